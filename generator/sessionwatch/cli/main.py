@@ -1,0 +1,79 @@
+"""The entry point: the list of commands, and the one place where an error becomes a message."""
+
+from __future__ import annotations
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from sessionwatch import __version__
+from sessionwatch.cli.output import examples, plain, say, styled
+from sessionwatch.core.errors import SessionwatchError
+
+# Each module has a typer `app`. It imports the code behind a command inside that command, so that `--help` is quick.
+GROUPS = (
+    "scan",
+    "review",
+    "lessons",
+    "decide",
+    "sync",
+    "validate",
+    "report",
+    "team",
+    "imports",
+    "work_items",
+    "install",
+    "doctor",
+    "demo",
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(f"sessionwatch {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Turn the corrections that you keep giving your coding agent into lessons that stick."""
+
+
+def build_app() -> typer.Typer:
+    app = typer.Typer(
+        name="sessionwatch",
+        callback=_root,
+        no_args_is_help=True,
+        rich_markup_mode=None,  # rich would double the time of --help
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+        epilog=examples("sessionwatch demo", "sessionwatch scan", "sessionwatch approve"),
+    )
+    for group in GROUPS:
+        if os.path.exists(os.path.join(os.path.dirname(__file__), f"{group}.py")):  # SCAFFOLD
+            app.add_typer(import_module(f"sessionwatch.cli.{group}").app)
+    return app
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    try:
+        build_app()(prog_name="sessionwatch")
+    except SessionwatchError as error:
+        _fail(error, error.exit_code)
+    except OSError as error:
+        _fail(f"{error.filename or os.getcwd()}: {error.strerror}. Check the path, its permissions and the disk.", 1)
+
+
+def _fail(message: object, exit_code: int) -> None:
+    typer.echo(styled("error: ", "red") + plain(message), err=True)
+    sys.exit(exit_code)

@@ -1,0 +1,78 @@
+"""How commands speak: results on stdout, everything else on stderr."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from sessionwatch.core.errors import UsageError
+from sessionwatch.core.project import Project, find_project
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
+
+# Text from sessions and stores must not steer the terminal.
+_CONTROLS = dict.fromkeys([*range(9), *range(11, 32), *range(127, 160), *range(0x202A, 0x202F), *range(0x2066, 0x206A)])
+
+
+def current_project() -> Project:
+    project = find_project(os.getcwd())
+    if project is None:
+        raise UsageError(f"{os.getcwd()} is not in a project. Change to a git repository, or run `git init` here.")
+    return project
+
+
+def plain(text: object) -> str:
+    return str(text).translate(_CONTROLS)
+
+
+def styled(text: object, color: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
+    """Text for `show`, in colour unless NO_COLOR is set. Colour is dropped when the output is not a terminal."""
+    if os.environ.get("NO_COLOR"):
+        return plain(text)
+    return typer.style(plain(text), fg=color, bold=bold or None, dim=dim or None)
+
+
+def show(*pieces: str) -> None:
+    """One line of results, from pieces that `styled` or `plain` made."""
+    typer.echo("".join(pieces))
+
+
+def say(text: object = "", color: str | None = None, *, bold: bool = False, dim: bool = False) -> None:
+    show(styled(text, color, bold=bold, dim=dim))
+
+
+def warn(text: object) -> None:
+    typer.echo(styled("warning: ", "yellow") + plain(text), err=True)
+
+
+def print_json(document: object) -> None:
+    typer.echo(json.dumps(document, ensure_ascii=False, separators=(",", ":"), default=str))
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives `update(done, total)`, which draws a bar on stderr if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
+def examples(*lines: str) -> str:
+    """The end of a command's help. `\\b` keeps the lines as they are."""
+    return "\b\nExamples:\n" + "\n".join(f"  {line}" for line in lines)

@@ -1,0 +1,1 @@
+"""What every layer needs. Standard library only, and runs on Python 3.9."""

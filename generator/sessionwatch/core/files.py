@@ -1,0 +1,138 @@
+"""Writes that a crash, a full disk or a second writer cannot spoil."""
+
+from __future__ import annotations
+
+import os
+import sys
+import time
+
+from sessionwatch.core.errors import SessionwatchError
+
+TEMPORARY_SUFFIX = ".sessionwatch-tmp"
+
+
+class WriteError(SessionwatchError):
+    def __init__(self, path: object, error: OSError) -> None:
+        import errno
+
+        if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
+            remedy = "Free some disk space, then run the command again."
+        else:
+            remedy = (
+                "Check the folder's permissions. Inside an agent's sandbox, run the same command in your own terminal."
+            )
+        super().__init__(f"{path} could not be written ({error.strerror}), and is as it was. {remedy}")
+
+
+def write_bytes(path: str | os.PathLike[str], data: bytes, *, mode: int | None = None, durable: bool = True) -> bool:
+    """Replace a file in one step, and say whether it changed. Without `mode`, an existing file keeps its own.
+
+    `durable=False` skips the wait for the disk, for files that can be made again.
+    """
+    target = os.path.realpath(path)
+    try:
+        with open(target, "rb") as file:
+            old_mode = os.fstat(file.fileno()).st_mode & 0o777
+            if mode in (None, old_mode) and file.read(len(data) + 1) == data:
+                return False
+        mode = old_mode if mode is None else mode
+    except OSError:
+        pass
+    try:
+        _replace(target, data, mode, durable)
+    except OSError as error:
+        raise WriteError(path, error) from None
+    return True
+
+
+def write_text(path: str | os.PathLike[str], text: str) -> bool:
+    """Write UTF-8. A file that has CRLF line ends keeps them."""
+    try:
+        with open(path, "rb") as file:
+            crlf = file.readline(65536).endswith(b"\r\n")
+    except OSError:
+        crlf = False
+    return write_bytes(path, (text.replace("\n", "\r\n") if crlf else text).encode("utf-8", "replace"))
+
+
+def require_inside(root: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
+    """Refuse a path that a link leads out of the project."""
+    real, top = os.path.realpath(path), os.path.realpath(root)
+    if real != top and not real.startswith(top.rstrip(os.sep) + os.sep):
+        raise SessionwatchError(
+            f"{path} leads outside the project, to {real}, so it was not written. Replace the link with a real "
+            "file or folder."
+        )
+
+
+def _replace(target: str, data: bytes, mode: int | None, durable: bool) -> None:
+    folder, name = os.path.split(target)
+    os.makedirs(folder, exist_ok=True)
+    temporary = os.path.join(folder, f".{name[:100]}.{os.getpid()}{TEMPORARY_SUFFIX}")
+    try:
+        with open(temporary, "wb", opener=lambda file, flags: os.open(file, flags, mode or 0o666)) as file:
+            file.write(data)
+            file.flush()
+            if durable:
+                os.fsync(file.fileno())
+        if mode is not None:
+            os.chmod(temporary, mode)
+        os.replace(temporary, target)
+    except BaseException:
+        remove(temporary)
+        raise
+
+
+def remove(path: str | os.PathLike[str]) -> None:
+    try:
+        os.unlink(path)
+    except FileNotFoundError:
+        pass
+
+
+def sweep(folder: str | os.PathLike[str]) -> None:
+    """Remove what a killed writer left in `folder`. Call it while holding the project's lock."""
+    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+        if name.endswith(TEMPORARY_SUFFIX):
+            remove(os.path.join(folder, name))
+
+
+class Lock:
+    """An exclusive lock between processes. The system frees it when its holder dies."""
+
+    def __init__(self, path: str, patience: float = 60) -> None:
+        self.path = path
+        self.patience = patience
+
+    def __enter__(self) -> Lock:
+        try:
+            self.descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT, 0o600)
+        except OSError as error:
+            raise WriteError(self.path, error) from None
+        deadline = time.monotonic() + self.patience
+        while not _try_lock(self.descriptor):
+            if time.monotonic() >= deadline:
+                os.close(self.descriptor)
+                raise SessionwatchError(
+                    "Another sessionwatch command is changing this project. Try again when it ends."
+                )
+            time.sleep(0.02)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        os.close(self.descriptor)
+
+
+def _try_lock(descriptor: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True

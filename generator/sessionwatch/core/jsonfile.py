@@ -1,0 +1,67 @@
+"""Parse JSON that a person may have edited."""
+
+from __future__ import annotations
+
+from sessionwatch.core import fast
+from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.text import MAX_NESTING, refuse_conflicts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+
+
+def parse_json(text: str, name: object) -> Any:
+    """The value in `text`, or None if there is none. Comments and trailing commas are allowed."""
+    try:
+        value = fast.loads(text) if text.strip() else None
+    except ValueError:
+        value = _parse_leniently(refuse_conflicts(text, name), name)
+    except RecursionError:
+        raise _too_deep(name) from None
+    if text.count("[") + text.count("{") > MAX_NESTING and _is_too_deep(value):
+        raise _too_deep(name)
+    return value
+
+
+def line_of(text: str, key: object) -> int:
+    """The first line on which `key` is a key, or 1."""
+    return text.count("\n", 0, max(text.find(f'"{key}"'), 0)) + 1
+
+
+def _parse_leniently(text: str, name: object) -> Any:
+    import json
+    import re
+
+    def blank(match: re.Match[str]) -> str:
+        return match[0] if match[0].startswith('"') else re.sub(r".", " ", match[0])
+
+    text = re.sub(rf"{_STRING}|(?://|#)[^\n]*|/\*(?s:.*?)(?:\*/|\Z)", blank, text)
+    text = re.sub(rf"{_STRING}|,(?=\s*[\]}}])", blank, text)
+    try:
+        return json.loads(text) if text.strip() else None
+    except RecursionError:
+        raise _too_deep(name) from None
+    except ValueError as error:
+        cause = f"is not valid JSON ({getattr(error, 'msg', error)})"
+        raise BadFileError(Problem(name, getattr(error, "lineno", 1), cause, "Correct that line.")) from None
+
+
+def _is_too_deep(value: object) -> bool:
+    level = [value]
+    for _ in range(MAX_NESTING + 1):
+        level = [
+            child
+            for item in level
+            if isinstance(item, (dict, list))
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+        if not level:
+            return False
+    return True
+
+
+def _too_deep(name: object) -> BadFileError:
+    return BadFileError(Problem(name, 1, f"is nested deeper than the limit of {MAX_NESTING} levels", "Flatten it."))

@@ -1,0 +1,1 @@
+"""How approved lessons and skills reach the agents."""

@@ -1,0 +1,1 @@
+"""Events in, candidates out. Detectors shortlist; they never save."""

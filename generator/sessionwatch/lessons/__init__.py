@@ -1,0 +1,1 @@
+"""The lesson, and the files that keep it."""

@@ -1,0 +1,1 @@
+"""Whether each lesson helped."""

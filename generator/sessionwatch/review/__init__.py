@@ -1,0 +1,1 @@
+"""From sessions to lessons: prepare a brief, take verdicts, keep the books."""

@@ -1,0 +1,77 @@
+"""A JSON Schema for every file that we read or write."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sessionwatch.core.errors import did_you_mean
+from sessionwatch.core.text import shorten
+
+_TYPE_NAMES = {
+    "string": "text",
+    "array": "a list",
+    "object": "a mapping of keys to values",
+    "integer": "a whole number",
+    "number": "a number",
+    "boolean": "true or false",
+    "null": "empty",
+}
+
+
+class Violation(NamedTuple):
+    path: tuple[str | int, ...]
+    cause: str
+    remedy: str
+
+    @property
+    def place(self) -> str:
+        """The path as in `verdicts[2].action`."""
+        return "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path).lstrip(".")
+
+
+def load_schema(name: str) -> dict[str, Any]:
+    schema: dict[str, Any] = json.loads(Path(__file__).with_name(f"{name}.schema.json").read_bytes())
+    return schema
+
+
+def violations(name: str, *documents: object) -> Iterator[Violation]:
+    """Everything that is wrong with the documents, in plain words. No value is quoted, since it may be a secret."""
+    from jsonschema import Draft202012Validator
+
+    validator = Draft202012Validator(load_schema(name))
+    for document in documents:
+        found: dict[Violation, None] = {}
+        for error in validator.iter_errors(document):  # type: ignore[arg-type]
+            found |= dict.fromkeys(_explain(error))
+        yield from found
+
+
+def _explain(error: Any) -> Iterator[Violation]:
+    path, rule, wanted = tuple(error.absolute_path), error.validator, error.validator_value
+    hint = error.schema.get("description", "") if isinstance(error.schema, dict) else ""
+    if rule == "required":
+        for key in wanted:
+            if key not in error.instance:
+                yield Violation((*path, key), "is missing", "Add it.")
+    elif rule == "additionalProperties":
+        known = error.schema.get("properties", {})
+        for key in error.instance:
+            if key not in known:
+                yield Violation((*path, shorten(str(key), 40)), "is not a known key", did_you_mean(str(key), known))
+    elif rule in ("enum", "const"):
+        choices = [str(choice) for choice in (wanted if rule == "enum" else [wanted])]
+        yield Violation(path, "is not an allowed value", did_you_mean(str(error.instance), choices))
+    elif rule == "type":
+        names = [_TYPE_NAMES[name] for name in ([wanted] if isinstance(wanted, str) else wanted)]
+        yield Violation(path, "has the wrong type", f"Make it {' or '.join(names)}.")
+    elif rule in ("maxLength", "maxItems"):
+        yield Violation(path, "is too long", f"Keep it to {wanted} {'items' if rule == 'maxItems' else 'characters'}.")
+    elif rule in ("minLength", "minItems"):
+        yield Violation(path, "is too short" if error.instance else "is empty", hint or "Fill it in.")
+    elif rule in ("minimum", "maximum"):
+        yield Violation(path, "is out of range", f"The {rule} is {wanted}.")
+    else:
+        yield Violation(path, "is not in a form that is allowed", hint or "See docs/files.md.")

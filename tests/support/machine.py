@@ -1,0 +1,80 @@
+"""Where things are on this machine, and what happens to a test when one is missing."""
+
+import contextlib
+import ctypes
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+TOOLS = REPOSITORY / ".tools"
+FIXTURES = REPOSITORY / "tests" / "fixtures"
+SHARED_DATA = REPOSITORY.parent / "shared" / "data"
+
+_CLONE_NEWNET = 0x40000000
+_SIOCSIFFLAGS = 0x8914
+
+
+def missing(what):
+    """Skip the test, except in CI, which must run them all."""
+    reason = f"{what} is not installed; tests/install-tools says why"
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+def client(name):
+    """An agent's client from our own install. One that was already on the machine is never run."""
+    path = TOOLS / "clients" / "node_modules" / ".bin" / name
+    return path if path.exists() else missing(f"the {name} client")
+
+
+def tool(name):
+    """node, gh, chromium or python3.X, as tests/install-tools linked it."""
+    path = TOOLS / "bin" / name
+    return path if path.exists() else missing(name)
+
+
+def shared_data(name):
+    path = SHARED_DATA / name
+    return path if path.exists() else pytest.skip(f"needs the real {name} in ../shared/data, which is absent")
+
+
+def copy_repository(target):
+    """The files that a clone would hold, as they are in the working tree."""
+    command = ["git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"]
+    for name in subprocess.check_output(command, cwd=REPOSITORY, text=True).split("\0"):
+        if (REPOSITORY / name).is_file():
+            (target / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(REPOSITORY / name, target / name)
+    return target
+
+
+@contextlib.contextmanager
+def loopback_only():
+    """Move this thread, and the threads and processes that it starts, to a network with nothing but loopback.
+
+    That takes Linux and the right to make a namespace. Without them this does nothing, and yields False.
+    """
+    if sys.platform != "linux":
+        yield False
+        return
+    import fcntl
+
+    libc = ctypes.CDLL(None, use_errno=True)
+    with open("/proc/thread-self/ns/net") as outside:
+        if libc.unshare(_CLONE_NEWNET):
+            yield False
+            return
+        try:
+            with socket.socket() as probe:
+                fcntl.ioctl(probe, _SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", 1))
+            yield True
+        finally:
+            assert libc.setns(outside.fileno(), _CLONE_NEWNET) == 0

@@ -1,0 +1,103 @@
+"""A throw-away HOME with a git project in it, and the ways that a user and a host call us there."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from support.machine import REPOSITORY, TOOLS
+
+
+class Result(subprocess.CompletedProcess):
+    @property
+    def json(self):
+        return json.loads(self.stdout)
+
+
+class Workspace:
+    def __init__(self, home, name="shop"):
+        self.home = home
+        self.root = home / name
+        self.observations = self.root / ".ai-engineering" / "observations"
+        self.store = self.observations / "observations.yml"
+        self.log = self.root / ".ai-engineering" / "state" / "observation-events.ndjson"
+        self.env = {
+            "HOME": str(home),
+            "PATH": os.pathsep.join(
+                [str(TOOLS / "bin"), str(Path(os.path.realpath(sys.executable)).parent), os.defpath]
+            ),
+            "LANG": "C.UTF-8",
+            "GIT_AUTHOR_NAME": "test",
+            "GIT_AUTHOR_EMAIL": "test@example.invalid",
+            "GIT_COMMITTER_NAME": "test",
+            "GIT_COMMITTER_EMAIL": "test@example.invalid",
+        }
+        self.root.mkdir(parents=True, exist_ok=True)
+        if not (self.root / ".git").exists():
+            self.git("init", "-q", "-b", "main")
+
+    def run(self, *command, stdin="", code=0, env=None, cwd=None, timeout=120):
+        """Run a program with an emptied environment, and check its exit code unless `code` is None."""
+        done = subprocess.run(
+            [str(word) for word in command],
+            input=stdin if isinstance(stdin, bytes) else stdin.encode(),
+            capture_output=True,
+            cwd=cwd or self.root,
+            env={**self.env, **(env or {})},
+            timeout=timeout,
+        )
+        result = Result(
+            done.args, done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+        )
+        assert code is None or result.returncode == code, f"exit {result.returncode}\n{result.stdout}{result.stderr}"
+        return result
+
+    def git(self, *arguments, **options):
+        return self.run("git", *arguments, **options).stdout
+
+    def commit(self, message="work"):
+        self.git("add", "-A")
+        self.git("commit", "-q", "--allow-empty", "-m", message)
+
+    def cli(self, *arguments, env=None, **options):
+        """Run `sessionwatch`. No input may ever give a traceback."""
+        env = {"PYTHONPATH": str(REPOSITORY / "generator"), **(env or {})}
+        result = self.run(sys.executable, "-m", "sessionwatch", *arguments, env=env, **options)
+        assert "Traceback (most recent call last):\n  File" not in result.stderr, result.stderr
+        return result
+
+    def hook(self, event, plugin=REPOSITORY, env=None, **payload):
+        """Send a payload through the shipped hook command; returns its reply, or None if it was silent."""
+        payload = {"hook_event_name": event, "session_id": "session-1", "cwd": str(self.root), **payload}
+        result = self.raw_hook(json.dumps(payload), plugin=plugin, env=env)
+        assert result.stderr == ""
+        return result.json if result.stdout else None
+
+    def raw_hook(self, stdin, plugin=REPOSITORY, env=None, **options):
+        env = {"CLAUDE_PLUGIN_ROOT": str(plugin), **(env or {})}
+        return self.run("/bin/sh", "-c", hook_command(), stdin=stdin, env=env, **options)
+
+    def events(self):
+        return [json.loads(line) for line in self.log.read_text().split("\n") if line] if self.log.exists() else []
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def read(self, name):
+        return (self.root / name).read_text(encoding="utf-8")
+
+    def configure(self, **settings):
+        self.write(".ai-engineering/observations/config.json", json.dumps(settings))
+
+    def files(self):
+        """Every file outside .git, with its bytes."""
+        found = (path for path in self.root.rglob("*") if path.is_file() and ".git" not in path.parts)
+        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in found}
+
+
+def hook_command(event="PreToolUse"):
+    return json.loads((REPOSITORY / "hooks" / "hooks.json").read_text())["hooks"][event][0]["hooks"][0]["command"]
