@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 
 
-def parse_json(text: str, name: object) -> Any:
+def parse_json(text: str, name: object, *, check_depth: bool = True) -> Any:
     """The value in `text`, or None if there is none. Comments and trailing commas are allowed."""
     try:
         value = fast.loads(text) if text.strip() else None
@@ -21,7 +21,7 @@ def parse_json(text: str, name: object) -> Any:
         value = _parse_leniently(refuse_conflicts(text, name), name)
     except RecursionError:
         raise _too_deep(name) from None
-    if text.count("[") + text.count("{") > MAX_NESTING and _is_too_deep(value):
+    if check_depth and text.count("[") + text.count("{") > MAX_NESTING and _is_too_deep(value):
         raise _too_deep(name)
     return value
 

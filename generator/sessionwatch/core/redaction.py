@@ -1,0 +1,126 @@
+"""Take secrets out of text before it is shown or stored.
+
+Keywords alone miss most secrets, so there are three nets: known forms, the values of secret-sounding names, and any
+long random token. Redact before cutting text short, since half a secret no longer looks like one.
+"""
+
+from __future__ import annotations
+
+import re
+
+from sessionwatch.core.text import shorten
+
+MARK = "[redacted]"
+
+_VALUE = r"""(?P<secret>\\"[^"\n]*\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|["']?[^\s"'`]+)"""
+_PASSWORD = r"pass(?:word|wd|phrase|code)|passwort|kennwort|senha|contraseña|mot de passe|пароль|パスワード|密码"
+_SECRET_NAME = (
+    r"(?:pass(?:word|wd|phrase|code)|secret|token|credential|api_?key|cookie|signature|sessionid)s?"
+    r"|(?<![a-z])(?:pass|pwd|pw|auth|pat|sig|salt|dsn|pin|otp)"
+    r"|(?<=[_.-])key|(?:access|account|private|secret|license|master|signing|encryption|client|auth)key"
+)
+_NAME_END = r"(?:[_.-]?(?:base|id|value|hash|string|data|prod|dev|test|live|\d+))?"
+
+# In each pattern the group `secret` goes, or else the whole match.
+_KNOWN_FORMS = [
+    r"-----BEGIN [A-Z ]*PRIVATE KEY(?: BLOCK)?-----(?s:.*?)(?:-----END [A-Z ]*-----|\Z)",
+    r"eyJ[\w-]{6,}\.[\w-]{6,}(?:\.[\w-]*)?",
+    r"(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|xapp-|[spr]k_(?:live|test)_|whsec_|sk-ant-|sk-proj-)[\w-]{8,}",
+    r"(?<![A-Za-z])(?:sk-|npm_|pypi-|hf_|dop_v1_|shp[a-z]{2}_|SG\.|ya29\.|hvs\.)(?=[\w.-]{0,60}[\dA-Z])[\w.-]{16,}",
+    r"(?:AKIA|ASIA)[A-Z0-9]{12,}|AIza[\w-]{20,}",
+    r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",
+    r"://[^\s/:@]{0,100}:(?P<secret>[^\s]{1,200})@(?=[\w\[-])",
+    r"https?://(?P<secret>[^\s/:@]{8,200})@",
+    r"(?i:authorization)[\"']?\s{0,4}[:=]\s{0,4}[\"']?(?:(?i:bearer|basic|token|digest) +)?(?P<secret>[^\s\"']+)",
+    r"\b(?:[Bb]earer|Basic) +(?P<secret>(?=\S{1,60}[\dA-Z=_])[\w.~+/=-]{8,})",
+    r"(?i:cookie): *(?P<secret>[^\n\"'=]{1,100}=[^\n\"']*)",
+    r"\bcurl\b[^\n]{0,400}?\s(?:-u|--user|-b|--cookie)[ =]?" + _VALUE,
+    r"\b(?:mysql\w*|mariadb\w*|7z)\b[^\n]{0,300}?\s-p" + _VALUE,
+    r"\b(?:sshpass|login|mongo\w*)\b[^\n]{0,300}?\s-p ?" + _VALUE,
+    r"\b(?:sqlcmd|zip|unzip)\b[^\n]{0,300}?\s-P ?" + _VALUE,
+    r"\bredis-cli\b[^\n]{0,300}?\s-a " + _VALUE,
+    r"\bhtpasswd +-\w*b\w* +\S+ +\S+ +" + _VALUE,
+    r"\becho +" + _VALUE + r"(?= *\|[^\n]{0,200}(?:--password-stdin|--with-token|sudo -S|chpasswd))",
+    r"(?i:identified by|with password|\bpassword) +(?P<secret>'[^'\n]*'|\"[^\"\n]*\")",
+    r"(?i:<(?:password|secret|token|apikey)>)(?P<secret>[^<\n]+)",
+    rf"(?i:(?:{_SECRET_NAME}){_NAME_END}|[?&]key)\\?[\"']? ?=(?![=>]) ?" + _VALUE,
+    rf"(?i:(?:{_SECRET_NAME}){_NAME_END})\\?[\"'] *(?::|=>) *" + _VALUE,
+    rf"(?<![\w-])--?(?i:[\w-]{{0,30}}?(?:{_SECRET_NAME})) +(?!-)" + _VALUE,
+]
+# Here the value may as well be the next word of a sentence, so a test of the value decides.
+_IN_PROSE = [
+    (
+        rf"(?i:{_PASSWORD})(?: +(?:for|of|on|to)(?: +[\w.-]+){{1,4}}?)?(?: *[:：はは是] *| +(?:is|was|ist|é|es|est):? +)",
+        True,
+    ),
+    (rf"(?i:{_PASSWORD}|(?:{_SECRET_NAME}|\bkey){_NAME_END})(?: *: *| +(?:(?:is|was|to|it's):? +)?)", False),
+]
+_ORDINARY_WORDS = frozenset(
+    "a also always an any bad being blank changed correct empty expired false for from hashed in incorrect invalid "
+    "kept missing needed never no none not now null only optional read rejected required reset sent set still stored "
+    "str string the too true undefined used weak wrong".split()
+)
+
+_KNOWN = [re.compile(pattern) for pattern in _KNOWN_FORMS]
+_PROSE = [(re.compile(pattern + f"(?={_VALUE})"), any_word) for pattern, any_word in _IN_PROSE]
+_TOKEN = re.compile(r"[A-Za-z0-9+/_=-]{16,}")
+_UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
+_PLACEHOLDER = re.compile(r"""["'`\\]*(?:\$[{(A-Z_]|<|\{\{|\[redacted|\.\.\.|…|\*+|["'`\\]*$)""")
+
+
+def redact(text: str) -> str:
+    for pattern in _KNOWN:
+        text = pattern.sub(_mask, text)
+    for pattern, any_word in _PROSE:
+        for match in reversed(list(pattern.finditer(text))):
+            if _is_secret_word(match["secret"], any_word):
+                text = text[: match.start("secret")] + MARK + text[match.end("secret") :]
+    return _TOKEN.sub(_mask_random, _UUID.sub(MARK, text))
+
+
+def excerpt(text: str, limit: int) -> str:
+    """One safe line of at most `limit` characters."""
+    return shorten(redact(text[: limit * 4 + 2000]), limit)
+
+
+def _mask(match: re.Match[str]) -> str:
+    if "secret" not in match.re.groupindex:
+        return MARK
+    if _PLACEHOLDER.match(match["secret"]):
+        return match[0]
+    start, end = match.span("secret")
+    return match.string[match.start() : start] + MARK + match.string[end : match.end()]
+
+
+def _is_secret_word(value: str, any_word: bool) -> bool:
+    word = value.strip("\"'`.,;:!?()")
+    if _PLACEHOLDER.match(value) or word.lower() in _ORDINARY_WORDS or MARK in value:
+        return False
+    return any_word or (len(word) >= 6 and any(char.isdigit() for char in word) and not word.startswith(("/", "./")))
+
+
+def _mask_random(match: re.Match[str]) -> str:
+    """Mask a token, but leave paths and identifiers, which are made of words."""
+    token = match[0]
+    parts = re.split(r"([/_=+-])", token)
+    random = [_is_random(part) for part in parts]
+    mixed = sum(len(part) for part in parts if _is_mixed(part))
+    if mixed >= 16 and mixed >= len(token) * 0.6:
+        return MARK
+    return "".join(MARK if is_random else part for part, is_random in zip(parts, random))
+
+
+def _is_random(part: str) -> bool:
+    return len(part) >= 16 and (_is_mixed(part) or (len(part) >= 32 and len(_PIECE.findall(part)) < len(part) / 16))
+
+
+def _is_mixed(part: str) -> bool:
+    """Whether it changes between digits, capitals and small letters more often than words do."""
+    pieces = _PIECE.findall(part)
+    if len(pieces) < 3:
+        return False
+    in_words = sum(len(piece) for piece in pieces if len(piece) >= 3 and re.search("[aeiouy]", piece, re.IGNORECASE))
+    is_hex = re.fullmatch(r"[0-9a-f]+|[0-9A-F]+", part)
+    digit_runs = sum(piece.isdigit() for piece in pieces)
+    return bool(is_hex) or digit_runs >= 3 or in_words < len(part) * 0.7

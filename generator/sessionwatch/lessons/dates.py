@@ -1,0 +1,37 @@
+"""Dates as people and other tools spell them."""
+
+from __future__ import annotations
+
+import re
+from datetime import date, datetime, timezone
+
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)(?!\d)")
+_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})(?!\d)")
+_WITH_NAMES = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+
+
+def today() -> date:
+    return datetime.now(timezone.utc).date()
+
+
+def parse_day(value: object) -> date | None:
+    """The day that `value` names. None if it names none, or could be two, as 01/02/2026 can."""
+    text = str(value).strip()
+    try:
+        if match := _YEAR_FIRST.match(text):
+            return date(*(int(part) for part in match.groups() if part))
+        if match := _YEAR_LAST.match(text):
+            first, second, year = int(match[1]), int(match[3]), int(match[4])
+            if first > 12 or first == second or match[2] == ".":
+                return date(year, second, first)
+            return date(year, first, second) if second > 12 else None
+    except ValueError:
+        return None
+    words = re.sub(r"(?<=\d)(?:st|nd|rd|th)|[,.-]", " ", text).split()
+    for start in (0, 1):  # a weekday may come first
+        for spelling in _WITH_NAMES:
+            try:
+                return datetime.strptime(" ".join(words[start : start + 3]), spelling).date()
+            except ValueError:
+                continue
+    return None

@@ -1,0 +1,48 @@
+"""Evidence is a set of sessions, so that reviewing twice, resuming, forking and merging never count one twice."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from sessionwatch.lessons.dates import parse_day
+from sessionwatch.lessons.yamlfile import inline
+
+
+class Sighting(NamedTuple):
+    """One session's support for a lesson. `session` and `anchors` are hashes (`core.fast.digest` of the ids)."""
+
+    session: str
+    date: str
+    anchors: frozenset[str]
+
+    @classmethod
+    def from_stored(cls, item: dict[str, Any]) -> Sighting:
+        anchors = frozenset(map(str, item.get("anchors") or ()))
+        return cls(str(item["session"]), str(parse_day(item.get("date")) or ""), anchors)
+
+    def stored(self) -> dict[str, Any]:
+        return inline(session=self.session, date=self.date, anchors=sorted(self.anchors))
+
+
+def unite(sightings: Iterable[Sighting]) -> list[Sighting]:
+    """One sighting for each session, in any order of arrival. Those that share an anchor are a fork of one session."""
+    groups: dict[str, list[Sighting]] = {}
+    for sighting in sightings:
+        met = {id(group): group for key in (sighting.session, *sighting.anchors) if (group := groups.get(key))}
+        joined = [sighting, *(member for group in met.values() for member in group)]
+        groups |= {key: joined for member in joined for key in (member.session, *member.anchors)}
+    # Sorted by hash, so that teammates' additions land on different lines.
+    return sorted(_join(group) for group in {id(group): group for group in groups.values()}.values())
+
+
+def to_stored(sightings: list[Sighting], old: Iterable[dict[str, Any]] = ()) -> list[dict[str, Any]]:
+    """Items that did not change are kept as they are, with any keys that we do not know."""
+    unchanged = {Sighting.from_stored(item): item for item in old}
+    return [unchanged.get(sighting) or sighting.stored() for sighting in sightings]
+
+
+def _join(group: list[Sighting]) -> Sighting:
+    first = min(group, key=lambda sighting: (sighting.date, sighting.session))
+    forks = {sighting.session for sighting in group} - {first.session}
+    return first._replace(anchors=frozenset().union(forks, *(sighting.anchors for sighting in group)))

@@ -1,0 +1,149 @@
+"""proposals.md. People edit it too, so we append sections and change single lines, and never write it anew."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sessionwatch.core.files import write_text
+from sessionwatch.core.project import Project
+from sessionwatch.core.text import read_text, refuse_conflicts, shorten
+from sessionwatch.lessons.lesson import Lesson
+
+PREAMBLE = "# Proposals\n\nLessons that keep coming back. Decide on them with `sessionwatch approve`.\n"
+WORK_ITEM_CREATED = "work-item-created"
+
+_HEADING = re.compile(r"^ {0,3}#{2,3}[ \t]+PROP-(\d{1,9})\b[ \t]*[:—–-]?[ \t]*(.*)$", re.MULTILINE | re.IGNORECASE)
+_FIELD = re.compile(r"^[ \t]*[-*+][ \t]+\*\*([^*\n]+?)(?:\*\*[ \t]*:|:\*\*)[ \t]*(.*)$", re.MULTILINE)
+_COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
+
+
+@dataclass
+class Proposal:
+    """One section, from its heading to the next proposal's."""
+
+    text: str
+
+    @property
+    def number(self) -> int:
+        return int(self._heading[1])
+
+    @property
+    def label(self) -> str:
+        return label_for(self.number)
+
+    @property
+    def title(self) -> str:
+        return self._heading[2].strip()
+
+    @property
+    def lesson(self) -> str:
+        """The id of its lesson; empty in a proposal that another tool wrote."""
+        return self.get("Lesson")
+
+    @property
+    def status(self) -> str:
+        return self.get("Status").lower()
+
+    def get(self, name: str) -> str:
+        field = self._field(name)
+        return field[2].strip() if field else ""
+
+    def set(self, name: str, value: str) -> None:
+        if field := self._field(name):
+            gap = "" if self.text[field.start(2) - 1].isspace() else " "
+            self.text = self.text[: field.start(2)] + gap + value + self.text[field.end(2) :]
+            return
+        last = max((field.end() for field in _FIELD.finditer(self.text)), default=self._heading.end())
+        self.text = f"{self.text[:last]}\n- **{name}**: {value}{self.text[last:]}"
+
+    def renumber(self, number: int) -> None:
+        start, end = self._heading.span(1)
+        self.text = f"{self.text[:start]}{number:03d}{self.text[end:]}"
+
+    @property
+    def _heading(self) -> re.Match[str]:
+        heading = _HEADING.match(self.text)
+        assert heading
+        return heading
+
+    def _field(self, name: str) -> re.Match[str] | None:
+        return next((field for field in _FIELD.finditer(self.text) if field[1].strip().lower() == name.lower()), None)
+
+
+class Proposals:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self.text = refuse_conflicts(text, path)
+        uncommented = _COMMENT.sub(lambda comment: re.sub(".", " ", comment[0]), text)
+        starts = [
+            heading.start() for heading in _HEADING.finditer(uncommented) if _HEADING.match(text, heading.start())
+        ]
+        self.preamble = text[: starts[0]] if starts else text
+        self.sections = [Proposal(text[start:end]) for start, end in zip(starts, [*starts[1:], len(text)])]
+
+    def __iter__(self) -> Iterator[Proposal]:
+        return iter(self.sections)
+
+    def of(self, lesson: Lesson) -> Proposal | None:
+        return next((proposal for proposal in self if proposal.lesson == lesson.id), None)
+
+    def highest_number(self) -> int:
+        return max((proposal.number for proposal in self), default=0)
+
+    def append(self, proposal: Proposal) -> Proposal:
+        if self.sections:
+            self.sections[-1].text += _gap_after(self.sections[-1].text)
+        else:
+            self.preamble = self.preamble if self.preamble.strip() else PREAMBLE
+            self.preamble += _gap_after(self.preamble)
+        self.sections.append(proposal)
+        return proposal
+
+    def render(self) -> str:
+        return self.preamble + "".join(proposal.text for proposal in self)
+
+    def save(self) -> bool:
+        """Write the file if anything changed, and say whether it did. Hold the project's lock."""
+        text, self.text = self.text, self.render()
+        return text != self.text and write_text(self.path, self.text)
+
+
+def load_proposals(project: Project) -> Proposals:
+    return Proposals(project.proposals, read_text(project.proposals))
+
+
+def label_for(number: int) -> str:
+    return f"PROP-{number:03d}"
+
+
+def draft(lesson: Lesson, number: int) -> Proposal:
+    proposal = Proposal(f"## {label_for(number)}: {inert(lesson.title)}\n\n- **Status**: proposed\n")
+    for name, value in {**describe(lesson), "Lesson": lesson.id}.items():
+        proposal.set(name, value)
+    return proposal
+
+
+def describe(lesson: Lesson) -> dict[str, str]:
+    """The fields of a proposal that come from its lesson."""
+    skill = lesson.text("relatedSkill")
+    fields = {
+        "Source": f"{lesson.family} instinct, confidence {lesson.confidence}, evidence {lesson.count}",
+        "Pattern": lesson.pattern,
+        "Diagnostic": lesson.text("diagnostic") or lesson.trigger,
+        "Proposed fix": lesson.text("proposedFix") or lesson.action,
+        "Target": lesson.text("target") or (f"SKILL.md ({skill})" if skill else "LESSONS.md"),
+        "LESSONS.md cross-ref": lesson.text("crossRef") or "none",
+    }
+    return {name: inert(value) for name, value in fields.items()}
+
+
+def inert(text: str) -> str:
+    """One line of Markdown that opens no HTML tag or comment. Code spans are left as they are."""
+    line = shorten(text, 2000).replace("<!--", "<! --")
+    return re.sub(r"(`+)[^`]+\1|<(?=[A-Za-z/!?])", lambda match: match[0] if match[1] else "\\<", line)
+
+
+def _gap_after(text: str) -> str:
+    return "" if text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"

@@ -1,0 +1,137 @@
+"""The store and the archive: two files of one form. A file that cannot be read is never written."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from sessionwatch.core import private
+from sessionwatch.core.candidates import FAMILIES
+from sessionwatch.core.errors import BadFileError, Problem, SessionwatchError, UsageError
+from sessionwatch.core.files import require_inside, sweep, write_text
+from sessionwatch.core.project import Project
+from sessionwatch.core.text import read_text
+from sessionwatch.lessons.lesson import Lesson, derive_id
+from sessionwatch.lessons.store_checks import store_faults
+from sessionwatch.lessons.yamledit import Revision, edit_yaml
+from sessionwatch.lessons.yamlfile import locate, parse_yaml
+
+SCHEMA_VERSION = "2.0"  # ai-engineering erases a store that says anything else
+
+
+class Store:
+    def __init__(self, path: str, text: str) -> None:
+        self.path = path
+        self._read(text)
+
+    def __iter__(self) -> Iterator[Lesson]:
+        return iter(list(self._lessons.values()))
+
+    def __len__(self) -> int:
+        return len(self._lessons)
+
+    def get(self, lesson_id: str) -> Lesson | None:
+        return self._lessons.get(lesson_id)
+
+    def find(self, reference: str) -> list[Lesson]:
+        """The lessons that an id, a PROP-NNN, the id of a lesson that was joined in, or a prefix could mean."""
+        if lesson := self.get(reference):
+            return [lesson]
+        wanted = reference.strip().lower()
+        if wanted.startswith("prop-") and wanted[5:].isdecimal():
+            wanted = f"prop-{int(wanted[5:]):03d}"
+        exact = [item for item in self if wanted in (item.id.lower(), item.proposal.lower(), *item.texts("aliases"))]
+        return (exact or [item for item in self if item.id.lower().startswith(wanted)]) if wanted else []
+
+    def require(self, reference: str) -> Lesson:
+        found = self.find(reference)
+        if not found:
+            raise SessionwatchError(f"There is no lesson {reference}. `sessionwatch list` shows them all.")
+        if len(found) > 1:
+            raise UsageError(f"{reference} could mean {', '.join(item.id for item in found[:5])}. Give the whole id.")
+        return found[0]
+
+    def put(self, lesson: Lesson) -> Lesson:
+        self._lessons[lesson.id] = lesson
+        return lesson
+
+    def remove(self, lesson_id: str) -> None:
+        del self._lessons[lesson_id]
+
+    def render(self) -> str:
+        """The file's text with our changes spliced in."""
+        changes = {
+            family: entries
+            for family in FAMILIES
+            if (entries := self._entries(family)) != (self.document.get(family) or [])
+        }
+        if not changes:
+            return self.text
+        document = {"schemaVersion": None, **self.document, **changes}
+        document["schemaVersion"] = SCHEMA_VERSION
+        document |= {family: [] for family in FAMILIES if family not in document}
+        if not self.document:
+            document = {key: document[key] for key in ("schemaVersion", *FAMILIES)}
+        return edit_yaml(self.text, self.document, document)
+
+    def save(self) -> bool:
+        """Write the file if anything changed, and say whether it did. Hold the project's lock."""
+        text = self.render()
+        return text != self.text and write_text(self.path, text)
+
+    def _read(self, text: str) -> None:
+        document = parse_yaml(text, self.path)
+        self.text = text
+        self.document: dict[str, Any] = {} if document is None else document
+        faults = list(store_faults(self.document))
+        if faults:
+            raise BadFileError(*(Problem(self.path, locate(document, path, text), *rest) for path, *rest in faults))
+        self._lessons: dict[str, Lesson] = {}
+        for family in FAMILIES:
+            for entry in self.document.get(family) or ():
+                base = lesson_id = str(entry.get("id") or derive_id(family, entry))
+                repeats = 1
+                while lesson_id in self._lessons:  # a merge can leave one lesson twice; `resolve` joins them
+                    repeats += 1
+                    lesson_id = f"{base}-{repeats}"
+                self.put(Lesson(lesson_id, family, entry, entry))
+
+    def _entries(self, family: str) -> list[dict[str, Any]]:
+        """Old entries in their order. New ones go in by id, so that teammates' additions rarely meet in a merge."""
+        places = {id(entry): place for place, entry in enumerate(self.document.get(family) or ())}
+        lessons = [lesson for lesson in self._lessons.values() if lesson.family == family]
+        old = sorted(
+            (item for item in lessons if id(item.original) in places), key=lambda item: places[id(item.original)]
+        )
+        new = sorted(
+            (item for item in lessons if id(item.original) not in places), key=lambda item: item.id, reverse=True
+        )
+        entries = []
+        for lesson in old:
+            while new and new[-1].id < lesson.id:
+                entries.append(new.pop().fields)
+            entries.append(
+                lesson.fields if lesson.fields is lesson.original else Revision(lesson.fields, lesson.original)
+            )
+        return entries + [lesson.fields for lesson in reversed(new)]
+
+
+def load_store(project: Project) -> Store:
+    return Store(project.store, read_text(project.store))
+
+
+def load_archive(project: Project) -> Store:
+    return Store(project.archive, read_text(project.archive))
+
+
+@contextmanager
+def editing(project: Project) -> Iterator[Store]:
+    """The store, read under the project's lock. The caller saves it."""
+    with private.lock(project):
+        for path in (project.store, project.archive, project.proposals, project.rules, project.meta):
+            require_inside(project.root, path)
+        store = load_store(project)
+        sweep(os.path.dirname(project.store))
+        yield store
