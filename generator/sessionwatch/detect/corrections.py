@@ -1,0 +1,139 @@
+"""Prompts in which a person corrects the agent or states a rule."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events
+from sessionwatch.core.candidates import Candidate
+from sessionwatch.detect import prompts
+from sessionwatch.detect.commands import KEPT_CHARS, describe
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sessionwatch.core.events import Event
+
+CALLS_SHOWN = 2
+CALLS_WATCHED = 6
+EDITS_REMEMBERED = 30
+
+# What the agent does next is evidence too. The labelled prompts lack it, so these log odds are set, not trained.
+CONCEDED = 1.5
+REVERTED = 1.5
+
+_CONCESSIONS = (
+    *("you're right", "you are right", "you're absolutely right", "you're correct", "my mistake", "i apologi", "sorry"),
+    *("apologies", "i should have", "i shouldn't have", "i was wrong", "good catch", "fair point", "tem razão"),
+    *(
+        "tienes razón",
+        "du hast recht",
+        "avez raison",
+        "as raison",
+        "おっしゃる通り",
+        "申し訳",
+        "失礼しました",
+        "你说得对",
+        "抱歉",
+    ),
+)
+_UNDOING = ("git restore", "git checkout -- ", "git revert", "git reset --hard")
+_ABOUT_US = (events.OWN_VOICE, "sessionwatch ", "ai-session-watch", "PROP-0")
+
+
+class Corrections:
+    def __init__(self, resumed: bool) -> None:
+        self.found: list[Candidate] = []
+        self.has_begun = resumed
+        self.was_stopped = False
+        self.reply = ""
+        self.calls: list[Event] = []
+        self.edits: list[int] = []
+        self.open: _Prompt | None = None
+
+    def see_reply(self, reply: Event) -> None:
+        self.has_begun, self.was_stopped, self.reply = True, False, reply.text
+        if self.open and not self.open.answer:
+            self.open.answer = reply.text[:KEPT_CHARS]
+
+    def see_interrupt(self) -> None:
+        self.has_begun = self.was_stopped = True
+
+    def see_call(self, call: Event) -> None:
+        self.has_begun = True
+        if call.outcome == events.REJECTED:
+            self.was_stopped = True
+        elif call.action == events.READ:
+            return
+        elif call.action == events.OTHER and not call.tool.startswith("mcp__"):
+            return
+        self.calls = [*self.calls[1 - CALLS_SHOWN :], call]
+        if self.open and len(self.open.calls) < CALLS_WATCHED:
+            self.open.calls.append(call)
+            self.open.reverted = self.open.reverted or self._undoes(call, self.open.edits)
+        if call.change:
+            self.edits.append(hash((call.paths, call.change)))
+
+    def see_prompt(self, prompt: Event, skill: str) -> None:
+        self.close()
+        text = prompt.text.strip()
+        found = prompts.features(
+            text,
+            previous=self.reply,
+            first=not self.has_begun,
+            after_interrupt=self.was_stopped,
+            channel=prompt.channel,
+        )
+        is_own_mistake = "own_mistake" in found and not found & {"blame", "custom"}
+        if text and not is_own_mistake and not any(mark in text for mark in _ABOUT_US):
+            self.open = _Prompt(prompt, skill, found, self.reply, self.calls, self.edits[-EDITS_REMEMBERED:])
+        self.has_begun, self.was_stopped, self.reply, self.calls, self.edits = True, False, "", [], []
+
+    def close(self) -> None:
+        if self.open and (candidate := self.open.candidate()):
+            self.found.append(candidate)
+        self.open = None
+
+    @staticmethod
+    def _undoes(call: Event, edits: list[int]) -> bool:
+        if call.change:
+            return hash((call.paths, call.change[::-1])) in edits
+        return bool(edits) and any(command in call.command for command in _UNDOING)
+
+
+class _Prompt:
+    """A prompt, with what came before it and, as the stream goes on, after it."""
+
+    def __init__(
+        self, event: Event, skill: str, features: set[str], reply: str, calls: list[Event], edits: list[int]
+    ) -> None:
+        self.event, self.skill, self.features = event, skill, features
+        self.reply, self.earlier_calls, self.edits = reply, calls, edits
+        self.answer = ""
+        self.calls: list[Event] = []
+        self.reverted = False
+
+    def candidate(self) -> Candidate | None:
+        opening = self.answer[:80].lower().replace("’", "'")
+        conceded = "first" not in self.features and any(phrase in opening for phrase in _CONCESSIONS)
+        score = prompts.score(prompts.log_odds(self.features) + CONCEDED * conceded + REVERTED * self.reverted)
+        if score < 0.25:
+            return None
+        kind = "project_specific" if self.features & {"custom", "lasting"} else "user_corrections"
+        if self.features & {"refusal", "blame", "after_interrupt"}:
+            kind = "user_corrections"
+        event = self.event
+        place = {"session": event.session, "host": event.host, "timestamp": event.timestamp, "skill": self.skill}
+        return Candidate(event.id, kind, score, excerpt=event.text[:KEPT_CHARS], context=self._context(), **place)
+
+    def _context(self) -> tuple[tuple[str, str], ...]:
+        lines = [
+            ("user stopped" if call.outcome == events.REJECTED else "agent did", describe(call))
+            for call in self.earlier_calls
+        ]
+        lines += [("agent said", _last_paragraph(self.reply)), ("agent answered", self.answer)]
+        lines += [("agent then", describe(call)) for call in self.calls[:CALLS_SHOWN]]
+        return tuple(line for line in lines if line[1])
+
+
+def _last_paragraph(reply: str) -> str:
+    """Cut at a blank line, which no secret holds but a private key, and that is left out."""
+    paragraph = reply.rstrip().rpartition("\n\n")[2]
+    return "" if "PRIVATE KEY" in reply else paragraph[:KEPT_CHARS]

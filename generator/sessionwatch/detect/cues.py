@@ -1,0 +1,110 @@
+"""The wording of corrections and rules, as named cues that a linear model weighs.
+
+Phrases are matched as whole words, without apostrophes; `^` is the start of the prompt and `.` the start of any
+sentence. Scripts that have no spaces are matched as plain text.
+"""
+
+from __future__ import annotations
+
+MAX_CHARS = 600
+
+_PHRASES = {
+    "refusal": """^ no, ^ nope, ^ nah, ^ not, ^ dont, ^ do not, ^ stop, ^ never, ^ wrong, ^ não, ^ nao, ^ nein, ^ non,
+        ^ нет, ^ nee, ^ nie, いいえ, いや, 違う, 違い, 不对, 不是, 아니""",
+    "pause": """^ wait, ^ actually, ^ hmm, ^ hm, ^ but, ^ hold on, ^ hang on, ^ well, ^ oh, ^ uh, ^ um, ^ hey, . but,
+        . wait, . actually, ok but, yes but, however, ^ espera, ^ mas, ^ pero, ^ aber, ^ mais, 待って, 等等""",
+    "prohibition": """dont, do not, stop, never, shouldnt, should not, must not, mustnt, no need, avoid, not supposed,
+        no more, não use, não faça, nunca, no uses, no hagas, niemals, jamais, nutilise, никогда, ないで, やめて, 不要,
+        禁止, 别用, 하지 마""",
+    "contrast": """instead, rather, not just, not the, not a, not in, not to, not that, not this, not what, not only,
+        em vez, ao invés, en vez, en lugar, statt, anstatt, sondern, au lieu, plutôt, вместо, ではなく, じゃなく, 代わりに,
+        而不是, 대신, 말고""",
+    "lasting": """always, never, from now on, going forward, in future, in the future, next time, every time, remember,
+        whenever, as a rule, convention, prefer, sempre, siempre, immer, toujours, всегда, 必ず, 常に, 今後, 总是, 以后,
+        항상""",
+    "custom": """we use, we dont, we do not, we never, we always, we only, we keep, we prefer, we run, i prefer,
+        this project uses, this repo uses, in this repo, in this project, in this codebase, . always, . never,
+        from now on, please always, usamos, wir nutzen, wir verwenden, on utilise""",
+    "blame": """you didnt, you did not, you forgot, you missed, you havent, you have not, you broke, you removed,
+        you deleted, you changed, you added, you keep, you just, you were, you are, youre, you should, you shouldnt,
+        you need, you must, you have to, you said, you used, you ignored, you made, you left, you cant, you dont, you did,
+        youve, você não, você esqueceu""",
+    "challenge": """why did, why are, why do, why is, why would, why not, why was, why have, why dont, why didnt, ^ why,
+        did you, are you, have you, shouldnt we, shouldnt it, shouldnt you, isnt, arent, didnt we, wouldnt, cant we,
+        cant you, do we really, do we need, is that really, por que, por qué, warum, pourquoi, почему, なぜ, なんで, 为什么""",
+    "reminder": """i said, i told, i asked, i meant, i mean, i wanted, i didnt, i did not, i never, as i, we agreed,
+        we decided, we discussed, already, supposed to, eu disse, eu pedi, te dije, 言った, 我说""",
+    "fault": """wrong, incorrect, not right, not correct, not true, mistake, misunderstood, thats not, that is not,
+        this is not, its not, it is not, bad, unnecessary, overkill, redundant, too, confusing, makes no sense,
+        make sense, errado, incorreto, incorrecto, falsch, faux, неправильно, 間違, 错""",
+    "undo": """revert, undo, roll back, rollback, put it back, change it back, go back, restore, get rid, remove,
+        drop, leave, keep, desfaça, reverta, deshaz, rückgängig, 戻して, 撤销""",
+    "dislike": """i dont like, i dont want, i dont think, we dont want, we dont need, i dont see, not sure, not a fan,
+        id rather, i would rather, i thought, i expected, wtf, ugh, não quero, no quiero""",
+    "ought": "should, must, needs to, need to, has to, have to, make sure, deve, debe, muss, doit, べき, 应该",
+    "negation": """not, no, isnt, arent, doesnt, didnt, wasnt, wont, cant, without, não, nicht, kein, keine, pas, не,
+        ない, 不, 않""",
+    "narrowing": "just, only, simply, still, first, before, really, apenas, solo, nur, だけ",
+    "means": ". use, please use, just use, should use, to use, use the, . usa, . utilise, . nutze, 使って",
+    "you": "you, your, youre, youve, você, du, tu",
+    "assent": """^ yes, ^ yeah, ^ yep, ^ ok, ^ okay, ^ great, ^ good, ^ perfect, ^ thanks, ^ thank, ^ nice, ^ cool,
+        ^ sure, ^ lgtm, ^ looks good, ^ sounds good, ^ continue, ^ proceed, ^ go, ^ sim, ^ sí, ^ ja, ^ oui, go ahead,
+        はい, お願い, ありがとう""",
+    "new_task": """^ now, ^ next, ^ add, ^ create, ^ implement, ^ write, ^ commit, ^ push, ^ run, ^ review, ^ check,
+        ^ fix, ^ update, ^ merge, ^ open, ^ explain, ^ show, ^ how, ^ what, ^ also, ^ can you, ^ could you, ^ lets""",
+    "still_broken": """error, errors, fails, failed, failing, not working, doesnt work, didnt work, exception,
+        traceback, erro, エラー""",
+    # The person takes the blame, or the negative word is only a figure of speech.
+    "own_mistake": """my mistake, my bad, my fault, my error, my typo, i was wrong, i misspoke, i mistyped, i misread,
+        i gave you the wrong, i told you the wrong, sorry i meant, oops i meant, i made a mistake, erro meu, mi error,
+        mein fehler, ma faute, 私のミス, 我的错""",
+}
+_IDIOMS = (
+    *(" no problem ", " no worries ", " no rush ", " never mind ", " dont worry ", " not bad ", " no thanks "),
+    *(" no thank you ", " no idea ", " dont know ", " dont mind ", " why not . ", " as always ", " no that is all "),
+    *(
+        " no thats all ",
+        " no thats fine ",
+        " no thats it ",
+        " cant wait ",
+        " stop the server ",
+        " stop the dev server ",
+    ),
+)
+_SEPARATORS = {
+    **dict.fromkeys(map(ord, ',;:()[]{}"`*-—–…/¿¡、'), " "),
+    **dict.fromkeys(map(ord, "!?\n。！？"), " . "),
+    **dict.fromkeys(map(ord, "'’")),
+}
+
+_by_first_word: dict[str, list[tuple[str, str]]] = {}
+_unspaced: list[tuple[str, str]] = []
+
+
+def cues_in(text: str) -> set[str]:
+    if not _by_first_word:
+        _index_phrases()
+    words = words_of(text)
+    line = f" ^ . {' '.join(words)} . "
+    for idiom in _IDIOMS:
+        if idiom in line:
+            line = line.replace(idiom, " _ ")
+    line = line.replace(" ^ . ", " ^ ", 1) + line[2:40]  # the opening is also the start of a sentence
+    found = {cue for word in _by_first_word.keys() & words for phrase, cue in _by_first_word[word] if phrase in line}
+    if not text.isascii():
+        found.update(cue for phrase, cue in _unspaced if phrase in line)
+    return found
+
+
+def words_of(text: str) -> list[str]:
+    return text[:MAX_CHARS].lower().replace(". ", " . ").rstrip(".").translate(_SEPARATORS).split()
+
+
+def _index_phrases() -> None:
+    for cue, listing in _PHRASES.items():
+        for entry in listing.split(","):
+            words = entry.split()
+            if words[0] >= "\u3000":
+                _unspaced.append((" ".join(words), cue))
+            else:
+                _by_first_word.setdefault(words[words[0] in "^."], []).append((f" {' '.join(words)} ", cue))
