@@ -4,7 +4,7 @@ Each host has three modules, so that a hook loads only what it needs:
 
     hooks        read_payload(payload) -> Event | None; write_reply(event, reply) -> the JSON to print, or None
     transcripts  where its sessions lie, and their events (see `hosts.transcripts`)
-    setup        registers us with the host, and undoes that
+    setup        registers us with the host, and undoes that (see `hosts.plugins`)
 """
 
 from __future__ import annotations
@@ -22,4 +22,15 @@ def module(host: str, part: str) -> Any:
 
 def identify(payload: dict[str, Any]) -> str:
     """The host that sent a hook payload. Several hosts run one hook config, so the command cannot say."""
-    return "claude"
+    # The environment cannot say either: an agent that runs inside another inherits its variables.
+    if "timestamp" in payload and "permission_mode" not in payload:
+        name = payload.get("hook_event_name")
+        has_path = name in ("SessionStart", "SessionEnd") and "transcript_path" in payload
+        return "gemini" if has_path or str(name).startswith(("Before", "After")) else "copilot"
+    path = payload.get("transcript_path", "")
+    if "turn_id" in payload and "prompt_id" not in payload:
+        return "codex"
+    is_unrecorded = path is None and "model" in payload
+    return (
+        "codex" if is_unrecorded or str(path).replace("\\", "/").rpartition("/")[2].startswith("rollout-") else "claude"
+    )

@@ -39,9 +39,6 @@ def read_call(event: Event, tool: str, arguments: dict[str, Any], cwd: str) -> N
         calls.read_patch(event, cwd, text_at(arguments, "input") or text_at(arguments, "command"))
     elif tool in _SHELLS:
         event.action, event.command = events.RUN, _command_line(arguments.get("cmd") or arguments.get("command"))
-        opening, found, patch = event.command.partition("*** Begin Patch")
-        if found and "apply_patch" in opening:  # Codex applies this itself, in place of running it
-            calls.read_patch(event, cwd, patch)
     elif tool in _READERS:
         event.action = events.READ
         calls.set_paths(event, cwd, text_at(arguments, "path") or text_at(arguments, "file_path"))

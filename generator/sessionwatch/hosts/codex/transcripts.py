@@ -135,7 +135,10 @@ class _Reader:
         self.batch = self.batch or id
         self.waiting[id] = event = Event(events.RESULT, id=id, timestamp=self.moment, batch=self.batch)
         tools.read_call(event, tool, arguments, self.transcript.cwd)
-        if tool == "write_stdin":
+        if event.command.startswith("apply_patch"):  # Codex applies this itself, in place of running it
+            patch, event.command = event.command, ""
+            tools.read_call(event, "apply_patch", {"input": patch}, self.transcript.cwd)
+        elif tool == "write_stdin":
             self.polls[id] = str(arguments.get("session_id"))
 
     def _output(self, event: Event, output: str) -> Iterator[Event]:

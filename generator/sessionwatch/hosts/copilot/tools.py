@@ -24,7 +24,9 @@ _NAMES = {
     "grep": "Grep",
     "rg": "Grep",
     "glob": "Glob",
+    "task": "Agent",
 }
+POLLS = ("read_bash", "read_powershell")  # these fetch more output from a command that still runs
 _EXIT_WORDS = " with exit code "
 
 
@@ -46,15 +48,22 @@ def read_call(event: Event, tool: str, given: object, cwd: str) -> None:
             event.change = (text_at(arguments, "old_str"), text_at(arguments, "new_str"))
 
 
-def read_output(event: Event, output: str) -> None:
-    """A command's output ends with a line such as `<shellId: 0 completed with exit code 2>`."""
+def read_output(event: Event, output: str) -> str:
+    """Fill in how a call ended. Returns the id of its shell if that still runs.
+
+    A command's output ends with a line such as `<shellId: 0 completed with exit code 2>`.
+    """
     if '" succeeded. Additional guidance from' in output:  # what hooks added, ours among them
         output = output.rpartition('" succeeded. Additional guidance from')[0].rpartition('\n\nTool "')[0]
     event.text = output.strip()
     body, _, last = event.text.rpartition("\n")
-    if event.action == events.RUN and last.startswith("<") and last.endswith(">") and _EXIT_WORDS in last:
-        event.text = body.strip()
+    if not ((event.action == events.RUN or event.tool in POLLS) and last.startswith("<") and last.endswith(">")):
+        return ""
+    event.text = body.strip()
+    if _EXIT_WORDS in last:
         calls.set_exit_code(event, calls.exit_number(last[:-1].rpartition(_EXIT_WORDS)[2]))
+        return ""
+    return last[:-1].partition("shellId: ")[2].partition(" ")[0]
 
 
 def read_error(event: Event, message: str, code: str = "") -> None:

@@ -43,6 +43,8 @@ class _Reader:
     def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
         self.waiting: dict[str, Event] = {}
+        self.running: dict[str, Event] = {}  # commands that outlived their call, by shell id
+        self.polls: dict[str, str] = {}  # the shell that each read_bash call asks about
         self.batch = ""
 
     def events(self) -> Iterator[Event]:
@@ -53,7 +55,7 @@ class _Reader:
             for event in self._row(text_at(row, "type"), text_at(row, "id"), data):
                 event.timestamp = text_at(row, "timestamp")
                 event.agent = text_at(row, "agentId") or text_at(data, "parentToolCallId")
-                if not (event.agent and event.kind == events.PROMPT):
+                if not (event.agent and event.kind in (events.PROMPT, events.INTERRUPT)):
                     yield event
 
     def _open(self, data: dict[str, Any]) -> None:
@@ -85,18 +87,32 @@ class _Reader:
         event = Event(events.RESULT, id=text_at(data, "toolCallId"), batch=self.batch)
         tools.read_call(event, text_at(data, "toolName"), data.get("arguments"), self.transcript.cwd)
         self.waiting[event.id] = event
+        if event.tool in tools.POLLS:
+            self.polls[event.id] = text_at(data.get("arguments"), "shellId")
 
     def _result(self, id: str, data: dict[str, Any]) -> Iterator[Event]:
         self.transcript.failures += data.get("success") is False
         event = self.waiting.pop(text_at(data, "toolCallId"), None)
         if event is None:
             return
+        polled = self.polls.pop(event.id, "")
         if data.get("success") is False:
-            error = object_at(data, "error")
-            tools.read_error(event, text_at(error, "message"), text_at(error, "code"))
+            yield from self._error(event, id, object_at(data, "error"))
+            return
+        shell = tools.read_output(event, text_at(object_at(data, "result"), "content"))
+        calls.set_exit_code(event, calls.exit_number(object_at(data, "shellExecution").get("exitCode")))
+        if command := self.running.get(polled):
+            command.text = f"{command.text}\n{event.text}".strip()
+            if not shell:
+                calls.set_exit_code(command, event.exit_code)
+                yield self.running.pop(polled)
+        elif shell and not polled:
+            self.running[shell] = event
         else:
-            tools.read_output(event, text_at(object_at(data, "result"), "content"))
-            calls.set_exit_code(event, calls.exit_number(object_at(data, "shellExecution").get("exitCode")))
+            yield event
+
+    def _error(self, event: Event, id: str, error: dict[str, Any]) -> Iterator[Event]:
+        tools.read_error(event, text_at(error, "message"), text_at(error, "code"))
         yield event
         if event.outcome == events.REJECTED:
             feedback = event.text.partition("User feedback:")[2].strip()

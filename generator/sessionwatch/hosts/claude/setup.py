@@ -1,0 +1,73 @@
+"""Register us with Claude Code, as a plugin."""
+
+from __future__ import annotations
+
+import os
+
+from sessionwatch.hosts.calls import object_at, objects_in
+from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, first_hook, ours, read_object, run_client
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+NAME = "Claude Code"
+NEXT_STEP = "Start a new session, or type /reload-plugins in one that is open."
+
+
+def register(plugin: str) -> None:
+    run_client("claude", "plugin", "marketplace", "add", plugin)
+    was_installed = any(id == PLUGIN_ID and install.get("scope") == "user" for id, install in _installs())
+    run_client("claude", "plugin", "update" if was_installed else "install", PLUGIN_ID, "--scope", "user")
+    if _switches(_home(), "settings.json").get(PLUGIN_ID) is not True:
+        run_client("claude", "plugin", "enable", PLUGIN_ID, "--scope", "user")
+
+
+def unregister() -> None:
+    for id, install in _installs():
+        if install.get("scope") == "user":
+            run_client("claude", "plugin", "uninstall", id, "--scope", "user")
+    if PLUGIN in _marketplaces():
+        run_client("claude", "plugin", "marketplace", "remove", PLUGIN)
+
+
+def registered_hook() -> tuple[str, dict[str, str]] | None:
+    return first_hook(_folder(id, install) for id, install in _installs() if _is_on_here(id, install))
+
+
+def _installs() -> list[tuple[str, dict[str, Any]]]:
+    plugins = object_at(read_object(_home(), "plugins", "installed_plugins.json"), "plugins")
+    return [(id, install) for id in ours(plugins) for install in objects_in(plugins[id])]
+
+
+def _is_on_here(id: str, install: dict[str, Any]) -> bool:
+    """An install may be for one project alone, and the nearest settings may switch any of them off."""
+    project = text_at(install, "projectPath") or os.getcwd()
+    if not (os.getcwd() + os.sep).startswith(os.path.realpath(project) + os.sep):
+        return False
+    switches = _switches(_home(), "settings.json")
+    for name in ("settings.json", "settings.local.json"):
+        switches |= _switches(project, ".claude", name)
+    return bool(switches.get(id))
+
+
+def _folder(id: str, install: dict[str, Any]) -> str:
+    """A plugin in a marketplace on this disk is loaded where it lies; any other, from the cache."""
+    source = object_at(_marketplaces().get(id.partition("@")[2]), "source")
+    relative = text_at(install.get("entryDeclarations"), "relativeSource")
+    if source.get("source") == "directory" and relative:
+        return os.path.normpath(os.path.join(text_at(source, "path"), relative))
+    return text_at(install, "installPath")
+
+
+def _switches(*settings: str) -> dict[str, Any]:
+    return object_at(read_object(*settings), "enabledPlugins")
+
+
+def _marketplaces() -> dict[str, Any]:
+    return read_object(_home(), "plugins", "known_marketplaces.json")
+
+
+def _home() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))

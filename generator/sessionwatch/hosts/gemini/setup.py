@@ -1,0 +1,58 @@
+"""Register us with Gemini CLI, as an extension. Its events have their own names, so it gets its own hook config."""
+
+from __future__ import annotations
+
+import json
+import os
+import shlex
+import shutil
+
+from sessionwatch import __version__
+from sessionwatch.core.files import write_text
+from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.gemini import home
+from sessionwatch.hosts.gemini.hooks import KINDS
+from sessionwatch.hosts.plugins import PLUGIN, hook_command, read_object, run_client
+
+NAME = "Gemini CLI"
+NEXT_STEP = "Start a new session, and trust the project's folder if Gemini asks: it runs no hooks in other folders."
+HOOK_TIMEOUT_MILLISECONDS = 10_000
+
+
+def register(plugin: str) -> None:
+    extension = _write_extension(plugin)
+    unregister()
+    # With --consent, Gemini would trust its working folder for good. So it works in ours, trusted for this call alone.
+    trust = {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
+    run_client("gemini", "extensions", "link", extension, "--consent", cwd=extension, env=trust)
+
+
+def unregister() -> None:
+    if os.path.isdir(_record()):
+        run_client("gemini", "extensions", "uninstall", PLUGIN)
+
+
+def registered_hook() -> tuple[str, dict[str, str]] | None:
+    extension = text_at(read_object(_record(), ".gemini-extension-install.json"), "source")
+    command = hook_command(extension, "BeforeTool") if extension else ""
+    return (command, {}) if command else None
+
+
+def _write_extension(plugin: str) -> str:
+    extension = os.path.join(plugin, "gemini-extension")
+    # Gemini expands variables in the config's text, inside quotes too.
+    folder = shlex.quote(plugin).replace("$", "$''")
+    command = hook_command(plugin).replace('"$CLAUDE_PLUGIN_ROOT', f'{folder}"')
+    hook = {"name": PLUGIN, "type": "command", "command": command, "timeout": HOOK_TIMEOUT_MILLISECONDS}
+    files = {
+        "gemini-extension.json": {"name": PLUGIN, "version": __version__},
+        os.path.join("hooks", "hooks.json"): {"hooks": {event: [{"hooks": [hook]}] for event in KINDS}},
+    }
+    for name, content in files.items():
+        write_text(os.path.join(extension, name), json.dumps(content, indent=2) + "\n")
+    shutil.copytree(os.path.join(plugin, "skills"), os.path.join(extension, "skills"), dirs_exist_ok=True)
+    return extension
+
+
+def _record() -> str:
+    return os.path.join(home(), "extensions", PLUGIN)
