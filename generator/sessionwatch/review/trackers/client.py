@@ -1,0 +1,107 @@
+"""Run a tracker's command line, so that it can neither ask a question nor keep us waiting."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from typing import Any, NamedTuple
+
+from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.redaction import excerpt
+
+TIMEOUT_SECONDS = 30.0
+
+UNREACHABLE = "Check your connection. Inside an agent's sandbox, use your own terminal."
+
+
+class TrackerError(SessionwatchError):
+    """`is_general` means that the next call would fail in the same way."""
+
+    def __init__(self, cause: str, remedy: str, *, is_general: bool = True) -> None:
+        super().__init__(f"{cause.rstrip('.')}. {remedy}")
+        self.is_general = is_general
+
+
+class Client(NamedTuple):
+    program: str
+    folder: str
+    environment: dict[str, str]
+    remedies: dict[str, str]  # by a pattern that the program's complaint matches
+    how_to_install: str
+
+    def run(self, *arguments: str, stdin: str = "") -> str:
+        code, output, complaint = self._call(arguments, stdin)
+        if not code:
+            return output
+        cause = f"`{self.program}` failed: {excerpt(complaint or output, 240) or f'exit code {code}'}"
+        for pattern, remedy in self.remedies.items():
+            if re.search(pattern, complaint, re.IGNORECASE):
+                raise TrackerError(cause, remedy)
+        raise TrackerError(cause, "`sessionwatch doctor` checks the tracker.", is_general=False)
+
+    def records(self, *arguments: str, key: str) -> list[dict[str, Any]]:
+        """The objects in a JSON reply, each with a whole number under `key`. `az` prints nothing for none."""
+        output = self.run(*arguments)
+        try:
+            reply = json.loads(output.strip() or "[]")
+        except ValueError:
+            raise self.unexpected(output) from None
+        records = reply if isinstance(reply, list) else [reply]
+        if not all(isinstance(record, dict) and isinstance(record.get(key), int) for record in records):
+            raise self.unexpected(output)
+        return records
+
+    def unexpected(self, output: str) -> TrackerError:
+        cause = f"`{self.program}` gave a reply that we cannot read: {excerpt(output, 80) or '(empty)'}"
+        return TrackerError(cause, f"Update `{self.program}`.")
+
+    def _call(self, arguments: tuple[str, ...], stdin: str) -> tuple[int, str, str]:
+        executable = shutil.which(self.program)
+        if not executable:
+            raise TrackerError(f"`{self.program}` is not installed", self.how_to_install)
+        # Files, not pipes: a pipe would keep us waiting for any child that the program leaves behind.
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+            given.write(stdin.encode("utf-8", "replace"))
+            given.seek(0)
+            process = subprocess.Popen(
+                command_line(executable, arguments),
+                stdin=given,
+                stdout=out,
+                stderr=err,
+                cwd=self.folder,
+                env={**os.environ, **self.environment},
+                start_new_session=True,
+            )
+            try:
+                process.wait(TIMEOUT_SECONDS)
+            except subprocess.TimeoutExpired:
+                cause = f"`{self.program}` gave no answer in {TIMEOUT_SECONDS:g} seconds"
+                raise TrackerError(cause, UNREACHABLE) from None
+            finally:
+                _stop(process)
+            out.seek(0)
+            err.seek(0)
+            return process.returncode, out.read().decode("utf-8-sig", "replace"), err.read().decode("utf-8", "replace")
+
+
+def command_line(executable: str, arguments: tuple[str, ...]) -> list[str] | str:
+    """On Windows `az` is a batch file. Inside quotes, cmd.exe acts only on a quote and on `%`, so neither may pass."""
+    if not executable.lower().endswith((".cmd", ".bat")):
+        return [executable, *arguments]
+    words = [executable, *(word.replace('"', "'").replace("%", "％").rstrip("\\") for word in arguments)]
+    return " ".join(f'"{word}"' for word in words)
+
+
+def _stop(process: subprocess.Popen[bytes]) -> None:
+    if process.poll() is None:
+        if sys.platform == "win32":
+            process.kill()
+        else:
+            os.killpg(process.pid, signal.SIGKILL)  # `az` is a script that starts the real program
+        process.wait()
