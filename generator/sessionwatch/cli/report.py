@@ -1,0 +1,48 @@
+"""`report`: whether each lesson helped."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, progress, say, show, styled
+
+if TYPE_CHECKING:
+    from sessionwatch.report.effects import Report
+
+app = typer.Typer()
+
+
+@app.command(epilog=examples("sessionwatch report", "sessionwatch report --html lessons.html"))
+def report(
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write one self-contained page, with a timeline for each lesson."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show whether each approved lesson helped, and which look stale."""
+    from sessionwatch.report.effects import build_report
+
+    with progress("Reading sessions") as update:
+        result = build_report(current_project(), update)
+    if html:
+        from sessionwatch.report.page import write_page
+
+        write_page(result, html)
+    if as_json:
+        print_json(result.as_json())
+        return
+    show_report(result)
+    if html:
+        say(f"\nWrote {html}.")
+
+
+def show_report(result: Report) -> None:
+    from sessionwatch.report.terminal import report_lines
+
+    for line in report_lines(result, styled, shutil.get_terminal_size((100, 24)).columns):
+        show(line)
