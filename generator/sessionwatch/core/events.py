@@ -67,6 +67,10 @@ class Event:
         self.__dict__ = fields
         self.kind = kind
 
+    def derived(self, kind: str, lessons: tuple[str, ...]) -> Event:
+        """What we did about this call, as an event of its own."""
+        return Event(**{**self.__dict__, "kind": kind, "lessons": lessons})
+
     def __repr__(self) -> str:
         return f"Event({self.__dict__})"
 

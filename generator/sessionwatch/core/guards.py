@@ -21,15 +21,17 @@ class Call:
         self.event = event
         self.root = root
         self.commands = shell.parse(event.command)
-        self._names = {command.program for command in self.commands}
+        self._lines = [command.words for command in self.commands if command.words]
+        self._lines += [["sudo", *command.words] for command in self.commands if command.sudo]
+        self._programs = {words[0] for words in self._lines}
         self._changed: list[str] | None = None
 
     def runs(self, prefixes: Iterable[str]) -> bool:
-        """`prefixes` are in the form that `normal_prefix` gives."""
+        """Each prefix starts with a bare program's name, as `approve` stores it."""
         for prefix in prefixes:
-            if prefix.partition(" ")[0] in self._names:
-                wanted = shell.parse(prefix)[0].words if "'" in prefix else prefix.split()
-                if any(_starts_with(command.words, wanted) for command in self.commands):
+            if prefix.partition(" ")[0] in self._programs:
+                wanted = prefix_words(prefix)
+                if any(_starts_with(words, wanted) for words in self._lines):
                     return True
         return False
 
@@ -67,6 +69,14 @@ class Call:
         if not full.startswith(prefix):
             full = os.path.realpath(full)
         return full[len(prefix) :].replace(os.sep, "/") if full.startswith(prefix) else ""
+
+
+def prefix_words(prefix: str) -> list[str]:
+    """The words that a guard's prefix stands for; none unless it is exactly one command."""
+    commands = shell.parse(prefix)
+    if len(commands) != 1 or commands[0].writes:
+        return []
+    return ["sudo"] * commands[0].sudo + commands[0].words
 
 
 def _starts_with(words: list[str], wanted: list[str]) -> bool:

@@ -65,15 +65,23 @@ def names(project: Project, folder: str) -> list[str]:
 
 def claim(project: Project, *key: str) -> bool:
     """True for the first caller with this key, even among parallel hooks."""
-    folder = os.path.join(project.private, "claims")
-    if not os.path.isdir(folder):
+    path = _claim_path(project, key)
+    if not os.path.isdir(os.path.dirname(path)):
         prepare(project)
-        os.makedirs(folder, exist_ok=True)
+        os.makedirs(os.path.dirname(path), exist_ok=True)
     try:
-        os.close(os.open(os.path.join(folder, fast.digest("\n".join(key), 24)), os.O_CREAT | os.O_EXCL, 0o600))
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
     except FileExistsError:
         return False
     return True
+
+
+def is_claimed(project: Project, *key: str) -> bool:
+    return os.path.exists(_claim_path(project, key))
+
+
+def _claim_path(project: Project, key: tuple[str, ...]) -> str:
+    return os.path.join(project.private, "claims", fast.digest("\n".join(key), 24))
 
 
 def _hide_from_git(checkout: str) -> None:

@@ -12,8 +12,9 @@ MAX_PROGRAMS = 12
 
 # Programs that look around or shape output. They say nothing about what the work was.
 INCIDENTAL = frozenset(
-    "[ [[ awk basename cat cd cut date diff dirname du echo egrep exit export false fd file find grep head jq less ls "
-    "popd printf pushd pwd read realpath rg sed set sleep sort stat tail tee test tr tree true type uniq wc which".split()
+    "[ [[ awk basename cat cd cut date diff dirname du echo egrep exit export false fd file find grep head jq less "
+    "ls popd printf pushd pwd read realpath rg sed set sleep sort stat tail tee test tr tree true type uniq "
+    "wc which".split()
 )
 _WITH_SUBCOMMANDS = frozenset(
     "apt apt-get aws az brew bun bundle cargo composer conda deno docker dotnet flutter gcloud gem gh git go gradle "
@@ -30,7 +31,8 @@ _SUBCOMMANDS = frozenset(
     "compose config create delete deploy describe dev diff dlx down eslint exec fetch fmt format generate get i init "
     "install issue jest lint list lock log login logs merge migrate mod mv pack plan playwright pr prettier ps publish "
     "pull push rebase release remote remove reset restore rev-parse revert review rm run serve show start stash status "
-    "stop switch sync tag test tidy tsc typecheck uninstall up update upgrade verify version vet vitest worktree".split()
+    "stop switch sync tag test tidy tsc typecheck uninstall up update upgrade verify version vet vitest "
+    "worktree".split()
 )
 # Options that may stand before a subcommand and take a value, as in `git -C api push`.
 _GLOBAL_OPTIONS = {

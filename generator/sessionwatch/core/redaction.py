@@ -48,9 +48,10 @@ _KNOWN_FORMS = [
     rf"(?<![\w-])--?(?i:[\w-]{{0,30}}?(?:{_SECRET_NAME})) +(?!-)" + _VALUE,
 ]
 # Here the value may as well be the next word of a sentence, so a test of the value decides.
+_IS = r" *[:：は是] *| +(?:is|was|ist|é|es|est):? +"
 _IN_PROSE = [
     (
-        rf"(?i:{_PASSWORD})(?: +(?:for|of|on|to)(?: +[\w.-]+){{1,4}}?)?(?: *[:：はは是] *| +(?:is|was|ist|é|es|est):? +)",
+        rf"(?i:{_PASSWORD})(?: +(?:for|of|on|to)(?: +[\w.-]+){{1,4}}?)?(?:{_IS})",
         True,
     ),
     (rf"(?i:{_PASSWORD}|(?:{_SECRET_NAME}|\bkey){_NAME_END})(?: *: *| +(?:(?:is|was|to|it's):? +)?)", False),

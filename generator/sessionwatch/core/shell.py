@@ -35,10 +35,11 @@ _WRAPPERS = {
 class Command:
     """One simple command, without its variable assignments, its wrappers and its program's folder."""
 
-    __slots__ = ("piped", "words", "writes")
+    __slots__ = ("piped", "sudo", "words", "writes")
 
-    def __init__(self, words: list[str], writes: list[str], piped: bool) -> None:
+    def __init__(self, words: list[str], writes: list[str], piped: bool, sudo: bool = False) -> None:
         self.words = words  # empty for a bare redirection
+        self.sudo = sudo
         self.writes = writes  # the files that its output is redirected to
         self.piped = piped  # its output feeds another command, which hides its exit code
 
@@ -201,12 +202,13 @@ class _Parser:
         self.here_documents = []
 
     def _finish(self, words: list[str], writes: list[str], piped: bool) -> None:
-        words = _unwrap(words)
-        if script := _inner_script(words):
+        inner = _unwrap(words)
+        sudo = any(word.endswith("sudo") for word in words[: len(words) - len(inner)])
+        if script := _inner_script(inner):
             self._read_script(script)
-            words = []
-        if words or writes:
-            self.commands.append(Command(words, writes, piped))
+            inner = []
+        if inner or writes or sudo:
+            self.commands.append(Command(inner, writes, piped, sudo))
 
 
 def _unwrap(words: list[str]) -> list[str]:

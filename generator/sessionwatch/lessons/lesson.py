@@ -64,6 +64,11 @@ class Lesson:
         return self.status in (OBSERVED, PROPOSED)
 
     @property
+    def is_waiting(self) -> bool:
+        """For a person's decision: it has passed the threshold, or the user stated it outright."""
+        return self.status == PROPOSED or (self.is_open and (self.qualifies or bool(self.fields.get("explicit"))))
+
+    @property
     def proposal(self) -> str:
         return self.text("proposal").upper()
 

@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import chain, zip_longest
 from typing import Generic, TypeVar
 
 from sessionwatch.lessons.lesson import Lesson
@@ -67,13 +68,20 @@ class Index(Generic[T]):
         self.lengths.append(len(words))
 
     def nearest(self, query: str, most: int) -> list[T]:
+        return [self.items[place] for place in self._places(query, most)]
+
+    def nearest_to_any(self, queries: Iterable[str], most: int) -> list[T]:
+        """Up to `most` for each query: every query's best, then every query's second best, and so on."""
+        rounds = zip_longest(*(self._places(query, most) for query in queries))
+        return [self.items[place] for place in dict.fromkeys(chain.from_iterable(rounds)) if place is not None]
+
+    def _places(self, query: str, most: int) -> list[int]:
         scores: Counter[int] = Counter()
         for word in sorted(set(terms(query))):
             places = self.postings.get(word, ())
             weight = round(100 * math.log(1 + len(self.items) / (len(places) or 1)) ** 2)
             scores.update(dict.fromkeys(places, weight))
-        best = heapq.nlargest(most, scores, key=lambda place: scores[place] / math.sqrt(self.lengths[place] + 8))
-        return [self.items[place] for place in best]
+        return heapq.nlargest(most, scores, key=lambda place: scores[place] / math.sqrt(self.lengths[place] + 8))
 
 
 def index_lessons(lessons: Iterable[Lesson]) -> Index[Lesson]:

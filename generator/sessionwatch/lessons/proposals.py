@@ -58,6 +58,23 @@ class Proposal:
         last = max((field.end() for field in _FIELD.finditer(self.text)), default=self._heading.end())
         self.text = f"{self.text[:last]}\n- **{name}**: {value}{self.text[last:]}"
 
+    def follow(self, old_title: str, new_title: str, old: dict[str, str], new: dict[str, str]) -> None:
+        """Take a lesson's new wording wherever the section still has the old."""
+        if self.title == inert(old_title):
+            self._retitle(inert(new_title))
+        for name, value in old.items():
+            if self.get(name) == value:
+                self.set(name, new[name])
+
+    def erase_text(self) -> None:
+        kept = {name: self.get(name) for name in ("Status", "Lesson", "Work item")}
+        fields = "".join(f"- **{name}**: {value}\n" for name, value in kept.items() if value)
+        self.text = f"## {self.label}: (text erased)\n\n{fields}" + self.text[len(self.text.rstrip("\n")) + 1 :]
+
+    def _retitle(self, title: str) -> None:
+        start, end = self._heading.span(2)
+        self.text = self.text[:start] + title + self.text[end:]
+
     def renumber(self, number: int) -> None:
         start, end = self._heading.span(1)
         self.text = f"{self.text[:start]}{number:03d}{self.text[end:]}"
@@ -87,7 +104,14 @@ class Proposals:
         return iter(self.sections)
 
     def of(self, lesson: Lesson) -> Proposal | None:
-        return next((proposal for proposal in self if proposal.lesson == lesson.id), None)
+        """Its own proposal, which may be one that another tool wrote and the lesson took over."""
+        found = self.all_of(lesson)
+        return next((proposal for proposal in found if proposal.lesson in (lesson.id, "")), None)
+
+    def all_of(self, lesson: Lesson) -> list[Proposal]:
+        """Those of the lessons that were joined into it too."""
+        ids = (lesson.id, *lesson.texts("aliases"))
+        return [item for item in self if item.lesson in ids or (not item.lesson and item.label == lesson.proposal)]
 
     def highest_number(self) -> int:
         return max((proposal.number for proposal in self), default=0)

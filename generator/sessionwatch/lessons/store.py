@@ -24,6 +24,7 @@ SCHEMA_VERSION = "2.0"  # ai-engineering erases a store that says anything else
 class Store:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
+        self.text = self._saved = text
         self._read(text)
 
     def __iter__(self) -> Iterator[Lesson]:
@@ -79,11 +80,13 @@ class Store:
     def save(self) -> bool:
         """Write the file if anything changed, and say whether it did. Hold the project's lock."""
         text = self.render()
-        return text != self.text and write_text(self.path, text)
+        if text == self._saved:
+            return False
+        self._saved = text
+        return write_text(self.path, text)
 
     def _read(self, text: str) -> None:
         document = parse_yaml(text, self.path)
-        self.text = text
         self.document: dict[str, Any] = {} if document is None else document
         faults = list(store_faults(self.document))
         if faults:

@@ -1,0 +1,103 @@
+"""`approve`, `reject`, `retire` and `combine`."""
+
+from __future__ import annotations
+
+from enum import Enum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sessionwatch.cli.output import JsonFlag, current_project, examples
+from sessionwatch.cli.views import LessonId, show_decision
+from sessionwatch.core.errors import UsageError
+
+app = typer.Typer()
+
+
+class Form(str, Enum):
+    skill = "skill"
+    rule = "rule"
+    recall = "recall"
+    guard = "guard"
+
+
+@app.command(
+    epilog=examples(
+        "sessionwatch approve",
+        "sessionwatch approve PROP-001 --as rule --path 'src/api/**'",
+        "sessionwatch approve c3f9 --as guard --command 'git push' --once",
+    )
+)
+def approve(
+    lesson_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="A lesson. Without one, walk through all that are waiting.")
+    ] = None,
+    forms: Annotated[
+        list[Form] | None,
+        typer.Option(
+            "--as", case_sensitive=False, help="The delivery; can be repeated. Default: as suggested, else skill."
+        ),
+    ] = None,
+    commands: Annotated[
+        list[str] | None, typer.Option("--command", metavar="PREFIX", help="A command that the guard stops.")
+    ] = None,
+    paths: Annotated[
+        list[str] | None,
+        typer.Option("--path", metavar="GLOB", help="Files that the guard protects or the rule is for."),
+    ] = None,
+    ask: Annotated[bool, typer.Option("--ask", help="The guard asks you instead of denying.")] = False,
+    once: Annotated[bool, typer.Option("--once", help="The guard stops only a session's first such call.")] = False,
+    dest: Annotated[Path | None, typer.Option(metavar="DIR", help="Put the skill in this skills folder.")] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace this lesson's files even if they were edited.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the draft, and write nothing.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Deliver a lesson to the agent as a skill, rule, recall or guard."""
+    from sessionwatch.cli import walk
+    from sessionwatch.deliver.plan import Request
+
+    forms_given = tuple(form.value for form in forms or ())
+    request = Request(
+        forms_given, tuple(commands or ()), tuple(paths or ()), ask, once, dest and dest.expanduser(), force
+    )
+    if lesson_id is not None:
+        walk.approve_one(current_project(), lesson_id, request, dry_run=dry_run, as_json=as_json)
+    elif request != Request():
+        raise UsageError("Those options are for one lesson. Give its ID.")
+    else:
+        walk.walk(current_project(), only_list=dry_run, as_json=as_json)
+
+
+@app.command(epilog=examples("sessionwatch reject PROP-002", "sessionwatch reject c3f9 --forget"))
+def reject(
+    lesson_id: LessonId,
+    forget: Annotated[bool, typer.Option("--forget", help="Also erase its text from our files.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Refuse a lesson. It is not proposed again."""
+    from sessionwatch.deliver import decisions
+
+    show_decision("Rejected", decisions.reject(current_project(), lesson_id, forget=forget), as_json)
+
+
+@app.command(epilog=examples("sessionwatch retire c3f9"))
+def retire(
+    lesson_id: LessonId,
+    force: Annotated[bool, typer.Option("--force", help="Remove its files even if they were edited.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Withdraw a delivered lesson, with its files and their mirrors."""
+    from sessionwatch.deliver import decisions
+
+    show_decision("Retired", decisions.retire(current_project(), lesson_id, force=force), as_json)
+
+
+@app.command(epilog=examples("sessionwatch combine c3f9 c81d"))
+def combine(lesson_id: LessonId, other_id: LessonId, as_json: JsonFlag = False) -> None:
+    """Join two lessons that say one thing. The first one's text stays, unless more was decided on the second."""
+    from sessionwatch.deliver import decisions
+
+    show_decision("Combined into", decisions.combine(current_project(), lesson_id, other_id), as_json)

@@ -1,0 +1,57 @@
+"""At the start of a session: let old events go, and tell the user, once a day, what is waiting."""
+
+from __future__ import annotations
+
+import time
+
+from sessionwatch.core import private, retention
+from sessionwatch.core.config import load_config
+from sessionwatch.core.events import OWN_VOICE, Event, Reply
+from sessionwatch.core.fast import digest
+from sessionwatch.core.reviews import load_review
+from sessionwatch.core.text import counted, read_text
+from sessionwatch.hook.stop import Watch
+from sessionwatch.hosts.transcripts import project_transcripts
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sessionwatch.core.project import Project
+
+MAX_TRANSCRIPTS = 100
+
+
+def at_start(project: Project, event: Event) -> Reply | None:
+    private.prepare(project)
+    retention.prune(project)
+    today = time.strftime("%Y-%m-%d")
+    if event.continued or load_config(project).on_stop == "off" or private.is_claimed(project, "notice", today):
+        return None
+    waiting = []
+    if sessions := len(_unreviewed_sessions(project, event) - {digest(event.session)}):
+        waiting.append(f"{counted(sessions, 'session')} to review (/ai-session-watch --review)")
+    if proposals := _open_proposals(project):
+        waiting.append(f"{counted(proposals, 'proposal')} to decide (sessionwatch approve)")
+    if waiting and private.claim(project, "notice", today):
+        return Reply(notice=f"{OWN_VOICE} Waiting: {' and '.join(waiting)}.")
+    return None
+
+
+def _unreviewed_sessions(project: Project, event: Event) -> set[str]:
+    """Those in which the Stop hook found something, and those that it never saw: killed, or from before us."""
+    watched = {name[len("sessions/") : -len(".json")]: name for name in private.names(project, "sessions")}
+    found = set()
+    for session, name in watched.items():
+        watch = Watch(private.load(project, name))
+        if watch.waiting and load_review(project, session).count == watch.reviews:
+            found.add(session)
+    for transcript in project_transcripts(project, (event.host,))[:MAX_TRANSCRIPTS]:
+        if next(transcript.events(), None) and not transcript.is_side_chain:
+            session = digest(transcript.id)
+            if session not in watched and not load_review(project, session).count:
+                found.add(session)
+    return found
+
+
+def _open_proposals(project: Project) -> int:
+    lines = (line.lower().replace("*", "").split() for line in read_text(project.proposals, guess=True).split("\n"))
+    return sum(words[-2:] in (["status:", "proposed"], ["status:", "work-item-created"]) for words in lines)

@@ -1,0 +1,84 @@
+"""At the end of a turn: read what is new in the transcript, and say once that a review would pay."""
+
+from __future__ import annotations
+
+import os
+
+from sessionwatch.core import events, private
+from sessionwatch.core.config import Config, load_config
+from sessionwatch.core.events import OWN_VOICE, Event, Reply
+from sessionwatch.core.fast import digest
+from sessionwatch.core.reviews import load_review
+from sessionwatch.core.text import counted
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
+    from sessionwatch.core.project import Project
+
+MAX_REMINDERS = 3
+MAX_NEW_BYTES = 16 * 1024 * 1024  # of a longer backlog only the end is read; a review reads it all
+
+
+class Watch:
+    """What the Stop hook remembers about one session between turns."""
+
+    def __init__(self, note: dict[str, Any]) -> None:
+        self.offset: int = note.get("offset", 0)
+        self.exchanges: int = note.get("exchanges", 0)
+        self.waiting: list[str] = note.get("waiting", [])  # hashed anchors that no review has seen
+        self.reviews: int = note.get("reviews", 0)
+        self.reminders: int = note.get("reminders", 0)
+        self.is_armed: bool = note.get("is_armed", True)
+
+
+def at_stop(project: Project, event: Event) -> Reply | None:
+    config = load_config(project)
+    if event.continued or config.on_stop == "off" or not os.path.isfile(event.transcript):
+        return None
+    session = digest(event.session)
+    watch = Watch(private.load(project, f"sessions/{session}.json"))
+    review = load_review(project, session)
+    if review.count != watch.reviews:
+        watch.reviews, watch.waiting, watch.is_armed = review.count, [], True
+    found = _read_on(event, watch, config)
+    watch.waiting = sorted({*watch.waiting, *found} - set(review.anchors))
+    is_due = watch.is_armed and bool(watch.waiting) and watch.exchanges >= config.min_session_length
+    if is_due:
+        watch.is_armed, watch.reminders = False, watch.reminders + 1
+    private.save(project, f"sessions/{session}.json", vars(watch))
+    if is_due and watch.reminders <= MAX_REMINDERS and private.claim(project, "stop", session, str(watch.reminders)):
+        return _reminder(len(watch.waiting), config)
+    return None
+
+
+def _read_on(event: Event, watch: Watch, config: Config) -> list[str]:
+    size = os.path.getsize(event.transcript)
+    if size == watch.offset:
+        return []
+    from sessionwatch.detect.detector import find_candidates
+    from sessionwatch.hosts.transcripts import Transcript
+
+    if size < watch.offset:  # the host wrote the file anew
+        watch.offset = watch.exchanges = 0
+    transcript = Transcript(event.transcript, event.host, max(watch.offset, size - MAX_NEW_BYTES))
+    candidates = find_candidates(_counting(transcript.events(), watch), config, resumed=transcript.offset > 0)
+    watch.offset = transcript.offset
+    return [digest(candidate.anchor) for candidate in candidates]
+
+
+def _counting(stream: Iterable[Event], watch: Watch) -> Iterator[Event]:
+    """An exchange is a person's prompt, or a call that runs or changes something."""
+    for event in stream:
+        is_work = event.kind == events.RESULT and event.action in (events.RUN, events.EDIT)
+        watch.exchanges += is_work or event.kind == events.PROMPT
+        yield event
+
+
+def _reminder(waiting: int, config: Config) -> Reply:
+    found = f"{OWN_VOICE} {counted(waiting, 'moment')} in this session may be worth a lesson."
+    if config.on_stop == "review":
+        return Reply(resume=f"{found} Use the ai-session-watch skill with --review now, then finish.")
+    return Reply(notice=f"{found} Run /ai-session-watch --review when it suits you.")

@@ -1,0 +1,101 @@
+"""`review apply`: the second half of a review. All verdicts are checked before any file changes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sessionwatch.core import retention, tallies
+from sessionwatch.core.config import Config, require_config
+from sessionwatch.core.errors import BadFileError, SessionwatchError
+from sessionwatch.core.history import read_history
+from sessionwatch.core.project import Project
+from sessionwatch.deliver import decisions
+from sessionwatch.deliver.plan import Request
+from sessionwatch.lessons.books import Books, open_books
+from sessionwatch.lessons.dates import today
+from sessionwatch.lessons.delivery import GUARD, RULE
+from sessionwatch.lessons.evaluation import evaluate
+from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.written import WrittenLessons
+from sessionwatch.review.decay import archive_decayed
+from sessionwatch.review.ledger import Ledger
+from sessionwatch.review.meta import write_checkpoint
+from sessionwatch.review.summary import Summary, advise
+from sessionwatch.review.trackers import file_work_items
+from sessionwatch.review.upsert import Upsert, unknown_references
+from sessionwatch.review.verdicts import Verdicts
+
+MAX_WORK_ITEMS = 5  # an issue may be public, and a backlog large
+
+
+def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> Summary:
+    config = require_config(project)
+    with open_books(project) as books:
+        ledger = Ledger(project)
+        if faults := [*verdicts.violations(), *unknown_references(verdicts, ledger, books)]:
+            raise BadFileError(*map(verdicts.problem, sorted(faults, key=lambda fault: str(fault.path[:2]).zfill(20))))
+        upsert = Upsert(books, ledger, config, today())
+        for verdict in verdicts.items:
+            upsert.enter(verdict)
+        summary = _close(books, upsert)
+        # Marks come last. A review that dies before them is offered again, and its evidence still counts once.
+        ledger.mark_reviewed(verdicts.brief, upsert.credits)
+        with _as_warning(summary):
+            write_checkpoint(project, config)
+        with _as_warning(summary):
+            tallies.keep(project, read_history(project).events)
+            retention.prune(project)
+    if config.auto_approve:
+        _approve_new(project, summary)
+    if work_items and summary.proposals:
+        _file(project, config, summary)
+    return summary
+
+
+def _close(books: Books, upsert: Upsert) -> Summary:
+    """Evaluate the whole store, and save it."""
+    archived = archive_decayed(books, upsert.today)
+    evaluation = evaluate(books.store, books.proposals, written := WrittenLessons(books.project))
+    files = books.save()
+
+    def lessons(ids: list[str]) -> list[Lesson]:
+        return list({lesson.id: lesson for lesson in map(books.get, ids) if lesson}.values())
+
+    return Summary(
+        extracted=upsert.extracted,
+        new=lessons(upsert.new),
+        updated=lessons(upsert.updated),
+        contradicted=lessons(upsert.contradicted),
+        archived=archived,
+        proposals=[lesson for lesson, _ in evaluation.proposed],
+        advice=[line for lesson in lessons(upsert.recurred) if (line := advise(lesson, written))],
+        files=files,
+        warnings=upsert.warnings,
+    )
+
+
+def _approve_new(project: Project, summary: Summary) -> None:
+    """Never as a guard: nothing may stop a call unless a person chose that."""
+    for lesson in summary.new:
+        is_guard = lesson.suggestion is not None and lesson.suggestion.form == GUARD
+        with _as_warning(summary):
+            decision = decisions.approve(project, lesson.id, Request(forms=(RULE,) if is_guard else ()))
+            summary.approved.append(decision.lesson)
+            summary.files += [path for path in decision.written if path not in summary.files]
+            summary.warnings += decision.warnings
+
+
+def _file(project: Project, config: Config, summary: Summary) -> None:
+    filing = file_work_items(project, config, [lesson.proposal for lesson in summary.proposals], MAX_WORK_ITEMS)
+    summary.work_items = [item.as_json() for item in filing.items]
+    summary.warnings += filing.warnings
+
+
+@contextmanager
+def _as_warning(summary: Summary) -> Iterator[None]:
+    """The lessons are saved by now, so what goes wrong here must not look like a failed review."""
+    try:
+        yield
+    except (SessionwatchError, OSError) as error:
+        summary.warnings.append(str(error))

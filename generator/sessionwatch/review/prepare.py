@@ -1,0 +1,25 @@
+"""`review prepare`: the first half of a review."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sessionwatch.core import private
+from sessionwatch.core.config import require_config
+from sessionwatch.core.project import Project
+from sessionwatch.lessons.books import Books
+from sessionwatch.review.backlog import Backlog
+from sessionwatch.review.brief import Brief, build_brief
+from sessionwatch.review.ledger import record_brief
+
+
+def prepare(
+    project: Project, named: Sequence[Path] = (), on_progress: Callable[[int, int], None] | None = None
+) -> Brief:
+    books = Books(project)
+    backlog = Backlog(project, require_config(project), named, on_progress)
+    brief = build_brief(books, backlog.pending(books))
+    private.prepare(project)
+    record_brief(project, brief.id, brief.covered)
+    return brief
