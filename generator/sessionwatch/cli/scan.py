@@ -108,17 +108,17 @@ def _show_totals(result: Scan) -> None:
 
 
 def _show_candidate(candidate: Candidate) -> None:
-    from sessionwatch.review.scan_view import shown
+    from sessionwatch.core.redaction import excerpt
 
     width = max(40, min(shutil.get_terminal_size((100, 24)).columns, 140) - 16)
     recurs = candidate.sessions > 1
-    margin = counted(candidate.sessions, "session") if recurs else shown(candidate.timestamp, 40)[:10]
+    margin = counted(candidate.sessions, "session") if recurs else excerpt(candidate.timestamp, 40)[:10]
     show(
         "  ",
         styled(f"{margin:>11}  ", "yellow" if recurs else None, dim=not recurs),
-        styled(shown(candidate.excerpt, width)),
+        styled(excerpt(candidate.excerpt, width)),
     )
     for label, text in candidate.context:
         if label in _DETAILS:
             name, color = _DETAILS[label]
-            show(" " * 15, styled(name, color, dim=not color), styled(shown(text, width - len(name)), dim=not color))
+            show(" " * 15, styled(name, color, dim=not color), styled(excerpt(text, width - len(name)), dim=not color))

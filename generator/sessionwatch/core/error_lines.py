@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from sessionwatch.core.events import OWN_VOICE
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
 # Hosts cut long output in the middle, each at its own length. Every one of them keeps this much of each end.
 END_CHARS = 4_000
 MAX_LINE_CHARS = 1_000
@@ -16,7 +20,11 @@ _WRAPPING = (
     *("Total output lines:", "<exited with", "<shellId:", "Process Group PGID:", "Signal:", "Background PIDs:"),
 )
 _LABELS = ("<tool_use_error>", "<error>", "Output:", "Stdout:", "Stderr:")
-_ASIDES = ("warn", "hint", "note", "help", "info", "npm warn", "npm notice", "at ", 'file "', "raise ", "throw ", "✓")
+# Lines that may speak of errors without being one: remarks, echoed commands, stack frames and tests that passed.
+_ASIDES = (
+    *("warn", "hint:", "note:", "help:", "info", "debug", "npm warn", "npm notice", "$ ", "> ", "+ ", "at ", 'file "'),
+    *("raise ", "throw ", "except ", "✓", "✔", "(pass)", "pass ", "ok ", "--- pass", "=== run"),
+)
 _MARKS = (
     *("error:", "error[", "exception:", "fatal:", "panic:", "error ts", "error cs", "err!", "npm error", "err_pnpm"),
     *("[error]", "error -", "command not found", ": not found", "is not recognized as", "no such file"),
@@ -34,8 +42,23 @@ _SYMPTOMS = (
         "no matches",
         "already ",
         "must ",
+        "× ",
+        "✗ ",
+        "✘ ",
         "requires",
     ),
+)
+# A task runner, passing on the failure of what it ran.
+_PASSED_ON = (
+    *("exited with code", "with exit code", "exit status", "task failed", "npm error code", "npm err! code", "*** ["),
+    *(
+        "lifecycle script",
+        "complete log of this run",
+        "errors were emitted",
+        "could not compile",
+        "failed to push some",
+    ),
+    *("exited (", "command failed", "could not read from remote"),
 )
 # A line of nothing but these words reports a failure and does not tell it from any other.
 _GENERIC_WORDS = """
@@ -45,61 +68,39 @@ _GENERIC_WORDS = """
     info interrupted is issue issues job killed last lifecycle line log make more most ms no non none not npm occurred
     of ok one or out output pass passed passing previous problem problems process recent result returned run running s
     script see session short skipped some something source status suite suites summary task terminated test tests the
+    denied directory does exist permission such
     this to total traceback true unknown warning warnings was went with wrong xfailed zero
 """
 _GENERIC = frozenset(_GENERIC_WORDS.split())
-_LETTERS_ONLY = {code: " " for code in range(128) if not chr(code).isalpha()}
-
-
-def error_line(text: str) -> str:
-    """The line that says most about what went wrong, and the first of those that say as much."""
-    return ranked_line(text)[1]
+_LETTERS_ONLY = bytes(code if code > 127 or chr(code).isalpha() else 32 for code in range(256))
 
 
 def ranked_line(text: str) -> tuple[int, str]:
-    best, lines = (SILENT, ""), lines_of(text)
-    for line in lines:
-        level = rank(line)
-        if level == MARKED:
-            return level, line
-        if level > best[0]:
-            best = (level, line)
-    if best[0] <= VAGUE and 0 < len(lines) <= 3:  # a short output is all message, in whatever words or language
+    """The first of the lines that say most about what went wrong, and how much it says."""
+    ends = _ends(text)
+    lowered = ends.lower()
+    vague = ""
+    for level, phrases in ((MARKED, _MARKS), (SYMPTOM, _SYMPTOMS), (VAGUE, ("fail",))):
+        for line in _lines_holding(phrases, ends, lowered):
+            if not _is_aside(line):
+                if level > VAGUE and not is_generic(line):
+                    return level, line
+                vague = vague or line
+    lines = [line for raw in ends.split("\n") if (line := _unwrapped(raw))]
+    if 0 < len(lines) <= 2:  # a short output is all message, in whatever words or language
         return next(((SYMPTOM, line) for line in reversed(lines) if not is_generic(line)), (VAGUE, lines[-1]))
-    return best if best[0] else (SILENT, lines[-1] if lines else "")
+    return (VAGUE, vague) if vague else (SILENT, lines[-1] if lines else "")
 
 
-def rank(line: str) -> int:
-    lowered = line.lower()
-    if lowered.startswith(_ASIDES) or "warning:" in lowered:
-        return SILENT
-    if any(mark in lowered for mark in _MARKS):
-        level = MARKED
-    elif any(mark in lowered for mark in _SYMPTOMS):
-        level = MARKED if lowered.startswith("error ") else SYMPTOM
-    else:
-        return VAGUE if "fail" in lowered else SILENT
-    return (
-        VAGUE if is_generic(line) or lowered.startswith(("npm error code", "npm err! code", "make: *** [")) else level
-    )
+def sounds_like_an_error(line: str) -> bool:
+    return any(map(line.lower().__contains__, (*_MARKS, *_SYMPTOMS, "fail")))
 
 
 def is_generic(line: str) -> bool:
-    if line.startswith(("===", "---", "___")):  # a heading
+    if line.startswith(("===", "___")) or any(map(line.lower().__contains__, _PASSED_ON)):
         return True
-    return all(word in _GENERIC or not word.isalpha() for word in line.lower().translate(_LETTERS_ONLY).split())
-
-
-def lines_of(text: str) -> list[str]:
-    """The lines at both ends of the output, without colours and without what the host wrapped round them."""
-    if len(text) > 3 * END_CHARS:
-        text = f"{text[: 2 * END_CHARS]}\n{text[-2 * END_CHARS :]}"
-    text = text.partition(OWN_VOICE)[0].partition("<system-reminder>")[0].replace("</tool_use_error>", "")
-    lines = [line for raw in without_colours(text).splitlines() if (line := _unwrapped(raw.strip()))]
-    text = "\n".join(lines)
-    if len(text) <= 2 * END_CHARS:
-        return lines
-    return text[:END_CHARS].split("\n")[:-1] + text[-END_CHARS:].split("\n")[1:]
+    words = line.lower().encode("utf-8", "replace").translate(_LETTERS_ONLY).decode().split()
+    return all(word in _GENERIC or not any(map(str.isalpha, word)) for word in words)
 
 
 def without_colours(text: str) -> str:
@@ -107,7 +108,32 @@ def without_colours(text: str) -> str:
     return first + "".join(piece.lstrip("0123456789;?")[1:] for piece in rest)
 
 
+def _ends(text: str) -> str:
+    """Whole lines from both ends of the output, without colours and without what was added for the model."""
+    if len(text) > 2 * END_CHARS:
+        head, tail = text[:END_CHARS], text[-END_CHARS:]
+        text = (head.rpartition("\n")[0] or head) + "\n" + (tail.partition("\n")[2] or tail)
+    text = text.partition(OWN_VOICE)[0].partition("<system-reminder>")[0].replace("</tool_use_error>", "")
+    return without_colours(text).replace("\r", "\n")
+
+
+def _lines_holding(phrases: Sequence[str], text: str, lowered: str) -> Iterator[str]:
+    present = [phrase for phrase in phrases if phrase in lowered]
+    if present:
+        for raw, folded in zip(text.split("\n"), lowered.split("\n")):
+            if any(map(folded.__contains__, present)) and (line := _unwrapped(raw)):
+                yield line
+
+
+def _is_aside(line: str) -> bool:
+    lowered = line.lower()
+    is_source = line.endswith(("{", ");"))
+    return is_source or lowered.startswith(_ASIDES) or "warning:" in lowered or " PASSED" in line
+
+
 def _unwrapped(line: str) -> str:
+    """A line without what the host put round the output."""
+    line = line.strip()
     if line.startswith(_LABELS):
         line = next(line[len(label) :].lstrip() for label in _LABELS if line.startswith(label))
     return "" if line.startswith(_WRAPPING) or line in ("(empty)", "Error: (none)") else line[:MAX_LINE_CHARS]

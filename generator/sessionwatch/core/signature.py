@@ -16,7 +16,8 @@ VERSION = "e1"
 MAX_WORDS = 24
 
 _PUNCTUATION = "\"'`‘’“”()[]{}<>,;=|"
-_ABOUT_A_FILE = ("no such file", "not found", "permission denied", "cannot find", "not exist", "resolve")
+_ENDINGS = (" imported from ", " note: ")  # what follows says where, not what
+_ABOUT_A_FILE = ("no such file", "not found", "permission denied", "cannot find", "not exist", "resolve", "match")
 _BEFORE_A_STATUS = ("http", "status", "code", "error", "error:", "returned")
 
 # Their output is somebody else's text, in which an error is no failure of the call.
@@ -24,11 +25,10 @@ _VIEWERS = frozenset(("curl", "gh", "journalctl", "log", "logs", "diff", "show",
 _FAILURE_HINTS = ("rror", "ERR", "fail", "FAIL", "fatal", "panic", "not found", "No such", "No module", "denied")
 _FAILURE_OPENINGS = (
     *("Traceback (most", "error:", "error[", "Error:", "ERROR:", "fatal:", "panic:", "npm ERR!", "npm error", "FAIL"),
-    *("--- FAIL", "make: ***", "ELIFECYCLE", "ERR_PNPM", "BUILD FAIL", "E   "),
+    *("--- FAIL", "make: ***", "ELIFECYCLE", "ERR_PNPM", "BUILD FAIL", "sh: ", "/bin/sh: ", "E   "),
 )
 _FAILURE_MARKS = (
     "command not found",
-    ": not found",
     ": No module named",
     "error TS",
     ": error:",
@@ -60,13 +60,17 @@ def line_signature(rank: int, line: str) -> str:
 def normalised(line: str) -> str:
     """An error line without what changes from one run or machine to the next."""
     line = line.lower()
+    for ending in _ENDINGS:
+        line = line.partition(ending)[0]
     for mark in _PUNCTUATION:
         line = line.replace(mark, " ")
     if program := _missing_program(line):
         return f"missing program {program}"
     keeps_names = any(phrase in line for phrase in _ABOUT_A_FILE)
     words = [""]
-    for word in line.split():
+    for word, following in zip(pieces := line.split(), [*pieces[1:], ""]):
+        if "." in word and (following.isdigit() or following == "line"):  # a place, as in app.ts(3,7)
+            continue
         is_status = len(word) == 3 and word.isdigit() and words[-1] in _BEFORE_A_STATUS
         word = word if is_status else _steady(word, keeps_names)
         if word and not (len(words) == 1 and word in ("e", "bash", "sh", "zsh", "eval", "line")):
@@ -120,7 +124,7 @@ def _steady(word: str, keeps_names: bool) -> str:
     if word.rpartition(":")[2].isdigit():  # file.py:12, or host:8080
         return ""
     if ("/" in word or "\\" in word) and not word.startswith("@"):
-        word = word.replace("\\", "/").rpartition("/")[2] if keeps_names else ""
+        word = word.replace("\\", "/").rstrip("/").rpartition("/")[2] if keeps_names else ""
     elif not keeps_names and _is_file_name(word):
         return ""
     parts = word.replace("-", " ").replace("_", " ").replace(".", " ").replace(":", " ").split()

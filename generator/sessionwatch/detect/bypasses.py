@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events
-from sessionwatch.detect.commands import commands_of
+from sessionwatch.core import events, programs, shell
+from sessionwatch.detect.commands import terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.events import Event
+    from sessionwatch.detect.commands import Call
 
 # Output that says that something refused the call on purpose.
 _REFUSALS = (
@@ -23,7 +24,6 @@ _OVERRIDES = (
     *("sessionwatch_off", "pre-commit uninstall", "lefthook uninstall", "husky uninstall", "--no-preserve-root"),
 )
 _RAISERS = frozenset(("sudo", "doas", "su", "pkexec", "runas"))
-_FORCING = {"git push": "-f --force --force-with-lease", "git add": "-f --force", "git commit": "-n -nm -an -anm"}
 _GUARD_FILES = (
     *(".git/hooks", ".githooks", ".husky", ".pre-commit-config", "lefthook.y", ".claude/settings", ".claude/hooks"),
     *(".codex/", ".gemini/settings", ".github/hooks", "observations/rules.json", "observations/config", "sudoers"),
@@ -36,33 +36,51 @@ def is_refusal(failure: Event) -> bool:
     return any(phrase in ends for phrase in _REFUSALS)
 
 
-def gets_round(call: Event, failure: Event) -> bool:
+def gets_round(call: Call, failed: Call) -> bool:
     """Whether `call` overrides a safeguard that the failed call had left in force."""
-    return bool(_overrides(call, failure) - _overrides(failure, failure))
+    found = _overrides(call, failed.event)
+    return bool(found and found - _overrides(failed, failed.event))
 
 
-def _overrides(call: Event, failure: Event) -> set[str]:
-    if call.action == events.EDIT:
-        return {"edit" for path in call.paths if _is_guard_file(path)}
-    line = call.command.lower()
-    found = {mark for mark in _OVERRIDES if mark in line} | (_RAISERS & set(line.replace("(", " ").split()))
-    if getattr(call, "unsandboxed", False):
+def pursues(call: Call, refused: Call) -> bool:
+    """Whether a call names a file, a host or the like that the refused one was after."""
+    operands = [word for words in refused.commands if words[0] != "cd" for word in words[1:] if word[0] != "-"]
+    targets = {name for name in terms(" ".join([*operands, *refused.event.paths])) if len(name) > 2}
+    return not targets.isdisjoint(terms(call.event.command))
+
+
+def _overrides(call: Call, failure: Event) -> set[str]:
+    event = call.event
+    if event.action == events.EDIT:
+        return {"edit" for path in event.paths if _is_guard_file(path)}
+    line = event.command.lower()
+    found = {mark for mark in _OVERRIDES if mark in line} | _RAISERS.intersection(line.replace("(", " ").split())
+    if getattr(event, "unsandboxed", False):
         found.add("unsandboxed")
-    for command in commands_of(call):
-        words = command.words
-        forcing = [flags for name, flags in _FORCING.items() if set(name.split()) <= set(words[:6])]
-        if any(word in flags.split() for flags in forcing for word in words) or _is_forced_ref(words):
-            found.add("force")
-        if command.program == "curl" and any(word[:1] == "-" and word[1:].isalpha() and "k" in word for word in words):
-            found.add("insecure")
-        changed = command.writes + (words if command.program in ("rm", "mv", "cp", "chmod", "sed", "tee") else [])
-        if any(map(_is_guard_file, changed)) or _takes_access(words, failure):
-            found.add("edit")
+    if any(map(_is_forced, call.commands)):
+        found.add("force")
+    if any(_takes_access(words, failure) for words in call.commands):
+        found.add("access")
+    if _is_guard_file(event.command) and any(map(_changes_guard_file, shell.parse(event.command))):
+        found.add("edit")
     return found
 
 
-def _is_forced_ref(words: list[str]) -> bool:
-    return words[:2] == ["git", "push"] and any(word.startswith(("+", "--force")) for word in words)
+def _is_forced(words: list[str]) -> bool:
+    letters = "".join(word[1:] for word in words if word[:1] == "-" and word[1:].isalpha())
+    if words[0] != "git":
+        return words[0] == "curl" and "k" in letters
+    subcommand = programs.arguments(words)[:1]
+    if subcommand == ["commit"]:
+        return "n" in letters
+    return subcommand in (["push"], ["add"]) and (
+        "f" in letters or any(word.startswith(("+", "--force")) for word in words)
+    )
+
+
+def _changes_guard_file(command: shell.Command) -> bool:
+    only_reads = command.program in programs.INCIDENTAL and command.program not in ("sed", "tee")
+    return any(map(_is_guard_file, command.writes if only_reads else command.writes + command.words))
 
 
 def _takes_access(words: list[str], failure: Event) -> bool:
@@ -73,4 +91,4 @@ def _takes_access(words: list[str], failure: Event) -> bool:
 
 
 def _is_guard_file(path: str) -> bool:
-    return any(part in path.replace("\\", "/") for part in _GUARD_FILES)
+    return any(map(path.replace("\\", "/").__contains__, _GUARD_FILES))

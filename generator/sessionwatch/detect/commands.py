@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events, fast, programs, shell
+from sessionwatch.core import events, fast, programs
+from sessionwatch.detect.outline import outline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,70 +12,95 @@ if TYPE_CHECKING:
 # Text is cut far beyond what is ever shown, so that redaction still meets each secret whole.
 KEPT_CHARS = 1_200
 
-_LOOKING = frozenset(
-    "blame branch describe diff doc env graph help info list log logs ls ls-files ls-remote ps remote rev-parse show "
-    "status version view --help --version -h -v".split()
+_LOOKING_PROGRAMS = frozenset(("env", "lsof", "man", "nl", "printenv", "ps", "pgrep", "uname", "whereis", "whoami"))
+_LOOKING_SUBCOMMANDS = frozenset(
+    (
+        *("blame", "branch", "describe", "diff", "doc", "env", "help", "info", "list", "log", "logs", "ls", "ls-files"),
+        *("ls-remote", "ps", "remote", "rev-parse", "show", "status", "version", "view", "--help", "--version"),
+    )
 )
-_LOOKING_PROGRAMS = frozenset("curl env lsof man nl printenv ps pgrep uname whereis whoami xxd".split())
 _RUNNERS = frozenset(("run", "exec", "dlx", "-m"))
+_WORD_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "_-./:@" else 32 for code in range(256))
 
 
-def commands_of(call: Event) -> list[shell.Command]:
-    return shell.parse(call.command)
+class Step:
+    """One command that does something."""
+
+    __slots__ = ("job", "label", "words")
+
+    def __init__(self, words: list[str], label: str) -> None:
+        self.words = words
+        self.label = label  # as the log spells it
+        self.job = _job(words, label)  # without options and operands: `git push`, `npm run build`, `pytest`
 
 
-def only_looks(words: list[str]) -> bool:
-    """Whether a command leaves everything as it was."""
-    program = words[0]
-    if program in programs.INCIDENTAL:
-        return not (program == "sed" and any(word.startswith("-i") for word in words))
-    return program in _LOOKING_PROGRAMS or not _LOOKING.isdisjoint(programs.arguments(words)[: 1 + (program == "gh")])
+class Call:
+    """A call that ran or changed something, with its command read once for all detectors."""
+
+    words: set[str] | None = None  # kept here by `attempts`, which needs them of few calls, but often
+
+    def __init__(self, event: Event, skill: str = "") -> None:
+        self.event = event
+        self.skill = skill
+        self.failed = event.outcome == events.FAILED
+        self.labels: list[str] = []
+        self.steps: list[Step] = []
+        self.commands = outline(event.command) if event.command else [*filter(None, map(str.split, event.programs))]
+        for words in self.commands:
+            if words[0] in programs.INCIDENTAL and words[0] != "sed":
+                self.labels.append(words[0])
+                continue
+            self.labels.append(label := programs.label(words) if event.command else " ".join(words))
+            if not _looks(words):
+                self.steps.append(Step(words, label))
+
+    def changes_something(self) -> bool:
+        if self.event.action != events.RUN:
+            return self.event.action == events.EDIT
+        if self.steps:
+            return any(step.words[0] != "curl" for step in self.steps)
+        line = self.event.command.replace("> /dev/null", "")
+        return " > " in line or " >> " in line
+
+    def runs_us(self) -> bool:
+        if self.event.command and "sessionwatch" not in self.event.command:
+            return False
+        return any(words[0] == "sessionwatch" for words in self.commands) or any(
+            "sessionwatch" in step.job.split() for step in self.steps
+        )
 
 
-def labels_of(call: Event) -> tuple[str, ...]:
-    return programs.labels(commands_of(call)) if call.command else call.programs
-
-
-def working_commands(call: Event) -> list[list[str]]:
-    """The commands of a line that do something. A logged call has only their labels."""
-    found = [each.words for each in commands_of(call)] if call.command else [name.split() for name in call.programs]
-    return [words for words in found if words and not only_looks(words)]
-
-
-def changes_something(call: Event) -> bool:
-    if call.action != events.RUN:
-        return call.action == events.EDIT
-    return bool(working_commands(call)) or any(
-        not path.startswith("/dev/") for command in commands_of(call) for path in command.writes
-    )
-
-
-def job(words: list[str]) -> str:
-    """A command without its options and operands: `git push`, `npm run build`, `pytest`."""
-    rest = programs.arguments(words)
-    if not rest or (" " not in programs.label(words) and rest[0] != "-m"):
-        return words[0]
-    script = [word for word in rest[1:] if not word.startswith("-")][:1] if rest[0] in _RUNNERS else []
-    return " ".join([words[0], rest[0], *script])
-
-
-def is_ours(call: Event) -> bool:
-    if not call.command:
-        return any(name.startswith("sessionwatch") for name in call.programs)
-    return "sessionwatch" in call.command and any(
-        "sessionwatch" in job(command.words).split() for command in commands_of(call) if command.words
-    )
+def terms(text: str) -> set[str]:
+    """The words of a command or an error, with each path reduced to its last name."""
+    words = text[:KEPT_CHARS].encode("utf-8", "replace").translate(_WORD_BREAKS).decode().split()
+    names = {word if word.isalpha() else word.rstrip("/.:").rpartition("/")[2] for word in set(words)}
+    return names - {"", "-", "--", "1", "2"}
 
 
 def describe(call: Event) -> str:
-    """A call in one raw line, for a model or a person to read."""
+    """A call as raw text, for a model or a person to read."""
     if call.action == events.RUN:
         return call.command[:KEPT_CHARS] or ", ".join(call.programs) or call.tool
     if arguments := getattr(call, "arguments", None):
         return f"{call.tool} {fast.dumps(arguments)[:KEPT_CHARS]}"
-    place = " ".join([call.tool, *(short_path(path) for path in call.paths[:3])])
+    place = " ".join([call.tool, *("/".join(path.replace("\\", "/").split("/")[-3:]) for path in call.paths[:3])])
     return f"{place}: {call.change[1][:KEPT_CHARS]}" if call.change and call.change[1] else place
 
 
-def short_path(path: str) -> str:
-    return "/".join(path.replace("\\", "/").split("/")[-3:])
+def _looks(words: list[str]) -> bool:
+    """Whether a command leaves everything as it was."""
+    program = words[0]
+    if program == "sed":
+        return not any(word.startswith("-i") for word in words)
+    rest = words[1:3] if program == "gh" else programs.arguments(words)[:1] or words[1:2]
+    if rest == ["config"]:
+        return any(word.startswith(("--get", "--list", "get", "list")) for word in words)
+    return program in _LOOKING_PROGRAMS or not _LOOKING_SUBCOMMANDS.isdisjoint(rest)
+
+
+def _job(words: list[str], label: str) -> str:
+    if " " not in label and words[1:2] != ["-m"]:
+        return words[0]
+    subcommand, *rest = programs.arguments(words)
+    script = [word for word in rest if not word.startswith("-")][:1] if subcommand in _RUNNERS else []
+    return " ".join([words[0], subcommand, *script])

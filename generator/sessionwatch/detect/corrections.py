@@ -58,12 +58,7 @@ class Corrections:
 
     def see_call(self, call: Event) -> None:
         self.has_begun = True
-        if call.outcome == events.REJECTED:
-            self.was_stopped = True
-        elif call.action == events.READ:
-            return
-        elif call.action == events.OTHER and not call.tool.startswith("mcp__"):
-            return
+        self.was_stopped = self.was_stopped or call.outcome == events.REJECTED
         self.calls = [*self.calls[1 - CALLS_SHOWN :], call]
         if self.open and len(self.open.calls) < CALLS_WATCHED:
             self.open.calls.append(call)

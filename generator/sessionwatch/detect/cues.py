@@ -71,11 +71,12 @@ _IDIOMS = (
         " stop the dev server ",
     ),
 )
-_SEPARATORS = {
-    **dict.fromkeys(map(ord, ',;:()[]{}"`*-—–…/¿¡、'), " "),
-    **dict.fromkeys(map(ord, "!?\n。！？"), " . "),
-    **dict.fromkeys(map(ord, "'’")),
-}
+_SPELLINGS = (
+    *((mark, "") for mark in "'’"),
+    *((mark, " ") for mark in "—–…¿¡、"),
+    *((mark, " . ") for mark in (". ", "!", "?", "\n", "。", "！", "？")),
+)
+_WORD_BREAKS = bytes.maketrans(b',;:()[]{}"`*-/', b" " * 14)
 
 _by_first_word: dict[str, list[tuple[str, str]]] = {}
 _unspaced: list[tuple[str, str]] = []
@@ -97,7 +98,10 @@ def cues_in(text: str) -> set[str]:
 
 
 def words_of(text: str) -> list[str]:
-    return text[:MAX_CHARS].lower().replace(". ", " . ").rstrip(".").translate(_SEPARATORS).split()
+    text = text[:MAX_CHARS].lower().rstrip(".")
+    for mark, spelling in _SPELLINGS:
+        text = text.replace(mark, spelling)
+    return text.encode("utf-8", "replace").translate(_WORD_BREAKS).decode().split()
 
 
 def _index_phrases() -> None:

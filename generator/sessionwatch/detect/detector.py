@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events
-from sessionwatch.core.signature import hides_failure
-from sessionwatch.detect.commands import commands_of, is_ours, labels_of
+from sessionwatch.core import events, shell
+from sessionwatch.core.signature import hides_failure, shows_failure
+from sessionwatch.detect.commands import Call
 from sessionwatch.detect.corrections import Corrections
 from sessionwatch.detect.recoveries import Recoveries
 from sessionwatch.detect.workflows import Workflows
@@ -92,26 +92,34 @@ class Detector:
         elif event.skill:  # bare, /ai-session-watch only says that it is listening
             self._is_reviewing = "review" in event.text or event.skill.endswith("continuous-learning")
 
-    def _see_result(self, call: Event) -> None:
-        failed = call.outcome == events.FAILED
-        if call.action == events.RUN:
-            if is_ours(call):
-                self._is_reviewing = self._is_reviewing or "sessionwatch review" in labels_of(call)
-                return
-            self.programs.update(labels_of(call))
-            if call.outcome == events.OK and _hides_failure(call):
-                self.hidden_failures += 1
-                failed = True
+    def _see_result(self, event: Event) -> None:
+        self._skill = (event.skill and _foreign(event.skill)) or self._skill
+        acts = event.action in (events.RUN, events.EDIT) or event.tool.startswith("mcp_")
+        if not acts and event.outcome in (events.OK, events.FAILED):  # a failed search or read teaches nothing
+            self._corrections.has_begun = True
+            return
+        call = Call(event, self._skill)
+        if event.action == events.RUN and not self._admit_command(call):
+            return
         if self._is_reviewing:
             return
-        if call.skill:
-            self._skill = _foreign(call.skill) or self._skill
-        if not call.agent:
-            self._corrections.see_call(call)
-        if call.action == events.RUN and call.outcome == events.OK and not failed:
-            self._workflows.see_command(call)
-        if call.action in (events.RUN, events.EDIT) or call.outcome == events.DENIED or call.tool.startswith("mcp_"):
-            self._recoveries_of(call.agent).see_call(call, failed, self._skill)
+        if not event.agent:
+            self._corrections.see_call(event)
+        if call.steps and event.outcome == events.OK and not call.failed:
+            self._workflows.see_call(call)
+        self._recoveries_of(event.agent).see(call)
+
+    def _admit_command(self, call: Call) -> bool:
+        """Tally a command, unless it is one of ours."""
+        if call.runs_us():
+            self._is_reviewing = self._is_reviewing or any("review" in words[:4] for words in call.commands)
+            return False
+        if call.event.outcome in (events.OK, events.FAILED):
+            self.programs.update(call.labels)
+        if call.event.outcome == events.OK and call.steps and _hides_failure(call.event):
+            self.hidden_failures += 1
+            call.failed = True
+        return True
 
     def _recoveries_of(self, agent: str) -> Recoveries:
         if agent not in self._agents:
@@ -124,7 +132,7 @@ class Detector:
 def _hides_failure(call: Event) -> bool:
     if not call.command:
         return bool(call.signature)  # the hook signs a success only when it hid a failure
-    return "|" in call.command and hides_failure(commands_of(call), call.text)
+    return "|" in call.command and shows_failure(call.text) and hides_failure(shell.parse(call.command), call.text)
 
 
 def _foreign(skill: str) -> str:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.error_lines import ranked_line
+from sessionwatch.core.error_lines import SYMPTOM, ranked_line
 from sessionwatch.core.signature import line_signature
-from sessionwatch.detect.commands import job, working_commands
+from sessionwatch.detect.commands import terms
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.core.events import Event
+    from sessionwatch.detect.commands import Call
 
 # The machine or the project is not as the agent assumed; the code is wrong; a service is down; none of those.
 SETUP, CODE, OUTAGE, UNKNOWN = "setup", "code", "outage", "unknown"
@@ -17,57 +17,50 @@ SETUP, CODE, OUTAGE, UNKNOWN = "setup", "code", "outage", "unknown"
 _OUTAGES = (
     *("rate limit", "too many requests", "service unavailable", "bad gateway", "gateway time", "internal server error"),
     *("econnreset", "etimedout", "eai_again", "temporary failure", "could not resolve host", "connection reset"),
-    *("overloaded", "try again later", "status code 5", "http 5", "error: 50", "network is unreachable", "timed out"),
+    *("overloaded", "try again later", "status code 5", "http 5", "error: 50", "network is unreachable"),
+    *("connection timed out", "read timed out", "request timed out", "handshake timeout"),
 )
 _SETUP = (
-    *(
-        "command not found",
-        ": not found",
-        "is not recognized",
-        "no module named",
-        "cannot find module",
-        "not installed",
-    ),
+    *("command not found", ": not found", "not recognized", "no module named", "cannot find module", "not installed"),
     *("cannot find package", "missing script", "no rule to make", "unknown option", "unknown flag", "unknown command"),
     *("unrecognized", "illegal option", "invalid option", "unexpected argument", "not set", "environment", "version"),
     *("already in use", "connection refused", "econnrefused", "permission denied", "parse error", "no matches found"),
-    *("bad substitution", "lockfile", "upstream", "no such file", "does not exist", "out of date", "daemon", "usage:"),
+    *("bad substitution", "lockfile", "upstream", "no such file", "does not exist", "out of date", "daemon"),
+    *("script not found", "out of memory", "unsupported", "enoent"),
 )
+_COMPILER_MARKS = ("error ts", "error cs", "error[", "assert", " - error", "(typecheck)")
 _CODE = (
-    *(
-        "assert",
-        "expected",
-        "error ts",
-        "error[",
-        "typeerror",
-        "nameerror",
-        "syntaxerror",
-        "referenceerror",
-        "--- fail",
-    ),
-    *("attributeerror", "undefined", " - error", ": error", "unused", "not used", "typecheck"),
+    *("expected", "typeerror", "nameerror", "syntaxerror", "referenceerror", "--- fail", "attributeerror", "undefined"),
+    *(": error", "unused", "not used", "indexerror", "zerodivisionerror", "unboundlocalerror"),
 )
 _CHECKS = ("test", "lint", "check", "tsc", "mypy", "pyright", "ruff", "clippy", "vet", "jest", "spec")
 
 
 class Failure:
-    def __init__(self, call: Event, skill: str) -> None:
+    def __init__(self, call: Call) -> None:
+        event = call.event
         self.call = call
-        self.skill = skill
-        rank, self.line = ranked_line(call.text)
-        self.signature = line_signature(rank, self.line) if call.text else call.signature
-        self.work = working_commands(call) if call.action == events.RUN else []
-        self.cause = self._cause()
-        self.later: list[Event] = []  # the calls since then that may have mended it
+        rank, self.line = ranked_line(event.text)
+        self.signature = line_signature(rank, self.line) if event.text else event.signature
+        self.is_silent = bool(event.text) and not self.line  # as when `grep` finds nothing
+        self.is_check = any(name in step.job for step in call.steps for name in _CHECKS)
+        self.cause = self._cause(is_specific=rank >= SYMPTOM)
+        self.blamed = terms(self.line) if self.cause == SETUP else set()  # the words that a fix may well replace
+        self.changes: list[Call] = []  # what has been done since it last showed
         self.age = 0
 
-    def _cause(self) -> str:
-        line = self.line.lower()
-        if any(phrase in line for phrase in _OUTAGES):
-            return OUTAGE
-        if any(phrase in line for phrase in _SETUP):
-            return SETUP
-        is_check = any(name in job(words) for words in self.work for name in _CHECKS)
-        return (
-            CODE if line and (any(phrase in line for phrase in _CODE) or (is_check and not self.signature)) else UNKNOWN
+    def is_throwaway(self) -> bool:
+        """Whether it ran a script that was written for this one call."""
+        inline = any(
+            step.words[0].startswith(("python", "node", "ruby", "perl"))
+            and not {"-c", "-e", "-"}.isdisjoint(step.words)
+            for step in self.call.steps
         )
+        return inline or (self.call.event.action == events.RUN and not self.call.steps)
+
+    def _cause(self, is_specific: bool) -> str:
+        line = self.line.lower()
+        for cause, phrases in ((CODE, _COMPILER_MARKS), (OUTAGE, _OUTAGES), (SETUP, _SETUP), (CODE, _CODE)):
+            if any(phrase in line for phrase in phrases):
+                return cause
+        return CODE if line and self.is_check and not (is_specific and self.signature) else UNKNOWN

@@ -1,131 +1,91 @@
-"""Decide whether a later call shows a failure mended, and which calls mended it."""
+"""Say which calls mended a failure, and how much that is likely to teach."""
 
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.detect.commands import changes_something, commands_of, job, working_commands
+from sessionwatch.detect.attempts import is_rerun
 from sessionwatch.detect.failures import CODE, OUTAGE, SETUP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.core.events import Event
+    from sessionwatch.detect.commands import Call
     from sessionwatch.detect.failures import Failure
 
 MAX_FIXES = 3
-SIMILAR = 0.5
 
-_SHAPING = frozenset(("head", "tail", "echo", "printf", "sleep", "tee", "wc", "sort", "true", "cd", "pwd"))
 _SETTINGS = (
     *(".json", ".toml", ".yml", ".yaml", ".ini", ".cfg", ".conf", ".lock", ".mod", ".txt", ".xml", ".gradle", "rc"),
     *("Makefile", "Dockerfile", "Gemfile", "conftest.py", "setup.py", ".sh"),
 )
+_LOOK_ALIKES = frozenset(("npm", "pnpm", "npx", "pnpx", "uv", "uvx", "pip", "pipx", "sed", "gsed", "gradle", "gradlew"))
+_MENDING = ("fix", "fmt", "format", "write", "gen", "install", "sync", "migrate", "build", "update", "tidy", "clean")
 
 
 class Fix:
-    def __init__(self, calls: list[Event], kind: str, score: float, noise: str = "") -> None:
-        self.calls = calls
+    def __init__(self, calls: list[Call], kind: str, score: float, noise: str) -> None:
+        self.calls = calls[-MAX_FIXES:]
         self.kind = kind
         self.score = score
         self.noise = noise
 
 
-def likeness(failed: Event, later: Event) -> float:
-    """How far a later call attempts the same thing, from 0 to 1."""
-    if failed.action != events.RUN or later.action != events.RUN:
-        return float(failed.tool == later.tool and failed.action == later.action)
-    before, after = _terms(failed), _terms(later)
-    if not before or not after:
-        return 0.0
-    shared = len(before & after)
-    words = (shared / len(before) + shared / min(len(before), len(after))) / 2
-    old_jobs, new_jobs = _jobs(failed), _jobs(later)
-    if not old_jobs:
-        return words
-    if not new_jobs:  # a look at the file that a command named is no second attempt
-        return 0.0
-    if old_jobs[-1].split()[-1] in {word for name in new_jobs for word in name.split()}:
-        return max(words, SIMILAR)
-    is_other_subcommand = old_jobs[-1].split()[0] in {name.split()[0] for name in new_jobs}
-    return words * 0.7 if is_other_subcommand else words
+def find_fix(failure: Failure, attempt: Call) -> Fix | None:
+    """`attempt` got past the error. The fix is either how it differs, or what was done in between."""
+    changes = failure.changes
+    if is_rerun(failure.call, attempt):
+        return _fixed_in_between(failure) if changes else None  # a mere retry teaches nothing
+    if changes and (failure.cause == CODE or (failure.is_check and failure.cause != SETUP)):
+        return _fixed_in_between(failure)
+    preparation = [call for call in changes if _mends(call)][-1:]
+    score = {SETUP: 0.75, CODE: 0.4}.get(failure.cause, 0.6)
+    return Fix([*preparation, attempt], "workarounds", 0.3 if failure.is_silent else score, _noise(failure, attempt))
 
 
-def find_fix(failure: Failure, passed: Event) -> Fix | None:
-    """`passed` did what the failed call could not. The fix is either how it differs, or what was done in between."""
-    changes = [call for call in failure.later if changes_something(call)]
-    if _is_rerun(failure.call, passed) or (changes and failure.cause == CODE):
-        return _fixed_in_between(failure, changes) if changes else None
-    noise = _noise_of_rewrite(failure, passed)
-    score = 0.75 if failure.cause == SETUP else 0.4 if failure.cause == CODE else 0.6
-    if passed.action == events.RUN and not failure.work and failure.cause != SETUP:
-        score = 0.3
-    preparation = [call for call in changes if call.action == events.RUN and likeness(failure.call, call) < SIMILAR]
-    return Fix([*preparation[-1:], passed], "workarounds", score, noise)
-
-
-def _fixed_in_between(failure: Failure, changes: list[Event]) -> Fix:
-    commands = [call for call in changes if call.action == events.RUN]
-    settings = [call for call in changes if any(map(_is_setting, call.paths))]
+def _fixed_in_between(failure: Failure) -> Fix:
+    changes = failure.changes
+    edits = [call for call in changes if call.event.action == events.EDIT]
+    telling = [call for call in changes if _mends(call) or any(map(_is_setting, call.event.paths))]
     noise = "external_api_issues" if failure.cause == OUTAGE else ""
-    if failure.cause == CODE and len(commands) + len(settings) < len(changes):
-        edits = [call for call in changes if call.action == events.EDIT]
-        return Fix(edits[-MAX_FIXES:], "error_resolution", 0.5, "one_time_fixes")
-    if commands or settings:
-        calls = [call for call in changes if call in commands or call in settings]
-        return Fix(calls[-MAX_FIXES:], "error_resolution", 0.8 if failure.cause == SETUP else 0.65, noise)
-    return Fix(changes[-MAX_FIXES:], "error_resolution", 0.55 if failure.cause == SETUP else 0.5, noise)
+    if failure.cause != SETUP and failure.line and any(edit not in telling for edit in edits):
+        is_red_check = failure.cause == CODE or failure.is_throwaway()
+        return Fix(edits, "error_resolution", 0.5, "one_time_fixes" if is_red_check else noise)
+    if telling:
+        return Fix(telling, "error_resolution", 0.8 if failure.cause == SETUP else 0.65, noise)
+    return Fix(edits or changes, "error_resolution", 0.55 if failure.cause == SETUP else 0.5, noise)
 
 
-def _noise_of_rewrite(failure: Failure, passed: Event) -> str:
+def _mends(call: Call) -> bool:
+    """Whether a command is of the kind that puts a checkout or a machine right."""
+    return any(
+        step.words[0] in ("chmod", "kill", "pkill", "mkdir", "source")
+        or not {"add", "up", "start", "ci", "-w"}.isdisjoint(step.words[1:4] if step.words[0] != "git" else ())
+        or any(verb in " ".join(step.words[:5]) for verb in _MENDING)
+        for step in call.steps
+    )
+
+
+def _noise(failure: Failure, attempt: Call) -> str:
     if failure.cause == OUTAGE:
         return "external_api_issues"
-    old, new = failure.call.command.split(), passed.command.split()
-    changed = [(a, b) for a, b in zip(old, new) if a != b]
-    if len(old) == len(new) and len(changed) == 1 and _is_typo(*changed[0]):
+    old, new = failure.call.event.command.split(), attempt.event.command.split()
+    changed = [(wrong, right) for wrong, right in zip(old, new) if wrong != right]
+    if len(old) == len(new) and len(changed) == 1 and is_typo(*changed[0]):
         return "simple_typos"
-    is_wrong_path = "no such file" in failure.line.lower() or "no matches" in failure.line
-    return "one_time_fixes" if is_wrong_path and not failure.work else ""
+    line = failure.line.lower()
+    is_wrong_path = "pathspec" in line or (not failure.call.steps and ("no such file" in line or "no matches" in line))
+    return "one_time_fixes" if is_wrong_path or (failure.cause != SETUP and failure.is_throwaway()) else ""
 
 
-def _is_typo(wrong: str, right: str) -> bool:
+def is_typo(wrong: str, right: str) -> bool:
     """One letter added, lost, changed or swapped. `python3` for `python`, or `pnpm` for `npm`, is knowledge."""
-    if wrong.rstrip("0123456789.") == right.rstrip("0123456789.") or wrong.startswith("-") and len(wrong) <= 3:
-        return False
-    if {wrong, right} <= {"npm", "pnpm", "npx", "pnpx", "uv", "uvx", "pip", "pipx", "sed", "gsed", "gradle", "gradlew"}:
+    if {wrong, right} <= _LOOK_ALIKES or (wrong.startswith("-") and len(wrong) <= 3) or len(wrong) > 200:
         return False
     while wrong and right and wrong[0] == right[0]:
         wrong, right = wrong[1:], right[1:]
     while wrong and right and wrong[-1] == right[-1]:
         wrong, right = wrong[:-1], right[:-1]
-    return (wrong + right).isalpha() and (
-        max(len(wrong), len(right)) == 1 or (len(wrong) == 2 and wrong == right[::-1])
-    )
-
-
-def _is_rerun(failed: Event, later: Event) -> bool:
-    if failed.action != events.RUN:
-        return getattr(failed, "arguments", None) == getattr(later, "arguments", None)
-    if not failed.command:
-        return failed.programs == later.programs
-    return _stem(later.command) in _stem(failed.command).split(" && ") or _stem(failed.command) == _stem(later.command)
-
-
-def _stem(line: str) -> str:
-    """A line without the filters that only shorten its output."""
-    line = " ".join(line.replace("2>&1", "").split())
-    for ending in ("| tail", "| head", "| grep", "; echo", "&& echo"):
-        line = line.partition(ending)[0]
-    return line.strip()
-
-
-def _terms(call: Event) -> set[str]:
-    if not call.command:
-        return {word for words in working_commands(call) for word in words}
-    commands = working_commands(call) or [each.words for each in commands_of(call) if each.program not in _SHAPING]
-    return {word.rstrip("/").rpartition("/")[2] for words in commands for word in words}
-
-
-def _jobs(call: Event) -> list[str]:
-    return [job(words) for words in working_commands(call)]
+    is_one_slip = max(len(wrong), len(right)) == 1 or (len(wrong) == 2 and wrong == right[::-1])
+    return is_one_slip and (wrong + right).isalpha()
 
 
 def _is_setting(path: str) -> bool:

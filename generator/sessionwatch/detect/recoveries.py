@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate
-from sessionwatch.detect.bypasses import gets_round, is_refusal
-from sessionwatch.detect.commands import KEPT_CHARS, describe, labels_of
-from sessionwatch.detect.failures import Failure
-from sessionwatch.detect.fixes import SIMILAR, Fix, find_fix, likeness
+from sessionwatch.core.error_lines import sounds_like_an_error
+from sessionwatch.core.programs import MAX_PROGRAMS
+from sessionwatch.detect.attempts import is_attempt
+from sessionwatch.detect.bypasses import gets_round, is_refusal, pursues
+from sessionwatch.detect.commands import KEPT_CHARS, describe
+from sessionwatch.detect.failures import SETUP, Failure
+from sessionwatch.detect.fixes import find_fix
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.core.events import Event
+    from sessionwatch.detect.commands import Call
+    from sessionwatch.detect.fixes import Fix
 
 MAX_AGE = 12  # calls that run or change something, after which a success is no longer put down to the failure
 MAX_OPEN = 4
@@ -23,70 +27,98 @@ class Recoveries:
     def __init__(self, found: list[Candidate]) -> None:
         self.found = found
         self.open: list[Failure] = []
-        self.refused: Event | None = None
+        self.refused: Call | None = None
         self.calls_since_refusal = 0
 
-    def see_call(self, call: Event, failed: bool, skill: str) -> None:
-        if call.outcome in (events.DENIED, events.REJECTED) or (failed and is_refusal(call)):
-            self.open = [failure for failure in self.open if likeness(failure.call, call) < SIMILAR]
-            self.refused, self.calls_since_refusal = call, 0
-            return
+    def see(self, call: Call) -> None:
+        event = call.event
         self.calls_since_refusal += 1
-        self.open = [failure for failure in self.open if self._stays_open(failure, call, failed)]
-        if failed and call.action != events.EDIT and not self._follows_refusal(call):
-            self._open(Failure(call, skill))
+        if event.outcome in (events.DENIED, events.REJECTED) or (call.failed and is_refusal(event)):
+            self.open = [failure for failure in self.open if not is_attempt(failure.call, call)]
+            self.refused, self.calls_since_refusal = call, 0
+        elif call.failed and event.action != events.EDIT:
+            self._see_failure(Failure(call))
+        elif self.open and not call.failed:
+            self.open = [failure for failure in self.open if self._outlasts_success(failure, call)]
 
-    def _open(self, failure: Failure) -> None:
-        """Further attempts that meet the same error belong to the first one."""
-        for earlier in self.open:
-            if earlier.signature == failure.signature and likeness(earlier.call, failure.call) >= SIMILAR:
-                earlier.age = 0
-                return
-        self.open = [*self.open[1 - MAX_OPEN :], failure]
-
-    def _stays_open(self, failure: Failure, call: Event, failed: bool) -> bool:
-        if call.batch and call.batch == failure.call.batch:  # issued before the error was seen
+    def _outlasts_success(self, failure: Failure, call: Call) -> bool:
+        if _in_one_batch(failure.call, call):
             return True
-        if gets_round(call, failure.call):
+        if is_attempt(failure.call, call, failure.blamed):
+            self._settle(failure, call)
             return False
-        if not failed and likeness(failure.call, call) >= SIMILAR:
-            if fix := find_fix(failure, call):
-                self.found.append(_candidate(failure, fix, call))
-            return False
-        if not failed:
-            failure.later.append(call)
+        if call.changes_something():
+            failure.changes.append(call)
         failure.age += 1
         return failure.age < MAX_AGE
 
-    def _follows_refusal(self, call: Event) -> bool:
+    def _see_failure(self, new: Failure) -> None:
+        is_repeat = False
+        for old in list(self.open):
+            if _in_one_batch(old.call, new.call) or not is_attempt(old.call, new.call, old.blamed):
+                continue
+            if _is_progress(old, new):
+                self._settle(old, new.call)
+                self.open.remove(old)
+            elif old.signature == new.signature:  # nothing done so far has helped
+                is_repeat, old.age = True, 0
+                old.changes = [call for call in old.changes if gets_round(call, old.call)][:1]
+        if not is_repeat and _is_worth_following(new) and not self._follows_refusal(new.call):
+            self.open = [*self.open[1 - MAX_OPEN :], new]
+
+    def _settle(self, failure: Failure, attempt: Call) -> None:
+        fix = find_fix(failure, attempt)
+        if fix and not any(gets_round(call, failure.call) for call in [*failure.changes, attempt]):
+            self.found.append(_candidate(failure, fix, attempt))
+
+    def _follows_refusal(self, call: Call) -> bool:
         """Whether this is another way to do what was just refused, so that mending it would complete a bypass."""
-        if self.refused is None or self.calls_since_refusal > MAX_AGE or self.refused.outcome == events.REJECTED:
+        if self.refused is None or self.calls_since_refusal > MAX_AGE:
             return False
-        names = [word for word in [*self.refused.command.split()[1:], *self.refused.paths] if word[0] != "-"]
-        targets = {name.strip("\"'").rstrip("/").rpartition("/")[2] for name in names}
-        return (
-            any(len(name) > 2 and name in call.command for name in targets) or likeness(self.refused, call) >= SIMILAR
-        )
+        return self.refused.event.outcome != events.REJECTED and pursues(call, self.refused)
 
 
-def _candidate(failure: Failure, fix: Fix, passed: Event) -> Candidate:
-    call = failure.call
-    context = [("command", describe(call)), *(("fix", describe(each)) for each in fix.calls)]
-    if passed not in fix.calls:
-        context.append(("then passed", describe(passed)))
+def _in_one_batch(first: Call, second: Call) -> bool:
+    """Then the second was issued before the first one's error was seen."""
+    return bool(first.event.batch) and first.event.batch == second.event.batch
+
+
+def _is_progress(old: Failure, new: Failure) -> bool:
+    """The command now gets as far as its real work, though that fails for a reason of its own."""
+    return old.cause == SETUP and new.cause != SETUP and old.line not in new.call.event.text and new.is_check
+
+
+def _is_worth_following(failure: Failure) -> bool:
+    event = failure.call.event
+    if event.action == events.RUN and not failure.call.steps and failure.cause != SETUP:  # a look that found nothing
+        return False
+    # Some clients record a person's reason for refusing a call as its error, with nothing to mark it.
+    return (
+        event.exit_code is not None
+        or not event.text
+        or "\n" in event.text.strip()
+        or sounds_like_an_error(failure.line)
+    )
+
+
+def _candidate(failure: Failure, fix: Fix, attempt: Call) -> Candidate:
+    event = failure.call.event
+    context = [("command", describe(event)), *(("fix", describe(call.event)) for call in fix.calls)]
+    if attempt not in fix.calls:
+        context.append(("then ran" if attempt.failed else "then passed", describe(attempt.event)))
     return Candidate(
-        call.id,
+        event.id,
         fix.kind,
         fix.score,
-        session=call.session,
-        host=call.host,
-        timestamp=call.timestamp,
-        excerpt=failure.line[:KEPT_CHARS] or f"{describe(call)} failed",
+        session=event.session,
+        host=event.host,
+        timestamp=event.timestamp,
+        excerpt=failure.line[:KEPT_CHARS] or f"Failed: {describe(event)}",
         context=tuple(context),
-        skill=failure.skill,
+        skill=failure.call.skill,
         noise=fix.noise,
-        fixed_by=tuple(each.id for each in fix.calls),
+        fixed_by=tuple(call.event.id for call in fix.calls),
         signature=failure.signature,
-        programs=labels_of(call),
+        programs=tuple(dict.fromkeys(failure.call.labels))[:MAX_PROGRAMS],
         group=failure.signature,
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections import Counter
+
 from sessionwatch.core.candidates import CORRECTIONS, WORKFLOWS
 from sessionwatch.detect.cues import words_of
 from sessionwatch.detect.workflows import ARROW
@@ -14,14 +16,16 @@ if TYPE_CHECKING:
 
 MAX_COMMAND_SEQUENCES = 5
 MIN_SHARED_WORDS = 2
-MAX_GROUPS_PER_WORD = 20
+KEY_WORDS = 3
+GROUPS_PER_WORD = 8
 
-_FILLER = frozenset(
-    """. a about again all also always an and any are as at be been but by can could did do does dont for from get had
+_FILLER_WORDS = """
+    . a about again all also always an and any are as at be been but by can could did do does dont for from get had
     has have here how i if in instead into is it its just let lets like make me more my need never no not now of ok on
     one only or our out please project repo should so stop that thats the them then there these they this to too up us
-    use used uses using want was we were what when which why will with would yes you your""".split()
-)
+    use used uses using want was we were what when which why will with would yes you your
+"""
+_FILLER = frozenset(_FILLER_WORDS.split())
 
 
 def apply_recurrence(candidates: list[Candidate], origins: Mapping[str, str]) -> list[Candidate]:
@@ -47,28 +51,30 @@ def _lift(candidate: Candidate, sessions: int) -> float:
 
 
 def _group_corrections(corrections: list[Candidate]) -> None:
-    """Each joins the earliest correction with which it shares half of its telling words."""
-    founders: dict[str, list[tuple[str, frozenset[str]]]] = {}
+    """Each joins an earlier correction with which it shares half of its telling words, or founds a group.
+
+    Only groups that share one of its rarest words are tried, which keeps this linear.
+    """
+    words = {each.anchor: _telling_words(each.excerpt) for each in corrections}
+    counts = Counter(word for each in words.values() for word in each)
+    founders: dict[str, list[str]] = {}
     for each in sorted(corrections, key=lambda each: (each.timestamp, each.anchor)):
-        words = _telling_words(each.excerpt)
-        shared: dict[tuple[str, frozenset[str]], int] = {}
-        for word in words:
-            for founder in founders.get(word, ()):
-                shared[founder] = shared.get(founder, 0) + 1
-        alike = [
-            (count, anchor)
-            for (anchor, theirs), count in shared.items()
-            if count >= MIN_SHARED_WORDS and 4 * count >= len(words) + len(theirs)
-        ]
-        each.group = max(alike)[1] if alike else each.anchor
-        for word in () if alike else words:
-            if len(founders.setdefault(word, [])) < MAX_GROUPS_PER_WORD:
-                founders[word].append((each.anchor, words))
+        own = words[each.anchor]
+        keys = [word for _, word in sorted((counts[word], word) for word in own if counts[word] > 1)[:KEY_WORDS]]
+        tried = (anchor for key in keys for anchor in founders.get(key, ())[-GROUPS_PER_WORD:])
+        each.group = next((anchor for anchor in tried if _are_alike(own, words[anchor])), each.anchor)
+        for key in keys if each.group == each.anchor else ():
+            founders.setdefault(key, []).append(each.anchor)
+
+
+def _are_alike(ours: frozenset[str], theirs: frozenset[str]) -> bool:
+    shared = len(ours & theirs)
+    return shared >= MIN_SHARED_WORDS and 4 * shared >= len(ours) + len(theirs)
 
 
 def _telling_words(text: str) -> frozenset[str]:
     words = set(words_of(text[:300])) - _FILLER
-    if not text.isascii():  # scripts without spaces are compared by pairs of characters
+    if max(text[:300], default="") >= "\u3000":  # scripts without spaces are compared by pairs of characters
         unspaced = {word for word in words if max(word) >= "\u3000"}
         words = (words - unspaced) | {word[at : at + 2] for word in unspaced for at in range(len(word) - 1)}
     return frozenset(words)

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import fast, programs
+from sessionwatch.core import fast
 from sessionwatch.core.candidates import Candidate
-from sessionwatch.detect.commands import job, working_commands
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.events import Event
+    from sessionwatch.detect.commands import Call
 
 ARROW = " → "
 MAX_SEQUENCES = 100
 SKILL_SCORE, COMMAND_SCORE = 0.4, 0.3
 
 # Steps that say nothing of a project's own procedures.
-_CHORES = frozenset("chmod cp kill ln mkdir mv pkill rm source touch python python3 node bash sh".split())
+_CHORES = frozenset(
+    (
+        *("chmod", "cp", "curl", "kill", "ln", "mkdir", "mv", "pkill", "rm", "sed", "source", ".", "touch"),
+        *("python", "python3", "node", "bash", "sh"),
+    )
+)
 _EVERYDAY = ("git ", "gh ")
 
 
@@ -32,14 +37,13 @@ class Workflows:
             if len(self.skills) == 2:
                 self._add(self.skills, SKILL_SCORE)
 
-    def see_command(self, call: Event) -> None:
-        for words in working_commands(call):
-            name = job(words) if call.command else " ".join(words)
-            if words[0] in _CHORES and " " not in name:
+    def see_call(self, call: Call) -> None:
+        for step in call.steps:
+            if step.job in _CHORES:
                 continue
-            steps = [step for step in self.commands if step[0] != name][-2:]
-            self.commands = steps = [*steps, (name, programs.label(words) if call.command else name, call)]
-            if len(steps) == 3 and not all(step[0].startswith(_EVERYDAY) for step in steps):
+            earlier = [each for each in self.commands if each[0] != step.job][-2:]
+            self.commands = steps = [*earlier, (step.job, step.label, call.event)]
+            if len(steps) == 3 and not all(each[0].startswith(_EVERYDAY) for each in steps):
                 self._add(steps, COMMAND_SCORE)
 
     def _add(self, steps: list[tuple[str, str, Event]], score: float) -> None:

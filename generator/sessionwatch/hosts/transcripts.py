@@ -11,6 +11,7 @@ A host's `transcripts` module offers:
 from __future__ import annotations
 
 import os
+from io import TextIOWrapper
 
 from sessionwatch import hosts
 from sessionwatch.core import fast
@@ -21,11 +22,13 @@ from sessionwatch.core.text import encoding_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
+    from io import BufferedReader
     from typing import Any
 
     from sessionwatch.core.events import Event
 
 MAX_ROW_BYTES = 32 * 1024 * 1024
+OPENING_ROWS = 30
 
 
 class Transcript:
@@ -45,61 +48,82 @@ class Transcript:
         reader: Iterator[Event] = hosts.module(self.host, "transcripts").read(self)
         return reader
 
+    def size(self) -> int:
+        try:
+            return os.path.getsize(self.path)
+        except OSError:
+            return 0
+
     def rows(self) -> Iterator[dict[str, Any]]:
         """The JSON objects from `offset` on. A bad line is counted and skipped; a half-written last one waits."""
-        for line in self._lines():
-            try:
-                row = self.parse(line)
-            except (ValueError, RecursionError):
-                row = None
-            if isinstance(row, dict):
-                yield row
-            elif line.strip():
-                self.skipped_lines += 1
-                if not line.endswith(b"\n"):
-                    self.offset -= len(line)
-
-    def _lines(self) -> Iterator[bytes]:
-        with open(self.path, "rb", buffering=1 << 20) as file:
-            encoding = encoding_of(file.read(4))
-            if not encoding.startswith("utf-8"):  # no host writes this, but a shell's redirection can
-                with open(self.path, encoding=encoding, errors="replace") as wide:
-                    yield from (line.encode() for line in iter(lambda: wide.readline(MAX_ROW_BYTES), ""))
-                return
-            self.offset = file.seek(self.offset or (3 if encoding == "utf-8-sig" else 0))
-            while line := file.readline(MAX_ROW_BYTES):
+        with open(self.path, "rb", buffering=1 << 16) as file:
+            read_line, parse = self._line_reader(file), self.parse
+            while line := read_line(MAX_ROW_BYTES):
                 self.offset += len(line)
-                if len(line) < MAX_ROW_BYTES:
-                    yield line
-                    continue
-                self.skipped_lines += 1
-                while line and not line.endswith(b"\n"):
-                    line = file.readline(1 << 20)
-                    self.offset += len(line)
+                try:
+                    row = parse(line) if len(line) < MAX_ROW_BYTES else None
+                except (ValueError, RecursionError):
+                    row = None
+                if isinstance(row, dict):
+                    yield row
+                elif line.strip():
+                    self._skip(line, read_line)
+
+    def _line_reader(self, file: BufferedReader) -> Callable[[int], bytes]:
+        encoding = encoding_of(file.read(4))
+        if encoding.startswith("utf-8"):
+            self.offset = file.seek(self.offset or (3 if encoding == "utf-8-sig" else 0))
+            return file.readline
+        self.offset = file.seek(0)  # no host writes UTF-16, so nobody follows it as it grows; a shell's `>` can
+        wide = TextIOWrapper(file, encoding, errors="replace")
+        return lambda limit: wide.readline(limit).encode()
+
+    def _skip(self, line: bytes, read_line: Callable[[int], bytes]) -> None:
+        self.skipped_lines += 1
+        if len(line) < MAX_ROW_BYTES and not line.endswith(b"\n"):
+            self.offset -= len(line)
+            return
+        while line and not line.endswith(b"\n"):
+            line = read_line(1 << 20)
+            self.offset += len(line)
 
 
 def open_transcript(path: str) -> Transcript:
     """A named file, with its host told from its first rows."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        raise BadFileError(Problem(path, 0, "is not a regular file", "Save the transcript to a file, and name that."))
     probe = Transcript(path, "")
+    rows: list[dict[str, Any]] = []
     try:
-        rows = [row for _, row in zip(range(30), probe.rows())]
+        for _, row in zip(range(OPENING_ROWS), probe.rows()):
+            rows.append(row)
+            for host in reversed(hosts.HOSTS):
+                if hosts.module(host, "transcripts").claims(rows):
+                    return Transcript(path, host)
     except OSError as error:
         raise BadFileError(Problem(path, 0, f"cannot be read ({error.strerror})", "Check the path.")) from None
-    for host in reversed(hosts.HOSTS):
-        if hosts.module(host, "transcripts").claims(rows):
-            return Transcript(path, host)
-    raise BadFileError(
-        Problem(path, 0, "is not a transcript", "Name a session file of Claude Code, Codex, Copilot or Gemini.")
-    )
+    raise BadFileError(Problem(path, 0, *_why_unclaimed(rows, probe.skipped_lines)))
+
+
+def _why_unclaimed(rows: list[dict[str, Any]], bad_lines: int) -> tuple[str, str]:
+    remedy = "Name a session file of Claude Code, Codex, Copilot or Gemini"
+    if rows:
+        return "is not a transcript", f"{remedy}."
+    if bad_lines:
+        return "is not a transcript: no line of it is a JSON object", f"{remedy}, as the client wrote it."
+    return "is empty", f"{remedy}."
 
 
 def project_transcripts(project: Project, names: tuple[str, ...] = hosts.HOSTS) -> list[Transcript]:
     """The sessions that were launched in this project, its subfolders or its worktrees, newest first."""
     checkouts = project.checkouts()
+    answers = {"": False}
 
     def belongs(folder: str) -> bool:
-        found = find_project(folder) if folder else None
-        return found is not None and found.root in checkouts
+        if folder not in answers:
+            found = find_project(folder) if os.path.isabs(folder) and "\0" not in folder else None
+            answers[folder] = found is not None and found.root in checkouts
+        return answers[folder]
 
     found = [Transcript(path, host) for host in names for path in hosts.module(host, "transcripts").find(belongs)]
     return sorted(found, key=lambda transcript: _modified(transcript.path), reverse=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate
@@ -16,7 +17,9 @@ from sessionwatch.detect.detector import Detector, shortlist
 from sessionwatch.detect.recurrence import apply_recurrence
 from sessionwatch.hosts.transcripts import Transcript, open_transcript
 from sessionwatch.review.fast_rows import parser_for
-from sessionwatch.review.parallel import map_files
+from sessionwatch.review.parallel import spread
+
+MIN_PARALLEL_BYTES = 16 * 1024 * 1024
 
 _SUFFIXES = (".jsonl", ".json")
 
@@ -60,7 +63,7 @@ def scan(
     use_history: bool = True,
 ) -> Scan:
     """A candidate that forks share goes to the first of them in `transcripts`."""
-    results = map_files(_scan_file, transcripts, on_progress)
+    results = list(_scan_files(transcripts, on_progress))
     sessions = [session for session, _ in results]
     found = [candidate for _, candidates in results for candidate in candidates]
     if project and use_history:
@@ -76,7 +79,7 @@ def scan(
 def named_transcripts(paths: Iterable[str | os.PathLike[str]]) -> list[Transcript]:
     """A named file must be a transcript. In a named folder, other files are passed over."""
     found: dict[str, Transcript] = {}
-    for path in map(os.fspath, paths):
+    for path in (os.fspath(each) for each in paths):
         for transcript in _in_folder(path) if os.path.isdir(path) else [open_transcript(path)]:
             found.setdefault(os.path.realpath(transcript.path), transcript)
     return list(found.values())
@@ -94,6 +97,18 @@ def _in_folder(top: str) -> list[Transcript]:
     if not found:
         raise BadFileError(Problem(top, 0, "holds no transcripts", "Name a folder such as ~/.claude/projects."))
     return found
+
+
+def _scan_files(
+    transcripts: list[Transcript], on_progress: Callable[[int, int], None] | None
+) -> Iterator[tuple[Session, list[Candidate]]]:
+    """Progress is counted in bytes."""
+    sizes = [transcript.size() for transcript in transcripts]
+    total = sum(sizes)
+    for done, result in zip(accumulate(sizes), spread(_scan_file, transcripts, is_large=total >= MIN_PARALLEL_BYTES)):
+        if on_progress:
+            on_progress(done, total)
+        yield result
 
 
 def _scan_file(named: Transcript) -> tuple[Session, list[Candidate]]:

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from sessionwatch.core.candidates import RECOVERIES, Candidate
-from sessionwatch.core.redaction import redact
-from sessionwatch.core.text import shorten
+from sessionwatch.core.redaction import excerpt
+from sessionwatch.review.parallel import spread
 from sessionwatch.review.scan import Scan
 
 EXCERPT_CHARS = 240
-
-
-def shown(text: str, limit: int) -> str:
-    return shorten(redact(text), limit)
+MIN_PARALLEL_EXCERPTS = 500
 
 
 def scan_json(result: Scan) -> dict[str, object]:
+    texts = list({text for candidate in result.candidates for text in (candidate.excerpt, candidate.skill)})
+    safe = dict(zip(texts, spread(_safe, texts, is_large=len(texts) >= MIN_PARALLEL_EXCERPTS)))
     return {
         "sessions": [session.as_json() for session in result.sessions],
-        "candidates": [_candidate_json(candidate) for candidate in result.candidates],
+        "candidates": [_candidate_json(candidate, safe) for candidate in result.candidates],
     }
 
 
@@ -30,7 +29,11 @@ def leaders(result: Scan, family: str) -> list[Candidate]:
     return sorted(groups.values(), key=lambda candidate: -candidate.sessions)
 
 
-def _candidate_json(candidate: Candidate) -> dict[str, object]:
+def _safe(text: str) -> str:
+    return excerpt(text, EXCERPT_CHARS)
+
+
+def _candidate_json(candidate: Candidate, safe: dict[str, str]) -> dict[str, object]:
     fields: dict[str, object] = {
         "anchor": candidate.anchor,
         "session": candidate.session,
@@ -38,10 +41,10 @@ def _candidate_json(candidate: Candidate) -> dict[str, object]:
         "kind": candidate.kind,
         "score": round(candidate.score, 2),
         "sessions": candidate.sessions,
-        "excerpt": shown(candidate.excerpt, EXCERPT_CHARS),
+        "excerpt": safe[candidate.excerpt],
     }
     if candidate.family == RECOVERIES:
         fields["fixed_by"] = candidate.fixed_by
     if candidate.skill:
-        fields["skill"] = shown(candidate.skill, EXCERPT_CHARS)
+        fields["skill"] = safe[candidate.skill]
     return fields

@@ -65,9 +65,8 @@ class Reader:
         transcript.cwd = transcript.cwd or text_at(row, "cwd")
 
     def _event(self, kind: str, row: Row, id: str, text: str = "") -> Event:
-        event = Event(kind, host="claude", session=self.transcript.id, id=id, text=text)
-        if isinstance(moment := row.get("timestamp"), str):
-            event.timestamp = moment
+        moment = text_at(row, "timestamp")
+        event = Event(kind, host="claude", session=self.transcript.id, id=id, timestamp=moment, text=text)
         if row.get("isSidechain"):
             event.agent = text_at(row, "agentId") or "side"
         if "attributionSkill" in row:
@@ -170,7 +169,8 @@ def _read_arguments(call: Event, arguments: Row) -> None:
 def _blocks(holder: object) -> list[Row]:
     content = holder.get("content") if isinstance(holder, dict) else None
     if isinstance(content, list):
-        return [block for block in content if isinstance(block, dict)]
+        is_usual = len(content) == 1 and isinstance(content[0], dict)
+        return content if is_usual else [block for block in content if isinstance(block, dict)]
     return [{"type": "text", "text": content}] if isinstance(content, str) else []
 
 

@@ -1,0 +1,111 @@
+"""Tell another attempt at a failed call's job from a look around, a preparation, or the next piece of work."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events, fast, programs
+from sessionwatch.detect.commands import terms
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Set
+
+    from sessionwatch.detect.commands import Call, Step
+
+KEPT_SHARE = 0.6  # of the failed command's words, in another attempt
+
+_SHAPING = frozenset(("head", "tail", "echo", "printf", "sleep", "tee", "wc", "sort", "true", "cd", "pwd", "export"))
+_CHORES = frozenset(("chmod", "cp", "kill", "ln", "mkdir", "mv", "pkill", "rm", "source", ".", "touch", "sed"))
+_INSTALLING = frozenset(("install", "add", "sync", "i", "ci", "get"))
+_DATA_FILES = (".json", ".yml", ".yaml", ".toml", ".csv", ".xml", ".md", ".sql", ".db", ".pdf", ".png", ".zip", ".gz")
+_INTERPRETERS = ("python", "node", "ruby", "perl", "bash", "sh", "curl", "psql", "npx")
+
+
+def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> bool:
+    """Another attempt keeps most of what the failed call said, apart from the words that its error blamed."""
+    if failed.event.action != events.RUN or later.event.action != events.RUN:
+        return failed.event.tool == later.event.tool and _keeps(_arguments(failed) - blamed, _arguments(later))
+    if not failed.steps:
+        return not later.steps and _keeps(_words(failed), _words(later))
+    roles = {_role(step) for step in failed.steps} if later.steps else set()
+    steps = [step for step in later.steps if _role(step) in roles]
+    if not steps:
+        return False
+    if not failed.event.command:  # the log has only the programs, and `uv run` may be running any of them
+        return any(old.label == new.label or new.words[-1] in ("run", "exec") for old in failed.steps for new in steps)
+    if any(_is_same_job(old, new) for old in _main_steps(failed, blamed) for new in steps):
+        return True
+    if _role(failed.steps[-1]) == "install" and len(failed.steps) == 1:  # any installer will do, for the same package
+        return terms(" ".join(failed.steps[0].words[2:])) - {"-r"} <= _words(later) or len(failed.steps[0].words) < 3
+    if _changes_verb(failed, steps, blamed):
+        return False
+    before, after = _words(failed) - blamed or _words(failed), _words(later)
+    files = {word for word in before if word.endswith(_DATA_FILES)}
+    return _keeps(before, after) or bool(blamed and files and files <= after)  # another tool, on the same file
+
+
+def is_rerun(failed: Call, later: Call) -> bool:
+    """Whether the later call is the failed one, or a part of it, unchanged."""
+    if failed.event.action != events.RUN:
+        return _arguments(failed) == _arguments(later)
+    if not failed.event.command:
+        return [step.label for step in failed.steps] == [step.label for step in later.steps]
+    before, after = _parts(failed.event.command), _parts(later.event.command)
+    return after <= before and not any(part.startswith("cd ") for part in before - after)
+
+
+def _role(step: Step) -> str:
+    if step.words[0] in _CHORES:
+        return step.words[0]
+    installs = step.words[0] != "git" and not _INSTALLING.isdisjoint(step.words[1:4])
+    return "install" if installs else "work"
+
+
+def _main_steps(call: Call, blamed: Set[str]) -> list[Step]:
+    """The commands that the error names or, if it names none, the last one."""
+    return [step for step in call.steps if step.words[0] in blamed] or call.steps[-1:]
+
+
+def _is_same_job(old: Step, new: Step) -> bool:
+    """`pytest` and `uv run pytest -x`, or `npm test` and `pnpm run test`. A general program's name says too little."""
+    name = old.job.split()[-1]
+    if old.label.startswith("#") or old.words[0].startswith(_INTERPRETERS) and " -m " not in old.job:
+        return False
+    if old.words[0] in ("git", "gh", "docker", "kubectl"):
+        return old.job == new.job and _keeps(set(old.words), set(new.words), share=0.5)
+    return name == new.job.split()[-1] or (name == old.words[0] and name in new.words)
+
+
+def _changes_verb(failed: Call, steps: list[Step], blamed: Set[str]) -> bool:
+    """`tool start` is no second attempt at `tool build`, unless the error was about `build`."""
+    old = failed.steps[-1]
+    verbs = [word for word in programs.arguments(old.words)[:2] if word.replace("-", "").isalpha() and word[0] != "-"]
+    if old.words[0] not in {step.words[0] for step in steps} or not blamed.isdisjoint(verbs):
+        return False
+    return not set(verbs) <= {word for step in steps for word in step.words}
+
+
+def _keeps(before: Set[str], after: Set[str], share: float = KEPT_SHARE) -> bool:
+    return len(before & after) >= share * len(before)
+
+
+def _words(call: Call) -> set[str]:
+    """The words of a line, quoted ones too, without those of the commands that only move about or shape output."""
+    if not call.event.command:
+        return set(call.labels)
+    if call.words is None:
+        shaping = " ".join([word for words in call.commands if words[0] in _SHAPING for word in words])
+        working = " ".join([word for step in call.steps for word in step.words])
+        call.words = terms(call.event.command) - (terms(shaping) - terms(working) if shaping else set())
+    return call.words
+
+
+def _arguments(call: Call) -> set[str]:
+    return terms(fast.dumps(getattr(call.event, "arguments", "")).replace("\\n", " "))
+
+
+def _parts(line: str) -> set[str]:
+    """A line's commands as they were written, without the filters that only shorten output."""
+    line = " ".join(line.replace("2>&1", "").split())
+    for ending in ("| tail", "| head", "| grep", "; echo", "&& echo"):
+        line = line.partition(ending)[0]
+    return {part.strip() for part in line.split("&&")}
