@@ -21,15 +21,20 @@ MAX_FRONTMATTER_CHARS = 256 * 1024
 MAX_VALUES = 20_000  # an alias counts as everything that it stands for
 
 # What the reader had to forgive.
-NO_FRONTMATTER, BANNER, UNQUOTED_COLON, INVALID_YAML, REPEATED_KEY, NOT_TEXT = (
-    "no-frontmatter", "banner", "unquoted-colon", "invalid-yaml", "repeated-key", "not-text",
-)  # fmt: skip
+NO_FRONTMATTER = "no-frontmatter"
+BANNER = "banner"
+INVALID_YAML = "invalid-yaml"
+TAB = "tab"
+REPEATED_KEY = "repeated-key"
+NOT_TEXT = "not-text"
 
+_TOO_DEEP = f"is nested deeper than the limit of {MAX_NESTING} levels"
 _TEXT_KEYS = ("name", "description", "argument-hint")
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _OPENING = re.compile(r"(\s*(?:<!--(?:(?!-->).)*-->\s*)*)---[ \t]*\n", re.DOTALL)
 _CLOSING = re.compile(r"^---[ \t]*$\n?", re.MULTILINE)
 _KEY = re.compile(r"""["']?(\w[\w.-]*)["']?[ \t]*:(?!//)""")
+_INDENT = re.compile(r"^[ \t]+", re.MULTILINE)
 _FENCED = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.MULTILINE | re.DOTALL)
 _PLAIN = re.compile(r"(?!.*---)[A-Za-z_./][A-Za-z0-9_ ./,()'-]*(?<! )")
 _READ_AS_ANOTHER_TYPE = re.compile(r"y|n|yes|no|on|off|true|false|null|\.inf|\.nan|[._][\d._e-]*", re.IGNORECASE)
@@ -42,6 +47,7 @@ class Document:
     body: str
     fields: dict[str, Any] = field(default_factory=dict)
     lines: dict[str, int] = field(default_factory=dict)  # where each key is
+    written: dict[str, str] = field(default_factory=dict)  # what follows each key on that line
     faults: list[tuple[str, str, int]] = field(default_factory=list)  # kind, key and line
 
 
@@ -56,7 +62,8 @@ def parse(text: str, file: object) -> Document:
     if not closing:
         if not _KEY.match(text, opening.end()):
             return Document(text, faults=[(NO_FRONTMATTER, "", 1)])
-        raise BadFileError(Problem(file, first_line - 1, "the frontmatter never ends", "Close it with a --- line."))
+        cause = "the frontmatter never ends, so every host would refuse the skill"
+        raise BadFileError(Problem(file, first_line - 1, cause, "Close it with a --- line."))
     banner = opening[1].strip()
     document = Document((banner and f"{banner}\n") + text[closing.end() :])
     if opening[1]:
@@ -115,6 +122,7 @@ def _read_header(header: str, first_line: int, document: Document) -> None:
             document.faults.append((NOT_TEXT, key, line))
             value = _as_written(rows[start:end])
         document.fields[key], document.lines[key] = value, line
+        document.written[key] = rows[start].partition(":")[2].strip()
     document.faults += [(REPEATED_KEY, key, first_line + row) for key, row in reader.repeats]
 
 
@@ -125,11 +133,10 @@ def _salvage(rows: list[str], reader: _Reader, first_line: int, document: Docume
     for start, end in pairwise([*starts, len(rows)]):
         chunk = rows[start:end]
         key = chunk[0].partition(":")[0].strip("\"' \t")
-        entries = reader.entries("\n".join([*chunk, ""]))
+        entries = reader.entries(text := "\n".join([*chunk, ""]))
         if not entries:
-            colon = re.match(r"""\s*[^\s"'\[{|>].*:(\s|$)""", chunk[0].partition(":")[2])
-            document.faults.append((UNQUOTED_COLON if colon else INVALID_YAML, key, first_line + start))
-            entries = reader.entries("\n".join(re.sub(r"^\t+", lambda tabs: "  " * len(tabs[0]), r) for r in chunk))
+            entries = reader.entries(_INDENT.sub(lambda indent: indent[0].expandtabs(2), text))
+            document.faults.append((TAB if entries else INVALID_YAML, key, first_line + start))
         yield key, entries[0][1] if entries else _as_written(chunk), start
     if len(document.faults) == faults:
         document.faults.append((INVALID_YAML, "", first_line))
@@ -160,7 +167,9 @@ class _Reader:
                 return None
             entries = list(self._pairs(1))
             return entries if len(list(self._events)) == 2 else None
-        except (yaml.YAMLError, KeyError, UnicodeError):  # KeyError: *text* looks like an alias
+        except (yaml.YAMLError, KeyError, UnicodeError) as error:  # KeyError: *text* looks like an alias
+            if "maximum nesting" in str(error):  # the parser reads ahead, and may meet its own limit first
+                raise OverflowError(_TOO_DEEP) from None
             return None
 
     def _pairs(self, depth: int) -> Iterator[tuple[str, Any, int]]:
@@ -169,7 +178,7 @@ class _Reader:
 
     def _value(self, event: Any, depth: int) -> Any:
         if depth > MAX_NESTING:
-            raise OverflowError(f"is nested deeper than the limit of {MAX_NESTING} levels")
+            raise OverflowError(_TOO_DEEP)
         if isinstance(event, yaml.AliasEvent):
             value, values, characters = self._anchors[str(event.anchor)]
             self._count(values, characters)

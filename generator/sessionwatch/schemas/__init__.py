@@ -37,14 +37,14 @@ def load_schema(name: str) -> dict[str, Any]:
     return schema
 
 
-def violations(name: str, *documents: object) -> Iterator[Violation]:
+def violations(name: str, *documents: Any) -> Iterator[Violation]:
     """Everything that is wrong with the documents, in plain words. No value is quoted, since it may be a secret."""
     from jsonschema import Draft202012Validator
 
     validator = Draft202012Validator(load_schema(name))
     for document in documents:
         found: dict[Violation, None] = {}
-        for error in validator.iter_errors(document):  # type: ignore[arg-type]
+        for error in validator.iter_errors(document):
             found |= dict.fromkeys(_explain(error))
         yield from found
 

@@ -4,23 +4,26 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from typing import Any
 
 from sessionwatch.core import private
 from sessionwatch.core.errors import BadFileError, Problem
-from sessionwatch.core.files import require_inside, sweep, write_text
+from sessionwatch.core.files import sweep, write_text
 from sessionwatch.core.jsonfile import line_of, parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import conflict_line, decode, read_text
 from sessionwatch.deliver.mirrors.changes import Change, Outcome
 from sessionwatch.deliver.mirrors.git import earlier_versions
 from sessionwatch.deliver.mirrors.seal import version_of
+from sessionwatch.deliver.mirrors.skill import is_within
 
 ROOT_MANIFEST = "plugin.json"
 CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
 
 _NOT_FOR_CLAUDE = ("$schema", "extensions")
 _NOTE = "manifest.json"
+_CONFLICT = re.compile(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
 
 
 def is_plugin(project: Project) -> bool:
@@ -42,12 +45,15 @@ def sync_manifest(project: Project, *, write: bool = True, force: bool = False) 
     source, target = (os.path.join(project.root, name) for name in (ROOT_MANIFEST, CLAUDE_MANIFEST))
     if not (os.path.isfile(source) and is_plugin(project)) or os.path.realpath(source) == os.path.realpath(target):
         return Outcome()
+    if not is_within(os.path.realpath(target), os.path.realpath(project.root)):
+        cause = "is behind a link that leads outside the project, so it was not written"
+        return Outcome(problems=[Problem(CLAUDE_MANIFEST, 0, cause, "Replace the link with a real file or folder.")])
     try:
         root = _manifest(read_text(source), ROOT_MANIFEST)
         if not isinstance(root.get("name"), str):
             raise BadFileError(Problem(ROOT_MANIFEST, 1, "has no name", 'Add "name": "your-plugin".'))
         old_text = read_text(target)
-        old = {} if force and not _is_readable(old_text) else _manifest(_our_side(old_text), CLAUDE_MANIFEST)
+        old = _current(old_text, force)
     except BadFileError as error:
         return Outcome(problems=list(error.problems))
     own = _written_by_hand(project, root, old)
@@ -59,7 +65,6 @@ def sync_manifest(project: Project, *, write: bool = True, force: bool = False) 
     is_stale = new != old or bool(conflict_line(old_text))
     if write:
         if is_stale:
-            require_inside(project.root, target)
             sweep(os.path.dirname(target))
             write_text(target, text)
         private.save(project, _NOTE, root)
@@ -77,23 +82,15 @@ def _manifest(text: str, name: str) -> dict[str, Any]:
     }
 
 
-def _our_side(text: str) -> str:
-    """The text without git's conflict markers, and without the other branch's lines."""
-    kept, keeping = [], True
-    for line in text.splitlines(keepends=True):
-        if line.startswith(("|||||||", "=======", ">>>>>>>")):
-            keeping = line.startswith(">")
-        elif keeping and not line.startswith("<<<<<<<"):
-            kept.append(line)
-    return "".join(kept)
-
-
-def _is_readable(text: str) -> bool:
+def _current(text: str, force: bool) -> dict[str, Any]:
+    """Claude Code's manifest as it stands; in a conflict, the keys of both sides."""
     try:
-        _manifest(_our_side(text), CLAUDE_MANIFEST)
+        theirs, ours = (_manifest(_CONFLICT.sub(side, text), CLAUDE_MANIFEST) for side in (r"\2", r"\1"))
     except BadFileError:
-        return False
-    return True
+        if force:
+            return {}
+        raise
+    return theirs | ours
 
 
 def _written_by_hand(project: Project, root: dict[str, Any], old: dict[str, Any]) -> list[str]:

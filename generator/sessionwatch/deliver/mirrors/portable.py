@@ -73,12 +73,15 @@ def _description(given: dict[str, Any], skill: Skill, losses: list[str]) -> str:
 def fit(description: str) -> str:
     if host_length(description) <= MAX_DESCRIPTION_CHARS:
         return description
-    return description.encode("utf-16-le")[: 2 * (MAX_DESCRIPTION_CHARS - 1)].decode("utf-16-le", "ignore") + "…"
+    return (
+        description.encode("utf-16-le", "replace")[: 2 * (MAX_DESCRIPTION_CHARS - 1)].decode("utf-16-le", "ignore")
+        + "…"
+    )
 
 
 def host_length(text: str) -> int:
     """Length as JavaScript counts it, where an emoji is two."""
-    return len(text.encode("utf-16-le")) // 2
+    return len(text.encode("utf-16-le", "replace")) // 2
 
 
 def _opening_words(body: str) -> str:

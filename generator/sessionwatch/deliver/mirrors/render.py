@@ -16,12 +16,10 @@ from sessionwatch.deliver.mirrors.skill import SKILL_FILE, File, Skill, Source, 
 
 POLICY_FILE = "agents/openai.yaml"
 
-# A variable that stands for a skill's folder, or a path from the project's or the plugin's root to a folder of skills.
-_REFERENCE = re.compile(
-    r"\$(?:\{CLAUDE_SKILL_DIR\}|CLAUDE_SKILL_DIR\b)(?P<leaves>/\.\./\.\.)?"
-    r"|(?:(?P<root>\$\{?CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT)\}?/)|(?<![\w./\\~-])(?P<dot>\./)?)"
-    r"(?P<folder>(?:\.claude/)?skills/[\w-]+(?:\.[\w-]+)*)"
-)
+_OWN_FOLDER = re.compile(r"\$(?:\{CLAUDE_SKILL_DIR\}|CLAUDE_SKILL_DIR\b)(?P<leaves>/\.\./\.\.)?")
+# What may stand before and after a skill's folder, for the path to mean that folder and no other.
+_BEFORE = re.compile(r"(?:(?P<root>\$\{?CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT)\}?/)|(?<![\w./\\~-])(?:\./)?)\Z")
+_NAME_GOES_ON = re.compile(r"\.?[\w-]")
 
 
 def render_mirror(skill: Skill, portable: Portable, host: str) -> dict[str, File]:
@@ -58,14 +56,21 @@ def _carry(name: str, file: File, source: Source, target: str) -> File:
 
 
 def _relocate(text: str, source: Source, target: str) -> str:
-    def moved(found: re.Match[str]) -> str:
-        if found["folder"]:
-            return (found["dot"] or "") + target if found["folder"] == source.folder else found[0]
-        if found["leaves"]:  # what lies above the skills is not mirrored
-            return found[0] if source.bundled else source.folder + found["leaves"]
+    """Point a skill's references to its own folder at the mirror."""
+    first, *pieces = text.split(source.folder)
+    moved = [first]
+    for rest in pieces:
+        before = None if _NAME_GOES_ON.match(rest) else _BEFORE.search(moved[-1][-32:])
+        if before and before["root"]:
+            moved[-1] = moved[-1].removesuffix(before["root"])
+        moved.append((target if before else source.folder) + rest)
+
+    def expanded(variable: re.Match[str]) -> str:
+        if variable["leaves"]:  # what lies above the skills is not mirrored
+            return variable[0] if source.bundled else source.folder + variable["leaves"]
         return target
 
-    return _REFERENCE.sub(moved, text) if source.folder in text or "CLAUDE_SKILL_DIR" in text else text
+    return _OWN_FOLDER.sub(expanded, "".join(moved))
 
 
 def _policy(skill: Skill) -> File:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.project import Project, plugin_root
-from sessionwatch.deliver.mirrors.changes import Outcome
+from sessionwatch.deliver.frontmatter import parse
+from sessionwatch.deliver.mirrors.changes import Change, Outcome
 from sessionwatch.deliver.mirrors.git import ignored_paths
 from sessionwatch.deliver.mirrors.manifest import is_plugin
-from sessionwatch.deliver.mirrors.skill import Skill, Source, main_file_in, read_skill
+from sessionwatch.deliver.mirrors.skill import SKILL_FILE, Skill, Source, main_file_in, read_skill
 
 PROJECT_SKILLS = ".claude/skills"
 PLUGIN_SKILLS = "skills"
@@ -33,6 +34,18 @@ def read_skills(project: Project, outcome: Outcome) -> dict[str, Skill | None]:
             cause = f"is not mirrored, because {first.folder} takes the name {source.name}"
             outcome.problems.append(Problem(source.folder, 0, cause, "Rename one of them."))
     return {name: _read(source, set() if source.bundled else ignored, outcome) for name, source in chosen.items()}
+
+
+def foresee(project: Project, skills: dict[str, Skill | None], changes: Iterable[Change]) -> dict[str, Skill | None]:
+    """The skills as they would be after these changes to the project's files."""
+    for path, _, new, _ in changes:
+        source = Source(project.root, path.removesuffix(f"/{SKILL_FILE}"))
+        if source.folder != f"{PROJECT_SKILLS}/{source.name}":
+            continue
+        old = skills.pop(source.name, None)
+        if new is not None:
+            skills[source.name] = Skill(source, parse(new.decode(), path), old.files if old else {})
+    return skills
 
 
 def _sources_in(root: str, folder: str) -> Iterator[Source]:

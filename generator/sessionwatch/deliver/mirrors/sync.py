@@ -14,7 +14,7 @@ from sessionwatch.deliver.mirrors.hosts import HOSTS, cannot_hide, overlaps
 from sessionwatch.deliver.mirrors.portable import make_portable
 from sessionwatch.deliver.mirrors.render import render_mirror
 from sessionwatch.deliver.mirrors.skill import Skill, is_within
-from sessionwatch.deliver.mirrors.sources import read_skills, source_folders
+from sessionwatch.deliver.mirrors.sources import foresee, read_skills, source_folders
 from sessionwatch.deliver.mirrors.write import unsealed_marks, write_mirrors
 
 MAX_NAMES_SHOWN = 8
@@ -26,19 +26,22 @@ def mirrored_hosts(project: Project, config: Config) -> tuple[str, ...]:
     return tuple(host for host in HOSTS if host in named or _has_mirrors(project, host))
 
 
-def sync_mirrors(project: Project, hosts: Iterable[str], *, write: bool = True, force: bool = False) -> Outcome:
-    """Mirror every skill to `hosts`. A caller that writes holds the project's lock."""
+def sync_mirrors(
+    project: Project, hosts: Iterable[str], *, write: bool = True, force: bool = False, unwritten: Iterable[Change] = ()
+) -> Outcome:
+    """Mirror every skill to `hosts`. A caller that writes holds the project's lock.
+
+    `unwritten` lets a dry run see the changes to learned skills that a real one would have made first.
+    """
     outcome = Outcome()
     usable = list(_usable(project, set(hosts), outcome))
     if not usable:
         return outcome
-    plan = _Plan(project, read_skills(project, outcome), outcome, force)
+    plan = _Plan(project, foresee(project, read_skills(project, outcome), unwritten), outcome, force)
     for host in usable:
         plan.add_host(host)
     outcome.warnings += plan.losses(usable)
     outcome.warnings += overlaps({*usable, *mirrored_hosts(project, Config())})
-    for problem in outcome.problems:
-        problem.file = project.relative(problem.file)
     outcome.problems = list({str(problem): problem for problem in outcome.problems}.values())
     if write and plan.changes:
         write_mirrors(project, plan.changes)
@@ -92,7 +95,7 @@ class _Plan:
         if result.changes and skill and self._is_linked(skill, folder):
             return
         self.outcome.include(result)
-        if result.changes:
+        if result.changes or (folder in self.unsealed and not result.problems):
             self.changes[folder] = result.changes
 
     def _is_linked(self, skill: Skill, folder: str) -> bool:
@@ -108,9 +111,11 @@ def _usable(project: Project, hosts: Collection[str], outcome: Outcome) -> Itera
     root = os.path.realpath(project.root)
     real = {host: os.path.realpath(os.path.join(root, HOSTS[host].folder)) for host in HOSTS}
     used = {os.path.realpath(os.path.join(root, folder)): folder for folder in source_folders(project)}
-    for host in sorted(filter(hosts.__contains__, HOSTS), key=lambda host: _is_link(root, host)):
+    used |= {real[host]: HOSTS[host].folder for host in HOSTS if real[host] not in used and not _is_link(root, host)}
+    for host in filter(hosts.__contains__, HOSTS):
         folder, path = HOSTS[host].folder, real[host]
         shared = [other for place, other in used.items() if is_within(path, place) or is_within(place, path)]
+        shared = [other for other in shared if other != folder]
         if not is_within(path, root) or is_within(path, os.path.join(root, ".git")):
             cause = "is a link that leads outside the project, so nothing is written there"
             outcome.problems.append(Problem(folder, 0, cause, "Replace the link with a real folder."))

@@ -23,6 +23,7 @@ def unsealed_marks(project: Project) -> dict[str, list[str]]:
 def write_mirrors(project: Project, changes: Mapping[str, list[Change]]) -> None:
     """Change each mirror's folder. One that cannot be written does not stop the others."""
     journal = unsealed_marks(project)
+    interrupted = set(journal)
     for folder, steps in changes.items():
         files = {step.path.removeprefix(f"{folder}/"): step.new for step in steps}
         marks = [mark(name, data) for name, data in files.items() if data is not None and name != SKILL_FILE]
@@ -31,8 +32,7 @@ def write_mirrors(project: Project, changes: Mapping[str, list[Change]]) -> None
     failures = []
     for folder, steps in changes.items():
         try:
-            for step in steps:
-                _apply(project.root, folder, step)
+            _apply(project.root, folder, steps, resumed=folder in interrupted)
             del journal[folder]
         except WriteError as error:
             failures.append(error)
@@ -41,23 +41,21 @@ def write_mirrors(project: Project, changes: Mapping[str, list[Change]]) -> None
     private.save(project, _JOURNAL, journal)
 
 
-def _apply(root: str, folder: str, change: Change) -> None:
-    path = os.path.join(root, change.path)
+def _apply(root: str, folder: str, steps: list[Change], *, resumed: bool) -> None:
+    doomed = [step for step in steps if step.new is None or (step.old and os.path.islink(f"{root}/{step.path}"))]
     try:
-        if change.new is None:
-            remove(path)
-            _remove_empty_folders(root, change.path, folder)
-            return
-        if change.old is not None and os.path.islink(path):
-            remove(path)
+        for step in doomed:
+            remove(os.path.join(root, step.path))
+        if doomed or resumed:
+            _remove_empty_folders(os.path.join(root, folder))
     except OSError as error:
-        raise WriteError(path, error) from None
-    write_bytes(path, change.new, mode=0o755 if change.executable else 0o644, durable=False)
+        raise WriteError(error.filename, error) from None
+    for path, _, data, executable in steps:
+        if data is not None:
+            write_bytes(os.path.join(root, path), data, mode=0o755 if executable else 0o644, durable=False)
 
 
-def _remove_empty_folders(root: str, path: str, top: str) -> None:
-    while path != top:
-        path = path.rpartition("/")[0]
-        if os.listdir(os.path.join(root, path)):
-            return
-        os.rmdir(os.path.join(root, path))
+def _remove_empty_folders(top: str) -> None:
+    for folder, _, _ in os.walk(top, topdown=False):
+        if not os.listdir(folder):
+            os.rmdir(folder)
