@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -19,7 +18,8 @@ from sessionwatch.core.tallies import Tally
 from sessionwatch.hosts.transcripts import Transcript, project_transcripts
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.review.fast_rows import parser_for
-from sessionwatch.review.parallel import map_files
+from sessionwatch.review.parallel import spread
+from sessionwatch.review.scan import MIN_PARALLEL_BYTES
 
 PATIENCE_SECONDS = 3
 
@@ -43,7 +43,13 @@ def tally_transcripts(
     """The tallies of those transcripts that `known` does not yet cover for these lessons."""
     scopes = _scopes(lessons)
     read = partial(_read, project.root, scopes, float("inf"))
-    return _joined(map_files(read, _unread(project, known, scopes), on_progress))
+    unread = _unread(project, known, scopes)
+    parts = []
+    for part in spread(read, unread, is_large=sum(each.size() for each in unread) >= MIN_PARALLEL_BYTES):
+        parts.append(part)
+        if on_progress:
+            on_progress(len(parts), len(unread))
+    return _joined(parts)
 
 
 def _scopes(lessons: Iterable[Lesson]) -> Scopes:
@@ -51,28 +57,23 @@ def _scopes(lessons: Iterable[Lesson]) -> Scopes:
     return {lesson_id: paths for lesson_id, paths in globs.items() if paths}
 
 
-def _sources(path: str, scopes: Scopes) -> dict[str, str]:
+def _sources(transcript: Transcript, scopes: Scopes) -> dict[str, str]:
     """What a tally notes when this file, as long as it now is, has been read for these lessons."""
-    size = str(os.path.getsize(path))
-    return {digest(path): size, **{digest(f"{path}\n{scope}"): size for scope in scopes.items()}}
+    keys = [transcript.path, *(f"{transcript.path}\n{scope}" for scope in scopes.items())]
+    return dict.fromkeys(map(digest, keys), str(transcript.size()))
 
 
 def _unread(project: Project, known: dict[str, Tally], scopes: Scopes) -> list[Transcript]:
     done = {source for tally in known.values() for source in tally.sources.items()}
-    unread = []
-    for transcript in project_transcripts(project):
-        with suppress(OSError):  # the host may delete an old session at any moment
-            if not done.issuperset(_sources(transcript.path, scopes).items()):
-                unread.append(transcript)
-    return unread
+    return [each for each in project_transcripts(project) if not done.issuperset(_sources(each, scopes).items())]
 
 
 def _read(root: str, scopes: Scopes, deadline: float, named: Transcript) -> dict[str, Tally]:
     transcript = Transcript(named.path, named.host)
     transcript.parse = parser_for(transcript)
     tally = Tally()
+    tally.sources = _sources(transcript, scopes)
     try:
-        tally.sources = _sources(transcript.path, scopes)
         for event in transcript.events():
             if time.monotonic() > deadline:
                 return {}
@@ -82,7 +83,7 @@ def _read(root: str, scopes: Scopes, deadline: float, named: Transcript) -> dict
                 event.cwd = event.cwd or transcript.cwd
                 for logged in _as_logged(event, root, scopes):
                     tally.add(logged)
-    except OSError:
+    except OSError:  # the host may delete an old session at any moment
         return {}
     tally.compact()
     return {digest(transcript.id): tally} if tally.started else {}

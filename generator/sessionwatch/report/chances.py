@@ -63,8 +63,9 @@ class Subject:
         """When its error first came back, or else when a review saw it. A call that a guard stopped is neither."""
         if errors := [run[0] for run in session.tally.runs.values() if run[1] in self.signatures]:
             return moment(min(errors))
-        for sighting in filter(None, map(self.sightings.get, sorted(session.hashes))):
-            if not (sighting.anchors and sighting.anchors <= stopped):
+        for sighting in filter(None, map(self.sightings.get, sorted(session.names))):
+            cited = sighting.anchors - session.names
+            if not (cited and cited <= stopped):
                 return _time_of(sighting, session)
         return None
 

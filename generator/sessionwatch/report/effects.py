@@ -47,12 +47,13 @@ class Entry:
         result, before, after = self.measure.result, self.measure.before, self.measure.after
         if result == TOO_EARLY:
             return self._why_too_early()
-        if not before.recurred:
-            return f"It came back in {after} chances. This machine saw no earlier case to compare with."
+        caveat = "" if before.recurred else " This machine saw no earlier case to compare with."
         if not after.recurred:
-            return f"It has not come back in {counted(after.chances, 'chance')}."
+            return f"The mistake has not come back in {after.chances:,} chances.{caveat}"
+        if caveat:
+            return f"The mistake came back in {after} chances.{caveat}"
         rates = f"{before.recurred / before.chances:.0%} before, {after.recurred / after.chances:.0%} since"
-        return f"Its rate {'has at least' if result == HELPING else 'has not'} halved: {rates}."
+        return f"The rate {'has at least' if result == HELPING else 'has not'} halved: {rates}."
 
     @property
     def facts(self) -> list[str]:
@@ -82,7 +83,8 @@ class Entry:
 
     def _why_too_early(self) -> str:
         subject, after = self.measure.subject, self.measure.after
-        opening = f"{after.chances or 'None'} of the {MIN_CHANCES} chances that a result needs."
+        so_far = f"Only {counted(after.chances, 'chance')}" if after.chances else "No chance"
+        opening = f"{so_far} so far, and a result needs {MIN_CHANCES}."
         if after.unreviewed:
             more = counted(after.unreviewed, "more session" if after.chances else "session")
             return f"{opening} {more} would count once reviewed: run `sessionwatch learn`."

@@ -24,6 +24,12 @@ class Period:
         recoveries = [chance.attempts for chance in sessions if chance.attempts]
         self.attempts = round(mean(recoveries), 1) if recoveries else None
 
+    def latest(self, most: int) -> list[Chance]:
+        """Those to draw. If not all fit, the sessions that count for nothing are the first to go."""
+        if len(self.sessions) <= most:
+            return self.sessions
+        return [chance for chance in self.sessions if chance.outcome != UNREVIEWED][-most:] or self.sessions[-most:]
+
     def __str__(self) -> str:
         return f"{self.recurred:,} of {self.chances:,}"
 
@@ -43,7 +49,7 @@ class Measure:
         self.blocked = sum(chance.blocked for chance in chances)
         self.recalled = sum(chance.recalled for chance in chances)
         # Of a teammate's sessions we hear only when it recurred. Counting those would inflate either rate.
-        here = {key for session in sessions for key in session.hashes}
+        here = {key for session in sessions for key in session.names}
         new = [each for each in lesson.evidence if each.session not in subject.known_at_approval]
         foreign = [each for each in new if here.isdisjoint((each.session, *each.anchors))]
         self.elsewhere = sum(each.date >= str(subject.approved.date()) for each in foreign)

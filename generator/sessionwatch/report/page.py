@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
+from datetime import datetime
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.files import write_text
-from sessionwatch.core.text import counted
+from sessionwatch.core.text import shorten
 from sessionwatch.report.effects import Report
 from sessionwatch.report.measures import MIN_CHANCES
 
-MAX_MARKS = 120  # on each side of an approval
+MAX_MARKS = 40  # on each side of an approval
 
 
 def render_page(report: Report) -> str:
@@ -25,8 +27,7 @@ def render_page(report: Report) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters["counted"] = counted
-    environment.filters["day"] = lambda when: f"{when.day} {when:%b %Y}"
+    environment.filters |= {"day": _day, "shorten": shorten, "spans": _spans}
     template = environment.get_template("page.html.jinja")
     return template.render(report=report, min_chances=MIN_CHANCES, max_marks=MAX_MARKS)
 
@@ -43,3 +44,12 @@ def _may_replace(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(1024)
     return not head or b'<meta name="generator" content="sessionwatch">' in head
+
+
+def _day(when: datetime) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def _spans(text: str) -> list[tuple[str, bool]]:
+    """The pieces of a text, each with whether it stood in backticks."""
+    return [(piece, place % 2 == 1) for place, piece in enumerate(re.split(r"`([^`]+)`", text))]

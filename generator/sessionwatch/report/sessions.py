@@ -29,6 +29,11 @@ class Session:
     reviewed_until: str = ""  # a session can go on after its review
     reviewed_programs: set[str] = field(default_factory=set)
 
+    @property
+    def names(self) -> set[str]:
+        """The hashes by which a lesson's evidence may know it."""
+        return {*self.hashes, self.tally.origin} - {""}
+
     def add_review(self, review: Review) -> None:
         self.is_reviewed = True
         self.reviewed_until = max(self.reviewed_until, review.ended)

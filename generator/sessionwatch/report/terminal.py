@@ -67,10 +67,8 @@ def _entry_lines(entry: Entry, style: Style, width: int) -> Iterator[str]:
 
 
 def _marks(period: Period, style: Style, room: int) -> str:
-    """The latest sessions that fit."""
-    is_cut = len(period.sessions) > room
-    shown = period.sessions[1 - room :] if is_cut else period.sessions
-    return "…" * is_cut + "".join(_mark(chance.outcome, style) for chance in shown)
+    shown = period.latest(max(room - 1, 1))
+    return "…" * (len(shown) < len(period.sessions)) + "".join(_mark(chance.outcome, style) for chance in shown)
 
 
 def _mark(outcome: str, style: Style) -> str:
