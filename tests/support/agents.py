@@ -3,6 +3,7 @@
 The model's side is scripted, so a run shows what the client does, never what a real model would decide.
 """
 
+import contextlib
 import json
 import os
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from support import model_apis
 from support.claude import texts
-from support.machine import client, tool
+from support.machine import TOOLS, client, tool
 
 
 @dataclass
@@ -58,9 +59,14 @@ class Agent:
         transcript = max(self.folder.glob(self.transcripts), key=os.path.getmtime)
         return Run(result.stdout + result.stderr, self.api.requests, self.api.turns, transcript)
 
-    def close(self):
-        self.api.shutdown()
-        self.api.server_close()
+    def install(self, **options):
+        """Run `sessionwatch install`, then do what it asks."""
+        result = self.workspace.cli("install", "--host", self.name, **options)
+        self.trust_hooks()
+        return result
+
+    def trust_hooks(self):
+        pass
 
 
 class Codex(Agent):
@@ -80,6 +86,13 @@ class Codex(Agent):
 
     def shell(self, command):
         return model_apis.call("exec_command", cmd=command, login=False)
+
+    def write(self, path):
+        return model_apis.call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n")
+
+    def skill(self, name):
+        """Codex has no tool for it: the model reads the file."""
+        return self.shell(f"cat .agents/skills/{name}/SKILL.md")
 
     def hooks(self):
         """What `/hooks` lists."""
@@ -111,6 +124,7 @@ class Copilot(Agent):
 
     def connect(self):
         self.workspace.env |= {
+            "COPILOT_CACHE_HOME": str(TOOLS / "cache" / "copilot"),  # where it unpacks itself, once for all tests
             "COPILOT_OFFLINE": "true",
             "COPILOT_AUTO_UPDATE": "false",
             "COPILOT_PROVIDER_BASE_URL": f"{self.api.url}/v1",
@@ -122,6 +136,12 @@ class Copilot(Agent):
 
     def shell(self, command):
         return model_apis.call("bash", command=command, description="run")
+
+    def write(self, path):
+        return model_apis.call("create", path=str(self.workspace.root / path), file_text="x")
+
+    def skill(self, name):
+        return model_apis.call("skill", skill=name)
 
 
 class Gemini(Agent):
@@ -148,6 +168,23 @@ class Gemini(Agent):
 
     def shell(self, command):
         return model_apis.call("run_shell_command", command=command)
+
+    def write(self, path):
+        return model_apis.call("write_file", file_path=path, content="x")
+
+    def skill(self, name):
+        return model_apis.call("activate_skill", name=name)
+
+
+@contextlib.contextmanager
+def started(name, workspace):
+    """The client of this name, with its stand-in API running. Go offline first."""
+    agent = AGENTS[name](workspace)
+    try:
+        yield agent
+    finally:
+        agent.api.shutdown()
+        agent.api.server_close()
 
 
 AGENTS = {agent.name: agent for agent in (Codex, Copilot, Gemini)}

@@ -45,14 +45,11 @@ def write_script(origin: Path, python: str, copies: list[Path]) -> Path:
             f"{script()} exists already, and `sessionwatch link` did not write it. If it runs sessionwatch, there is "
             "nothing to do. If not, move it away and run this command again."
         )
-    plugins = [shlex.quote(str(copy)) for copy in copies]
+    first = f"{shlex.quote(str(origin.parent))}/*" if _is_one_version(origin) else shlex.quote(str(origin))
+    plugins = [first, *(shlex.quote(str(copy)) for copy in copies if copy != origin)]
     text = _HEADER
-    if _is_one_version(origin):
-        plugins.insert(0, f"{shlex.quote(str(origin.parent))}/*")
-    elif origin not in copies:
-        plugins.insert(0, shlex.quote(str(origin)))
-        if python:
-            text += f"[ -d {plugins[0]} ] && export SESSIONWATCH_PYTHON={shlex.quote(python)}\n"
+    if python and not _is_one_version(origin) and origin not in copies:  # a copy names its own
+        text += f"[ -d {first} ] && export SESSIONWATCH_PYTHON={shlex.quote(python)}\n"
     write_bytes(script(), os.fsencode(text + _BODY.format(plugins=" \\\n    ".join(plugins))), mode=0o755)
     return script()
 

@@ -46,10 +46,15 @@ def read_call(event: Event, tool: str, arguments: dict[str, Any], cwd: str) -> N
 
 def read_output(event: Event, output: str) -> str:
     """Fill in how a call ended, from what the model was told. Returns the id of its process if that still runs."""
+    if output.startswith('{"output":'):  # the first clients' form
+        told = calls.decoded(output)
+        event.text = text_at(told, "output").strip()
+        calls.set_exit_code(event, calls.exit_number(calls.object_at(told, "metadata").get("exit_code")))
+        return ""
     header, found, body = output.partition("Output:\n")
     if not found or "Wall time" not in header or len(header) > 400:
         event.text = output.strip()
-        opening = event.text[:200].partition("\n")[0]
+        opening = event.text[:200]
         event.outcome = next((outcome for words, outcome in _REFUSALS if words in opening), events.OK)
         return ""
     event.text = body.strip()

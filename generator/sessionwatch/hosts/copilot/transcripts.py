@@ -66,7 +66,7 @@ class _Reader:
         if kind == "session.start":
             self._open(data)
         elif kind == "user.message":
-            text = text_at(data, "content").strip()
+            text, self.batch = text_at(data, "content").strip(), ""
             if not data.get("source") and not text.startswith("<"):
                 channel = events.TYPED if data.get("delivery") in (None, "idle") else events.QUEUED
                 yield Event(events.PROMPT, id=id, text=text, channel=channel)

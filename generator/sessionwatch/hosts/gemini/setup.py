@@ -28,13 +28,14 @@ def register(plugin: str) -> None:
 
 
 def unregister() -> None:
-    if os.path.isdir(_record()):
+    if _extension() and not os.path.exists(_extension()):  # Gemini cannot remove a link whose folder is gone
+        shutil.rmtree(_record())
+    elif os.path.isdir(_record()):
         run_client("gemini", "extensions", "uninstall", PLUGIN)
 
 
 def registered_hook() -> tuple[str, dict[str, str]] | None:
-    extension = text_at(read_object(_record(), ".gemini-extension-install.json"), "source")
-    command = hook_command(extension, "BeforeTool") if extension else ""
+    command = hook_command(_extension(), "BeforeTool") if _extension() else ""
     return (command, {}) if command else None
 
 
@@ -52,6 +53,12 @@ def _write_extension(plugin: str) -> str:
         write_text(os.path.join(extension, name), json.dumps(content, indent=2) + "\n")
     shutil.copytree(os.path.join(plugin, "skills"), os.path.join(extension, "skills"), dirs_exist_ok=True)
     return extension
+
+
+def _extension() -> str:
+    """The folder that Gemini has linked under our name, or ""."""
+    record = read_object(_record(), ".gemini-extension-install.json")
+    return text_at(record, "source") if record.get("type") == "link" else ""
 
 
 def _record() -> str:

@@ -8,7 +8,7 @@ from sessionwatch.core import events
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.events import Event
 from sessionwatch.core.jsonfile import parse_json
-from sessionwatch.core.text import read_text
+from sessionwatch.core.text import encoding_of, read_text
 from sessionwatch.hosts import reading
 from sessionwatch.hosts.calls import object_at, objects_in
 from sessionwatch.hosts.claude.hooks import text_at
@@ -48,6 +48,18 @@ def read(transcript: Transcript) -> Iterator[Event]:
     return reading.attributed(transcript, _Reader(transcript).events())
 
 
+def document(path: str) -> list[dict[str, Any]]:
+    """A chat that is one JSON document over many lines, as a single row. Any other file gives none."""
+    with open(path, "rb") as file:
+        opening = file.read(64)
+    if opening.decode(encoding_of(opening), "replace").partition("\n")[0].strip() != "{":
+        return []
+    try:
+        return objects_in([parse_json(read_text(path, guess=True), path)])
+    except BadFileError:
+        return []
+
+
 class _Reader:
     def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
@@ -57,22 +69,11 @@ class _Reader:
     def events(self) -> Iterator[Event]:
         if self.transcript.offset:
             self._open(reading.first_row(self.transcript.path))
-        for row in self._rows():
+        for row in document(self.transcript.path) or self.transcript.rows():
             if "projectHash" in row:
                 self._open(row)
             for message in objects_in(row.get("messages") or object_at(row, "$set").get("messages")) or [row]:
                 yield from self._message(message)
-
-    def _rows(self) -> Iterator[dict[str, Any]]:
-        path = self.transcript.path
-        if not self.transcript.offset and not path.endswith(".jsonl") and not reading.first_row(path):
-            try:
-                document = parse_json(read_text(path, guess=True), path)
-            except BadFileError:
-                document = None
-            if isinstance(document, dict):
-                return iter([document])
-        return self.transcript.rows()
 
     def _open(self, header: dict[str, Any]) -> None:
         chats = os.path.dirname(os.path.abspath(self.transcript.path))
