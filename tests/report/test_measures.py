@@ -66,7 +66,7 @@ def test_silence_in_unreviewed_sessions_is_no_success(records):
     records.session(10).run("git status").review()
     found = entry(records)
     assert (found.measure.result, str(found.measure.after)) == ("too-early", "0 of 0")
-    assert "6 sessions would count once reviewed" in found.reason
+    assert "to review 6 sessions that would count" in found.reason
 
 
 def test_work_after_a_review_is_not_reviewed(records):

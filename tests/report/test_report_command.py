@@ -5,6 +5,8 @@ import re
 import shlex
 import shutil
 
+import pytest
+
 from support.records import Records, ago, varied_history
 from support.sessions import Session
 
@@ -87,14 +89,15 @@ def test_a_recall_is_judged_after_the_log_and_the_transcripts_have_expired(proje
     for days in (62, 61, 60):
         session = Session(project, days_ago=days)
         session.run("pytest tests/test_cart.py", ERROR, exit_code=1)
-        session.recovery(ERROR)
+        session.run("pytest tests", ERROR, exit_code=1)
+        session.run("PYTHONPATH=src pytest tests", "3 passed")
     offered = [item["anchor"] for item in project.cli("review", "prepare", "--json").json["candidates"]]
     lesson = learn(project, "recoveries", offered)
     Session(project, days_ago=59).run("pytest")
     project.cli("approve", lesson, "--as", "recall")
     attempt(project, "session-0", "pytest tests", ERROR)
     for number in range(5):
-        attempt(project, f"session-{number}", "uv run pytest tests")
+        attempt(project, f"session-{number}", "PYTHONPATH=src pytest tests")
 
     # Forty days pass.
     for path in (project.log, project.store):
@@ -106,6 +109,14 @@ def test_a_recall_is_judged_after_the_log_and_the_transcripts_have_expired(proje
     found = reported(project)
     assert (found["before"], found["after"]) == ({"recurred": 3, "chances": 4}, {"recurred": 1, "chances": 5})
     assert (found["result"], found["recalled"], found["attempts"]) == ("helping", 1, {"before": 2, "after": 1})
+
+
+@pytest.mark.xfail(reason="a recovery's programs are only the failed call's, without those of its fix", strict=True)
+def test_a_session_that_goes_straight_to_the_fix_is_a_chance(project):
+    lesson = learn(project, "recoveries", [Session(project, days_ago=1).recovery(ERROR)])
+    project.cli("approve", lesson, "--as", "recall")
+    attempt(project, "session-0", "uv run pytest tests")
+    assert reported(project)["after"] == {"recurred": 0, "chances": 1}
 
 
 def test_a_scoped_rule_has_its_chances_where_its_paths_are_touched(project):
@@ -164,6 +175,8 @@ def test_a_broken_store_is_named_and_a_torn_log_is_read(project):
     project.write(
         project.log, b'\xff{"kind":\n{"kind":"call","timestamp":"","session":"x"}\n' + project.log.read_bytes()
     )
-    assert project.cli("report", "--json").json == whole
+    torn = project.cli("report", "--json")
+    assert torn.json == whole
+    assert "observation-events.ndjson: skipped 1 line" in torn.stderr
     project.write(project.store, "corrections: [")
     assert "observations.yml:" in project.cli("report", code=1).stderr

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, progress, say, show, styled
+from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, progress, say, show, styled, warn
 
 if TYPE_CHECKING:
     from sessionwatch.report.effects import Report
@@ -29,6 +29,8 @@ def report(
 
     with progress("Reading sessions") as update:
         result = build_report(current_project(), update)
+    for warning in result.warnings:
+        warn(warning)
     if html:
         from sessionwatch.report.page import write_page
 

@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timezone
 
+from sessionwatch.core.history import read_history
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
 from sessionwatch.lessons.delivery import GUARD, RULE
@@ -87,7 +88,7 @@ class Entry:
         opening = f"{so_far} so far, and a result needs {MIN_CHANCES}."
         if after.unreviewed:
             more = counted(after.unreviewed, "more session" if after.chances else "session")
-            return f"{opening} {more} would count once reviewed: run `sessionwatch learn`."
+            return f"{opening} Run `sessionwatch learn` to review {more} that would count."
         named = sorted(label for label in subject.programs if "#" not in label)
         runs = named + ["its command"] * (len(named) < len(subject.programs))
         ways = [f"{verb} {' or '.join(names)}" for verb, names in (("runs", runs), ("changes", subject.paths)) if names]
@@ -101,6 +102,7 @@ class Report:
     project: str
     made: datetime
     entries: list[Entry]  # what needs attention comes first
+    warnings: list[str]
 
     @property
     def totals(self) -> Counter[str]:
@@ -117,9 +119,11 @@ class Report:
 def build_report(project: Project, on_progress: Progress | None = None) -> Report:
     now = datetime.now(timezone.utc)
     lessons = [lesson for lesson in load_store(project) if lesson.status == APPROVED]
-    sessions = load_sessions(project, lessons, on_progress) if lessons else []
+    history = read_history(project)
+    sessions = load_sessions(project, lessons, history.events, on_progress) if lessons else []
     measures = [Measure(lesson, sessions) for lesson in lessons]
     measures.sort(key=lambda measure: (RESULTS.index(measure.result), -measure.after.chances, measure.lesson.id))
     files = Files(project)
     entries = [Entry(measure, dict(stale_signs(measure, sessions, files, now))) for measure in measures]
-    return Report(os.path.basename(project.root), now, entries)
+    lost = f"{project.relative(project.log)}: skipped {counted(history.skipped_lines, 'line')} that could not be read."
+    return Report(os.path.basename(project.root), now, entries, [lost] if history.skipped_lines else [])

@@ -8,7 +8,7 @@ from datetime import datetime, time, timezone
 
 from sessionwatch.core import tallies
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.history import read_history
+from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.reviews import Review, load_reviews
 from sessionwatch.core.tallies import Tally
@@ -43,9 +43,10 @@ class Session:
             self.tally.programs.setdefault(label, review.started)
 
 
-def load_sessions(project: Project, lessons: list[Lesson], on_progress: Progress | None = None) -> list[Session]:
+def load_sessions(
+    project: Project, lessons: list[Lesson], logged: list[Event], on_progress: Progress | None = None
+) -> list[Session]:
     known = tallies.load_tallies(project)
-    logged = read_history(project).events
     found = tally_transcripts(project, lessons, known, on_progress)
     with suppress(SessionwatchError, OSError):  # a read-only checkout gets the same report
         tallies.keep(project, logged, found)
