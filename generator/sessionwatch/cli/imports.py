@@ -1,0 +1,57 @@
+"""`import`."""
+
+from __future__ import annotations
+
+from itertools import groupby
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sessionwatch.cli.output import JsonFlag, current_project, examples, plain, print_json, say, show, styled
+from sessionwatch.core.text import counted
+
+if TYPE_CHECKING:
+    from sessionwatch.review.importers import Outcome
+
+app = typer.Typer()
+
+
+@app.command(
+    "import",
+    epilog=examples(
+        "sessionwatch import .ai-engineering/instincts/instincts.yml",
+        "sessionwatch import ~/.claude/skills/learned --dry-run",
+    ),
+)
+def import_(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files or folders. The format is detected.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing; list what would be imported.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Take lessons from ai-engineering, ECC or Claude Code's auto memory."""
+    from sessionwatch.review.importers import import_lessons
+
+    outcome = import_lessons(current_project(), paths, write=not dry_run)
+    if as_json:
+        print_json(outcome.as_json())
+    else:
+        _show(outcome, dry_run)
+    for problem in outcome.problems:
+        typer.echo(styled("error: ", "red") + plain(problem), err=True)
+    if outcome.problems:
+        raise typer.Exit(1)
+
+
+def _show(outcome: Outcome, dry_run: bool) -> None:
+    for _, lesson in outcome.imported:
+        show(styled(lesson.id, "cyan"), "  ", plain(lesson.title))
+    for file, omissions in groupby(outcome.left_out, key=lambda omission: omission.file):
+        say(f"Not carried over from {file}:", "yellow")
+        for _, line, reason in omissions:
+            say(f"  line {line}: {reason}" if line else f"  {reason}")
+    summary = f"{'Would import' if dry_run else 'Imported'} {counted(len(outcome.imported), 'lesson')}"
+    refused = sum(lesson.status in ("rejected", "retired") for _, lesson in outcome.known)
+    summary += f"; {len(outcome.known):,} already known" if outcome.known else ""
+    say(summary + (f", of which {refused:,} rejected or retired here." if refused else "."), bold=True)
+    if outcome.imported and not dry_run:
+        say("None is approved. See them with `sessionwatch list`, and deliver one with `sessionwatch approve ID`.")
