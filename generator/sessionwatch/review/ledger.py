@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from sessionwatch.core import events, private
@@ -23,7 +23,7 @@ class Anchor(NamedTuple):
     date: str
     skill: str = ""
     signature: str = ""
-    programs: Collection[str] = ()
+    programs: tuple[str, ...] = ()
 
     @property
     def sighting(self) -> Sighting:
@@ -67,9 +67,11 @@ class Ledger:
 
     def anchor(self, anchor: str) -> Anchor | None:
         key = digest(anchor)
-        return next(
-            (Anchor(key, *note["anchors"][key]) for note in self.briefs.values() if key in note["anchors"]), None
-        )
+        for note in self.briefs.values():
+            if key in note["anchors"]:
+                found = Anchor(key, *note["anchors"][key])
+                return found._replace(programs=tuple(found.programs))
+        return None
 
     def mark_reviewed(self, brief_id: str, credits: dict[Anchor, list[str]]) -> None:
         """Mark all of the brief that was answered. `credits` holds every cited anchor, with the lessons it is for."""

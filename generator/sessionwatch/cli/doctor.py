@@ -1,0 +1,25 @@
+"""`doctor`."""
+
+from __future__ import annotations
+
+import typer
+
+from sessionwatch.cli.output import JsonFlag, current_project, examples, plain, print_json, show, styled
+
+app = typer.Typer()
+
+_MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", "red")}
+
+
+@app.command(epilog=examples("sessionwatch doctor"))
+def doctor(as_json: JsonFlag = False) -> None:
+    """Prove that capture works, and check the set-up. Exits 1 on a problem."""
+    from sessionwatch.report.doctor import PROBLEM, examine
+
+    checks = examine(current_project())
+    if as_json:
+        print_json({"checks": [check._asdict() for check in checks]})
+    for name, status, message in () if as_json else checks:
+        show(styled(*_MARKS[status]), styled(f" {name:<13}", bold=True), plain(message.replace("\n", "\n" + " " * 15)))
+    if any(check.status == PROBLEM for check in checks):
+        raise typer.Exit(1)
