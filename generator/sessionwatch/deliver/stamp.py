@@ -25,7 +25,10 @@ def stamped(text: str, lesson: str, inputs: str = "") -> str:
 
 def read_stamp(path: Path) -> Stamp | None:
     """None for a file that is missing or was never ours."""
-    text = read_text(path, guess=True) if path.is_file() else ""
+    return stamp_in(read_text(path, guess=True) if path.is_file() else "")
+
+
+def stamp_in(text: str) -> Stamp | None:
     stamp = _STAMP.search(text)
     if stamp is None:
         return None
