@@ -228,6 +228,7 @@ def test_an_index_leads_to_its_own_folder_only(project, read):
         lambda text: text.encode("utf-16"),
         lambda text: text.encode("cp1252"),
         lambda text: text.replace("\n", "\r\n"),
+        lambda text: text.replace(" ", "\xa0").replace("é", "e\u0301"),
         lambda text: "\n\n" + text.rstrip(),
         lambda text: text.replace("\n## ", "\n<!-- a note -->\n## "),
         lambda text: text.replace("Action", "ACTION").replace("Solution", "solution").replace("trigger:", "Trigger:"),

@@ -42,16 +42,16 @@ def _read_whole(note: Note, top: Section, parts: list[Section], main: Section, r
     if not steps and (checklist := named(rest, r".*\b(?:checklist|steps)")):
         rest.remove(checklist)
         steps = [block.text for block in checklist.blocks if block.kind == ITEM]
-    problem = _texts(named(parts, "problem"))
+    problem = advice(section.blocks if (section := named(parts, "problem")) else ())
     triggers = _texts(named(parts, _WHEN)) or _texts(named(parts, "context"))
     texts = {
         "trigger": "; ".join(text.rstrip(".") for text in triggers) or note.header.get("description", top.heading.text),
         "action": action,
-        "pattern": " ".join(problem[:2]),
+        "pattern": problem.action,
         "title": top.heading.text,
         "name": note.header.get("name", top.heading.text),
     }
-    dropped += ["the rest of the problem"] * (len(problem) > 2)
+    dropped += ["the rest of the problem"] * bool(problem.steps or problem.dropped)
     dropped += [f'the section "{part.heading.text}"' for part in rest]
     extracted = parse_day(" ".join(_texts(named(parts, "extracted"))))
     family = family_for(f"{texts['pattern']} {texts['trigger']}", steps)

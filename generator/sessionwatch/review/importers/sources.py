@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
@@ -45,7 +46,7 @@ class Sources:
             return
         self._done.add(os.path.realpath(file))
         try:
-            reading = self._read(file, read_text(file, guess=True), is_listed)
+            reading = self._read(file, _tidy(read_text(file, guess=True)), is_listed)
         except BadFileError as error:
             self.problems += error.problems
             return
@@ -82,6 +83,11 @@ class Sources:
         if "type" in note.header:
             return read_memory(note, is_listed=is_listed) or read_learned_skill(note)
         return read_learned_skill(note) or read_memory(note, is_listed=is_listed)
+
+
+def _tidy(text: str) -> str:
+    """Less what editors and terminals add unseen, which would hide a heading or change a lesson's id."""
+    return unicodedata.normalize("NFC", re.sub(r"\x1b\[[\d;]*m|\x00", "", text).replace("\xa0", " "))
 
 
 def _files(path: str) -> list[str]:
