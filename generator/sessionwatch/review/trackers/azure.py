@@ -84,7 +84,8 @@ class AzureBoards:
             remotes = self.az._replace(program="git").run("remote", "-v").splitlines()
         except TrackerError:
             return ""
-        found = _REMOTE.search("\n".join(sorted(remotes, key=lambda line: not line.startswith("origin\t"))))
+        remotes.sort(key=lambda line: not line.startswith("origin\t"))
+        found = _REMOTE.search("\n".join(remotes).replace("/DefaultCollection/", "/"))
         return unquote(next(filter(None, found.groups()))) if found else ""
 
     def _query(self, after: int) -> list[dict[str, Any]]:

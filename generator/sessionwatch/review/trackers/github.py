@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 
-from sessionwatch.core.redaction import redact
 from sessionwatch.review.trackers.client import UNREACHABLE, Client, TrackerError
 from sessionwatch.review.trackers.drafts import FINGERPRINT, TAGS, Draft, Item
 from sessionwatch.review.trackers.manifest import Settings
@@ -35,7 +34,7 @@ class GitHub:
 
     def __init__(self, folder: str, settings: Settings) -> None:
         self.gh = Client("gh", folder, _ENVIRONMENT, _REMEDIES, f"Install it from https://cli.github.com, {_OR_OFF}")
-        self.labels = list(dict.fromkeys(filter(None, (*TAGS, redact(settings.team_label)))))
+        self.labels = list(dict.fromkeys(filter(None, (*TAGS, settings.team_label))))
         self.warnings: list[str] = []
 
     def check(self) -> None:

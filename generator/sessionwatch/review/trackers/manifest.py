@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from sessionwatch.core.errors import BadFileError, ConflictError, Problem, did_you_mean
 from sessionwatch.core.project import FOLDER, Project
+from sessionwatch.core.redaction import redact
 from sessionwatch.core.text import read_text
 from sessionwatch.lessons.written import first_file
 from sessionwatch.lessons.yamlfile import locate, parse_yaml
@@ -30,7 +31,7 @@ class Settings(NamedTuple):
 def read_manifest(project: Project) -> dict[str, Any]:
     """The whole manifest; empty if there is none. The tracker's keys come back in their usual spelling."""
     path = _path(project)
-    return _respelt(_parse(read_text(path, guess=True), path))
+    return dict(_respelt(_parse(read_text(path, guess=True), path)))
 
 
 def read_settings(project: Project) -> Settings | None:
@@ -58,7 +59,7 @@ def read_settings(project: Project) -> Settings | None:
     options = section.get(provider) or {}
     if not isinstance(options, dict) or any(isinstance(options.get(name), (dict, list)) for name in Settings._fields):
         raise fault(f"work_items.{provider} is malformed", "Indent its settings under it, each as `name: text`.")
-    return Settings(provider, *(str(options.get(name) or "").strip() for name in Settings._fields[1:]))
+    return Settings(provider, *(_text(options.get(name)) for name in Settings._fields[1:]))
 
 
 def _path(project: Project) -> str:
@@ -85,6 +86,11 @@ def _respelt(value: Any, depth: int = 3) -> Any:
 def _spelling(word: Any) -> Any:
     """`Work-Items` and `AzureDevOps` as we spell them; any other word as it is."""
     return _SPELLINGS.get(re.sub(r"[\s_-]", "", str(word).lower()), word)
+
+
+def _text(value: object) -> str:
+    """Fit to be sent as an argument."""
+    return redact(" ".join(re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", str(value or "")).split()))
 
 
 def _is_off(value: object) -> bool:

@@ -1,0 +1,28 @@
+"""Lessons that have become proposals, and a manifest that asks for work items."""
+
+from sessionwatch.core.project import Project
+from sessionwatch.lessons.books import open_books
+from sessionwatch.lessons.dates import today
+from sessionwatch.lessons.lesson import new_lesson
+from sessionwatch.lessons.proposals import draft
+
+MANIFEST = ".ai-engineering/manifest.yml"
+PROPOSALS = ".ai-engineering/observations/proposals.md"
+
+
+def propose(project, diagnostic="pip is not used here", status="proposed", **fields):
+    fields = {"trigger": f"Seeing {diagnostic}", "action": "Run uv add", "diagnostic": diagnostic, **fields}
+    lesson = new_lesson("corrections", today(), priorCount=3, **fields).with_evidence()
+    with open_books(Project(project.root)) as books:
+        proposal = books.proposals.append(draft(lesson, books.proposals.highest_number() + 1))
+        lesson = books.store.put(lesson.changed(status=status, proposal=proposal.label))
+        books.save()
+    return lesson
+
+
+def use_tracker(project, provider, options="{}"):
+    project.write(MANIFEST, f"work_items:\n  provider: {provider}\n  {provider}: {options}\n")
+
+
+def statuses(result):
+    return [item["status"] for item in result.json["work_items"]]
