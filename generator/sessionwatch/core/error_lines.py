@@ -112,7 +112,7 @@ def _ends(text: str) -> str:
     """Whole lines from both ends of the output, without colours and without what was added for the model."""
     if len(text) > 2 * END_CHARS:
         head, tail = text[:END_CHARS], text[-END_CHARS:]
-        text = (head.rpartition("\n")[0] or head) + "\n" + (tail.partition("\n")[2] or tail)
+        text = (head.rpartition("\n")[0] or head) + "\n" + (tail.partition("\n")[2] or tail.partition(" ")[2])
     text = text.partition(OWN_VOICE)[0].partition("<system-reminder>")[0].replace("</tool_use_error>", "")
     return without_colours(text).replace("\r", "\n")
 

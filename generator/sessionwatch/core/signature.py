@@ -72,7 +72,8 @@ def normalised(line: str) -> str:
         if "." in word and (following.isdigit() or following == "line"):  # a place, as in app.ts(3,7)
             continue
         is_status = len(word) == 3 and word.isdigit() and words[-1] in _BEFORE_A_STATUS
-        word = word if is_status else _steady(word, keeps_names)
+        is_package = words[-1] in ("module", "package") and word[0].isalpha() and ":" not in word  # lodash/fp
+        word = word if is_status or is_package else _steady(word, keeps_names)
         if word and not (len(words) == 1 and word in ("e", "bash", "sh", "zsh", "eval", "line")):
             words.append(word)
     return " ".join(words[1 : MAX_WORDS + 1])

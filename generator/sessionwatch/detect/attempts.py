@@ -17,6 +17,7 @@ _SHAPING = frozenset(("head", "tail", "echo", "printf", "sleep", "tee", "wc", "s
 _CHORES = frozenset(("chmod", "cp", "kill", "ln", "mkdir", "mv", "pkill", "rm", "source", ".", "touch", "sed"))
 _INSTALLING = frozenset(("install", "add", "sync", "i", "ci", "get"))
 _DATA_FILES = (".json", ".yml", ".yaml", ".toml", ".csv", ".xml", ".md", ".sql", ".db", ".pdf", ".png", ".zip", ".gz")
+_TASK_RUNNERS = frozenset(("npm", "pnpm", "yarn", "bun", "make", "just", "task", "mise", "rake", "gradle", "gradlew"))
 _INTERPRETERS = ("python", "node", "ruby", "perl", "bash", "sh", "curl", "psql", "npx")
 
 
@@ -33,6 +34,8 @@ def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> boo
     if not failed.event.command:  # the log has only the programs, and `uv run` may be running any of them
         return any(old.label == new.label or new.words[-1] in ("run", "exec") for old in failed.steps for new in steps)
     if any(_is_same_job(old, new) for old in _main_steps(failed, blamed) for new in steps):
+        return True
+    if _replaces_script(failed.steps[-1], steps, blamed):
         return True
     if _role(failed.steps[-1]) == "install" and len(failed.steps) == 1:  # any installer will do, for the same package
         return terms(" ".join(failed.steps[0].words[2:])) - {"-r"} <= _words(later) or len(failed.steps[0].words) < 3
@@ -68,11 +71,17 @@ def _main_steps(call: Call, blamed: Set[str]) -> list[Step]:
 def _is_same_job(old: Step, new: Step) -> bool:
     """`pytest` and `uv run pytest -x`, or `npm test` and `pnpm run test`. A general program's name says too little."""
     name = old.job.split()[-1]
-    if old.label.startswith("#") or old.words[0].startswith(_INTERPRETERS) and " -m " not in old.job:
+    if old.label.startswith("#") or (old.words[0].startswith(_INTERPRETERS) and " -m " not in old.job):
         return False
     if old.words[0] in ("git", "gh", "docker", "kubectl"):
         return old.job == new.job and _keeps(set(old.words), set(new.words), share=0.5)
     return name == new.job.split()[-1] or (name == old.words[0] and name in new.words)
+
+
+def _replaces_script(old: Step, steps: list[Step], blamed: Set[str]) -> bool:
+    """`make check` after there was no `make test`."""
+    program, *rest = old.job.split()
+    return program in _TASK_RUNNERS and not blamed.isdisjoint(rest[-1:]) and steps[0].words[0] == program
 
 
 def _changes_verb(failed: Call, steps: list[Step], blamed: Set[str]) -> bool:

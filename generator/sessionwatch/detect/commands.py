@@ -15,8 +15,8 @@ KEPT_CHARS = 1_200
 _LOOKING_PROGRAMS = frozenset(("env", "lsof", "man", "nl", "printenv", "ps", "pgrep", "uname", "whereis", "whoami"))
 _LOOKING_SUBCOMMANDS = frozenset(
     (
-        *("blame", "branch", "describe", "diff", "doc", "env", "help", "info", "list", "log", "logs", "ls", "ls-files"),
-        *("ls-remote", "ps", "remote", "rev-parse", "show", "status", "version", "view", "--help", "--version"),
+        *("blame", "describe", "diff", "doc", "env", "help", "info", "list", "log", "logs", "ls", "ls-files"),
+        *("ls-remote", "ps", "rev-parse", "show", "status", "view", "--help", "--version"),
     )
 )
 _RUNNERS = frozenset(("run", "exec", "dlx", "-m"))
@@ -77,14 +77,19 @@ def terms(text: str) -> set[str]:
     return names - {"", "-", "--", "1", "2"}
 
 
+def kept(text: str) -> str:
+    """Cut between words, since redaction would not know half a secret."""
+    return text if len(text) <= KEPT_CHARS else " ".join(text[:KEPT_CHARS].split(" ")[:-1]) or text[:KEPT_CHARS]
+
+
 def describe(call: Event) -> str:
     """A call as raw text, for a model or a person to read."""
     if call.action == events.RUN:
-        return call.command[:KEPT_CHARS] or ", ".join(call.programs) or call.tool
+        return kept(call.command) or ", ".join(call.programs) or call.tool
     if arguments := getattr(call, "arguments", None):
-        return f"{call.tool} {fast.dumps(arguments)[:KEPT_CHARS]}"
+        return f"{call.tool} {kept(fast.dumps(arguments))}"
     place = " ".join([call.tool, *("/".join(path.replace("\\", "/").split("/")[-3:]) for path in call.paths[:3])])
-    return f"{place}: {call.change[1][:KEPT_CHARS]}" if call.change and call.change[1] else place
+    return f"{place}: {kept(call.change[1])}" if call.change and call.change[1] else place
 
 
 def _looks(words: list[str]) -> bool:
@@ -93,6 +98,8 @@ def _looks(words: list[str]) -> bool:
     if program == "sed":
         return not any(word.startswith("-i") for word in words)
     rest = words[1:3] if program == "gh" else programs.arguments(words)[:1] or words[1:2]
+    if rest in (["version"], ["branch"], ["remote"]):  # these change something once they are given a name
+        return all(word.startswith("-") for word in programs.arguments(words)[1:])
     if rest == ["config"]:
         return any(word.startswith(("--get", "--list", "get", "list")) for word in words)
     return program in _LOOKING_PROGRAMS or not _LOOKING_SUBCOMMANDS.isdisjoint(rest)

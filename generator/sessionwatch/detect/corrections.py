@@ -5,19 +5,20 @@ from __future__ import annotations
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate
 from sessionwatch.detect import prompts
-from sessionwatch.detect.commands import KEPT_CHARS, describe
+from sessionwatch.detect.commands import describe, kept
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.events import Event
 
+SHOWN_WHOLE = 300  # characters of a prompt; a longer one is shown without what it quotes
 CALLS_SHOWN = 2
 CALLS_WATCHED = 6
 EDITS_REMEMBERED = 30
 
 # What the agent does next is evidence too. The labelled prompts lack it, so these log odds are set, not trained.
-CONCEDED = 1.5
-REVERTED = 1.5
+CONCEDED = 2.0
+REVERTED = 2.0
 
 _CONCESSIONS = (
     *("you're right", "you are right", "you're absolutely right", "you're correct", "my mistake", "i apologi", "sorry"),
@@ -51,7 +52,7 @@ class Corrections:
     def see_reply(self, reply: Event) -> None:
         self.has_begun, self.was_stopped, self.reply = True, False, reply.text
         if self.open and not self.open.answer:
-            self.open.answer = reply.text[:KEPT_CHARS]
+            self.open.answer = kept(reply.text)
 
     def see_interrupt(self) -> None:
         self.has_begun = self.was_stopped = True
@@ -65,6 +66,7 @@ class Corrections:
             self.open.reverted = self.open.reverted or self._undoes(call, self.open.edits)
         if call.change:
             self.edits.append(hash((call.paths, call.change)))
+            del self.edits[:-EDITS_REMEMBERED]
 
     def see_prompt(self, prompt: Event, skill: str) -> None:
         self.close()
@@ -76,9 +78,9 @@ class Corrections:
             after_interrupt=self.was_stopped,
             channel=prompt.channel,
         )
-        is_own_mistake = "own_mistake" in found and not found & {"blame", "custom"}
+        is_own_mistake = "own_mistake" in found and not found & {"blame", "custom", "standing"}
         if text and not is_own_mistake and not any(mark in text for mark in _ABOUT_US):
-            self.open = _Prompt(prompt, skill, found, self.reply, self.calls, self.edits[-EDITS_REMEMBERED:])
+            self.open = _Prompt(prompt, skill, found, self.reply, self.calls, self.edits)
         self.has_begun, self.was_stopped, self.reply, self.calls, self.edits = True, False, "", [], []
 
     def close(self) -> None:
@@ -111,12 +113,13 @@ class _Prompt:
         score = prompts.score(prompts.log_odds(self.features) + CONCEDED * conceded + REVERTED * self.reverted)
         if score < 0.25:
             return None
-        kind = "project_specific" if self.features & {"custom", "lasting"} else "user_corrections"
+        kind = "project_specific" if self.features & {"custom", "standing"} else "user_corrections"
         if self.features & {"refusal", "blame", "after_interrupt"}:
             kind = "user_corrections"
         event = self.event
+        words = event.text if len(event.text) <= SHOWN_WHOLE else prompts.spoken_part(event.text)
         place = {"session": event.session, "host": event.host, "timestamp": event.timestamp, "skill": self.skill}
-        return Candidate(event.id, kind, score, excerpt=event.text[:KEPT_CHARS], context=self._context(), **place)
+        return Candidate(event.id, kind, score, excerpt=kept(words), context=self._context(), **place)
 
     def _context(self) -> tuple[tuple[str, str], ...]:
         lines = [
@@ -131,4 +134,4 @@ class _Prompt:
 def _last_paragraph(reply: str) -> str:
     """Cut at a blank line, which no secret holds but a private key, and that is left out."""
     paragraph = reply.rstrip().rpartition("\n\n")[2]
-    return "" if "PRIVATE KEY" in reply else paragraph[:KEPT_CHARS]
+    return "" if "PRIVATE KEY" in reply else kept(paragraph)

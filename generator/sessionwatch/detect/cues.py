@@ -9,56 +9,99 @@ from __future__ import annotations
 MAX_CHARS = 600
 
 _PHRASES = {
-    "refusal": """^ no, ^ nope, ^ nah, ^ not, ^ dont, ^ do not, ^ stop, ^ never, ^ wrong, ^ não, ^ nao, ^ nein, ^ non,
-        ^ нет, ^ nee, ^ nie, いいえ, いや, 違う, 違い, 不对, 不是, 아니""",
-    "pause": """^ wait, ^ actually, ^ hmm, ^ hm, ^ but, ^ hold on, ^ hang on, ^ well, ^ oh, ^ uh, ^ um, ^ hey, . but,
-        . wait, . actually, ok but, yes but, however, ^ espera, ^ mas, ^ pero, ^ aber, ^ mais, 待って, 等等""",
-    "prohibition": """dont, do not, stop, never, shouldnt, should not, must not, mustnt, no need, avoid, not supposed,
-        no more, não use, não faça, nunca, no uses, no hagas, niemals, jamais, nutilise, никогда, ないで, やめて, 不要,
-        禁止, 别用, 하지 마""",
-    "contrast": """instead, rather, not just, not the, not a, not in, not to, not that, not this, not what, not only,
-        em vez, ao invés, en vez, en lugar, statt, anstatt, sondern, au lieu, plutôt, вместо, ではなく, じゃなく, 代わりに,
-        而不是, 대신, 말고""",
-    "lasting": """always, never, from now on, going forward, in future, in the future, next time, every time, remember,
-        whenever, as a rule, convention, prefer, sempre, siempre, immer, toujours, всегда, 必ず, 常に, 今後, 总是, 以后,
-        항상""",
-    "custom": """we use, we dont, we do not, we never, we always, we only, we keep, we prefer, we run, i prefer,
-        this project uses, this repo uses, in this repo, in this project, in this codebase, . always, . never,
-        from now on, please always, usamos, wir nutzen, wir verwenden, on utilise""",
-    "blame": """you didnt, you did not, you forgot, you missed, you havent, you have not, you broke, you removed,
-        you deleted, you changed, you added, you keep, you just, you were, you are, youre, you should, you shouldnt,
-        you need, you must, you have to, you said, you used, you ignored, you made, you left, you cant, you dont, you did,
-        youve, você não, você esqueceu""",
-    "challenge": """why did, why are, why do, why is, why would, why not, why was, why have, why dont, why didnt, ^ why,
-        did you, are you, have you, shouldnt we, shouldnt it, shouldnt you, isnt, arent, didnt we, wouldnt, cant we,
-        cant you, do we really, do we need, is that really, por que, por qué, warum, pourquoi, почему, なぜ, なんで, 为什么""",
-    "reminder": """i said, i told, i asked, i meant, i mean, i wanted, i didnt, i did not, i never, as i, we agreed,
-        we decided, we discussed, already, supposed to, eu disse, eu pedi, te dije, 言った, 我说""",
-    "fault": """wrong, incorrect, not right, not correct, not true, mistake, misunderstood, thats not, that is not,
-        this is not, its not, it is not, bad, unnecessary, overkill, redundant, too, confusing, makes no sense,
-        make sense, errado, incorreto, incorrecto, falsch, faux, неправильно, 間違, 错""",
-    "undo": """revert, undo, roll back, rollback, put it back, change it back, go back, restore, get rid, remove,
-        drop, leave, keep, desfaça, reverta, deshaz, rückgängig, 戻して, 撤销""",
-    "dislike": """i dont like, i dont want, i dont think, we dont want, we dont need, i dont see, not sure, not a fan,
-        id rather, i would rather, i thought, i expected, wtf, ugh, não quero, no quiero""",
+    "refusal": """
+        ^ no, ^ nope, ^ nah, ^ not, ^ dont, ^ do not, ^ stop, ^ never, ^ wrong, ^ please dont, ^ please do not,
+        ^ please stop, . nope, ^ não, ^ nao, ^ nein, ^ non, ^ нет, ^ nee, ^ nie, いいえ, いや, 違う, 違います, 不对,
+        不是, 아니
+    """,
+    "pause": """
+        ^ wait, ^ actually, ^ hmm, ^ hm, ^ but, ^ hold on, ^ hold up, ^ hang on, ^ well, ^ oh, ^ uh, ^ um, ^ hey, . but,
+        . wait, . actually, ok but, yes but, however, ^ espera, ^ mas, ^ pero, ^ aber, ^ mais, 待って, 等等
+    """,
+    "prohibition": """
+        dont, do not, stop, never, shouldnt, should not, must not, mustnt, no need, avoid, not supposed, no more,
+        não use, não faça, nunca, no uses, no hagas, niemals, jamais, nutilise, никогда, ないで, やめて, 不要, 禁止,
+        别用, 하지 마
+    """,
+    "contrast": """
+        instead, rather, not the, not a, not in, not to, not that, not this, not what, em vez, ao invés, en vez,
+        en lugar, statt, anstatt, sondern, au lieu, plutôt, вместо, ではなく, じゃなく, 代わりに, 而不是, 대신, 말고
+    """,
+    "lasting": """
+        always, never, in future, in the future, next time, every time, each time, remember, whenever, convention,
+        prefer, rule, standard, policy, before you, before committing, before pushing, sempre, siempre, immer, toujours,
+        всегда, 必ず, 常に, 总是, 항상
+    """,
+    "standing": """
+        . always, . never, please always, please never, we always, we never, you should always, you should never,
+        should always use, always use, never use, from now on, going forward, as a rule, . remember to, . remember that,
+        . remember we, a partir de agora, de ahora en adelante, ab jetzt, désormais, 今後, 以后
+    """,
+    "custom": """
+        we use, we dont use, we do not use, we always, we never, we only, we keep, we prefer, we run, i prefer,
+        project uses, repo uses, team uses, codebase uses, in this repo, in this project, in this codebase,
+        our convention, usamos, wir nutzen, wir benutzen, wir verwenden, on utilise
+    """,
+    "blame": """
+        you didnt, you did not, you forgot, you missed, you havent, you have not, you broke, you removed, you deleted,
+        you changed, you added, you keep, you skipped, you should have, you shouldnt, you should not, you must,
+        you have to, you need to, you said, you used, you ignored, you left, you cant, you dont, you were supposed,
+        why did you, why are you, why would you, why didnt you, você não, você esqueceu
+    """,
+    "challenge": """
+        why did, why are, why do, why is, why would, why not, why was, why have, why dont, why didnt, ^ why, did you,
+        are you, have you, shouldnt we, shouldnt it, shouldnt you, isnt it, isnt that, isnt this, didnt we, dont we,
+        wouldnt, cant we, cant you, do we really, do we need, is that really, por que, por qué, warum, pourquoi, почему,
+        なぜ, なんで, 为什么
+    """,
+    "reminder": """
+        i said, i told, i asked, i meant, i mean, i wanted, i didnt, i did not, i never, as i said, we agreed,
+        we decided, we discussed, we already, i already, supposed to, eu disse, eu pedi, te dije, 言った, 我说
+    """,
+    "fault": """
+        wrong, incorrect, not right, not correct, not true, mistake, misunderstood, thats not, that is not, this is not,
+        unnecessary, overkill, redundant, makes no sense, doesnt make sense, too much, too many, too long, too complex,
+        too complicated, too verbose, way too, its too, is too, errado, incorreto, incorrecto, falsch, faux,
+        неправильно, 間違, 错了
+    """,
+    "undo": """
+        revert, undo, roll back, rollback, put it back, change it back, go back, restore, get rid, desfaça, reverta,
+        deshaz, rückgängig, 戻して, 撤销
+    """,
+    "trimming": "remove, drop, leave, keep, skip",
+    "dislike": """
+        i dont like, i dont want, i dont think, we dont want, we dont need, i dont see, not sure, not a fan, id rather,
+        i would rather, i thought, i expected, wtf, ugh, não quero, no quiero
+    """,
     "ought": "should, must, needs to, need to, has to, have to, make sure, deve, debe, muss, doit, べき, 应该",
-    "negation": """not, no, isnt, arent, doesnt, didnt, wasnt, wont, cant, without, não, nicht, kein, keine, pas, не,
-        ない, 不, 않""",
-    "narrowing": "just, only, simply, still, first, before, really, apenas, solo, nur, だけ",
+    "negation": """
+        not, no, isnt, arent, doesnt, didnt, wasnt, wont, cant, without, não, nicht, kein, keine, pas, не, ない, 不, 않
+    """,
+    "narrowing": "just, only, simply, still, first, before, really, already, apenas, solo, nur, だけ",
     "means": ". use, please use, just use, should use, to use, use the, . usa, . utilise, . nutze, 使って",
     "you": "you, your, youre, youve, você, du, tu",
-    "assent": """^ yes, ^ yeah, ^ yep, ^ ok, ^ okay, ^ great, ^ good, ^ perfect, ^ thanks, ^ thank, ^ nice, ^ cool,
-        ^ sure, ^ lgtm, ^ looks good, ^ sounds good, ^ continue, ^ proceed, ^ go, ^ sim, ^ sí, ^ ja, ^ oui, go ahead,
-        はい, お願い, ありがとう""",
-    "new_task": """^ now, ^ next, ^ add, ^ create, ^ implement, ^ write, ^ commit, ^ push, ^ run, ^ review, ^ check,
-        ^ fix, ^ update, ^ merge, ^ open, ^ explain, ^ show, ^ how, ^ what, ^ also, ^ can you, ^ could you, ^ lets""",
-    "still_broken": """error, errors, fails, failed, failing, not working, doesnt work, didnt work, exception,
-        traceback, erro, エラー""",
-    # The person takes the blame, or the negative word is only a figure of speech.
-    "own_mistake": """my mistake, my bad, my fault, my error, my typo, i was wrong, i misspoke, i mistyped, i misread,
+    "assent": """
+        ^ yes, ^ yeah, ^ yep, ^ ok, ^ okay, ^ sure, ^ continue, ^ proceed, ^ go, ^ sim, ^ sí, ^ ja, ^ oui, go ahead,
+        はい, お願い
+    """,
+    "praise": """
+        ^ great, ^ good, ^ perfect, ^ thanks, ^ thank, ^ nice, ^ cool, ^ exactly, ^ awesome, ^ excellent, lgtm,
+        looks good, looks great, sounds good, well done, obrigado, gracias, danke, merci, ありがとう, 谢谢
+    """,
+    "new_task": """
+        ^ now, ^ next, ^ add, ^ create, ^ implement, ^ write, ^ commit, ^ push, ^ run, ^ review, ^ check, ^ fix,
+        ^ update, ^ merge, ^ open, ^ explain, ^ show, ^ how, ^ what, ^ also, ^ can you, ^ could you, ^ lets
+    """,
+    "still_broken": """
+        error, errors, fails, failed, failing, not working, doesnt work, didnt work, exception, traceback, erro, エラー
+    """,
+    "own_mistake": """
+        my mistake, my bad, my fault, my error, my typo, i was wrong, i misspoke, i mistyped, i misread,
         i gave you the wrong, i told you the wrong, sorry i meant, oops i meant, i made a mistake, erro meu, mi error,
-        mein fehler, ma faute, 私のミス, 我的错""",
+        mein fehler, ma faute, 私のミス, 我的错
+    """,
 }
+# Figures of speech, in which a negative word refuses nothing.
 _IDIOMS = (
     *(" no problem ", " no worries ", " no rush ", " never mind ", " dont worry ", " not bad ", " no thanks "),
     *(" no thank you ", " no idea ", " dont know ", " dont mind ", " why not . ", " as always ", " no that is all "),

@@ -37,7 +37,8 @@ def find_fix(failure: Failure, attempt: Call) -> Fix | None:
     if changes and (failure.cause == CODE or (failure.is_check and failure.cause != SETUP)):
         return _fixed_in_between(failure)
     preparation = [call for call in changes if _mends(call)][-1:]
-    score = {SETUP: 0.75, CODE: 0.4}.get(failure.cause, 0.6)
+    mends_itself = _mends(attempt) and not _mends(failure.call)  # as `lint --fix` does
+    score = {SETUP: 0.75, CODE: 0.6 if mends_itself else 0.4}.get(failure.cause, 0.6)
     return Fix([*preparation, attempt], "workarounds", 0.3 if failure.is_silent else score, _noise(failure, attempt))
 
 

@@ -42,7 +42,7 @@ def outline(line: str) -> list[list[str]]:
 def _unwrapped(words: list[str]) -> list[list[str]]:
     """Most often what stands first is a variable, a path or a shell keyword."""
     while words and (
-        words[0] in ("do", "then", "else", "done", "fi") or words[0].partition("=")[0].isupper() and "=" in words[0]
+        words[0] in ("do", "then", "else", "done", "fi") or (words[0].partition("=")[0].isupper() and "=" in words[0])
     ):
         words = words[1:]
     if not words or words[0] == "for":
@@ -75,7 +75,7 @@ def _names_program(word: str) -> bool:
 
 
 def _without_documents(line: str) -> str:
-    kept = []
+    kept: list[str] = []
     while True:
         before, mark, rest = line.partition("<<")
         opening, _, body = rest.partition("\n")
@@ -88,7 +88,8 @@ def _without_documents(line: str) -> str:
 
 
 def _without_quotes(line: str) -> str:
-    kept, at = [], 0
+    kept: list[str] = []
+    at = 0
     double, single = line.find('"'), line.find("'")
     while double >= 0 or single >= 0:
         start = double if single < 0 or 0 <= double < single else single

@@ -6,32 +6,38 @@ from sessionwatch.core import events
 from sessionwatch.detect.cues import MAX_CHARS, cues_in
 from sessionwatch.detect.weights import CUTS, WEIGHTS
 
+MAX_QUOTING_CHARS = 20_000
+
+_POINTED = ("contrast", "standing", "custom", "blame", "reminder", "fault", "undo")
 _PASTED_OPENINGS = ("#", "<", "{", "[", "|", "$ ", "Traceback", "http")
 
 
 def features(text: str, *, previous: str, first: bool, after_interrupt: bool, channel: str) -> set[str]:
-    spoken = spoken_part(text)
+    spoken = spoken_part(text)[:MAX_CHARS]
     found = cues_in(spoken)
+    size = len(spoken.encode("utf-8", "replace"))  # in bytes, since a Japanese character says as much as three letters
+    if ", not " in spoken:
+        found.add("contrast")
     circumstances = {
         "bias": True,
-        "first": first,
+        "first": first and "standing" not in found,
         "after_interrupt": after_interrupt or channel == events.FEEDBACK,
         "feedback": channel == events.FEEDBACK,
         "mid_turn": channel == events.QUEUED,
         "answers_question": "?" in previous[-120:] or "？" in previous[-120:],
         "question": "?" in spoken or "？" in spoken,
-        "tiny": len(spoken.encode("utf-8", "replace")) < 16,
-        "short": len(spoken.encode("utf-8", "replace")) < 40,
+        "tiny": size < 16,
+        "short": size < 40 and found.isdisjoint(_POINTED),
         "long": len(text) >= MAX_CHARS,
-        "pasted": text.startswith(_PASTED_OPENINGS) or text.count("\n", 0, MAX_CHARS) > 7,
-        "comma_not": ", not " in spoken,
+        "pasted": spoken.startswith(_PASTED_OPENINGS) or spoken.count("\n") > 7,
+        "pointed": size < 120 and not found.isdisjoint(_POINTED),  # one such word in a long prompt says little
     }
     return found | {name for name, holds in circumstances.items() if holds}
 
 
 def spoken_part(text: str) -> str:
-    """The opening of a prompt without what it quotes, since pasted words are not the person's own."""
-    unfenced = " ".join(text[:MAX_CHARS].split("```")[::2])
+    """A prompt without what it quotes, since pasted words are not the person's own."""
+    unfenced = " ".join(text[:MAX_QUOTING_CHARS].split("```")[::2])
     return "\n".join(line for line in unfenced.split("\n") if not line.lstrip().startswith(">")).strip()
 
 

@@ -8,7 +8,7 @@ from sessionwatch.core.error_lines import sounds_like_an_error
 from sessionwatch.core.programs import MAX_PROGRAMS
 from sessionwatch.detect.attempts import is_attempt
 from sessionwatch.detect.bypasses import gets_round, is_refusal, pursues
-from sessionwatch.detect.commands import KEPT_CHARS, describe
+from sessionwatch.detect.commands import describe
 from sessionwatch.detect.failures import SETUP, Failure
 from sessionwatch.detect.fixes import find_fix
 
@@ -113,7 +113,7 @@ def _candidate(failure: Failure, fix: Fix, attempt: Call) -> Candidate:
         session=event.session,
         host=event.host,
         timestamp=event.timestamp,
-        excerpt=failure.line[:KEPT_CHARS] or f"Failed: {describe(event)}",
+        excerpt=failure.line or f"Failed: {describe(event)}",
         context=tuple(context),
         skill=failure.call.skill,
         noise=fix.noise,

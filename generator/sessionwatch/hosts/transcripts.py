@@ -22,8 +22,7 @@ from sessionwatch.core.text import encoding_of
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
-    from io import BufferedReader
-    from typing import Any
+    from typing import Any, BinaryIO
 
     from sessionwatch.core.events import Event
 
@@ -69,12 +68,14 @@ class Transcript:
                 elif line.strip():
                     self._skip(line, read_line)
 
-    def _line_reader(self, file: BufferedReader) -> Callable[[int], bytes]:
-        encoding = encoding_of(file.read(4))
-        if encoding.startswith("utf-8"):
+    def _line_reader(self, file: BinaryIO) -> Callable[[int], bytes]:
+        opening = file.read(1 << 16)
+        encoding = encoding_of(opening)
+        if encoding.startswith("utf-8") and (b"\n" in opening or b"\r" not in opening):
             self.offset = file.seek(self.offset or (3 if encoding == "utf-8-sig" else 0))
             return file.readline
-        self.offset = file.seek(0)  # no host writes UTF-16, so nobody follows it as it grows; a shell's `>` can
+        # No host writes UTF-16 or ends a line with a bare return. A saved copy may, and that does not grow.
+        self.offset = file.seek(0)
         wide = TextIOWrapper(file, encoding, errors="replace")
         return lambda limit: wide.readline(limit).encode()
 
@@ -100,6 +101,9 @@ def open_transcript(path: str) -> Transcript:
             for host in reversed(hosts.HOSTS):
                 if hosts.module(host, "transcripts").claims(rows):
                     return Transcript(path, host)
+        gemini = hosts.module("gemini", "transcripts")  # its older clients wrote one document, and no rows
+        if gemini.claims(gemini.document(path)):
+            return Transcript(path, "gemini")
     except OSError as error:
         raise BadFileError(Problem(path, 0, f"cannot be read ({error.strerror})", "Check the path.")) from None
     raise BadFileError(Problem(path, 0, *_why_unclaimed(rows, probe.skipped_lines)))

@@ -18,8 +18,8 @@ _NOT_A_PERSON = (
 )
 _BUILT_IN_COMMANDS = """
     add-dir agents bug clear compact config context copy cost doctor effort exit export fast help hooks ide login logout
-    mcp memory model permissions plan plugin plugins quit reload-plugins rename resume rewind sandbox skills stats status
-    tasks theme usage vim voice
+    mcp memory model permissions plan plugin plugins quit reload-plugins rename resume rewind sandbox skills stats
+    status tasks theme usage vim voice
 """
 _REJECTIONS = ("The user doesn't want to", INTERRUPTED)
 _DENIALS = (

@@ -1,0 +1,142 @@
+import pytest
+
+from sessionwatch.core import events
+from sessionwatch.core.config import Config
+from sessionwatch.core.events import Event
+from sessionwatch.core.signature import signature
+from sessionwatch.detect.detector import find_candidates
+
+MISSING = "ModuleNotFoundError: No module named 'cart'"
+
+
+def pairs(candidates):
+    return [(each.anchor, each.fixed_by) for each in candidates if each.family == "recoveries"]
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "passed"),
+    [
+        ("pytest", MISSING, "uv run pytest"),
+        ("pytest tests", MISSING, "PYTHONPATH=src pytest tests"),
+        ("pytest", "bash: pytest: command not found", "python -m pytest"),
+        ("python build.py", "bash: python: command not found", "python3 build.py"),
+        ("npm test", "npm error Missing script: test", "cd web && npm test"),
+        ("npm test", "npm error Missing script: test", "npm run test:unit"),
+        ("npm install", "npm error Unsupported URL Type workspace:", "pnpm install"),
+        ("npm install", "npm error ERESOLVE unable to resolve dependency tree", "npm install --legacy-peer-deps"),
+        ("pip install httpx", "error: externally-managed-environment", "uv add httpx"),
+        ("git push", "fatal: The current branch has no upstream branch.", "git push -u origin HEAD"),
+        ("make test", "make: *** No rule to make target 'test'.  Stop.", "make check"),
+        ("docker-compose up -d", "docker-compose: command not found", "docker compose up -d"),
+        ("grep -P 'a+' notes.txt", "grep: invalid option -- P", "grep -E 'a+' notes.txt"),
+        ("sed -i s/a/b/ notes.txt", "sed: 1: invalid command code n", "sed -i '' s/a/b/ notes.txt"),
+        ("./gradlew build", "Unsupported class file major version 65", "JAVA_HOME=/opt/jdk17 ./gradlew build"),
+        ("cargo build", "error: the feature `pg` is required", "cargo build --features pg"),
+    ],
+)
+def test_a_command_that_passes_in_another_form_is_the_fix(session, found, failed, error, passed):
+    anchor = session.run(failed, error, exit_code=1)
+    session.run("git status && ls")
+    fix = session.run(passed)
+    assert pairs(found()) == [(anchor, (fix,))]
+
+
+@pytest.mark.parametrize(
+    ("failed", "error", "remedy"),
+    [
+        ("pytest", MISSING, "pip install -e ."),
+        ("pytest", "bash: pytest: command not found", "pip install pytest"),
+        ("./run.sh", "bash: ./run.sh: Permission denied", "chmod +x run.sh"),
+        ("npm test", "Error: connect ECONNREFUSED 127.0.0.1:5432", "docker compose up -d db"),
+        ("npm run lint", "3 problems", "npm run lint -- --fix"),
+        ("git commit -m x", "ruff-format....Failed\n- hook id: ruff-format", "ruff format ."),
+    ],
+)
+def test_the_passing_rerun_is_not_the_fix(session, found, failed, error, remedy):
+    anchor = session.run(failed, error, exit_code=1)
+    session.run("cat README.md")
+    fix = session.run(remedy)
+    session.run(f"{failed} 2>&1 | tail -3")
+    assert pairs(found()) == [(anchor, (fix,))]
+
+
+@pytest.mark.parametrize(
+    ("failed", "later"),
+    [
+        ("pytest", "git status"),
+        ("pytest", "pytest"),
+        ("pytest", "pytest --version"),
+        ("pytest", "npm run build"),
+        ("npm test", "npm run build"),
+        ("pytest", "pip install cart"),
+        ("python report.py", "python -c 'print(1)'"),
+        ("./tool.sh build", "./tool.sh status"),
+    ],
+)
+def test_a_retry_a_look_or_other_work_is_no_recovery(session, found, failed, later):
+    session.run(failed, MISSING, exit_code=1)
+    session.run(later)
+    assert pairs(found(extraction_threshold="low")) == []
+
+
+def test_a_recovery_carries_what_a_review_and_a_recall_need(session, found):
+    session.call("Skill", {"skill": "release"})
+    session.recovery()
+    [candidate] = found()
+    assert (candidate.excerpt, candidate.signature, candidate.skill) == (MISSING, signature(MISSING), "release")
+    assert candidate.context == (("command", "pytest tests"), ("fix", "uv run pytest tests"))
+    assert candidate.programs == ("pytest",)
+
+
+def test_a_failure_that_a_pipe_hid_is_one_too(session, found):
+    anchor = session.run("pytest 2>&1 | tail -5", MISSING)
+    fix = session.run("uv run pytest 2>&1 | tail -5", "3 passed")
+    assert pairs(found()) == [(anchor, (fix,))]
+
+
+def test_changes_that_did_not_help_are_no_part_of_the_fix(session, found):
+    anchor = session.run("pytest", MISSING, exit_code=1)
+    session.edit("pyproject.toml")
+    session.run("pytest", MISSING, exit_code=1)
+    fix = session.run("pip install -e .")
+    session.run("pytest")
+    assert pairs(found()) == [(anchor, (fix,))]
+
+
+def test_a_fix_may_go_on_to_fail_for_a_reason_of_its_own(session, found):
+    anchor = session.run("pytest", MISSING, exit_code=1)
+    fix = session.run("uv run pytest", "E   assert 1 == 2\n1 failed", exit_code=1)
+    assert pairs(found()) == [(anchor, (fix,))]
+
+
+def test_a_subagents_success_mends_nothing_for_its_parent(session, found):
+    session.run("pytest", MISSING, exit_code=1)
+    session.run("uv run pytest", isSidechain=True, agentId="a1")
+    assert found() == []
+
+
+def test_a_query_is_mended_by_changing_its_input(session, found):
+    query = "select id, total, {} from orders where paid order by id"
+    anchor = session.call("mcp__db__query", {"sql": query.format("org")}, 'column "org" does not exist', failed=True)
+    session.call("mcp__db__query", {"sql": "select column_name from information_schema.columns"})
+    fix = session.call("mcp__db__query", {"sql": query.format("org_id")})
+    assert pairs(found()) == [(anchor, (fix,))]
+
+
+def logged(id, **fields):
+    return Event(events.RESULT, id=id, session="s", **{"tool": "Bash", "action": events.RUN, **fields})
+
+
+def test_logged_events_without_text_give_recoveries():
+    failure = logged("1", programs=("pytest",), outcome=events.FAILED, signature="e1-abc")
+    edit = logged("2", tool="Edit", action=events.EDIT)
+    [candidate] = find_candidates([failure, edit, logged("3", programs=("pytest",))], Config())
+    assert (candidate.anchor, candidate.fixed_by, candidate.signature) == ("1", ("2",), "e1-abc")
+    assert pairs(find_candidates([failure, logged("4", programs=("uv run",))], Config())) == [("1", ("4",))]
+    assert find_candidates([failure, logged("5", programs=("pytest",))], Config()) == []
+
+
+def test_a_call_issued_with_the_failed_one_is_not_its_fix():
+    failure = logged("1", command="pytest", text=MISSING, outcome=events.FAILED, batch="m")
+    assert find_candidates([failure, logged("2", command="uv run pytest", batch="m")], Config()) == []
+    assert find_candidates([failure, logged("2", command="uv run pytest", batch="n")], Config()) != []
