@@ -1,0 +1,138 @@
+"""After a merge one lesson may stand in several places: in both files, under an alias, or in other words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from sessionwatch.lessons.books import Books
+from sessionwatch.lessons.joining import join
+from sessionwatch.lessons.lesson import APPROVED, Lesson
+from sessionwatch.lessons.matching import index_lessons, nearly_repeats, terms
+from sessionwatch.lessons.merging.lesson import (
+    KNOWN_KEYS,
+    decision,
+    erased,
+    is_forgotten,
+    is_reworded,
+    merge_lessons,
+    precedence,
+)
+from sessionwatch.lessons.merging.sides import Merge
+
+NEIGHBOURS = 8
+LIKELY_OVERLAP = 0.4
+
+Pair = tuple[str, str]
+
+
+def join_repeats(books: Books, merge: Merge) -> list[Pair]:
+    """Leaves each lesson once, with figures that follow from its evidence. Returns (kept, gone) for each join."""
+    for archived in books.archive:
+        if live := books.store.get(archived.id):
+            books.store.put(merge_lessons(merge.removed.get(live.id), live, archived, merge))
+            books.archive.remove(archived.id)
+    joined: list[Pair] = []
+    while link := _next_link(books):
+        joined += _follow_alias(books, *link, merge)
+    while found := list(_join_twins(books)):
+        joined += found
+    for store in (books.store, books.archive):
+        for lesson in store:
+            tidy = erased(lesson) if is_forgotten(lesson) else lesson
+            tidy = tidy.with_evidence() if tidy.is_counted and "id" in tidy.fields else tidy
+            if tidy.fields != lesson.fields:
+                store.put(tidy)
+    return joined
+
+
+def likely_twins(books: Books) -> list[tuple[Lesson, Lesson]]:
+    """Pairs that share most of their words, the likeliest first. Only a person or a review can tell."""
+    found = []
+    for one, other in _neighbours(books):
+        mine, yours = (set(terms(f"{lesson.trigger} {lesson.action}")) - {"not"} for lesson in (one, other))
+        overlap = len(mine & yours) / (len(mine | yours) or 1)
+        matters = any(lesson.is_open or lesson.status == APPROVED for lesson in (one, other))
+        shares_action = not set(terms(one.action)).isdisjoint(set(terms(other.action)) - {"not"})
+        if overlap >= LIKELY_OVERLAP and matters and shares_action and not _are_opposed(one, other):
+            found.append((overlap, one, other))
+    return [(one, other) for _, one, other in sorted(found, key=lambda item: -item[0])]
+
+
+def _next_link(books: Books) -> tuple[Lesson, Lesson, str] | None:
+    """A lesson, one of its aliases, and another lesson that has that name too, as its id or as an alias."""
+    names = {lesson.id: lesson for lesson in books}
+    for holder in sorted((lesson for lesson in books if lesson.texts("aliases")), key=precedence):
+        for alias in holder.texts("aliases"):
+            if (other := names.setdefault(alias, holder)).id != holder.id:
+                return holder, other, alias
+    return None
+
+
+def _follow_alias(books: Books, holder: Lesson, other: Lesson, alias: str, merge: Merge) -> list[Pair]:
+    """One side joined `other` into `holder`. That stands, unless it would undo what a person did on the other side."""
+    old = merge.removed.get(other.id)
+    is_mutual = holder.id in other.texts("aliases") or alias != other.id
+    reworded = old is not None and is_reworded(old, other)
+    only_reinforced = old is not None and not reworded and decision(old) == decision(other)
+    if not is_mutual and (only_reinforced or is_forgotten(holder)):
+        return [_join(books, holder, other.changed(status=None))]
+    if _may_join(holder, other) and not (reworded and other.is_open) and not is_forgotten(other):
+        return [_join(books, *(sorted((holder, other), key=precedence) if is_mutual else (holder, other)))]
+    if is_mutual and only_reinforced and decision(holder) == decision(other):
+        return [_join(books, holder, other)]
+    shelf = books.store if books.store.get(holder.id) else books.archive
+    shelf.put(holder.changed(aliases=[name for name in holder.texts("aliases") if name != alias] or None))
+    merge.warnings.append(
+        f"One side combined {holder.id} and {other.id}, and the other changed one of them, so they stay apart. "
+        f"If they are one, run `sessionwatch combine {holder.id} {other.id}`."
+    )
+    return []
+
+
+def _join_twins(books: Books) -> Iterator[Pair]:
+    touched: set[str] = set()
+    for one, other in _neighbours(books):
+        if touched.isdisjoint((one.id, other.id)) and nearly_repeats(one, other) and _may_join(one, other):
+            touched |= {one.id, other.id}
+            yield _join(books, one, other)
+
+
+def _neighbours(books: Books) -> list[tuple[Lesson, Lesson]]:
+    """Pairs with words in common, each led by the one to keep. Two entries of another tool's are its own affair."""
+    lessons = sorted(books, key=precedence)
+    ranks = {lesson.id: rank for rank, lesson in enumerate(lessons)}
+    index = index_lessons(lessons)
+    pairs = {
+        (min(ranks[lesson.id], ranks[near.id]), max(ranks[lesson.id], ranks[near.id]))
+        for lesson in books.store
+        for near in index.nearest(f"{lesson.trigger} {lesson.action}", NEIGHBOURS)
+        if near.id != lesson.id and (lesson.is_counted or near.is_counted)
+    }
+    return [(lessons[first], lessons[second]) for first, second in sorted(pairs)]
+
+
+def _may_join(one: Lesson, other: Lesson) -> bool:
+    """No decision is overruled: at most one was decided on, or both are tombstones."""
+    return one.is_open or other.is_open or APPROVED not in (one.status, other.status)
+
+
+def _join(books: Books, one: Lesson, other: Lesson) -> Pair:
+    joined = join(one, other)
+    gone = other if joined.id == one.id else one
+    carried = {key: value for key, value in gone.fields.items() if key not in KNOWN_KEYS or key == "explicit"}
+    shelf = books.store if books.store.get(one.id) or books.store.get(other.id) else books.archive
+    for store in (books.store, books.archive):
+        for lesson in filter(None, map(store.get, (one.id, other.id))):
+            store.remove(lesson.id)
+    shelf.put(joined.changed(**{str(key): value for key, value in carried.items() if key not in joined.fields}))
+    return joined.id, gone.id
+
+
+def _are_opposed(one: Lesson, other: Lesson) -> bool:
+    """One rules out what the other asks for, or they differ in before and after."""
+    mine, yours = terms(one.action), terms(other.action)
+    banned = [{word for before, word in pairwise(words) if before == "not"} for words in (mine, yours)]
+    orders = [{"before", "after"}.intersection(terms(f"{item.trigger} {item.action}")) for item in (one, other)]
+    contested = (banned[0] - banned[1]).intersection(yours) | (banned[1] - banned[0]).intersection(mine)
+    return bool(contested) or (all(orders) and orders[0] != orders[1])
