@@ -9,6 +9,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -75,7 +76,7 @@ def parse(text: str, file: object) -> Document:
     return document
 
 
-def render(fields: Mapping[str, object], body: str) -> str:
+def render(fields: Mapping[str, Any], body: str) -> str:
     """A document. A value is text, a boolean, or a list or mapping of text; each takes one line."""
     lines = ["---"]
     for key, value in fields.items():
@@ -100,6 +101,7 @@ def _refuse_conflicts(text: str, file: object) -> None:
         raise BadFileError(Problem(file, line, "holds git conflict markers", remedy))
 
 
+@lru_cache(maxsize=256, typed=True)  # a skill is written once for each host
 def _scalar(value: object) -> str:
     if isinstance(value, str) and _PLAIN.fullmatch(value) and not _READ_AS_ANOTHER_TYPE.fullmatch(value):
         return value

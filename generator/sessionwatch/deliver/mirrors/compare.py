@@ -24,18 +24,18 @@ def compare(root: str, folder: str, wanted: Mapping[str, File], unsealed: Collec
     `unsealed` has the marks of files that an interrupted sync wrote here.
     """
     path = os.path.join(root, folder)
-    seal = _own_seal(path)
-    wanted_seal = read_seal(wanted[SKILL_FILE].data) if wanted else None
-    if seal and _must_stay(seal, wanted_seal, os.path.basename(path)):
+    if wanted and _holds_exactly(path, wanted):
         return Outcome()
-    if not (seal or wanted or unsealed):
+    seal = _own_seal(path)
+    if not (seal or wanted or unsealed) or (seal and _must_stay(seal, wanted, os.path.basename(path))):
         return Outcome()
     marks = {*unsealed, *(seal.marks if seal else ())}
-    steps = list(_steps(folder, dict(_entries(path, "")) if os.path.isdir(path) else {}, wanted, marks))
+    steps = list(_steps(folder, _found_in(path), wanted, marks))
     edits = [change for change, is_edited in steps if is_edited]
     if edits and not force:
-        source = (wanted_seal or seal or Seal(frozenset(), "", "", ())).source
-        return Outcome(withheld=edits, problems=[_edited(change, folder, source) for change in edits])
+        seal = read_seal(wanted[SKILL_FILE].data) if wanted else seal
+        problems = [_edited(change, folder, seal.source if seal else "") for change in edits]
+        return Outcome(withheld=edits, problems=problems)
     return Outcome([change for change, _ in steps])
 
 
@@ -60,16 +60,22 @@ def _own_seal(path: str) -> Seal | None:
     raise ForeignSkillError
 
 
-def _must_stay(seal: Seal, wanted: Seal | None, name: str) -> bool:
+def _holds_exactly(path: str, wanted: Mapping[str, File]) -> bool:
+    """The usual case, which needs no hashing."""
+    found = _found_in(path)
+    return found.keys() == wanted.keys() and all(
+        _contents(entry) == wanted[name].data and is_executable(entry) == wanted[name].executable
+        for name, entry in found.items()
+    )
+
+
+def _must_stay(seal: Seal, wanted: Mapping[str, File], name: str) -> bool:
     """A newer sessionwatch's bundled skill, or a mirror that someone copied to start a skill of their own."""
-    if wanted and not wanted.version:
-        return False
-    is_copy = not wanted and (seal.name != name or not _is_named_after(seal.source, name))
-    return is_copy or seal.version > version_of(__version__)
-
-
-def _is_named_after(source: str, name: str) -> bool:
-    return Source("", source.rpartition("/")[0]).name == name
+    is_newer = seal.version > version_of(__version__)
+    if not wanted:
+        return is_newer or seal.name != name or Source("", seal.source.rpartition("/")[0]).name != name
+    replacement = read_seal(wanted[SKILL_FILE].data) if is_newer else None
+    return bool(replacement and replacement.version)
 
 
 def _steps(
@@ -97,6 +103,10 @@ def _is_edited(name: str, old: bytes, new: bytes, marks: set[str]) -> bool:
     """A merge is no edit: git has both sides of a conflict, and a clean merge may leave only the seal behind."""
     is_conflicted = b"\n<<<<<<< " in b"\n" + old and b"\n<<<<<<< " not in b"\n" + new
     return not is_conflicted and mark(name, old) not in {*marks, mark(name, new)}
+
+
+def _found_in(path: str) -> dict[str, os.DirEntry[str]]:
+    return dict(_entries(path, "")) if os.path.isdir(path) and not os.path.islink(path) else {}
 
 
 def _entries(path: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:

@@ -17,6 +17,7 @@ MAX_KEY_CHARS = 128
 PERSON_ONLY = "disable-model-invocation"
 
 _KNOWN_KEYS = ("name", "description", "when-to-use", "license", "compatibility", "allowed-tools", "metadata", "hooks")
+_YES = re.compile(r"(?:true|yes|on|1)\b", re.IGNORECASE)
 _NOT_PROSE = re.compile(r"#|<|\||!\[|\[!\[|[-*_=]{3}")
 
 
@@ -32,7 +33,7 @@ def make_portable(skill: Skill) -> Portable:
     """Keys that only Claude Code knows, such as `model`, move under `metadata`, where they inform and do nothing."""
     given = {known_spelling(key): value for key, value in skill.document.fields.items()}
     name = skill.source.name
-    portable = Portable({"name": name}, {}, _text(given.pop(PERSON_ONLY, "")).lower() in ("true", "yes", "on", "1"))
+    portable = Portable({"name": name}, {}, bool(_YES.match(_text(given.pop(PERSON_ONLY, "")))))
     if (own_name := _text(given.pop("name", ""))) and own_name != name:
         portable.losses.append(
             f"is mirrored as {name}, after its folder, so an agent that also reads the source may list it twice. "

@@ -20,7 +20,7 @@ SEAL_KEY = "mirror_digest"
 VERSION_KEY = "sessionwatch_version"
 KEYS = ("mirror_family", "generated_by", "canonical_source", "edit_policy", VERSION_KEY, SEAL_KEY)
 
-_SEAL_LINE = re.compile(rb"^  %b: .*\n" % SEAL_KEY.encode(), re.MULTILINE)
+_SEAL_LINE = re.compile(rb"\n  %b: .*" % SEAL_KEY.encode())
 _MARK = re.compile(r"\b[0-9a-f]{8}\.[0-9a-f]{12}\b")
 _HEADER = re.compile(r"^---[ \t]*\n(.*?)^---[ \t]*$", re.MULTILINE | re.DOTALL)
 

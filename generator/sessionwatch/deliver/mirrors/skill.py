@@ -6,6 +6,7 @@ import os
 import unicodedata
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from functools import cache
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -54,6 +55,7 @@ class Skill:
     warnings: list[str] = field(default_factory=list)
 
 
+@cache
 def portable_name(folder: str) -> str:
     """A name that every host accepts. Where much of the folder's name is lost, a hash keeps it apart from others."""
     letters = "".join(char for char in unicodedata.normalize("NFKD", folder).lower() if not unicodedata.combining(char))

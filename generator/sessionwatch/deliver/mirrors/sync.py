@@ -57,8 +57,9 @@ class _Plan:
 
     def add_host(self, host: str) -> None:
         top = HOSTS[host].folder
+        interrupted = [folder.rpartition("/")[2] for folder in self.unsealed if folder.rpartition("/")[0] == top]
         taken = []
-        for name in sorted({*self.skills, *_names_in(self.project, host)}):
+        for name in sorted({*self.skills, *_names_in(self.project, host), *interrupted}):
             try:
                 self._add_mirror(host, name)
             except ForeignSkillError:
