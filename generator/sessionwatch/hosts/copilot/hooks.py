@@ -6,6 +6,7 @@ A hook config in Claude Code's form gets Claude Code's keys. One in Copilot's ow
 from __future__ import annotations
 
 import os
+import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
@@ -36,6 +37,7 @@ _KEYS = {
     "textResultForLlm": "text_result_for_llm",
     "resultType": "result_type",
 }
+_PAUSES = (0, 0.05, 0.05, 0.1, 0.2)
 
 
 def read_payload(payload: dict[str, Any]) -> Event | None:
@@ -49,6 +51,8 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     if kind in (events.CALL, events.RESULT):
         _read_call(event, payload)
         return event
+    if kind == events.STOP and not (event.agent or event.continued):
+        _wait_for_transcript(event.transcript, _moment(payload))
     prompt = text_at(payload, "prompt")
     event.id = calls.derived_id(_moment(payload), kind)
     return None if event.agent or prompt.lstrip().startswith((events.OWN_VOICE, "<system_")) else event
@@ -84,6 +88,14 @@ def _moment(payload: dict[str, Any]) -> str:
     if type(milliseconds) is int and 0 < milliseconds < 10**13:
         return events.timestamp((milliseconds + 0.5) / 1000)  # the half keeps a float from rounding down
     return text_at(payload, "timestamp")
+
+
+def _wait_for_transcript(path: str, moment: str) -> None:
+    """Copilot writes its transcript once it has been quiet for about 0.1 s. The row for this hook is the last."""
+    for pause in _PAUSES if os.path.isfile(path) else ():
+        time.sleep(pause)
+        if text_at(calls.last_row(path, '"timestamp"'), "timestamp") >= moment:
+            return
 
 
 def _read_call(event: Event, payload: dict[str, Any]) -> None:
