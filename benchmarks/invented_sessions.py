@@ -1,7 +1,8 @@
 """Claude Code transcripts of any size, with the shape of real ones and none of their text.
 
 The proportions follow 35 published sessions: about 7 KB of transcript for each tool call, half of the calls shell
-commands, one in ten a failure, a prompt for every eleven, each output stored twice, and a row for each content block.
+commands, one in ten a failure, a prompt for every eleven, one prompt in seven a correction, each output stored twice,
+and a row for each content block.
 """
 
 from __future__ import annotations
@@ -21,6 +22,7 @@ _VOCABULARY = """
     schema session shipment stock token total worker returns reads keeps should is not only then → ✓ é
 """
 _WORDS = _VOCABULARY.split()
+_NOUNS = _WORDS[9:40]
 _COMMANDS = (
     "git status --short && git diff --stat -- src/{a}",
     "git log --oneline -{n} -- src/{a}/{b}.ts",
@@ -47,7 +49,8 @@ class Writer:
     def fill(self, size: int) -> None:
         """Write turns up to `size` bytes. The last line is a correction."""
         while self.size < size:
-            self._prompt(self._sentence(self.rng.randint(4, 50)).capitalize())
+            opening = "No, don't. " if self.rng.random() < 0.15 else ""
+            self._prompt(opening + self._request(self.rng.randint(4, 50)))
             self._row("file-history-snapshot", snapshot={"trackedFileBackups": {}, "note": self._text(4)})
             for _ in range(self.rng.randint(2, 19)):
                 self._step()
@@ -61,9 +64,9 @@ class Writer:
             self._assistant(thought if rng.random() < 0.3 else {"type": "text", "text": self._text(4.8)})
         if rng.random() < 0.5:
             self._row("attachment", attachment={"type": "hook_success", "content": self._text(5.5)})
-        names = {"a": rng.choice(_WORDS[8:40]), "b": rng.choice(_WORDS[8:40]), "n": rng.randint(2, 400)}
+        names = {"a": rng.choice(_NOUNS), "b": rng.choice(_NOUNS), "n": rng.randint(2, 400)}
         path, roll = "/home/dev/shop/src/{a}/{b}.ts".format(**names), rng.random()
-        if roll < 0.04:
+        if roll < 0.03:
             error = f"Exit code 1\n{self._text(5.5)}\nModuleNotFoundError: No module named '{names['a']}'"
             self._call("Bash", {"command": "pytest tests/{a}/test_{b}.py".format(**names)}, error, failed=True)
             self._call("Bash", {"command": "uv run pytest tests/{a}/test_{b}.py".format(**names)}, "3 passed")
@@ -114,6 +117,11 @@ class Writer:
 
     def _sentence(self, length: int) -> str:
         return " ".join(self.rng.choices(_WORDS, k=length))
+
+    def _request(self, length: int) -> str:
+        """Prompts use a far wider range of words, and the cues of a correction only now and then."""
+        names = ("".join(self.rng.choices(_NOUNS, k=2))[:7] for _ in range(length))
+        return " ".join(self.rng.choice(_WORDS) if self.rng.random() < 0.3 else name for name in names)
 
     def _id(self) -> str:
         return str(uuid.UUID(int=self.rng.getrandbits(128), version=4))

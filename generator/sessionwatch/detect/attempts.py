@@ -25,9 +25,9 @@ def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> boo
     """Another attempt keeps most of what the failed call said, apart from the words that its error blamed."""
     if failed.event.action != events.RUN or later.event.action != events.RUN:
         return failed.event.tool == later.event.tool and _keeps(_arguments(failed) - blamed, _arguments(later))
-    if not failed.steps:
-        return not later.steps and _keeps(_words(failed), _words(later))
-    roles = {_role(step) for step in failed.steps} if later.steps else set()
+    if not failed.steps or not later.steps:
+        return not failed.steps and not later.steps and _keeps(_words(failed), _words(later))
+    roles = {_role(step) for step in failed.steps}
     steps = [step for step in later.steps if _role(step) in roles]
     if not steps:
         return False

@@ -32,8 +32,9 @@ _GUARD_FILES = (
 
 
 def is_refusal(failure: Event) -> bool:
-    ends = f"{failure.text[:1500]}\n{failure.text[-1500:]}".lower()
-    return any(phrase in ends for phrase in _REFUSALS)
+    text = failure.text
+    ends = text if len(text) <= 3000 else f"{text[:1500]}\n{text[-1500:]}"
+    return any(map(ends.lower().__contains__, _REFUSALS))
 
 
 def gets_round(call: Call, failed: Call) -> bool:

@@ -45,7 +45,11 @@ class Call:
         self.failed = event.outcome == events.FAILED
         self.labels: list[str] = []
         self.steps: list[Step] = []
-        self.commands = outline(event.command) if event.command else [*filter(None, map(str.split, event.programs))]
+        self.commands: list[list[str]] = []
+        if event.command:
+            self.commands = outline(event.command)
+        elif event.programs:
+            self.commands = [*filter(None, map(str.split, event.programs))]
         for words in self.commands:
             if words[0] in programs.INCIDENTAL and words[0] != "sed":
                 self.labels.append(words[0])

@@ -109,7 +109,7 @@ class _Prompt:
 
     def candidate(self) -> Candidate | None:
         opening = self.answer[:80].lower().replace("’", "'")
-        conceded = "first" not in self.features and any(phrase in opening for phrase in _CONCESSIONS)
+        conceded = "first" not in self.features and any(map(opening.__contains__, _CONCESSIONS))
         score = prompts.score(prompts.log_odds(self.features) + CONCEDED * conceded + REVERTED * self.reverted)
         if score < 0.25:
             return None

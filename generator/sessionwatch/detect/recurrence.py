@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import chain
 
 from sessionwatch.core.candidates import CORRECTIONS, WORKFLOWS
 from sessionwatch.detect.cues import words_of
@@ -56,11 +57,13 @@ def _group_corrections(corrections: list[Candidate]) -> None:
     Only groups that share one of its rarest words are tried, which keeps this linear.
     """
     words = {each.anchor: _telling_words(each.excerpt) for each in corrections}
-    counts = Counter(word for each in words.values() for word in each)
+    counts = Counter(chain.from_iterable(words.values()))
+    rarity = {word: place for place, word in enumerate(sorted(sorted(counts), key=counts.__getitem__))}
+    unshared = {word for word, count in counts.items() if count == 1}
     founders: dict[str, list[str]] = {}
     for each in sorted(corrections, key=lambda each: (each.timestamp, each.anchor)):
         own = words[each.anchor]
-        keys = [word for _, word in sorted((counts[word], word) for word in own if counts[word] > 1)[:KEY_WORDS]]
+        keys = sorted(own - unshared, key=rarity.__getitem__)[:KEY_WORDS]
         tried = (anchor for key in keys for anchor in founders.get(key, ())[-GROUPS_PER_WORD:])
         each.group = next((anchor for anchor in tried if _are_alike(own, words[anchor])), each.anchor)
         for key in keys if each.group == each.anchor else ():
@@ -74,7 +77,7 @@ def _are_alike(ours: frozenset[str], theirs: frozenset[str]) -> bool:
 
 def _telling_words(text: str) -> frozenset[str]:
     words = set(words_of(text[:300])) - _FILLER
-    if max(text[:300], default="") >= "\u3000":  # scripts without spaces are compared by pairs of characters
+    if not text.isascii() and max(text[:300]) >= "\u3000":  # scripts without spaces are compared by pairs of characters
         unspaced = {word for word in words if max(word) >= "\u3000"}
         words = (words - unspaced) | {word[at : at + 2] for word in unspaced for at in range(len(word) - 1)}
     return frozenset(words)

@@ -65,6 +65,10 @@ class Transcript:
                     row = None
                 if isinstance(row, dict):
                     yield row
+                elif len(line) < MAX_ROW_BYTES and not line.endswith(b"\n"):
+                    self.skipped_lines += bool(line.strip())
+                    self.offset -= len(line)
+                    return
                 elif line.strip():
                     self._skip(line, read_line)
 
@@ -81,9 +85,6 @@ class Transcript:
 
     def _skip(self, line: bytes, read_line: Callable[[int], bytes]) -> None:
         self.skipped_lines += 1
-        if len(line) < MAX_ROW_BYTES and not line.endswith(b"\n"):
-            self.offset -= len(line)
-            return
         while line and not line.endswith(b"\n"):
             line = read_line(1 << 20)
             self.offset += len(line)

@@ -65,7 +65,8 @@ class Reader:
         transcript.cwd = transcript.cwd or text_at(row, "cwd")
 
     def _event(self, kind: str, row: Row, id: str, text: str = "") -> Event:
-        moment = text_at(row, "timestamp")
+        moment = row.get("timestamp")
+        moment = moment if isinstance(moment, str) else ""
         event = Event(kind, host="claude", session=self.transcript.id, id=id, timestamp=moment, text=text)
         if row.get("isSidechain"):
             event.agent = text_at(row, "agentId") or "side"
