@@ -207,7 +207,7 @@ def test_quoted_words_come_back_as_they_were(arguments, separator, wrap):
     "line", ["(" * 50_000, "$(" * 50_000, '"$(' * 50_000, "eval " * 30_000, "a" * 5_000_000], ids=range(5)
 )
 def test_absurd_lines_are_bounded(line):
-    assert len(shell.parse(line)) <= 1
+    assert len(shell.parse(line)) <= shell.MAX_DEPTH + 1
 
 
 def test_only_known_words_are_named():

@@ -53,6 +53,7 @@ def test_text_is_never_template_or_frontmatter(project):
         ("see @.env and (@a) and `cat @b`", "see \\@.env and (\\@a) and `cat \\@b`"),
         ("!`rm x` ```!", "! `rm x` ``` !"),
         ("$ARGUMENTS \\\\$1 $HOME", "\\$ARGUMENTS \\$1 $HOME"),
+        ("${CLAUDE_SKILL_DIR} ${HOME}", "$\\{CLAUDE_SKILL_DIR} ${HOME}"),
         ("a\n<!-- b", "a <! -- b"),
     ],
 )
@@ -267,3 +268,11 @@ def test_combine_keeps_the_approved_text_and_all_evidence(project):
         4,
         "PROP-001",
     )
+
+
+def test_combining_two_guards_keeps_both(project):
+    ids = [add(project), add(project, action="Never use yarn")]
+    for lesson, program in zip(ids, ("npm", "yarn")):
+        project.cli("approve", lesson, "--command", program)
+    project.cli("combine", *ids)
+    assert [delivery["commands"] for delivery in lessons(project)[ids[0]]["deliveries"]] == [["npm"], ["yarn"]]

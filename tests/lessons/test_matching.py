@@ -25,6 +25,9 @@ def lesson(action, trigger="Adding a dependency"):
         ("Run the migrations before the tests", "Run the tests before the migrations", False),
         ("Run the migrations before the tests", "Run the migrations after the tests", False),
         ("Faça commit do arquivo gerado", "Não faça commit do arquivo gerado", False),
+        ("Write the bindings in C++", "Write the bindings in C#", False),
+        ("Run git push origin main", "Run git push --force origin main", False),
+        ("Run git branch -d", "Run git branch -D", False),
         ("Pin Python to version 3.11", "Pin Python to version 3.12", False),
     ],
 )

@@ -166,6 +166,11 @@ def test_another_tools_evidence_notes_are_kept():
     assert (lesson.count, lesson.fields["priorEvidence"]) == (3, ["seen in review"])
 
 
+def test_another_tools_empty_values_do_not_hide_its_count():
+    (lesson,) = Store("x", "corrections:\n- {action: One, evidenceCount: 4, evidence: [], confidence: ''}\n")
+    assert (lesson.count, lesson.confidence, lesson.with_evidence([SIGHTING]).count) == (4, 0.7, 5)
+
+
 def test_one_id_twice_loses_neither():
     assert [item.id for item in Store("x", "corrections:\n- {id: c1, action: A}\n- {id: c1, action: B}\n")] == [
         "c1",
@@ -210,7 +215,7 @@ def test_any_changes_round_trip_and_keep_the_comments(steps, save_each):
     saved = store.render()
     assert {item.id: item.fields for item in Store("x", saved)} == {item.id: item.fields for item in store}
     assert all(comment in saved for comment in ("# Kept by", "# The first thing", "# a guess"))
-    ours = [entry for entry in yaml.safe_load(saved)["workflows"] or ()]
+    ours = yaml.safe_load(saved)["workflows"] or []
     assert sorted(entry["action"] for entry in ours) == sorted(
         item.fields["action"] for item in store if item.family == "workflows"
     )

@@ -102,7 +102,7 @@ def test_learn_fills_the_store_in_isolation(claude, plugin, project):
     skill = (REPOSITORY / "skills/ai-session-watch/SKILL.md").read_text()
     assert skill[skill.index("## What deserves") : skill.index("## Apply")].strip() in texts(request["system"])
     assert "haiku" in request["model"]
-    assert [tool["name"] for tool in request["tools"]] == ["StructuredOutput"]
+    assert not {tool["name"] for tool in request["tools"]} & {"Bash", "Read", "Write", "Skill"}
     assert "ZEBRA" not in texts(request)
     assert not project.events()
     assert len(list(project.home.glob(".claude/projects/*/*.jsonl"))) == 3

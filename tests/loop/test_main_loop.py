@@ -98,13 +98,11 @@ def test_the_draft_is_shown_freely_but_approval_asks(claude, plugin, project):
     assert not (project.root / ".claude/skills").exists()
 
 
-@pytest.mark.parametrize(
-    ("mode", "asks"), [("default", 1), ("acceptEdits", 1), ("bypassPermissions", 1), ("dontAsk", 0)]
-)
-def test_the_model_cannot_approve_unseen_even_when_allowed(claude, plugin, project, mode, asks):
+@pytest.mark.parametrize("mode", ["default", "acceptEdits", "bypassPermissions", "dontAsk"])
+def test_the_model_cannot_approve_unseen_even_when_allowed(claude, plugin, project, mode):
     lesson = project.cli("add", "--json", "--trigger=releasing", "--action=Tag first").json["lesson"]["id"]
     project.env["IS_SANDBOX"] = "1"  # lets root use bypassPermissions
     flags = ["--plugin-dir", plugin, "--allowedTools", "Bash(sessionwatch:*)"]
     run = claude.session(["Approve it"], [call("Bash", command=f"sessionwatch approve {lesson}")], flags, mode=mode)
-    assert len(run.permission_prompts) == asks
+    assert len(run.permission_prompts) == 1
     assert lessons(project)[lesson]["status"] == "observed"

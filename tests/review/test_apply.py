@@ -199,7 +199,7 @@ def test_another_tools_old_entry_fades_only_from_the_day_we_met_it(project):
 
 @pytest.mark.parametrize("encode", [str.encode, lambda text: text.replace("\n", "\r\n").encode("utf-8-sig")])
 def test_numbering_continues_and_peoples_text_is_kept(project, encode):
-    theirs = "Our preamble\n\n<!--\n## PROP-099: a template\n-->\n\n## prop-007 - Theirs\n\n* **status:** Proposed\n\nA note."
+    theirs = "Ours\n\n<!--\n## PROP-099: sample\n-->\n\n## prop-007 - Theirs\n\n* **status:** Proposed\n\nA note."
     project.write(PROPOSALS, encode(theirs))
     assert apply(project, new(*corrected(project, 3)))["proposals"][0]["id"] == "PROP-008"
     assert project.read(PROPOSALS).startswith(theirs + "\n\n## PROP-008: ")
@@ -265,7 +265,7 @@ def test_every_problem_is_listed_and_nothing_is_written(project):
     "text", ["", "{", "7", '{"verdicts": 7}', '{"verdict": []}', '{"brief": "b0", "verdicts": []}', '[{"verdict": []}]']
 )
 def test_malformed_verdicts_get_a_message(project, text):
-    assert "stdin:1: " in project.cli("review", "apply", "-", stdin=text, code=1).stderr
+    assert re.match(r"error: stdin:\d: ", project.cli("review", "apply", "-", stdin=text, code=1).stderr)
 
 
 @pytest.mark.parametrize(

@@ -161,7 +161,7 @@ def test_a_folder_of_too_many_files_is_refused(project, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("folder", "count"), [("auto-memory", 11), ("ecc-instincts", 41), ("ecc-learned-skills", 3), ("observations", 12)]
+    ("folder", "count"), [("auto-memory", 11), ("ecc-instincts", 41), ("ecc-learned-skills", 3), ("observations", 15)]
 )
 def test_real_files(project, folder, count):
     paths = [os.fspath(shared_data(f"stores/{folder}"))]

@@ -10,6 +10,7 @@ V1 = """\
 schemaVersion: 1.0
 toolSequences:
 - {key: Bash -> Bash, guidance: 'Common tool sequence: Bash -> Bash.', evidenceCount: 26}
+- {key: Read -> Bash, guidance: 'Common tool sequence: Read -> Bash.', evidenceCount: 4}
 errorRecoveries:
 - key: Edit -> Read
   guidance: Read the file again, then repeat the edit.
@@ -122,10 +123,11 @@ def test_version_1(read, text):
     lessons, left_out = read(text, "instincts.yml")
     assert sorted(gist(lessons)) == [
         ("recoveries", "Edit fails", "Read the file again, then repeat the edit.", [], 4),
+        ("workflows", "Using Bash", "Common tool sequence: Bash -> Bash.", [], 1),
         ("workflows", "Using deploy", "Hand the rollout to release-agent.", [], 1),
     ]
     assert lessons[0].text("lastSeen") == "2026-03-02T00:00:00Z"
-    for reason in ("Bash -> Bash: it gives no advice", "its count", "favourites is not a list of lessons"):
+    for reason in ("Read -> Bash: it gives no advice", "its count", "favourites is not a list of lessons"):
         assert any(reason in item for item in left_out)
 
 

@@ -64,7 +64,7 @@ def apply(
     from sessionwatch.review.verdicts import parse_verdicts
 
     summary = apply(current_project(), parse_verdicts(*_read_verdicts(file, data)), work_items=not no_work_items)
-    _show(summary, as_json)
+    _finish(summary, as_json)
 
 
 @app.command(epilog=examples("sessionwatch learn --dry-run", "sessionwatch learn --yes --model haiku --max-cost 0.5"))
@@ -98,7 +98,7 @@ def learn(
         say("Nothing is waiting to be reviewed.")
         return
     if as_json or not result.error or result.summary.extracted:
-        _show(result.summary, as_json, cost_usd=round(result.cost, 6), remaining=result.remaining)
+        _finish(result.summary, as_json, cost_usd=round(result.cost, 6), remaining=result.remaining)
     typer.echo(f"Spent ${result.cost:.2f}.", err=True)
     if result.error:
         left = counted(result.remaining, "candidate")
@@ -119,7 +119,11 @@ def _read_verdicts(file: str | None, data: str | None) -> tuple[str, str]:
     return read_text(str(file)), str(file)
 
 
-def _show(summary: Summary, as_json: bool, **more: object) -> None:
+def _finish(summary: Summary, as_json: bool, **more: object) -> None:
+    from sessionwatch.report.baseline import record_baseline
+
+    for lesson in summary.approved:
+        record_baseline(current_project(), lesson)
     for warning in summary.warnings:
         warn(warning)
     if as_json:

@@ -57,10 +57,10 @@ def save(project: Project, name: str, note: dict[str, Any]) -> None:
 
 
 def names(project: Project, folder: str) -> list[str]:
-    """The notes in one folder, as `load` takes them."""
+    """The names of the notes in one folder, without their ending."""
     path = os.path.join(project.private, folder)
     found = os.listdir(path) if os.path.isdir(path) else []
-    return [f"{folder}/{name}" for name in sorted(found) if name.endswith(".json")]
+    return [name.removesuffix(".json") for name in sorted(found) if name.endswith(".json")]
 
 
 def claim(project: Project, *key: str) -> bool:

@@ -29,7 +29,7 @@ _KNOWN_FORMS = [
     r"(?<![A-Za-z])(?:sk-|npm_|pypi-|hf_|dop_v1_|shp[a-z]{2}_|SG\.|ya29\.|hvs\.)(?=[\w.-]{0,60}[\dA-Z])[\w.-]{16,}",
     r"(?:AKIA|ASIA)[A-Z0-9]{12,}|AIza[\w-]{20,}",
     r"(?:hooks\.slack\.com/\w+|discord(?:app)?\.com/api/webhooks)/(?P<secret>[\w/-]+)",
-    r"://[^\s/:@]{0,100}:(?P<secret>[^\s]{1,200})@(?=[\w\[-])",
+    r"://[^\s/:@]{0,100}:(?!\d{1,5}/)(?P<secret>[^\s]{1,200})@(?=[\w\[-])",
     r"https?://(?P<secret>[^\s/:@]{8,200})@",
     r"(?i:authorization)[\"']?\s{0,4}[:=]\s{0,4}[\"']?(?:(?i:bearer|basic|token|digest) +)?(?P<secret>[^\s\"']+)",
     r"\b(?:[Bb]earer|Basic) +(?P<secret>(?=\S{1,60}[\dA-Z=_])[\w.~+/=-]{8,})",
@@ -45,7 +45,7 @@ _KNOWN_FORMS = [
     r"(?i:<(?:password|secret|token|apikey)>)(?P<secret>[^<\n]+)",
     rf"(?i:(?:{_SECRET_NAME}){_NAME_END}|[?&]key)\\?[\"']? ?=(?![=>]) ?" + _VALUE,
     rf"(?i:(?:{_SECRET_NAME}){_NAME_END})\\?[\"'] *(?::|=>) *" + _VALUE,
-    rf"(?<![\w-])--?(?i:[\w-]{{0,30}}?(?:{_SECRET_NAME})) +(?!-)" + _VALUE,
+    rf"(?<![\w-])--?(?i:[\w-]{{0,30}}?(?:{_SECRET_NAME})) +(?!-|(?:to|and|or|is|in|for|with|flag|option)\s)" + _VALUE,
 ]
 # Here the value may as well be the next word of a sentence, so a test of the value decides.
 _IS = r" *[:：は是] *| +(?:is|was|ist|é|es|est):? +"
@@ -107,7 +107,8 @@ def _mask_random(match: re.Match[str]) -> str:
     parts = re.split(r"([/_=+-])", token)
     random = [_is_random(part) for part in parts]
     mixed = sum(len(part) for part in parts if _is_mixed(part))
-    if mixed >= 16 and mixed >= len(token) * 0.6:
+    is_base64 = len(token) >= 24 and "_" not in token and "-" not in token and _is_mixed("".join(parts[::2]))
+    if (mixed >= 16 and mixed >= len(token) * 0.6) or (is_base64 and not token.islower() and mixed >= 8):
         return MARK
     return "".join(MARK if is_random else part for part, is_random in zip(parts, random))
 

@@ -26,8 +26,7 @@ def load_review(project: Project, session_hash: str) -> Review:
 
 def load_reviews(project: Project) -> dict[str, Review]:
     """By `core.fast.digest` of the session's id."""
-    hashes = (name.removeprefix("reviewed/").removesuffix(".json") for name in private.names(project, "reviewed"))
-    return {session_hash: load_review(project, session_hash) for session_hash in hashes}
+    return {session_hash: load_review(project, session_hash) for session_hash in private.names(project, "reviewed")}
 
 
 def save_review(project: Project, session_hash: str, review: Review) -> None:

@@ -106,8 +106,7 @@ def keep(project: Project, events: Iterable[Event], found: dict[str, Tally] | No
 
 def load_tallies(project: Project) -> dict[str, Tally]:
     """By `core.fast.digest` of the session's id."""
-    names = private.names(project, _FOLDER)
-    return {name[len(_FOLDER) + 1 : -len(".json")]: Tally(private.load(project, name)) for name in names}
+    return {name: Tally(private.load(project, f"{_FOLDER}/{name}.json")) for name in private.names(project, _FOLDER)}
 
 
 def fold(tallies: dict[str, Tally], events: Iterable[Event], found: dict[str, Tally]) -> None:

@@ -18,7 +18,8 @@ def inert(text: str) -> str:
     """One line that a host takes literally in a skill, a rule or AGENTS.md."""
     line = excerpt(text, 4 * MAX_FIELD_CHARS).replace("<!--", "<! --")
     line = re.sub(r"(```+|~~~+)!", r"\1 !", line).replace("!`", "! `")  # both would run a command
-    line = re.sub(r"\\*\$(?=ARGUMENTS|\d|\{)", r"\\$", line)
+    line = re.sub(r"\\*\$(?=ARGUMENTS|\d)", r"\\$", line)
+    line = re.sub(r"\$\{(?=CLAUDE|ARGUMENTS|user_config|\d)", r"$\\{", line)  # a backslash before these does nothing
     # An @path pulls that file in. Within a code span only one that follows a space can.
     pieces = re.split(r"((?<![`\\])`[^`]+`(?!`))", line)
     pieces[::2] = [re.sub(r"(?<![A-Za-z0-9\\])(?:\\\\)*@", r"\\@", piece) for piece in pieces[::2]]
@@ -28,7 +29,7 @@ def inert(text: str) -> str:
 
 def sentence(text: str) -> str:
     line = excerpt(text, MAX_FIELD_CHARS)
-    return line if not line or line.endswith((".", "!", "?", "。", "…")) else line + "."
+    return line if not line or line.rstrip("\"'”)").endswith((".", "!", "?", "。", "…")) else line + "."
 
 
 def situation(lesson: Lesson) -> str:

@@ -6,12 +6,12 @@ import time
 
 from sessionwatch.core import private, retention
 from sessionwatch.core.config import load_config
-from sessionwatch.core.events import OWN_VOICE, Event, Reply
+from sessionwatch.core.events import OWN_VOICE, PROMPT, Event, Reply
 from sessionwatch.core.fast import digest
 from sessionwatch.core.reviews import load_review
 from sessionwatch.core.text import counted, read_text
 from sessionwatch.hook.stop import Watch
-from sessionwatch.hosts.transcripts import project_transcripts
+from sessionwatch.hosts.transcripts import Transcript, project_transcripts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,19 +37,18 @@ def at_start(project: Project, event: Event) -> Reply | None:
 
 
 def _unreviewed_sessions(project: Project, event: Event) -> set[str]:
-    """Those in which the Stop hook found something, and those that it never saw: killed, or from before us."""
-    watched = {name[len("sessions/") : -len(".json")]: name for name in private.names(project, "sessions")}
-    found = set()
-    for session, name in watched.items():
-        watch = Watch(private.load(project, name))
-        if watch.waiting and load_review(project, session).count == watch.reviews:
-            found.add(session)
+    """Those in which the Stop hook found something, and those with a turn that it never saw: killed, or before us."""
+    watches = {
+        name: Watch(private.load(project, f"sessions/{name}.json")) for name in private.names(project, "sessions")
+    }
+    found = {session for session, watch in watches.items() if watch.waiting}
     for transcript in project_transcripts(project, (event.host,))[:MAX_TRANSCRIPTS]:
         if next(transcript.events(), None) and not transcript.is_side_chain:
-            session = digest(transcript.id)
-            if session not in watched and not load_review(project, session).count:
-                found.add(session)
-    return found
+            watch = watches.setdefault(digest(transcript.id), Watch({}))
+            unseen = Transcript(transcript.path, transcript.host, watch.offset)
+            if any(event.kind == PROMPT for event in unseen.events()):
+                found.add(digest(transcript.id))
+    return {session for session in found if load_review(project, session).count == watches[session].reviews}
 
 
 def _open_proposals(project: Project) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sessionwatch.lessons.delivery import GUARD, RECALL
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
 from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store import Store
@@ -14,6 +15,10 @@ def join(one: Lesson, other: Lesson) -> Lesson:
     kept, gone = (other, one) if _WEIGHT[other.status] > _WEIGHT[one.status] else (one, other)
     lists = {key: sorted({*kept.texts(key), *gone.texts(key)}) for key in ("signatures", "programs", "aliases")}
     lists["aliases"] = sorted({*lists["aliases"], gone.id} - {kept.id})
+    if gone.deliveries:  # both are approved: no guard or recall may fall away
+        forms = {delivery.form for delivery in kept.deliveries}
+        more = [item for item in gone.deliveries if item.form in (GUARD, RECALL) or item.form not in forms]
+        kept = kept.changed(deliveries=[item.stored() for item in dict.fromkeys([*kept.deliveries, *more])])
     joined = kept.with_evidence(gone.evidence, gone.contradictions).changed(
         **{key: values for key, values in lists.items() if values},
         # Counts from before we met the entries may stand for the same sessions, so they are not added up.

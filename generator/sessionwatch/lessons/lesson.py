@@ -83,7 +83,8 @@ class Lesson:
     @property
     def is_counted(self) -> bool:
         """Whether its count comes from our evidence. Until we touch another tool's entry, its own figures stand."""
-        return is_evidence(self.fields.get("evidence"))
+        evidence = self.fields.get("evidence")
+        return is_evidence(evidence) and bool(evidence or "priorCount" in self.fields or "reviewedOn" in self.fields)
 
     @property
     def prior_count(self) -> int:
@@ -96,7 +97,7 @@ class Lesson:
 
     @property
     def confidence(self) -> float:
-        if not self.is_counted and self.fields.get("confidence") is not None:
+        if not self.is_counted and self.text("confidence"):
             return float(self.fields["confidence"])
         return confidence_for(self.count - len(self.contradictions))
 
@@ -162,7 +163,8 @@ def derive_id(family: str, fields: dict[str, Any]) -> str:
     """The same on every machine, so that teammates who learn or meet one lesson agree on its id."""
     words = [str(fields.get(key) or "") for key in ("key", "trigger", "action")]
     words += [] if fields.get("action") else [str(fields.get(key) or "") for key in ("pattern", "guidance")]
-    return family[0] + digest("\n".join(" ".join(text.casefold().split()) for text in words), 8)
+    folded = (" ".join(word if word[0] == "-" else word.casefold() for word in text.split()) for text in words)
+    return family[0] + digest("\n".join(folded), 8)
 
 
 def new_lesson(family: str, today: date, **given: Any) -> Lesson:

@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain, zip_longest
 from typing import Generic, TypeVar
 
@@ -15,7 +16,7 @@ from sessionwatch.lessons.lesson import Lesson
 T = TypeVar("T")
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"  # scripts whose words we cannot tell apart
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])[^\W_])+")
+_WORD = re.compile(rf"(?<![\w-])--?[A-Za-z][\w-]*|[{_UNSPACED}]|(?:(?![{_UNSPACED}])[^\W_])+(?:\+\+|#)?")
 _FILLERS = frozenset(
     "a always an and any are as at be by call do for here i in is it its must of on our please run running should "
     "that the their then this to use used uses using we when whenever with you your".split()
@@ -23,15 +24,18 @@ _FILLERS = frozenset(
 # Words that turn a lesson round. A near repeat may add or drop other words, but none of these.
 _TURNS = frozenset(
     "not after before except only or unless until first last off stop skip disable remove wrong nao não nunca sem "
-    "nicht kein keine nie niemals ohne pas jamais sans non sin не нет 不 别 勿 禁 な ず 안 않".split()
+    "nicht kein keine nie niemals ohne pas jamais sans non sin не нет 不 别 勿 禁 な 안 않".split()
 )
-_NEGATION = re.compile(r"n['’]t\b|\b(?:never|no|avoid|without|cannot|dont|instead of|rather than|over)\b")
+_NEGATION = re.compile(
+    r"n['’]t\b|\b(?:never|no|avoid|without|cannot|dont|instead of|rather than|over)\b", re.IGNORECASE
+)
 _NEAR = 0.7
 
 
 def terms(text: str) -> list[str]:
-    """The words that carry the meaning, in order and without their endings."""
-    return [_stem(word) for word in _WORD.findall(_NEGATION.sub(" not ", text.casefold())) if word not in _FILLERS]
+    """The words that carry the meaning, in order and without their endings. A flag stays exactly as it is."""
+    words = _WORD.findall(_NEGATION.sub(" not ", text))
+    return [word if word[0] == "-" else _stem(word.casefold()) for word in words if word.casefold() not in _FILLERS]
 
 
 def nearly_repeats(one: Lesson, other: Lesson) -> bool:
@@ -104,9 +108,10 @@ def _is_near(one: Sequence[str], other: Sequence[str], least: float) -> bool:
     if len(short) < least * len(long) or not all(word in rest for word in short):
         return False
     added = Counter(long) - Counter(short)
-    return not any(word in _TURNS or word.isdigit() for word in added)
+    return not any(word in _TURNS or word.isdigit() or word[0] == "-" for word in added)
 
 
+@lru_cache(maxsize=1 << 16)
 def _stem(word: str) -> str:
     if word in _TURNS or len(word) <= 3:
         return word

@@ -15,7 +15,9 @@ PREAMBLE = "# Proposals\n\nLessons that keep coming back. Decide on them with `s
 WORK_ITEM_CREATED = "work-item-created"
 
 _HEADING = re.compile(r"^ {0,3}#{2,3}[ \t]+PROP-(\d{1,9})\b[ \t]*[:—–-]?[ \t]*(.*)$", re.MULTILINE | re.IGNORECASE)
-_FIELD = re.compile(r"^[ \t]*[-*+][ \t]+\*\*([^*\n]+?)(?:\*\*[ \t]*:|:\*\*)[ \t]*(.*)$", re.MULTILINE)
+_FIELD = re.compile(
+    r"^[ \t]*[-*+][ \t]+\*\*([^*\n]+?)(?:\*\*[ \t]*:|:\*\*)[ \t]*(.*(?:\n[ \t]+(?![-*+] \*\*)\S.*)*)$", re.MULTILINE
+)
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
@@ -48,7 +50,7 @@ class Proposal:
 
     def get(self, name: str) -> str:
         field = self._field(name)
-        return field[2].strip() if field else ""
+        return " ".join(field[2].split()) if field else ""
 
     def set(self, name: str, value: str) -> None:
         if field := self._field(name):

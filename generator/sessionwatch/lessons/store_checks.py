@@ -51,7 +51,7 @@ def _entry_faults(entry: Any, path: tuple[str | int, ...]) -> Iterator[Fault]:
     for key, convert in (("confidence", float), ("evidenceCount", int), ("priorCount", int)):
         try:
             convert(entry.get(key) or 0)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             yield (*path, key), f"{key} is not a number", f"Write it like {'0.7' if convert is float else '3'}."
     for key in ("reviewedOn", "approvedAt"):
         yield from _date_faults(entry, key, path)

@@ -20,6 +20,7 @@ MAX_ALIASED_VALUES = 100_000
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+_TOO_DEEP = (f"is nested deeper than the limit of {MAX_NESTING} levels", "Flatten it.")
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,17})|(?P<fraction>[-+]?\d{0,18}\.\d+)")
 
@@ -134,7 +135,7 @@ class _Builder:
             value = event.value if event.style or event.tag else _scalar(event.value)
             self._note_end(event)
         elif depth >= MAX_NESTING:
-            raise self._error(event, f"is nested deeper than the limit of {MAX_NESTING} levels", "Flatten it.")
+            raise self._error(event, *_TOO_DEEP)
         else:
             value = self._mapping(event, depth) if kind is yaml.MappingStartEvent else self._sequence(event, depth)
         if event.anchor:
@@ -207,5 +208,7 @@ def _syntax_problem(error: yaml.YAMLError, text: str, name: object) -> Problem:
     if re.search(r"^ *(?:- *)?\t", "\n".join(text.split("\n")[max(line - 2, 0) : line + 1]), re.MULTILINE):
         return Problem(name, line, "is indented with a tab, which YAML forbids", "Indent with spaces.")
     cause = getattr(error, "problem", None) or getattr(error, "reason", "unreadable")
+    if "nesting" in cause:  # the parser looks ahead, and may meet its own limit before we meet ours
+        return Problem(name, line, *_TOO_DEEP)
     remedy = "Check the indentation there, and put quotes round text that holds a colon or starts with a symbol."
     return Problem(name, line, f"is not valid YAML ({cause})", remedy)

@@ -58,10 +58,7 @@ def record_brief(project: Project, brief_id: str, sessions: Iterable[Pending]) -
 class Ledger:
     def __init__(self, project: Project) -> None:
         self.project = project
-        notes = {
-            name[len("briefs/") : -len(".json")]: private.load(project, name)
-            for name in private.names(project, "briefs")
-        }
+        notes = {name: private.load(project, f"briefs/{name}.json") for name in private.names(project, "briefs")}
         newest_first = sorted(notes.items(), key=lambda item: item[1].get("made", ""), reverse=True)
         self.briefs = {brief_id: note for brief_id, note in newest_first if "anchors" in note}
 

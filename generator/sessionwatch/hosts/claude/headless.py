@@ -34,7 +34,7 @@ def ask(client: str, instructions: str, question: str, schema: dict[str, Any], m
     # --bare would isolate it too, but ignores a subscription's login.
     command = [client, "-p", "--safe-mode", "--tools", "", "--no-session-persistence", f"--model={model}"]
     command += ["--system-prompt", instructions, "--output-format", "json", "--json-schema", json.dumps(schema)]
-    command += ["--max-budget-usd", f"{budget:.6f}"]
+    command += ["--max-budget-usd", f"{budget:.12f}"]
     with tempfile.TemporaryDirectory() as empty:
         try:
             done = subprocess.run(

@@ -21,6 +21,7 @@ _OTHERS = (
 ).split()
 _SPELLINGS = {key.lower(): key for key in (*_LISTS, *_TEXTS, *_OTHERS)}
 _LIST_KEY = re.compile(rf"""(?:^ *|[{{,]\s*)["']?(?:{"|".join(_LISTS)}|schemaVersion)["']?[ \t]*:""", re.I | re.M)
+_LEAST_PAIRS = 5  # as in ai-engineering's own migration
 _OUR_ID = re.compile(r"[crw][0-9a-f]{8}")
 
 
@@ -70,6 +71,9 @@ def _read_entry(file: str, line: int, family: str, entry: Any) -> Found | Omissi
         found.count = max(source.count - len(source.contradictions), 1)
     except (TypeError, ValueError, OverflowError):
         found.dropped.append("its count, which is not a whole number")
+    if _is_tool_pair(source):  # with its count it would be proposed at once, though it says next to nothing
+        found.count = 1
+        found.dropped.append("its count, which is of calls and not of sessions")
     if not source.last_seen and (source.text("lastSeen") or source.text("lastSeenAt")):
         found.dropped.append("its date, which is no day or could be two")
     if source.status == APPROVED:
@@ -82,9 +86,16 @@ def _objection(source: Lesson) -> str:
     if source.status in (REJECTED, RETIRED):
         return f"it was {source.status} there"
     advice = source.text("action") or source.text("guidance") or source.text("pattern")
-    if not advice or advice.lower().startswith("common tool sequence"):
+    if not advice:
         return "it gives no advice"
+    count = source.text("evidenceCount")
+    if _is_tool_pair(source) and not (count.isdecimal() and int(count) >= _LEAST_PAIRS):
+        return f"it gives no advice, and was seen under {_LEAST_PAIRS} times"
     return ""
+
+
+def _is_tool_pair(source: Lesson) -> bool:
+    return source.action.lower().startswith("common tool sequence")
 
 
 def _trigger_from_key(source: Lesson) -> str:

@@ -1,0 +1,12 @@
+from sessionwatch.lessons.proposals import Proposals, inert
+
+
+def test_a_field_that_a_person_wrapped_stays_whole():
+    (proposal,) = Proposals("x", "## PROP-001: A\n\n- **Proposed fix**: one\n  two\n\nA note.\n")
+    proposal.set("Work item", "#1")
+    assert proposal.get("Proposed fix") == "one two"
+    assert proposal.text.endswith("one\n  two\n- **Work item**: #1\n\nA note.\n")
+
+
+def test_text_opens_no_section_tag_or_comment():
+    assert inert("a\n## PROP-9: b <img> `<T>` <!-- c") == "a ## PROP-9: b \\<img> `<T>` \\<! -- c"
