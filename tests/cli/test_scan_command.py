@@ -17,6 +17,13 @@ def test_the_first_look_groups_ranks_and_says_what_to_run(project):
     assert project.files() == {}
 
 
+def test_a_shared_cd_does_not_hide_the_fix(project):
+    session = Session(project)
+    session.run("cd /a/long/way && pytest", "No module named 'cart'", exit_code=1)
+    session.run("cd /a/long/way && uv run pytest")
+    assert "fix  uv run pytest\n" in project.cli("scan").stdout
+
+
 def test_json_for_named_files_outside_any_project(project):
     session = Session(project)
     correction, failure = session.correction(), session.recovery()

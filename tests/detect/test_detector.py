@@ -2,7 +2,7 @@ import tracemalloc
 
 import pytest
 
-from sessionwatch.core import events
+from sessionwatch.core import candidates, events
 from sessionwatch.core.candidates import KINDS, NOISE
 from sessionwatch.core.config import Config
 from sessionwatch.core.events import Event
@@ -98,3 +98,10 @@ def test_memory_does_not_grow_with_one_endless_turn():
         return size
 
     assert peak(3_000) < 1.2 * peak(300)
+
+
+def test_past_the_limit_the_weakest_candidates_go(session, found, monkeypatch):
+    monkeypatch.setattr(candidates, "MAX_PER_FAMILY", 2)
+    strong = session.correction()
+    weak = [session.correction("use uv instead of pip") for _ in range(7)]
+    assert [each.anchor for each in found()] == [strong, weak[-1]]

@@ -70,6 +70,7 @@ def test_the_passing_rerun_is_not_the_fix(session, found, failed, error, remedy)
         ("npm test", "npm run build"),
         ("pytest", "pip install cart"),
         ("python report.py", "python -c 'print(1)'"),
+        ("uv run python report.py", "uv run python -c 'print(1)'"),
         ("./tool.sh build", "./tool.sh status"),
     ],
 )

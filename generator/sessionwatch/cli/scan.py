@@ -23,7 +23,6 @@ _HEADINGS = {
     RECOVERIES: "Errors and what fixed them",
     WORKFLOWS: "Steps that you repeat",
 }
-_DETAILS = {"command": ("ran  ", None), "fix": ("fix  ", "green")}
 
 
 class Threshold(str, Enum):
@@ -109,6 +108,7 @@ def _show_totals(result: Scan) -> None:
 
 def _show_candidate(candidate: Candidate) -> None:
     from sessionwatch.core.redaction import excerpt
+    from sessionwatch.review.scan_view import commands
 
     width = max(40, min(shutil.get_terminal_size((100, 24)).columns, 140) - 16)
     recurs = candidate.sessions > 1
@@ -118,7 +118,6 @@ def _show_candidate(candidate: Candidate) -> None:
         styled(f"{margin:>11}  ", "yellow" if recurs else None, dim=not recurs),
         styled(excerpt(candidate.excerpt, width)),
     )
-    for label, text in candidate.context:
-        if label in _DETAILS:
-            name, color = _DETAILS[label]
-            show(" " * 15, styled(name, color, dim=not color), styled(excerpt(text, width - len(name)), dim=not color))
+    for label, text in commands(candidate):
+        name, color = ("fix  ", "green") if label == "fix" else ("ran  ", None)
+        show(" " * 15, styled(name, color, dim=not color), styled(excerpt(text, width - len(name)), dim=not color))

@@ -14,6 +14,7 @@ KINDS = {
 }
 NOISE = ("simple_typos", "one_time_fixes", "external_api_issues")
 THRESHOLDS = ("low", "medium", "high")
+MAX_PER_FAMILY = 1_000  # in one session
 
 
 class Candidate:
@@ -41,3 +42,10 @@ class Candidate:
 
     def __repr__(self) -> str:
         return f"Candidate({self.__dict__})"
+
+
+def add_within_limit(found: list[Candidate], candidate: Candidate) -> None:
+    """Keeps memory flat in a session of any length: past the limit, the weakest and oldest go."""
+    found.append(candidate)
+    if len(found) >= 2 * MAX_PER_FAMILY:
+        found[:] = sorted(found, key=lambda each: each.score)[-MAX_PER_FAMILY:]

@@ -18,7 +18,7 @@ _CHORES = frozenset(("chmod", "cp", "kill", "ln", "mkdir", "mv", "pkill", "rm", 
 _INSTALLING = frozenset(("install", "add", "sync", "i", "ci", "get"))
 _DATA_FILES = (".json", ".yml", ".yaml", ".toml", ".csv", ".xml", ".md", ".sql", ".db", ".pdf", ".png", ".zip", ".gz")
 _TASK_RUNNERS = frozenset(("npm", "pnpm", "yarn", "bun", "make", "just", "task", "mise", "rake", "gradle", "gradlew"))
-_INTERPRETERS = ("python", "node", "ruby", "perl", "bash", "sh", "curl", "psql", "npx")
+_GENERAL_PROGRAMS = ("python", "node", "ruby", "perl", "bash", "sh", "curl", "psql", "tsx")
 
 
 def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> bool:
@@ -43,7 +43,9 @@ def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> boo
         return False
     before, after = _words(failed) - blamed or _words(failed), _words(later)
     files = {word for word in before if word.endswith(_DATA_FILES)}
-    return _keeps(before, after) or bool(blamed and files and files <= after)  # another tool, on the same file
+    if blamed and files and files <= after:  # another tool, on the same file
+        return True
+    return _keeps(before, after) and (failed.runs_inline_script() or not later.runs_inline_script())
 
 
 def is_rerun(failed: Call, later: Call) -> bool:
@@ -71,7 +73,7 @@ def _main_steps(call: Call, blamed: Set[str]) -> list[Step]:
 def _is_same_job(old: Step, new: Step) -> bool:
     """`pytest` and `uv run pytest -x`, or `npm test` and `pnpm run test`. A general program's name says too little."""
     name = old.job.split()[-1]
-    if old.label.startswith("#") or (old.words[0].startswith(_INTERPRETERS) and " -m " not in old.job):
+    if old.label.startswith("#") or name.startswith(_GENERAL_PROGRAMS):
         return False
     if old.words[0] in ("git", "gh", "docker", "kubectl"):
         return old.job == new.job and _keeps(set(old.words), set(new.words), share=0.5)

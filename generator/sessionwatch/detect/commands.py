@@ -19,6 +19,7 @@ _LOOKING_SUBCOMMANDS = frozenset(
         *("ls-remote", "ps", "rev-parse", "show", "status", "view", "--help", "--version"),
     )
 )
+_INTERPRETERS = ("python", "node", "ruby", "perl")
 _RUNNERS = frozenset(("run", "exec", "dlx", "-m"))
 _WORD_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "_-./:@" else 32 for code in range(256))
 
@@ -65,6 +66,13 @@ class Call:
             return any(step.words[0] != "curl" for step in self.steps)
         line = self.event.command.replace("> /dev/null", "")
         return " > " in line or " >> " in line
+
+    def runs_inline_script(self) -> bool:
+        return any(
+            not {"-c", "-e", "-"}.isdisjoint(step.words) and "-m" not in step.words
+            for step in self.steps
+            if any(word.startswith(_INTERPRETERS) for word in step.words)
+        )
 
     def runs_us(self) -> bool:
         if self.event.command and "sessionwatch" not in self.event.command:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import Candidate
+from sessionwatch.core.candidates import Candidate, add_within_limit
 from sessionwatch.detect import prompts
 from sessionwatch.detect.commands import describe, kept
 
@@ -85,7 +85,7 @@ class Corrections:
 
     def close(self) -> None:
         if self.open and (candidate := self.open.candidate()):
-            self.found.append(candidate)
+            add_within_limit(self.found, candidate)
         self.open = None
 
     @staticmethod

@@ -50,13 +50,8 @@ class Failure:
         self.age = 0
 
     def is_throwaway(self) -> bool:
-        """Whether it ran a script that was written for this one call."""
-        inline = any(
-            step.words[0].startswith(("python", "node", "ruby", "perl"))
-            and not {"-c", "-e", "-"}.isdisjoint(step.words)
-            for step in self.call.steps
-        )
-        return inline or (self.call.event.action == events.RUN and not self.call.steps)
+        """Whether it only looked around, or ran a script that was written for this one call."""
+        return self.call.runs_inline_script() or (self.call.event.action == events.RUN and not self.call.steps)
 
     def _cause(self, is_specific: bool) -> str:
         line = self.line.lower()

@@ -38,7 +38,7 @@ def find_fix(failure: Failure, attempt: Call) -> Fix | None:
         return _fixed_in_between(failure)
     preparation = [call for call in changes if _mends(call)][-1:]
     mends_itself = _mends(attempt) and not _mends(failure.call)  # as `lint --fix` does
-    score = {SETUP: 0.75, CODE: 0.6 if mends_itself else 0.4}.get(failure.cause, 0.6)
+    score = {SETUP: 0.6 if failure.is_throwaway() else 0.75, CODE: 0.6 if mends_itself else 0.4}.get(failure.cause, 0.6)
     return Fix([*preparation, attempt], "workarounds", 0.3 if failure.is_silent else score, _noise(failure, attempt))
 
 

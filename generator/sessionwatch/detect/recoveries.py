@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import Candidate
+from sessionwatch.core.candidates import Candidate, add_within_limit
 from sessionwatch.core.error_lines import sounds_like_an_error
 from sessionwatch.core.programs import MAX_PROGRAMS
 from sessionwatch.detect.attempts import is_attempt
@@ -69,7 +69,7 @@ class Recoveries:
     def _settle(self, failure: Failure, attempt: Call) -> None:
         fix = find_fix(failure, attempt)
         if fix and not any(gets_round(call, failure.call) for call in [*failure.changes, attempt]):
-            self.found.append(_candidate(failure, fix, attempt))
+            add_within_limit(self.found, _candidate(failure, fix, attempt))
 
     def _follows_refusal(self, call: Call) -> bool:
         """Whether this is another way to do what was just refused, so that mending it would complete a bypass."""

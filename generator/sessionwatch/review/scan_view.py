@@ -29,6 +29,14 @@ def leaders(result: Scan, family: str) -> list[Candidate]:
     return sorted(groups.values(), key=lambda candidate: -candidate.sessions)
 
 
+def commands(candidate: Candidate) -> list[tuple[str, str]]:
+    """A recovery's failed command and its fixes, without a `cd` that they all open with and that hides the rest."""
+    lines = [(label, text) for label, text in candidate.context if label in ("command", "fix")]
+    openings = {text.partition(" && ")[0] + " && " for _, text in lines}
+    shared = openings.pop() if len(openings) == 1 else ""
+    return [(label, text.removeprefix(shared) if shared.startswith("cd ") else text) for label, text in lines]
+
+
 def _safe(text: str) -> str:
     return excerpt(text, EXCERPT_CHARS)
 
