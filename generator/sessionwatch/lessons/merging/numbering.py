@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from sessionwatch.lessons.books import Books
-from sessionwatch.lessons.lesson import PROPOSED, Lesson
+from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
 from sessionwatch.lessons.matching import terms
 from sessionwatch.lessons.merging.lesson import is_forgotten
 from sessionwatch.lessons.merging.proposals import COMBINED, is_our_status, merge_sections, work_item
@@ -33,7 +33,9 @@ def put_in_order(books: Books, merge: Merge) -> list[Renumbered]:
     for shelf in (books.store, books.archive):
         for lesson in shelf:
             label = own[lesson.id].label if lesson.id in own else "" if lesson.proposal in labels else lesson.proposal
-            if label != lesson.proposal:
+            if label and lesson.status == OBSERVED and lesson.id in own:
+                shelf.put(lesson.changed(status=PROPOSED, proposal=label))
+            elif label != lesson.proposal:
                 shelf.put(lesson.changed(proposal=label or None))
     for proposal in books.proposals:
         if owner := books.get(proposal.lesson):

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from sessionwatch.core.errors import BadFileError
-from sessionwatch.core.files import require_inside, write_bytes, write_text
+from sessionwatch.core.files import require_inside, sweep, write_bytes, write_text
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_bytes, read_text
 from sessionwatch.deliver.generated import delivery_path
@@ -78,6 +78,7 @@ def _clear_learned(project: Project, git: Git, file: Path) -> bool:
     if not all((stamp := stamp_in(text)) and not stamp.is_edited for text in (ours, theirs)):
         return False
     require_inside(project.root, file)
+    sweep(file.parent)
     return write_text(file, ours)
 
 
@@ -90,4 +91,5 @@ def _clear_agents(project: Project, git: Git, path: str) -> bool:
         staged = staged_versions(git, path)
     except BadFileError:
         staged = None
+    sweep(file.parent)
     return write_bytes(file, untangle(text, staged and (staged.base or ""), file).encode(errors="surrogateescape"))

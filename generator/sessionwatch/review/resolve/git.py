@@ -75,7 +75,8 @@ class Git:
 
     def _last_rebase(self) -> list[Commits]:
         """A rebase starts by moving from the old tip to the new base, which only the reflog remembers."""
-        moves = [move.split(" ", 1) for move in self._names("log", "-gz", f"-{MAX_REFLOG}", "--format=%H %gs", "HEAD")]
+        reflog = self._names("log", "--walk-reflogs", "-z", f"-{MAX_REFLOG}", "--format=%H %gs", "HEAD", "--")
+        moves = [move.split(" ", 1) for move in reflog]
         starts = (place for place, (_, what) in enumerate(moves[:-1]) if "(start): checkout" in what)
         start = next(starts, None)
         return [] if start is None else self._with_base(moves[start][0], moves[start + 1][0])

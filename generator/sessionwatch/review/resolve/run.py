@@ -83,7 +83,13 @@ def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
 
 def _regenerate(project: Project, git: Git, books: MergedBooks, result: Resolution) -> None:
     result.changed += clear_conflicts(project, git)
-    result.changed += [project.relative(change.path) for change in regenerate(project, books.store).changes]
+    regenerated = regenerate(project, books.store)
+    result.changed += [project.relative(change.path) for change in regenerated.changes]
+    result.warnings += [
+        f"{project.relative(path)} was edited by hand, so it stays although {lesson.id} is {lesson.status}."
+        for path, owner in regenerated.kept.items()
+        if not (lesson := books.require(owner)).deliveries
+    ]
     mirrors = sync_mirrors(project, mirrored_hosts(project, require_config(project)))
     result.changed += [change.path for change in mirrors.changes]
     for problem in mirrors.problems:

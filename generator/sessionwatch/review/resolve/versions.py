@@ -18,7 +18,7 @@ from sessionwatch.review.resolve.git import BASE, OURS, THEIRS, Git
 def find_versions(git: Git, path: str) -> Versions:
     """A file with nothing to merge is both of its own sides."""
     file = Path(git.root, path)
-    text = read_text(file)
+    text = read_text(file).replace("\n\ufeff", "\n")  # a marker on the first line pushes a byte order mark down
     staged = staged_versions(git, path)
     if has_markers(text):
         known = next((item for item in ([staged] if staged else _from_history(git, path)) if _covers(item, text)), None)
