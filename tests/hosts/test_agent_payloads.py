@@ -89,6 +89,12 @@ def test_a_patch_gives_every_file(name, given):
     assert event.paths == ("/home/user/project/a.py", "/home/user/project/b.py", "/home/user/c.py")
 
 
+def test_a_notice_names_the_skill_as_codex_calls_it():
+    reply = events.Reply(notice="Run /ai-session-watch --review")
+    answer = hosts.module("codex", "hooks").write_reply(events.Event(events.STOP), reply)
+    assert answer == {"systemMessage": "Run $ai-session-watch --review"}
+
+
 @pytest.mark.parametrize("python", ["python3.9", "python3.13"])
 def test_reading_a_payload_imports_nothing_slow(project, python):
     payloads = [payload for name in CAPTURES for payload in captured(name)]

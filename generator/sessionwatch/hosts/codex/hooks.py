@@ -54,6 +54,7 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
         return claude.write_reply(event, Reply(deny=calls.cannot_ask(reply.ask)))
     if reply.context and not reply.deny:
         return {"hookSpecificOutput": {"hookEventName": "PostToolUse", "additionalContext": reply.context}}
+    reply.notice = reply.notice.replace("/ai-session-watch", "$ai-session-watch")  # how skills are called here
     return claude.write_reply(event, reply)
 
 

@@ -13,7 +13,7 @@ from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, first_hook, run_client
 NAME = "Codex"
 NEXT_STEP = (
     "Start codex, type /hooks and trust the sessionwatch hooks. Until you do, and again after each upgrade, "
-    "Codex does not run them."
+    "Codex does not run them.\nIn each project, run `sessionwatch sync` to give it what was learned."
 )
 
 # Python 3.10 has no TOML parser. Codex writes these tables itself, each under a header of its own.

@@ -15,7 +15,10 @@ from sessionwatch.hosts.gemini.hooks import KINDS
 from sessionwatch.hosts.plugins import PLUGIN, hook_command, read_object, run_client
 
 NAME = "Gemini CLI"
-NEXT_STEP = "Start a new session, and trust the project's folder if Gemini asks: it runs no hooks in other folders."
+NEXT_STEP = (
+    "Trust a project's folder when Gemini asks: in any other it runs no hooks and finds no skills.\n"
+    "In each project, run `sessionwatch sync` to give it the review skill and what was learned."
+)
 HOOK_TIMEOUT_MILLISECONDS = 10_000
 
 
@@ -40,6 +43,7 @@ def registered_hook() -> tuple[str, dict[str, str]] | None:
 
 
 def _write_extension(plugin: str) -> str:
+    """It has no skills: beside a project's mirrors of them, Gemini would warn of a conflict at every start."""
     extension = os.path.join(plugin, "gemini-extension")
     # Gemini expands variables in the config's text, inside quotes too.
     folder = shlex.quote(plugin).replace("$", "$''")
@@ -51,7 +55,6 @@ def _write_extension(plugin: str) -> str:
     }
     for name, content in files.items():
         write_text(os.path.join(extension, name), json.dumps(content, indent=2) + "\n")
-    shutil.copytree(os.path.join(plugin, "skills"), os.path.join(extension, "skills"), dirs_exist_ok=True)
     return extension
 
 

@@ -52,7 +52,7 @@ def document(path: str) -> list[dict[str, Any]]:
     """A chat that is one JSON document over many lines, as a single row. Any other file gives none."""
     with open(path, "rb") as file:
         opening = file.read(64)
-    if opening.decode(encoding_of(opening), "replace").partition("\n")[0].strip() != "{":
+    if not opening.decode(encoding_of(opening), "replace").lstrip().startswith(("{\n", "{\r", "{ ", "//", "#")):
         return []
     try:
         return objects_in([parse_json(read_text(path, guess=True), path)])
