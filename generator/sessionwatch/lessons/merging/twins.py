@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from heapq import nlargest
 from itertools import pairwise
 
 from sessionwatch.lessons.books import Books
 from sessionwatch.lessons.joining import join
 from sessionwatch.lessons.lesson import APPROVED, Lesson
-from sessionwatch.lessons.matching import index_lessons, nearly_repeats, terms
+from sessionwatch.lessons.matching import nearly_repeats, terms
 from sessionwatch.lessons.merging.lesson import (
     KNOWN_KEYS,
     decision,
@@ -20,6 +21,7 @@ from sessionwatch.lessons.merging.lesson import (
 )
 from sessionwatch.lessons.merging.sides import Merge
 
+RARE_WORDS = 3
 NEIGHBOURS = 8
 LIKELY_OVERLAP = 0.4
 
@@ -48,15 +50,13 @@ def join_repeats(books: Books, merge: Merge) -> list[Pair]:
 
 def likely_twins(books: Books) -> list[tuple[Lesson, Lesson]]:
     """Pairs that share most of their words, the likeliest first. Only a person or a review can tell."""
-    found = []
-    for one, other in _neighbours(books):
-        mine, yours = (set(terms(f"{lesson.trigger} {lesson.action}")) - {"not"} for lesson in (one, other))
-        overlap = len(mine & yours) / (len(mine | yours) or 1)
-        matters = any(lesson.is_open or lesson.status == APPROVED for lesson in (one, other))
-        shares_action = not set(terms(one.action)).isdisjoint(set(terms(other.action)) - {"not"})
-        if overlap >= LIKELY_OVERLAP and matters and shares_action and not _are_opposed(one, other):
-            found.append((overlap, one, other))
-    return [(one, other) for _, one, other in sorted(found, key=lambda item: -item[0])]
+    return [
+        (one, other)
+        for one, other in _neighbours(books)
+        if any(lesson.is_open or lesson.status == APPROVED for lesson in (one, other))
+        and not set(terms(one.action)).isdisjoint(set(terms(other.action)) - {"not"})
+        and not _are_opposed(one, other)
+    ]
 
 
 def _next_link(books: Books) -> tuple[Lesson, Lesson, str] | None:
@@ -99,17 +99,32 @@ def _join_twins(books: Books) -> Iterator[Pair]:
 
 
 def _neighbours(books: Books) -> list[tuple[Lesson, Lesson]]:
-    """Pairs with words in common, each led by the one to keep. Two entries of another tool's are its own affair."""
+    """Pairs that are alike, each led by the one to keep. Two entries of another tool's are its own affair."""
     lessons = sorted(books, key=precedence)
-    ranks = {lesson.id: rank for rank, lesson in enumerate(lessons)}
-    index = index_lessons(lessons)
-    pairs = {
-        (min(ranks[lesson.id], ranks[near.id]), max(ranks[lesson.id], ranks[near.id]))
-        for lesson in books.store
-        for near in index.nearest(f"{lesson.trigger} {lesson.action}", NEIGHBOURS)
-        if near.id != lesson.id and (lesson.is_counted or near.is_counted)
-    }
-    return [(lessons[first], lessons[second]) for first, second in sorted(pairs)]
+    pairs = ((lessons[first], lessons[second]) for first, second in _overlapping(lessons))
+    return [
+        pair
+        for pair in pairs
+        if any(lesson.is_counted for lesson in pair) and any(books.store.get(lesson.id) for lesson in pair)
+    ]
+
+
+def _overlapping(lessons: list[Lesson]) -> list[tuple[int, int]]:
+    """The places of lessons with many words in common, most first. Only those that share a rare word are compared."""
+    words = [set(terms(f"{lesson.trigger} {lesson.action}")) - {"not"} for lesson in lessons]
+    places: dict[str, list[int]] = {}
+    for place, own in enumerate(words):
+        for word in own:
+            places.setdefault(word, []).append(place)
+    overlaps = {}
+    for place, own in enumerate(words):
+        rare = sorted((len(places[word]), word) for word in own if len(places[word]) > 1)[:RARE_WORDS]
+        others = {other for _, word in rare for other in places[word]} - {place}
+        scores = ((len(own & words[other]) / len(own | words[other]), other) for other in others)
+        for overlap, other in nlargest(NEIGHBOURS, scores):
+            if overlap >= LIKELY_OVERLAP:
+                overlaps[min(place, other), max(place, other)] = overlap
+    return sorted(overlaps, key=lambda pair: (-overlaps[pair], pair))
 
 
 def _may_join(one: Lesson, other: Lesson) -> bool:
