@@ -9,7 +9,7 @@ title:
   type: str
 situation:
   type: str
-  help: A clause, such as "when adding a dependency"
+  help: A clause, such as "When adding a dependency"
 symptom:
   type: str
   help: The error that announces it, if there is one

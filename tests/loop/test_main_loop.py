@@ -23,8 +23,10 @@ def judge(request):
     anchor = re.search(r"^anchor (\S+) \(corrections", brief, re.MULTILINE)[1]
     known = re.search(r"^(c\w{8}) \(", brief, re.MULTILINE)
     verdict = {"verdict": "reinforce", "lesson": known[1]} if known else {"verdict": "new", **USE_UV}
+    verdict["title"] = "Use `uv add`; it's $(quick)"  # none of this may raise a prompt
     data = {"brief": re.search(r"# Brief (\w+)", brief)[1], "verdicts": [{**verdict, "anchors": [anchor]}]}
-    return call("Bash", command=f"sessionwatch review apply --data '{json.dumps(data, indent=1)}'")
+    quoted = json.dumps(data, indent=1).replace("'", "\\u0027")
+    return call("Bash", command=f"sessionwatch review apply --data '{quoted}'")
 
 
 def test_three_corrections_become_a_skill(claude, plugin, project):

@@ -19,6 +19,7 @@ def test_a_new_project_is_healthy_but_has_no_event_yet(project):
 def test_the_event_goes_through_the_registered_command(claude, plugin, project):
     claude.install(plugin)
     assert checks(project)["capture"]["message"] == "A test event was recorded through claude."
+    assert "has sent no event here" in checks(project)["last event"]["message"]
     (plugin / "hooks/entry.py").unlink()
     assert "was not recorded" in checks(project, code=1)["capture"]["message"]
 

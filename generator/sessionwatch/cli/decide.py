@@ -55,7 +55,7 @@ def approve(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the draft, and write nothing.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Deliver a lesson to the agent as a skill, rule, recall or guard."""
+    """Deliver a lesson as a skill, rule, recall or guard."""
     from sessionwatch.cli import walk
     from sessionwatch.deliver.plan import Request
 

@@ -37,7 +37,7 @@ def demo(
     _before(sample)
     _heading("2. Approve")
     _deliver(sample)
-    _heading(f"3. {counted(len(sample.story['after']), 'later session')}")
+    _heading("3. Later sessions")
     _after(sample)
     _heading("4. Did it help?")
     report = build_report(sample.project)

@@ -28,7 +28,7 @@ def import_(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing; list what would be imported.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Take lessons from ai-engineering, ECC or Claude Code's auto memory."""
+    """Take over lessons from other tools. Reads ai-engineering's and ECC's files, and Claude Code's auto memory."""
     from sessionwatch.review.importers import import_lessons
 
     outcome = import_lessons(current_project(), paths, write=not dry_run)

@@ -48,7 +48,7 @@ def list_lessons(
 
 @app.command(epilog=examples("sessionwatch show PROP-001", "sessionwatch show c3f9 --json"))
 def show(lesson_id: LessonId, as_json: JsonFlag = False) -> None:
-    """Show one lesson, with its evidence."""
+    """Show one lesson, and when it was seen."""
     from sessionwatch.lessons.books import Books
 
     lesson = Books(current_project()).require(lesson_id)

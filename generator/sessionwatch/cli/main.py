@@ -15,21 +15,7 @@ from sessionwatch.cli.output import examples, plain, say, styled
 from sessionwatch.core.errors import SessionwatchError
 
 # Each module has a typer `app`. It imports the code behind a command inside that command, so that `--help` is quick.
-GROUPS = (
-    "scan",
-    "review",
-    "lessons",
-    "decide",
-    "sync",
-    "validate",
-    "report",
-    "team",
-    "imports",
-    "work_items",
-    "install",
-    "doctor",
-    "demo",
-)
+GROUPS = "demo scan review lessons decide report sync validate team imports work_items install doctor".split()
 
 
 def _print_version(wanted: bool) -> None:
@@ -57,8 +43,7 @@ def build_app() -> typer.Typer:
         epilog=examples("sessionwatch demo", "sessionwatch scan", "sessionwatch approve"),
     )
     for group in GROUPS:
-        if os.path.exists(os.path.join(os.path.dirname(__file__), f"{group}.py")):  # SCAFFOLD
-            app.add_typer(import_module(f"sessionwatch.cli.{group}").app)
+        app.add_typer(import_module(f"sessionwatch.cli.{group}").app)
     return app
 
 

@@ -24,7 +24,7 @@ def report(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show whether each approved lesson helped, and which look stale."""
+    """Show whether each lesson helped, and which look stale."""
     from sessionwatch.report.effects import build_report
 
     with progress("Reading sessions") as update:

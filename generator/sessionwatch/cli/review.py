@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 review = typer.Typer(
-    help="The two halves of a review; /ai-session-watch --review runs them.",
+    help="The two halves of a review. /ai-session-watch --review runs them.",
     no_args_is_help=True,
     epilog=examples("sessionwatch review prepare", "sessionwatch review apply verdicts.json"),
 )
@@ -34,7 +34,7 @@ Transcripts = Annotated[
     epilog=examples("sessionwatch review prepare", "sessionwatch review prepare --transcript a.jsonl --json")
 )
 def prepare(transcripts: Transcripts = None, as_json: JsonFlag = False) -> None:
-    """Print the brief: candidates, nearby lessons and project context, for a model to judge."""
+    """Print the brief for a model to judge. It holds candidates, nearby lessons and project context."""
     from sessionwatch.review.brief_text import render_brief
     from sessionwatch.review.prepare import prepare
 
@@ -59,7 +59,7 @@ def apply(
     no_work_items: Annotated[bool, typer.Option("--no-work-items", help="File nothing in the tracker.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Take a model's verdicts, and write the store, proposals and work items."""
+    """Take a model's verdicts. Writes the store, proposals and work items."""
     from sessionwatch.review.apply import apply
     from sessionwatch.review.verdicts import parse_verdicts
 

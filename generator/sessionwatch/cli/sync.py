@@ -34,7 +34,7 @@ def sync(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Mirror skills to other agents, and refresh every generated file."""
+    """Mirror skills to other agents. Also refreshes every other generated file."""
     from sessionwatch.deliver.mirrors.everything import sync_project
 
     outcome = sync_project(current_project(), host or (), write=not (check or dry_run), force=force)

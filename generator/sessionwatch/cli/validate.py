@@ -19,7 +19,7 @@ def validate(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Check the store, settings, skills and plugin files, and list every problem."""
+    """Check our files, skills and plugin manifests. Reports every problem at once."""
     from sessionwatch.report.validation import validate_files, validate_paths
 
     report = validate_paths(paths) if paths else validate_files(current_project())

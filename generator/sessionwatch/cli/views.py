@@ -25,6 +25,7 @@ _FIELDS = {
     "Skill": "relatedSkill",
     "Issue": "skillIssue",
     "Target": "target",
+    "Fix": "proposedFix",
 }
 MOST_EXAMPLES = 8
 
@@ -33,7 +34,7 @@ def show_table(lessons: list[Lesson]) -> None:
     order = list(_COLORS)
     id_width = max(len(lesson.id) for lesson in lessons)
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
-    lines = [styled(f"{'ID':<{id_width}}  {'STATUS':<8}  {'':<8}  SEEN  CONF  LESSON", dim=True)]
+    lines = [styled(f"{'ID':<{id_width}}  {'STATUS':<8}  {'DETAIL':<8}  SEEN  CONF  LESSON", dim=True)]
     for lesson in sorted(lessons, key=lambda lesson: (order.index(lesson.status), -lesson.count)):
         detail = "+".join(delivery.form for delivery in lesson.deliveries) or lesson.proposal * lesson.is_open
         against = f" (contradicted in {len(lesson.contradictions)})" if lesson.contradictions else ""
@@ -97,6 +98,9 @@ def show_decision(verb: str, decision: Decision, as_json: bool, **more: object) 
             say(f"  {label} {path}", dim=True)
     if decision.mirrors:
         say(f"  updated {counted(len(decision.mirrors), 'mirror file')}", dim=True)
+    if verb == "Approved" and lesson.text("proposedFix") and lesson.text("target"):
+        say(f"The review also proposed a change, which is yours to make, in {lesson.text('target')}:")
+        say(f"  {lesson.text('proposedFix')}")
     if verb == "Added":
         say(f"To put it to work: sessionwatch approve {lesson.id}")
 

@@ -10,7 +10,7 @@ from typing import Any
 from sessionwatch.core.project import plugin_root
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.deliver.stamp import stamped
-from sessionwatch.deliver.wording import inert, plain_id, sentence, situation
+from sessionwatch.deliver.wording import heading, inert, plain_id, sentence, situation
 from sessionwatch.lessons.fields import MAX_STEPS
 from sessionwatch.lessons.lesson import Lesson
 
@@ -37,16 +37,15 @@ def _answers(lesson: Lesson, name: str) -> dict[str, Any]:
     description = f"Use {situation(lesson)}" + (f', or on the error "{symptom}".' if is_news else ".")
     if len(longer := f"{description} {sentence(lesson.action)}") <= MAX_DESCRIPTION_CHARS:
         description = longer
-    reasons = dict.fromkeys(text for text in (lesson.pattern, lesson.text("skillIssue")) if text != lesson.trigger)
     return {
         "name": name,
         "description": inert(excerpt(description, 2 * MAX_DESCRIPTION_CHARS)),
         "title": inert(
             lesson.title if lesson.text("title") else name.removeprefix("learned-").replace("-", " ").capitalize()
         ),
-        "situation": inert(situation(lesson)),
+        "situation": inert(heading(lesson)),
         "symptom": inert(symptom) if is_news else "",
         "action": inert(sentence(lesson.action)),
         "steps": [inert(step) for step in lesson.texts("steps")[:MAX_STEPS]],
-        "reason": inert(" ".join(sentence(text) for text in reasons if text)),
+        "reason": inert(sentence(lesson.pattern)) if lesson.pattern not in (lesson.trigger, lesson.action) else "",
     }

@@ -42,10 +42,15 @@ def situation(lesson: Lesson) -> str:
     return trigger if first.lower() in _STARTS_A_CLAUSE else f"when {trigger}"
 
 
+def heading(lesson: Lesson) -> str:
+    """The same clause, to open a sentence."""
+    clause = situation(lesson)
+    return clause[0].upper() + clause[1:]
+
+
 def statement(lesson: Lesson) -> str:
     """The whole lesson in one line: when it applies, and what to do."""
-    clause = situation(lesson)
-    return f"{clause[0].upper()}{clause[1:]}: {sentence(lesson.action)}"
+    return f"{heading(lesson)}: {sentence(lesson.action)}"
 
 
 def with_steps(lesson: Lesson) -> str:

@@ -74,11 +74,14 @@ def _respond(project: Project, event: events.Event) -> events.Reply | None:
 
 
 def _is_enabled(project: Project) -> bool:
-    if not (os.path.exists(project.config) or os.path.exists(project.local_config)):
-        return True
-    from sessionwatch.core.config import load_config
+    """Loading the settings costs a tenth of a call, so first see whether they could turn us off at all."""
+    for path in filter(os.path.isfile, (project.config, project.local_config)):
+        with open(path, "rb") as file:
+            if b"enabled" in file.read(1 << 20).replace(b"\0", b"").lower():
+                from sessionwatch.core.config import load_config
 
-    return load_config(project).enabled
+                return load_config(project).enabled
+    return True
 
 
 def _attempt(

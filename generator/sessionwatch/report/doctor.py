@@ -93,7 +93,11 @@ def _last_event(project: Project) -> Iterator[Finding]:
     if real:
         yield OK, f"{real[-1].timestamp} from {real[-1].host}; {counted(len(real), 'event')} in the log."
     else:
-        yield WARNING, "None yet. Start a new session in this project; docs/hosts.md has each agent's trust step."
+        yield WARNING, "None yet. Start a new session of your agent in this project."
+    for host in hosts.HOSTS:
+        setup = hosts.module(host, "setup")
+        if all(event.host != host for event in real) and setup.registered_hook():
+            yield WARNING, f"{setup.NAME} has the plugin, but has sent no event here. {setup.NEXT_STEP}"
     if history.skipped_lines:
         yield OK, f"{counted(history.skipped_lines, 'damaged line')} passed over; retention removes such lines."
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.fast import digest
-from sessionwatch.core.redaction import excerpt
+from sessionwatch.core.redaction import excerpt, redact
+from sessionwatch.core.text import shorten
 from sessionwatch.lessons.books import Books
 from sessionwatch.lessons.lesson import OBSERVED, Lesson
 from sessionwatch.lessons.matching import index_lessons
@@ -24,7 +26,7 @@ _CONTEXT_CHARS = 4_000
 _LESSON_CHARS = 10_000
 
 _EXCERPT_CHARS = 500
-_DETAIL_CHARS = 220
+_DETAIL_CHARS = 360
 _NEAREST_EACH = 4
 _NEAREST_IN_ALL = 20
 
@@ -102,17 +104,23 @@ def _candidate_row(candidate: Candidate, session: Pending) -> dict[str, Any]:
         "session": session.id,
         "family": candidate.family,
         "score": round(candidate.score, 2),
+        "timestamp": candidate.timestamp[:32],
         "excerpt": excerpt(candidate.excerpt, _EXCERPT_CHARS),
     }
     optional = {
         "fixed_by": candidate.fixed_by,
-        "context": [[label, excerpt(text, _DETAIL_CHARS)] for label, text in candidate.context[:6] if text.strip()],
+        "context": [[label, _detail(text)] for label, text in candidate.context[:6] if text.strip()],
         "skill": excerpt(candidate.skill, 80),
         "sessions": candidate.sessions if candidate.sessions > 1 else 0,
         "reviewed": candidate.anchor in session.judged,
         "counted_for": session.judged.get(candidate.anchor),
     }
     return row | {name: value for name, value in optional.items() if value}
+
+
+def _detail(text: str) -> str:
+    """Line breaks stay visible, since in a command they matter."""
+    return shorten(re.sub(r"\s*\n\s*", " ⏎ ", redact(text[: 10 * _DETAIL_CHARS]).strip()), _DETAIL_CHARS)
 
 
 def _fit_context(context: dict[str, list[str]], room: int) -> dict[str, list[str]]:

@@ -10,6 +10,7 @@ from sessionwatch.core.text import counted
 from sessionwatch.review.brief import Brief
 
 _EXCERPT_LABELS = {CORRECTIONS: "user", RECOVERIES: "error", WORKFLOWS: "sequence"}
+_CAME_BEFORE = ("agent did", "agent said", "command")
 
 
 def render_brief(brief: Brief) -> str:
@@ -31,9 +32,13 @@ def _sessions(brief: Brief) -> Iterator[str]:
     for session_id, session in {row["id"]: row for row in brief.sessions}.items():
         facts = ["this conversation" if session["current"] else "", session["host"], session["date"]]
         yield f"\n### Session {session_id} ({', '.join(filter(None, facts))})"
-        for candidate in brief.candidates:
-            if candidate["session"] == session_id:
-                yield from _candidate(candidate)
+        # In the order of events, since one correction often leads to the next.
+        rows = sorted(
+            (row for row in brief.candidates if row["session"] == session_id), key=lambda row: row["timestamp"]
+        )
+        for before, row in zip([None, *rows], rows):
+            is_repeat = before and row["family"] == CORRECTIONS and row["excerpt"] == before["excerpt"]
+            yield from _candidate({**row, "excerpt": "(the same again)", "context": []} if is_repeat else row)
 
 
 def _candidate(row: dict[str, Any]) -> Iterator[str]:
@@ -43,7 +48,8 @@ def _candidate(row: dict[str, Any]) -> Iterator[str]:
     facts += ["already reviewed"] if "reviewed" in row else []
     facts += [f"counted for {' '.join(row['counted_for'])}"] if "counted_for" in row else []
     yield f"\nanchor {row['anchor']} ({', '.join(facts)})"
-    for label, text in [(_EXCERPT_LABELS[row["family"]], row["excerpt"]), *row.get("context", ())]:
+    lines = [(_EXCERPT_LABELS[row["family"]], row["excerpt"]), *row.get("context", ())]
+    for label, text in sorted(lines, key=lambda line: line[0] not in _CAME_BEFORE):
         yield f"  {label}: {text}"
 
 

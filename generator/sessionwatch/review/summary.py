@@ -76,7 +76,10 @@ class Summary:
             lines.append(f"Archived after fading, until new evidence brings them back: {ids}")
         if self.files:
             lines.append(f"Files written: {', '.join(self.files)}")
-        return lines + [f"Next: {line}" for line in self._advice()]
+        advice = self._advice()
+        if self.new and not advice and not self.approved:
+            advice = ["a lesson is proposed once three sessions show it. To use one now: `sessionwatch approve ID`"]
+        return lines + [f"Next: {line}" for line in advice]
 
     def _advice(self) -> list[str]:
         advice = {

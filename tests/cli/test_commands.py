@@ -1,0 +1,69 @@
+"""What holds for every command, and for what the docs say of them."""
+
+import json
+import re
+import runpy
+import shutil
+
+import pytest
+
+from sessionwatch import __version__
+from support.machine import FIXTURES, REPOSITORY
+from support.reviews import lessons
+
+REFERENCE = runpy.run_path(str(REPOSITORY / "scripts" / "command_reference.py"))
+PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
+
+
+def test_the_command_reference_is_up_to_date():
+    assert REFERENCE["PAGE"].read_text() == REFERENCE["render"](), "run scripts/command_reference.py"
+
+
+def test_every_help_has_examples():
+    helps = dict(REFERENCE["helps"]())
+    assert ("review", "apply") in helps
+    assert [words for words, text in helps.items() if "Examples:" not in text] == []
+
+
+def test_one_version_everywhere(project):
+    assert project.cli("--version").stdout == f"sessionwatch {__version__}\n"
+    assert json.loads((REPOSITORY / "plugin.json").read_text())["version"] == __version__
+
+
+def test_shell_completion(project):
+    env = {"_SESSIONWATCH_COMPLETE": "complete_bash", "COMP_WORDS": "sessionwatch app", "COMP_CWORD": "1"}
+    assert project.cli(env=env).stdout.split() == ["approve"]
+
+
+def test_outside_a_project_the_remedy_is_named(project):
+    assert "git init" in project.cli("list", cwd=project.home, code=2).stderr
+
+
+def test_help_loads_no_heavy_library(project):
+    imports = project.cli("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    assert "typer" in imports
+    assert not re.findall(r"\| +(copier|jsonschema|rich|yaml|jinja2)$", imports, re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_in_the_docs_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"`[^`\n]*`", "", page.read_text())):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("release", sorted((FIXTURES / "released").iterdir()), ids=lambda path: path.name)
+def test_what_a_release_stored_still_opens_and_works(project, release):
+    for name in ("ai-engineering", "claude"):
+        shutil.copytree(release / name, project.root / f".{name}")
+    project.cli("validate")
+    assert list(lessons(project).values()) == json.loads((release / "list.json").read_text())["lessons"]
+    assert "deny" in str(project.hook("PreToolUse", tool_name="Bash", tool_input={"command": "npm install"}))
+    error = "Exit code 1\nModuleNotFoundError: No module named 'cart'"
+    assert "PYTHONPATH" in str(project.hook("PostToolUseFailure", tool_name="Bash", error=error))
+    for lesson in lessons(project):
+        project.cli("retire", lesson)
+    assert not [name for name in project.files() if "learned-" in name or name.endswith("rules.json")]
