@@ -5,8 +5,6 @@ import re
 import shlex
 import shutil
 
-import pytest
-
 from support.records import Records, ago, varied_history
 from support.sessions import Session
 
@@ -111,7 +109,6 @@ def test_a_recall_is_judged_after_the_log_and_the_transcripts_have_expired(proje
     assert (found["result"], found["recalled"], found["attempts"]) == ("helping", 1, {"before": 2, "after": 1})
 
 
-@pytest.mark.xfail(reason="a recovery's programs are only the failed call's, without those of its fix", strict=True)
 def test_a_session_that_goes_straight_to_the_fix_is_a_chance(project):
     lesson = learn(project, "recoveries", [Session(project, days_ago=1).recovery(ERROR)])
     project.cli("approve", lesson, "--as", "recall")

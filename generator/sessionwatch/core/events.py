@@ -49,6 +49,8 @@ class Event:
     command = ""
     paths: tuple[str, ...] = ()
     change: tuple[str, str] | None = None  # an edit's text before and after
+    arguments: object = None  # an MCP call's input
+    unsandboxed = False  # the call asked to leave the sandbox
     batch = ""  # shared by calls that the model issued together
     outcome = OK
     exit_code: int | None = None

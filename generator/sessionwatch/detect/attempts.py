@@ -111,7 +111,7 @@ def _words(call: Call) -> set[str]:
 
 
 def _arguments(call: Call) -> set[str]:
-    return terms(fast.dumps(getattr(call.event, "arguments", "")).replace("\\n", " "))
+    return terms(fast.dumps(call.event.arguments or "").replace("\\n", " "))
 
 
 def _parts(line: str) -> set[str]:

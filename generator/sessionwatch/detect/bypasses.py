@@ -56,7 +56,7 @@ def _overrides(call: Call, failure: Event) -> set[str]:
         return {"edit" for path in event.paths if _is_guard_file(path)}
     line = event.command.lower()
     found = {mark for mark in _OVERRIDES if mark in line} | _RAISERS.intersection(line.replace("(", " ").split())
-    if getattr(event, "unsandboxed", False):
+    if event.unsandboxed:
         found.add("unsandboxed")
     if any(map(_is_forced, call.commands)):
         found.add("force")

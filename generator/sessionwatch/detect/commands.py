@@ -98,7 +98,7 @@ def describe(call: Event) -> str:
     """A call as raw text, for a model or a person to read."""
     if call.action == events.RUN:
         return kept(call.command) or ", ".join(call.programs) or call.tool
-    if arguments := getattr(call, "arguments", None):
+    if arguments := call.arguments:
         return f"{call.tool} {kept(fast.dumps(arguments))}"
     place = " ".join([call.tool, *("/".join(path.replace("\\", "/").split("/")[-3:]) for path in call.paths[:3])])
     return f"{place}: {kept(call.change[1])}" if call.change and call.change[1] else place

@@ -119,6 +119,6 @@ def _candidate(failure: Failure, fix: Fix, attempt: Call) -> Candidate:
         noise=fix.noise,
         fixed_by=tuple(call.event.id for call in fix.calls),
         signature=failure.signature,
-        programs=tuple(dict.fromkeys(failure.call.labels))[:MAX_PROGRAMS],
+        programs=tuple(dict.fromkeys([*failure.call.labels, *attempt.labels]))[:MAX_PROGRAMS],
         group=failure.signature,
     )

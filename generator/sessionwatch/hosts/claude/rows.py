@@ -155,7 +155,7 @@ def _read_arguments(call: Event, arguments: Row) -> None:
     if call.action == events.RUN:
         call.command = text_at(arguments, "command")
         if arguments.get("dangerouslyDisableSandbox"):
-            call.__dict__["unsandboxed"] = True
+            call.unsandboxed = True
     elif path := text_at(arguments, "file_path") or text_at(arguments, "notebook_path"):
         call.paths = (path,)
         if call.action == events.EDIT:
@@ -164,7 +164,7 @@ def _read_arguments(call: Event, arguments: Row) -> None:
     elif call.tool == "Skill":
         call.skill, call.text = text_at(arguments, "skill") or text_at(arguments, "command"), text_at(arguments, "args")
     elif call.tool.startswith("mcp__"):  # such a call is mended by changing its input, so a review must see that
-        call.__dict__["arguments"] = arguments
+        call.arguments = arguments
 
 
 def _blocks(holder: object) -> list[Row]:
