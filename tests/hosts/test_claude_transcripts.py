@@ -11,7 +11,7 @@ from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import find_candidates
 from sessionwatch.hosts import transcripts
 from sessionwatch.hosts.transcripts import Transcript, open_transcript, project_transcripts
-from sessionwatch.review.fast_rows import parser_for
+from sessionwatch.review.fast_rows import QuickTranscript
 from support.machine import FIXTURES
 from support.sessions import Session
 
@@ -20,9 +20,7 @@ INTERACTIVE = CAPTURES / "interactive-corrections.jsonl"
 
 
 def read(path, offset=0, fast=False):
-    transcript = Transcript(str(path), "claude", offset)
-    if fast:
-        transcript.parse = parser_for(transcript)
+    transcript = (QuickTranscript if fast else Transcript)(str(path), "claude", offset)
     return transcript, list(transcript.events())
 
 

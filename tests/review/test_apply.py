@@ -9,6 +9,7 @@ from sessionwatch.lessons.dates import today
 from support.machine import shared_data
 from support.reviews import USE_UV, add, apply, corrected, learn, lessons, new, prepare, reinforce
 from support.sessions import Session
+from support.workspace import Workspace
 
 PROPOSALS = ".ai-engineering/observations/proposals.md"
 NOTHING = "No consolidation needed -- session had no corrections, recoveries, or notable workflow patterns.\n"
@@ -55,6 +56,14 @@ def test_the_summary_names_what_was_written_or_says_that_nothing_was(project):
         PROPOSALS,
     ):
         assert part in text
+
+
+def test_a_review_in_a_worktree_shows_only_the_store_to_git(project):
+    project.commit()
+    project.git("worktree", "add", "-q", "../feature")
+    feature = Workspace(project.home, "feature")
+    learn(feature)
+    assert feature.git("status", "--porcelain", "-uall") == "?? .ai-engineering/observations/observations.yml\n"
 
 
 def test_a_second_review_or_a_fork_changes_no_file_in_git(project):

@@ -154,12 +154,39 @@ def test_events_alone_give_a_recovery_when_the_transcript_is_gone(project):
             **fields,
         )
 
-    call("PostToolUseFailure", "Bash", "t1", error="Exit code 1\nModuleNotFoundError: No module named 'cart'")
+    call("PostToolUseFailure", "Bash", "t1", error="Exit code 1\nAssertionError: total must be in cents\n1 failed")
     call("PostToolUse", "Edit", "t2")
     call("PostToolUse", "Bash", "t3")
-    project.configure(extraction_threshold="low")
     assert [(row["anchor"], row["fixed_by"]) for row in prepare(project)["candidates"]] == [("t1", ["t2"])]
     assert apply(project, new("t1", family="recoveries"))["new"]
+
+
+def test_every_named_transcript_is_listed_beside_a_large_store(project):
+    fill_store(project, 300)
+    sessions = [Session(project) for _ in range(30)]
+    for session in sessions:
+        session.correction()
+    brief = prepare(project, *sessions)
+    assert {row["id"] for row in brief["sessions"]} == {session.id for session in sessions}
+    assert brief["candidates"]
+    assert len(json.dumps(brief, ensure_ascii=False, separators=(",", ":"))) < 24_000
+
+
+def test_a_session_is_told_in_order_with_the_projects_own_paths(project):
+    session = Session(project)
+    session.prompt("Add httpx")
+    session.edit(".claude/skills/deps/scripts/add.sh")
+    session.run(f"cd {project.root} && make deps # first\npip install httpx")
+    session.prompt("Why did you use pip? That is wrong.")
+    session.correction()
+    text = project.cli("review", "prepare").stdout
+    parts = [
+        "Edit .claude/skills/deps/scripts/add.sh",
+        "did: make deps # first ⏎ pip",
+        "user: Why did",
+        "user: No, don't",
+    ]
+    assert sorted(parts, key=text.index) == parts
 
 
 def test_session_text_cannot_pose_as_the_brief(project):

@@ -47,6 +47,7 @@ class Event:
     tool = ""
     action = OTHER
     command = ""
+    cwd = ""  # from a transcript, the folder that the session began in
     paths: tuple[str, ...] = ()
     change: tuple[str, str] | None = None  # an edit's text before and after
     arguments: object = None  # an MCP call's input
@@ -61,7 +62,6 @@ class Event:
     lessons: tuple[str, ...] = ()  # the lessons that blocked, were recalled, or whose paths were touched
 
     # From hook payloads only.
-    cwd = ""
     transcript = ""
     continued = False  # on STOP: this turn was forced by a hook. On START: the session was resumed or compacted.
 

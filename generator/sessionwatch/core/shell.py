@@ -11,6 +11,7 @@ MAX_DEPTH = 16
 
 _BLANKS = " \t\r"
 _ENDS_WORD = " \t\r\n;&|()<>"
+_ENDS_PLAIN = _ENDS_WORD + "'\"\\$`"
 _REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", "&>", ">&", "<&", "<>", ">", "<")
 _WRITING = frozenset((">", ">>", ">|", "&>", "&>>", "<>"))
 _KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"))
@@ -137,7 +138,7 @@ class _Parser:
                 self.at += 2
                 parts.append(self._read_quoted("'"))
             else:
-                parts.append(self._read_piece(quoted=False))
+                parts.append(self._read_plain(_ENDS_PLAIN) or self._read_piece(quoted=False))
         return "".join(parts)
 
     def _read_quoted(self, quote: str) -> str:
@@ -147,9 +148,17 @@ class _Parser:
                 parts.append(char)
                 self.at += 1
             else:
-                parts.append(self._read_piece(quoted=True))
+                parts.append(self._read_plain('"\\$`') or self._read_piece(quoted=True))
         self.at += 1
         return "".join(parts)
+
+    def _read_plain(self, enders: str) -> str:
+        text, start = self.text, self.at
+        end, size = start, len(text)
+        while end < size and text[end] not in enders:
+            end += 1
+        self.at = end
+        return text[start:end]
 
     def _read_piece(self, quoted: bool) -> str:
         """One character, escape or substitution. A substitution's commands are noted, and it reads as `$`."""

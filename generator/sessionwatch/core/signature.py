@@ -66,7 +66,7 @@ def normalised(line: str) -> str:
         line = line.replace(mark, " ")
     if program := _missing_program(line):
         return f"missing program {program}"
-    keeps_names = any(phrase in line for phrase in _ABOUT_A_FILE)
+    keeps_names = any(map(line.__contains__, _ABOUT_A_FILE))
     words = [""]
     for word, following in zip(pieces := line.split(), [*pieces[1:], ""]):
         if "." in word and (following.isdigit() or following == "line"):  # a place, as in app.ts(3,7)
@@ -86,7 +86,7 @@ def hides_failure(commands: list[Command], output: str) -> bool:
 
 def shows_failure(output: str) -> bool:
     ends = output if len(output) <= 4_000 else f"{output[:1_000]}\n{output[-3_000:]}"
-    if not any(hint in ends for hint in _FAILURE_HINTS):
+    if not any(map(ends.__contains__, _FAILURE_HINTS)):
         return False
     if "\x1b" in ends:
         from sessionwatch.core.error_lines import without_colours

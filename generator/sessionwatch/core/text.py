@@ -76,6 +76,14 @@ def conflict_line(text: str) -> int:
     return padded.count("\n", 0, min(found) + 1) if found else 0
 
 
+def conflict_sides(text: str) -> tuple[str, str]:
+    """Our version and theirs, of a file that git left in conflict."""
+    import re
+
+    conflict = re.compile(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
+    return conflict.sub(r"\1", text), conflict.sub(r"\2", text)
+
+
 def refuse_conflicts(text: str, name: object) -> str:
     if line := conflict_line(text):
         raise ConflictError(name, line)

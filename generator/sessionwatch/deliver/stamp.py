@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sessionwatch.core.fast import digest
-from sessionwatch.core.text import conflict_line, read_text
+from sessionwatch.core.text import conflict_line, conflict_sides, read_text
 
 _STAMP = re.compile(r"^<!-- sessionwatch lesson=(\S+) inputs=(\w+) content=(\w+) -->$", re.MULTILINE)
 
@@ -33,7 +33,7 @@ def stamp_in(text: str) -> Stamp | None:
     if stamp is None:
         return None
     if conflict_line(text):
-        return Stamp(stamp[1], "", not all(map(_is_intact, _sides(text))))
+        return Stamp(stamp[1], "", not all(map(_is_intact, conflict_sides(text))))
     return Stamp(stamp[1], stamp[2], not _is_intact(text))
 
 
@@ -42,11 +42,3 @@ def _is_intact(text: str) -> bool:
     return (
         stamp is not None and not text[stamp.end() :].strip() and digest(text[: stamp.start()].rstrip("\n")) == stamp[3]
     )
-
-
-def _sides(text: str) -> list[str]:
-    """The two versions in a file that git left in conflict."""
-    conflict = re.compile(
-        r"^<{7}[^\n]*\n(.*?)(?:^\|{7}[^\n]*\n.*?)?^={7}\n(.*?)^>{7}[^\n]*\n", re.MULTILINE | re.DOTALL
-    )
-    return [conflict.sub(r"\1", text), conflict.sub(r"\2", text)]

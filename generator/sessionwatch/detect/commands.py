@@ -97,11 +97,20 @@ def kept(text: str) -> str:
 def describe(call: Event) -> str:
     """A call as raw text, for a model or a person to read."""
     if call.action == events.RUN:
-        return kept(call.command) or ", ".join(call.programs) or call.tool
+        return kept(call.command.removeprefix(f"cd {call.cwd} && ")) or ", ".join(call.programs) or call.tool
     if arguments := call.arguments:
         return f"{call.tool} {kept(fast.dumps(arguments))}"
-    place = " ".join([call.tool, *("/".join(path.replace("\\", "/").split("/")[-3:]) for path in call.paths[:3])])
+    place = " ".join([call.tool, *(_from(call.cwd, path) for path in call.paths[:3])])
     return f"{place}: {kept(call.change[1])}" if call.change and call.change[1] else place
+
+
+def _from(folder: str, path: str) -> str:
+    """A path as the project knows it. One from elsewhere keeps only its end, and shows that it was cut."""
+    folder, path = folder.replace("\\", "/").rstrip("/"), path.replace("\\", "/")
+    if folder and path.startswith(f"{folder}/"):
+        return path[len(folder) + 1 :]
+    names = path.split("/")
+    return path if len(names) <= 3 else "/".join(["…", *names[-3:]])
 
 
 def _looks(words: list[str]) -> bool:

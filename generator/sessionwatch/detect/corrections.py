@@ -79,7 +79,7 @@ class Corrections:
             channel=prompt.channel,
         )
         is_own_mistake = "own_mistake" in found and not found & {"blame", "custom", "standing"}
-        if text and not is_own_mistake and not any(mark in text for mark in _ABOUT_US):
+        if text and not is_own_mistake and not any(map(text.__contains__, _ABOUT_US)):
             self.open = _Prompt(prompt, skill, found, self.reply, self.calls, self.edits)
         self.has_begun, self.was_stopped, self.reply, self.calls, self.edits = True, False, "", [], []
 
@@ -92,7 +92,7 @@ class Corrections:
     def _undoes(call: Event, edits: list[int]) -> bool:
         if call.change:
             return hash((call.paths, call.change[::-1])) in edits
-        return bool(edits) and any(command in call.command for command in _UNDOING)
+        return bool(edits) and any(map(call.command.__contains__, _UNDOING))
 
 
 class _Prompt:

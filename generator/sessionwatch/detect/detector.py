@@ -44,7 +44,7 @@ class Detector:
     """Hands each event to the three families' detectors, and keeps our own activity from all of them."""
 
     def __init__(self, *, resumed: bool = False) -> None:
-        self.hidden_failures = 0
+        self.failures = self.hidden_failures = 0
         self.programs: set[str] = set()
         self._corrections = Corrections(resumed)
         self._workflows = Workflows()
@@ -94,6 +94,7 @@ class Detector:
 
     def _see_result(self, event: Event) -> None:
         self._skill = (event.skill and _foreign(event.skill)) or self._skill
+        self.failures += event.outcome == events.FAILED
         acts = event.action in (events.RUN, events.EDIT) or event.tool.startswith("mcp_")
         if not acts and event.outcome in (events.OK, events.FAILED):  # a failed search or read teaches nothing
             self._corrections.has_begun = True

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.error_lines import SYMPTOM, ranked_line
+from sessionwatch.core.error_lines import ranked_line
 from sessionwatch.core.signature import line_signature
 from sessionwatch.detect.commands import terms
 
@@ -40,22 +40,29 @@ class Failure:
     def __init__(self, call: Call) -> None:
         event = call.event
         self.call = call
-        rank, self.line = ranked_line(event.text)
-        self.signature = line_signature(rank, self.line) if event.text else event.signature
+        self.rank, self.line = ranked_line(event.text)
+        self._signature = None if event.text else event.signature
         self.is_silent = bool(event.text) and not self.line  # as when `grep` finds nothing
-        self.is_check = any(name in step.job for step in call.steps for name in _CHECKS)
-        self.cause = self._cause(is_specific=rank >= SYMPTOM)
+        self.is_check = any(map(" ".join([step.job for step in call.steps]).__contains__, _CHECKS))
+        self.cause = self._cause()
         self.blamed = terms(self.line) if self.cause == SETUP else set()  # the words that a fix may well replace
         self.changes: list[Call] = []  # what has been done since it last showed
         self.age = 0
+
+    @property
+    def signature(self) -> str:
+        """Made on first use, since most failures are never mended or repeated."""
+        if self._signature is None:
+            self._signature = line_signature(self.rank, self.line)
+        return self._signature
 
     def is_throwaway(self) -> bool:
         """Whether it only looked around, or ran a script that was written for this one call."""
         return self.call.runs_inline_script() or (self.call.event.action == events.RUN and not self.call.steps)
 
-    def _cause(self, is_specific: bool) -> str:
+    def _cause(self) -> str:
         line = self.line.lower()
         for cause, phrases in ((CODE, _COMPILER_MARKS), (OUTAGE, _OUTAGES), (SETUP, _SETUP), (CODE, _CODE)):
-            if any(phrase in line for phrase in phrases):
+            if any(map(line.__contains__, phrases)):
                 return cause
-        return CODE if line and self.is_check and not (is_specific and self.signature) else UNKNOWN
+        return CODE if line and self.is_check and not self.signature else UNKNOWN

@@ -25,7 +25,9 @@ def outline(line: str) -> list[list[str]]:
         bare = "\n".join(part for part in bare.split("\n") if not part.lstrip().startswith("# "))
     if '"' in bare or "'" in bare:
         bare = _without_quotes(bare)
-    if "sh -" in bare.replace("push -", "") or "eval " in bare:  # what is quoted may be a script
+    if (
+        "sh -" in bare and "sh -" in bare.replace("push -", "").replace(".sh -", "")
+    ) or "eval " in bare:  # what is quoted may be a script
         return _exactly(line)
     if "$(" in bare:
         bare = _substitutions_first(bare)

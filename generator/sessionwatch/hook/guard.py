@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from sessionwatch.core.rules import Rule
 
 # These change what later sessions are told.
-_DECISIONS = ("approve", "edit", "retire")
+_DECISIONS = ("approve", "combine", "edit", "reject", "retire")
 _RUNNERS = ("sessionwatch", "python", "py", "uv", "pipx", "poetry", "sh", "bash")
 
 

@@ -17,7 +17,7 @@ from sessionwatch.core.signature import hides_failure, signature
 from sessionwatch.core.tallies import Tally
 from sessionwatch.hosts.transcripts import Transcript, project_transcripts
 from sessionwatch.lessons.lesson import Lesson
-from sessionwatch.review.fast_rows import parser_for
+from sessionwatch.review.fast_rows import QuickTranscript
 from sessionwatch.review.parallel import spread
 from sessionwatch.review.scan import MIN_PARALLEL_BYTES
 
@@ -69,8 +69,7 @@ def _unread(project: Project, known: dict[str, Tally], scopes: Scopes) -> list[T
 
 
 def _read(root: str, scopes: Scopes, deadline: float, named: Transcript) -> dict[str, Tally]:
-    transcript = Transcript(named.path, named.host)
-    transcript.parse = parser_for(transcript)
+    transcript = QuickTranscript(named.path, named.host)
     tally = Tally()
     tally.sources = _sources(transcript, scopes)
     try:

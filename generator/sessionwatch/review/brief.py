@@ -22,6 +22,8 @@ MAX_BRIEF_CHARS = 24_000
 
 # Shares of the brief. Whatever one part leaves over goes to the next: candidates, context, lessons.
 _FRAME_CHARS = 600
+_SESSION_CHARS = 14_500
+_LEAST_CANDIDATE_CHARS = 4_000
 _CONTEXT_CHARS = 4_000
 _LESSON_CHARS = 10_000
 
@@ -71,10 +73,10 @@ def _add_sessions(brief: Brief, pending: list[Pending], room: int) -> None:
     listed = set()
     for session in pending:
         rows = _session_rows(session)
-        if session.is_asked_for and _size(brief.sessions + rows) <= room * 0.75:
+        if session.is_asked_for and _size(brief.sessions + rows) <= _SESSION_CHARS:
             brief.sessions += rows
             listed.add(session.id)
-    room -= _size(brief.sessions)
+    room = max(room - _size(brief.sessions), _LEAST_CANDIDATE_CHARS)
     is_full = False
     for session in pending:
         rows = [] if session.id in listed else _session_rows(session)

@@ -4,10 +4,14 @@ Most of a Claude Code row is such fields: a second copy of each tool's output, t
 msgspec refuses goes to the plain parser, so the result is the same with or without it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from itertools import chain
 from typing import Any, TypedDict
 
 from sessionwatch.hosts.transcripts import Transcript
+
+BLOCK_BYTES = 256 * 1024
 
 
 class _Block(TypedDict, total=False):
@@ -54,24 +58,39 @@ class _ClaudeRow(TypedDict, total=False):
     userFeedback: Any
 
 
-_decoders: dict[str, Callable[[bytes], Any]] = {}
+class QuickTranscript(Transcript):
+    """For reading a whole file: `offset` moves a block at a time."""
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        if decoder := _decoder(self.host):
+            self.parse = partial(_parse_line, decoder, self.parse)
+            yield from chain.from_iterable(self._blocks(decoder))
+        yield from super().rows()
+
+    def _blocks(self, decoder: Any) -> Iterator[list[dict[str, Any]]]:
+        """Many lines in one call. At the first block that is not all plain rows, the line reader takes over."""
+        with open(self.path, "rb") as file:
+            file.seek(self.offset)
+            while (block := file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES)).endswith(b"\n"):
+                try:
+                    rows = decoder.decode_lines(block)
+                except (ValueError, RecursionError):
+                    return
+                self.offset += len(block)
+                yield rows
 
 
-def parser_for(transcript: Transcript) -> Callable[[bytes], Any]:
-    plain = transcript.parse
+@cache
+def _decoder(host: str) -> Any:
     try:
-        from msgspec import MsgspecError
         from msgspec.json import Decoder
     except ImportError:
-        return plain
-    if transcript.host not in _decoders:
-        _decoders[transcript.host] = (Decoder(_ClaudeRow) if transcript.host == "claude" else Decoder()).decode
-    decode = _decoders[transcript.host]
+        return None
+    return Decoder(_ClaudeRow if host == "claude" else dict)
 
-    def parse(line: bytes) -> Any:
-        try:
-            return decode(line)
-        except (MsgspecError, ValueError):
-            return plain(line)
 
-    return parse
+def _parse_line(decoder: Any, plain: Callable[[bytes], Any], line: bytes) -> Any:
+    try:
+        return decoder.decode(line)
+    except ValueError:
+        return plain(line)

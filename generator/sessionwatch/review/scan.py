@@ -16,7 +16,7 @@ from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import Detector, shortlist
 from sessionwatch.detect.recurrence import apply_recurrence
 from sessionwatch.hosts.transcripts import Transcript, open_transcript
-from sessionwatch.review.fast_rows import parser_for
+from sessionwatch.review.fast_rows import QuickTranscript
 from sessionwatch.review.parallel import spread
 
 MIN_PARALLEL_BYTES = 16 * 1024 * 1024
@@ -112,8 +112,7 @@ def _scan_files(
 
 
 def _scan_file(named: Transcript) -> tuple[Session, list[Candidate]]:
-    transcript = Transcript(named.path, named.host)
-    transcript.parse = parser_for(transcript)
+    transcript = QuickTranscript(named.path, named.host)
     session = Session("", transcript.path, transcript.host)
     detector = Detector()
     try:
@@ -123,7 +122,9 @@ def _scan_file(named: Transcript) -> tuple[Session, list[Candidate]]:
     session.id, session.is_side_chain = transcript.id, transcript.is_side_chain
     session.prompts, session.tool_calls = transcript.prompts, transcript.tool_calls
     session.failures, session.skipped_lines = transcript.failures, transcript.skipped_lines
-    session.hidden_failures, session.programs = detector.hidden_failures, detector.programs
+    # Some hosts do not count a command that exits with an error as a failure, though its event says so.
+    session.hidden_failures = detector.hidden_failures + max(detector.failures - transcript.failures, 0)
+    session.programs = detector.programs
     candidates = detector.candidates()
     for candidate in candidates:
         candidate.session = session.id

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 from sessionwatch.core.candidates import RECOVERIES, Candidate
 from sessionwatch.core.redaction import excerpt
-from sessionwatch.review.parallel import spread
 from sessionwatch.review.scan import Scan
 
 EXCERPT_CHARS = 240
-MIN_PARALLEL_EXCERPTS = 500
 
 
 def scan_json(result: Scan) -> dict[str, object]:
-    texts = list({text for candidate in result.candidates for text in (candidate.excerpt, candidate.skill)})
-    safe = dict(zip(texts, spread(_safe, texts, is_large=len(texts) >= MIN_PARALLEL_EXCERPTS)))
+    texts = {text for candidate in result.candidates for text in (candidate.excerpt, candidate.skill)}
+    safe = {text: excerpt(text, EXCERPT_CHARS) for text in texts}
     return {
         "sessions": [session.as_json() for session in result.sessions],
         "candidates": [_candidate_json(candidate, safe) for candidate in result.candidates],
@@ -35,10 +33,6 @@ def commands(candidate: Candidate) -> list[tuple[str, str]]:
     openings = {text.partition(" && ")[0] + " && " for _, text in lines}
     shared = openings.pop() if len(openings) == 1 else ""
     return [(label, text.removeprefix(shared) if shared.startswith("cd ") else text) for label, text in lines]
-
-
-def _safe(text: str) -> str:
-    return excerpt(text, EXCERPT_CHARS)
 
 
 def _candidate_json(candidate: Candidate, safe: dict[str, str]) -> dict[str, object]:

@@ -11,7 +11,7 @@ from typing import Any
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.programs import INCIDENTAL
-from sessionwatch.core.redaction import excerpt
+from sessionwatch.core.text import shorten
 from sessionwatch.deliver.matchers import normal_glob, normal_prefix
 from sessionwatch.lessons import joining
 from sessionwatch.lessons.books import Books
@@ -45,13 +45,13 @@ def unknown_references(verdicts: Verdicts, ledger: Ledger, books: Books) -> Iter
     for place, verdict in enumerate(verdicts.items):
         for number, anchor in _strings(verdict, "anchors"):
             if not ledger.anchor(anchor):
-                cause = f"is in no brief ({anchor if len(anchor) < 16 else excerpt(anchor, 60)})"
+                cause = f"is in no brief ({shorten(anchor, 60)})"
                 remedy = "Copy an anchor or a session's id, whole, from `sessionwatch review prepare`."
                 yield Violation(("verdicts", place, "anchors", *number), cause, remedy)
         for key in ("lesson", "lessons"):
             for number, reference in _strings(verdict, key):
                 if len(books.store.find(reference) or books.archive.find(reference)) != 1:
-                    cause = f"is not the id of one lesson ({excerpt(reference, 40)})"
+                    cause = f"is not the id of one lesson ({shorten(reference, 40)})"
                     yield Violation(("verdicts", place, key, *number), cause, "Copy an id from the brief.")
 
 

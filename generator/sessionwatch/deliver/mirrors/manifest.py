@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-import re
 from typing import Any
 
 from sessionwatch.core import private
@@ -12,7 +11,7 @@ from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.files import sweep, write_text
 from sessionwatch.core.jsonfile import line_of, parse_json
 from sessionwatch.core.project import Project
-from sessionwatch.core.text import conflict_line, decode, read_text
+from sessionwatch.core.text import conflict_line, conflict_sides, decode, read_text
 from sessionwatch.deliver.mirrors.changes import Change, Outcome
 from sessionwatch.deliver.mirrors.git import earlier_versions
 from sessionwatch.deliver.mirrors.seal import version_of
@@ -23,7 +22,6 @@ CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
 
 _NOT_FOR_CLAUDE = ("$schema", "extensions")
 _NOTE = "manifest.json"
-_CONFLICT = re.compile(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
 
 
 def is_plugin(project: Project) -> bool:
@@ -85,7 +83,7 @@ def _manifest(text: str, name: str) -> dict[str, Any]:
 def _current(text: str, force: bool) -> dict[str, Any]:
     """Claude Code's manifest as it stands; in a conflict, the keys of both sides."""
     try:
-        theirs, ours = (_manifest(_CONFLICT.sub(side, text), CLAUDE_MANIFEST) for side in (r"\2", r"\1"))
+        ours, theirs = (_manifest(side, CLAUDE_MANIFEST) for side in conflict_sides(text))
     except BadFileError:
         if force:
             return {}

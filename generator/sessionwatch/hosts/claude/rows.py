@@ -84,10 +84,10 @@ class Reader:
 
     def _read_call(self, row: Row, block: Row) -> None:
         self.transcript.tool_calls += 1
-        call = self._event(events.RESULT, row, text_at(block, "id"))
-        call.tool = text_at(block, "name")
-        call.batch = text_at(row["message"], "id")
-        call.action = ACTIONS.get(call.tool, events.OTHER)
+        call = self._event(events.RESULT, row, str(block.get("id") or ""))
+        call.tool = tool = str(block.get("name") or "")
+        call.batch = str(row["message"].get("id") or "")
+        call.action, call.cwd = ACTIONS.get(tool, events.OTHER), self.transcript.cwd
         if isinstance(arguments := block.get("input"), dict):
             _read_arguments(call, arguments)
         if len(self.waiting) >= MAX_WAITING_CALLS:
@@ -114,7 +114,7 @@ class Reader:
             self._add_prompt(row, wording.own_words(text), events.TYPED)
 
     def _read_result(self, row: Row, block: Row) -> None:
-        id = text_at(block, "tool_use_id")
+        id = str(block.get("tool_use_id") or "")
         call = self.waiting.pop(id, None) or self._event(events.RESULT, row, id)
         content = block.get("content")
         text = content if isinstance(content, str) else _text_of(_blocks(block))
