@@ -36,6 +36,7 @@ PRIORS = {
     "refusal": 2.0,
     "pause": 0.8,
     "prohibition": 1.0,
+    "forbids": 0.8,
     "contrast": 1.2,
     "lasting": 0.8,
     "standing": 1.5,

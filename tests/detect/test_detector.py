@@ -15,7 +15,7 @@ REVIEW = (
 
 
 def test_each_threshold_admits_more_than_the_one_above(session, found):
-    strong, plain = session.correction(), session.correction("use uv instead of pip")
+    strong, plain = session.correction(), session.correction("this repo uses yarn")
     weak = session.correction("Hmm, should that be in the cart module?")
     anchors = [[each.anchor for each in found(extraction_threshold=level)] for level in ("high", "medium", "low")]
     assert anchors == [[strong], [strong, plain], [strong, plain, weak]]

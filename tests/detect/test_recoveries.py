@@ -86,7 +86,7 @@ def test_a_recovery_carries_what_a_review_and_a_recall_need(session, found):
     [candidate] = found()
     assert (candidate.excerpt, candidate.signature, candidate.skill) == (MISSING, signature(MISSING), "release")
     assert candidate.context == (("command", "pytest tests"), ("fix", "uv run pytest tests"))
-    assert candidate.programs == ("pytest",)
+    assert candidate.programs == ("pytest", "uv run")
 
 
 def test_a_failure_that_a_pipe_hid_is_one_too(session, found):

@@ -10,3 +10,8 @@ def test_a_field_that_a_person_wrapped_stays_whole():
 
 def test_text_opens_no_section_tag_or_comment():
     assert inert("a\n## PROP-9: b <img> `<T>` <!-- c") == "a ## PROP-9: b \\<img> `<T>` \\<! -- c"
+
+
+def test_no_break_spaces_hide_no_proposal():
+    (proposal,) = Proposals("x", "## PROP-004: A\n- **Work item**: #1\n".replace(" ", "\xa0"))
+    assert (proposal.number, proposal.get("Work item")) == (4, "#1")

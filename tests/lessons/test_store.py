@@ -127,6 +127,8 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
         (THEIRS.replace("2.0", "'1.0'"), "sessionwatch import"),
         (THEIRS.replace("2.0", "'3.0'"), "Update sessionwatch"),
         (THEIRS.replace("errado", "não").encode("latin-1", "replace"), ":6: is not valid UTF-8"),
+        (THEIRS.replace(": 2.0", ":\xa02.0"), "no-break space"),
+        (f"```yaml\n{THEIRS}```\n", "Markdown fence"),
         ("corrections: [just text]", "not a mapping"),
         ("just text", "not a store"),
         ("a: \0", "not valid YAML"),
@@ -134,7 +136,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
         ("a: " + "[" * 100_000, "nested deeper"),
         ("a: " + "x" * 9_000_000, "longer than the limit"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_a_store_that_cannot_be_read_is_never_written(project, text, message):
     project.write(project.store, text)
@@ -226,6 +228,7 @@ def test_any_changes_round_trip_and_keep_the_comments(steps, save_each):
     [
         "2026-03-25",
         "2026-03-25 10:00:00+02:00",
+        "2026-03-24T20:00:00-04:00",
         "2026/3/25",
         "20260325",
         "25.03.2026",

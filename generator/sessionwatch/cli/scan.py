@@ -91,7 +91,8 @@ def _show_scan(result: Scan, threshold: str, named: bool) -> None:
     learn = "sessionwatch learn --transcript PATH" if named else "sessionwatch learn"
     show("\n", styled("Next", bold=True), "  Nothing is saved yet. To turn these into lessons:")
     show("  ", styled(f"{learn:<38}", "cyan"), "reviews them all with your own Claude Code")
-    show("  ", styled(f"{'/ai-session-watch --review':<38}", "cyan"), "does it from inside a session")
+    if not named:
+        show("  ", styled(f"{'/ai-session-watch --review':<38}", "cyan"), "does it from inside a session")
 
 
 def _show_totals(result: Scan) -> None:

@@ -33,7 +33,8 @@ def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> boo
         return False
     if not failed.event.command:  # the log has only the programs, and `uv run` may be running any of them
         return any(old.label == new.label or new.words[-1] in ("run", "exec") for old in failed.steps for new in steps)
-    if any(_is_same_job(old, new) for old in _main_steps(failed, blamed) for new in steps):
+    is_probe = later.runs_inline_script() and not failed.runs_inline_script()  # a script written to look around
+    if not is_probe and any(_is_same_job(old, new) for old in _main_steps(failed, blamed) for new in steps):
         return True
     if _replaces_script(failed.steps[-1], steps, blamed):
         return True
@@ -45,7 +46,7 @@ def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> boo
     files = {word for word in before if word.endswith(_DATA_FILES)}
     if blamed and files and files <= after:  # another tool, on the same file
         return True
-    return _keeps(before, after) and (failed.runs_inline_script() or not later.runs_inline_script())
+    return _keeps(before, after) and not is_probe
 
 
 def is_rerun(failed: Call, later: Call) -> bool:

@@ -4,21 +4,26 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate, add_within_limit
+from sessionwatch.core.programs import INCIDENTAL
 from sessionwatch.detect import prompts
 from sessionwatch.detect.commands import describe, kept
+from sessionwatch.detect.cues import words_of
+from sessionwatch.detect.outline import outline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.events import Event
 
 SHOWN_WHOLE = 300  # characters of a prompt; a longer one is shown without what it quotes
+SHORT_PROMPT = 120
 CALLS_SHOWN = 2
 CALLS_WATCHED = 6
 EDITS_REMEMBERED = 30
 
-# What the agent does next is evidence too. The labelled prompts lack it, so these log odds are set, not trained.
+# What the agent does is evidence too. The labelled prompts lack it, so these log odds are set, not trained.
 CONCEDED = 2.0
 REVERTED = 2.0
+NAMES_THE_TOOL = 1.5  # a short prompt about the very program that the agent has just run: "why npm?"
 
 _CONCESSIONS = (
     *("you're right", "you are right", "you're absolutely right", "you're correct", "my mistake", "i apologi", "sorry"),
@@ -35,6 +40,8 @@ _CONCESSIONS = (
         "抱歉",
     ),
 )
+_NO_OBJECTION = ("new_task", "assent", "praise", "still_broken")
+_ALSO_WORDS = frozenset(("go", "make", "just", "open", "source", "task", "touch", "kill", "."))
 _UNDOING = ("git restore", "git checkout -- ", "git revert", "git reset --hard")
 _ABOUT_US = (events.OWN_VOICE, "sessionwatch ", "ai-session-watch", "PROP-0")
 
@@ -110,7 +117,8 @@ class _Prompt:
     def candidate(self) -> Candidate | None:
         opening = self.answer[:80].lower().replace("’", "'")
         conceded = "first" not in self.features and any(map(opening.__contains__, _CONCESSIONS))
-        score = prompts.score(prompts.log_odds(self.features) + CONCEDED * conceded + REVERTED * self.reverted)
+        around = CONCEDED * conceded + REVERTED * self.reverted + NAMES_THE_TOOL * self._names_the_tool()
+        score = prompts.score(prompts.log_odds(self.features) + around)
         if score < 0.25:
             return None
         kind = "project_specific" if self.features & {"custom", "standing"} else "user_corrections"
@@ -120,6 +128,12 @@ class _Prompt:
         words = event.text if len(event.text) <= SHOWN_WHOLE else prompts.spoken_part(event.text)
         place = {"session": event.session, "host": event.host, "timestamp": event.timestamp, "skill": self.skill}
         return Candidate(event.id, kind, score, excerpt=kept(words), context=self._context(), **place)
+
+    def _names_the_tool(self) -> bool:
+        if len(self.event.text) > SHORT_PROMPT or not self.features.isdisjoint(_NO_OBJECTION):
+            return False
+        ran = {words[0] for call in self.earlier_calls for words in outline(call.command)} - INCIDENTAL - _ALSO_WORDS
+        return not ran.isdisjoint(words_of(self.event.text))
 
     def _context(self) -> tuple[tuple[str, str], ...]:
         lines = [

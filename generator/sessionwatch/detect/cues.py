@@ -23,6 +23,7 @@ _PHRASES = {
         não use, não faça, nunca, no uses, no hagas, niemals, jamais, nutilise, никогда, ないで, やめて, 不要, 禁止,
         别用, 하지 마
     """,
+    "forbids": ". dont, . do not, . never, . stop, . avoid, . please dont, . please do not, . please avoid",
     "contrast": """
         instead, rather, not the, not a, not in, not to, not that, not this, not what, em vez, ao invés, en vez,
         en lugar, statt, anstatt, sondern, au lieu, plutôt, вместо, ではなく, じゃなく, 代わりに, 而不是, 대신, 말고
@@ -33,9 +34,10 @@ _PHRASES = {
         всегда, 必ず, 常に, 总是, 항상
     """,
     "standing": """
-        . always, . never, please always, please never, we always, we never, you should always, you should never,
-        should always use, always use, never use, from now on, going forward, as a rule, . remember to, . remember that,
-        . remember we, a partir de agora, de ahora en adelante, ab jetzt, désormais, 今後, 以后
+        . always, . never, . prefer, please always, please never, we always, we never, you should always,
+        you should never, should always use, always use, never use, from now on, going forward, as a rule,
+        . remember to, . remember that, . remember we, a partir de agora, de ahora en adelante, ab jetzt, désormais,
+        今後, 以后
     """,
     "custom": """
         we use, we dont use, we do not use, we always, we never, we only, we keep, we prefer, we run, i prefer,
@@ -61,7 +63,7 @@ _PHRASES = {
     "fault": """
         wrong, incorrect, not right, not correct, not true, mistake, misunderstood, thats not, that is not, this is not,
         unnecessary, overkill, redundant, makes no sense, doesnt make sense, too much, too many, too long, too complex,
-        too complicated, too verbose, way too, its too, is too, errado, incorreto, incorrecto, falsch, faux,
+        wont work, too complicated, too verbose, way too, its too, is too, errado, incorreto, incorrecto, falsch, faux,
         неправильно, 間違, 错了
     """,
     "undo": """
@@ -90,7 +92,7 @@ _PHRASES = {
     """,
     "new_task": """
         ^ now, ^ next, ^ add, ^ create, ^ implement, ^ write, ^ commit, ^ push, ^ run, ^ review, ^ check, ^ fix,
-        ^ update, ^ merge, ^ open, ^ explain, ^ show, ^ how, ^ what, ^ also, ^ can you, ^ could you, ^ lets
+        ^ update, ^ merge, ^ open, ^ explain, ^ show, ^ how, ^ what, ^ can you, ^ could you, ^ lets
     """,
     "still_broken": """
         error, errors, fails, failed, failing, not working, doesnt work, didnt work, exception, traceback, erro, エラー
@@ -114,6 +116,8 @@ _IDIOMS = (
         " stop the dev server ",
     ),
 )
+# What follows one of these is the prompt's real opening: "and don't ...", "also, never ...".
+_LEAD_INS = frozenset(("and", "also", "so", "plus", "btw", "again", "remember", "note", "fyi"))
 _SPELLINGS = (
     *((mark, "") for mark in "'’"),
     *((mark, " ") for mark in "—–…¿¡、"),
@@ -129,6 +133,8 @@ def cues_in(text: str) -> set[str]:
     if not _by_first_word:
         _index_phrases()
     words = words_of(text)
+    while len(words) > 2 and words[0] in _LEAD_INS:
+        words = words[1:]
     line = f" ^ . {' '.join(words)} . "
     for idiom in _IDIOMS:
         if idiom in line:

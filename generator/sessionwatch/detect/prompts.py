@@ -16,7 +16,7 @@ def features(text: str, *, previous: str, first: bool, after_interrupt: bool, ch
     spoken = spoken_part(text)[:MAX_CHARS]
     found = cues_in(spoken)
     size = len(spoken.encode("utf-8", "replace"))  # in bytes, since a Japanese character says as much as three letters
-    if ", not " in spoken:
+    if ", not " in spoken or ("means" in found and size < 60 and " not " in spoken):
         found.add("contrast")
     circumstances = {
         "bias": True,
@@ -26,7 +26,7 @@ def features(text: str, *, previous: str, first: bool, after_interrupt: bool, ch
         "mid_turn": channel == events.QUEUED,
         "answers_question": "?" in previous[-120:] or "？" in previous[-120:],
         "question": "?" in spoken or "？" in spoken,
-        "tiny": size < 16,
+        "tiny": size < 16 and found.isdisjoint(("challenge", "means")),
         "short": size < 40 and found.isdisjoint(_POINTED),
         "long": len(text) >= MAX_CHARS,
         "pasted": spoken.startswith(_PASTED_OPENINGS) or spoken.count("\n") > 7,

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from datetime import date, datetime, timezone
 
+_WITH_OFFSET = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)[:.\d]* ?([-+]\d\d):?(\d\d)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)(?!\d)")
 _YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})(?!\d)")
 _WITH_NAMES = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
@@ -15,9 +16,11 @@ def today() -> date:
 
 
 def parse_day(value: object) -> date | None:
-    """The day that `value` names. None if it names none, or could be two, as 01/02/2026 can."""
+    """The day, in UTC, that `value` names. None if it names none, or could be two, as 01/02/2026 can."""
     text = str(value).strip()
     try:
+        if match := _WITH_OFFSET.fullmatch(text):
+            return datetime.fromisoformat(f"{match[1]}T{match[2]}{match[3]}:{match[4]}").astimezone(timezone.utc).date()
         if match := _YEAR_FIRST.match(text):
             return date(*(int(part) for part in match.groups() if part))
         if match := _YEAR_LAST.match(text):
@@ -25,7 +28,7 @@ def parse_day(value: object) -> date | None:
             if first > 12 or first == second or match[2] == ".":
                 return date(year, second, first)
             return date(year, first, second) if second > 12 else None
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
     words = re.sub(r"(?<=\d)(?:st|nd|rd|th)|[,.-]", " ", text).split()
     for start in (0, 1):  # a weekday may come first

@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -34,7 +35,7 @@ _NEAR = 0.7
 
 def terms(text: str) -> list[str]:
     """The words that carry the meaning, in order and without their endings. A flag stays exactly as it is."""
-    words = _WORD.findall(_NEGATION.sub(" not ", text))
+    words = _WORD.findall(_NEGATION.sub(" not ", unicodedata.normalize("NFKC", text)))
     return [word if word[0] == "-" else _stem(word.casefold()) for word in words if word.casefold() not in _FILLERS]
 
 

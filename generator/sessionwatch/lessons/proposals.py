@@ -14,9 +14,13 @@ from sessionwatch.lessons.lesson import Lesson
 PREAMBLE = "# Proposals\n\nLessons that keep coming back. Decide on them with `sessionwatch approve`.\n"
 WORK_ITEM_CREATED = "work-item-created"
 
-_HEADING = re.compile(r"^ {0,3}#{2,3}[ \t]+PROP-(\d{1,9})\b[ \t]*[:—–-]?[ \t]*(.*)$", re.MULTILINE | re.IGNORECASE)
+_HEADING = re.compile(
+    r"^ *#{2,3}[ \t\xa0]+PROP-(\d{1,9})\b[ \t\xa0]*[:—–-]?[ \t\xa0]*(.*)$", re.MULTILINE | re.IGNORECASE
+)
 _FIELD = re.compile(
-    r"^[ \t]*[-*+][ \t]+\*\*([^*\n]+?)(?:\*\*[ \t]*:|:\*\*)[ \t]*(.*(?:\n[ \t]+(?![-*+] \*\*)\S.*)*)$", re.MULTILINE
+    r"^[ \t\xa0]*[-*+][ \t\xa0]+\*\*([^*\n]+?)(?:\*\*[ \t\xa0]*:|:\*\*)[ \t\xa0]*"
+    r"(.*(?:\n[ \t\xa0]+(?![-*+] \*\*)\S.*)*)$",  # a value may be wrapped
+    re.MULTILINE,
 )
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
@@ -88,7 +92,9 @@ class Proposal:
         return heading
 
     def _field(self, name: str) -> re.Match[str] | None:
-        return next((field for field in _FIELD.finditer(self.text) if field[1].strip().lower() == name.lower()), None)
+        return next(
+            (field for field in _FIELD.finditer(self.text) if field[1].lower().split() == name.lower().split()), None
+        )
 
 
 class Proposals:

@@ -21,6 +21,12 @@ MAX_ALIASED_VALUES = 100_000
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _TOO_DEEP = (f"is nested deeper than the limit of {MAX_NESTING} levels", "Flatten it.")
+_USUAL_FAULTS = (
+    (r"^ *(?:- *)?\t", "is indented with a tab, which YAML forbids", "Indent with spaces."),
+    (r"[:-]\xa0|^ *\xa0", "has a no-break space where YAML needs a plain one", "Type the spaces on that line again."),
+    (r"^```", "is wrapped in a Markdown fence", "Remove the lines of backticks."),
+    (r"^\s*//", "has a // comment", "Remove it."),
+)
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d{0,17})|(?P<fraction>[-+]?\d{0,18}\.\d+)")
 
@@ -205,8 +211,10 @@ def _scalar(text: str) -> Any:
 def _syntax_problem(error: yaml.YAMLError, text: str, name: object) -> Problem:
     mark = getattr(error, "problem_mark", None)
     line = mark.line + 1 if mark else text.count("\n", 0, getattr(error, "position", 0)) + 1
-    if re.search(r"^ *(?:- *)?\t", "\n".join(text.split("\n")[max(line - 2, 0) : line + 1]), re.MULTILINE):
-        return Problem(name, line, "is indented with a tab, which YAML forbids", "Indent with spaces.")
+    nearby = "\n".join(text.split("\n")[max(line - 2, 0) : line + 1])
+    for sign, cause, remedy in _USUAL_FAULTS:
+        if re.search(sign, nearby, re.MULTILINE):
+            return Problem(name, line, cause, remedy)
     cause = getattr(error, "problem", None) or getattr(error, "reason", "unreadable")
     if "nesting" in cause:  # the parser looks ahead, and may meet its own limit before we meet ours
         return Problem(name, line, *_TOO_DEEP)
