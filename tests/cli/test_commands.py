@@ -9,7 +9,7 @@ import pytest
 
 from sessionwatch import __version__
 from support.machine import FIXTURES, REPOSITORY
-from support.reviews import lessons
+from support.reviews import add, lessons
 
 REFERENCE = runpy.run_path(str(REPOSITORY / "scripts" / "command_reference.py"))
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
@@ -33,6 +33,9 @@ def test_one_version_everywhere(project):
 def test_shell_completion(project):
     env = {"_SESSIONWATCH_COMPLETE": "complete_bash", "COMP_WORDS": "sessionwatch app", "COMP_CWORD": "1"}
     assert project.cli(env=env).stdout.split() == ["approve"]
+    lesson = add(project)
+    env |= {"COMP_WORDS": "sessionwatch approve c", "COMP_CWORD": "2"}
+    assert project.cli(env=env).stdout.split() == [lesson]
 
 
 def test_outside_a_project_the_remedy_is_named(project):

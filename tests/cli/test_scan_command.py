@@ -37,7 +37,7 @@ def test_json_for_named_files_outside_any_project(project):
 
 
 def test_the_flag_overrides_the_projects_threshold(project):
-    Session(project).correction("use uv instead of pip")
+    Session(project).correction("this repo uses yarn")
     project.configure(extraction_threshold="high")
     assert "Nothing stands out. To see weaker signs, add --threshold low." in project.cli("scan").stdout
     assert len(project.cli("scan", "--threshold", "medium", "--json").json["candidates"]) == 1
@@ -58,7 +58,7 @@ def test_secrets_and_terminal_codes_are_not_shown_wherever_the_cut_falls(project
 
 def test_bad_input_is_named(project):
     assert "No sessions found" in project.cli("scan").stdout
-    assert "nowhere.jsonl: cannot be read" in project.cli("scan", "nowhere.jsonl", code=1).stderr
+    assert "nowhere.jsonl does not exist" in project.cli("scan", "nowhere.jsonl", code=2).stderr
     assert "holds no transcripts" in project.cli("scan", ".", code=1).stderr
     assert "not in a project" in project.cli("scan", cwd=project.home, code=2).stderr
     torn = project.write("torn.jsonl", (FIXTURES / "transcripts/headless-recovery.jsonl").read_bytes() + b"{\n")

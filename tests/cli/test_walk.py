@@ -33,7 +33,16 @@ def test_the_walk_approves_edits_rejects_and_skips(project):
     ids = [learn(project, times=times, trigger=f"case {times}", action=f"Do {times}") for times in (6, 5, 4, 3)]
     answers = ["e", "", "Do it well", "a", "what?", "d", "guard", "pip install", "", "n", "a", "r", ""]
     screen = in_terminal(project, "approve", answers=answers)
-    assert all(part in screen for part in ("1 of 4", "6 sessions", "name: learned-case-6", "would have stopped 18"))
+    assert all(
+        part in screen
+        for part in (
+            "1 of 4",
+            "6 sessions",
+            "name: learned-case-6",
+            "would have stopped 18",
+            "3 decided, 1 still waiting",
+        )
+    )
     assert [lessons(project)[id]["status"] for id in ids] == ["approved", "approved", "rejected", "proposed"]
     assert "Do it well" in project.read(".claude/skills/learned-case-6/SKILL.md")
 
@@ -55,6 +64,14 @@ def test_a_guard_can_be_declined_after_its_trial(project):
 def test_add_asks_for_what_is_missing(project):
     in_terminal(project, "add", answers=["releasing", "Tag first"])
     assert [lesson["action"] for lesson in lessons(project).values()] == ["Tag first"]
+
+
+def test_a_message_breaks_between_words_but_not_within_a_command(project):
+    screen = in_terminal(project, "show", "no-such-lesson", env={"COLUMNS": "50", "NO_COLOR": "1"})
+    assert screen.splitlines() == [
+        "error: There is no lesson no-such-lesson.",
+        "       `sessionwatch list` shows them all.",
+    ]
 
 
 def test_no_color(project):

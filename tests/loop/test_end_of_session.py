@@ -149,7 +149,11 @@ def test_learn_resumes_after_an_interrupt(claude, project):
 
     claude.api.turns = [answer, interrupt]
     env = {**project.env, "PYTHONPATH": str(REPOSITORY / "generator")}
-    command = [sys.executable, "-m", "sessionwatch", "learn", "--yes"]
+    # A test run in the background inherits an ignored SIGINT, which a terminal's job never does.
+    start = (
+        "import signal as s; s.signal(s.SIGINT, s.default_int_handler); from sessionwatch.cli.main import main; main()"
+    )
+    command = [sys.executable, "-c", start, "learn", "--yes"]
     process = subprocess.Popen(
         command, cwd=project.root, env=env, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True
     )

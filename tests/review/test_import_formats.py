@@ -126,7 +126,7 @@ def test_version_1(read, text):
         ("workflows", "Using Bash", "Common tool sequence: Bash -> Bash.", [], 1),
         ("workflows", "Using deploy", "Hand the rollout to release-agent.", [], 1),
     ]
-    assert lessons[0].text("lastSeen") == "2026-03-02T00:00:00Z"
+    assert min(lesson.text("lastSeen") for lesson in lessons) == "2026-03-02T00:00:00Z"
     for reason in ("Read -> Bash: it gives no advice", "its count", "favourites is not a list of lessons"):
         assert any(reason in item for item in left_out)
 
@@ -238,3 +238,9 @@ def test_an_index_leads_to_its_own_folder_only(project, read):
 )
 def test_files_as_people_save_them_under_any_name(read, text, save):
     assert read(save(text), "export.txt") == read(text)
+
+
+def test_a_how_that_only_says_when_is_the_trigger_and_not_part_of_the_action(read):
+    note = "---\ntype: feedback\n---\nAlways use tabs.\n\n**How to apply:** when editing a Makefile\n"
+    (lesson,), _ = read(note, "tabs.md")
+    assert (lesson.action, "editing a Makefile" in lesson.trigger) == ("Always use tabs.", True)

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from sessionwatch.cli.output import JsonFlag, current_project, examples
-from sessionwatch.cli.views import LessonId, show_decision
+from sessionwatch.cli.views import LessonId, lesson_ids, show_decision
 from sessionwatch.core.errors import UsageError
 
 app = typer.Typer()
@@ -31,7 +31,10 @@ class Form(str, Enum):
 )
 def approve(
     lesson_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="A lesson. Without one, walk through all that are waiting.")
+        str | None,
+        typer.Argument(
+            metavar="[ID]", autocompletion=lesson_ids, help="A lesson. Without one, walk through all that are waiting."
+        ),
     ] = None,
     forms: Annotated[
         list[Form] | None,

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import sys
+
 import typer
 
-from sessionwatch.cli.output import JsonFlag, current_project, examples, plain, print_json, show, styled
+from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, show, styled, wrapped
 
 app = typer.Typer()
 
@@ -20,6 +22,6 @@ def doctor(as_json: JsonFlag = False) -> None:
     if as_json:
         print_json({"checks": [check._asdict() for check in checks]})
     for name, status, message in () if as_json else checks:
-        show(styled(*_MARKS[status]), styled(f" {name:<13}", bold=True), plain(message.replace("\n", "\n" + " " * 15)))
+        show(styled(*_MARKS[status]), styled(f" {name:<13}", bold=True), wrapped(message, 15, sys.stdout))
     if any(check.status == PROBLEM for check in checks):
         raise typer.Exit(1)

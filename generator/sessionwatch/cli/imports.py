@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessionwatch.cli.output import JsonFlag, current_project, examples, plain, print_json, say, show, styled
+from sessionwatch.cli.output import JsonFlag, complain, current_project, examples, plain, print_json, say, show, styled
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def import_(
     else:
         _show(outcome, dry_run)
     for problem in outcome.problems:
-        typer.echo(styled("error: ", "red") + plain(problem), err=True)
+        complain(problem)
     if outcome.problems:
         raise typer.Exit(1)
 

@@ -22,7 +22,14 @@ def _known_host(name: str) -> str:
 
 
 Host = Annotated[
-    str, typer.Option("--host", metavar="HOST", callback=_known_host, help=f"The agent: {', '.join(HOSTS)}.")
+    str,
+    typer.Option(
+        "--host",
+        metavar="HOST",
+        autocompletion=lambda: list(HOSTS),
+        callback=_known_host,
+        help=f"The agent: {', '.join(HOSTS)}.",
+    ),
 ]
 
 
@@ -41,9 +48,12 @@ def install(host: Host = "claude") -> None:
 @app.command(epilog=examples("sessionwatch uninstall", "sessionwatch uninstall --host gemini"))
 def uninstall(host: Host = "claude") -> None:
     """Remove the plugin from an agent. Lessons stay."""
-    from sessionwatch.deliver import installation
+    from sessionwatch.deliver import installation, terminal
 
+    had_script = terminal.script().exists()
     name, had_us = installation.uninstall(host)
+    if had_script and not terminal.script().exists():
+        say(f"Removed {terminal.script()}. After a new install, `link` writes it again.")
     if had_us:
         say(f"Removed from {name}. Lessons stay in each project's .ai-engineering folder.", "green")
     else:

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from sessionwatch import __version__
-from sessionwatch.cli.output import examples, plain, say, styled
+from sessionwatch.cli.output import complain, examples, say
 from sessionwatch.core.errors import SessionwatchError
 
 # Each module has a typer `app`. It imports the code behind a command inside that command, so that `--help` is quick.
@@ -62,5 +62,5 @@ def main() -> None:
 
 
 def _fail(message: object, exit_code: int) -> None:
-    typer.echo(styled("error: ", "red") + plain(message), err=True)
+    complain(message)
     sys.exit(exit_code)

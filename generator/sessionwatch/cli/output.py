@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, TextIO
 
 import typer
 
@@ -48,7 +51,23 @@ def say(text: object = "", color: str | None = None, *, bold: bool = False, dim:
 
 
 def warn(text: object) -> None:
-    typer.echo(styled("warning: ", "yellow") + plain(text), err=True)
+    typer.echo(styled("warning: ", "yellow") + wrapped(text, len("warning: "), sys.stderr), err=True)
+
+
+def complain(text: object) -> None:
+    typer.echo(styled("error: ", "red") + wrapped(text, len("error: "), sys.stderr), err=True)
+
+
+def wrapped(text: object, margin: int, stream: TextIO) -> str:
+    """Prose that starts at `margin`, broken between words if `stream` is a terminal. A command stays on one line."""
+    if not stream.isatty():
+        return plain(text)
+    width = max(shutil.get_terminal_size().columns - margin, 30)
+    lines = []
+    for line in plain(text).split("\n"):
+        glued = re.sub(r"`[^`]*`|^ .*", lambda command: command[0].replace(" ", "\0"), line)
+        lines += textwrap.wrap(glued, width, break_long_words=False, break_on_hyphens=False)
+    return ("\n" + " " * margin).join(lines).replace("\0", " ")
 
 
 def print_json(document: object) -> None:

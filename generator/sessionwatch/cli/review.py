@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessionwatch.cli.output import JsonFlag, current_project, examples, is_interactive, print_json, progress, say, warn
+from sessionwatch.cli.output import (
+    JsonFlag,
+    current_project,
+    examples,
+    is_interactive,
+    print_json,
+    progress,
+    say,
+    warn,
+    wrapped,
+)
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.text import MAX_FILE_BYTES, counted, decode, read_text
 
@@ -137,18 +147,19 @@ def _plan(learner: Learner, model: str, max_cost: float) -> str:
     return (
         f"This sends {counted(learner.result.remaining, 'redacted excerpt')} from {counted(sessions, 'session')}, "
         f"with your lessons and passages of the project's instruction files, to the model {model} through your own "
-        f"`claude`. It stops at ${max_cost:g}."
+        f"`claude`. It stops at ${max_cost:.2f}."
     )
 
 
 def _get_consent(plan: str, yes: bool) -> None:
-    typer.echo(plan, err=True)
+    typer.echo(wrapped(plan, 0, sys.stderr), err=True)
     if yes:
         return
     if not is_interactive():
         raise SessionwatchError("Nothing was sent. Add --yes to agree, or --dry-run to read it first.")
     if not typer.confirm("Send? (--dry-run shows the text)", err=True):
-        raise SessionwatchError("Nothing was sent.")
+        typer.echo("Nothing was sent.", err=True)
+        raise typer.Exit(1)
 
 
 def _show_briefs(learner: Learner, plan: str, as_json: bool) -> None:

@@ -89,10 +89,10 @@ def _show_scan(result: Scan, threshold: str, named: bool) -> None:
         say("\nNothing stands out." + ("" if threshold == "low" else " To see weaker signs, add --threshold low."))
         return
     learn = "sessionwatch learn --transcript PATH" if named else "sessionwatch learn"
-    show("\n", styled("Next", bold=True), "  Nothing is saved yet. To turn these into lessons:")
-    show("  ", styled(f"{learn:<38}", "cyan"), "reviews them all with your own Claude Code")
+    show("\n", styled("Next", bold=True), "  A scan saves nothing. To turn what is unreviewed into lessons:")
+    show("  ", styled(f"{learn:<38}", "cyan"), "with your own Claude Code")
     if not named:
-        show("  ", styled(f"{'/ai-session-watch --review':<38}", "cyan"), "does it from inside a session")
+        show("  ", styled(f"{'/ai-session-watch --review':<38}", "cyan"), "from inside a session")
 
 
 def _show_totals(result: Scan) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessionwatch.cli.output import JsonFlag, current_project, examples, plain, print_json, say, styled, warn
+from sessionwatch.cli.output import JsonFlag, complain, current_project, examples, print_json, say, warn
 from sessionwatch.core.config import MIRROR_HOSTS
 from sessionwatch.core.text import counted
 
@@ -29,7 +29,10 @@ def sync(
     host: Annotated[
         list[str] | None,
         typer.Option(
-            "--host", metavar="HOST", help=f"Mirror to this host only; repeatable: {', '.join(MIRROR_HOSTS)}."
+            "--host",
+            metavar="HOST",
+            autocompletion=lambda: list(MIRROR_HOSTS),
+            help=f"Mirror to this host only; repeatable: {', '.join(MIRROR_HOSTS)}.",
         ),
     ] = None,
     as_json: JsonFlag = False,
@@ -50,7 +53,7 @@ def sync(
     else:
         _show_changes(outcome, dry_run)
     for problem in outcome.problems:
-        typer.echo(styled("error: ", "red") + plain(problem), err=True)
+        complain(problem)
     if outcome.problems or (check and outcome.changes):
         raise typer.Exit(1)
 

@@ -34,7 +34,7 @@ _WHOSE = "Ours is what was checked out (in a rebase, the branch that you rebase 
 
 @app.command(
     epilog=examples(
-        "git pull; sessionwatch resolve",
+        "git pull --no-rebase; sessionwatch resolve",
         "sessionwatch resolve --keep c3f91a2b0=theirs",
         "sessionwatch resolve --keep ours",
     )
@@ -90,7 +90,7 @@ def _ask(conflict: Conflict) -> str:
 
 
 def _show_conflict(conflict: Conflict) -> None:
-    say(f"Both sides changed {conflict.subject}", bold=True)
+    say(f"Both sides changed {': '.join(filter(None, (conflict.subject, conflict.title)))}", bold=True)
     for side, fields in zip(_SIDES, (conflict.ours, conflict.theirs)):
         for key, value in fields.items():
             text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
@@ -114,7 +114,7 @@ def _show(result: Resolution) -> None:
         say(f"These may be one lesson. If so: sessionwatch combine {one.id} {other.id}")
         say(f"  {one.id}  {one.title}\n  {other.id}  {other.title}", dim=True)
     if result.staged:
-        say(f"Staged {counted(len(result.staged), 'file')}. Commit them, or continue the rebase.", "green")
+        say("Staged our files. Commit them, or continue the rebase.", "green")
     elif result.changed:
         say(f"Mended {counted(len(result.changed), 'file')}.", "green")
     elif not result.conflicts and not result.problems:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessionwatch.cli.output import plain, print_json, say, show, styled, warn
+from sessionwatch.cli.output import current_project, plain, print_json, say, show, styled, warn
+from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.text import counted, shorten
 
 if TYPE_CHECKING:
@@ -16,7 +17,23 @@ if TYPE_CHECKING:
     from sessionwatch.deliver.trial import Trial
     from sessionwatch.lessons.lesson import Lesson
 
-LessonId = Annotated[str, typer.Argument(metavar="ID", help="A lesson's id, a unique prefix of it, or its PROP-NNN.")]
+
+def lesson_ids() -> list[str]:
+    """For shell completion, which must not fail."""
+    from sessionwatch.lessons.store import load_store
+
+    try:
+        return [name for lesson in load_store(current_project()) for name in (lesson.id, lesson.proposal) if name]
+    except SessionwatchError:
+        return []
+
+
+LessonId = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID", autocompletion=lesson_ids, help="A lesson's id, a unique prefix of it, or its PROP-NNN."
+    ),
+]
 
 _COLORS = {"proposed": "yellow", "observed": None, "approved": "green", "retired": "blue", "rejected": "red"}
 _FIELDS = {
@@ -36,7 +53,7 @@ def show_table(lessons: list[Lesson]) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
     lines = [styled(f"{'ID':<{id_width}}  {'STATUS':<8}  {'DETAIL':<8}  SEEN  CONF  LESSON", dim=True)]
     for lesson in sorted(lessons, key=lambda lesson: (order.index(lesson.status), -lesson.count)):
-        detail = "+".join(delivery.form for delivery in lesson.deliveries) or lesson.proposal * lesson.is_open
+        detail = "+".join(delivery.form for delivery in lesson.deliveries) or _label(lesson)
         against = f" (contradicted in {len(lesson.contradictions)})" if lesson.contradictions else ""
         lines.append(
             plain(f"{lesson.id:<{id_width}}  ")
@@ -103,6 +120,10 @@ def show_decision(verb: str, decision: Decision, as_json: bool, **more: object) 
         say(f"  {lesson.text('proposedFix')}")
     if verb == "Added":
         say(f"To put it to work: sessionwatch approve {lesson.id}")
+
+
+def _label(lesson: Lesson) -> str:
+    return (lesson.proposal or "waiting") if lesson.is_waiting else ""
 
 
 def _evidence(lesson: Lesson) -> str:

@@ -51,10 +51,15 @@ def walk(project: Project, *, only_list: bool, as_json: bool) -> None:
         show_table(waiting)
         say("Give an ID, or run that in a terminal to walk through them.", dim=True)
     else:
-        for number, lesson in enumerate(waiting, 1):
-            say(f"\n── {number} of {len(waiting)} " + "─" * 50, dim=True)
-            if not _decide(project, lesson):
-                return
+        try:
+            for number, lesson in enumerate(waiting, 1):
+                say(f"\n── {number} of {len(waiting)} " + "─" * 50, dim=True)
+                if not _decide(project, lesson):
+                    break
+        except typer.Abort:  # Ctrl-C: each decision so far is saved
+            say()
+        left = sum(lesson.is_waiting for lesson in load_store(project))
+        say(f"\n{len(waiting) - left} decided, {left} still waiting.")
 
 
 def ask_for_wording(lesson: Lesson) -> dict[str, Any]:
@@ -112,6 +117,9 @@ def _ask_for_delivery() -> Request:
         return Request((form,))
     command = typer.prompt("Command to stop (Enter for none)", default="", show_default=False)
     path = typer.prompt("Files to protect, as a glob (Enter for none)", default="", show_default=False)
+    if not command and not path:
+        say("A guard needs one of the two, so the delivery stays as it was.")
+        return Request()
     once = typer.confirm("Stop it only once a session, as a reminder?")
     return Request((GUARD,), (command,) if command else (), (path,) if path else (), once=once)
 
@@ -123,6 +131,7 @@ def _choose(question: str, choices: tuple[str, ...], default: str) -> str:
         fitting = [choice for choice in choices if choice.startswith(answer)]
         if len(fitting) == 1:
             return fitting[0]
+        say("Type one of those, or its first letters.", dim=True)
 
 
 def _approve(draft: Preview) -> decisions.Decision:

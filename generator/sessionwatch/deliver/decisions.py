@@ -72,9 +72,8 @@ def retire(project: Project, reference: str, *, force: bool = False) -> Decision
     with _deciding(project, reference, force=force) as (_, decision):
         lesson = decision.lesson
         if lesson.status not in (APPROVED, RETIRED):
-            raise SessionwatchError(
-                f"{lesson.id} is not delivered. To refuse it, run `sessionwatch reject {lesson.id}`."
-            )
+            remedy = f" To refuse it, run `sessionwatch reject {lesson.id}`." if lesson.is_open else ""
+            raise SessionwatchError(f"{lesson.id} is {lesson.status}, so there is nothing to withdraw.{remedy}")
         decision.lesson = lesson.changed(status=RETIRED, deliveries=None)
     return decision
 

@@ -35,7 +35,7 @@ class Preview:
             named = [f"`{command}`" for command in delivery.commands] + [
                 f"changes to {path}" for path in delivery.paths
             ]
-            return f"a guard that {verb} {', '.join(named)}{', once a session' if delivery.once else ''}"
+            return f"{verb} {', '.join(named)}{', once a session' if delivery.once else ''}"
         if delivery.form == RECALL:
             return "told to the agent when this error returns"
         if delivery.external:

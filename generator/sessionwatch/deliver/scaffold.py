@@ -40,9 +40,7 @@ def _answers(lesson: Lesson, name: str) -> dict[str, Any]:
     return {
         "name": name,
         "description": inert(excerpt(description, 2 * MAX_DESCRIPTION_CHARS)),
-        "title": inert(
-            lesson.title if lesson.text("title") else name.removeprefix("learned-").replace("-", " ").capitalize()
-        ),
+        "title": inert(lesson.title if lesson.text("title") else heading(lesson)),
         "situation": inert(heading(lesson)),
         "symptom": inert(symptom) if is_news else "",
         "action": inert(sentence(lesson.action)),

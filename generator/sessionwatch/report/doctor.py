@@ -90,14 +90,14 @@ def _python(_: Project) -> Iterator[Finding]:
 def _last_event(project: Project) -> Iterator[Finding]:
     history = read_history(project)
     real = [event for event in history.events if not event.session.startswith(_TEST_SESSION)]
+    unheard = [hosts.module(host, "setup") for host in hosts.HOSTS if all(event.host != host for event in real)]
+    silent = [setup for setup in unheard if setup.registered_hook()]
     if real:
         yield OK, f"{real[-1].timestamp} from {real[-1].host}; {counted(len(real), 'event')} in the log."
-    else:
+    if silent:
+        yield WARNING, "\n".join(f"{setup.NAME} has sent no event here yet. {setup.NEXT_STEP}" for setup in silent)
+    elif not real:
         yield WARNING, "None yet. Start a new session of your agent in this project."
-    for host in hosts.HOSTS:
-        setup = hosts.module(host, "setup")
-        if all(event.host != host for event in real) and setup.registered_hook():
-            yield WARNING, f"{setup.NAME} has the plugin, but has sent no event here. {setup.NEXT_STEP}"
     if history.skipped_lines:
         yield OK, f"{counted(history.skipped_lines, 'damaged line')} passed over; retention removes such lines."
 

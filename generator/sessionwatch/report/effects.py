@@ -90,7 +90,9 @@ class Entry:
             more = counted(after.unreviewed, "more session" if after.chances else "session")
             return f"{opening} Run `sessionwatch learn` to review {more} that would count."
         named = sorted(label for label in subject.programs if "#" not in label)
-        runs = named + ["its command"] * (len(named) < len(subject.programs))
+        runs = named + ["a command of the project's own" if named else "its command"] * (
+            len(named) < len(subject.programs)
+        )
         ways = [f"{verb} {' or '.join(names)}" for verb, names in (("runs", runs), ("changes", subject.paths)) if names]
         if not ways:
             return f"{opening} Each reviewed session is one."

@@ -87,7 +87,7 @@ class Learner:
         question, faults = render_brief(brief), ""
         for _ in range(2):
             if self.result.cost >= max_cost:
-                return f"the spending cap of ${max_cost:g} is reached; raise it with --max-cost"
+                return f"the spending cap of ${max_cost:.2f} is reached; raise it with --max-cost"
             answer = headless.ask(
                 client, instructions(), question + faults, _schema(), model, max_cost - self.result.cost
             )

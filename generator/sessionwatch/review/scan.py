@@ -10,7 +10,7 @@ from itertools import accumulate
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.config import Config
-from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.history import framework_skills, read_history
 from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import Detector, shortlist
@@ -80,6 +80,8 @@ def named_transcripts(paths: Iterable[str | os.PathLike[str]]) -> list[Transcrip
     """A named file must be a transcript. In a named folder, other files are passed over."""
     found: dict[str, Transcript] = {}
     for path in (os.fspath(each) for each in paths):
+        if not os.path.exists(path):
+            raise UsageError(f"{path} does not exist. Check the path.")
         for transcript in _in_folder(path) if os.path.isdir(path) else [open_transcript(path)]:
             found.setdefault(os.path.realpath(transcript.path), transcript)
     return list(found.values())

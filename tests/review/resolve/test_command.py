@@ -73,7 +73,7 @@ def test_it_tells_what_it_did_and_what_to_run_next(ana):
         f"Proposed PROP-003: {UV['action']} (3 sessions)",
         "`sessionwatch work-items`",
         f"sessionwatch combine {lesson} {likely}",
-        "Staged 2 files.",
+        "Staged our files.",
     ):
         assert words in told
 

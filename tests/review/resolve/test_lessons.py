@@ -2,6 +2,7 @@
 
 import pytest
 
+from sessionwatch.review.resolve import resolve
 from support.team import ARCHIVE, CHANGELOG, CLIENT, MIGRATE, PROPOSALS, STORE, UV, UV_TWIN
 
 REWORDED = "Ask before you install anything"
@@ -64,7 +65,10 @@ def test_opposite_decisions_are_a_conflict_and_nothing_is_written(shared, keep, 
     ben.reinforce(lesson)
     ana.pull(ben)
     before = ana.files(), ana.git("ls-files", "--stage")
-    assert ana.resolve().conflicts == [(lesson, {"decision": "approved --as rule"}, {"decision": "rejected"})]
+    assert ana.resolve().conflicts == [
+        (lesson, {"decision": "approved --as rule"}, {"decision": "rejected"}, "Run uv add, not pip install")
+    ]
+    assert "names no conflict" in resolve(ana.project, {"c4": "ours"}).warnings[0]
     assert (ana.files(), ana.git("ls-files", "--stage")) == before
     ana.settle(keep)
     assert (ana.lesson(lesson).status, ana.lesson(lesson).count) == (status, 2)

@@ -91,7 +91,7 @@ def test_one_field_rewritten_by_both_is_a_conflict(ana):
     for clone in (ana, ben):
         clone.replace(PROPOSALS, "**Target**: LESSONS.md", f"**Target**: {clone.name}.md")
     ana.pull(ben)
-    assert ana.resolve().conflicts == [("PROP-001", {"target": "ana.md"}, {"target": "ben.md"})]
+    assert ana.resolve().conflicts == [("PROP-001", {"target": "ana.md"}, {"target": "ben.md"}, "")]
     ana.settle("theirs")
     assert "**Target**: ben.md" in ana.read(PROPOSALS)
 

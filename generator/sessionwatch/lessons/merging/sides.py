@@ -22,6 +22,7 @@ class Conflict(NamedTuple):
     subject: str  # a lesson's id, a PROP-NNN or a file's name
     ours: dict[str, Any]
     theirs: dict[str, Any]
+    title: str = ""  # of the lesson, if it is about one
 
 
 @dataclass
@@ -30,6 +31,7 @@ class Merge:
 
     choices: Mapping[str, str] = field(default_factory=dict)  # a side for each subject, in lower case
     conflicts: dict[str, Conflict] = field(default_factory=dict)
+    asked: set[str] = field(default_factory=set)  # every subject that needed a choice, in lower case
     warnings: list[str] = field(default_factory=list)
     seen: dict[str, list[Lesson]] = field(default_factory=dict)  # every version of each lesson
     removed: dict[str, Lesson] = field(default_factory=dict)  # the base of those that one side removed and one changed
@@ -40,8 +42,10 @@ class Merge:
 
     def keeps_ours(self, subject: str, ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
         choice = self.choices.get(subject.lower()) or self.choices.get(EVERY_SUBJECT)
+        self.asked.add(subject.lower())
         if not choice:
-            conflict = self.conflicts.setdefault(subject, Conflict(subject, {}, {}))
+            title = next((lesson.title for lesson in self.seen.get(subject, ())), "")
+            conflict = self.conflicts.setdefault(subject, Conflict(subject, {}, {}, title))
             conflict.ours.update(ours)
             conflict.theirs.update(theirs)
         return choice != THEIRS

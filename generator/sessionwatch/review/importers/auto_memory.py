@@ -79,7 +79,8 @@ def _read_rule(note: Note, rule: list[Block], kind: str, *, is_alone: bool) -> F
     for block in rule:
         label = block.label if block.label in (WHY, HOW) else label
         parts[label].append(block)
-    action, steps, dropped = advice([*parts[""], *parts[HOW]])
+    says_only_when = bool(parts[""]) and len(parts[HOW]) == 1 and _TRAILING.match(parts[HOW][0].text)
+    action, steps, dropped = advice(parts[""] + ([] if says_only_when else parts[HOW]))
     action = action or note.header.get("description", "")
     name = note.header.get("name", "")
     is_slug = " " not in name

@@ -42,7 +42,7 @@ class Resolution:
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "conflicts": [{"id": subject, "ours": ours, "theirs": theirs} for subject, ours, theirs in self.conflicts],
+            "conflicts": [{"id": item.subject, "ours": item.ours, "theirs": item.theirs} for item in self.conflicts],
             "joined": [{"lesson": gone, "into": kept} for kept, gone in self.joined],
             "likely_twins": [[one.id, other.id] for one, other in self.likely_twins],
             "renumbered": [{"from": item.old, "to": item.new} for item in self.renumbered],
@@ -65,7 +65,9 @@ def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
         merge.warnings += separate_names(project, books.store)
         result = Resolution(joined=books.joined, renumbered=put_in_order(books, merge), warnings=merge.warnings)
         if merge.conflicts:
-            return Resolution(list(merge.conflicts.values()))
+            unused = sorted(choices.keys() - merge.asked - {""})
+            warnings = [f"{subject} names no conflict. Give --keep the whole id, as it is shown." for subject in unused]
+            return Resolution(list(merge.conflicts.values()), warnings=warnings)
         evaluation = evaluate(books.store, books.proposals, WrittenLessons(project))
         result.proposals = [lesson for lesson, _ in evaluation.proposed]
         result.likely_twins = likely_twins(books)[:MAX_LIKELY_TWINS]
