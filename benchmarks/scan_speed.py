@@ -1,7 +1,4 @@
-"""Time `sessionwatch scan` beside a plain `json.loads` loop, and measure its memory on one very large file.
-
-python benchmarks/scan_speed.py
-"""
+"""Time `sessionwatch scan` beside a plain `json.loads` loop, and measure its memory on one very large file."""
 
 from __future__ import annotations
 
@@ -12,7 +9,9 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
+from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
 
@@ -59,9 +58,10 @@ def many_files(megabytes: float = 200, files: int = 200, samples: int = 7) -> di
 
 def one_large_file(megabytes: float = 600) -> dict[str, float]:
     """The target is a peak under 150 MB."""
-    with tempfile.TemporaryDirectory() as scratch:
+    # A child's peak starts from its parent's size, so it is measured from a new, small process.
+    with ProcessPoolExecutor(1, get_context("spawn")) as fresh, tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "sessions")
-        run = _scan(folder, write_sessions(folder, megabytes, 1), 1)
+        run = fresh.submit(_scan, folder, write_sessions(folder, megabytes, 1), 1).result()
     return {"peak_megabytes": run.peak_megabytes, "seconds": run.seconds}
 
 
@@ -86,8 +86,3 @@ def _run(*arguments: str | Path) -> Run:
     assert status == 0, f"{arguments[0]} failed"
     peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
     return Run(output, time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak)
-
-
-if __name__ == "__main__":
-    for title, measure in (("200 MB in 200 files", many_files), ("One file of 600 MB", one_large_file)):
-        print(f"{title}: " + ", ".join(f"{name} {value:.2f}" for name, value in measure().items()))

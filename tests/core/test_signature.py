@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sessionwatch.core import shell
-from sessionwatch.core.signature import error_line, hides_failure, signature
+from sessionwatch.core.error_lines import ranked_line
+from sessionwatch.core.signature import hides_failure, signature
 
 TRACEBACK = """Traceback (most recent call last):
   File "{}", line {}, in <module>
@@ -99,7 +100,7 @@ def test_a_hooks_shortened_text_agrees_with_the_whole_output(error_comes_first):
 
 def test_the_error_line_is_the_cause_not_a_warning_or_a_summary():
     output = "warning: cannot find a cache\nok\nE   KeyError: 'PORT'\nERROR tests/test_a.py\n1 error in 0.2s"
-    assert error_line(output) == "E   KeyError: 'PORT'"
+    assert ranked_line(output)[1] == "E   KeyError: 'PORT'"
 
 
 def test_what_we_added_to_an_output_is_not_part_of_the_error():

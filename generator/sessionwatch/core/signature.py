@@ -43,13 +43,6 @@ def signature(text: str) -> str:
     return line_signature(*ranked_line(text))
 
 
-def error_line(text: str) -> str:
-    """The line of a failed call's output that says what went wrong."""
-    from sessionwatch.core.error_lines import ranked_line
-
-    return ranked_line(text)[1]
-
-
 def line_signature(rank: int, line: str) -> str:
     from sessionwatch.core.error_lines import SYMPTOM, is_generic
 

@@ -64,7 +64,7 @@ def _group_corrections(corrections: list[Candidate]) -> None:
     for each in sorted(corrections, key=lambda each: (each.timestamp, each.anchor)):
         own = words[each.anchor]
         keys = sorted(own - unshared, key=rarity.__getitem__)[:KEY_WORDS]
-        tried = (anchor for key in keys for anchor in founders.get(key, ())[-GROUPS_PER_WORD:])
+        tried = dict.fromkeys([anchor for key in keys for anchor in founders.get(key, ())[-GROUPS_PER_WORD:]])
         each.group = next((anchor for anchor in tried if _are_alike(own, words[anchor])), each.anchor)
         for key in keys if each.group == each.anchor else ():
             founders.setdefault(key, []).append(each.anchor)

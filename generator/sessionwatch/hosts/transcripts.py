@@ -55,7 +55,7 @@ class Transcript:
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """The JSON objects from `offset` on. A bad line is counted and skipped; a half-written last one waits."""
-        with open(self.path, "rb", buffering=1 << 16) as file:
+        with open(self.path, "rb", buffering=1 << 14) as file:
             read_line, parse = self._line_reader(file), self.parse
             while line := read_line(MAX_ROW_BYTES):
                 self.offset += len(line)
@@ -73,7 +73,7 @@ class Transcript:
                     self._skip(line, read_line)
 
     def _line_reader(self, file: BinaryIO) -> Callable[[int], bytes]:
-        opening = file.read(1 << 16)
+        opening = file.read(1 << 14)
         encoding = encoding_of(opening)
         if encoding.startswith("utf-8") and (b"\n" in opening or b"\r" not in opening):
             self.offset = file.seek(self.offset or (3 if encoding == "utf-8-sig" else 0))
@@ -96,13 +96,14 @@ def open_transcript(path: str) -> Transcript:
         raise BadFileError(Problem(path, 0, "is not a regular file", "Save the transcript to a file, and name that."))
     probe = Transcript(path, "")
     rows: list[dict[str, Any]] = []
+    readers = {host: hosts.module(host, "transcripts") for host in reversed(hosts.HOSTS)}
     try:
         for _, row in zip(range(OPENING_ROWS), probe.rows()):
             rows.append(row)
-            for host in reversed(hosts.HOSTS):
-                if hosts.module(host, "transcripts").claims(rows):
+            for host, reader in readers.items():
+                if reader.claims(rows):
                     return Transcript(path, host)
-        gemini = hosts.module("gemini", "transcripts")  # its older clients wrote one document, and no rows
+        gemini = readers["gemini"]  # its older clients wrote one document, and no rows
         if gemini.claims(gemini.document(path)):
             return Transcript(path, "gemini")
     except OSError as error:

@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 4
-_BATCHES_PER_WORKER = 24
+_BATCHES_PER_WORKER = 64
 
 
 def spread(work: Callable[[Item], Result], items: list[Item], *, is_large: bool) -> Iterator[Result]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate
@@ -19,6 +19,7 @@ from sessionwatch.hosts.transcripts import Transcript, open_transcript
 from sessionwatch.review.fast_rows import QuickTranscript
 from sessionwatch.review.parallel import spread
 
+BATCH_EVENTS = 200  # reading and detecting in turns of this size keeps each one's code in the processor's cache
 MIN_PARALLEL_BYTES = 16 * 1024 * 1024
 
 _SUFFIXES = (".jsonl", ".json")
@@ -118,7 +119,10 @@ def _scan_file(named: Transcript) -> tuple[Session, list[Candidate]]:
     session = Session("", transcript.path, transcript.host)
     detector = Detector()
     try:
-        detector.read(_timed(transcript.events(), session))
+        stream = transcript.events()
+        while batch := list(islice(stream, BATCH_EVENTS)):
+            _note_times(session, batch)
+            detector.read(batch)
     except OSError as error:  # the host may delete an old session at any moment
         session.problem = f"cannot be read ({error.strerror})"
     session.id, session.is_side_chain = transcript.id, transcript.is_side_chain
@@ -133,12 +137,10 @@ def _scan_file(named: Transcript) -> tuple[Session, list[Candidate]]:
     return session, candidates
 
 
-def _timed(stream: Iterator[events.Event], session: Session) -> Iterator[events.Event]:
-    for event in stream:
-        if not session.origin:
-            session.origin, session.started = f"{event.id} {event.timestamp}", event.timestamp
-        session.ended = event.timestamp or session.ended
-        yield event
+def _note_times(session: Session, batch: list[events.Event]) -> None:
+    if not session.origin:
+        session.origin, session.started = f"{batch[0].id} {batch[0].timestamp}", batch[0].timestamp
+    session.ended = next((event.timestamp for event in reversed(batch) if event.timestamp), session.ended)
 
 
 def _from_history(project: Project, with_transcript: set[str]) -> Iterator[Candidate]:

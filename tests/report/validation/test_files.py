@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sessionwatch.core.project import Project
-from sessionwatch.report.validation import validate_files, validate_paths, validate_project
+from sessionwatch.report.validation import validate_files, validate_paths
 from support.machine import REPOSITORY, shared_data
 from support.skills import add_skill
 
@@ -55,7 +55,7 @@ def is_a_plugin(project):
 )
 def test_one_fault_is_one_problem(project, name, text, line, words):
     project.write(name, text)
-    (problem,) = validate_project(Project(project.root))
+    (problem,) = validate_files(Project(project.root)).problems
     assert (problem.file, problem.line) == (name, line)
     assert words in str(problem)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sessionwatch.lessons.lesson import Lesson
 
-OURS, THEIRS = SIDES = ("ours", "theirs")
+THEIRS = "theirs"
 EVERY_SUBJECT = ""
 
 

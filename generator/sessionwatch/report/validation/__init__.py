@@ -1,5 +1,5 @@
 """Every problem in every file of ours, at once."""
 
-from sessionwatch.report.validation.files import Report, validate_files, validate_paths, validate_project
+from sessionwatch.report.validation.files import Report, validate_files, validate_paths
 
-__all__ = ["Report", "validate_files", "validate_paths", "validate_project"]
+__all__ = ["Report", "validate_files", "validate_paths"]

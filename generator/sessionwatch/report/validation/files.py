@@ -60,10 +60,6 @@ class Report:
     warnings: list[Problem] = field(default_factory=list)
 
 
-def validate_project(project: Project) -> list[Problem]:
-    return validate_files(project).problems
-
-
 def validate_files(project: Project) -> Report:
     """Check the project's own files: its observations, skills, mirrors and, in a plugin, the manifests."""
     return _run(_project_files(project), project)

@@ -12,7 +12,6 @@ from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.jsonfile import parse_json
-from sessionwatch.core.project import Project
 from sessionwatch.core.text import MAX_LINE_CHARS, conflict_line, counted, read_text
 from sessionwatch.deliver.frontmatter import without_code
 from sessionwatch.lessons.dates import parse_day
@@ -20,7 +19,7 @@ from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store_checks import store_faults
 from sessionwatch.lessons.yamlfile import parse_yaml
 from sessionwatch.report.validation.findings import Advice, Parsed, Place
-from sessionwatch.review.trackers.manifest import read_manifest, read_settings
+from sessionwatch.review.trackers.manifest import manifest_at, settings_at
 from sessionwatch.schemas import violations
 
 _RESOLVE = "Run `sessionwatch resolve`."
@@ -76,11 +75,9 @@ def check_meta(path: str) -> Iterator[Problem]:
 
 def check_manifest(path: str) -> Iterator[Problem]:
     """The reader forgives other spellings, so it decides. Where it objects, the schema finds every fault's line."""
-    project = Project(path)  # a file holds no other manifest, so the reader takes the one that it is given
-    project.manifest = path
-    read_manifest(project)
+    manifest_at(path)
     try:
-        read_settings(project)
+        settings_at(path)
     except BadFileError as error:
         yield from list(_read_yaml(path).against("manifest")) or error.problems
 

@@ -30,13 +30,19 @@ class Settings(NamedTuple):
 
 def read_manifest(project: Project) -> dict[str, Any]:
     """The whole manifest; empty if there is none. The tracker's keys come back in their usual spelling."""
-    path = _path(project)
-    return dict(_respelt(_parse(read_text(path, guess=True), path)))
+    return manifest_at(_path(project))
 
 
 def read_settings(project: Project) -> Settings | None:
+    return settings_at(_path(project))
+
+
+def manifest_at(path: str) -> dict[str, Any]:
+    return dict(_respelt(_parse(read_text(path, guess=True), path)))
+
+
+def settings_at(path: str) -> Settings | None:
     """None if the manifest asks for no work items. A fault in such a manifest is not ours to mention."""
-    path = _path(project)
     text = read_text(path, guess=True)
     if not re.search(r"^[^#\n]*work[ _-]?items", text, re.IGNORECASE | re.MULTILINE):
         return None
