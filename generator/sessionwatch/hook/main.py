@@ -22,12 +22,11 @@ MAX_REPLY_CHARS = 2000
 
 def main() -> None:
     try:
-        if os.environ.get("SESSIONWATCH_OFF", "") in ("", "0"):
-            fast.give_up_after(seconds=5)
-            with open(0, "rb", buffering=0) as stdin:
-                payload = fast.loads(stdin.read().decode("utf-8", "replace").removeprefix("\ufeff"))
-            if answer := handle(payload):
-                os.write(1, fast.dumps(answer).encode())
+        fast.give_up_after(seconds=5)
+        with open(0, "rb", buffering=0) as stdin:  # even when we are off, or the host's write would fail
+            text = stdin.read().decode("utf-8", "replace").removeprefix("\ufeff")
+        if os.environ.get("SESSIONWATCH_OFF", "") in ("", "0") and (answer := handle(fast.loads(text))):
+            os.write(1, fast.dumps(answer).encode())
     except Exception:  # input that is no payload names no project in which to note it
         pass
     fast.exit_now()
