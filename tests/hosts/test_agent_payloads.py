@@ -106,3 +106,18 @@ def test_reading_a_payload_imports_nothing_slow(project, python):
     loaded = set(project.run(tool(python), "-I", "-S", "-c", script).stdout.split())
     assert "sessionwatch.hosts.gemini.hooks" in loaded
     assert not loaded & {"re", "json", "typing", "pathlib", "dataclasses", "collections", "hashlib"}
+
+
+def test_copilots_stop_waits_for_a_transcript_that_does_not_exist_yet(tmp_path, monkeypatch):
+    from sessionwatch.hosts.copilot import hooks
+
+    moment, path, pauses = "2026-03-02T10:00:00.000Z", tmp_path / "events.jsonl", []
+
+    def sleep(seconds):
+        pauses.append(seconds)
+        if len(pauses) == 3:
+            path.write_text(f'{{"type":"hook.start","timestamp":"{moment}"}}\n')
+
+    monkeypatch.setattr(hooks.time, "sleep", sleep)
+    hooks.read_payload({"hook_event_name": "Stop", "timestamp": moment, "transcript_path": str(path)})
+    assert len(pauses) == 3

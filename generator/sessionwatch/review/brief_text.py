@@ -10,7 +10,7 @@ from sessionwatch.core.text import counted
 from sessionwatch.review.brief import Brief
 
 _EXCERPT_LABELS = {CORRECTIONS: "user", RECOVERIES: "error", WORKFLOWS: "sequence"}
-_CAME_BEFORE = ("agent did", "agent said", "command")
+_CAME_BEFORE = ("agent did", "user stopped", "agent said", "command")
 
 
 def render_brief(brief: Brief) -> str:

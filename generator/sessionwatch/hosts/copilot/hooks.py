@@ -37,7 +37,7 @@ _KEYS = {
     "textResultForLlm": "text_result_for_llm",
     "resultType": "result_type",
 }
-_PAUSES = (0, 0.05, 0.05, 0.1, 0.2)
+_PAUSES = (0, 0.05, 0.05, 0.1, 0.2, 0.3, 0.5)
 
 
 def read_payload(payload: dict[str, Any]) -> Event | None:
@@ -92,7 +92,7 @@ def _moment(payload: dict[str, Any]) -> str:
 
 def _wait_for_transcript(path: str, moment: str) -> None:
     """Copilot writes its transcript once it has been quiet for about 0.1 s. The row for this hook is the last."""
-    for pause in _PAUSES if os.path.isfile(path) else ():
+    for pause in _PAUSES if os.path.isdir(os.path.dirname(path)) else ():  # a quick turn ends before there is a file
         time.sleep(pause)
         if text_at(calls.last_row(path, '"timestamp"'), "timestamp") >= moment:
             return
