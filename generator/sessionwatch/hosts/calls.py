@@ -6,26 +6,12 @@ import os
 
 from sessionwatch.core import events, fast
 from sessionwatch.core.events import Event
-from sessionwatch.hosts.claude.hooks import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
 _PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-
-
-def hook_event(kind: str, host: str, payload: dict[str, Any]) -> Event:
-    """An event with the fields that every host took over from Claude Code."""
-    return Event(
-        kind,
-        host=host,
-        session=text_at(payload, "session_id"),
-        cwd=text_at(payload, "cwd"),
-        transcript=text_at(payload, "transcript_path"),
-        agent=text_at(payload, "agent_id"),
-        continued=bool(payload.get("stop_hook_active")) or payload.get("source") in ("resume", "compact"),
-    )
 
 
 def cannot_ask(reason: str) -> str:

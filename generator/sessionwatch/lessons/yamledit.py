@@ -13,7 +13,7 @@ from sessionwatch.core.errors import BadFileError
 from sessionwatch.lessons.yamlfile import Mapping, Sequence, Span, dump_yaml, is_json, parse_yaml
 
 _LINE_BREAK = re.compile("(?<=[\n\x85\u2028\u2029])")  # as the parser counts lines
-_COMMENT = re.compile(r"""(?:^|\s)(#.*)|"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'""", re.MULTILINE)
+COMMENT = re.compile(r"""(?:^|\s)(#.*)|"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'""", re.MULTILINE)
 
 
 class Revision(dict[str, Any]):
@@ -116,4 +116,4 @@ def _indent(text: str, columns: int) -> str:
 
 
 def _comments(text: str) -> list[str]:
-    return [match[1] for match in _COMMENT.finditer(text) if match[1]]
+    return [match[1] for match in COMMENT.finditer(text) if match[1]]

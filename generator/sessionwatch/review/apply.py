@@ -56,7 +56,7 @@ def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> S
 def _close(books: Books, upsert: Upsert) -> Summary:
     """Evaluate the whole store, and save it."""
     archived = archive_decayed(books, upsert.today)
-    evaluation = evaluate(books.store, books.proposals, written := WrittenLessons(books.project))
+    proposed = evaluate(books.store, books.proposals, written := WrittenLessons(books.project))
     files = books.save()
 
     def lessons(ids: list[str]) -> list[Lesson]:
@@ -68,7 +68,7 @@ def _close(books: Books, upsert: Upsert) -> Summary:
         updated=lessons(upsert.updated),
         contradicted=lessons(upsert.contradicted),
         archived=archived,
-        proposals=[lesson for lesson, _ in evaluation.proposed],
+        proposals=proposed,
         advice=[line for lesson in lessons(upsert.recurred) if (line := advise(lesson, written))],
         files=files,
         warnings=upsert.warnings,

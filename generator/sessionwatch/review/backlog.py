@@ -25,7 +25,6 @@ class Pending:
     candidates: list[Candidate] = field(default_factory=list)  # best first
     is_current: bool = False
     is_named: bool = False
-    was_reviewed: bool = False
     judged: dict[str, list[str]] = field(default_factory=dict)  # reviewed anchors, with the lessons they counted for
 
     @property
@@ -84,5 +83,5 @@ class Backlog:
             candidates += [item for item in session.candidates if item.anchor in done and session.is_named]
             was_reviewed = digest(session.id) in reviews
             if candidates or session.is_asked_for or not was_reviewed:
-                pending.append(replace(session, candidates=candidates, judged=done, was_reviewed=was_reviewed))
+                pending.append(replace(session, candidates=candidates, judged=done))
         return pending

@@ -44,22 +44,25 @@ class Learner:
         self.asked: set[str] = set()
         self.result = Learned(remaining=sum(len(session.candidates) for session in self.pending()))
 
-    def pending(self) -> list[Pending]:
+    def pending(self, books: Books | None = None) -> list[Pending]:
         return [
             replace(
                 session,
                 candidates=[
-                    item for item in session.candidates if item.anchor not in (session.judged.keys() | self.asked)
+                    item
+                    for item in session.candidates
+                    if item.anchor not in session.judged and item.anchor not in self.asked
                 ],
                 is_current=False,
                 is_named=False,
             )
-            for session in self.backlog.pending(Books(self.project))
+            for session in self.backlog.pending(books or Books(self.project))
         ]
 
     def briefs(self) -> list[Brief]:
         """What would be sent, were no lesson added on the way."""
-        books, pending, briefs = Books(self.project), self.pending(), []
+        books = Books(self.project)
+        pending, briefs = self.pending(books), []
         while (brief := build_brief(books, pending)).candidates:
             briefs.append(brief)
             sent = {row["anchor"] for row in brief.candidates}
@@ -72,7 +75,8 @@ class Learner:
         result, total = self.result, self.result.remaining
         while result.remaining and not result.error:
             on_progress(total - result.remaining, total)
-            brief = build_brief(Books(self.project), self.pending())
+            books = Books(self.project)
+            brief = build_brief(books, self.pending(books))
             if not brief.candidates:  # another review took them meanwhile
                 result.remaining = 0
                 return

@@ -36,16 +36,8 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     kind = _KINDS.get(text_at(payload, "hook_event_name"))
     if kind is None:
         return None
-    event = Event(
-        kind,
-        host="claude",
-        session=text_at(payload, "session_id"),
-        id=text_at(payload, "tool_use_id"),
-        cwd=text_at(payload, "cwd"),
-        transcript=text_at(payload, "transcript_path"),
-        agent=text_at(payload, "agent_id"),
-        continued=bool(payload.get("stop_hook_active")) or payload.get("source") in ("resume", "compact"),
-    )
+    event = hook_event(kind, "claude", payload)
+    event.id = text_at(payload, "tool_use_id")
     if kind == events.PROMPT:
         event.id = text_at(payload, "prompt_id")
         return None if text_at(payload, "prompt").startswith("<task-notification>") else event
@@ -67,6 +59,19 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
     if reply.resume:
         return {"decision": "block", "reason": reply.resume}
     return {"systemMessage": reply.notice} if reply.notice else None
+
+
+def hook_event(kind: str, host: str, payload: dict[str, Any]) -> Event:
+    """An event with the fields that every host took over from Claude Code."""
+    return Event(
+        kind,
+        host=host,
+        session=text_at(payload, "session_id"),
+        cwd=text_at(payload, "cwd"),
+        transcript=text_at(payload, "transcript_path"),
+        agent=text_at(payload, "agent_id"),
+        continued=bool(payload.get("stop_hook_active")) or payload.get("source") in ("resume", "compact"),
+    )
 
 
 def text_at(mapping: object, key: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from sessionwatch.hosts.calls import object_at, objects_in
+from sessionwatch.hosts.claude import home
 from sessionwatch.hosts.claude.hooks import text_at
 from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, first_hook, ours, read_object, run_client
 
@@ -20,7 +21,7 @@ def register(plugin: str) -> None:
     run_client("claude", "plugin", "marketplace", "add", plugin)
     was_installed = any(id == PLUGIN_ID and install.get("scope") == "user" for id, install in _installs())
     run_client("claude", "plugin", "update" if was_installed else "install", PLUGIN_ID, "--scope", "user")
-    if _switches(_home(), "settings.json").get(PLUGIN_ID) is not True:
+    if _switches(home(), "settings.json").get(PLUGIN_ID) is not True:
         run_client("claude", "plugin", "enable", PLUGIN_ID, "--scope", "user")
 
 
@@ -37,7 +38,7 @@ def registered_hook() -> tuple[str, dict[str, str]] | None:
 
 
 def _installs() -> list[tuple[str, dict[str, Any]]]:
-    plugins = object_at(read_object(_home(), "plugins", "installed_plugins.json"), "plugins")
+    plugins = object_at(read_object(home(), "plugins", "installed_plugins.json"), "plugins")
     return [(id, install) for id in ours(plugins) for install in objects_in(plugins[id])]
 
 
@@ -46,7 +47,7 @@ def _is_on_here(id: str, install: dict[str, Any]) -> bool:
     project = text_at(install, "projectPath") or os.getcwd()
     if not (os.getcwd() + os.sep).startswith(os.path.realpath(project) + os.sep):
         return False
-    switches = _switches(_home(), "settings.json")
+    switches = _switches(home(), "settings.json")
     for name in ("settings.json", "settings.local.json"):
         switches |= _switches(project, ".claude", name)
     return bool(switches.get(id))
@@ -66,8 +67,4 @@ def _switches(*settings: str) -> dict[str, Any]:
 
 
 def _marketplaces() -> dict[str, Any]:
-    return read_object(_home(), "plugins", "known_marketplaces.json")
-
-
-def _home() -> str:
-    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser(os.path.join("~", ".claude"))
+    return read_object(home(), "plugins", "known_marketplaces.json")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 
+from sessionwatch.hosts.claude import home
 from sessionwatch.hosts.claude.rows import Reader
 from sessionwatch.hosts.transcripts import Transcript
 
@@ -20,8 +21,7 @@ _ROW_TYPES = ("user", "assistant", "summary", "file-history-snapshot", "queue-op
 
 def find(belongs: Callable[[str], bool]) -> Iterator[str]:
     """A folder's name is made from the launch folder, but `a-b` and `a/b` share one, so each file is asked."""
-    home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
-    for folder in _entries(os.path.join(home, "projects")):
+    for folder in _entries(os.path.join(home(), "projects")):
         for path in _entries(folder):
             if path.endswith(".jsonl") and belongs(_launch_folder(path)):
                 yield path

@@ -9,7 +9,7 @@ from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import calls
 from sessionwatch.hosts.claude import hooks as claude
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.claude.hooks import hook_event, text_at
 from sessionwatch.hosts.codex import tools
 
 TYPE_CHECKING = False
@@ -31,7 +31,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     kind = _KINDS.get(text_at(payload, "hook_event_name"))
     if kind is None:
         return None
-    event = calls.hook_event(kind, "codex", payload)
+    event = hook_event(kind, "codex", payload)
     if kind == events.PROMPT:
         prompt = text_at(payload, "prompt").strip()
         event.id = calls.derived_id(text_at(payload, "turn_id"), prompt)

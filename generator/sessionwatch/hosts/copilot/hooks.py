@@ -11,7 +11,7 @@ import time
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import calls
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.claude.hooks import hook_event, text_at
 from sessionwatch.hosts.copilot import home, tools
 
 TYPE_CHECKING = False
@@ -45,7 +45,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     if kind is None:
         return None
     payload = _renamed(payload)
-    event = calls.hook_event(kind, "copilot", payload)
+    event = hook_event(kind, "copilot", payload)
     event.session = text_at(payload, "parent_agent_id") or event.session  # a subagent gives its own id as the session
     event.transcript = event.transcript or os.path.join(home(), "session-state", event.session, "events.jsonl")
     if kind in (events.CALL, events.RESULT):

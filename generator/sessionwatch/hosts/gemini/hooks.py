@@ -5,7 +5,7 @@ from __future__ import annotations
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import calls
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.claude.hooks import hook_event, text_at
 from sessionwatch.hosts.gemini import tools
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     kind = KINDS.get(text_at(payload, "hook_event_name"))
     if kind is None:
         return None
-    event = calls.hook_event(kind, "gemini", payload)
+    event = hook_event(kind, "gemini", payload)
     if kind in (events.CALL, events.RESULT):
         _read_call(event, payload)
         return event

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.lessons.merging.lesson import is_forgotten
 from sessionwatch.lessons.store import Store
+from sessionwatch.lessons.yamledit import COMMENT
 from sessionwatch.lessons.yamlfile import Mapping, Span, is_json, parse_yaml
-
-_COMMENT = re.compile(r"""(?:^|\s)(#.*)|"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'""")
 
 Anchor = tuple[str, str]  # a lesson's id, or "" at the top level, and a key
 
@@ -44,7 +42,7 @@ def with_comments(merged: Store, source: Store, base: str) -> str:
 def _comments(text: str) -> Iterator[tuple[int, str, bool]]:
     """Each comment's line and text, and whether a value stands before it."""
     for number, line in enumerate(text.split("\n")):
-        for match in _COMMENT.finditer(line) if "#" in line else ():
+        for match in COMMENT.finditer(line) if "#" in line else ():
             if match[1]:
                 yield number, match[1].rstrip(), bool(line[: match.start(1)].strip())
 

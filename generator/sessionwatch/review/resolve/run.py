@@ -68,8 +68,7 @@ def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
             unused = sorted(choices.keys() - merge.asked - {""})
             warnings = [f"{subject} names no conflict. Give --keep the whole id, as it is shown." for subject in unused]
             return Resolution(list(merge.conflicts.values()), warnings=warnings)
-        evaluation = evaluate(books.store, books.proposals, WrittenLessons(project))
-        result.proposals = [lesson for lesson, _ in evaluation.proposed]
+        result.proposals = evaluate(books.store, books.proposals, WrittenLessons(project))
         result.likely_twins = likely_twins(books)[:MAX_LIKELY_TWINS]
         sweep(project.observations)
         result.changed = [project.relative(path) for path, text in settings.items() if write_text(path, text)]
