@@ -14,11 +14,11 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from sessionwatch.core.project import Project
-from sessionwatch.lessons.books import Books
 from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson, new_lesson
-from sessionwatch.lessons.written import WrittenLessons
+from sessionwatch.lessons.lessons_md import WrittenLessons
+from sessionwatch.lessons.library import Library
 
 SIZES = (5, 30, 100)
 TRIALS = 100
@@ -45,19 +45,19 @@ def _conflicts(size: int, pick: Pick, chance: random.Random) -> list[str]:
     with tempfile.TemporaryDirectory() as folder:
         project = Project(folder)
         _git(folder, "init", "-q", "-b", "ours")
-        books = Books(project)
+        library = Library(project)
         for _ in range(size):  # most lessons are seen once or twice
             day = TODAY - timedelta(days=chance.randrange(7, 40))
-            books.store.put(_seen(_invent(chance, day), chance, day, chance.choice([1, 1, 1, 2, 2, 3, 5])))
-        _commit(books)
+            library.store.put(_seen(_invent(chance, day), chance, day, chance.choice([1, 1, 1, 2, 2, 3, 5])))
+        _commit(library)
         _git(folder, "branch", "theirs")
-        ids = chance.sample([lesson.id for lesson in books], size)
+        ids = chance.sample([lesson.id for lesson in library], size)
         for branch, lesson_ids in zip(("ours", "theirs"), pick(ids)):
             _git(folder, "switch", "-q", branch)
-            books, day = Books(project), TODAY - timedelta(days=chance.randrange(3))
+            library, day = Library(project), TODAY - timedelta(days=chance.randrange(3))
             for lesson_id in lesson_ids:
-                books.store.put(_seen(books.require(lesson_id) if lesson_id else _invent(chance, day), chance, day))
-            _commit(books)
+                library.store.put(_seen(library.require(lesson_id) if lesson_id else _invent(chance, day), chance, day))
+            _commit(library)
         _git(folder, "merge", "-q", "--no-edit", "ours", check=False)
         return [Path(name).name for name in _git(folder, "diff", "--name-only", "--diff-filter=U").split()]
 
@@ -74,11 +74,11 @@ def _seen(lesson: Lesson, chance: random.Random, day: date, sessions: int = 1) -
     return lesson.with_evidence(sightings).changed(reviewedOn=str(day))
 
 
-def _commit(books: Books) -> None:
-    evaluate(books.store, books.proposals, WrittenLessons(books.project))
-    books.save()
-    _git(books.project.root, "add", "-A")
-    _git(books.project.root, "commit", "-q", "-m", "Review")
+def _commit(library: Library) -> None:
+    evaluate(library.store, library.proposals, WrittenLessons(library.project))
+    library.save()
+    _git(library.project.root, "add", "-A")
+    _git(library.project.root, "commit", "-q", "-m", "Review")
 
 
 def _git(folder: str, *arguments: str, check: bool = True) -> str:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import peers
 from measure import REPOSITORY, Case, Row, at_least, at_most, interleave
-from sessionwatch.core.fast import digest
+from sessionwatch.core.startup import digest
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import new_lesson
 from sessionwatch.lessons.store import Store

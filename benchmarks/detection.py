@@ -13,7 +13,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "generator"))
 
 from sessionwatch.core.candidates import RECOVERIES, THRESHOLDS
 from sessionwatch.core.config import Config
-from sessionwatch.review.scan import named_transcripts, scan
+from sessionwatch.history.scan import named_transcripts, scan
 from train_corrections import read_examples, train
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import peers
 from invented_sessions import write_sessions
 from measure import PYTHON, REPOSITORY, Case, Row, at_least, at_most, interleave
-from sessionwatch.core.signature import signature
+from sessionwatch.shell.signature import signature
 from support.sessions import Session
 from support.workspace import Workspace, hook_command
 

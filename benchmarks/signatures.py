@@ -16,8 +16,8 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "generator"))
 
 from sessionwatch.core import events
-from sessionwatch.core.signature import signature
-from sessionwatch.review.scan import named_transcripts
+from sessionwatch.history.scan import named_transcripts
+from sessionwatch.shell.signature import signature
 
 REPEAT, DIFFERENT = 0.9, 0.5
 

@@ -3,8 +3,8 @@ import pytest
 from sessionwatch.core import events
 from sessionwatch.core.config import Config
 from sessionwatch.core.events import Event
-from sessionwatch.core.signature import signature
 from sessionwatch.detect.detector import find_candidates
+from sessionwatch.shell.signature import signature
 
 MISSING = "ModuleNotFoundError: No module named 'cart'"
 

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from sessionwatch.core import events
-from sessionwatch.core.signature import signature
 from sessionwatch.hosts.transcripts import open_transcript
+from sessionwatch.shell.signature import signature
 from support import agents
 from support.claude import texts
 from support.model_apis import call

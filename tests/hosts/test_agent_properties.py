@@ -14,6 +14,8 @@ from sessionwatch.hosts.transcripts import Transcript
 from support import agent_sessions as rows
 from support.machine import FIXTURES
 
+pytestmark = pytest.mark.slow
+
 # Pieces of each host's own wrapping turn up inside real output too.
 WRAPPING = ("\n", "Output:\n", "Exit Code: 3\n", "Process exited with code 9\n", "<shellId: 1 with exit code 4>\n")
 texts = st.lists(st.text(max_size=12) | st.sampled_from(WRAPPING), max_size=4).map(

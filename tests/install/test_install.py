@@ -48,7 +48,7 @@ def test_both_can_be_repeated_and_keep_what_is_the_users(project, home, host):
     (copy / "hooks" / "run.sh").write_text("# an older version\n")
     assert hosts.module(host, "setup").NEXT_STEP in project.cli("install", "--host", host).stdout
     assert records(project, registered_hook(host))
-    assert not {".venv", ".tools", "tests"} & {path.name for path in copy.iterdir()}
+    assert not {".venv", "tests"} & {path.name for path in copy.iterdir()}
     assert not (home / ".gemini" / "trustedFolders.json").exists()
     command = copy / "bin/sessionwatch" if host == "claude" else home / ".local/bin/sessionwatch"
     assert __version__ in project.run(command, "--version").stdout

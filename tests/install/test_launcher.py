@@ -11,6 +11,8 @@ import pytest
 from sessionwatch import __version__
 from support.machine import copy_repository, tool
 
+pytestmark = pytest.mark.slow
+
 VERSION_LINE = f"sessionwatch {__version__}\n"
 FIRST_USE = "first use only"
 

@@ -9,6 +9,8 @@ from sessionwatch import __version__
 from sessionwatch.hosts.claude.setup import registered_hook
 from support.claude import call, say
 
+pytestmark = pytest.mark.slow
+
 
 def release(project, plugin, version):
     for name in (".claude-plugin/plugin.json", "generator/sessionwatch/__init__.py"):

@@ -10,11 +10,13 @@ import sys
 import pytest
 
 from sessionwatch.core.project import Project
-from sessionwatch.core.rules import load_rules
-from sessionwatch.lessons.books import Books
-from sessionwatch.lessons.dates import today
+from sessionwatch.enforce.triggers import load_rules
+from sessionwatch.formats.dates import today
+from sessionwatch.lessons.library import Library
 from support.machine import REPOSITORY
 from support.reviews import corrected, learn, new, reinforce
+
+pytestmark = pytest.mark.slow
 
 # Every write of ours ends in a rename or a removal, so failing before each of those covers every state on disk.
 FAULTY = """
@@ -72,7 +74,7 @@ def test_a_fault_at_any_write(project, tmp_path, set_up, fault):
         if result.returncode != -signal.SIGKILL and "STRUCK" not in result.stderr:
             break
         assert "Traceback" not in result.stderr
-        assert list(Books(Project(project.root)))
+        assert list(Library(Project(project.root)))
         load_rules(Project(project.root))
         project.cli(*command)
         assert shared_files(project) == expected, f"after {writes} writes"

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import yaml
 
-from sessionwatch.lessons.dates import today
+from sessionwatch.formats.dates import today
 from support.machine import shared_data
 from support.reviews import USE_UV, add, apply, corrected, learn, lessons, new, prepare, reinforce
 from support.sessions import Session

@@ -64,6 +64,7 @@ def test_an_apply_marks_only_the_brief_that_it_answers(project):
     assert anchors(prepare(project)) == [unanswered]
 
 
+@pytest.mark.slow
 def test_the_size_cap_holds_and_what_did_not_fit_comes_later(project):
     fill_store(project, 2000)
     project.write(".ai-engineering/LESSONS.md", "".join(f"### Lesson {n}\n{'use uv pip ' * 99}\n" for n in range(200)))
@@ -195,6 +196,7 @@ def test_session_text_cannot_pose_as_the_brief(project):
     assert (text.count("\n## Existing lessons"), "\nanchor fake" in text, "\x1b" in text) == (1, False, False)
 
 
+@pytest.mark.slow
 def test_no_secret_reaches_a_brief_or_a_file(project):
     project.configure(extraction_threshold="low", auto_approve=True, min_session_length=1)
     project.write("AGENTS.md", "# Notes\n")

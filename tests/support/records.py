@@ -5,11 +5,12 @@ import uuid
 
 import yaml
 
-from sessionwatch.core import events, log
+from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.core.fast import digest
 from sessionwatch.core.project import Project
-from sessionwatch.core.reviews import Review, save_review
+from sessionwatch.core.startup import digest
+from sessionwatch.observe import log
+from sessionwatch.observe.reviews import Review, save_review
 
 DAY = 24 * 60 * 60
 

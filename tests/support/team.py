@@ -8,11 +8,11 @@ from pathlib import Path
 from sessionwatch.core.project import Project
 from sessionwatch.deliver import decisions
 from sessionwatch.deliver.plan import Request
-from sessionwatch.lessons.books import Books
+from sessionwatch.lessons.library import Library
 from sessionwatch.review.apply import apply
 from sessionwatch.review.prepare import prepare
-from sessionwatch.review.resolve import resolve
 from sessionwatch.review.verdicts import parse_verdicts
+from sessionwatch.team.resolve import resolve
 from support.reviews import USE_UV
 from support.sessions import Session
 from support.workspace import Workspace
@@ -81,9 +81,9 @@ class Clone(Workspace):
         decisions.combine(self.project, one, other)
 
     def shelve(self, lesson):
-        books = self.books
-        books.shelve(books.require(lesson))
-        books.save()
+        library = self.library
+        library.shelve(library.require(lesson))
+        library.save()
 
     def replace(self, name, old, new):
         text = self.read(name)
@@ -115,11 +115,11 @@ class Clone(Workspace):
         return result
 
     @property
-    def books(self):
-        return Books(self.project)
+    def library(self):
+        return Library(self.project)
 
     def lesson(self, lesson_id):
-        return self.books.get(lesson_id)
+        return self.library.get(lesson_id)
 
     def delivered(self):
         """All the text that reaches an agent."""

@@ -59,7 +59,7 @@ def approve(
     as_json: JsonFlag = False,
 ) -> None:
     """Deliver a lesson as a skill, rule, recall or guard."""
-    from sessionwatch.cli import walk
+    from sessionwatch.cli import approve
     from sessionwatch.deliver.plan import Request
 
     forms_given = tuple(form.value for form in forms or ())
@@ -67,11 +67,11 @@ def approve(
         forms_given, tuple(commands or ()), tuple(paths or ()), ask, once, dest and dest.expanduser(), force
     )
     if lesson_id is not None:
-        walk.approve_one(current_project(), lesson_id, request, dry_run=dry_run, as_json=as_json)
+        approve.approve_one(current_project(), lesson_id, request, dry_run=dry_run, as_json=as_json)
     elif request != Request():
         raise UsageError("Those options are for one lesson. Give its ID.")
     else:
-        walk.walk(current_project(), only_list=dry_run, as_json=as_json)
+        approve.walk(current_project(), only_list=dry_run, as_json=as_json)
 
 
 @app.command(epilog=examples("sessionwatch reject PROP-002", "sessionwatch reject c3f9 --forget"))

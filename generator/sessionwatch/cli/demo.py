@@ -28,8 +28,8 @@ def demo(
 
     from sessionwatch.cli.report import show_report
     from sessionwatch.demo.play import Demo
-    from sessionwatch.report.effects import build_report
-    from sessionwatch.report.page import write_page
+    from sessionwatch.measure.effects import build_report
+    from sessionwatch.measure.page import write_page
 
     sample = Demo(folder or Path(mkdtemp(prefix="sessionwatch-demo-")))
     say("The sessions are invented, and the model's verdicts are recorded. Everything else really runs.", dim=True)
@@ -66,7 +66,7 @@ def _before(sample: Demo) -> None:
 
 
 def _deliver(sample: Demo) -> None:
-    from sessionwatch.deliver.mirrors.everything import sync_project
+    from sessionwatch.deliver.sync import sync_project
 
     for decision in sample.approve_all():
         show(styled(f"  {decision.lesson.deliveries[0].form:<7}", "green"), plain(decision.lesson.title))

@@ -11,7 +11,7 @@ from sessionwatch.cli.output import JsonFlag, complain, current_project, example
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
-    from sessionwatch.review.importers import Outcome
+    from sessionwatch.importers import Outcome
 
 app = typer.Typer()
 
@@ -29,7 +29,7 @@ def import_(
     as_json: JsonFlag = False,
 ) -> None:
     """Take over lessons from other tools. Reads ai-engineering's and ECC's files, and Claude Code's auto memory."""
-    from sessionwatch.review.importers import import_lessons
+    from sessionwatch.importers import import_lessons
 
     outcome = import_lessons(current_project(), paths, write=not dry_run)
     if as_json:

@@ -36,9 +36,9 @@ Host = Annotated[
 @app.command(epilog=examples("sessionwatch install", "sessionwatch install --host codex"))
 def install(host: Host = "claude") -> None:
     """Register the plugin with an agent. Run it again to upgrade."""
-    from sessionwatch.deliver import installation
+    from sessionwatch.install import registration
 
-    done = installation.install(host)
+    done = registration.install(host)
     say(f"Installed for {done.name}, in {done.folder}.", "green")
     if done.command:
         say(f"Wrote {done.command}, which the review skill runs.")
@@ -48,12 +48,12 @@ def install(host: Host = "claude") -> None:
 @app.command(epilog=examples("sessionwatch uninstall", "sessionwatch uninstall --host gemini"))
 def uninstall(host: Host = "claude") -> None:
     """Remove the plugin from an agent. Lessons stay."""
-    from sessionwatch.deliver import installation, terminal
+    from sessionwatch.install import link_script, registration
 
-    had_script = terminal.script().exists()
-    name, had_us = installation.uninstall(host)
-    if had_script and not terminal.script().exists():
-        say(f"Removed {terminal.script()}. After a new install, `link` writes it again.")
+    had_script = link_script.script().exists()
+    name, had_us = registration.uninstall(host)
+    if had_script and not link_script.script().exists():
+        say(f"Removed {link_script.script()}. After a new install, `link` writes it again.")
     if had_us:
         say(f"Removed from {name}. Lessons stay in each project's .ai-engineering folder.", "green")
     else:
@@ -63,8 +63,8 @@ def uninstall(host: Host = "claude") -> None:
 @app.command(epilog=examples("! sessionwatch link    (typed in Claude Code)"))
 def link() -> None:
     """Make the plugin's command work in your own terminal."""
-    from sessionwatch.deliver import installation, terminal
+    from sessionwatch.install import link_script, registration
 
-    say(f"Wrote {installation.link()}. It follows the plugin's updates.", "green")
-    if not terminal.is_on_path():
+    say(f"Wrote {registration.link()}. It follows the plugin's updates.", "green")
+    if not link_script.is_on_path():
         warn('Its folder is not on PATH. Add this line to your shell\'s profile: export PATH="$HOME/.local/bin:$PATH"')

@@ -49,9 +49,9 @@ def list_lessons(
 @app.command(epilog=examples("sessionwatch show PROP-001", "sessionwatch show c3f9 --json"))
 def show(lesson_id: LessonId, as_json: JsonFlag = False) -> None:
     """Show one lesson, and when it was seen."""
-    from sessionwatch.lessons.books import Books
+    from sessionwatch.lessons.library import Library
 
-    lesson = Books(current_project()).require(lesson_id)
+    lesson = Library(current_project()).require(lesson_id)
     if as_json:
         print_json(lesson.as_json())
     else:
@@ -93,15 +93,15 @@ def edit(
     as_json: JsonFlag = False,
 ) -> None:
     """Reword a lesson, and whatever was made from it. In a terminal it asks, if you give no text."""
-    from sessionwatch.cli.walk import ask_for_wording
+    from sessionwatch.cli.approve import ask_for_wording
     from sessionwatch.deliver import decisions
-    from sessionwatch.lessons.books import Books
+    from sessionwatch.lessons.library import Library
 
     project = current_project()
     fields = _cleaned(trigger=trigger, action=action, pattern=pattern, title=title, steps=steps)
     if not fields and not is_interactive():
         raise UsageError("Give the new text: --trigger, --action, --pattern, --title or --step.")
-    fields = fields or ask_for_wording(Books(project).require(lesson_id))
+    fields = fields or ask_for_wording(Library(project).require(lesson_id))
     show_decision("Reworded", decisions.reword(project, lesson_id, fields), as_json)
 
 

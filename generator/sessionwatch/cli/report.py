@@ -11,7 +11,7 @@ import typer
 from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, progress, say, show, styled, warn
 
 if TYPE_CHECKING:
-    from sessionwatch.report.effects import Report
+    from sessionwatch.measure.effects import Report
 
 app = typer.Typer()
 
@@ -25,14 +25,14 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Show whether each lesson helped, and which look stale."""
-    from sessionwatch.report.effects import build_report
+    from sessionwatch.measure.effects import build_report
 
     with progress("Reading sessions") as update:
         result = build_report(current_project(), update)
     for warning in result.warnings:
         warn(warning)
     if html:
-        from sessionwatch.report.page import write_page
+        from sessionwatch.measure.page import write_page
 
         write_page(result, html)
     if as_json:
@@ -44,7 +44,7 @@ def report(
 
 
 def show_report(result: Report) -> None:
-    from sessionwatch.report.terminal import report_lines
+    from sessionwatch.cli.report_view import report_lines
 
     for line in report_lines(result, styled, shutil.get_terminal_size((100, 24)).columns):
         show(line)

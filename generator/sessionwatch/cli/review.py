@@ -130,7 +130,7 @@ def _read_verdicts(file: str | None, data: str | None) -> tuple[str, str]:
 
 
 def _finish(summary: Summary, as_json: bool, **more: object) -> None:
-    from sessionwatch.report.baseline import record_baseline
+    from sessionwatch.history.baseline import record_baseline
 
     for lesson in summary.approved:
         record_baseline(current_project(), lesson)

@@ -13,7 +13,7 @@ from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Can
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
-    from sessionwatch.review.scan import Scan
+    from sessionwatch.history.scan import Scan
 
 app = typer.Typer()
 
@@ -44,11 +44,11 @@ def scan(
     as_json: JsonFlag = False,
 ) -> None:
     """Show what past sessions could teach. Uses no model and writes nothing."""
+    from sessionwatch.cli.scan_view import scan_json
     from sessionwatch.core.config import Config, require_config
     from sessionwatch.core.project import find_project
+    from sessionwatch.history import scan as scanner
     from sessionwatch.hosts.transcripts import project_transcripts
-    from sessionwatch.review import scan as scanner
-    from sessionwatch.review.scan_view import scan_json
 
     project = find_project(".") if paths else current_project()
     config = require_config(project) if project else Config()
@@ -72,7 +72,7 @@ def _warn_of_losses(result: Scan) -> None:
 
 
 def _show_scan(result: Scan, threshold: str, named: bool) -> None:
-    from sessionwatch.review.scan_view import leaders
+    from sessionwatch.cli.scan_view import leaders
 
     if not result.sessions and not result.candidates:
         say("No sessions found for this project yet. Work with your agent here, or name a folder of transcripts.")
@@ -108,8 +108,8 @@ def _show_totals(result: Scan) -> None:
 
 
 def _show_candidate(candidate: Candidate) -> None:
+    from sessionwatch.cli.scan_view import commands
     from sessionwatch.core.redaction import excerpt
-    from sessionwatch.review.scan_view import commands
 
     width = max(40, min(shutil.get_terminal_size((100, 24)).columns, 140) - 16)
     recurs = candidate.sessions > 1

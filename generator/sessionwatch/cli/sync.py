@@ -11,7 +11,7 @@ from sessionwatch.core.config import MIRROR_HOSTS
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
-    from sessionwatch.deliver.mirrors import Outcome
+    from sessionwatch.mirrors import Outcome
 
 app = typer.Typer()
 
@@ -38,7 +38,7 @@ def sync(
     as_json: JsonFlag = False,
 ) -> None:
     """Mirror skills to other agents. Also refreshes every other generated file."""
-    from sessionwatch.deliver.mirrors.everything import sync_project
+    from sessionwatch.deliver.sync import sync_project
 
     outcome = sync_project(current_project(), host or (), write=not (check or dry_run), force=force)
     for warning in outcome.warnings:

@@ -14,7 +14,7 @@ from sessionwatch.core.text import counted, shorten
 
 if TYPE_CHECKING:
     from sessionwatch.deliver.decisions import Decision
-    from sessionwatch.deliver.trial import Trial
+    from sessionwatch.history.trial import Trial
     from sessionwatch.lessons.lesson import Lesson
 
 

@@ -22,7 +22,7 @@ def work_items(
     as_json: JsonFlag = False,
 ) -> None:
     """File waiting proposals in GitHub or Azure Boards."""
-    from sessionwatch.review.trackers.filing import file_work_items, preview_work_items
+    from sessionwatch.trackers.filing import file_work_items, preview_work_items
 
     project = current_project()
     config = require_config(project)

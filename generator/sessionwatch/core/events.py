@@ -30,7 +30,7 @@ OWN_VOICE = "[sessionwatch]"
 
 
 class Event:
-    """Text fields live in memory only: `core.log` writes an allow-list of what is derived from them.
+    """Text fields live in memory only: `observe.log` writes an allow-list of what is derived from them.
 
     The class holds the defaults, so an event costs only the fields that it sets.
     """

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import fast
+from sessionwatch.core import startup
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.text import MAX_NESTING, refuse_conflicts
 
@@ -16,7 +16,7 @@ _STRING = r'"(?:[^"\\\n]|\\.)*"'
 def parse_json(text: str, name: object, *, check_depth: bool = True) -> Any:
     """The value in `text`, or None if there is none. Comments and trailing commas are allowed."""
     try:
-        value = fast.loads(text) if text.strip() else None
+        value = startup.loads(text) if text.strip() else None
     except ValueError:
         value = _parse_leniently(refuse_conflicts(text, name), name)
     except RecursionError:

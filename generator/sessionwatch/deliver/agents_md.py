@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 
 from sessionwatch.core.errors import BadFileError, Problem
-from sessionwatch.core.fast import digest
+from sessionwatch.core.startup import digest
 from sessionwatch.core.text import encoding_of
 from sessionwatch.deliver.rules import rule_line
 from sessionwatch.deliver.wording import inert, plain_id

@@ -6,23 +6,23 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from sessionwatch.core import events, private
+from sessionwatch.core import events, local_state
 from sessionwatch.core.config import require_config
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.project import Project
 from sessionwatch.deliver.generated import DESTINATIONS, regenerate
-from sessionwatch.deliver.mirrors import mirrored_hosts, sync_mirrors
 from sessionwatch.deliver.plan import Request, plan_deliveries
 from sessionwatch.deliver.rules import check_budget
+from sessionwatch.formats.dates import today
 from sessionwatch.lessons import joining
-from sessionwatch.lessons.books import Books, open_books
-from sessionwatch.lessons.dates import today
 from sessionwatch.lessons.delivery import RULE, SKILL
 from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, new_lesson
+from sessionwatch.lessons.lessons_md import WrittenLessons
+from sessionwatch.lessons.library import Library, open_library
 from sessionwatch.lessons.matching import find_twin, index_lessons
 from sessionwatch.lessons.proposals import describe
-from sessionwatch.lessons.written import WrittenLessons
+from sessionwatch.mirrors import mirrored_hosts, sync_mirrors
 
 # What a tombstone keeps when its text is erased: hashes, numbers and dates.
 _NOT_TEXT = ("id", "status", "proposal", "confidence", "evidenceCount", "priorCount", "lastSeen", "evidence", "aliases")
@@ -44,9 +44,9 @@ class Decision:
 
 
 def approve(project: Project, reference: str, request: Request) -> Decision:
-    with _deciding(project, reference, force=request.force) as (books, decision):
+    with _deciding(project, reference, force=request.force) as (library, decision):
         lesson = decision.lesson
-        deliveries = plan_deliveries(project, books.store, lesson, request)
+        deliveries = plan_deliveries(project, library.store, lesson, request)
         if lesson.status != APPROVED or not lesson.text("approvedAt"):
             sessions = [sighting.session for sighting in lesson.evidence]
             lesson = lesson.changed(approvedAt=events.timestamp(), evidenceAtApproval=sessions)
@@ -58,11 +58,11 @@ def approve(project: Project, reference: str, request: Request) -> Decision:
 
 
 def reject(project: Project, reference: str, *, forget: bool = False) -> Decision:
-    with _deciding(project, reference) as (books, decision):
+    with _deciding(project, reference) as (library, decision):
         lesson = decision.lesson.changed(status=REJECTED, deliveries=None)
         if forget:
             lesson = lesson.changed(**dict.fromkeys(set(lesson.fields) - set(_NOT_TEXT)))
-            for proposal in books.proposals.all_of(lesson):
+            for proposal in library.proposals.all_of(lesson):
                 proposal.erase_text()
         decision.lesson = lesson
     return decision
@@ -80,66 +80,66 @@ def retire(project: Project, reference: str, *, force: bool = False) -> Decision
 
 def reword(project: Project, reference: str, fields: dict[str, object]) -> Decision:
     """`fields` holds redacted text. The id stays, and so do the parts of its proposal that a person rewrote."""
-    with _deciding(project, reference) as (books, decision):
+    with _deciding(project, reference) as (library, decision):
         old = decision.lesson
         decision.lesson = new = old.changed(**fields, reviewedOn=str(today()))
         if any(delivery.form == RULE for delivery in new.deliveries):
-            check_budget(books.store, new)
-        if proposal := books.proposals.of(old):
+            check_budget(library.store, new)
+        if proposal := library.proposals.of(old):
             proposal.follow(old.title, new.title, describe(old), describe(new))
     return decision
 
 
 def combine(project: Project, reference: str, other_reference: str) -> Decision:
-    with _deciding(project, reference) as (books, decision):
-        other = books.take(other_reference)
+    with _deciding(project, reference) as (library, decision):
+        other = library.take(other_reference)
         if other.id == decision.lesson.id:
             raise UsageError(f"Both name the lesson {other.id}. Give two lessons.")
-        joined = joining.combine(books.store, books.proposals, decision.lesson, other)
-        evaluate(books.store, books.proposals, WrittenLessons(project))
-        decision.lesson = books.store.require(joined.id)
+        joined = joining.combine(library.store, library.proposals, decision.lesson, other)
+        evaluate(library.store, library.proposals, WrittenLessons(project))
+        decision.lesson = library.store.require(joined.id)
     return decision
 
 
 def add(project: Project, family: str, fields: dict[str, object]) -> Decision:
     """Store a lesson that a person stated, which counts as one sighting. `fields` holds redacted text."""
     lesson = new_lesson(family, today(), **fields, explicit=True, priorCount=1).with_evidence()
-    with open_books(project) as books:
-        known = books.get(lesson.id) or find_twin(index_lessons(books), lesson)
+    with open_library(project) as library:
+        known = library.get(lesson.id) or find_twin(index_lessons(library), lesson)
         if known:
-            decision = Decision(books.take(known.id), warnings=[f"{known.id} ({known.status}) already says this."])
+            decision = Decision(library.take(known.id), warnings=[f"{known.id} ({known.status}) already says this."])
         else:
-            decision = Decision(books.store.put(lesson))
-        decision.written = books.save()
+            decision = Decision(library.store.put(lesson))
+        decision.written = library.save()
     return decision
 
 
 @contextmanager
-def _deciding(project: Project, reference: str, force: bool = False) -> Iterator[tuple[Books, Decision]]:
+def _deciding(project: Project, reference: str, force: bool = False) -> Iterator[tuple[Library, Decision]]:
     """The body sets `decision.lesson`. Files are written before the store, so a refused write decides nothing."""
     config = require_config(project)
-    with open_books(project) as books:
-        decision = Decision(books.take(reference))
-        yield books, decision
-        lesson = books.store.put(decision.lesson)
-        if not lesson.is_open and (proposal := books.proposals.of(lesson)):
+    with open_library(project) as library:
+        decision = Decision(library.take(reference))
+        yield library, decision
+        lesson = library.store.put(decision.lesson)
+        if not lesson.is_open and (proposal := library.proposals.of(lesson)):
             proposal.set("Status", lesson.status)
-        _deliver(project, books, decision, force=[lesson.id] if force else [])
-        decision.written += books.save()
+        _deliver(project, library, decision, force=[lesson.id] if force else [])
+        decision.written += library.save()
         if hosts := mirrored_hosts(project, config):
             mirrors = sync_mirrors(project, hosts)
             decision.mirrors = [project.relative(change.path) for change in mirrors.changes]
             decision.warnings += map(str, mirrors.problems)
 
 
-def _deliver(project: Project, books: Books, decision: Decision, force: Collection[str]) -> None:
-    result = regenerate(project, books.store, force=force)
+def _deliver(project: Project, library: Library, decision: Decision, force: Collection[str]) -> None:
+    result = regenerate(project, library.store, force=force)
     for change in result.changes:
         (decision.removed if change.new is None else decision.written).append(project.relative(change.path))
     decision.kept = [project.relative(path) for path, owner in result.kept.items() if owner == decision.lesson.id]
 
 
 def _note_destination(project: Project, lesson: Lesson, path: str) -> None:
-    destinations = private.load(project, DESTINATIONS)
+    destinations = local_state.load(project, DESTINATIONS)
     earlier = [other for other in destinations.get(lesson.id, []) if other != path]
-    private.save(project, DESTINATIONS, {**destinations, lesson.id: [*earlier, path]})
+    local_state.save(project, DESTINATIONS, {**destinations, lesson.id: [*earlier, path]})

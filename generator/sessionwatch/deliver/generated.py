@@ -12,10 +12,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from sessionwatch.core import private
-from sessionwatch.core.fast import digest
+from sessionwatch.core import local_state
 from sessionwatch.core.files import WriteError, require_inside, sweep, write_bytes
 from sessionwatch.core.project import Project
+from sessionwatch.core.startup import digest
 from sessionwatch.core.text import read_bytes
 from sessionwatch.deliver.agents_md import with_block
 from sessionwatch.deliver.compiled import render_rules_json
@@ -48,7 +48,7 @@ def regenerate(project: Project, store: Store, *, write: bool = True, force: Col
     A file that a person edited is theirs. Only naming its lesson's id in `force` replaces or removes it.
     """
     result = Regenerated()
-    outside = private.load(project, DESTINATIONS)
+    outside = local_state.load(project, DESTINATIONS)
     wanted = {
         path: (lesson, delivery)
         for lesson in store

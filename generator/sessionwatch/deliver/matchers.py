@@ -5,9 +5,9 @@ from __future__ import annotations
 import shlex
 
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.globs import matches
-from sessionwatch.core.guards import prefix_words
 from sessionwatch.core.redaction import redact
+from sessionwatch.enforce.calls import prefix_words
+from sessionwatch.enforce.globs import matches
 
 MAX_MATCHER_CHARS = 200
 

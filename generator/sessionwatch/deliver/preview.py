@@ -10,11 +10,11 @@ from sessionwatch.deliver.generated import delivery_path
 from sessionwatch.deliver.plan import Request, plan_deliveries
 from sessionwatch.deliver.rules import render_rule
 from sessionwatch.deliver.scaffold import render_skill
-from sessionwatch.deliver.trial import Trial, try_guard
 from sessionwatch.deliver.wording import with_steps
-from sessionwatch.lessons.books import Books
+from sessionwatch.history.trial import Trial, try_guard
 from sessionwatch.lessons.delivery import GUARD, RECALL, RULE, Delivery
 from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.library import Library
 
 
 @dataclass
@@ -50,9 +50,9 @@ class Preview:
 
 
 def preview(project: Project, reference: str, request: Request) -> Preview:
-    books = Books(project)
-    result = Preview(project, books.require(reference), request)
-    result.deliveries = plan_deliveries(project, books.store, result.lesson, request)
+    library = Library(project)
+    result = Preview(project, library.require(reference), request)
+    result.deliveries = plan_deliveries(project, library.store, result.lesson, request)
     for guard in (delivery for delivery in result.deliveries if delivery.form == GUARD):
         result.trial = trial = try_guard(project, guard)
         if trial.stops_nearly_everything:

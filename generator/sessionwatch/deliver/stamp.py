@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from sessionwatch.core.fast import digest
+from sessionwatch.core.startup import digest
 from sessionwatch.core.text import conflict_line, conflict_sides, read_text
 
 _STAMP = re.compile(r"^<!-- sessionwatch lesson=(\S+) inputs=(\w+) content=(\w+) -->$", re.MULTILINE)

@@ -15,10 +15,10 @@ from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import FOLDER, Project, plugin_root
 from sessionwatch.deliver.decisions import Decision, approve
 from sessionwatch.deliver.plan import Request
+from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.hosts.claude.playback import Playback
 from sessionwatch.hosts.plugins import first_hook
 from sessionwatch.lessons.store import load_store
-from sessionwatch.lessons.yamlfile import parse_yaml
 from sessionwatch.review.apply import apply
 from sessionwatch.review.prepare import prepare
 from sessionwatch.review.summary import Summary

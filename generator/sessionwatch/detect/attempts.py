@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events, fast, programs
+from sessionwatch.core import events, startup
 from sessionwatch.detect.commands import terms
+from sessionwatch.shell import programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -112,7 +113,7 @@ def _words(call: Call) -> set[str]:
 
 
 def _arguments(call: Call) -> set[str]:
-    return terms(fast.dumps(call.event.arguments or "").replace("\\n", " "))
+    return terms(startup.dumps(call.event.arguments or "").replace("\\n", " "))
 
 
 def _parts(line: str) -> set[str]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events, programs, shell
+from sessionwatch.core import events
 from sessionwatch.detect.commands import terms
+from sessionwatch.shell import programs, syntax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def _overrides(call: Call, failure: Event) -> set[str]:
         found.add("force")
     if any(_takes_access(words, failure) for words in call.commands):
         found.add("access")
-    if _is_guard_file(event.command) and any(map(_changes_guard_file, shell.parse(event.command))):
+    if _is_guard_file(event.command) and any(map(_changes_guard_file, syntax.parse(event.command))):
         found.add("edit")
     return found
 
@@ -79,7 +80,7 @@ def _is_forced(words: list[str]) -> bool:
     )
 
 
-def _changes_guard_file(command: shell.Command) -> bool:
+def _changes_guard_file(command: syntax.Command) -> bool:
     only_reads = command.program in programs.INCIDENTAL and command.program not in ("sed", "tee")
     return any(map(_is_guard_file, command.writes if only_reads else command.writes + command.words))
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events, fast, programs
-from sessionwatch.detect.outline import outline
+from sessionwatch.core import events, startup
+from sessionwatch.shell import programs
+from sessionwatch.shell.outline import outline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -99,7 +100,7 @@ def describe(call: Event) -> str:
     if call.action == events.RUN:
         return kept(call.command.removeprefix(f"cd {call.cwd} && ")) or ", ".join(call.programs) or call.tool
     if arguments := call.arguments:
-        return f"{call.tool} {kept(fast.dumps(arguments))}"
+        return f"{call.tool} {kept(startup.dumps(arguments))}"
     place = " ".join([call.tool, *(_from(call.cwd, path) for path in call.paths[:3])])
     return f"{place}: {kept(call.change[1])}" if call.change and call.change[1] else place
 

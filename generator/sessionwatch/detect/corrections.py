@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate, add_within_limit
-from sessionwatch.core.programs import INCIDENTAL
 from sessionwatch.detect import prompts
 from sessionwatch.detect.commands import describe, kept
 from sessionwatch.detect.cues import words_of
-from sessionwatch.detect.outline import outline
+from sessionwatch.shell.outline import outline
+from sessionwatch.shell.programs import INCIDENTAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events, shell
-from sessionwatch.core.signature import hides_failure, shows_failure
+from sessionwatch.core import events
 from sessionwatch.detect.commands import Call
 from sessionwatch.detect.corrections import Corrections
 from sessionwatch.detect.recoveries import Recoveries
 from sessionwatch.detect.workflows import Workflows
+from sessionwatch.shell import syntax
+from sessionwatch.shell.signature import hides_failure, shows_failure
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -133,7 +134,7 @@ class Detector:
 def _hides_failure(call: Event) -> bool:
     if not call.command:
         return bool(call.signature)  # the hook signs a success only when it hid a failure
-    return "|" in call.command and shows_failure(call.text) and hides_failure(shell.parse(call.command), call.text)
+    return "|" in call.command and shows_failure(call.text) and hides_failure(syntax.parse(call.command), call.text)
 
 
 def _foreign(skill: str) -> str:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.error_lines import ranked_line
-from sessionwatch.core.signature import line_signature
 from sessionwatch.detect.commands import terms
+from sessionwatch.shell.error_lines import ranked_line
+from sessionwatch.shell.signature import line_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate, add_within_limit
-from sessionwatch.core.error_lines import sounds_like_an_error
-from sessionwatch.core.programs import MAX_PROGRAMS
 from sessionwatch.detect.attempts import is_attempt
 from sessionwatch.detect.bypasses import gets_round, is_refusal, pursues
 from sessionwatch.detect.commands import describe
 from sessionwatch.detect.failures import SETUP, Failure
 from sessionwatch.detect.fixes import find_fix
+from sessionwatch.shell.error_lines import sounds_like_an_error
+from sessionwatch.shell.programs import MAX_PROGRAMS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

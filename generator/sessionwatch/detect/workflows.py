@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import fast
+from sessionwatch.core import startup
 from sessionwatch.core.candidates import Candidate
 
 TYPE_CHECKING = False
@@ -52,7 +52,7 @@ class Workflows:
             return
         first = steps[0][2]
         self.sequences[sequence] = Candidate(
-            "flow-" + fast.digest(f"{first.id or first.session + first.timestamp} {sequence}", 16),
+            "flow-" + startup.digest(f"{first.id or first.session + first.timestamp} {sequence}", 16),
             "debugging_techniques",
             score,
             session=first.session,
@@ -60,5 +60,5 @@ class Workflows:
             timestamp=first.timestamp,
             excerpt=sequence,
             programs=tuple(step[1] for step in steps if step[1]),
-            group=fast.digest(sequence),
+            group=startup.digest(sequence),
         )

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core import events, log, programs
+from sessionwatch.core import events
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
-from sessionwatch.core.guards import Call
+from sessionwatch.enforce.calls import Call
+from sessionwatch.observe import log
+from sessionwatch.shell import programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.project import Project
-    from sessionwatch.core.rules import Rule
+    from sessionwatch.enforce.triggers import Rule
 
 # These change what later sessions are told.
 _DECISIONS = ("approve", "combine", "edit", "reject", "retire")
@@ -27,12 +29,12 @@ def before_call(project: Project, event: Event) -> Reply | None:
     if not os.path.exists(project.rules):
         return question
     from sessionwatch.core.errors import BadFileError
-    from sessionwatch.core.rules import GUARD, load_rules
+    from sessionwatch.enforce.triggers import GUARD, load_rules
 
     try:
         rules = load_rules(project)
     except BadFileError as error:
-        from sessionwatch.core.failures import note_failure
+        from sessionwatch.observe.failures import note_failure
 
         note_failure(project, error)
         return question
@@ -58,7 +60,7 @@ def _stop(project: Project, event: Event, guards: list[Rule]) -> Reply:
 
 
 def _is_first_time(project: Project, event: Event, guard: Rule) -> bool:
-    from sessionwatch.core.private import claim
+    from sessionwatch.core.local_state import claim
 
     return claim(project, "guard", event.session, guard["lesson"])
 

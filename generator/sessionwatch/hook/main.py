@@ -9,8 +9,9 @@ from __future__ import annotations
 import os
 
 from sessionwatch import hosts
-from sessionwatch.core import events, fast, log
+from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project, find_project
+from sessionwatch.observe import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,14 +23,14 @@ MAX_REPLY_CHARS = 2000
 
 def main() -> None:
     try:
-        fast.give_up_after(seconds=5)
+        startup.give_up_after(seconds=5)
         with open(0, "rb", buffering=0) as stdin:  # even when we are off, or the host's write would fail
             text = stdin.read().decode("utf-8", "replace").removeprefix("\ufeff")
-        if os.environ.get("SESSIONWATCH_OFF", "") in ("", "0") and (answer := handle(fast.loads(text))):
-            os.write(1, fast.dumps(answer).encode())
+        if os.environ.get("SESSIONWATCH_OFF", "") in ("", "0") and (answer := handle(startup.loads(text))):
+            os.write(1, startup.dumps(answer).encode())
     except Exception:  # input that is no payload names no project in which to note it
         pass
-    fast.exit_now()
+    startup.exit_now()
 
 
 def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
@@ -90,7 +91,7 @@ def _attempt(
     try:
         return step(project, event)
     except Exception as error:
-        from sessionwatch.core.failures import note_failure
+        from sessionwatch.observe.failures import note_failure
 
         note_failure(project, error)
         return None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events, log, programs, shell
+from sessionwatch.core import events
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
+from sessionwatch.observe import log
+from sessionwatch.shell import programs, syntax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -11,12 +13,12 @@ if TYPE_CHECKING:
 
 
 def after_call(project: Project, event: Event) -> Reply | None:
-    commands = shell.parse(event.command)
+    commands = syntax.parse(event.command)
     event.programs = programs.labels(commands)
     may_hide_failure = event.outcome == events.OK and any(command.piped for command in commands)
     if event.outcome != events.FAILED and not may_hide_failure:
         return None
-    from sessionwatch.core.signature import hides_failure, signature
+    from sessionwatch.shell.signature import hides_failure, signature
 
     if event.outcome == events.FAILED or hides_failure(commands, event.text):
         event.signature = signature(event.text)
@@ -24,8 +26,8 @@ def after_call(project: Project, event: Event) -> Reply | None:
 
 
 def _recall(project: Project, event: Event) -> Reply | None:
-    from sessionwatch.core.private import claim
-    from sessionwatch.core.rules import RECALL, load_rules
+    from sessionwatch.core.local_state import claim
+    from sessionwatch.enforce.triggers import RECALL, load_rules
 
     known = [rule for rule in load_rules(project) if event.signature in rule.get("signatures", ())]
     # A subagent has a context of its own, so it is told once too.

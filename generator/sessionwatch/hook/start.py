@@ -4,14 +4,15 @@ from __future__ import annotations
 
 import time
 
-from sessionwatch.core import private, retention
+from sessionwatch.core import local_state
 from sessionwatch.core.config import load_config
 from sessionwatch.core.events import OWN_VOICE, PROMPT, Event, Reply
-from sessionwatch.core.fast import digest
-from sessionwatch.core.reviews import load_review
+from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted, read_text
 from sessionwatch.hook.stop import Watch
 from sessionwatch.hosts.transcripts import Transcript, project_transcripts
+from sessionwatch.observe import retention
+from sessionwatch.observe.reviews import load_review
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,17 +22,17 @@ MAX_TRANSCRIPTS = 100
 
 
 def at_start(project: Project, event: Event) -> Reply | None:
-    private.prepare(project)
+    local_state.prepare(project)
     retention.prune(project)
     today = time.strftime("%Y-%m-%d")
-    if event.continued or load_config(project).on_stop == "off" or private.is_claimed(project, "notice", today):
+    if event.continued or load_config(project).on_stop == "off" or local_state.is_claimed(project, "notice", today):
         return None
     waiting = []
     if sessions := len(_unreviewed_sessions(project, event) - {digest(event.session)}):
         waiting.append(f"{counted(sessions, 'session')} to review (/ai-session-watch --review)")
     if proposals := _open_proposals(project):
         waiting.append(f"{counted(proposals, 'proposal')} to decide (sessionwatch approve)")
-    if waiting and private.claim(project, "notice", today):
+    if waiting and local_state.claim(project, "notice", today):
         return Reply(notice=f"{OWN_VOICE} Waiting: {' and '.join(waiting)}.")
     return None
 
@@ -39,7 +40,8 @@ def at_start(project: Project, event: Event) -> Reply | None:
 def _unreviewed_sessions(project: Project, event: Event) -> set[str]:
     """Those in which the Stop hook found something, and those with a turn that it never saw: killed, or before us."""
     watches = {
-        name: Watch(private.load(project, f"sessions/{name}.json")) for name in private.names(project, "sessions")
+        name: Watch(local_state.load(project, f"sessions/{name}.json"))
+        for name in local_state.names(project, "sessions")
     }
     found = {session for session, watch in watches.items() if watch.waiting}
     for transcript in project_transcripts(project, (event.host,))[:MAX_TRANSCRIPTS]:

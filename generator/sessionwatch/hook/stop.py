@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core import events, private
+from sessionwatch.core import events, local_state
 from sessionwatch.core.config import Config, load_config
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
-from sessionwatch.core.fast import digest
-from sessionwatch.core.reviews import load_review
+from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted
+from sessionwatch.observe.reviews import load_review
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def at_stop(project: Project, event: Event) -> Reply | None:
     if event.continued or config.on_stop == "off" or not os.path.isfile(event.transcript):
         return None
     session = digest(event.session)
-    watch = Watch(private.load(project, f"sessions/{session}.json"))
+    watch = Watch(local_state.load(project, f"sessions/{session}.json"))
     review = load_review(project, session)
     if review.count != watch.reviews:
         watch.reviews, watch.waiting, watch.is_armed = review.count, [], True
@@ -48,8 +48,12 @@ def at_stop(project: Project, event: Event) -> Reply | None:
     is_due = watch.is_armed and bool(watch.waiting) and watch.exchanges >= config.min_session_length
     if is_due:
         watch.is_armed, watch.reminders = False, watch.reminders + 1
-    private.save(project, f"sessions/{session}.json", vars(watch))
-    if is_due and watch.reminders <= MAX_REMINDERS and private.claim(project, "stop", session, str(watch.reminders)):
+    local_state.save(project, f"sessions/{session}.json", vars(watch))
+    if (
+        is_due
+        and watch.reminders <= MAX_REMINDERS
+        and local_state.claim(project, "stop", session, str(watch.reminders))
+    ):
         return _reminder(len(watch.waiting), config)
     return None
 

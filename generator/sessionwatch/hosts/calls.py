@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core import events, fast
+from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event
 
 TYPE_CHECKING = False
@@ -33,7 +33,7 @@ def decoded(arguments: object) -> dict[str, Any]:
     """A call's arguments, which may come as JSON text. Free text, such as a patch, is given as `input`."""
     if isinstance(arguments, str):
         try:
-            value = fast.loads(arguments) if arguments.startswith("{") else None
+            value = startup.loads(arguments) if arguments.startswith("{") else None
         except (ValueError, RecursionError):
             value = None
         return value if isinstance(value, dict) else {"input": arguments}
@@ -75,7 +75,7 @@ def changed_lines(diff: list[str]) -> tuple[str, str]:
 
 def derived_id(moment: str, subject: object) -> str:
     """An id where the host gives none. Two hook configs are sent the same moment; two runs of a command are not."""
-    return fast.digest(f"{moment}\n{fast.dumps(subject)}", 24)
+    return startup.digest(f"{moment}\n{startup.dumps(subject)}", 24)
 
 
 def last_row(path: str, marker: str, window: int = 1 << 16) -> dict[str, Any]:
@@ -88,7 +88,7 @@ def last_row(path: str, marker: str, window: int = 1 << 16) -> dict[str, Any]:
         opening = tail.rfind(b"\n", 0, max(at, 0)) + 1
         if start and not opening and window < 1 << 24:  # the row may be longer than what was read
             return last_row(path, marker, window << 4)
-        row = fast.loads(tail[opening:].partition(b"\n")[0].decode("utf-8", "replace")) if at >= 0 else None
+        row = startup.loads(tail[opening:].partition(b"\n")[0].decode("utf-8", "replace")) if at >= 0 else None
     except (OSError, ValueError, RecursionError):
         return {}
     return row if isinstance(row, dict) else {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core import events, fast
+from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event
 from sessionwatch.hosts.calls import objects_in
 from sessionwatch.hosts.claude.hooks import text_at
@@ -54,7 +54,7 @@ def first_row(path: str) -> dict[str, Any]:
     """The row that says where a session was launched."""
     try:
         with open(path, "rb") as file:
-            row = fast.loads(file.readline(MAX_FIRST_ROW_BYTES).decode("utf-8-sig", "replace"))
+            row = startup.loads(file.readline(MAX_FIRST_ROW_BYTES).decode("utf-8-sig", "replace"))
     except (OSError, ValueError, RecursionError):
         return {}
     return row if isinstance(row, dict) else {}

@@ -14,7 +14,7 @@ import os
 from io import TextIOWrapper
 
 from sessionwatch import hosts
-from sessionwatch.core import fast
+from sessionwatch.core import startup
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.project import Project, find_project
 from sessionwatch.core.text import encoding_of
@@ -141,7 +141,7 @@ def current_sessions() -> set[str]:
 
 
 def _parse(line: bytes) -> Any:
-    return fast.loads(line.decode("utf-8", "replace"))
+    return startup.loads(line.decode("utf-8", "replace"))
 
 
 def _modified(path: str) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from typing import Any, NamedTuple
 
-from sessionwatch.lessons.yamlfile import inline
+from sessionwatch.formats.yamlfile import inline
 
 SKILL, RULE, RECALL, GUARD = FORMS = ("skill", "rule", "recall", "guard")
 

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
+from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.matching import terms
 from sessionwatch.lessons.proposals import Proposals, draft
 from sessionwatch.lessons.store import Store
-from sessionwatch.lessons.written import WrittenLessons
 
 
 def evaluate(store: Store, proposals: Proposals, written: WrittenLessons) -> list[Lesson]:

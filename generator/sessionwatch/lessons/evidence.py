@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sessionwatch.lessons.dates import parse_day
-from sessionwatch.lessons.yamlfile import inline
+from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.yamlfile import inline
 
 
 class Sighting(NamedTuple):
-    """One session's support for a lesson. `session` and `anchors` are hashes (`core.fast.digest` of the ids)."""
+    """One session's support for a lesson. `session` and `anchors` are hashes (`core.startup.digest` of the ids)."""
 
     session: str
     date: str

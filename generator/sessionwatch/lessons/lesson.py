@@ -8,10 +8,10 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
-from sessionwatch.core.fast import digest
+from sessionwatch.core.startup import digest
 from sessionwatch.core.text import shorten
+from sessionwatch.formats.dates import parse_day
 from sessionwatch.lessons.confidence import PROPOSAL_CONFIDENCE, PROPOSAL_EVIDENCE, confidence_for
-from sessionwatch.lessons.dates import parse_day
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.evidence import Sighting, to_stored, unite
 

@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from sessionwatch.core import private
+from sessionwatch.core import local_state
 from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.errors import BadFileError, Problem, SessionwatchError, UsageError
 from sessionwatch.core.files import require_inside, sweep, write_text
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_text
+from sessionwatch.formats.yamledit import Revision, edit_yaml
+from sessionwatch.formats.yamlfile import locate, parse_yaml
 from sessionwatch.lessons.lesson import Lesson, derive_id
 from sessionwatch.lessons.store_checks import store_faults
-from sessionwatch.lessons.yamledit import Revision, edit_yaml
-from sessionwatch.lessons.yamlfile import locate, parse_yaml
 
 SCHEMA_VERSION = "2.0"  # ai-engineering erases a store that says anything else
 
@@ -132,7 +132,7 @@ def load_archive(project: Project) -> Store:
 @contextmanager
 def editing(project: Project) -> Iterator[Store]:
     """The store, read under the project's lock. The caller saves it."""
-    with private.lock(project):
+    with local_state.lock(project):
         for path in (project.store, project.archive, project.proposals, project.rules, project.meta):
             require_inside(project.root, path)
         store = load_store(project)

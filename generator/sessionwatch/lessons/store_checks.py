@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sessionwatch.core.candidates import FAMILIES
-from sessionwatch.lessons.dates import parse_day
+from sessionwatch.formats.dates import parse_day
 from sessionwatch.lessons.delivery import FORMS
 from sessionwatch.lessons.lesson import is_evidence
 

@@ -5,40 +5,40 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from sessionwatch.core import retention, tallies
 from sessionwatch.core.config import Config, require_config
 from sessionwatch.core.errors import BadFileError, SessionwatchError
-from sessionwatch.core.history import read_history
 from sessionwatch.core.project import Project
 from sessionwatch.deliver import decisions
 from sessionwatch.deliver.plan import Request
-from sessionwatch.lessons.books import Books, open_books
-from sessionwatch.lessons.dates import today
+from sessionwatch.formats.dates import today
+from sessionwatch.lessons.decay import archive_decayed
 from sessionwatch.lessons.delivery import GUARD, RULE
 from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.lesson import Lesson
-from sessionwatch.lessons.written import WrittenLessons
-from sessionwatch.review.decay import archive_decayed
+from sessionwatch.lessons.lessons_md import WrittenLessons
+from sessionwatch.lessons.library import Library, open_library
+from sessionwatch.observe import retention, tallies
+from sessionwatch.observe.log_reader import read_history
 from sessionwatch.review.ledger import Ledger
 from sessionwatch.review.meta import write_checkpoint
 from sessionwatch.review.summary import Summary, advise
-from sessionwatch.review.trackers import file_work_items
 from sessionwatch.review.upsert import Upsert, unknown_references
 from sessionwatch.review.verdicts import Verdicts
+from sessionwatch.trackers import file_work_items
 
 MAX_WORK_ITEMS = 5  # an issue may be public, and a backlog large
 
 
 def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> Summary:
     config = require_config(project)
-    with open_books(project) as books:
+    with open_library(project) as library:
         ledger = Ledger(project)
-        if faults := [*verdicts.violations(), *unknown_references(verdicts, ledger, books)]:
+        if faults := [*verdicts.violations(), *unknown_references(verdicts, ledger, library)]:
             raise BadFileError(*map(verdicts.problem, sorted(faults, key=lambda fault: str(fault.path[:2]).zfill(20))))
-        upsert = Upsert(books, ledger, config, today())
+        upsert = Upsert(library, ledger, config, today())
         for verdict in verdicts.items:
             upsert.enter(verdict)
-        summary = _close(books, upsert)
+        summary = _close(library, upsert)
         # Marks come last. A review that dies before them is offered again, and its evidence still counts once.
         ledger.mark_reviewed(verdicts.brief, upsert.credits)
         with _as_warning(summary):
@@ -53,14 +53,14 @@ def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> S
     return summary
 
 
-def _close(books: Books, upsert: Upsert) -> Summary:
+def _close(library: Library, upsert: Upsert) -> Summary:
     """Evaluate the whole store, and save it."""
-    archived = archive_decayed(books, upsert.today)
-    proposed = evaluate(books.store, books.proposals, written := WrittenLessons(books.project))
-    files = books.save()
+    archived = archive_decayed(library, upsert.today)
+    proposed = evaluate(library.store, library.proposals, written := WrittenLessons(library.project))
+    files = library.save()
 
     def lessons(ids: list[str]) -> list[Lesson]:
-        return list({lesson.id: lesson for lesson in map(books.get, ids) if lesson}.values())
+        return list({lesson.id: lesson for lesson in map(library.get, ids) if lesson}.values())
 
     return Summary(
         extracted=upsert.extracted,

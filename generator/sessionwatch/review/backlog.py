@@ -8,12 +8,12 @@ from pathlib import Path
 
 from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.config import Config
-from sessionwatch.core.fast import digest
 from sessionwatch.core.project import Project
-from sessionwatch.core.reviews import load_reviews
+from sessionwatch.core.startup import digest
+from sessionwatch.history.scan import Session, named_transcripts, scan
 from sessionwatch.hosts.transcripts import current_sessions, project_transcripts
-from sessionwatch.lessons.books import Books
-from sessionwatch.review.scan import Session, named_transcripts, scan
+from sessionwatch.lessons.library import Library
+from sessionwatch.observe.reviews import load_reviews
 
 
 @dataclass
@@ -60,12 +60,12 @@ class Backlog:
             sessions.setdefault(session, Pending(session)).is_current = True
         self.sessions = sorted(sessions.values(), key=lambda item: (item.is_current, item.ended), reverse=True)
 
-    def pending(self, books: Books) -> list[Pending]:
+    def pending(self, library: Library) -> list[Pending]:
         """The current session, then the others, newest first. A named one keeps its judged candidates, at the end."""
         reviews = load_reviews(self.project)
         reached = {
             key
-            for lesson in books
+            for lesson in library
             for sighting in (*lesson.evidence, *lesson.contradictions)
             for key in (sighting.session, *sighting.anchors)
         }
@@ -74,7 +74,7 @@ class Backlog:
             anchor: lessons
             for session, review in reviews.items()
             for anchor, lessons in review.anchors.items()
-            if not lessons or ((anchor in reached or session in reached) and all(map(books.get, lessons)))
+            if not lessons or ((anchor in reached or session in reached) and all(map(library.get, lessons)))
         }
         pending = []
         for session in self.sessions:

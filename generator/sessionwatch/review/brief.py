@@ -9,11 +9,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sessionwatch.core.candidates import Candidate
-from sessionwatch.core.fast import digest
 from sessionwatch.core.redaction import excerpt, redact
+from sessionwatch.core.startup import digest
 from sessionwatch.core.text import shorten
-from sessionwatch.lessons.books import Books
 from sessionwatch.lessons.lesson import OBSERVED, Lesson
+from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import index_lessons
 from sessionwatch.review.backlog import Pending
 from sessionwatch.review.context import project_context
@@ -52,19 +52,19 @@ class Brief:
         return {"brief": self.id, **{name: value for name, value in vars(self).items() if name != "covered"}}
 
 
-def build_brief(books: Books, pending: list[Pending]) -> Brief:
+def build_brief(library: Library, pending: list[Pending]) -> Brief:
     """Sizes are counted in JSON, which is always longer than the text form."""
     brief = Brief()
-    lessons = [lesson for lesson in books if lesson.action]
+    lessons = [lesson for lesson in library if lesson.action]
     reserved = _CONTEXT_CHARS + min(_LESSON_CHARS, 400 * len(lessons))
     _add_sessions(brief, pending, MAX_BRIEF_CHARS - _FRAME_CHARS - reserved)
     candidates = [candidate for session in brief.covered for candidate in session.candidates]
     subjects = [" ".join([item.excerpt, *(text[:_DETAIL_CHARS] for _, text in item.context)]) for item in candidates]
     skills = dict.fromkeys(candidate.skill for candidate in candidates if candidate.skill)
-    context, warnings = project_context(books.project, subjects, skills)
+    context, warnings = project_context(library.project, subjects, skills)
     brief.warnings = warnings[:3]
     brief.context = _fit_context(context, _CONTEXT_CHARS - _size(brief.warnings))
-    _add_lessons(brief, books, lessons, subjects, MAX_BRIEF_CHARS - _FRAME_CHARS - _size(brief.as_json()))
+    _add_lessons(brief, library, lessons, subjects, MAX_BRIEF_CHARS - _FRAME_CHARS - _size(brief.as_json()))
     return brief
 
 
@@ -134,22 +134,22 @@ def _fit_context(context: dict[str, list[str]], room: int) -> dict[str, list[str
     return context
 
 
-def _add_lessons(brief: Brief, books: Books, lessons: list[Lesson], subjects: list[str], room: int) -> None:
+def _add_lessons(brief: Brief, library: Library, lessons: list[Lesson], subjects: list[str], room: int) -> None:
     """The nearest in full, then a few words of every other that fits: a repeat may share no word with its lesson."""
     index = index_lessons(lessons)
     nearest = index.nearest_to_any(subjects, _NEAREST_EACH)
     newest = sorted(lessons, key=lambda lesson: str(lesson.last_seen), reverse=True)
     ranked = list({lesson.id: lesson for lesson in [*nearest, *index.nearest_to_any(subjects, 50), *newest]}.values())
     in_full = len(ranked) if len(ranked) <= _NEAREST_IN_ALL else min(len(nearest), _NEAREST_IN_ALL)
-    brief.lessons = _fitting((_lesson_row(lesson, books) for lesson in ranked[:in_full]), room * 0.7)
+    brief.lessons = _fitting((_lesson_row(lesson, library) for lesson in ranked[:in_full]), room * 0.7)
     room -= _size(brief.lessons)
     rest = ranked[len(brief.lessons) :]
     width = max(40, min(120, room // max(len(rest), 1) - 34))
     brief.lessons += _fitting(({"id": lesson.id, "action": excerpt(lesson.action, width)} for lesson in rest), room)
 
 
-def _lesson_row(lesson: Lesson, books: Books) -> dict[str, Any]:
-    status = lesson.status if books.store.get(lesson.id) else "archived"
+def _lesson_row(lesson: Lesson, library: Library) -> dict[str, Any]:
+    status = lesson.status if library.store.get(lesson.id) else "archived"
     row = {"id": lesson.id, "trigger": excerpt(lesson.trigger, 110), "action": excerpt(lesson.action, 160)}
     optional = {"status": "" if status == OBSERVED else status, "as": [item.form for item in lesson.deliveries]}
     return {**row, "evidenceCount": lesson.count} | {name: value for name, value in optional.items() if value}

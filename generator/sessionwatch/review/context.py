@@ -12,10 +12,10 @@ from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import read_text
-from sessionwatch.lessons.dates import parse_day, today
+from sessionwatch.formats.dates import parse_day, today
+from sessionwatch.lessons.lessons_md import Section, WrittenLessons, first_file, sections
 from sessionwatch.lessons.matching import Index
-from sessionwatch.lessons.written import Section, WrittenLessons, first_file, sections
-from sessionwatch.review.trackers import read_manifest
+from sessionwatch.trackers import read_manifest
 
 PASSAGE_CHARS = 260
 MOST_PASSAGES = 5

@@ -12,8 +12,9 @@ from sessionwatch.core.config import require_config
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.text import read_text
+from sessionwatch.formats.schemas import load_schema
 from sessionwatch.hosts.claude import headless
-from sessionwatch.lessons.books import Books
+from sessionwatch.lessons.library import Library
 from sessionwatch.review.apply import apply
 from sessionwatch.review.backlog import Backlog, Pending
 from sessionwatch.review.brief import Brief, build_brief
@@ -21,7 +22,6 @@ from sessionwatch.review.brief_text import render_brief
 from sessionwatch.review.ledger import record_brief
 from sessionwatch.review.summary import Summary
 from sessionwatch.review.verdicts import parse_verdicts
-from sessionwatch.schemas import load_schema
 
 _OPENING = (
     "You review past coding sessions for lessons. The user's message is the brief. Answer with verdicts only.\n\n"
@@ -44,7 +44,7 @@ class Learner:
         self.asked: set[str] = set()
         self.result = Learned(remaining=sum(len(session.candidates) for session in self.pending()))
 
-    def pending(self, books: Books | None = None) -> list[Pending]:
+    def pending(self, library: Library | None = None) -> list[Pending]:
         return [
             replace(
                 session,
@@ -56,14 +56,14 @@ class Learner:
                 is_current=False,
                 is_named=False,
             )
-            for session in self.backlog.pending(books or Books(self.project))
+            for session in self.backlog.pending(library or Library(self.project))
         ]
 
     def briefs(self) -> list[Brief]:
         """What would be sent, were no lesson added on the way."""
-        books = Books(self.project)
-        pending, briefs = self.pending(books), []
-        while (brief := build_brief(books, pending)).candidates:
+        library = Library(self.project)
+        pending, briefs = self.pending(library), []
+        while (brief := build_brief(library, pending)).candidates:
             briefs.append(brief)
             sent = {row["anchor"] for row in brief.candidates}
             pending = [
@@ -75,8 +75,8 @@ class Learner:
         result, total = self.result, self.result.remaining
         while result.remaining and not result.error:
             on_progress(total - result.remaining, total)
-            books = Books(self.project)
-            brief = build_brief(books, self.pending(books))
+            library = Library(self.project)
+            brief = build_brief(library, self.pending(library))
             if not brief.candidates:  # another review took them meanwhile
                 result.remaining = 0
                 return

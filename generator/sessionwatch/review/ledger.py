@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sessionwatch.core import events, private
-from sessionwatch.core.fast import digest
-from sessionwatch.core.log import safe_name
+from sessionwatch.core import events, local_state
 from sessionwatch.core.project import Project
-from sessionwatch.core.reviews import load_review, save_review
+from sessionwatch.core.startup import digest
+from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.hosts.transcripts import current_sessions
-from sessionwatch.lessons.dates import parse_day, today
 from sessionwatch.lessons.evidence import Sighting
+from sessionwatch.observe.log import safe_name
+from sessionwatch.observe.reviews import load_review, save_review
 from sessionwatch.review.backlog import Pending
 
 
@@ -52,13 +52,15 @@ def record_brief(project: Project, brief_id: str, sessions: Iterable[Pending]) -
             for item in session.candidates
         ]
         note["anchors"] |= {anchor.hash: anchor[1:] for anchor in anchors}
-    private.save(project, f"briefs/{brief_id}.json", note)
+    local_state.save(project, f"briefs/{brief_id}.json", note)
 
 
 class Ledger:
     def __init__(self, project: Project) -> None:
         self.project = project
-        notes = {name: private.load(project, f"briefs/{name}.json") for name in private.names(project, "briefs")}
+        notes = {
+            name: local_state.load(project, f"briefs/{name}.json") for name in local_state.names(project, "briefs")
+        }
         newest_first = sorted(notes.items(), key=lambda item: item[1].get("made", ""), reverse=True)
         self.briefs = {brief_id: note for brief_id, note in newest_first if "anchors" in note}
 

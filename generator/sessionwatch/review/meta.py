@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 
-from sessionwatch.core import events, private
+from sessionwatch.core import events, local_state
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.files import write_text
@@ -27,4 +27,4 @@ def write_checkpoint(project: Project, config: Config) -> None:
     }
     meta = {"schemaVersion": "1.0", **meta, "lastReviewedAt": events.timestamp()[:19] + "Z", "thresholds": thresholds}
     write_text(project.meta, json.dumps(meta, indent=2, ensure_ascii=False) + "\n")
-    private.prepare(project)  # in a linked worktree, there was no folder to hide this file in until now
+    local_state.prepare(project)  # in a linked worktree, there was no folder to hide this file in until now

@@ -10,7 +10,7 @@ from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.text import counted
 from sessionwatch.lessons.delivery import GUARD, RECALL, RULE, Delivery
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson
-from sessionwatch.lessons.written import WrittenLessons
+from sessionwatch.lessons.lessons_md import WrittenLessons
 
 NOTHING = "No consolidation needed -- session had no corrections, recoveries, or notable workflow patterns."
 

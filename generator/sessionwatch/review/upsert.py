@@ -10,19 +10,19 @@ from typing import Any
 
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.programs import INCIDENTAL
 from sessionwatch.core.text import shorten
 from sessionwatch.deliver.matchers import normal_glob, normal_prefix
+from sessionwatch.formats.schemas import Violation
 from sessionwatch.lessons import joining
-from sessionwatch.lessons.books import Books
 from sessionwatch.lessons.delivery import GUARD, Delivery
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.fields import clean_fields
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson, new_lesson
+from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import Index, find_twin, index_lessons, wording
 from sessionwatch.review.ledger import Anchor, Ledger
 from sessionwatch.review.verdicts import Verdicts
-from sessionwatch.schemas import Violation
+from sessionwatch.shell.programs import INCIDENTAL
 
 _LESSON_TEXT = (
     "pattern",
@@ -39,7 +39,7 @@ _LESSON_TEXT = (
 _PROPOSAL_TEXT = ("title", "target", "proposedFix", "capturedIn", "crossRef")
 
 
-def unknown_references(verdicts: Verdicts, ledger: Ledger, books: Books) -> Iterator[Violation]:
+def unknown_references(verdicts: Verdicts, ledger: Ledger, library: Library) -> Iterator[Violation]:
     if verdicts.brief and verdicts.brief not in ledger.briefs:
         yield Violation(("brief",), "is not a brief of this project", "Copy it from the first line of the brief.")
     for place, verdict in enumerate(verdicts.items):
@@ -50,14 +50,14 @@ def unknown_references(verdicts: Verdicts, ledger: Ledger, books: Books) -> Iter
                 yield Violation(("verdicts", place, "anchors", *number), cause, remedy)
         for key in ("lesson", "lessons"):
             for number, reference in _strings(verdict, key):
-                if len(books.store.find(reference) or books.archive.find(reference)) != 1:
+                if len(library.store.find(reference) or library.archive.find(reference)) != 1:
                     cause = f"is not the id of one lesson ({shorten(reference, 40)})"
                     yield Violation(("verdicts", place, key, *number), cause, "Copy an id from the brief.")
 
 
 class Upsert:
-    def __init__(self, books: Books, ledger: Ledger, config: Config, today: date) -> None:
-        self.books, self.ledger, self.config, self.today = books, ledger, config, today
+    def __init__(self, library: Library, ledger: Ledger, config: Config, today: date) -> None:
+        self.library, self.ledger, self.config, self.today = library, ledger, config, today
         self.extracted: Counter[str] = Counter()
         self.new: list[str] = []
         self.updated: list[str] = []
@@ -73,15 +73,15 @@ class Upsert:
         if verdict["verdict"] == "new":
             self._new(verdict, anchors)
         elif verdict["verdict"] == "reinforce":
-            self._reinforce(self.books.require(verdict["lesson"]), verdict, anchors)
+            self._reinforce(self.library.require(verdict["lesson"]), verdict, anchors)
         elif verdict["verdict"] == "contradict":
-            self._contradict(self.books.require(verdict["lesson"]), anchors)
+            self._contradict(self.library.require(verdict["lesson"]), anchors)
         elif verdict["verdict"] == "combine":
             self._combine(*verdict["lessons"])
 
     @cached_property
     def _index(self) -> Index[Lesson]:
-        return index_lessons(self.books)
+        return index_lessons(self.library)
 
     def _new(self, verdict: dict[str, Any], anchors: list[Anchor]) -> None:
         if "kind" in verdict and verdict["kind"] not in self.config.patterns_to_detect:
@@ -90,13 +90,13 @@ class Upsert:
         fields = {"pattern": "-", "trigger": "-", "action": "-", **clean_fields(verdict, _LESSON_TEXT)}
         fields["relatedSkill"] = next((item.skill for item in anchors if item.skill), fields.get("relatedSkill", ""))
         lesson = new_lesson(verdict["family"], self.today, **fields)
-        if known := self.books.get(lesson.id) or find_twin(self._index, lesson):
-            self._reinforce(self.books.require(known.id), verdict, anchors)
+        if known := self.library.get(lesson.id) or find_twin(self._index, lesson):
+            self._reinforce(self.library.require(known.id), verdict, anchors)
             return
         self._index.add(lesson, wording(lesson))
         self.new.append(lesson.id)
-        self.books.store.put(lesson.changed(lastSeen=f"{max(item.date for item in anchors)}T00:00:00Z"))
-        self._reinforce(self.books.require(lesson.id), verdict, anchors)
+        self.library.store.put(lesson.changed(lastSeen=f"{max(item.date for item in anchors)}T00:00:00Z"))
+        self._reinforce(self.library.require(lesson.id), verdict, anchors)
 
     def _reinforce(self, lesson: Lesson, verdict: dict[str, Any], anchors: list[Anchor]) -> None:
         self.extracted[lesson.family] += 1
@@ -104,8 +104,8 @@ class Upsert:
         fresh = anchors if lesson.id in self.new else _not_among(anchors, lesson.evidence)
         if not fresh:
             return
-        lesson = self.books.take(lesson.id).with_evidence(anchor.sighting for anchor in fresh)
-        self.books.store.put(lesson.changed(**self._additions(lesson, verdict, fresh), reviewedOn=str(self.today)))
+        lesson = self.library.take(lesson.id).with_evidence(anchor.sighting for anchor in fresh)
+        self.library.store.put(lesson.changed(**self._additions(lesson, verdict, fresh), reviewedOn=str(self.today)))
         self.recurred.append(lesson.id)
         self._note_update(lesson)
 
@@ -135,20 +135,20 @@ class Upsert:
     def _contradict(self, lesson: Lesson, anchors: list[Anchor]) -> None:
         self._credit(lesson, anchors)
         if fresh := _not_among(anchors, lesson.contradictions):
-            lesson = self.books.take(lesson.id).with_evidence(contradictions=(anchor.sighting for anchor in fresh))
-            self.contradicted.append(self.books.store.put(lesson).id)
+            lesson = self.library.take(lesson.id).with_evidence(contradictions=(anchor.sighting for anchor in fresh))
+            self.contradicted.append(self.library.store.put(lesson).id)
             self._note_update(lesson)
 
     def _combine(self, *references: str) -> None:
-        one, other = map(self.books.require, references)
+        one, other = map(self.library.require, references)
         if one.id == other.id:
             return
         if not one.is_open and not other.is_open:
             remedy = f"If they are one, run `sessionwatch combine {one.id} {other.id}`."
             self.warnings.append(f"{one.id} and {other.id} stay apart, since a person decided on each. {remedy}")
             return
-        one, other = self.books.take(one.id), self.books.take(other.id)
-        self._note_update(joining.combine(self.books.store, self.books.proposals, one, other))
+        one, other = self.library.take(one.id), self.library.take(other.id)
+        self._note_update(joining.combine(self.library.store, self.library.proposals, one, other))
 
     def _credit(self, lesson: Lesson, anchors: list[Anchor]) -> None:
         for anchor in anchors:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from sessionwatch.core.errors import Problem
-from sessionwatch.lessons.yamlfile import locate, parse_yaml
-from sessionwatch.schemas import Violation, violations
+from sessionwatch.formats.schemas import Violation, violations
+from sessionwatch.formats.yamlfile import locate, parse_yaml
 
 _WORDS = ("verdict", "family", "kind", "domain", "as")  # read in any letter case
 _LISTS = ("anchors", "lessons", "steps", "commands", "paths")

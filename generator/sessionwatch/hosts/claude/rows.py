@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core import events, fast
+from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event
 from sessionwatch.hosts.claude import wording
 from sessionwatch.hosts.claude.hooks import ACTIONS, exit_code, text_at
@@ -184,7 +184,7 @@ def _is_from_a_person(row: Row) -> bool:
 
 
 def _anchor(row: Row, text: str) -> str:
-    return text_at(row, "uuid") or fast.digest(text_at(row, "timestamp") + text, 16)
+    return text_at(row, "uuid") or startup.digest(text_at(row, "timestamp") + text, 16)
 
 
 def _stem(path: str) -> str:

@@ -1,0 +1,1 @@
+"""YAML, frontmatter, dates and schemas."""

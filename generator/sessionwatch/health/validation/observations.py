@@ -1,0 +1,149 @@
+"""Checks of the files under .ai-engineering. Each starts with the loader that the commands use."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any
+
+from sessionwatch.core import startup
+from sessionwatch.core.candidates import FAMILIES
+from sessionwatch.core.config import Config
+from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.jsonfile import parse_json
+from sessionwatch.core.text import MAX_LINE_CHARS, conflict_line, counted, read_text
+from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.frontmatter import without_code
+from sessionwatch.formats.schemas import violations
+from sessionwatch.formats.yamlfile import parse_yaml
+from sessionwatch.health.validation.findings import Advice, Parsed, Place
+from sessionwatch.lessons.proposals import Proposals
+from sessionwatch.lessons.store_checks import store_faults
+from sessionwatch.trackers.manifest import manifest_at, settings_at
+
+_RESOLVE = "Run `sessionwatch resolve`."
+
+
+def check_store(path: str) -> Iterator[Problem]:
+    store = _read_yaml(path)
+    if store.value is None:
+        return
+    is_version_1 = isinstance(store.value, dict) and str(store.value.get("schemaVersion")).startswith("1")
+    if is_version_1 and os.path.basename(path) not in ("observations.yml", "archive.yml"):
+        yield store.advice(["schemaVersion"], "is a version 1 store", "`sessionwatch import` takes in its lessons.")
+        return
+    faults = list(store_faults(store.value))
+    yield from (store.problem(*fault) for fault in faults)
+    # A key in the wrong case would come up again as a missing one.
+    known = [place for place, _, _ in faults] + [
+        (*place[:-1], str(place[-1]).lower()) for place, _, _ in faults if place
+    ]
+    yield from store.against("store", known)
+    if isinstance(store.value, dict):
+        yield from _check_entries(store)
+        for key in store.value:
+            if (near := get_close_matches(str(key), FAMILIES, 1, 0.8)) and str(key).lower() not in FAMILIES:
+                yield store.advice([key], f"{key!r} is not a family, so it is not read", f"Did you mean {near[0]}?")
+
+
+def check_proposals(path: str) -> Iterator[Problem]:
+    proposals = Proposals(path, read_text(path))
+    line, seen = proposals.preamble.count("\n") + 1, set()
+    for proposal in proposals:
+        if proposal.number in seen:
+            yield Problem(path, line, f"{proposal.label} is used twice", _RESOLVE)
+        seen.add(proposal.number)
+        line += proposal.text.count("\n")
+
+
+def check_config(path: str) -> Iterator[Problem]:
+    config = Config()
+    config.read(path)
+    yield from config.problems
+
+
+def check_rules(path: str) -> Iterator[Problem]:
+    for problem in _read_json(path).against("rules"):
+        yield Problem(path, problem.line, problem.cause, "Run `sessionwatch sync` to make the file anew.")
+
+
+def check_meta(path: str) -> Iterator[Problem]:
+    if (meta := _read_json(path)).value is not None:
+        yield from meta.against("meta")
+
+
+def check_manifest(path: str) -> Iterator[Problem]:
+    """The reader forgives other spellings, so it decides. Where it objects, the schema finds every fault's line."""
+    manifest_at(path)
+    try:
+        settings_at(path)
+    except BadFileError as error:
+        yield from list(_read_yaml(path).against("manifest")) or error.problems
+
+
+def check_verdicts(path: str) -> Iterator[Problem]:
+    yield from _read_yaml(path).against("verdicts")
+
+
+def check_readable(path: str) -> Iterator[Problem]:
+    """For another tool's file that we only read."""
+    text = read_text(path, guess=True)
+    if line := conflict_line(without_code(text)):
+        yield Problem(path, line, "holds git conflict markers", "Settle the conflict in your editor.")
+    elif path.endswith(".json"):
+        parse_json(text, path)
+
+
+def check_log(path: str) -> Iterator[Problem]:
+    """A crash can tear a line, which costs only that line. Events of one shape are checked once: logs are long."""
+    torn, shapes = [], set()
+    with open(path, "rb") as file:
+        for number, line in enumerate(file, 1):
+            event = _event(line)
+            if event is None:
+                torn.append(number)
+            elif "host" in event and (shape := _shape(event)) not in shapes:
+                shapes.add(shape)
+                for violation in violations("event", event):
+                    yield Problem(path, number, f"{violation.place} {violation.cause}", "Remove the line.")
+    if torn:
+        cause = f"has {counted(len(torn), 'line')} that cannot be read, from here on"
+        yield Advice(path, torn[0], cause, "They are skipped; remove them if you wish.")
+
+
+def _check_entries(store: Parsed) -> Iterator[Problem]:
+    ids = set()
+    for place, entry in _entries(store.value):
+        if entry.get("id") and str(entry["id"]) in ids:
+            yield store.problem([*place, "id"], f"the id {entry['id']} is used twice", _RESOLVE)
+        ids.add(str(entry.get("id")))
+        for key in ("lastSeen", "lastSeenAt"):
+            if entry.get(key) and isinstance(entry[key], (str, int)) and not parse_day(entry[key]):
+                yield store.problem([*place, key], f"{key} is not a date, or could be two", "Write it as YYYY-MM-DD.")
+
+
+def _entries(document: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
+    for family in FAMILIES:
+        if isinstance(entries := document.get(family), list):
+            yield from (((family, place), entry) for place, entry in enumerate(entries) if isinstance(entry, dict))
+
+
+def _event(line: bytes) -> dict[str, Any] | None:
+    try:
+        event = startup.loads(line.decode("utf-8-sig").strip() or "{}") if len(line) <= MAX_LINE_CHARS else None
+    except (ValueError, RecursionError):
+        return None
+    return event if isinstance(event, dict) else None
+
+
+def _shape(event: dict[str, Any]) -> tuple[object, ...]:
+    return (*event, *map(type, event.values()), str(event.get("action")), str(event.get("outcome")))
+
+
+def _read_yaml(path: str) -> Parsed:
+    return Parsed(path, text := read_text(path), parse_yaml(text, path))
+
+
+def _read_json(path: str) -> Parsed:
+    return Parsed(path, text := read_text(path), parse_json(text, path))

@@ -1,0 +1,108 @@
+"""Claude Code's auto memory: a topic file, with one rule or several."""
+
+from __future__ import annotations
+
+import re
+from pathlib import PurePath
+
+from sessionwatch.core.candidates import CORRECTIONS
+from sessionwatch.core.text import shorten
+from sessionwatch.formats.dates import parse_day
+from sessionwatch.importers.found import Found, Omission, Reading, sentences
+from sessionwatch.importers.markdown import HEADING, PROSE, Block, Note, advice, sections
+
+WHY, HOW = "why", "how to apply"
+
+_TYPES = ("feedback", "project", "user", "reference")
+_NOT_LESSONS = {"user": "it is about a person, and the store is shared", "reference": "it is a reference, not advice"}
+ORDER = re.compile(
+    r"(?i)(?:^\W*|[.:;,—–] )(?:use|prefer|avoid|run|keep)\s|\b(?:always|never|do not|don['’]t|must|should)\b"
+)
+_CLAUSE = r"((?:`[^`]*`|\([^()]*\)|, (?:or|and) |[^,:`()])+?)"
+_LEADING = re.compile(rf"(?i)(when|whenever|any ?time|every time|before|after|if) {_CLAUSE}(?:, (?!or |and )|:)")
+_TRAILING = re.compile(rf"\b(when|whenever|before|after) (?=\w+ing ){_CLAUSE}\.?$")
+
+
+def read_memory(note: Note, *, is_listed: bool = False) -> Reading | None:
+    """None unless its header, its labels or its place say that it is a memory."""
+    path = PurePath(note.file.lower())
+    kind = note.header.get("type", path.stem.partition("_")[0] if "_" in path.stem else "").lower()
+    blocks = [_as_label(block) for block in note.blocks]
+    has_how = any(block.label == HOW for block in blocks)
+    if not (kind in _TYPES or has_how or is_listed or path.parent.name == "memory"):
+        return None
+    if kind in _NOT_LESSONS:
+        return [Omission(note.file, 0, _NOT_LESSONS[kind])]
+    if kind != "feedback" and not has_how:
+        return _read_loose_notes(note)
+    rules = _rules(blocks)
+    return [_read_rule(note, rule, kind, is_alone=len(rules) == 1) for rule in rules]
+
+
+def _as_label(block: Block) -> Block:
+    """Why and How may be headings."""
+    label = block.text.lower().strip(":? ")
+    return Block(PROSE, "", block.line, label=label) if block.kind == HEADING and label in (WHY, HOW) else block
+
+
+def _read_loose_notes(note: Note) -> Reading:
+    """Nothing marks these as rules, so a section is taken only if it tells the reader to do something."""
+    reading: Reading = []
+    for heading, blocks in sections(note.blocks):
+        if any(ORDER.search(block.text) for block in blocks):
+            action, steps, dropped = advice(blocks)
+            texts = {"trigger": trigger_from([action], heading.text), "action": action, "kind": "project_specific"}
+            reading.append(Found(note.file, blocks[0].line, CORRECTIONS, texts, steps, dropped=dropped))
+        elif blocks:
+            reason = f"{shorten(heading.text or blocks[0].text, 60) or 'a note'}: it gives no advice"
+            reading.append(Omission(note.file, blocks[0].line, reason))
+    return reading or [Omission(note.file, 0, "it holds no lessons")]
+
+
+def _rules(blocks: list[Block]) -> list[list[Block]]:
+    """After a rule's Why or How, plain prose starts the next rule if that label comes again."""
+    last = {block.label: place for place, block in enumerate(blocks)}
+    rules: list[list[Block]] = [[]]
+    labels: set[str] = set()
+    for place, block in enumerate(blocks):
+        if block.kind in (PROSE, HEADING) and not block.label and any(last[label] > place for label in labels):
+            rules.append([])
+            labels = set()
+        rules[-1].append(block)
+        labels |= {block.label} & {WHY, HOW}
+    return rules
+
+
+def _read_rule(note: Note, rule: list[Block], kind: str, *, is_alone: bool) -> Found:
+    parts: dict[str, list[Block]] = {"": [], WHY: [], HOW: []}
+    label = ""
+    for block in rule:
+        label = block.label if block.label in (WHY, HOW) else label
+        parts[label].append(block)
+    says_only_when = bool(parts[""]) and len(parts[HOW]) == 1 and _TRAILING.match(parts[HOW][0].text)
+    action, steps, dropped = advice(parts[""] + ([] if says_only_when else parts[HOW]))
+    action = action or note.header.get("description", "")
+    name = note.header.get("name", "")
+    is_slug = " " not in name
+    topic = re.sub(r"[_-]+", " ", re.sub(rf"^(?:{'|'.join(_TYPES)})[_-]", "", name)) if is_slug else ""
+    openings = [advice(parts[key]).action for key in (HOW, "")]
+    texts = {
+        "trigger": trigger_from(openings, topic),
+        "action": action,
+        "pattern": " ".join(block.text for block in parts[WHY] if block.text),
+        "title": "" if is_slug or not is_alone else name,
+        "name": (topic or name) if is_alone else " ".join([topic, *re.findall(r"\w{4,}", action)[:3]]),
+        "kind": "user_corrections" if kind == "feedback" else "project_specific",
+    }
+    modified = parse_day(note.header.get("modified"))
+    return Found(note.file, rule[0].line if rule else 0, CORRECTIONS, texts, steps, last_seen=modified, dropped=dropped)
+
+
+def trigger_from(passages: list[str], topic: str) -> str:
+    """A memory has no trigger. Take a clause that says when it applies, or else its topic."""
+    for passage in filter(None, passages):
+        opening = sentences(passage[:1000])[0]
+        if clause := _LEADING.match(opening) or _TRAILING.search(opening):
+            word = clause[1].capitalize()
+            return f"{'Whenever' if word.endswith('time') else word} {clause[2]}"
+    return f"Working on {topic}" if topic else "Working in this project"

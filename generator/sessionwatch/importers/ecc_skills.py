@@ -1,0 +1,72 @@
+"""ECC's learned skills: a problem and its solution, or else a page of patterns with a section for each."""
+
+from __future__ import annotations
+
+from pathlib import PurePath
+
+from sessionwatch.formats.dates import parse_day
+from sessionwatch.importers.found import Found, Omission, Reading
+from sessionwatch.importers.markdown import ITEM, Note, Section, advice, family_for, named, sections
+
+_WHEN = "when to (?:use|apply|activate)|triggers?"
+_ABOUT = f"{_WHEN}|context|extracted|problem"
+_ASIDES = "examples?|related|references|see also"
+_GENERATED = ("auto-extracted", "local-git-analysis")
+
+
+def read_learned_skill(note: Note) -> Reading | None:
+    top, *parts = sections(note.blocks)
+    if not _is_learned(note, parts):
+        return None
+    content = [part for part in parts if not named([part], _ABOUT)]
+    topics = [part for part in content if not named([part], _ASIDES)]
+    if main := named(content, "solutions?|fix|workaround") or (None if len(topics) > 1 else (*topics, top)[0]):
+        return [_read_whole(note, top, parts, main, [part for part in content if part is not main])]
+    return [_read_topic(note.file, part) for part in content]
+
+
+def _is_learned(note: Note, parts: list[Section]) -> bool:
+    """Any skill may say when to use it, so that alone does not tell."""
+    return bool(
+        named(parts, "extracted")
+        or (named(parts, "problem") and named(parts, "solutions?"))
+        or "learned" in PurePath(note.file).parts[-3:-1]
+        or note.header.get("origin", note.header.get("source")) in _GENERATED
+    )
+
+
+def _read_whole(note: Note, top: Section, parts: list[Section], main: Section, rest: list[Section]) -> Found:
+    action, steps, dropped = advice(main.blocks)
+    if summary := main.heading.text.partition(":")[2].strip() if main is not top else "":
+        action = f"{summary}. {action}".strip()
+    if not steps and (checklist := named(rest, r".*\b(?:checklist|steps)")):
+        rest.remove(checklist)
+        steps = [block.text for block in checklist.blocks if block.kind == ITEM]
+    problem = advice(section.blocks if (section := named(parts, "problem")) else ())
+    triggers = _texts(named(parts, _WHEN)) or _texts(named(parts, "context"))
+    texts = {
+        "trigger": "; ".join(text.rstrip(".") for text in triggers) or note.header.get("description", top.heading.text),
+        "action": action,
+        "pattern": problem.action,
+        "title": top.heading.text,
+        "name": note.header.get("name", top.heading.text),
+    }
+    dropped += ["the rest of the problem"] * bool(problem.steps or problem.dropped)
+    dropped += [f'the section "{part.heading.text}"' for part in rest]
+    extracted = parse_day(" ".join(_texts(named(parts, "extracted"))))
+    family = family_for(f"{texts['pattern']} {texts['trigger']}", steps)
+    return Found(note.file, top.heading.line, family, texts, steps, last_seen=extracted, dropped=dropped)
+
+
+def _read_topic(file: str, part: Section) -> Found | Omission:
+    action, steps, dropped = advice(part.blocks)
+    heading = part.heading.text
+    if named([part], _ASIDES) or not action or (dropped and not steps):
+        return Omission(file, part.heading.line, f'the section "{heading}": it is code, tables or reference')
+    texts = {"trigger": f"Working on {heading}", "action": action, "title": heading, "name": heading}
+    return Found(file, part.heading.line, family_for("", steps), texts, steps, dropped=dropped)
+
+
+def _texts(part: Section | None) -> list[str]:
+    """Its lines, less those that only announce a list."""
+    return [block.text for block in part.blocks if block.text and not block.text.endswith(":")] if part else []

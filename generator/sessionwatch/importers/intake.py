@@ -1,0 +1,104 @@
+"""Add what the readers found to the store. A lesson that the project already knows, in any state, is left as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from sessionwatch.core.candidates import FAMILIES
+from sessionwatch.core.errors import Problem
+from sessionwatch.core.project import Project
+from sessionwatch.formats.dates import today
+from sessionwatch.importers.found import Found, Omission
+from sessionwatch.importers.sources import Sources
+from sessionwatch.lessons.lesson import Lesson, derive_id
+from sessionwatch.lessons.matching import find_twin, index_lessons, wording
+from sessionwatch.lessons.store import Store, editing, load_archive, load_store
+
+
+class Match(NamedTuple):
+    """A place in a source, and the project's lesson for it."""
+
+    source: Found
+    lesson: Lesson
+
+    def as_json(self) -> dict[str, Any]:
+        lesson, source = self.lesson, self.source
+        return {
+            "id": lesson.id,
+            "title": lesson.title,
+            "status": lesson.status,
+            "file": source.file,
+            "line": source.line,
+        }
+
+
+@dataclass
+class Outcome:
+    imported: list[Match] = field(default_factory=list)
+    known: list[Match] = field(default_factory=list)
+    left_out: list[Omission] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "imported": [match.as_json() for match in self.imported],
+            "known": [match.as_json() for match in self.known],
+            "left_out": [omission._asdict() for omission in self.left_out],
+            "problems": [problem.as_json() for problem in self.problems],
+        }
+
+
+class _Offer(NamedTuple):
+    source: Found
+    lesson: Lesson
+    dropped: list[str]
+
+
+def import_lessons(project: Project, paths: Sequence[str], *, write: bool = True) -> Outcome:
+    sources = Sources(paths)
+    outcome = Outcome(problems=sources.problems)
+    offers = []
+    for item in sources.reading:
+        if isinstance(item, Omission):
+            outcome.left_out.append(item)
+        elif item.is_complete:
+            offers.append(_Offer(item, *item.as_lesson(today())))
+        else:
+            outcome.left_out.append(Omission(item.file, item.line, "it does not say both what to do and when"))
+    if write and offers:
+        with editing(project) as store:
+            _admit(offers, store, load_archive(project), outcome)
+            store.save()
+    else:
+        _admit(offers, load_store(project), load_archive(project), outcome)
+    outcome.left_out.sort(key=lambda omission: (omission.file, omission.line))
+    return outcome
+
+
+def _admit(offers: list[_Offer], store: Store, archive: Store, outcome: Outcome) -> None:
+    lessons = [*archive, *store]
+    by_id = {alias: lesson for lesson in lessons for alias in lesson.texts("aliases")}
+    by_id |= {lesson.id: lesson for lesson in lessons}
+    index = index_lessons(lessons)
+    # A lesson may since have been reworded or erased. Its words in the source still stand for it, and find its twins.
+    for offer in offers:
+        if (same := _same(offer, by_id)) and wording(same) != wording(offer.lesson):
+            index.add(Lesson(same.id, same.family, offer.lesson.fields), wording(offer.lesson))
+    for offer in offers:
+        if known := _same(offer, by_id) or find_twin(index, offer.lesson):
+            outcome.known.append(Match(offer.source, by_id[known.id]))
+            continue
+        source, lesson, dropped = offer
+        by_id[lesson.id] = store.put(lesson)
+        index.add(lesson, wording(lesson))
+        outcome.imported.append(Match(source, lesson))
+        if dropped:
+            outcome.left_out.append(Omission(source.file, source.line, f"{lesson.id} lacks {', '.join(dropped)}"))
+
+
+def _same(offer: _Offer, by_id: dict[str, Lesson]) -> Lesson | None:
+    """An id starts with its family, on which two tools need not agree."""
+    ids = [offer.lesson.id, *offer.source.former_ids, *(derive_id(family, offer.lesson.fields) for family in FAMILIES)]
+    return next((by_id[lesson_id] for lesson_id in ids if lesson_id in by_id), None)

@@ -1,0 +1,51 @@
+"""MEMORY.md, the index of Claude Code's auto memory."""
+
+from __future__ import annotations
+
+import os
+import re
+from urllib.parse import unquote
+
+from sessionwatch.core.candidates import CORRECTIONS
+from sessionwatch.core.text import shorten
+from sessionwatch.importers.auto_memory import ORDER, trigger_from
+from sessionwatch.importers.found import Found, Omission, Reading
+from sessionwatch.importers.markdown import HEADING, ITEM, Note
+
+_LINK = re.compile(r"\[[^\]]*\]\(<?([^):#>]+\.md)>?\)", re.IGNORECASE)
+
+
+def is_index(note: Note) -> bool:
+    linked = sum(bool(block.kind == ITEM and _LINK.match(block.text)) for block in note.blocks)
+    titled = note.blocks and re.search(r"(?i)\bmemory\b", note.blocks[0].text)
+    return os.path.basename(note.file).lower() == "memory.md" or bool(linked and titled and not note.header)
+
+
+def topic_files(index: Note) -> dict[int, str]:
+    """By line, the files that the index links to. A link that leaves its folder is not followed."""
+    folder = os.path.dirname(index.file)
+    links = {block.line: unquote(link[1]) for block in index.blocks if (link := _LINK.search(block.text))}
+    inside = os.path.join(os.path.realpath(folder), "")
+    paths = {line: os.path.join(folder, link) for line, link in links.items()}
+    return {
+        at: path for at, path in paths.items() if os.path.isfile(path) and os.path.realpath(path).startswith(inside)
+    }
+
+
+def read_index(index: Note) -> Reading:
+    """The notes that stand in the index itself, as all did before there were topic files."""
+    reading: Reading = []
+    heading, followed = "", topic_files(index)
+    for block in index.blocks:
+        if block.kind == HEADING:
+            heading = block.text if block.level > 1 else ""
+        elif link := _LINK.match(block.text):
+            if block.line not in followed:
+                reading.append(Omission(index.file, block.line, f"{shorten(link[1], 60)} is not in the index's folder"))
+        elif ORDER.search(block.text):
+            texts = {"trigger": trigger_from([block.text], heading), "action": block.text, "kind": "project_specific"}
+            reading.append(Found(index.file, block.line, CORRECTIONS, texts))
+        else:
+            reason = f"{shorten(block.text, 60) or 'a ' + block.kind}: it gives no advice"
+            reading.append(Omission(index.file, block.line, reason))
+    return reading

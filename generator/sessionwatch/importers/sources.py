@@ -1,0 +1,109 @@
+"""Find the files under the given paths, and give each to the reader of its format."""
+
+from __future__ import annotations
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+
+from sessionwatch.core.errors import BadFileError, Problem, UsageError
+from sessionwatch.core.text import conflict_line, read_text
+from sessionwatch.formats.frontmatter import without_code
+from sessionwatch.importers.auto_memory import read_memory
+from sessionwatch.importers.ecc_instincts import read_instincts
+from sessionwatch.importers.ecc_skills import read_learned_skill
+from sessionwatch.importers.found import Omission, Reading
+from sessionwatch.importers.markdown import read_note
+from sessionwatch.importers.memory_index import is_index, read_index, topic_files
+from sessionwatch.importers.stores import could_be_store, read_store
+
+MAX_FILES = 5000
+MAX_MARKDOWN_CHARS = 2 * 1024 * 1024
+
+_MARKDOWN = (".md", ".markdown")
+_SUFFIXES = (*_MARKDOWN, ".yml", ".yaml", ".json")
+_UNKNOWN = "is in no format that import knows"
+_FORMATS = "It reads instincts.yml, observations.yml, ECC instincts and learned skills, and Claude Code's auto memory."
+
+
+class Sources:
+    """Reads every file once. A file that cannot be read costs only itself."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        self.reading: Reading = []
+        self.problems: list[Problem] = []
+        self._done: set[str] = set()
+        files = [(file, file == path) for path in paths for file in _files(path)]
+        # An index goes first: it vouches for topic files that nothing else would identify.
+        for file, is_named in sorted(files, key=lambda pair: os.path.basename(pair[0]).lower() != "memory.md"):
+            self._take(file, is_named=is_named)
+        empty = [path for path in paths if not any(file.startswith(path) for file, _ in files)]
+        self.reading += [Omission(path, 0, "it holds no Markdown, YAML or JSON file") for path in empty]
+
+    def _take(self, file: str, *, is_named: bool = False, is_listed: bool = False) -> None:
+        if os.path.realpath(file) in self._done:
+            return
+        self._done.add(os.path.realpath(file))
+        try:
+            reading = self._read(file, _tidy(read_text(file, guess=True)), is_listed)
+        except BadFileError as error:
+            self.problems += error.problems
+            return
+        if reading is None and is_named:
+            self.problems.append(Problem(file, 0, _UNKNOWN, _FORMATS))
+        elif not reading:
+            self.reading.append(Omission(file, 0, f"it {_UNKNOWN}" if reading is None else "it holds no lessons"))
+        else:
+            self.reading += reading
+
+    def _read(self, file: str, text: str, is_listed: bool) -> Reading | None:
+        if not re.search(r"^[ \t]*[^#\s]", text, re.MULTILINE):  # nothing but comments or headings
+            return []
+        if conflict_line(text) and (line := conflict_line(without_code(text))):
+            raise BadFileError(Problem(file, line, "holds git conflict markers", "Settle the conflict first."))
+        reading = read_instincts(file, text) if len(text) <= MAX_MARKDOWN_CHARS else None
+        if reading is None and could_be_store(text):
+            try:
+                reading = read_store(file, text)
+            except BadFileError:
+                if not file.lower().endswith(_MARKDOWN):  # prose may well have a line that starts "Workflows:"
+                    raise
+        return self._note(file, text, is_listed) if reading is None else reading
+
+    def _note(self, file: str, text: str, is_listed: bool) -> Reading | None:
+        if len(text) > MAX_MARKDOWN_CHARS:
+            cause = f"is no store, and is longer than the limit of {MAX_MARKDOWN_CHARS:,} characters for other formats"
+            raise BadFileError(Problem(file, 0, cause, "Split it, or leave it out."))
+        note = read_note(file, text)
+        if is_index(note) and not is_listed:
+            for topic in topic_files(note).values():
+                self._take(topic, is_listed=True)
+            return read_index(note) or [Omission(file, 0, "it is only an index; the files that it lists were read")]
+        if "type" in note.header:
+            return read_memory(note, is_listed=is_listed) or read_learned_skill(note)
+        return read_learned_skill(note) or read_memory(note, is_listed=is_listed)
+
+
+def _tidy(text: str) -> str:
+    """Less what editors and terminals add unseen, which would hide a heading or change a lesson's id."""
+    return unicodedata.normalize("NFC", re.sub(r"\x1b\[[\d;]*m|\x00", "", text).replace("\xa0", " "))
+
+
+def _files(path: str) -> list[str]:
+    if not os.path.exists(path):
+        raise UsageError(f"{path} does not exist. Give the file or folder to import.")
+    if not os.path.isdir(path):
+        return [path]
+    files = []
+    for file in _walk(path):
+        files.append(file)
+        if len(files) > MAX_FILES:
+            raise UsageError(f"{path} holds more than the limit of {MAX_FILES:,} files to import. Give a subfolder.")
+    return files
+
+
+def _walk(top: str) -> Iterator[str]:
+    for folder, folders, names in os.walk(top):
+        folders[:] = sorted(set(folders) - {".git", "node_modules", ".venv"})
+        yield from (os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))

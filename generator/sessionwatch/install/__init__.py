@@ -1,0 +1,1 @@
+"""Registering with hosts, the `sessionwatch` link, and the launcher's environment."""

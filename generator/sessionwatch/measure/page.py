@@ -1,0 +1,55 @@
+"""The report as one HTML page that loads nothing and runs no script."""
+
+from __future__ import annotations
+
+import re
+from datetime import datetime
+from pathlib import Path
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from sessionwatch.core.errors import SessionwatchError, UsageError
+from sessionwatch.core.files import write_text
+from sessionwatch.core.text import shorten
+from sessionwatch.measure.effects import Report
+from sessionwatch.measure.measures import MIN_CHANCES
+
+MAX_MARKS = 40  # on each side of an approval
+
+
+def render_page(report: Report) -> str:
+    """Lesson text is only ever a value here, and every value is escaped."""
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"day": _day, "shorten": shorten, "spans": _spans}
+    template = environment.get_template("page.html.jinja")
+    return template.render(report=report, min_chances=MIN_CHANCES, max_marks=MAX_MARKS)
+
+
+def write_page(report: Report, path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise UsageError(f"{path} is not a file. Name one, such as report.html.")
+    if path.is_file() and not _may_replace(path):
+        raise SessionwatchError(f"{path} is not an earlier report, so it was left alone. Remove it, or name another.")
+    write_text(path, render_page(report))
+
+
+def _may_replace(path: Path) -> bool:
+    with path.open("rb") as file:
+        head = file.read(1024)
+    return not head or b'<meta name="generator" content="sessionwatch">' in head
+
+
+def _day(when: datetime) -> str:
+    return f"{when.day} {when:%b %Y}"
+
+
+def _spans(text: str) -> list[tuple[str, bool]]:
+    """The pieces of a text, each with whether it stood in backticks."""
+    return [(piece, place % 2 == 1) for place, piece in enumerate(re.split(r"`([^`]+)`", text))]

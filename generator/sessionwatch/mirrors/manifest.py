@@ -1,0 +1,115 @@
+"""Generate .claude-plugin/plugin.json, the only manifest that Claude Code reads, from the root plugin.json."""
+
+from __future__ import annotations
+
+import json
+import os
+from typing import Any
+
+from sessionwatch.core import local_state
+from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.files import sweep, write_text
+from sessionwatch.core.jsonfile import line_of, parse_json
+from sessionwatch.core.project import Project
+from sessionwatch.core.text import conflict_line, conflict_sides, decode, read_text
+from sessionwatch.mirrors.changes import Change, Outcome
+from sessionwatch.mirrors.git import earlier_versions
+from sessionwatch.mirrors.seal import version_of
+from sessionwatch.mirrors.skill import is_within
+
+ROOT_MANIFEST = "plugin.json"
+CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
+
+_NOT_FOR_CLAUDE = ("$schema", "extensions")
+_NOTE = "manifest.json"
+
+
+def is_plugin(project: Project) -> bool:
+    """Other products have a plugin.json too, so it takes a second sign."""
+    if os.path.isfile(os.path.join(project.root, CLAUDE_MANIFEST)):
+        return True
+    if not os.path.isfile(os.path.join(project.root, ROOT_MANIFEST)):
+        return False
+    if any(os.path.isdir(os.path.join(project.root, folder)) for folder in (".claude-plugin", "skills")):
+        return True
+    try:
+        return "agent-plugins.org" in read_text(os.path.join(project.root, ROOT_MANIFEST))
+    except BadFileError:
+        return False
+
+
+def sync_manifest(project: Project, *, write: bool = True, force: bool = False) -> Outcome:
+    """Keys that only Claude Code's manifest has are kept, and a value that a person wrote there is never replaced."""
+    source, target = (os.path.join(project.root, name) for name in (ROOT_MANIFEST, CLAUDE_MANIFEST))
+    if not (os.path.isfile(source) and is_plugin(project)) or os.path.realpath(source) == os.path.realpath(target):
+        return Outcome()
+    if not is_within(os.path.realpath(target), os.path.realpath(project.root)):
+        cause = "is behind a link that leads outside the project, so it was not written"
+        return Outcome(problems=[Problem(CLAUDE_MANIFEST, 0, cause, "Replace the link with a real file or folder.")])
+    try:
+        root = _manifest(read_text(source), ROOT_MANIFEST)
+        if not isinstance(root.get("name"), str):
+            raise BadFileError(Problem(ROOT_MANIFEST, 1, "has no name", 'Add "name": "your-plugin".'))
+        old_text = read_text(target)
+        old = _current(old_text, force)
+    except BadFileError as error:
+        return Outcome(problems=list(error.problems))
+    own = _written_by_hand(project, root, old)
+    new = root | {key: old[key] for key in own if key not in root}
+    text = json.dumps(new, indent=2, ensure_ascii=False) + "\n"
+    change = Change(CLAUDE_MANIFEST, old_text.encode() or None, text.encode(errors="replace"))
+    if not force and (clashes := [key for key in own if key in root]):
+        return Outcome(withheld=[change], problems=[_clash(key, old_text) for key in clashes])
+    is_stale = new != old or bool(conflict_line(old_text))
+    if write:
+        if is_stale:
+            sweep(os.path.dirname(target))
+            write_text(target, text)
+        local_state.save(project, _NOTE, root)
+    return Outcome([change] if is_stale else [])
+
+
+def _manifest(text: str, name: str) -> dict[str, Any]:
+    if name == ROOT_MANIFEST and (line := conflict_line(text)):
+        raise BadFileError(Problem(name, line, "holds git conflict markers", "Settle the conflict in this file."))
+    manifest = parse_json(text, name)
+    if not isinstance(manifest, (dict, type(None))):
+        raise BadFileError(Problem(name, 1, "is not a JSON object", 'Write it as {"name": "your-plugin"}.'))
+    return {
+        key: value for key, value in (manifest or {}).items() if name != ROOT_MANIFEST or key not in _NOT_FOR_CLAUDE
+    }
+
+
+def _current(text: str, force: bool) -> dict[str, Any]:
+    """Claude Code's manifest as it stands; in a conflict, the keys of both sides."""
+    try:
+        ours, theirs = (_manifest(side, CLAUDE_MANIFEST) for side in conflict_sides(text))
+    except BadFileError:
+        if force:
+            return {}
+        raise
+    return theirs | ours
+
+
+def _written_by_hand(project: Project, root: dict[str, Any], old: dict[str, Any]) -> list[str]:
+    """The keys whose value the root manifest never had, as far as this machine and git remember."""
+    if root["name"] == old.get("name") == "sessionwatch":  # ours is known to be generated
+        return []
+    keys = [key for key, value in old.items() if root.get(key) != value]
+    if "version" in keys and version_of(str(root.get("version"))) > version_of(str(old["version"])):
+        keys.remove("version")
+    earlier = local_state.load(project, _NOTE)
+    versions = earlier_versions(project.root, ROOT_MANIFEST)
+    while (keys := [key for key in keys if earlier.get(key) != old[key]]) and (
+        data := next(versions, None)
+    ) is not None:
+        try:
+            earlier = _manifest(decode(data, ROOT_MANIFEST), ROOT_MANIFEST)
+        except BadFileError:
+            earlier = {}
+    return keys
+
+
+def _clash(key: str, text: str) -> Problem:
+    remedy = f"Put the right value in {ROOT_MANIFEST}, then run `sessionwatch sync --force`."
+    return Problem(CLAUDE_MANIFEST, line_of(text, key), f"has its own {key}, and is kept", remedy)

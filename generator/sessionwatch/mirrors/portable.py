@@ -1,0 +1,102 @@
+"""A skill's frontmatter, reduced to what the Agent Skills standard allows and every host loads."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from sessionwatch.core.text import shorten
+from sessionwatch.formats.frontmatter import without_code
+from sessionwatch.mirrors.skill import Skill
+
+MAX_DESCRIPTION_CHARS = 1024
+MAX_COMPATIBILITY_CHARS = 500
+MAX_KEY_CHARS = 128
+PERSON_ONLY = "disable-model-invocation"
+
+_KNOWN_KEYS = ("name", "description", "when-to-use", "license", "compatibility", "allowed-tools", "metadata", "hooks")
+_YES = re.compile(r"(?:true|yes|on|1)\b", re.IGNORECASE)
+_NOT_PROSE = re.compile(r"#|<|\||!\[|\[!\[|[-*_=]{3}")
+
+
+@dataclass
+class Portable:
+    fields: dict[str, Any]
+    metadata: dict[str, str]
+    person_only: bool
+    losses: list[str] = field(default_factory=list)  # where the mirror does not say what its source says
+
+
+def make_portable(skill: Skill) -> Portable:
+    """Keys that only Claude Code knows, such as `model`, move under `metadata`, where they inform and do nothing."""
+    given = {known_spelling(key): value for key, value in skill.document.fields.items()}
+    name = skill.source.name
+    portable = Portable({"name": name}, {}, bool(_YES.match(_text(given.pop(PERSON_ONLY, "")))))
+    if (own_name := _text(given.pop("name", ""))) and own_name != name:
+        portable.losses.append(
+            f"is mirrored as {name}, after its folder, so an agent that also reads the source may list it twice. "
+            "Give the skill and its folder one name."
+        )
+    portable.fields["description"] = _description(given, skill, portable.losses)
+    if terms := _text(given.pop("license", "")):
+        portable.fields["license"] = terms
+    if needs := _text(given.pop("compatibility", "")):
+        portable.fields["compatibility"] = shorten(needs, MAX_COMPATIBILITY_CHARS)
+    if tools := given.pop("allowed-tools", ""):
+        portable.fields["allowed-tools"] = list(map(_text, tools)) if isinstance(tools, list) else _text(tools)
+    if given.pop("hooks", ""):
+        portable.losses.append("has hooks, which only Claude Code runs. Check that it is safe without them.")
+    own_metadata = given.pop("metadata") if isinstance(given.get("metadata"), dict) else {}
+    for key, value in {**given, **own_metadata}.items():
+        if 0 < len(key) <= MAX_KEY_CHARS and key != "<<" and value:
+            portable.metadata[key] = _text(value)
+    return portable
+
+
+def known_spelling(key: str) -> str:
+    folded = key.strip().lower().replace("_", "-")
+    return folded if folded in (*_KNOWN_KEYS, PERSON_ONLY) else key
+
+
+def _description(given: dict[str, Any], skill: Skill, losses: list[str]) -> str:
+    parts = [_text(given.pop(key, "")) for key in ("description", "when-to-use")]  # Claude Code lists both
+    description = " ".join(part for part in parts if part not in ("", "~", "null"))
+    if not description:
+        losses.append("has no description, so its mirror uses the opening words. Add one that says when to use it.")
+        return shorten(_opening_words(skill.document.body), MAX_DESCRIPTION_CHARS // 2) or skill.source.name
+    if host_length(description) > MAX_DESCRIPTION_CHARS:
+        losses.append(f"has a description of over {MAX_DESCRIPTION_CHARS} characters, which its mirror cuts short.")
+    return description
+
+
+def fit(description: str) -> str:
+    if host_length(description) <= MAX_DESCRIPTION_CHARS:
+        return description
+    return (
+        description.encode("utf-16-le", "replace")[: 2 * (MAX_DESCRIPTION_CHARS - 1)].decode("utf-16-le", "ignore")
+        + "…"
+    )
+
+
+def host_length(text: str) -> int:
+    """Length as JavaScript counts it, where an emoji is two."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def _opening_words(body: str) -> str:
+    """The title and the first paragraph of prose."""
+    text = without_code(body[:20_000])
+    title = re.search(r"^#+ +(.+)", text, re.MULTILINE)
+    paragraphs = (part.strip() for part in re.split(r"\n\s*\n|^#.*", text, flags=re.MULTILINE))
+    prose = next((part for part in paragraphs if part and not _NOT_PROSE.match(part)), "")
+    return ": ".join(filter(None, [title and title[1].strip(), prose]))
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,1 @@
+"""What happened, kept on this machine: the event log, tallies, and what was reviewed."""

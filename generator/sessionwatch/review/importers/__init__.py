@@ -1,5 +1,0 @@
-"""Lessons from other tools' files: a module per format."""
-
-from sessionwatch.review.importers.intake import Outcome, import_lessons
-
-__all__ = ["Outcome", "import_lessons"]

@@ -1,0 +1,1 @@
+"""Sharing lessons through git: merging, and `resolve`."""

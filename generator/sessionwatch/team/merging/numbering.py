@@ -1,0 +1,120 @@
+"""One proposal for each lesson and one number for each proposal, in step with the store."""
+
+from __future__ import annotations
+
+import re
+from functools import reduce
+from itertools import groupby
+from typing import NamedTuple
+
+from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
+from sessionwatch.lessons.library import Library
+from sessionwatch.lessons.matching import terms
+from sessionwatch.lessons.proposals import WORK_ITEM_CREATED, Proposal, describe
+from sessionwatch.team.merging.lesson import is_forgotten
+from sessionwatch.team.merging.proposals import COMBINED, is_our_status, merge_sections, work_item
+from sessionwatch.team.merging.sides import Merge
+
+_OUR_SOURCE = re.compile(r"\w+ instinct, confidence [\d.]+, evidence \d+")
+
+
+class Renumbered(NamedTuple):
+    old: str
+    new: str
+    title: str
+
+
+def put_in_order(library: Library, merge: Merge) -> list[Renumbered]:
+    """The outcome depends on the proposals alone, never on which side merged."""
+    own = _one_for_each_lesson(library, merge)
+    own = _taken_over(library, own) | own
+    renumbered = _renumber(library)
+    labels = {proposal.label for proposal in library.proposals}
+    for shelf in (library.store, library.archive):
+        for lesson in shelf:
+            label = own[lesson.id].label if lesson.id in own else "" if lesson.proposal in labels else lesson.proposal
+            if label and lesson.status == OBSERVED and lesson.id in own:
+                shelf.put(lesson.changed(status=PROPOSED, proposal=label))
+            elif label != lesson.proposal:
+                shelf.put(lesson.changed(proposal=label or None))
+    for proposal in library.proposals:
+        if owner := library.get(proposal.lesson):
+            _follow(proposal, owner, proposal is own[owner.id], merge)
+    for lesson_id, proposal in own.items():
+        if not proposal.lesson and (owner := library.get(lesson_id)):
+            _follow_decision(proposal, owner)
+    return renumbered
+
+
+def _one_for_each_lesson(library: Library, merge: Merge) -> dict[str, Proposal]:
+    """Folds a lesson's proposals into one. Those that `combine` closed stay as they are."""
+    groups: dict[str, list[Proposal]] = {}
+    for proposal in library.proposals:
+        if lesson := library.get(proposal.lesson):
+            groups.setdefault(lesson.id, []).append(proposal)
+    own = {}
+    for lesson_id, group in groups.items():
+        group.sort(key=lambda item: (item.lesson != lesson_id, item.number, item.text))
+        first, *rest = [
+            item for item in group if item.lesson == lesson_id or not item.status.startswith(COMBINED)
+        ] or group[:1]
+        first.text = reduce(lambda one, other: merge_sections(None, one, other, library, merge), rest, first).text
+        library.proposals.sections = [item for item in library.proposals if not any(item is gone for gone in rest)]
+        own[lesson_id] = first
+    return own
+
+
+def _taken_over(library: Library, own: dict[str, Proposal]) -> dict[str, Proposal]:
+    """Another tool's proposals that lessons point to. Under a number that is used twice, the pattern tells which."""
+    found = {}
+    for lesson in library:
+        if lesson.proposal and lesson.id not in own:
+            foreign = [item for item in library.proposals if not item.lesson]
+            labelled = [item for item in foreign if item.label == lesson.proposal]
+            alike = [item for item in labelled + foreign if terms(item.get("Pattern")) == terms(lesson.pattern) != []]
+            if alike or labelled:
+                found[lesson.id] = (alike or labelled)[0]
+    return found
+
+
+def _renumber(library: Library) -> list[Renumbered]:
+    """A number stays with the proposal that is known by it elsewhere: in a tracker, or to another tool."""
+    proposals = library.proposals
+    ranked = sorted(proposals, key=lambda item: (item.number, not work_item(item), item.lesson, item.text.rstrip()))
+    moved = [item for _, group in groupby(ranked, key=lambda item: item.number) for item in list(group)[1:]]
+    proposals.sections = [item for item in proposals if not any(item is other for other in moved)]
+    renumbered = []
+    for item in moved:
+        old = item.label
+        item.renumber(proposals.highest_number() + 1)
+        renumbered.append(Renumbered(old, proposals.append(item).label, item.title))
+    return renumbered
+
+
+def _follow(proposal: Proposal, lesson: Lesson, is_its_own: bool, merge: Merge) -> None:
+    """What a person wrote in it stays."""
+    if not is_its_own:
+        _set(proposal, "Status", f"{COMBINED} {lesson.proposal}")
+    else:
+        _set(proposal, "Lesson", lesson.id)
+        versions = merge.versions_of(lesson)
+        was_ours = proposal.status.startswith(COMBINED) or any(old.status == proposal.status for old in versions)
+        if lesson.is_open and was_ours:
+            _set(proposal, "Status", WORK_ITEM_CREATED if work_item(proposal) else PROPOSED)
+        for old in () if is_forgotten(lesson) else versions:
+            proposal.follow(old.title, lesson.title, describe(old), describe(lesson))
+        if _OUR_SOURCE.fullmatch(proposal.get("Source")):
+            _set(proposal, "Source", describe(lesson)["Source"])
+    _follow_decision(proposal, lesson, is_its_own)
+
+
+def _follow_decision(proposal: Proposal, lesson: Lesson, is_its_own: bool = True) -> None:
+    if is_its_own and not lesson.is_open and is_our_status(proposal.status):
+        _set(proposal, "Status", lesson.status)
+    if is_forgotten(lesson) and (proposal.title != lesson.title or any(map(proposal.get, describe(lesson)))):
+        proposal.erase_text()
+
+
+def _set(proposal: Proposal, name: str, value: str) -> None:
+    if proposal.get(name).lower() != value.lower():
+        proposal.set(name, value)

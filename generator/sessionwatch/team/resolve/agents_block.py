@@ -1,0 +1,61 @@
+"""Take our block in AGENTS.md out of git's conflicts. A conflict over the text around it stays, and is the user's."""
+
+from __future__ import annotations
+
+from sessionwatch.deliver.agents_md import BEGIN, END
+from sessionwatch.team.merging.markers import Hunk, pieces
+
+_BLOCK = "\0"  # stands for a line of the block, until the whole of it is put in the place of the first
+
+
+def untangle(text: str, base: str | None, name: object) -> str:
+    """`text` with one block, outside any conflict, that holds the lines of both sides. `with_block` then sorts them."""
+    held: list[str] = []
+    ours, old, theirs = _Reader(held), _Reader([]), _Reader(held)
+    lines: list[str] = []
+    for piece in pieces(text, name):
+        if isinstance(piece, str):
+            read = [reader.read([piece]) for reader in (ours, theirs, old)]
+            lines.append(_BLOCK if [_BLOCK] in read[:2] else piece)
+        else:
+            hunk = Hunk(ours.read(piece.ours), old.read(piece.base), theirs.read(piece.theirs), piece.markers)
+            lines += _settled(hunk, base) if _BLOCK in hunk.ours + hunk.theirs else piece.lines()
+    if _BLOCK not in lines or ours.is_inside or theirs.is_inside:
+        return text
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines[lines.index(_BLOCK)] = BEGIN + newline + "".join(dict.fromkeys(held)) + END + newline
+    return "".join(line for line in lines if line != _BLOCK)
+
+
+def _settled(hunk: Hunk, base: str | None) -> list[str]:
+    """A conflict that the block is part of. It is none if, without the block, at most one side changed anything."""
+    ours, old, theirs = ([line for line in part if line != _BLOCK] for part in hunk[:3])
+    mine, before, yours = ([line.strip() for line in part if line.strip()] for part in (ours, old, theirs))
+    if mine == yours:
+        return hunk.ours if _BLOCK in hunk.ours else hunk.theirs
+    if "|" in hunk.markers:
+        changed = [side for side, words in ((hunk.ours, mine), (hunk.theirs, yours)) if words != before]
+    elif base is not None and {line.strip() for line in base.split("\n")}.isdisjoint(mine + yours):
+        changed = [side for side, words in ((hunk.ours, mine), (hunk.theirs, yours)) if words]
+    else:
+        changed = []
+    kept = changed[0] if len(changed) == 1 else Hunk(ours, old, theirs, hunk.markers).lines()
+    return kept if _BLOCK in kept else [*kept, hunk.markers["="].lstrip("="), _BLOCK]
+
+
+class _Reader:
+    """Follows one side through the file, and takes the lines of its block."""
+
+    def __init__(self, held: list[str]) -> None:
+        self.held = held
+        self.is_inside = False
+
+    def read(self, lines: list[str]) -> list[str]:
+        return [_BLOCK if self._takes(line) else line for line in lines]
+
+    def _takes(self, line: str) -> bool:
+        if (word := line.strip("\ufeff \t\r\n")) in (BEGIN, END):
+            self.is_inside = word == BEGIN
+            return True
+        self.held += [line] if self.is_inside else []
+        return self.is_inside

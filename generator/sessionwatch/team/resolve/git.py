@@ -1,0 +1,112 @@
+"""What `resolve` asks of git. Paths are from the project's root. Outside a repository every answer is empty."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+
+from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.team.merging.sides import Versions
+
+BASE, OURS, THEIRS = 1, 2, 3  # the index's stages
+MAX_REFLOG = 500
+
+Commits = tuple[str, str, str]  # base, ours and theirs
+
+
+class Git:
+    def __init__(self, root: str) -> None:
+        self.root = root
+
+    @cached_property
+    def unmerged(self) -> dict[str, dict[int, str]]:
+        """For each path that is in conflict, the blob of each stage."""
+        found: dict[str, dict[int, str]] = {}
+        for entry in self._names("ls-files", "-z", "--unmerged"):
+            facts, _, path = entry.partition("\t")
+            _, blob, stage = facts.split()
+            found.setdefault(path, {})[int(stage)] = blob
+        return found
+
+    def blob(self, name: str) -> bytes | None:
+        return self._ask("cat-file", "blob", name)
+
+    def unstaged(self, places: Collection[str]) -> set[str]:
+        """The changed, deleted and new files there, less those that git ignores."""
+        return set(self._names("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--", *places))
+
+    def merges_of(self, path: str) -> list[Commits]:
+        """The merges that may have made a file what it is: one under way, the last rebase, the file's last commit."""
+        last = self._words("rev-list", "-1", "--parents", "HEAD", "--", path)
+        return self._recent_merges + (self._with_base(*last[1:]) if len(last) == 3 else [])
+
+    def merge_text(self, versions: Versions) -> str | None:
+        """What git makes of three versions. None if it finds a conflict."""
+        with tempfile.TemporaryDirectory() as folder:
+            paths = [Path(folder, name) for name in ("ours", "base", "theirs")]
+            for path, text in zip(paths, (versions.ours, versions.base or "", versions.theirs)):
+                path.write_bytes(text.encode())
+            merged = self._ask("merge-file", "--stdout", *map(str, paths))
+        return None if merged is None else merged.decode()
+
+    def stage(self, paths: Collection[str]) -> None:
+        if paths:
+            names = b"".join(os.fsencode(path) + b"\0" for path in paths)
+            self._do("update-index", "--add", "--remove", "-z", "--stdin", stdin=names)
+
+    def stage_content(self, path: str, data: bytes) -> None:
+        """Stage `data` as a tracked file's content, whatever the file itself holds."""
+        mode = self._words("ls-files", "--stage", "--", path)[0]
+        blob = self._do("hash-object", "-w", "--stdin", stdin=data).decode().strip()
+        prefix = os.fsdecode(self._do("rev-parse", "--show-prefix")).rstrip("\n")
+        self._do("update-index", "--cacheinfo", f"{mode},{blob},{prefix}{path}")
+
+    @cached_property
+    def _recent_merges(self) -> list[Commits]:
+        for head in ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD"):
+            if self._ask("rev-parse", "--quiet", "--verify", head):
+                under_way = self._with_base("HEAD", head) if head == "MERGE_HEAD" else [(f"{head}^", "HEAD", head)]
+                return under_way + self._last_rebase()
+        return self._last_rebase()
+
+    def _last_rebase(self) -> list[Commits]:
+        """A rebase starts by moving from the old tip to the new base, which only the reflog remembers."""
+        reflog = self._names("log", "--walk-reflogs", "-z", f"-{MAX_REFLOG}", "--format=%H %gs", "HEAD", "--")
+        moves = [move.split(" ", 1) for move in reflog]
+        starts = (place for place, (_, what) in enumerate(moves[:-1]) if "(start): checkout" in what)
+        start = next(starts, None)
+        return [] if start is None else self._with_base(moves[start][0], moves[start + 1][0])
+
+    def _with_base(self, ours: str, theirs: str) -> list[Commits]:
+        return [(base, ours, theirs) for base in self._words("merge-base", "--all", ours, theirs)]
+
+    def _names(self, *arguments: str) -> list[str]:
+        return [os.fsdecode(name) for name in (self._ask(*arguments) or b"").split(b"\0") if name]
+
+    def _words(self, *arguments: str) -> list[str]:
+        return os.fsdecode(self._ask(*arguments) or b"").split()
+
+    def _ask(self, *arguments: str) -> bytes | None:
+        try:
+            done = self._run(arguments, b"")
+        except OSError:
+            return None
+        return None if done.returncode else done.stdout
+
+    def _do(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        done = self._run(arguments, stdin)
+        if done.returncode:
+            reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            raise SessionwatchError(
+                f"The files are mended, but git could not stage them ({reason}). "
+                "Put that right, then run `sessionwatch resolve` again."
+            )
+        return done.stdout
+
+    def _run(self, arguments: tuple[str, ...], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
+        command = ["git", "--literal-pathspecs", "-c", "log.showSignature=false", *arguments]
+        return subprocess.run(command, cwd=self.root, input=stdin, capture_output=True)

@@ -1,0 +1,49 @@
+"""The store, the archive and the proposals, merged in memory."""
+
+from __future__ import annotations
+
+from sessionwatch.core.files import write_text
+from sessionwatch.core.project import Project
+from sessionwatch.core.text import read_text
+from sessionwatch.lessons.library import Library
+from sessionwatch.lessons.store import Store
+from sessionwatch.team.merging.markers import has_markers
+from sessionwatch.team.merging.proposals import merge_proposals
+from sessionwatch.team.merging.sides import Merge, Versions
+from sessionwatch.team.merging.store import merge_stores
+from sessionwatch.team.merging.twins import join_repeats
+from sessionwatch.team.resolve.git import Git
+from sessionwatch.team.resolve.versions import find_versions, staged_versions
+
+
+class MergedBooks(Library):
+    def __init__(self, project: Project, git: Git, merge: Merge) -> None:
+        self.project = project
+        found = {path: find_versions(git, project.relative(path)) for path in (project.store, project.archive)}
+        self.store, self.archive = (merge_stores(path, versions, merge) for path, versions in found.items())
+        for shelf in (self.store, self.archive):
+            staged = staged_versions(git, project.relative(shelf.path))
+            if staged and staged != found[shelf.path] and not has_markers(read_text(shelf.path)):
+                self._recover(shelf, staged, merge)
+        self.joined = join_repeats(self, merge)
+        versions = find_versions(git, project.relative(project.proposals))
+        self.proposals = merge_proposals(project.proposals, versions, self, merge)
+
+    def save(self) -> list[str]:
+        """Lessons only ever move from the archive to the store here, so the archive is written last."""
+        changed = []
+        for book in (self.proposals, self.store, self.archive):
+            if (text := book.render()) != read_text(book.path):
+                write_text(book.path, text)
+                changed.append(self.project.relative(book.path))
+        return changed
+
+    def _recover(self, shelf: Store, staged: Versions, merge: Merge) -> None:
+        """Someone settled the conflict by hand. Their text and decisions stand, but no evidence is left behind."""
+        for lesson in merge_stores(shelf.path, staged, Merge(seen=merge.seen)):
+            kept = self.get(lesson.id)
+            if kept is None:
+                shelf.put(lesson)
+            elif lesson.evidence or lesson.contradictions:
+                home = self.store if self.store.get(kept.id) else self.archive
+                home.put(kept.with_evidence(lesson.evidence, lesson.contradictions))

@@ -1,0 +1,107 @@
+"""Stage the files that are ours, and name those that only a person can finish.
+
+What is staged follows from the files as they are, not from what this run wrote, so a killed run is made good.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from sessionwatch.core.errors import Problem
+from sessionwatch.core.project import Project
+from sessionwatch.core.text import conflict_line, decode, read_bytes, read_text
+from sessionwatch.deliver.agents_md import BEGIN, with_block
+from sessionwatch.deliver.rules import approved_rules
+from sessionwatch.deliver.stamp import stamp_in
+from sessionwatch.lessons.store import Store
+from sessionwatch.mirrors.hosts import HOSTS
+from sessionwatch.mirrors.seal import mark, path_mark, read_seal
+from sessionwatch.mirrors.skill import SKILL_FILE
+from sessionwatch.team.merging.markers import has_markers
+from sessionwatch.team.resolve.agents_block import untangle
+from sessionwatch.team.resolve.generated import LEARNED, agents_file
+from sessionwatch.team.resolve.git import OURS, THEIRS, Git
+
+BY_HAND = "Settle it by hand and `git add` it, then run `sessionwatch resolve` again."
+_MIRRORS = tuple(f"{host.folder}/" for host in HOSTS.values())
+
+
+class Staging:
+    def __init__(self, project: Project, git: Git, store: Store) -> None:
+        self.project, self.git, self.store = project, git, store
+        self.agents = agents_file(project)
+
+    def stage(self, mended: list[str]) -> list[str]:
+        """`mended` adds the settings, which are otherwise the user's to stage. Returns what was staged."""
+        project, git = self.project, self.git
+        library = [
+            project.relative(path) for path in (project.store, project.archive, project.proposals, project.rules)
+        ]
+        settings = [project.relative(path) for path in (project.config, project.meta)]
+        library += [path for path in settings if path in mended or path in git.unmerged]
+        changed = git.unstaged([*library, ".claude/skills", ".claude/rules", *_MIRRORS]) | set(git.unmerged)
+        paths = sorted(
+            path for path in changed if path in library or self._is_generated(path) or self._is_settled(path)
+        )
+        git.stage(paths)
+        return paths + ([self.agents] if self._stage_block() else [])
+
+    def left(self, staged: list[str]) -> Iterator[Problem]:
+        """The files that we write in or read, and that are still in conflict."""
+        root = Path(self.project.root)
+        learned = {self.project.relative(file) for pattern in LEARNED for file in root.glob(pattern)}
+        causes = dict.fromkeys(sorted(learned), "was edited by hand on one side and changed on the other")
+        causes[self.project.relative(self.project.manifest)] = "is in conflict, and is not sessionwatch's to change"
+        if self.agents and BEGIN in self._text(self.agents):
+            causes[self.agents] = "is in conflict outside sessionwatch's block, so it is not staged"
+        for path, cause in causes.items():
+            line = conflict_line(self._text(path))
+            if line or (path in self.git.unmerged and path not in staged):
+                yield Problem(path, line, cause, BY_HAND)
+
+    def _is_generated(self, path: str) -> bool:
+        """Just as we wrote it, or removed and ours before."""
+        if any(fnmatchcase(path, pattern) for pattern in LEARNED):
+            stamp = stamp_in(text := decode(self._latest(path), path, guess=True))
+            return stamp is not None and not stamp.is_edited and not has_markers(text)
+        top = next((folder for folder in _MIRRORS if path.startswith(folder)), None)
+        if top is None:
+            return False
+        skill, _, name = path.removeprefix(top).partition("/")
+        main = f"{top}{skill}/{SKILL_FILE}"
+        if Path(self.project.root, path).is_file():
+            seal = read_seal(self._latest(main))
+            return seal is not None and mark(name, self._latest(path)) in seal.marks
+        seals = filter(None, map(read_seal, self._in_index(main)))
+        return any(known.startswith(path_mark(name)) for seal in seals for known in seal.marks)
+
+    def _is_settled(self, path: str) -> bool:
+        """AGENTS.md, if our block was in its conflict and none is left. Git puts no markers in UTF-16."""
+        if path != self.agents or not {OURS, THEIRS} <= self.git.unmerged.get(path, {}).keys():
+            return False
+        return not has_markers(self._text(path)) and any(BEGIN.encode() in data for data in self._in_index(path))
+
+    def _stage_block(self) -> bool:
+        """Only the block: whatever else the user has changed in the file is theirs to stage."""
+        old = self.git.blob(f":./{self.agents}") if self.agents and self.agents not in self.git.unmerged else None
+        if old is None:
+            return False
+        text = old.decode(errors="surrogateescape")
+        text = untangle(text, None, self.agents) if has_markers(text) else text
+        new = with_block(text.encode(errors="surrogateescape"), approved_rules(self.store), self.agents, ())
+        if new != old:
+            self.git.stage_content(self.agents, new)
+        return new != old
+
+    def _latest(self, path: str) -> bytes:
+        file = Path(self.project.root, path)
+        return (read_bytes(file) if file.is_file() else next(self._in_index(path), None)) or b""
+
+    def _in_index(self, path: str) -> Iterator[bytes]:
+        names = self.git.unmerged[path].values() if path in self.git.unmerged else [f":./{path}"]
+        return filter(None, map(self.git.blob, names))
+
+    def _text(self, path: str) -> str:
+        return read_text(Path(self.project.root, path), guess=True)

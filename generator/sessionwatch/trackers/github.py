@@ -1,0 +1,113 @@
+"""GitHub issues, through `gh`."""
+
+from __future__ import annotations
+
+import re
+
+from sessionwatch.trackers.client import UNREACHABLE, Client, TrackerError
+from sessionwatch.trackers.drafts import FINGERPRINT, TAGS, Draft, Item
+from sessionwatch.trackers.manifest import Settings
+
+NEWEST = 500
+MAX_SEARCH_RESULTS = 1000  # GitHub's limit
+
+_ENVIRONMENT = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0"}
+_OR_OFF = 'or set "work_items": false in observations/config.json.'
+_REMEDIES = {
+    r"git remotes|not a git repo|resolve to a Repository|set-default": f"Run `gh repo set-default`, {_OR_OFF}",
+    r"gh auth login|HTTP 401|bad credentials": "Run `gh auth login`.",
+    r"disabled issues|archived": f"Turn the repository's issues on, {_OR_OFF}",
+    r"rate limit|too quickly": "Wait a few minutes.",
+    r"HTTP 403|not accessible|scopes": "Run `gh auth login` with an account that may open issues there.",
+    r"error connecting|dial tcp|proxyconnect|timeout|HTTP 5\d\d": UNREACHABLE,
+}
+# A code span; a word that would notify a person or link an issue; a character that Markdown acts on.
+_MARKUP = re.compile(
+    r"(?P<code>(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`))"
+    r"|(?<![^\s`])(?P<word>[^\s`]*?(?:@|#\d|://)[^\s`]*)"
+    r"|[\\`*<\[&~$]|(?<![^\W_])_|_(?![^\W_])"
+)
+
+
+class GitHub:
+    name = "GitHub"
+
+    def __init__(self, folder: str, settings: Settings) -> None:
+        self.gh = Client("gh", folder, _ENVIRONMENT, _REMEDIES, f"Install it from https://cli.github.com, {_OR_OFF}")
+        self.labels = list(dict.fromkeys(filter(None, (*TAGS, settings.team_label))))
+        self.warnings: list[str] = []
+
+    def check(self) -> None:
+        self._list(1)
+
+    def items(self) -> list[Item]:
+        """Filtering by label would go through search, which lags, and miss issues whose labels GitHub dropped.
+
+        So the newest issues are read whole, and only a repository with more than that is searched for the rest.
+        """
+        found = self._list(NEWEST)
+        if len(found) == NEWEST:
+            for query in (f"label:{TAGS[-1]}", f'"{FINGERPRINT}" in:body'):
+                found += self._list(MAX_SEARCH_RESULTS, f"--search={query}")
+        return found
+
+    def create(self, draft: Draft) -> Item:
+        body = self.body(draft)
+        output = self._create(draft.title, body, may_add=set(self.labels))
+        address = re.search(r"\S+/issues/(\d+)", output)
+        if not address:
+            raise self.gh.unexpected(output)
+        return Item(f"#{address[1]}", address[0], draft.title, body)
+
+    @staticmethod
+    def body(draft: Draft) -> str:
+        fields = "".join(f"- **{name}**: {as_text(value)}\n" for name, value in draft.fields.items())
+        return f"{fields}\n{FINGERPRINT}: `{draft.fingerprints[0]}`\n"
+
+    def _list(self, most: int, *filters: str) -> list[Item]:
+        options = ("--state", "all", "--limit", str(most), "--json", "number,url,title,body", *filters)
+        return [
+            Item(f"#{issue['number']}", *(str(issue.get(key) or "") for key in ("url", "title", "body")))
+            for issue in self.gh.records("issue", "list", *options, key="number")
+        ]
+
+    def _create(self, title: str, body: str, may_add: set[str]) -> str:
+        """`gh` files nothing while a label is missing, and names the first that is."""
+        labels = [f"--label={_as_csv(label)}" for label in self.labels]
+        try:
+            return self.gh.run("issue", "create", f"--title={title}", "--body-file", "-", *labels, stdin=body)
+        except TrackerError as error:
+            missing = next((label for label in self.labels if f"'{label}' not found" in str(error)), None)
+            if missing is None:
+                raise
+        if missing not in may_add or not self._add_label(missing):
+            self.labels.remove(missing)
+            self.warnings.append(f"The label {missing!r} is missing, and `gh` could not add it. Ask a maintainer to.")
+        return self._create(title, body, may_add - {missing})
+
+    def _add_label(self, label: str) -> bool:
+        try:
+            self.gh.run("label", "create", "--color=5319e7", "--", label)
+        except TrackerError as error:
+            if UNREACHABLE in str(error):
+                raise
+            return "already exists" in str(error)
+        return True
+
+
+def as_text(line: str) -> str:
+    """Markdown that shows `line` as it is written, notifies nobody and loads nothing. Code spans stay code."""
+    pieces: list[str] = []
+    done = 0
+    for match in _MARKUP.finditer(line):
+        piece = match["code"] or (f"`{match['word']}`" if match["word"] else f"\\{match[0]}")
+        gap = line[done : match.start()]
+        touches = not gap and pieces and pieces[-1].endswith("`") and piece.startswith("`")
+        pieces.append((" " if touches else gap) + piece)
+        done = match.end()
+    return "".join(pieces) + line[done:]
+
+
+def _as_csv(label: str) -> str:
+    """`gh` splits a label at its commas."""
+    return '"' + label.replace('"', '""') + '"' if re.search('[,"]', label) else label

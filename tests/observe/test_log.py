@@ -1,0 +1,91 @@
+import json
+import subprocess
+import sys
+import time
+
+import pytest
+
+from sessionwatch.core import events, startup
+from sessionwatch.core.project import Project
+from sessionwatch.observe import retention
+from sessionwatch.observe.log_reader import read_history
+from support.machine import REPOSITORY
+from support.workspace import hook_command
+
+THEIRS = {"schemaVersion": "1.0", "kind": "tool_complete", "tool": "Bash", "sessionId": "s", "detail": {}}
+
+
+def line(days_ago, **fields):
+    return (
+        json.dumps({"timestamp": events.timestamp(time.time() - days_ago * 86400), "kind": "prompt", **fields}) + "\n"
+    )
+
+
+@pytest.mark.slow
+def test_sixteen_writers_lose_nothing_while_retention_prunes(project):
+    project.hook("SessionStart")
+    payload = '{"hook_event_name":"PostToolUse","session_id":"%s","tool_name":"Read","tool_use_id":"%s"}'
+    script = f'for n in $(seq 50); do printf \'{payload}\' "$0" $n | sh -c "$1"; done'
+    env = {**project.env, "CLAUDE_PLUGIN_ROOT": str(REPOSITORY)}
+    writers = [
+        subprocess.Popen(["sh", "-c", script, f"w{n}", hook_command()], cwd=project.root, env=env) for n in range(16)
+    ]
+    swaps = 0
+    while any(writer.poll() is None for writer in writers):
+        with project.log.open("a") as log:
+            log.write("\n" + line(40, id="old"))
+            log.flush()
+            retention._prune_log(Project(project.root), events.timestamp(time.time() - 30 * 86400)[:10].encode())
+            swaps += '"old"' not in project.log.read_text()
+    assert swaps > 5
+    assert len({(event["session"], event["id"]) for event in project.events() if event["kind"] == "result"}) == 800
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [b'{"timestamp":"2099-01-01T00:00:00Z","kind":"pro', b"\xff\xfe\x00\n", b"[" * 99_999, b"3\n"],
+    ids=range(4),
+)
+def test_a_damaged_line_costs_only_itself(project, damage):
+    project.hook("UserPromptSubmit", prompt_id="before")
+    with project.log.open("ab") as log:
+        log.write(damage)
+    project.hook("UserPromptSubmit", prompt_id="after")
+    history = read_history(Project(project.root))
+    assert ([event.id for event in history.events], history.skipped_lines) == (["before", "after"], 1)
+
+
+def test_events_go_after_thirty_days(project):
+    project.write(project.log, line(31, id="old") + line(35, **THEIRS) + line(29, id="recent") + line(1, **THEIRS))
+    project.hook("SessionStart")
+    assert [event.get("id", event["kind"]) for event in project.events()] == [
+        "recent",
+        "tool_complete",
+        "session_start",
+    ]
+    assert project.log.stat().st_mode & 0o777 == 0o600
+
+
+def test_we_share_the_log_with_ai_engineering(project):
+    """Its hooks drop lines without a timestamp, and learn from its own two kinds."""
+    project.write(project.log, line(0, **THEIRS))
+    for _ in range(2):  # registered twice
+        project.hook("PreToolUse", tool_name="Bash", tool_use_id="t1")
+        project.hook("PostToolUseFailure", tool_name="Bash", tool_use_id="t1", error="Exit code 1")
+    assert all(event["timestamp"] and not event["kind"].startswith("tool_") for event in project.events()[1:])
+    assert [event.kind for event in read_history(Project(project.root)).events] == ["call", "result"]
+
+
+def test_the_fast_modules_have_a_plain_fallback(monkeypatch):
+    value = {"a": [1, 2.5, None, "é\ud800"]}
+    quick = (startup.dumps(value), startup.loads(" " + startup.dumps(value)))
+    monkeypatch.setitem(sys.modules, "_json", None)
+    assert (
+        (startup.dumps(value), startup.loads(startup.dumps(value)))
+        == quick
+        == (json.dumps(value, separators=(",", ":")), value)
+    )
+
+
+def test_the_hash_never_changes():
+    assert startup.digest("session-1") == "fa154dd08f2e"
