@@ -1,4 +1,4 @@
-"""Fetch the peers from their registries into .tools/peers. Only the benchmark needs them."""
+"""Fetch the peers from their registries into the tests' cache folder. Only the benchmark needs them."""
 
 from __future__ import annotations
 
@@ -10,10 +10,9 @@ import sys
 import zipfile
 from pathlib import Path
 
-from measure import REPOSITORY
-
-PEERS = REPOSITORY / ".tools" / "peers"
-NODE = REPOSITORY / ".tools" / "bin"
+TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sessionwatch-tests"
+PEERS = TOOLS / "peers"
+NODE = TOOLS / "bin"
 RULER = PEERS / "node_modules" / ".bin" / "ruler"
 ECC = PEERS / "node_modules" / "ecc-universal"
 PEER_PYTHON = PEERS / "python" / "bin"

@@ -32,10 +32,10 @@ def test_one_version_everywhere(project):
 
 def test_shell_completion(project):
     env = {"_SESSIONWATCH_COMPLETE": "complete_bash", "COMP_WORDS": "sessionwatch app", "COMP_CWORD": "1"}
-    assert project.cli(env=env).stdout.split() == ["approve"]
+    assert project.cli_process(env=env).stdout.split() == ["approve"]
     lesson = add(project)
     env |= {"COMP_WORDS": "sessionwatch approve c", "COMP_CWORD": "2"}
-    assert project.cli(env=env).stdout.split() == [lesson]
+    assert project.cli_process(env=env).stdout.split() == [lesson]
 
 
 def test_outside_a_project_the_remedy_is_named(project):
@@ -43,7 +43,7 @@ def test_outside_a_project_the_remedy_is_named(project):
 
 
 def test_help_loads_no_heavy_library(project):
-    imports = project.cli("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imports = project.cli_process("--help", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     assert "typer" in imports
     assert not re.findall(r"\| +(copier|jsonschema|rich|yaml|jinja2)$", imports, re.MULTILINE)
 

@@ -13,7 +13,8 @@ from pathlib import Path
 import pytest
 
 REPOSITORY = Path(__file__).resolve().parents[2]
-TOOLS = REPOSITORY / ".tools"
+# Outside the checkout, because installing the plugin from a clone copies the clone whole.
+TOOLS = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "sessionwatch-tests"
 FIXTURES = REPOSITORY / "tests" / "fixtures"
 SHARED_DATA = REPOSITORY.parent / "shared" / "data"
 

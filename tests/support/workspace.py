@@ -4,8 +4,10 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
+from support.in_process import run_in_process
 from support.machine import REPOSITORY, TOOLS
 
 
@@ -41,17 +43,13 @@ class Workspace:
         """Run a program with an emptied environment, and check its exit code unless `code` is None."""
         done = subprocess.run(
             [str(word) for word in command],
-            input=stdin if isinstance(stdin, bytes) else stdin.encode(),
+            input=_as_bytes(stdin),
             capture_output=True,
             cwd=cwd or self.root,
             env={**self.env, **(env or {})},
             timeout=timeout,
         )
-        result = Result(
-            done.args, done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
-        )
-        assert code is None or result.returncode == code, f"exit {result.returncode}\n{result.stdout}{result.stderr}"
-        return result
+        return _checked(done.args, done.returncode, done.stdout, done.stderr, wanted=code)
 
     def git(self, *arguments, **options):
         return self.run("git", *arguments, **options).stdout
@@ -60,8 +58,17 @@ class Workspace:
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", message)
 
-    def cli(self, *arguments, env=None, **options):
-        """Run `sessionwatch`. No input may ever give a traceback."""
+    def cli(self, *arguments, stdin="", code=0, env=None, cwd=None):
+        """Run `sessionwatch` in this process. Where the process is the subject, use `cli_process`."""
+        if threading.current_thread() is not threading.main_thread():  # threads share one folder and environment
+            return self.cli_process(*arguments, stdin=stdin, code=code, env=env, cwd=cwd)
+        words = [str(word) for word in arguments]
+        env = {**self.env, **(env or {})}
+        outcome = run_in_process(words, stdin=_as_bytes(stdin), env=env, cwd=cwd or self.root)
+        return _checked(words, *outcome, wanted=code)
+
+    def cli_process(self, *arguments, env=None, **options):
+        """Run `sessionwatch` as a new process. No input may ever give a traceback."""
         env = {"PYTHONPATH": str(REPOSITORY / "generator"), **(env or {})}
         result = self.run(sys.executable, "-m", "sessionwatch", *arguments, env=env, **options)
         assert "Traceback (most recent call last):\n  File" not in result.stderr, result.stderr
@@ -101,3 +108,13 @@ class Workspace:
 
 def hook_command(event="PreToolUse"):
     return json.loads((REPOSITORY / "hooks" / "hooks.json").read_text())["hooks"][event][0]["hooks"][0]["command"]
+
+
+def _as_bytes(stdin):
+    return stdin if isinstance(stdin, bytes) else stdin.encode()
+
+
+def _checked(command, code, stdout, stderr, wanted):
+    result = Result(command, code, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+    assert wanted is None or code == wanted, f"exit {code}\n{result.stdout}{result.stderr}"
+    return result
