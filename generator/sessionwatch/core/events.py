@@ -15,6 +15,14 @@ REPLY = "reply"
 INTERRUPT = "interrupt"
 BLOCKED = "blocked"  # one of our guards stopped a call
 RECALLED = "recalled"  # we told the model a known fix
+LOADED = "loaded"  # the host gave the model the instruction files in `paths`
+
+# What became of a check.
+CHANCE = "chance"  # the session reached the check's moment with its `if` holding
+REMINDED = "reminded"
+HELD = "held"
+HEEDED = "heeded"  # after a hold, the missing thing was done
+OVERRIDDEN = "overridden"  # after a hold, the agent went on without it
 
 # What a tool does.
 RUN, EDIT, READ, OTHER = "run", "edit", "read", "other"
@@ -24,6 +32,9 @@ OK, FAILED, REJECTED, DENIED = "ok", "failed", "rejected", "denied"
 
 # How a prompt arrived: between turns, during one, or as the reason for refusing a call.
 TYPED, QUEUED, FEEDBACK = "typed", "queued", "feedback"
+
+# The language of a command line. The tool decides it, not the system.
+POSIX, POWERSHELL = "posix", "powershell"
 
 # Opens everything that our hooks say, so that a host which replays it as a prompt teaches us nothing.
 OWN_VOICE = "[sessionwatch]"
@@ -43,14 +54,21 @@ class Event:
     channel = TYPED
     skill = ""  # on SKILL the one that began, else the one that was active
     agent = ""  # the side chain, if a subagent did this
+    launch = ""  # the folder that the session began in
+    branch = ""  # the git branch, where the host records it
+    planning = False  # the session is in plan mode
+    by_person = False  # on SKILL: a person typed it
+    compacted = False  # on START: the model's context was just replaced by a summary
 
     tool = ""
     action = OTHER
     command = ""
+    syntax = POSIX
     cwd = ""  # from a transcript, the folder that the session began in
     paths: tuple[str, ...] = ()
     change: tuple[str, str] | None = None  # an edit's text before and after
     arguments: object = None  # an MCP call's input
+    creates = False  # the edit makes a file that did not exist
     unsandboxed = False  # the call asked to leave the sandbox
     batch = ""  # shared by calls that the model issued together
     outcome = OK
