@@ -37,7 +37,7 @@ def client(name):
 
 
 def tool(name):
-    """node, gh, chromium or python3.X, as tests/install-tools linked it."""
+    """A program such as node, gh, pwsh, zsh, prettier or python3.X, as tests/install-tools linked it."""
     path = TOOLS / "bin" / name
     return path if path.exists() else missing(name)
 
