@@ -48,12 +48,12 @@ def scan(
     from sessionwatch.core.config import Config, require_config
     from sessionwatch.core.project import find_project
     from sessionwatch.history import scan as scanner
-    from sessionwatch.hosts.transcripts import project_transcripts
+    from sessionwatch.history.sessions import named_sessions, past_sessions
 
     project = find_project(".") if paths else current_project()
     config = require_config(project) if project else Config()
     config.extraction_threshold = threshold.value if threshold else config.extraction_threshold
-    transcripts = scanner.named_transcripts(paths) if paths else project_transcripts(current_project())
+    transcripts = named_sessions(paths) if paths else past_sessions(current_project())
     with progress("Reading sessions") as update:
         result = scanner.scan(project, transcripts, config, update, use_history=not paths)
     _warn_of_losses(result)

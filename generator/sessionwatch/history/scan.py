@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate, islice
+from itertools import islice
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.config import Config
-from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import Detector, shortlist
 from sessionwatch.detect.recurrence import apply_recurrence
-from sessionwatch.history.fast_rows import QuickTranscript
-from sessionwatch.history.parallel import spread
-from sessionwatch.hosts.transcripts import Transcript, open_transcript
+from sessionwatch.history.sessions import Transcript, map_sessions, named_sessions
 from sessionwatch.observe.log_reader import framework_skills, read_history
 
 BATCH_EVENTS = 200  # reading and detecting in turns of this size keeps each one's code in the processor's cache
 MIN_PARALLEL_BYTES = 16 * 1024 * 1024
 
-_SUFFIXES = (".jsonl", ".json")
+named_transcripts = named_sessions
 
 
 @dataclass
@@ -64,7 +60,7 @@ def scan(
     use_history: bool = True,
 ) -> Scan:
     """A candidate that forks share goes to the first of them in `transcripts`."""
-    results = list(_scan_files(transcripts, on_progress))
+    results = list(map_sessions(_scan_file, transcripts, on_progress))
     sessions = [session for session, _ in results]
     found = [candidate for _, candidates in results for candidate in candidates]
     if project and use_history:
@@ -77,45 +73,7 @@ def scan(
     return Scan(sessions, shortlist(newest_first, config))
 
 
-def named_transcripts(paths: Iterable[str | os.PathLike[str]]) -> list[Transcript]:
-    """A named file must be a transcript. In a named folder, other files are passed over."""
-    found: dict[str, Transcript] = {}
-    for path in (os.fspath(each) for each in paths):
-        if not os.path.exists(path):
-            raise UsageError(f"{path} does not exist. Check the path.")
-        for transcript in _in_folder(path) if os.path.isdir(path) else [open_transcript(path)]:
-            found.setdefault(os.path.realpath(transcript.path), transcript)
-    return list(found.values())
-
-
-def _in_folder(top: str) -> list[Transcript]:
-    found = []
-    for folder, _, names in sorted(os.walk(top)):
-        for name in sorted(names):
-            try:
-                if name.lower().endswith(_SUFFIXES):
-                    found.append(open_transcript(os.path.join(folder, name)))
-            except BadFileError:
-                continue
-    if not found:
-        raise BadFileError(Problem(top, 0, "holds no transcripts", "Name a folder such as ~/.claude/projects."))
-    return found
-
-
-def _scan_files(
-    transcripts: list[Transcript], on_progress: Callable[[int, int], None] | None
-) -> Iterator[tuple[Session, list[Candidate]]]:
-    """Progress is counted in bytes."""
-    sizes = [transcript.size() for transcript in transcripts]
-    total = sum(sizes)
-    for done, result in zip(accumulate(sizes), spread(_scan_file, transcripts, is_large=total >= MIN_PARALLEL_BYTES)):
-        if on_progress:
-            on_progress(done, total)
-        yield result
-
-
-def _scan_file(named: Transcript) -> tuple[Session, list[Candidate]]:
-    transcript = QuickTranscript(named.path, named.host)
+def _scan_file(transcript: Transcript) -> tuple[Session, list[Candidate]]:
     session = Session("", transcript.path, transcript.host)
     detector = Detector()
     try:
