@@ -7,7 +7,7 @@ from sessionwatch.core import events
 from sessionwatch.core.config import Config
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
-from sessionwatch.history import scan as scanner
+from sessionwatch.history import sessions as reader
 from sessionwatch.history.scan import named_transcripts, scan
 from sessionwatch.hosts.transcripts import Transcript
 from sessionwatch.observe import log
@@ -120,7 +120,7 @@ def test_several_cores_give_the_same_result(project, monkeypatch, has_processes)
     for session in sessions:
         session.correction()
     alone, progress = scanned(*sessions), []
-    monkeypatch.setattr(scanner, "MIN_PARALLEL_BYTES", 0)
+    monkeypatch.setattr(reader, "MIN_PARALLEL_BYTES", 0)
     if not has_processes:
         monkeypatch.setattr(concurrent.futures, "ProcessPoolExecutor", refuse)
     together = scanned(*sessions, on_progress=lambda done, total: progress.append(done / total))

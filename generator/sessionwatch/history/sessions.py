@@ -32,8 +32,8 @@ def past_sessions(project: Project) -> list[Transcript]:
 def named_sessions(paths: Iterable[str | os.PathLike[str]]) -> list[Transcript]:
     """Return the transcripts at these paths. A named file must be one; in a named folder, others are passed over."""
     found: dict[str, Transcript] = {}
-    for path in map(os.fspath, paths):
-        for transcript in _at(path):
+    for path in paths:
+        for transcript in _at(os.fspath(path)):
             found.setdefault(os.path.realpath(transcript.path), transcript)
     return list(found.values())
 
