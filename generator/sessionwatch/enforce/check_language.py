@@ -1,0 +1,112 @@
+"""The words that a check is made of, and whether this release can act on one. `check_problems` says what is wrong."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any, TypedDict
+
+    Conditions = TypedDict(
+        "Conditions",
+        {
+            "text": list[str],
+            "changed": list[str],
+            "ran": list[str],
+            "branch": list[str],
+            "in": list[str],
+            "passed": list[str],
+            "used": list[str],
+            "new": bool,
+        },
+        total=False,
+    )
+    _Optional = TypedDict("_Optional", {"match": list[str], "if": Conditions, "unless": Conditions}, total=False)
+
+    class Check(_Optional):
+        at: str
+        then: str
+
+else:
+    Check = Conditions = dict
+
+COMMAND, EDIT, SKILL, TOOL, PROMPT, ERROR, FINISH = "command", "edit", "skill", "tool", "prompt", "error", "finish"
+REMIND, HOLD, ASK, DENY = STRENGTHS = ("remind", "hold", "ask", "deny")  # weakest first
+
+# Each moment, with the strengths that it can have.
+MOMENTS: dict[str, tuple[str, ...]] = {
+    COMMAND: STRENGTHS,
+    EDIT: STRENGTHS,
+    SKILL: STRENGTHS,
+    TOOL: STRENGTHS,
+    PROMPT: (REMIND,),
+    ERROR: (REMIND,),
+    FINISH: (HOLD,),
+}
+KEYS = ("at", "match", "if", "unless", "then")
+IF_KEYS = ("text", "changed", "ran", "branch", "in")
+UNLESS_KEYS = (*IF_KEYS, "passed", "used", "new")
+ANY_COMMAND = "*"
+
+_KEYS = frozenset(KEYS)
+_CONDITIONS = (("if", frozenset(IF_KEYS)), ("unless", frozenset(UNLESS_KEYS)))
+
+
+def check_problems(value: object) -> list[tuple[str, str, str]]:
+    """Return the place, cause and remedy of each fault in a check that a person or a model wrote."""
+    from sessionwatch.enforce.check_faults import faults
+
+    return list(faults(value))
+
+
+def normal_check(value: Any) -> Check:
+    """Return a check that has no problems in the form that is stored."""
+    from sessionwatch.enforce.check_faults import tidied
+
+    return tidied(value)
+
+
+def is_newer(check: object) -> bool:
+    """Say whether a stored check has a key, moment or strength that only a later release could know."""
+    if not isinstance(check, dict):
+        return False
+    for key, known in (("at", MOMENTS), ("then", STRENGTHS)):
+        if isinstance(check.get(key), str) and check[key] not in known:
+            return True
+    for part, keys in _CONDITIONS:
+        if isinstance(check.get(part), dict) and not keys.issuperset(check[part]):
+            return True
+    return not _KEYS.issuperset(check)
+
+
+def is_usable(check: Any) -> bool:
+    """Say whether a stored check has a shape that we can act on. The hook asks this of each, so it is quick."""
+    if type(check) is not dict or not _KEYS.issuperset(check) or type(check.get("at")) is not str:
+        return False
+    if check.get("then") not in MOMENTS.get(check["at"], ()):
+        return False
+    for part, keys in _CONDITIONS:
+        if part in check and not _are_conditions(check[part], keys):
+            return False
+    if check["at"] == FINISH:
+        return bool(check.get("if")) and "match" not in check
+    return are_texts(check.get("match"))
+
+
+def are_texts(value: object) -> bool:
+    """Say whether `value` is a list of strings, none of them empty."""
+    if type(value) is not list:
+        return False
+    for item in value:  # noqa: SIM110, a generator costs three times as much
+        if type(item) is not str or not item:
+            return False
+    return True
+
+
+def _are_conditions(conditions: object, keys: frozenset[str]) -> bool:
+    if type(conditions) is not dict or not keys.issuperset(conditions):
+        return False
+    for key, value in conditions.items():
+        is_right = value is True if key == "new" else are_texts(value)
+        if not is_right:
+            return False
+    return True
