@@ -116,7 +116,7 @@ def test_long_text_runs_on_into_steps_and_the_rest_is_listed(project):
     [
         ("Just a note.", "is in no format that import knows"),
         ("workflows:\n  build: {}\n", "is in no format that import knows"),
-        (b"\x89PNG\x00\x01\xff", "is in no format that import knows"),
+        (b"\x89PNG\x00\x01\xff", "is not text in any encoding"),
         ("schemaVersion: '3.0'\ncorrections: []", "has schemaVersion 3.0"),
         ("corrections:\n\t- action: x", "is indented with a tab"),
         ("<<<<<<< HEAD\n" + instinct(), "holds git conflict markers"),

@@ -7,7 +7,18 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessionwatch.cli.output import JsonFlag, complain, current_project, examples, plain, print_json, say, show, styled
+from sessionwatch.cli.output import (
+    JsonFlag,
+    complain,
+    current_project,
+    examples,
+    plain,
+    print_json,
+    say,
+    show,
+    styled,
+    warn,
+)
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
@@ -32,6 +43,8 @@ def import_(
     from sessionwatch.importers import import_lessons
 
     outcome = import_lessons(current_project(), paths, write=not dry_run)
+    for warning in outcome.warnings:
+        warn(warning)
     if as_json:
         print_json(outcome.as_json())
     else:

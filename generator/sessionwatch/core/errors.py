@@ -46,11 +46,18 @@ class BadFileError(SessionwatchError):
         self.problems = problems
 
 
+class ConflictProblem(Problem):
+    """The place of git's conflict markers in a file."""
+
+    def __init__(self, file: object, line: int, remedy: str = "Run `sessionwatch resolve`.") -> None:
+        super().__init__(file, line, "holds git conflict markers", remedy)
+
+
 class ConflictError(BadFileError):
-    """A file that git left with conflict markers."""
+    """One of our own files that git left with conflict markers, which `resolve` can mend."""
 
     def __init__(self, file: object, line: int) -> None:
-        super().__init__(Problem(file, line, "holds git conflict markers", "Run `sessionwatch resolve`."))
+        super().__init__(ConflictProblem(file, line))
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
@@ -59,4 +66,6 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
     by_folded = {choice.lower(): choice for choice in choices}
     near = get_close_matches(word.lower(), by_folded, n=1)
-    return f"Did you mean {by_folded[near[0]]}?" if near else f"Use one of: {', '.join(by_folded.values())}."
+    if near:
+        return f"Did you mean {by_folded[near[0]]}?"
+    return f"Use one of: {', '.join(by_folded.values())}."

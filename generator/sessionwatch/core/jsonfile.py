@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sessionwatch.core import startup
 from sessionwatch.core.errors import BadFileError, Problem
-from sessionwatch.core.text import MAX_NESTING, refuse_conflicts
+from sessionwatch.core.text import MAX_NESTING
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,10 +15,12 @@ _STRING = r'"(?:[^"\\\n]|\\.)*"'
 
 def parse_json(text: str, name: object, *, check_depth: bool = True) -> Any:
     """The value in `text`, or None if there is none. Comments and trailing commas are allowed."""
+    if not text.strip():
+        return None
     try:
-        value = startup.loads(text) if text.strip() else None
+        value = startup.loads(text)
     except ValueError:
-        value = _parse_leniently(refuse_conflicts(text, name), name)
+        value = _parse_leniently(text, name)
     except RecursionError:
         raise _too_deep(name) from None
     if check_depth and text.count("[") + text.count("{") > MAX_NESTING and _is_too_deep(value):
@@ -35,13 +37,20 @@ def _parse_leniently(text: str, name: object) -> Any:
     import json
     import re
 
-    def blank(match: re.Match[str]) -> str:
-        return match[0] if match[0].startswith('"') else re.sub(r".", " ", match[0])
+    from sessionwatch.core.conflicts import refuse_conflicts
 
+    def blank(match: re.Match[str]) -> str:
+        if match[0].startswith('"'):
+            return match[0]
+        return re.sub(r".", " ", match[0])
+
+    refuse_conflicts(text, name)
     text = re.sub(rf"{_STRING}|(?://|#)[^\n]*|/\*(?s:.*?)(?:\*/|\Z)", blank, text)
     text = re.sub(rf"{_STRING}|,(?=\s*[\]}}])", blank, text)
+    if not text.strip():
+        return None
     try:
-        return json.loads(text) if text.strip() else None
+        return json.loads(text)
     except RecursionError:
         raise _too_deep(name) from None
     except ValueError as error:
@@ -52,14 +61,15 @@ def _parse_leniently(text: str, name: object) -> Any:
 def _is_too_deep(value: object) -> bool:
     level = [value]
     for _ in range(MAX_NESTING + 1):
-        level = [
-            child
-            for item in level
-            if isinstance(item, (dict, list))
-            for child in (item.values() if isinstance(item, dict) else item)
-        ]
-        if not level:
+        children: list[object] = []
+        for item in level:
+            if isinstance(item, dict):
+                children += item.values()
+            elif isinstance(item, list):
+                children += item
+        if not children:
             return False
+        level = children
     return True
 
 

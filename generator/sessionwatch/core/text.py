@@ -10,37 +10,28 @@ MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_LINE_CHARS = 8 * 1024 * 1024
 MAX_NESTING = 64
 
-_MARKS = (
-    (b"\xef\xbb\xbf", "utf-8-sig"),
-    (b"\xff\xfe\x00\x00", "utf-32"),
-    (b"\x00\x00\xfe\xff", "utf-32"),
-    (b"\xff\xfe", "utf-16"),
-    (b"\xfe\xff", "utf-16"),
-)
+
+class EncodingError(BadFileError):
+    """A file whose bytes are not valid in the encoding that it announces."""
 
 
 def encoding_of(head: bytes) -> str:
-    """The encoding that a file's first bytes announce. Without a mark, UTF-16 shows by its zero bytes."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    if len(head) >= 4 and head[0] and head[2] and not head[1] and not head[3]:
-        return "utf-16-le"
-    if len(head) >= 4 and head[1] and head[3] and not head[0] and not head[2]:
-        return "utf-16-be"
-    return "utf-8"
+    """The encoding that a file's first bytes announce: UTF-8, UTF-16 or UTF-32."""
+    if head[:1].isascii() and b"\0" not in head[:4]:  # spares a hook the import
+        return "utf-8"
+    from json import detect_encoding
+
+    return detect_encoding(head)
 
 
-def decode(data: bytes, name: object, *, guess: bool = False) -> str:
-    """Text with `\\n` line ends. `guess` reads stray bytes as Windows-1252, for files that we never write back."""
+def decode(data: bytes, name: object, *, guess: bool = False, errors: str = "strict") -> str:
+    """Text with `\\n` line ends."""
     try:
-        text = data.decode(encoding_of(data))
+        text = data.decode(encoding_of(data), "replace" if guess else errors)
     except UnicodeDecodeError as error:
-        if not guess:
-            line = data.count(b"\n", 0, error.start) + 1
-            problem = Problem(name, line, f"is not valid {error.encoding.upper()}", "Save the file as UTF-8.")
-            raise BadFileError(problem) from None
-        text = data.decode("cp1252", "replace")
+        line = data.count(b"\n", 0, error.start) + 1
+        cause = f"is not valid {error.encoding.upper()}"
+        raise EncodingError(Problem(name, line, cause, "Save the file as UTF-8.")) from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if len(text) > MAX_LINE_CHARS:
@@ -69,6 +60,11 @@ def read_text(path: str | os.PathLike[str], *, guess: bool = False) -> str:
     return decode(read_bytes(path) or b"", path, guess=guess)
 
 
+def read_lossy(path: str | os.PathLike[str]) -> str:
+    """Like `read_text`, with a mark in place of each bad byte. For text that is only searched, never kept or shown."""
+    return decode(read_bytes(path) or b"", path, errors="replace")
+
+
 def conflict_line(text: str) -> int:
     """The line of the first git conflict marker, or 0."""
     padded = "\n" + text
@@ -93,7 +89,21 @@ def refuse_conflicts(text: str, name: object) -> str:
 def shorten(text: str, limit: int) -> str:
     """One line of at most `limit` characters."""
     line = " ".join(text[: limit * 20].split())
-    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    if len(line) <= limit:
+        return line
+    return line[: limit - 1].rstrip() + "…"
+
+
+def utf16_length(text: str) -> int:
+    """The length as JavaScript and .NET count it, where an emoji is two."""
+    return len(text.encode("utf-16-le", "replace")) // 2
+
+
+def cut_utf16(text: str, limit: int) -> str:
+    """Text whose `utf16_length` is at most `limit`. Where it is cut, it ends in an ellipsis."""
+    if utf16_length(text) <= limit:
+        return text
+    return text.encode("utf-16-le", "replace")[: 2 * (limit - 1)].decode("utf-16-le", "ignore") + "…"
 
 
 def counted(number: int, noun: str) -> str:

@@ -10,7 +10,8 @@ import re
 from typing import Any
 
 from sessionwatch.core.errors import BadFileError
-from sessionwatch.formats.yamlfile import Mapping, Sequence, Span, dump_yaml, is_json, parse_yaml
+from sessionwatch.formats.yamlfile import dump_yaml, is_json, parse_yaml
+from sessionwatch.formats.yamlvalues import Mapping, Sequence, Span
 
 _LINE_BREAK = re.compile("(?<=[\n\x85\u2028\u2029])")  # as the parser counts lines
 COMMENT = re.compile(r"""(?:^|\s)(#.*)|"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'""", re.MULTILINE)
@@ -43,15 +44,15 @@ def edit_yaml(text: str, old: Any, new: dict[str, Any]) -> str:
 
 class _Editor:
     def __init__(self, text: str) -> None:
-        self.lines = _LINE_BREAK.split(text if text.endswith("\n") else text + "\n")
+        self.lines = _LINE_BREAK.split(text.removesuffix("\n") + "\n")
         self.before: dict[int, list[str]] = {}
         self.after: dict[int, list[str]] = {}
 
     def result(self) -> str:
-        return "".join(
-            "".join([*self.before.get(number, ()), line, *self.after.get(number, ())])
-            for number, line in enumerate(self.lines)
-        )
+        lines = []
+        for number, line in enumerate(self.lines):
+            lines += [*self.before.get(number, ()), line, *self.after.get(number, ())]
+        return "".join(lines)
 
     def edit_mapping(self, old: Mapping, new: dict[str, Any]) -> None:
         for key, span in old.spans.items():
@@ -76,8 +77,11 @@ class _Editor:
         for item in new:
             place = places.get(id(getattr(item, "original", item)), -1)
             if place <= done:
-                target, line = (self.after, old.spans[done].last) if done >= 0 else (self.before, old.spans[0].first)
-                target.setdefault(line, []).append(_indent(dump_yaml([item]), column))
+                added = _indent(dump_yaml([item]), column)
+                if done >= 0:
+                    self.after.setdefault(old.spans[done].last, []).append(added)
+                else:
+                    self.before.setdefault(old.spans[0].first, []).append(added)
                 continue
             self._remove_items(old.spans[done + 1 : place], column)
             done = place

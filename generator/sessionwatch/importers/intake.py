@@ -40,6 +40,7 @@ class Outcome:
     known: list[Match] = field(default_factory=list)
     left_out: list[Omission] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -47,6 +48,7 @@ class Outcome:
             "known": [match.as_json() for match in self.known],
             "left_out": [omission._asdict() for omission in self.left_out],
             "problems": [problem.as_json() for problem in self.problems],
+            "warnings": self.warnings,
         }
 
 
@@ -58,7 +60,7 @@ class _Offer(NamedTuple):
 
 def import_lessons(project: Project, paths: Sequence[str], *, write: bool = True) -> Outcome:
     sources = Sources(paths)
-    outcome = Outcome(problems=sources.problems)
+    outcome = Outcome(problems=sources.problems, warnings=sources.warnings)
     offers = []
     for item in sources.reading:
         if isinstance(item, Omission):

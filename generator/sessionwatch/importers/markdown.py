@@ -7,17 +7,15 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from markdown_it import MarkdownIt
-
 from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS
 from sessionwatch.core.redaction import redact
 from sessionwatch.core.text import counted
 from sessionwatch.formats.frontmatter import parse
+from sessionwatch.formats.markdown import block_parser
 from sessionwatch.importers.found import MAX_STEP_CHARS
 
 HEADING, PROSE, ITEM, SNIPPET, CODE, TABLE = "heading", "prose", "item", "snippet", "code block", "table"
 
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("inline")
 _LABELS = "why|how to apply|context|extracted|problem|solution|when to use"
 _LABEL = re.compile(rf"^[ \t]*(?:\*\*|__)?({_LABELS})(?:\*\*|__)?[ \t]*:(?:\*\*|__)?", re.IGNORECASE | re.MULTILINE)
 _COMMENT = re.compile(r"^[ \t]*<!--(?:(?!<!--).)*?-->", re.DOTALL | re.MULTILINE)
@@ -62,7 +60,7 @@ def read_note(file: str, text: str) -> Note:
 
 
 def blocks(markdown: str, first_line: int) -> Iterator[Block]:
-    tokens = _PARSER.parse(_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), markdown))
+    tokens = block_parser().parse(_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), markdown))
     for at, token in enumerate(tokens):
         line = first_line + (token.map[0] if token.map else 0)
         if token.type == "heading_open":

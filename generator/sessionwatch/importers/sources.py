@@ -7,9 +7,8 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from sessionwatch.core.errors import BadFileError, Problem, UsageError
-from sessionwatch.core.text import conflict_line, read_text
-from sessionwatch.formats.frontmatter import without_code
+from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem, UsageError
+from sessionwatch.formats.markdown import prose_conflict_line, read_markdown
 from sessionwatch.importers.auto_memory import read_memory
 from sessionwatch.importers.ecc_instincts import read_instincts
 from sessionwatch.importers.ecc_skills import read_learned_skill
@@ -33,6 +32,7 @@ class Sources:
     def __init__(self, paths: Sequence[str]) -> None:
         self.reading: Reading = []
         self.problems: list[Problem] = []
+        self.warnings: list[str] = []
         self._done: set[str] = set()
         files = [(file, file == path) for path in paths for file in _files(path)]
         # An index goes first: it vouches for topic files that nothing else would identify.
@@ -46,7 +46,7 @@ class Sources:
             return
         self._done.add(os.path.realpath(file))
         try:
-            reading = self._read(file, _tidy(read_text(file, guess=True)), is_listed)
+            reading = self._read(file, _tidy(read_markdown(file, self.warnings.append)), is_listed)
         except BadFileError as error:
             self.problems += error.problems
             return
@@ -60,8 +60,9 @@ class Sources:
     def _read(self, file: str, text: str, is_listed: bool) -> Reading | None:
         if not re.search(r"^[ \t]*[^#\s]", text, re.MULTILINE):  # nothing but comments or headings
             return []
-        if conflict_line(text) and (line := conflict_line(without_code(text))):
-            raise BadFileError(Problem(file, line, "holds git conflict markers", "Settle the conflict first."))
+        line = prose_conflict_line(text)
+        if line:
+            raise BadFileError(ConflictProblem(file, line, "Settle the conflict first."))
         reading = read_instincts(file, text) if len(text) <= MAX_MARKDOWN_CHARS else None
         if reading is None and could_be_store(text):
             try:

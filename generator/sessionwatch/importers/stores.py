@@ -8,6 +8,7 @@ from typing import Any
 from sessionwatch.core.candidates import FAMILIES, KINDS, RECOVERIES, WORKFLOWS
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.redaction import excerpt
+from sessionwatch.formats.spelling import Spellings
 from sessionwatch.formats.yamlfile import locate, parse_yaml
 from sessionwatch.importers.found import Found, Omission, Reading
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, derive_id
@@ -19,7 +20,7 @@ _OTHERS = (
     "schemaVersion id aliases key guidance steps kind domain status confidence evidenceCount priorCount evidence "
     "contradictions lastSeen lastSeenAt reviewedOn proposal approvedAt deliveries"
 ).split()
-_SPELLINGS = {key.lower(): key for key in (*_LISTS, *_TEXTS, *_OTHERS)}
+_SPELLINGS = Spellings([*_LISTS, *_TEXTS, *_OTHERS])
 _LIST_KEY = re.compile(rf"""(?:^ *|[{{,]\s*)["']?(?:{"|".join(_LISTS)}|schemaVersion)["']?[ \t]*:""", re.I | re.M)
 _LEAST_PAIRS = 5  # as in ai-engineering's own migration
 _OUR_ID = re.compile(r"[crw][0-9a-f]{8}")
@@ -31,7 +32,7 @@ def could_be_store(text: str) -> bool:
 
 def read_store(file: str, text: str) -> Reading | None:
     document = parse_yaml(text, file)
-    fields = _respelt(document) if isinstance(document, dict) else {}
+    fields = _SPELLINGS.respelt(document) if isinstance(document, dict) else {}
     version = str(fields.get("schemaVersion") or "")
     # Other files have a schemaVersion too, and a GitHub or CircleCI file may have `workflows`.
     if not any(name in fields and (version or isinstance(fields[name], list)) for name in _LISTS):
@@ -40,7 +41,7 @@ def read_store(file: str, text: str) -> Reading | None:
         raise BadFileError(Problem(file, 1, f"has schemaVersion {excerpt(version, 20)}", "Update sessionwatch."))
     reading: Reading = []
     for key, entries in document.items():
-        family = _LISTS.get(_spelling(key))
+        family = _LISTS.get(_SPELLINGS.of(key))
         if family and isinstance(entries, list):
             lines = (
                 locate(document, (key, place)) if hasattr(entries, "spans") else 0 for place in range(len(entries))
@@ -55,7 +56,7 @@ def read_store(file: str, text: str) -> Reading | None:
 def _read_entry(file: str, line: int, family: str, entry: Any) -> Found | Omission:
     if not isinstance(entry, dict):
         return Omission(file, line, "an entry is not a mapping")
-    source = Lesson("", family, _respelt(entry))
+    source = Lesson("", family, _SPELLINGS.respelt(entry))
     if reason := _objection(source):
         return Omission(file, line, f"{excerpt(source.pattern or source.action, 60) or 'an entry'}: {reason}")
     texts = {key: " ".join(source.texts(key)) for key in _TEXTS}
@@ -78,7 +79,7 @@ def _read_entry(file: str, line: int, family: str, entry: Any) -> Found | Omissi
         found.dropped.append("its date, which is no day or could be two")
     if source.status == APPROVED:
         found.dropped.append("its approval")
-    found.dropped += [f"the key {excerpt(str(key), 30)}" for key in source.fields if key not in _SPELLINGS.values()]
+    found.dropped += [f"the key {excerpt(str(key), 30)}" for key in source.fields if key not in _SPELLINGS]
     return found
 
 
@@ -104,11 +105,3 @@ def _trigger_from_key(source: Lesson) -> str:
     if not arrow:
         return ""
     return f"{first.strip()} fails" if source.family == RECOVERIES else f"Using {first.strip()}"
-
-
-def _respelt(fields: dict[Any, Any]) -> dict[str, Any]:
-    return {_spelling(key): value for key, value in fields.items()}
-
-
-def _spelling(key: object) -> str:
-    return _SPELLINGS.get(re.sub(r"[\s_-]", "", str(key).lower()), str(key))

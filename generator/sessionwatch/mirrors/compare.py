@@ -6,6 +6,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping
 
 from sessionwatch import __version__
+from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.files import TEMPORARY_SUFFIX
 from sessionwatch.core.text import read_bytes
@@ -101,8 +102,9 @@ def _steps(
 
 def _is_edited(name: str, old: bytes, new: bytes, marks: set[str]) -> bool:
     """A merge is no edit: git has both sides of a conflict, and a clean merge may leave only the seal behind."""
-    is_conflicted = b"\n<<<<<<< " in b"\n" + old and b"\n<<<<<<< " not in b"\n" + new
-    return not is_conflicted and mark(name, old) not in {*marks, mark(name, new)}
+    if conflict_line(old.decode(errors="replace")) and not conflict_line(new.decode(errors="replace")):
+        return False
+    return mark(name, old) not in {*marks, mark(name, new)}
 
 
 def _found_in(path: str) -> dict[str, os.DirEntry[str]]:

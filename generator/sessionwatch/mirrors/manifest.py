@@ -7,11 +7,12 @@ import os
 from typing import Any
 
 from sessionwatch.core import local_state
-from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.conflicts import conflict_line, conflict_sides
+from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.files import sweep, write_text
 from sessionwatch.core.jsonfile import line_of, parse_json
 from sessionwatch.core.project import Project
-from sessionwatch.core.text import conflict_line, conflict_sides, decode, read_text
+from sessionwatch.core.text import decode, read_text
 from sessionwatch.mirrors.changes import Change, Outcome
 from sessionwatch.mirrors.git import earlier_versions
 from sessionwatch.mirrors.seal import version_of
@@ -71,7 +72,7 @@ def sync_manifest(project: Project, *, write: bool = True, force: bool = False) 
 
 def _manifest(text: str, name: str) -> dict[str, Any]:
     if name == ROOT_MANIFEST and (line := conflict_line(text)):
-        raise BadFileError(Problem(name, line, "holds git conflict markers", "Settle the conflict in this file."))
+        raise BadFileError(ConflictProblem(name, line, "Settle the conflict in this file."))
     manifest = parse_json(text, name)
     if not isinstance(manifest, (dict, type(None))):
         raise BadFileError(Problem(name, 1, "is not a JSON object", 'Write it as {"name": "your-plugin"}.'))

@@ -5,10 +5,12 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
-from sessionwatch.core.text import shorten
-from sessionwatch.formats.frontmatter import without_code
+from sessionwatch.core.text import shorten, utf16_length
+from sessionwatch.formats.markdown import block_parser, without_comments
+from sessionwatch.formats.spelling import Spellings
 from sessionwatch.mirrors.skill import Skill
 
 MAX_DESCRIPTION_CHARS = 1024
@@ -16,9 +18,21 @@ MAX_COMPATIBILITY_CHARS = 500
 MAX_KEY_CHARS = 128
 PERSON_ONLY = "disable-model-invocation"
 
-_KNOWN_KEYS = ("name", "description", "when-to-use", "license", "compatibility", "allowed-tools", "metadata", "hooks")
+_KEYS = Spellings(
+    [
+        "name",
+        "description",
+        "when-to-use",
+        "license",
+        "compatibility",
+        "allowed-tools",
+        "metadata",
+        "hooks",
+        PERSON_ONLY,
+    ]
+)
 _YES = re.compile(r"(?:true|yes|on|1)\b", re.IGNORECASE)
-_NOT_PROSE = re.compile(r"#|<|\||!\[|\[!\[|[-*_=]{3}")
+_NOT_PROSE = ("<", "![", "[![")  # HTML, pictures and badges
 
 
 @dataclass
@@ -31,7 +45,7 @@ class Portable:
 
 def make_portable(skill: Skill) -> Portable:
     """Keys that only Claude Code knows, such as `model`, move under `metadata`, where they inform and do nothing."""
-    given = {known_spelling(key): value for key, value in skill.document.fields.items()}
+    given = _KEYS.respelt(skill.document.fields)
     name = skill.source.name
     portable = Portable({"name": name}, {}, bool(_YES.match(_text(given.pop(PERSON_ONLY, "")))))
     if (own_name := _text(given.pop("name", ""))) and own_name != name:
@@ -55,43 +69,26 @@ def make_portable(skill: Skill) -> Portable:
     return portable
 
 
-def known_spelling(key: str) -> str:
-    folded = key.strip().lower().replace("_", "-")
-    return folded if folded in (*_KNOWN_KEYS, PERSON_ONLY) else key
-
-
 def _description(given: dict[str, Any], skill: Skill, losses: list[str]) -> str:
     parts = [_text(given.pop(key, "")) for key in ("description", "when-to-use")]  # Claude Code lists both
     description = " ".join(part for part in parts if part not in ("", "~", "null"))
     if not description:
         losses.append("has no description, so its mirror uses the opening words. Add one that says when to use it.")
         return shorten(_opening_words(skill.document.body), MAX_DESCRIPTION_CHARS // 2) or skill.source.name
-    if host_length(description) > MAX_DESCRIPTION_CHARS:
+    if utf16_length(description) > MAX_DESCRIPTION_CHARS:
         losses.append(f"has a description of over {MAX_DESCRIPTION_CHARS} characters, which its mirror cuts short.")
     return description
 
 
-def fit(description: str) -> str:
-    if host_length(description) <= MAX_DESCRIPTION_CHARS:
-        return description
-    return (
-        description.encode("utf-16-le", "replace")[: 2 * (MAX_DESCRIPTION_CHARS - 1)].decode("utf-16-le", "ignore")
-        + "…"
-    )
-
-
-def host_length(text: str) -> int:
-    """Length as JavaScript counts it, where an emoji is two."""
-    return len(text.encode("utf-16-le", "replace")) // 2
-
-
 def _opening_words(body: str) -> str:
     """The title and the first paragraph of prose."""
-    text = without_code(body[:20_000])
-    title = re.search(r"^#+ +(.+)", text, re.MULTILINE)
-    paragraphs = (part.strip() for part in re.split(r"\n\s*\n|^#.*", text, flags=re.MULTILINE))
-    prose = next((part for part in paragraphs if part and not _NOT_PROSE.match(part)), "")
-    return ": ".join(filter(None, [title and title[1].strip(), prose]))
+    title = prose = ""
+    for opening, content in pairwise(block_parser().parse(without_comments(body[:20_000]))):
+        if opening.type == "heading_open":
+            title = title or content.content
+        elif opening.type == "paragraph_open" and not content.content.startswith(_NOT_PROSE):
+            prose = prose or content.content
+    return ": ".join(filter(None, [title, prose]))
 
 
 def _text(value: object) -> str:

@@ -8,11 +8,12 @@ import yaml
 
 from sessionwatch import __version__
 from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.text import cut_utf16, decode
 from sessionwatch.formats import frontmatter
 from sessionwatch.mirrors import seal
 from sessionwatch.mirrors.hosts import HOSTS, OBEY_THE_KEY, OBEY_THE_POLICY_FILE
-from sessionwatch.mirrors.portable import PERSON_ONLY, Portable, fit
-from sessionwatch.mirrors.skill import SKILL_FILE, File, Skill, Source, decode_skill
+from sessionwatch.mirrors.portable import MAX_DESCRIPTION_CHARS, PERSON_ONLY, Portable
+from sessionwatch.mirrors.skill import SKILL_FILE, File, Skill, Source
 
 POLICY_FILE = "agents/openai.yaml"
 
@@ -28,7 +29,7 @@ def render_mirror(skill: Skill, portable: Portable, host: str) -> dict[str, File
     target = f"{HOSTS[host].folder}/{source.name}"
     files = {name: _carry(name, file, source, target) for name, file in skill.files.items()}
     fields = {key: _relocate(v, source, target) if isinstance(v, str) else v for key, v in portable.fields.items()}
-    fields["description"] = fit(fields["description"])
+    fields["description"] = cut_utf16(fields["description"], MAX_DESCRIPTION_CHARS)
     if portable.person_only and readers.intersection(OBEY_THE_KEY):
         fields[PERSON_ONLY] = True
     if portable.person_only and readers.intersection(OBEY_THE_POLICY_FILE):
@@ -78,7 +79,7 @@ def _policy(skill: Skill) -> File:
     settings: object = {}
     path = f"{skill.source.folder}/{POLICY_FILE}"
     if (own := skill.files.get(POLICY_FILE)) and own.data.strip():
-        text = decode_skill(own.data, path).removeprefix("---\n")
+        text = decode(own.data, path).removeprefix("---\n")
         faults = frontmatter.parse(f"---\n{text}\n---\n", path).faults  # also holds the file to our limits
         try:
             settings = None if faults else yaml.safe_load(text) or {}

@@ -39,7 +39,7 @@ def sealed(skill_file: bytes, others: Mapping[str, File]) -> bytes:
 
 def read_seal(skill_file: bytes) -> Seal | None:
     """None if the file is not a mirror of ours. It is read as lines, since an edit or a merge may break its YAML."""
-    header = _HEADER.search(decode(skill_file, SKILL_FILE, guess=True))
+    header = _HEADER.search(decode(skill_file, SKILL_FILE, errors="replace"))
     if not header or _value("generated_by", header[1]) != GENERATOR:
         return None
     marks = frozenset(_MARK.findall(header[1].partition(f"{SEAL_KEY}:")[2]))

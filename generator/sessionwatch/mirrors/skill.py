@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.files import TEMPORARY_SUFFIX
-from sessionwatch.core.text import decode, encoding_of, read_bytes
+from sessionwatch.core.text import read_bytes
 from sessionwatch.formats import frontmatter
+from sessionwatch.formats.markdown import Warn, decode_markdown
 
 SKILL_FILE = "SKILL.md"
 MAX_NAME_CHARS = 64
@@ -70,14 +71,8 @@ def main_file_in(folder: str) -> str | None:
     return min(names, default=None)
 
 
-def decode_skill(data: bytes, file: object) -> str:
-    """Text, even where one Windows-1252 dash was pasted into a UTF-8 file."""
-    if encoding_of(data).startswith("utf-8"):
-        try:
-            data.decode()
-        except UnicodeDecodeError:
-            data = data.decode(errors="surrogateescape").translate(_STRAY_BYTES).encode()
-    text = decode(data, file).lstrip("\ufeff")
+def decode_skill(data: bytes, file: object, warn: Warn) -> str:
+    text = decode_markdown(data, file, warn).lstrip("\ufeff")
     if "\0" in text:
         raise BadFileError(Problem(file, 0, "is not a text file", "Save it as UTF-8, or restore it from git."))
     if not text.strip():
@@ -91,7 +86,9 @@ def read_skill(source: Source, ignored: Collection[str] = ()) -> Skill:
     if os.path.islink(path) and not _may_follow(path, source):
         cause = "is a link that is broken or leads outside the project"
         raise BadFileError(Problem(source.label, 0, cause, "Replace it with a real file."))
-    skill = Skill(source, frontmatter.parse(decode_skill(read_bytes(path) or b"", source.label), source.label))
+    warnings: list[str] = []
+    text = decode_skill(read_bytes(path) or b"", source.label, warnings.append)
+    skill = Skill(source, frontmatter.parse(text, source.label), warnings=warnings)
     if f"{source.folder}/{source.main_file}" in ignored:
         ignored = ()
     skill.files = dict(_supporting_files(skill, "", ignored, (os.path.realpath(source.path),)))
@@ -132,6 +129,3 @@ def _may_follow(link: str, source: Source) -> bool:
     real = os.path.realpath(link)
     inside = any(is_within(real, os.path.realpath(folder)) for folder in (source.path, source.root))
     return inside and os.path.exists(real) and ".git" not in real.split(os.sep)
-
-
-_STRAY_BYTES = {0xDC00 + byte: bytes([byte]).decode("cp1252", "replace") for byte in range(0x80, 0x100)}

@@ -11,7 +11,7 @@ from glob import escape, glob
 
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import FOLDER, Project
-from sessionwatch.core.text import read_text
+from sessionwatch.core.text import read_lossy
 from sessionwatch.health.validation import observations, plugins
 from sessionwatch.health.validation.findings import Advice
 from sessionwatch.health.validation.skills import check_skill
@@ -104,7 +104,7 @@ def _by_name(path: str, names: dict[str, Check]) -> Check | None:
 
 
 def _by_shape(path: str) -> Check | None:
-    head = read_text(path, guess=True)[:20_000]
+    head = read_lossy(path)[:20_000]
     return next((check for shape, check in _SHAPES.items() if re.search(shape, head, re.MULTILINE)), None)
 
 

@@ -8,9 +8,10 @@ from typing import Any
 
 import yaml
 
-from sessionwatch.core.errors import Problem
+from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.formats.schemas import violations
 from sessionwatch.formats.yamlfile import is_json, locate
+from sessionwatch.formats.yamlvalues import Builder
 
 Place = Sequence[str | int]
 
@@ -39,24 +40,14 @@ class Parsed:
                 yield self.problem(violation.path, f"{violation.place} {violation.cause}".strip(), violation.remedy)
 
     def line(self, place: Place) -> int:
-        if not (node := self._json_nodes):
-            return locate(self.value, place, self.text)
-        line = 0
-        for step in place:
-            if isinstance(node, yaml.MappingNode):
-                children = {key.value: (key, value) for key, value in node.value}
-            else:
-                children = {number: (item, item) for number, item in enumerate(node.value) if node.id == "sequence"}
-            if step not in children:
-                break
-            start, node = children[step]
-            line = start.start_mark.line
-        return line + 1
+        return locate(self._with_lines, place, self.text)
 
     @cached_property
-    def _json_nodes(self) -> Any:
-        """A JSON parser gives no lines, but most JSON is YAML too."""
+    def _with_lines(self) -> Any:
+        """The value with the place of each part. A JSON parser gives none, but most JSON is YAML too."""
+        if not is_json(self.text):
+            return self.value
         try:
-            return yaml.compose(self.text.replace("\t", " "), yaml.BaseLoader) if is_json(self.text) else None
-        except yaml.YAMLError:
-            return None
+            return Builder(self.text.replace("\t", " "), self.path, as_text=True).document()
+        except (yaml.YAMLError, BadFileError):
+            return self.value

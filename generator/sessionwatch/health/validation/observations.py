@@ -10,11 +10,11 @@ from typing import Any
 from sessionwatch.core import startup
 from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.config import Config
-from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.jsonfile import parse_json
-from sessionwatch.core.text import MAX_LINE_CHARS, conflict_line, counted, read_text
+from sessionwatch.core.text import MAX_LINE_CHARS, counted, read_lossy, read_text
 from sessionwatch.formats.dates import parse_day
-from sessionwatch.formats.frontmatter import without_code
+from sessionwatch.formats.markdown import prose_conflict_line
 from sessionwatch.formats.schemas import violations
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.health.validation.findings import Advice, Parsed, Place
@@ -88,9 +88,10 @@ def check_verdicts(path: str) -> Iterator[Problem]:
 
 def check_readable(path: str) -> Iterator[Problem]:
     """For another tool's file that we only read."""
-    text = read_text(path, guess=True)
-    if line := conflict_line(without_code(text)):
-        yield Problem(path, line, "holds git conflict markers", "Settle the conflict in your editor.")
+    text = read_lossy(path)
+    line = prose_conflict_line(text)
+    if line:
+        yield ConflictProblem(path, line, "Settle the conflict in your editor.")
     elif path.endswith(".json"):
         parse_json(text, path)
 

@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.conflicts import conflict_line
+from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.jsonfile import parse_json
-from sessionwatch.core.text import conflict_line, encoding_of, read_bytes, read_text
+from sessionwatch.core.text import encoding_of, read_bytes, read_text
 from sessionwatch.health.validation.findings import Parsed, Place
 
 HOOK_EVENTS = (
@@ -88,7 +89,7 @@ def _read(path: str) -> Parsed:
     text = read_text(path)
     if line := conflict_line(text):
         remedy = "Settle the conflict in this file, then run `sessionwatch sync`."
-        raise BadFileError(Problem(path, line, "holds git conflict markers", remedy))
+        raise BadFileError(ConflictProblem(path, line, remedy))
     return Parsed(path, text, parse_json(text, path))
 
 

@@ -7,12 +7,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import BadFileError, ConflictError, Problem
-from sessionwatch.core.text import conflict_line, encoding_of, read_bytes
+from sessionwatch.core.text import encoding_of, read_bytes, utf16_length
 from sessionwatch.formats import frontmatter
 from sessionwatch.formats.frontmatter import Document
 from sessionwatch.health.validation.findings import Advice
-from sessionwatch.mirrors.portable import MAX_DESCRIPTION_CHARS, PERSON_ONLY, host_length
+from sessionwatch.mirrors.portable import MAX_DESCRIPTION_CHARS, PERSON_ONLY
 from sessionwatch.mirrors.seal import read_seal
 from sessionwatch.mirrors.skill import MAX_NAME_CHARS, SKILL_FILE, decode_skill, portable_name
 
@@ -32,7 +33,7 @@ class Refusal(NamedTuple):
 
 def check_skill(path: str) -> Iterator[Problem]:
     data = read_bytes(path) or b""
-    text = decode_skill(data, path)
+    text = decode_skill(data, path, warn=lambda _: None)  # `_file_refusals` reports the encoding
     refusals = list(_file_refusals(os.path.basename(path), data))
     try:
         document = frontmatter.parse(text, path)
@@ -106,7 +107,7 @@ def _description_refusals(document: Document) -> Iterator[Refusal]:
     elif not description.strip():
         hosts = (CODEX,) if document.written["description"] else (COPILOT, CODEX, OPENCODE)
         yield Refusal(line, "description is empty", "Say when to use the skill.", hosts)
-    elif host_length(description.strip()) > MAX_DESCRIPTION_CHARS:
+    elif utf16_length(description.strip()) > MAX_DESCRIPTION_CHARS:
         cause = f"description is over {MAX_DESCRIPTION_CHARS} characters"
         yield Refusal(line, cause, "Move the detail into the body.", (COPILOT,))
 

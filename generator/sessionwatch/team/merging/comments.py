@@ -7,7 +7,8 @@ from collections.abc import Iterator
 
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.formats.yamledit import COMMENT
-from sessionwatch.formats.yamlfile import Mapping, Span, is_json, parse_yaml
+from sessionwatch.formats.yamlfile import is_json, parse_yaml
+from sessionwatch.formats.yamlvalues import Mapping, Span
 from sessionwatch.lessons.store import Store
 from sessionwatch.team.merging.lesson import is_forgotten
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from functools import partial
 
+from sessionwatch.core.conflicts import Versions, conflict_line, split
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.lessons.lesson import PROPOSED, STATUSES, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.proposals import WORK_ITEM_CREATED, Proposal, Proposals, describe, inert
 from sessionwatch.team.merging.lesson import is_forgotten
-from sessionwatch.team.merging.markers import has_markers, split
 from sessionwatch.team.merging.sections import TITLE, merge_lines
-from sessionwatch.team.merging.sides import Merge, Versions
+from sessionwatch.team.merging.sides import Merge
 
 COMBINED = "combined with"
 
@@ -91,7 +91,7 @@ def work_item(proposal: Proposal) -> str:
 
 
 def _open(path: str, text: str, library: Library, merge: Merge) -> Proposals:
-    return merge_proposals(path, split(text, path), library, merge) if has_markers(text) else Proposals(path, text)
+    return merge_proposals(path, split(text, path), library, merge) if conflict_line(text) else Proposals(path, text)
 
 
 def _take(

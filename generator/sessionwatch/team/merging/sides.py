@@ -12,12 +12,6 @@ THEIRS = "theirs"
 EVERY_SUBJECT = ""
 
 
-class Versions(NamedTuple):
-    base: str | None  # None: there was none, or it is not known
-    ours: str
-    theirs: str
-
-
 class Conflict(NamedTuple):
     subject: str  # a lesson's id, a PROP-NNN or a file's name
     ours: dict[str, Any]

@@ -7,15 +7,15 @@ from dataclasses import replace
 from functools import partial
 
 from sessionwatch.core.candidates import FAMILIES
+from sessionwatch.core.conflicts import Versions, conflict_line, split
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.formats.yamledit import edit_yaml
 from sessionwatch.lessons.lesson import Lesson, derive_id
 from sessionwatch.lessons.store import Store
 from sessionwatch.team.merging.comments import with_comments
 from sessionwatch.team.merging.lesson import merge_lessons
-from sessionwatch.team.merging.markers import has_markers, split
 from sessionwatch.team.merging.repeated_keys import split_repeated_keys
-from sessionwatch.team.merging.sides import Merge, Versions, merge_keys
+from sessionwatch.team.merging.sides import Merge, merge_keys
 
 
 def merge_stores(path: str, versions: Versions, merge: Merge) -> Store:
@@ -39,7 +39,7 @@ def merge_stores(path: str, versions: Versions, merge: Merge) -> Store:
 
 def open_store(path: str, text: str, merge: Merge) -> Store:
     """Whether it holds conflict markers, a key twice or a lesson twice."""
-    if has_markers(text):
+    if conflict_line(text):
         return merge_stores(path, split(text, path), merge)
     try:
         store = Store(path, text)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+from sessionwatch.core.conflicts import Hunk, pieces
 from sessionwatch.deliver.agents_md import BEGIN, END
-from sessionwatch.team.merging.markers import Hunk, pieces
 
 _BLOCK = "\0"  # stands for a line of the block, until the whole of it is put in the place of the first
 

@@ -6,17 +6,17 @@ import os
 from itertools import count
 from pathlib import Path
 
+from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.files import require_inside, sweep, write_bytes, write_text
 from sessionwatch.core.project import Project
-from sessionwatch.core.text import read_bytes, read_text
+from sessionwatch.core.text import read_bytes, read_lossy
 from sessionwatch.deliver.generated import delivery_path
 from sessionwatch.deliver.stamp import read_stamp, stamp_in
 from sessionwatch.deliver.wording import plain_id
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import Store
-from sessionwatch.team.merging.markers import has_markers
 from sessionwatch.team.resolve.agents_block import untangle
 from sessionwatch.team.resolve.git import Git
 from sessionwatch.team.resolve.versions import find_versions, staged_versions
@@ -69,7 +69,7 @@ def _is_free(project: Project, lesson: Lesson, delivery: Delivery) -> bool:
 
 
 def _clear_learned(project: Project, git: Git, file: Path) -> bool:
-    if not has_markers(read_text(file, guess=True)):
+    if not conflict_line(read_lossy(file)):
         return False
     try:
         _, ours, theirs = find_versions(git, project.relative(file))
@@ -85,7 +85,7 @@ def _clear_learned(project: Project, git: Git, file: Path) -> bool:
 def _clear_agents(project: Project, git: Git, path: str) -> bool:
     file = Path(project.root, path)
     text = (read_bytes(file) or b"").decode(errors="surrogateescape")
-    if not has_markers(text):
+    if not conflict_line(text):
         return False
     try:
         staged = staged_versions(git, path)

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import os
-import subprocess
 import tempfile
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
+from sessionwatch.core.conflicts import Versions
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.team.merging.sides import Versions
+from sessionwatch.core.git import GitError, ask_git, git_names, run_git
 
 BASE, OURS, THEIRS = 1, 2, 3  # the index's stages
 MAX_REFLOG = 500
@@ -85,28 +85,19 @@ class Git:
         return [(base, ours, theirs) for base in self._words("merge-base", "--all", ours, theirs)]
 
     def _names(self, *arguments: str) -> list[str]:
-        return [os.fsdecode(name) for name in (self._ask(*arguments) or b"").split(b"\0") if name]
+        return git_names(self.root, "--literal-pathspecs", *arguments)
 
     def _words(self, *arguments: str) -> list[str]:
         return os.fsdecode(self._ask(*arguments) or b"").split()
 
     def _ask(self, *arguments: str) -> bytes | None:
-        try:
-            done = self._run(arguments, b"")
-        except OSError:
-            return None
-        return None if done.returncode else done.stdout
+        return ask_git(self.root, "--literal-pathspecs", *arguments)
 
     def _do(self, *arguments: str, stdin: bytes = b"") -> bytes:
-        done = self._run(arguments, stdin)
-        if done.returncode:
-            reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        try:
+            return run_git(self.root, "--literal-pathspecs", *arguments, stdin=stdin)
+        except GitError as error:
             raise SessionwatchError(
-                f"The files are mended, but git could not stage them ({reason}). "
+                f"The files are mended, but git could not stage them ({error}). "
                 "Put that right, then run `sessionwatch resolve` again."
-            )
-        return done.stdout
-
-    def _run(self, arguments: tuple[str, ...], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
-        command = ["git", "--literal-pathspecs", "-c", "log.showSignature=false", *arguments]
-        return subprocess.run(command, cwd=self.root, input=stdin, capture_output=True)
+            ) from None

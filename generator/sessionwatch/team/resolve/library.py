@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
+from sessionwatch.core.conflicts import Versions, conflict_line
 from sessionwatch.core.files import write_text
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_text
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.store import Store
-from sessionwatch.team.merging.markers import has_markers
 from sessionwatch.team.merging.proposals import merge_proposals
-from sessionwatch.team.merging.sides import Merge, Versions
+from sessionwatch.team.merging.sides import Merge
 from sessionwatch.team.merging.store import merge_stores
 from sessionwatch.team.merging.twins import join_repeats
 from sessionwatch.team.resolve.git import Git
 from sessionwatch.team.resolve.versions import find_versions, staged_versions
 
 
-class MergedBooks(Library):
+class MergedLibrary(Library):
     def __init__(self, project: Project, git: Git, merge: Merge) -> None:
         self.project = project
         found = {path: find_versions(git, project.relative(path)) for path in (project.store, project.archive)}
         self.store, self.archive = (merge_stores(path, versions, merge) for path, versions in found.items())
         for shelf in (self.store, self.archive):
             staged = staged_versions(git, project.relative(shelf.path))
-            if staged and staged != found[shelf.path] and not has_markers(read_text(shelf.path)):
+            if staged and staged != found[shelf.path] and not conflict_line(read_text(shelf.path)):
                 self._recover(shelf, staged, merge)
         self.joined = join_repeats(self, merge)
         versions = find_versions(git, project.relative(project.proposals))

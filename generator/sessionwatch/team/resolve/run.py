@@ -8,7 +8,7 @@ from typing import Any
 
 from sessionwatch.core import local_state
 from sessionwatch.core.config import require_config
-from sessionwatch.core.errors import Problem
+from sessionwatch.core.errors import ConflictProblem, Problem
 from sessionwatch.core.files import require_inside, sweep, write_text
 from sessionwatch.core.project import Project
 from sessionwatch.deliver.generated import regenerate
@@ -21,7 +21,7 @@ from sessionwatch.team.merging.sides import Conflict, Merge
 from sessionwatch.team.merging.twins import Pair, likely_twins
 from sessionwatch.team.resolve.generated import clear_conflicts, separate_names
 from sessionwatch.team.resolve.git import Git
-from sessionwatch.team.resolve.library import MergedBooks
+from sessionwatch.team.resolve.library import MergedLibrary
 from sessionwatch.team.resolve.settings import merge_settings
 from sessionwatch.team.resolve.staging import BY_HAND, Staging
 
@@ -61,7 +61,7 @@ def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
         for path in (project.store, project.archive, project.proposals, project.rules, project.config, project.meta):
             require_inside(project.root, path)
         settings = merge_settings(project, git, merge)
-        library = MergedBooks(project, git, merge)
+        library = MergedLibrary(project, git, merge)
         merge.warnings += separate_names(project, library.store)
         result = Resolution(joined=library.joined, renumbered=put_in_order(library, merge), warnings=merge.warnings)
         if merge.conflicts:
@@ -82,7 +82,7 @@ def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
     return result
 
 
-def _regenerate(project: Project, git: Git, library: MergedBooks, result: Resolution) -> None:
+def _regenerate(project: Project, git: Git, library: MergedLibrary, result: Resolution) -> None:
     result.changed += clear_conflicts(project, git)
     regenerated = regenerate(project, library.store)
     result.changed += [project.relative(change.path) for change in regenerated.changes]
@@ -94,7 +94,7 @@ def _regenerate(project: Project, git: Git, library: MergedBooks, result: Resolu
     mirrors = sync_mirrors(project, mirrored_hosts(project, require_config(project)))
     result.changed += [change.path for change in mirrors.changes]
     for problem in mirrors.problems:
-        if "sessionwatch resolve" in problem.remedy:  # a person's own skill, which we can only mirror
+        if isinstance(problem, ConflictProblem):  # a person's own skill, which we can only mirror
             result.problems.append(Problem(project.relative(problem.file), problem.line, problem.cause, BY_HAND))
         else:
             result.warnings.append(str(problem))

@@ -6,11 +6,11 @@ import json
 import os
 from typing import Any
 
+from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
-from sessionwatch.core.text import read_text
-from sessionwatch.team.merging.markers import has_markers
+from sessionwatch.core.text import read_lossy
 from sessionwatch.team.merging.sides import Merge, merge_keys
 from sessionwatch.team.resolve.git import Git
 from sessionwatch.team.resolve.versions import find_versions
@@ -18,7 +18,7 @@ from sessionwatch.team.resolve.versions import find_versions
 
 def merge_settings(project: Project, git: Git, merge: Merge) -> dict[str, str]:
     """The new text of each that holds conflict markers."""
-    paths = (path for path in (project.config, project.meta) if has_markers(read_text(path, guess=True)))
+    paths = (path for path in (project.config, project.meta) if conflict_line(read_lossy(path)))
     return {path: _merged(project, path, git, merge) for path in paths}
 
 

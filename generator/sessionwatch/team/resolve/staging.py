@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
+from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import Problem
 from sessionwatch.core.project import Project
-from sessionwatch.core.text import conflict_line, decode, read_bytes, read_text
+from sessionwatch.core.text import decode, read_bytes, read_lossy
 from sessionwatch.deliver.agents_md import BEGIN, with_block
 from sessionwatch.deliver.rules import approved_rules
 from sessionwatch.deliver.stamp import stamp_in
@@ -19,7 +20,6 @@ from sessionwatch.lessons.store import Store
 from sessionwatch.mirrors.hosts import HOSTS
 from sessionwatch.mirrors.seal import mark, path_mark, read_seal
 from sessionwatch.mirrors.skill import SKILL_FILE
-from sessionwatch.team.merging.markers import has_markers
 from sessionwatch.team.resolve.agents_block import untangle
 from sessionwatch.team.resolve.generated import LEARNED, agents_file
 from sessionwatch.team.resolve.git import OURS, THEIRS, Git
@@ -64,8 +64,8 @@ class Staging:
     def _is_generated(self, path: str) -> bool:
         """Just as we wrote it, or removed and ours before."""
         if any(fnmatchcase(path, pattern) for pattern in LEARNED):
-            stamp = stamp_in(text := decode(self._latest(path), path, guess=True))
-            return stamp is not None and not stamp.is_edited and not has_markers(text)
+            stamp = stamp_in(text := decode(self._latest(path), path, errors="replace"))
+            return stamp is not None and not stamp.is_edited and not conflict_line(text)
         top = next((folder for folder in _MIRRORS if path.startswith(folder)), None)
         if top is None:
             return False
@@ -81,7 +81,7 @@ class Staging:
         """AGENTS.md, if our block was in its conflict and none is left. Git puts no markers in UTF-16."""
         if path != self.agents or not {OURS, THEIRS} <= self.git.unmerged.get(path, {}).keys():
             return False
-        return not has_markers(self._text(path)) and any(BEGIN.encode() in data for data in self._in_index(path))
+        return not conflict_line(self._text(path)) and any(BEGIN.encode() in data for data in self._in_index(path))
 
     def _stage_block(self) -> bool:
         """Only the block: whatever else the user has changed in the file is theirs to stage."""
@@ -89,7 +89,7 @@ class Staging:
         if old is None:
             return False
         text = old.decode(errors="surrogateescape")
-        text = untangle(text, None, self.agents) if has_markers(text) else text
+        text = untangle(text, None, self.agents) if conflict_line(text) else text
         new = with_block(text.encode(errors="surrogateescape"), approved_rules(self.store), self.agents, ())
         if new != old:
             self.git.stage_content(self.agents, new)
@@ -104,4 +104,4 @@ class Staging:
         return filter(None, map(self.git.blob, names))
 
     def _text(self, path: str) -> str:
-        return read_text(Path(self.project.root, path), guess=True)
+        return read_lossy(Path(self.project.root, path))

@@ -9,9 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from pathlib import Path
 
+from sessionwatch.core.conflicts import Versions, conflict_line, is_marker, split
 from sessionwatch.core.text import decode, read_text
-from sessionwatch.team.merging.markers import has_markers, is_marker, split
-from sessionwatch.team.merging.sides import Versions
 from sessionwatch.team.resolve.git import BASE, OURS, THEIRS, Git
 
 
@@ -20,7 +19,7 @@ def find_versions(git: Git, path: str) -> Versions:
     file = Path(git.root, path)
     text = read_text(file).replace("\n\ufeff", "\n")  # a marker on the first line pushes a byte order mark down
     staged = staged_versions(git, path)
-    if has_markers(text):
+    if conflict_line(text):
         known = next((item for item in ([staged] if staged else _from_history(git, path)) if _covers(item, text)), None)
         marked = known or split(text, file)
         return marked._replace(base=staged.base) if staged else marked
@@ -41,7 +40,9 @@ def staged_versions(git: Git, path: str) -> Versions | None:
 
 def _from_history(git: Git, path: str) -> Iterator[Versions]:
     for commits in git.merges_of(path):
-        base, ours, theirs = (decode(git.blob(f"{commit}:./{path}") or b"", path, guess=True) for commit in commits)
+        base, ours, theirs = (
+            decode(git.blob(f"{commit}:./{path}") or b"", path, errors="replace") for commit in commits
+        )
         if len({base, ours, theirs}) == 3:
             yield Versions(base, ours, theirs)
 
