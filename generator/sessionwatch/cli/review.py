@@ -19,12 +19,12 @@ from sessionwatch.cli.output import (
     warn,
     wrapped,
 )
+from sessionwatch.cli.review_view import show_summary
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.text import MAX_FILE_BYTES, counted, decode, read_text
 
 if TYPE_CHECKING:
     from sessionwatch.review.learn import Learner
-    from sessionwatch.review.summary import Summary
 
 app = typer.Typer()
 review = typer.Typer(
@@ -74,7 +74,7 @@ def apply(
     from sessionwatch.review.verdicts import parse_verdicts
 
     summary = apply(current_project(), parse_verdicts(*_read_verdicts(file, data)), work_items=not no_work_items)
-    _finish(summary, as_json)
+    show_summary(summary, as_json)
 
 
 @app.command(epilog=examples("sessionwatch learn --dry-run", "sessionwatch learn --yes --model haiku --max-cost 0.5"))
@@ -108,7 +108,7 @@ def learn(
         say("Nothing is waiting to be reviewed.")
         return
     if as_json or not result.error or result.summary.extracted:
-        _finish(result.summary, as_json, cost_usd=round(result.cost, 6), remaining=result.remaining)
+        show_summary(result.summary, as_json, cost_usd=round(result.cost, 6), remaining=result.remaining)
     typer.echo(f"Spent ${result.cost:.2f}.", err=True)
     if result.error:
         left = counted(result.remaining, "candidate")
@@ -127,19 +127,6 @@ def _read_verdicts(file: str | None, data: str | None) -> tuple[str, str]:
     if not Path(str(file)).exists():
         raise UsageError(f"{file}: there is no such file. Check the path, or pass the verdicts with --data.")
     return read_text(str(file)), str(file)
-
-
-def _finish(summary: Summary, as_json: bool, **more: object) -> None:
-    from sessionwatch.history.baseline import record_baseline
-
-    for lesson in summary.approved:
-        record_baseline(current_project(), lesson)
-    for warning in summary.warnings:
-        warn(warning)
-    if as_json:
-        print_json(summary.as_json() | more)
-    else:
-        say("\n".join(summary.lines()))
 
 
 def _plan(learner: Learner, model: str, max_cost: float) -> str:

@@ -11,6 +11,8 @@ from sessionwatch.core.project import Project
 from sessionwatch.deliver import decisions
 from sessionwatch.deliver.plan import Request
 from sessionwatch.formats.dates import today
+from sessionwatch.formats.schemas import Violation
+from sessionwatch.history.baseline import record_baseline
 from sessionwatch.lessons.decay import archive_decayed
 from sessionwatch.lessons.delivery import GUARD, RULE
 from sessionwatch.lessons.evaluation import evaluate
@@ -21,8 +23,9 @@ from sessionwatch.observe import retention, tallies
 from sessionwatch.observe.log_reader import read_history
 from sessionwatch.review.ledger import Ledger
 from sessionwatch.review.meta import write_checkpoint
+from sessionwatch.review.references import unknown_references
 from sessionwatch.review.summary import Summary, advise
-from sessionwatch.review.upsert import Upsert, unknown_references
+from sessionwatch.review.upsert import Upsert
 from sessionwatch.review.verdicts import Verdicts
 from sessionwatch.trackers import file_work_items
 
@@ -32,15 +35,16 @@ MAX_WORK_ITEMS = 5  # an issue may be public, and a backlog large
 def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> Summary:
     config = require_config(project)
     with open_library(project) as library:
-        ledger = Ledger(project)
-        if faults := [*verdicts.violations(), *unknown_references(verdicts, ledger, library)]:
-            raise BadFileError(*map(verdicts.problem, sorted(faults, key=lambda fault: str(fault.path[:2]).zfill(20))))
+        ledger = Ledger(project, verdicts.brief)
+        faults = [*verdicts.violations(), *unknown_references(verdicts, ledger, library)]
+        if faults:
+            raise BadFileError(*map(verdicts.problem, sorted(faults, key=_verdict_number)))
         upsert = Upsert(library, ledger, config, today())
-        for verdict in verdicts.items:
+        for verdict in verdicts.checked():
             upsert.enter(verdict)
         summary = _close(library, upsert)
         # Marks come last. A review that dies before them is offered again, and its evidence still counts once.
-        ledger.mark_reviewed(verdicts.brief, upsert.credits)
+        ledger.mark_reviewed(upsert.credits)
         with _as_warning(summary):
             write_checkpoint(project, config)
         with _as_warning(summary):
@@ -51,6 +55,11 @@ def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> S
     if work_items and summary.proposals:
         _file(project, config, summary)
     return summary
+
+
+def _verdict_number(fault: Violation) -> int:
+    """Returns the place of the verdict at fault, or -1 for a fault of the document as a whole."""
+    return next((step for step in fault.path if isinstance(step, int)), -1)
 
 
 def _close(library: Library, upsert: Upsert) -> Summary:
@@ -81,6 +90,7 @@ def _approve_new(project: Project, summary: Summary) -> None:
         is_guard = lesson.suggestion is not None and lesson.suggestion.form == GUARD
         with _as_warning(summary):
             decision = decisions.approve(project, lesson.id, Request(forms=(RULE,) if is_guard else ()))
+            record_baseline(project, decision.lesson)
             summary.approved.append(decision.lesson)
             summary.files += [path for path in decision.written if path not in summary.files]
             summary.warnings += decision.warnings

@@ -10,8 +10,8 @@ from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.history.scan import Session, named_transcripts, scan
-from sessionwatch.hosts.transcripts import current_sessions, project_transcripts
+from sessionwatch.history.scan import Session, scan
+from sessionwatch.history.sessions import current_sessions, named_sessions, past_sessions
 from sessionwatch.lessons.library import Library
 from sessionwatch.observe.reviews import load_reviews
 
@@ -47,7 +47,7 @@ class Backlog:
         self, project: Project, config: Config, named: Sequence[Path], on_progress: Callable[[int, int], None] | None
     ) -> None:
         self.project = project
-        transcripts = named_transcripts(named) if named else project_transcripts(project)
+        transcripts = named_sessions(named) if named else past_sessions(project)
         # Oldest first, so that what a fork shares with its parent goes to the parent.
         found = scan(project, transcripts[::-1], config, on_progress, use_history=not named)
         current = current_sessions()

@@ -7,12 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sessionwatch.core.candidates import FAMILIES
-from sessionwatch.core.text import counted
 from sessionwatch.lessons.delivery import GUARD, RECALL, RULE, Delivery
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
-
-NOTHING = "No consolidation needed -- session had no corrections, recoveries, or notable workflow patterns."
 
 
 @dataclass
@@ -48,40 +45,12 @@ class Summary:
                 {"id": lesson.proposal, "title": lesson.title, "lesson": lesson.id} for lesson in self.proposals
             ],
             "work_items": self.work_items,
-            "advice": self._advice(),
+            "advice": self.next_steps(),
             "files": self.files,
             "warnings": self.warnings,
         }
 
-    def lines(self) -> list[str]:
-        if not (self.extracted or self.updated or self.proposals):
-            return [NOTHING, *self._closing_lines()]
-        created = sum(item["status"] == "created" for item in self.work_items)
-        return [
-            "Observations extracted: " + ", ".join(f"{family} {self.extracted[family]}" for family in FAMILIES),
-            f"Entries upserted: {len(self.new)} new, {len(self.updated)} updated",
-            *(f"  new      {_describe(lesson)}" for lesson in self.new),
-            *(f"  updated  {_describe(lesson)}" for lesson in self.updated),
-            f"Proposals generated: {len(self.proposals)}",
-            *(f"  {lesson.proposal}  {lesson.title}" for lesson in self.proposals),
-            f"Work items created: {created}",
-            *("  " + " ".join(str(value) for value in item.values() if value) for item in self.work_items),
-            *self._closing_lines(),
-        ]
-
-    def _closing_lines(self) -> list[str]:
-        lines = [f"Approved automatically: {lesson.id} as {lesson.deliveries[0].form}" for lesson in self.approved]
-        if self.archived:
-            ids = ", ".join(lesson.id for lesson in self.archived[:8]) + (", …" if len(self.archived) > 8 else "")
-            lines.append(f"Archived after fading, until new evidence brings them back: {ids}")
-        if self.files:
-            lines.append(f"Files written: {', '.join(self.files)}")
-        advice = self._advice()
-        if self.new and not advice and not self.approved:
-            advice = ["a lesson is proposed once three sessions show it. To use one now: `sessionwatch approve ID`"]
-        return lines + [f"Next: {line}" for line in advice]
-
-    def _advice(self) -> list[str]:
+    def next_steps(self) -> list[str]:
         advice = {
             lesson.id: f"decide on {lesson.proposal} with {_approve(lesson, lesson.suggestion)}"
             for lesson in self.proposals
@@ -138,10 +107,3 @@ def _step_up(lesson: Lesson) -> tuple[str, str] | None:
 def _approve(lesson: Lesson, delivery: Delivery | None) -> str:
     name = lesson.proposal if lesson.is_open and lesson.proposal else lesson.id
     return f"`sessionwatch approve {name} {delivery}`" if delivery else f"`sessionwatch approve {name}`"
-
-
-def _describe(lesson: Lesson) -> str:
-    facts = [counted(lesson.count, "session"), f"confidence {lesson.confidence}"]
-    facts += [f"contradicted in {len(lesson.contradictions)}"] if lesson.contradictions else []
-    facts += [] if lesson.is_open else [lesson.status]
-    return f"{lesson.id}  {lesson.title} ({', '.join(facts)})"

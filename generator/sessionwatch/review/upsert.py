@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.text import shorten
 from sessionwatch.deliver.matchers import normal_glob, normal_prefix
-from sessionwatch.formats.schemas import Violation
 from sessionwatch.lessons import joining
 from sessionwatch.lessons.delivery import GUARD, Delivery
 from sessionwatch.lessons.evidence import Sighting
@@ -20,8 +19,8 @@ from sessionwatch.lessons.fields import clean_fields
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson, new_lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import Index, find_twin, index_lessons, wording
-from sessionwatch.review.ledger import Anchor, Ledger
-from sessionwatch.review.verdicts import Verdicts
+from sessionwatch.review.ledger import Cited, Ledger
+from sessionwatch.review.verdicts import Combine, Contradict, New, Reinforce, Support, Verdict
 from sessionwatch.shell.programs import INCIDENTAL
 
 _LESSON_TEXT = (
@@ -39,22 +38,6 @@ _LESSON_TEXT = (
 _PROPOSAL_TEXT = ("title", "target", "proposedFix", "capturedIn", "crossRef")
 
 
-def unknown_references(verdicts: Verdicts, ledger: Ledger, library: Library) -> Iterator[Violation]:
-    if verdicts.brief and verdicts.brief not in ledger.briefs:
-        yield Violation(("brief",), "is not a brief of this project", "Copy it from the first line of the brief.")
-    for place, verdict in enumerate(verdicts.items):
-        for number, anchor in _strings(verdict, "anchors"):
-            if not ledger.anchor(anchor):
-                cause = f"is in no brief ({shorten(anchor, 60)})"
-                remedy = "Copy an anchor or a session's id, whole, from `sessionwatch review prepare`."
-                yield Violation(("verdicts", place, "anchors", *number), cause, remedy)
-        for key in ("lesson", "lessons"):
-            for number, reference in _strings(verdict, key):
-                if len(library.store.find(reference) or library.archive.find(reference)) != 1:
-                    cause = f"is not the id of one lesson ({shorten(reference, 40)})"
-                    yield Violation(("verdicts", place, key, *number), cause, "Copy an id from the brief.")
-
-
 class Upsert:
     def __init__(self, library: Library, ledger: Ledger, config: Config, today: date) -> None:
         self.library, self.ledger, self.config, self.today = library, ledger, config, today
@@ -63,42 +46,49 @@ class Upsert:
         self.updated: list[str] = []
         self.recurred: list[str] = []
         self.contradicted: list[str] = []
-        self.credits: dict[Anchor, list[str]] = {}
+        self.credits: dict[Cited, list[str]] = {}
         self.warnings: list[str] = []
 
-    def enter(self, verdict: dict[str, Any]) -> None:
-        anchors = [anchor for name in verdict.get("anchors", ()) if (anchor := self.ledger.anchor(name))]
+    def enter(self, verdict: Verdict) -> None:
+        anchors = [cited for anchor in verdict.anchors for cited in self.ledger.moments(anchor)]
         for anchor in anchors:
             self.credits.setdefault(anchor, [])
-        if verdict["verdict"] == "new":
+        if isinstance(verdict, New):
             self._new(verdict, anchors)
-        elif verdict["verdict"] == "reinforce":
-            self._reinforce(self.library.require(verdict["lesson"]), verdict, anchors)
-        elif verdict["verdict"] == "contradict":
-            self._contradict(self.library.require(verdict["lesson"]), anchors)
-        elif verdict["verdict"] == "combine":
-            self._combine(*verdict["lessons"])
+        elif isinstance(verdict, Reinforce):
+            self._reinforce(self.library.require(verdict.lesson), verdict, anchors)
+        elif isinstance(verdict, Contradict):
+            self._contradict(self.library.require(verdict.lesson), anchors)
+        elif isinstance(verdict, Combine):
+            self._combine(*verdict.lessons)
 
     @cached_property
     def _index(self) -> Index[Lesson]:
         return index_lessons(self.library)
 
-    def _new(self, verdict: dict[str, Any], anchors: list[Anchor]) -> None:
-        if "kind" in verdict and verdict["kind"] not in self.config.patterns_to_detect:
-            self.warnings.append(f"A lesson was left out, because patterns_to_detect does not list {verdict['kind']}.")
+    def _new(self, verdict: New, anchors: list[Cited]) -> None:
+        if verdict.kind and verdict.kind not in self.config.patterns_to_detect:
+            self.warnings.append(f"A lesson was left out, because patterns_to_detect does not list {verdict.kind}.")
             return
-        fields = {"pattern": "-", "trigger": "-", "action": "-", **clean_fields(verdict, _LESSON_TEXT)}
-        fields["relatedSkill"] = next((item.skill for item in anchors if item.skill), fields.get("relatedSkill", ""))
-        lesson = new_lesson(verdict["family"], self.today, **fields)
+        fields = {
+            "pattern": "-",
+            "trigger": "-",
+            "action": "-",
+            **clean_fields(msgspec.to_builtins(verdict), _LESSON_TEXT),
+        }
+        fields["relatedSkill"] = next(
+            (item.seen.skill for item in anchors if item.seen.skill), fields.get("relatedSkill", "")
+        )
+        lesson = new_lesson(verdict.family, self.today, **fields)
         if known := self.library.get(lesson.id) or find_twin(self._index, lesson):
             self._reinforce(self.library.require(known.id), verdict, anchors)
             return
         self._index.add(lesson, wording(lesson))
         self.new.append(lesson.id)
-        self.library.store.put(lesson.changed(lastSeen=f"{max(item.date for item in anchors)}T00:00:00Z"))
+        self.library.store.put(lesson.changed(lastSeen=f"{max(item.seen.date for item in anchors)}T00:00:00Z"))
         self._reinforce(self.library.require(lesson.id), verdict, anchors)
 
-    def _reinforce(self, lesson: Lesson, verdict: dict[str, Any], anchors: list[Anchor]) -> None:
+    def _reinforce(self, lesson: Lesson, verdict: Support, anchors: list[Cited]) -> None:
         self.extracted[lesson.family] += 1
         self._credit(lesson, anchors)
         fresh = anchors if lesson.id in self.new else _not_among(anchors, lesson.evidence)
@@ -109,14 +99,18 @@ class Upsert:
         self.recurred.append(lesson.id)
         self._note_update(lesson)
 
-    def _additions(self, lesson: Lesson, verdict: dict[str, Any], anchors: list[Anchor]) -> dict[str, Any]:
+    def _additions(self, lesson: Lesson, verdict: Support, anchors: list[Cited]) -> dict[str, Any]:
         """Only a lesson that is still just observed takes the model's words: a title reaches the agent."""
-        fields = clean_fields(verdict, (*_PROPOSAL_TEXT, "explicit")) if lesson.status == OBSERVED else {}
-        if "delivery" in verdict and (lesson.is_open or lesson.status == APPROVED):
-            fields |= self._suggestion(lesson, Delivery.from_stored(verdict["delivery"]))
+        fields = (
+            clean_fields(msgspec.to_builtins(verdict), (*_PROPOSAL_TEXT, "explicit"))
+            if lesson.status == OBSERVED
+            else {}
+        )
+        if verdict.delivery and (lesson.is_open or lesson.status == APPROVED):
+            fields |= self._suggestion(lesson, Delivery.from_stored(verdict.delivery))
         found = {
-            "signatures": {anchor.signature for anchor in anchors if anchor.signature},
-            "programs": {program for anchor in anchors for program in anchor.programs} - INCIDENTAL,
+            "signatures": {anchor.seen.signature for anchor in anchors if anchor.seen.signature},
+            "programs": {program for anchor in anchors for program in anchor.seen.programs} - INCIDENTAL,
         }
         return fields | {key: sorted({*lesson.texts(key), *values}) for key, values in found.items() if values}
 
@@ -132,7 +126,7 @@ class Upsert:
             return {}
         return {"suggested": delivery._replace(commands=commands, paths=paths).stored()}
 
-    def _contradict(self, lesson: Lesson, anchors: list[Anchor]) -> None:
+    def _contradict(self, lesson: Lesson, anchors: list[Cited]) -> None:
         self._credit(lesson, anchors)
         if fresh := _not_among(anchors, lesson.contradictions):
             lesson = self.library.take(lesson.id).with_evidence(contradictions=(anchor.sighting for anchor in fresh))
@@ -150,7 +144,7 @@ class Upsert:
         one, other = self.library.take(one.id), self.library.take(other.id)
         self._note_update(joining.combine(self.library.store, self.library.proposals, one, other))
 
-    def _credit(self, lesson: Lesson, anchors: list[Anchor]) -> None:
+    def _credit(self, lesson: Lesson, anchors: list[Cited]) -> None:
         for anchor in anchors:
             self.credits[anchor].append(lesson.id)
 
@@ -159,16 +153,7 @@ class Upsert:
             self.updated.append(lesson.id)
 
 
-def _not_among(anchors: list[Anchor], sightings: list[Sighting]) -> list[Anchor]:
+def _not_among(anchors: list[Cited], sightings: list[Sighting]) -> list[Cited]:
     """Those from sessions that are not counted yet, as themselves or as a fork."""
     known = {key for sighting in sightings for key in (sighting.session, *sighting.anchors)}
-    return [anchor for anchor in anchors if not known & {anchor.hash, anchor.session, anchor.origin}]
-
-
-def _strings(verdict: object, key: str) -> Iterator[tuple[tuple[int, ...], str]]:
-    """The texts under a key of a verdict that may not have passed the schema, each with its place in the list."""
-    value = verdict.get(key) if isinstance(verdict, dict) else None
-    if isinstance(value, list):
-        yield from (((number,), item) for number, item in enumerate(value) if isinstance(item, str))
-    elif isinstance(value, str) and value.strip():
-        yield (), value
+    return [anchor for anchor in anchors if not known & {anchor.hash, anchor.seen.session, anchor.seen.origin}]

@@ -1,21 +1,77 @@
-"""Read a model's verdicts. Harmless differences of form are evened out; the schema then checks the rest."""
+"""A model's verdicts: their types, and how they are read. The schema finds the faults, and msgspec makes the types."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from sessionwatch.core.errors import Problem
 from sessionwatch.formats.schemas import Violation, violations
-from sessionwatch.formats.yamlfile import locate, parse_yaml
+from sessionwatch.formats.yamlfile import is_json, locate, parse_yaml
 
 _WORDS = ("verdict", "family", "kind", "domain", "as")  # read in any letter case
 _LISTS = ("anchors", "lessons", "steps", "commands", "paths")
 _SINGULAR = {"command": "commands", "path": "paths", "anchor": "anchors"}
+_COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]*m")
+_COMMENT_OR_FENCE = re.compile(r"^[ \t]*(?:#|//|```).*", re.MULTILINE)
+
+
+class _Verdict(msgspec.Struct, tag_field="verdict", rename="camel", kw_only=True):
+    anchors: list[str] = []
+
+
+class Support(_Verdict):
+    """What both verdicts in favour of a lesson may say about its proposal and its delivery."""
+
+    explicit: bool = False
+    title: str = ""
+    target: str = ""
+    proposed_fix: str = ""
+    captured_in: str = ""
+    cross_ref: str = ""
+    delivery: dict[str, Any] | None = None  # as the store spells it; each kind has keys of its own
+
+
+class New(Support, tag="new", kw_only=True):
+    family: str
+    pattern: str
+    trigger: str
+    action: str
+    related_skill: str = ""
+    diagnostic: str = ""
+    skill_issue: str = ""
+    domain: str = ""
+    kind: str = ""
+    name: str = ""
+    steps: list[str] = []
+
+
+class Reinforce(Support, tag="reinforce", kw_only=True):
+    lesson: str
+
+
+class Contradict(_Verdict, tag="contradict", kw_only=True):
+    lesson: str
+
+
+class Combine(_Verdict, tag="combine", kw_only=True):
+    lessons: tuple[str, str]
+
+
+class Ignore(_Verdict, tag="ignore"):
+    reason: str = ""
+
+
+Verdict = New | Reinforce | Contradict | Combine | Ignore
 
 
 @dataclass
 class Verdicts:
+    """One answer to a brief, which may still be malformed."""
+
     name: str
     text: str
     source: Any  # as parsed, with line numbers
@@ -23,12 +79,20 @@ class Verdicts:
 
     @property
     def brief(self) -> str:
-        return str(self.document.get("brief", "")) if isinstance(self.document, dict) else ""
+        if not isinstance(self.document, dict):
+            return ""
+        return str(self.document.get("brief", ""))
 
     @property
-    def items(self) -> list[Any]:
-        items = self.document.get("verdicts") if isinstance(self.document, dict) else None
+    def unchecked(self) -> list[Any]:
+        if not isinstance(self.document, dict):
+            return []
+        items = self.document.get("verdicts")
         return items if isinstance(items, list) else []
+
+    def checked(self) -> list[Verdict]:
+        """Returns the verdicts as their types. Call it once there are no violations."""
+        return msgspec.convert(self.unchecked, list[Verdict])
 
     def violations(self) -> list[Violation]:
         if self.document is None:
@@ -41,11 +105,18 @@ class Verdicts:
 
 
 def parse_verdicts(text: str, name: str) -> Verdicts:
+    """Returns the verdicts in `text`, with harmless differences of form evened out."""
+    text = _COLOUR.sub("", text)
+    bare = _COMMENT_OR_FENCE.sub("", text)
+    if is_json(bare):  # no JSON string spans lines, so these lines cannot be part of a value
+        text = bare
     source = parse_yaml(text, name)
     document = {"verdicts": source} if isinstance(source, list) else source
     if isinstance(document, dict) and "verdicts" in document:
         items = document["verdicts"] or []
-        document = {**document, "verdicts": [_even(item) for item in items] if isinstance(items, list) else items}
+        if isinstance(items, list):
+            items = [_even(item) for item in items]
+        document = {**document, "verdicts": items}
     return Verdicts(name, text, source, document)
 
 
@@ -55,8 +126,10 @@ def _even(verdict: Any) -> Any:
     evened: dict[object, Any] = {}
     for spelling, value in verdict.items():
         key = _SINGULAR.get(spelling, spelling)
-        if key == "delivery" and value:
-            evened[key] = _even({"as": value} if isinstance(value, str) else value)
+        if key == "delivery" and isinstance(value, str) and value:
+            evened[key] = _even({"as": value})
+        elif key == "delivery" and value:
+            evened[key] = _even(value)
         elif key in _WORDS and isinstance(value, str):
             evened[key] = value.strip().lower()
         elif key in _LISTS and isinstance(value, str):
