@@ -191,7 +191,9 @@ def test_a_path_guard_is_about_changes(tried, expected):
     )
 )
 def test_any_line_parses(line):
-    assert all(command.words or command.writes or command.sudo for command in syntax.parse(line))
+    assert all(
+        command.words or command.writes or command.spellings or command.assignments for command in syntax.parse(line)
+    )
 
 
 @given(

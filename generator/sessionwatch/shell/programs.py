@@ -6,7 +6,7 @@ from sessionwatch.core.startup import digest
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.shell.syntax import Command
+    from sessionwatch.shell.command import Command
 
 MAX_PROGRAMS = 12
 
@@ -16,6 +16,8 @@ INCIDENTAL = frozenset(
     "ls popd printf pushd pwd read realpath rg sed set sleep sort stat tail tee test tr tree true type uniq "
     "wc which".split()
 )
+# Programs whose arguments `shell.writes` reads for the files that they change.
+WRITERS = frozenset("cp ln mv perl rm rmdir sed tee touch truncate unlink".split())
 _WITH_SUBCOMMANDS = frozenset(
     "apt apt-get aws az brew bun bundle cargo composer conda deno docker dotnet flutter gcloud gem gh git go gradle "
     "gradlew helm just kubectl make mise mix mvn npm npx pip pip3 pipx pnpm podman poetry pre-commit rails rake ruff "

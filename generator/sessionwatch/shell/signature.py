@@ -10,7 +10,7 @@ from sessionwatch.shell.programs import INCIDENTAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.shell.syntax import Command
+    from sessionwatch.shell.command import Command
 
 VERSION = "e1"
 MAX_WORDS = 24

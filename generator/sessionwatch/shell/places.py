@@ -1,0 +1,182 @@
+"""A shell's folder and variables, and the paths that words stand for there.
+
+Paths are absolute and have forward slashes. A Windows drive is spelt as Git Bash spells it: `/c/Users`.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+
+from sessionwatch.shell.command import EXPANSION, Command, template_of
+
+UNKNOWN = ""  # a folder that the line alone does not tell
+SCRATCH = "/tmp/$"  # what `mktemp` makes
+MAX_VALUES = 32
+MAX_VARIABLES = 64
+MAX_PATH_CHARS = 4_096
+MAX_STACK = 32
+
+_UNKNOWN_PART = "\1"
+_FOLDER_OPTIONS = {"git": ("-C",), "env": ("-C", "--chdir"), "sudo": ("-D", "--chdir")}
+
+
+def is_windows_path(path: str) -> bool:
+    return (path[1:2] == ":" and path[:1].isalpha()) or path.startswith("\\\\")
+
+
+def portable(path: str) -> str:
+    """Return a Windows path with forward slashes, and its drive as Git Bash spells it."""
+    path = path.removeprefix("\\\\?\\").replace("\\", "/")
+    if is_windows_path(path):
+        return f"/{path[0].lower()}/{path[2:].lstrip('/')}"
+    return path
+
+
+class Place:
+    """A shell's state. It never changes: `after` gives the next one."""
+
+    previous = UNKNOWN
+    stack: tuple[str, ...] = ()
+    stops_on_error = False  # set -e
+    pipes_fail = False  # set -o pipefail
+
+    def __init__(self, folder: str, top: str, backslashes: bool) -> None:
+        """`top` is the top of the checkout; `backslashes` says that they part the names of a path."""
+        self.backslashes = backslashes
+        self.folder = UNKNOWN
+        self.folder = self.absolute(folder)
+        self.top = top
+        self.variables: dict[str, list[str]] = {}
+
+    def absolute(self, path: str) -> str:
+        """Return a literal path from this folder, or UNKNOWN."""
+        if self.backslashes:
+            path = portable(path)
+        if len(path) > MAX_PATH_CHARS or not (self.folder or path.startswith("/")):
+            return UNKNOWN
+        return posixpath.normpath(posixpath.join(self.folder, path))
+
+    def paths(self, word: str) -> list[str]:
+        """Return the paths that a word stands for. One that begins with something unknown could be anywhere."""
+        found = []
+        for value in self._values(word):
+            is_lost = value.startswith(_UNKNOWN_PART) or ".." in value.partition(_UNKNOWN_PART)[2]
+            if value and not is_lost:
+                found.append(self.absolute(value.replace(_UNKNOWN_PART, "$")))
+        return [path for path in found if path]
+
+    def of(self, command: Command) -> Place:
+        """Return where the command's program works, which `git -C` and `env -C` change for it alone."""
+        place = self
+        for words in (*command.spellings, command.words):
+            options = _FOLDER_OPTIONS.get(words[0]) if words else None
+            at = 1
+            while options and at + 1 < len(words) and words[at].startswith("-"):
+                if words[at] in options:
+                    place = place._moved(place._folder_named(words[at + 1]))
+                at += 2 if words[at] in (*options, "-c", "-u") else 1
+        return place
+
+    def after(self, command: Command) -> Place:
+        """Return the state once the command has succeeded."""
+        place = self
+        for name, words in command.assignments:
+            place = place._with_variable(name, words)
+        arguments = command.words[1:]
+        if command.program == "set":
+            return place._with_options(arguments)
+        if command.program in ("read", "unset"):
+            known = {name: values for name, values in place.variables.items() if name not in arguments}
+            return place._with(variables=known)
+        if command.program not in ("cd", "pushd", "popd"):
+            return place
+        operands = [word for word in arguments if word not in ("-L", "-P", "-e", "--")]
+        if command.program == "cd":
+            return place._moved(place._folder_named(operands[0]) if operands else place._home())
+        return place._after_stack_command(command.program, operands)
+
+    def _after_stack_command(self, program: str, operands: list[str]) -> Place:
+        if operands and operands[0] != "-" and operands[0].startswith(("+", "-")):  # it turns the stack round
+            return self._moved(UNKNOWN)._with(stack=())
+        if program == "pushd" and operands:
+            stack = (self.folder, *self.stack[:MAX_STACK])
+            return self._moved(self._folder_named(operands[0]))._with(stack=stack)
+        if not self.stack:  # an earlier call may have left one
+            return self._moved(UNKNOWN)
+        rest = self.stack[1:]
+        if program == "pushd":
+            rest = (self.folder, *rest)
+        return self._moved(self.stack[0])._with(stack=rest)
+
+    def _with(self, **changes: object) -> Place:
+        place = Place.__new__(Place)
+        place.__dict__ = {**self.__dict__, **changes}
+        return place
+
+    def _moved(self, folder: str) -> Place:
+        return self._with(folder=folder, previous=self.folder)
+
+    def _with_variable(self, name: str, words: list[str]) -> Place:
+        if len(self.variables) >= MAX_VARIABLES and name not in self.variables:
+            return self
+        values = [value for word in words[:MAX_VALUES] for value in self._values(word)]
+        return self._with(variables={**self.variables, name: values[:MAX_VALUES]})
+
+    def _with_options(self, arguments: list[str]) -> Place:
+        place = self
+        for flag, following in zip(arguments, [*arguments[1:], ""]):
+            if flag.startswith(("-", "+")):
+                named = following if flag.endswith("o") else ""
+                if "e" in flag or named == "errexit":
+                    place = place._with(stops_on_error=flag[0] == "-")
+                if named == "pipefail":
+                    place = place._with(pipes_fail=flag[0] == "-")
+        return place
+
+    def _folder_named(self, word: str) -> str:
+        if word == "-":
+            return self.previous
+        paths = self.paths(word)
+        return paths[0] if len(paths) == 1 else UNKNOWN
+
+    def _home(self) -> str:
+        return self.absolute(os.path.expanduser("~"))
+
+    def _values(self, word: str) -> list[str]:
+        """Return what the word expands to, with a mark for each part that is not known."""
+        values = [""]
+        for index, piece in enumerate(template_of(word).split(EXPANSION)):
+            choices = self._expansion(piece) if index % 2 else brace_choices(piece)
+            values = [(value + choice)[: MAX_PATH_CHARS + 1] for value in values for choice in choices][:MAX_VALUES]
+        return values
+
+    def _expansion(self, source: str) -> list[str]:
+        name = source.removeprefix("$").removeprefix("{").removesuffix("}")
+        if name in self.variables:
+            return self.variables[name] or [_UNKNOWN_PART]
+        known = UNKNOWN
+        if name in ("~", "HOME"):
+            known = self._home()
+        elif name in ("PWD", "(pwd)"):
+            known = self.folder
+        elif name == "OLDPWD":
+            known = self.previous
+        elif name in ("CLAUDE_PROJECT_DIR", "(git rev-parse --show-toplevel)"):
+            known = self.top
+        elif name in ("(mktemp)", "(mktemp -d)"):
+            known = SCRATCH
+        return [known or _UNKNOWN_PART]
+
+
+def brace_choices(text: str) -> list[str]:
+    """Return `a{b,c}` as `ab` and `ac`."""
+    found = [""]
+    while len(found) <= MAX_VALUES:
+        head, _, rest = text.partition("{")
+        choices, closed, tail = rest.partition("}")
+        if not closed or "," not in choices:
+            break
+        found = [start + head + choice for start in found for choice in choices.split(",")[:MAX_VALUES]]
+        text = tail
+    return [start + text for start in found[:MAX_VALUES]]

@@ -1,0 +1,77 @@
+"""What a call's result says: the programs that ran, whether it failed, and with which error."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events
+from sessionwatch.shell import programs, syntax
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sessionwatch.shell.command import Command
+
+
+class ResultFacts:
+    """Each fact is worked out on first use. For an event from the log, whose text is gone, they are as logged."""
+
+    def __init__(self, event: events.Event, steps: list[Command | str] | None) -> None:
+        self._event = event
+        self._steps = steps
+        self._hidden: bool | None = None
+        self._signatures: tuple[str, ...] | None = None
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        """What it ran, in words that are safe to store."""
+        if not self._event.command:
+            return self._event.programs
+        return programs.labels(syntax.commands_of(self._read_steps()))
+
+    @property
+    def hidden(self) -> bool:
+        """It exited 0, but only because the line hid the exit code of a command that failed."""
+        if self._hidden is None:
+            self._hidden = self._event.outcome == events.OK and self._hides_failure()
+        return self._hidden
+
+    @property
+    def failed(self) -> bool:
+        return self._event.outcome == events.FAILED or self.hidden
+
+    @property
+    def signature(self) -> str:
+        """The error's name in the log and in lessons, or "" if it did not fail or names no particular error."""
+        return self._all_signatures()[0]
+
+    @property
+    def signatures(self) -> tuple[str, ...]:
+        """Every name under which a recall may know the error."""
+        return tuple(dict.fromkeys(filter(None, self._all_signatures())))
+
+    def _all_signatures(self) -> tuple[str, ...]:
+        if self._signatures is None:
+            self._signatures = (self._event.signature,)
+            if self._event.text and self.failed:
+                from sessionwatch.shell.signature import signature
+
+                self._signatures = (signature(self._event.text),)
+        return self._signatures
+
+    def _hides_failure(self) -> bool:
+        event = self._event
+        if not event.command:
+            return bool(event.signature)  # the hook signs a success only when it hid a failure
+        if "|" not in event.command:
+            return False
+        from sessionwatch.shell.signature import hides_failure, shows_failure
+
+        return shows_failure(event.text) and hides_failure(syntax.commands_of(self._read_steps()), event.text)
+
+    def _read_steps(self) -> list[Command | str]:
+        if self._steps is None:
+            self._steps = syntax.read_steps(self._event.command, self._event.syntax)
+        return self._steps
+
+
+def result_facts(event: events.Event, steps: list[Command | str] | None = None) -> ResultFacts:
+    """Return the facts of a result. Pass the line's steps if they have been read already."""
+    return ResultFacts(event, steps)
