@@ -190,7 +190,7 @@ def test_nothing_needs_to_be_writable(records, project, monkeypatch):
     def refuse(*_):
         raise WriteError("tallies", PermissionError(13, "Permission denied"))
 
-    monkeypatch.setattr(tallies, "keep", refuse)
+    monkeypatch.setattr(tallies, "_lock", refuse)
     records.lesson(programs=["pytest"], signatures=[signature(ERROR)])
     Session(project, days_ago=25).recovery(ERROR)
     records.session(10).run("pytest")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
 
@@ -13,20 +13,16 @@ from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.enforce.calls import Call
-from sessionwatch.history.fast_rows import QuickTranscript
-from sessionwatch.history.parallel import spread
-from sessionwatch.history.scan import MIN_PARALLEL_BYTES
-from sessionwatch.hosts.transcripts import Transcript, project_transcripts
+from sessionwatch.history.sessions import Progress, Transcript, map_sessions, past_sessions, reopened
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.observe import tallies
-from sessionwatch.observe.tallies import Tally
+from sessionwatch.observe.tally import Tally
 from sessionwatch.shell import programs
 from sessionwatch.shell.signature import hides_failure, signature
 
 PATIENCE_SECONDS = 3
 
 Scopes = dict[str, tuple[str, ...]]  # the globs of each lesson that has some
-Progress = Callable[[int, int], None]
 
 
 def record_baseline(project: Project, lesson: Lesson) -> None:
@@ -36,7 +32,7 @@ def record_baseline(project: Project, lesson: Lesson) -> None:
     with suppress(OSError, SessionwatchError):
         unread = _unread(project, tallies.load_tallies(project), scopes)
         in_time = (transcript for transcript in reversed(unread) if time.monotonic() < deadline)
-        tallies.keep(project, (), _joined(_read(project.root, scopes, deadline, each) for each in in_time))
+        tallies.keep_found(project, _joined(_read(project.root, scopes, deadline, reopened(each)) for each in in_time))
 
 
 def tally_transcripts(
@@ -46,12 +42,7 @@ def tally_transcripts(
     scopes = _scopes(lessons)
     read = partial(_read, project.root, scopes, float("inf"))
     unread = _unread(project, known, scopes)
-    parts = []
-    for part in spread(read, unread, is_large=sum(each.size() for each in unread) >= MIN_PARALLEL_BYTES):
-        parts.append(part)
-        if on_progress:
-            on_progress(len(parts), len(unread))
-    return _joined(parts)
+    return _joined(map_sessions(read, unread, on_progress))
 
 
 def _scopes(lessons: Iterable[Lesson]) -> Scopes:
@@ -67,11 +58,10 @@ def _sources(transcript: Transcript, scopes: Scopes) -> dict[str, str]:
 
 def _unread(project: Project, known: dict[str, Tally], scopes: Scopes) -> list[Transcript]:
     done = {source for tally in known.values() for source in tally.sources.items()}
-    return [each for each in project_transcripts(project) if not done.issuperset(_sources(each, scopes).items())]
+    return [each for each in past_sessions(project) if not done.issuperset(_sources(each, scopes).items())]
 
 
-def _read(root: str, scopes: Scopes, deadline: float, named: Transcript) -> dict[str, Tally]:
-    transcript = QuickTranscript(named.path, named.host)
+def _read(root: str, scopes: Scopes, deadline: float, transcript: Transcript) -> dict[str, Tally]:
     tally = Tally()
     tally.sources = _sources(transcript, scopes)
     try:

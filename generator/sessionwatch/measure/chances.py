@@ -8,7 +8,7 @@ from datetime import datetime
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.measure.sessions import Session, moment
-from sessionwatch.observe.tallies import PASSED, Tally
+from sessionwatch.observe.tally import PASSED, Intervention, Tally
 from sessionwatch.shell import programs, syntax
 
 # What became of a chance. UNREVIEWED is none yet: only a review could tell whether the lesson recurred there.
@@ -55,13 +55,13 @@ class Subject:
         is_after = when >= self.approved and self.known_at_approval.isdisjoint(session.hashes)
         return Chance(when, is_after, outcome, len(blocks), len(recalls), self._attempts(tally))
 
-    def _since_approval(self, calls: dict[str, list[str]]) -> list[tuple[str, datetime]]:
-        ours = [(call, moment(row[0])) for call, row in calls.items() if not self.ids.isdisjoint(row[1:])]
+    def _since_approval(self, calls: dict[str, Intervention]) -> list[tuple[str, datetime]]:
+        ours = [(call, moment(row.time)) for call, row in calls.items() if not self.ids.isdisjoint(row.lessons)]
         return [(call, when) for call, when in ours if when >= self.approved]
 
     def _recurrence(self, session: Session, stopped: set[str]) -> datetime | None:
         """When its error first came back, or else when a review saw it. A call that a guard stopped is neither."""
-        if errors := [run[0] for run in session.tally.runs.values() if run[1] in self.signatures]:
+        if errors := [run.time for run in session.tally.runs.values() if run.ending in self.signatures]:
             return moment(min(errors))
         for sighting in filter(None, map(self.sightings.get, sorted(session.names))):
             cited = sighting.anchors - session.names
@@ -93,7 +93,8 @@ class Subject:
         """Runs of the failed program, or of the lesson's, from its error until one passed. None if none did."""
         failed: set[str] | None = None
         attempts = 0
-        for _, ending, *labels in sorted(tally.runs.values()):
+        for run in sorted(tally.runs.values(), key=lambda run: run.time):
+            ending, labels = run.ending, run.programs
             if failed is None:
                 failed = set(labels) if ending in self.signatures else None
             elif ending in self.signatures or any(label in failed or self._is_ours(label) for label in labels):

@@ -10,7 +10,7 @@ from datetime import datetime, timezone
 
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
-from sessionwatch.history.baseline import Progress
+from sessionwatch.history.sessions import Progress
 from sessionwatch.lessons.delivery import GUARD, RULE
 from sessionwatch.lessons.lesson import APPROVED
 from sessionwatch.lessons.store import load_store

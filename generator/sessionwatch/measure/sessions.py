@@ -10,11 +10,12 @@ from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.formats.dates import parse_day
-from sessionwatch.history.baseline import Progress, tally_transcripts
+from sessionwatch.history.baseline import tally_transcripts
+from sessionwatch.history.sessions import Progress
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.observe import tallies
 from sessionwatch.observe.reviews import Review, load_reviews
-from sessionwatch.observe.tallies import Tally
+from sessionwatch.observe.tally import Tally
 
 LONG_AGO = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
@@ -38,7 +39,7 @@ class Session:
         self.is_reviewed = True
         self.reviewed_until = max(self.reviewed_until, review.ended)
         self.reviewed_programs.update(review.programs)
-        self.tally.absorb(Tally({"started": review.started, "ended": review.ended}))
+        self.tally.extend(review.started, review.ended)
         for label in review.programs:
             self.tally.programs.setdefault(label, review.started)
 
@@ -46,11 +47,11 @@ class Session:
 def load_sessions(
     project: Project, lessons: list[Lesson], logged: list[Event], on_progress: Progress | None = None
 ) -> list[Session]:
-    known = tallies.load_tallies(project)
-    found = tally_transcripts(project, lessons, known, on_progress)
+    found = tally_transcripts(project, lessons, tallies.load_tallies(project), on_progress)
     with suppress(SessionwatchError, OSError):  # a read-only checkout gets the same report
-        tallies.keep(project, logged, found)
-    tallies.fold(known, logged, found)
+        tallies.keep_found(project, found)
+        tallies.keep_log(project)
+    known, _ = tallies.current_tallies(project, found)
     reviews = load_reviews(project)
     sessions: dict[str, Session] = {}
     for session_hash in sorted({*known, *reviews}):

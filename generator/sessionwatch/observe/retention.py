@@ -1,4 +1,4 @@
-"""Drop events after 30 days, without ever losing one that a hook is appending meanwhile."""
+"""Drop events after 30 days, in short steps, without ever losing one that a hook is appending meanwhile."""
 
 from __future__ import annotations
 
@@ -8,57 +8,105 @@ import time
 
 from sessionwatch.core import events, local_state
 from sessionwatch.core.files import Lock, remove
-from sessionwatch.observe import tallies
-from sessionwatch.observe.log_reader import History
+from sessionwatch.observe.clock import DAY, trusted_time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import BinaryIO
 
     from sessionwatch.core.project import Project
 
 RETENTION_DAYS = 30
-_NOTE_DAYS = {"claims": RETENTION_DAYS, "sessions": RETENTION_DAYS, "briefs": 3 * RETENTION_DAYS}
-_DAY = 24 * 60 * 60
+STEP_SECONDS = 1.0  # a hook has five in all; what is left waits for the next session
+BATCH_LINES = 1000
+_BLOCK_BYTES = 1024 * 1024
+_EXPIRING_NOTES = ("claims", "memory", "sessions")
+_NOTE = "pruned.json"
 
 
 def prune(project: Project) -> None:
-    """Cheap when there is nothing to do: the log is read once a day, or when its first line has expired."""
-    cutoff = events.timestamp(time.time() - RETENTION_DAYS * _DAY)[:10].encode()
+    """Take one step of expiry. The log is read once a day, and again while expired events are left."""
     if not os.path.isfile(project.log) or os.path.islink(project.log):
         return
-    with open(project.log, "rb") as log:
-        first = log.read(4096).lstrip().partition(b"\n")[0]
-    if local_state.claim(project, "pruned", cutoff.decode()) or _has_expired(first, cutoff):
-        with Lock(os.path.join(project.private, "retention.lock"), patience=2):
-            _prune_log(project, cutoff)
-            _prune_notes(project)
-
-
-def _prune_log(project: Project, cutoff: bytes) -> None:
-    """Copy what stays while hooks go on appending, and hold them off only to copy the last lines and swap."""
-    with open(project.log, "rb") as log:
-        expired = [line for line in log if _has_expired(line, cutoff)]
-    if not expired:
+    oldest_kept = trusted_time(project) - RETENTION_DAYS * DAY
+    cutoff = events.timestamp(oldest_kept)[:10]
+    if local_state.load(project, _NOTE).get("cutoff") == cutoff and not _opens_expired(project.log, cutoff.encode()):
         return
-    tallies.keep(project, History(expired).events)
+    with Lock(os.path.join(project.private, "retention.lock"), patience=2):
+        deadline = time.monotonic() + STEP_SECONDS
+        is_done = prune_log(project, cutoff.encode(), deadline) and _prune_notes(project, oldest_kept, deadline)
+        local_state.save(project, _NOTE, {"cutoff": cutoff if is_done else ""})
+
+
+def prune_log(project: Project, cutoff: bytes, deadline: float) -> bool:
+    """Move the events from before the day `cutoff` into the tallies. Return whether the step reached them all.
+
+    What stays is copied while hooks go on appending. They are held off only to copy the last lines and swap.
+    """
+    with open(project.log, "rb") as log:
+        if not any(_has_expired(line, cutoff) for line in _lines(log)):
+            return True
     temporary = os.path.join(project.private, "pruned.ndjson")
     try:
         with open(project.log, "rb") as log, open(temporary, "wb", opener=_open_privately) as kept:
-            for line in log:
-                if not line.endswith(b"\n") or (line.strip() and not _has_expired(line, cutoff)):
-                    kept.write(line)
-                if not line.endswith(b"\n"):  # it is being written; its rest follows below
-                    break
-            if not _exclude_writers(log):
-                return
-            kept.write(log.read())
-            if sys.platform == "win32":  # it replaces no open file, so a writer makes the swap fail instead
-                log.close()
-            kept.close()
-            os.replace(temporary, project.log)
+            is_done = _sift(project, log, kept, cutoff, deadline)
+            while block := log.read(_BLOCK_BYTES):
+                kept.write(block)
+            offset = log.tell()
+        return _swap_in(project, temporary, offset) and is_done
     finally:
         remove(temporary)
+
+
+def _prune_log(project: Project, cutoff: bytes) -> None:
+    prune_log(project, cutoff, time.monotonic() + STEP_SECONDS)
+
+
+def _sift(project: Project, log: BinaryIO, kept: BinaryIO, cutoff: bytes, deadline: float) -> bool:
+    """Copy live lines and tally expired ones: at least one batch, however late. Return whether it reached the end."""
+    from sessionwatch.observe import tallies
+
+    expired: list[bytes] = []
+    for line in _lines(log):
+        if _has_expired(line, cutoff):
+            expired.append(line)
+        elif not line.endswith(b"\n"):  # it is being written, so its rest must follow unread
+            kept.write(line)
+            break
+        elif line.strip():
+            kept.write(line)
+        if len(expired) == BATCH_LINES:
+            tallies.keep_lines(project, expired)
+            expired = []
+            if time.monotonic() > deadline:
+                return False
+    tallies.keep_lines(project, expired)
+    return True
+
+
+def _lines(log: BinaryIO) -> Iterator[bytes]:
+    """Yield the log's lines. One that is too long to be an event is dropped in pieces, and yields a torn line."""
+    while line := log.readline(_BLOCK_BYTES):
+        if len(line) < _BLOCK_BYTES or line.endswith(b"\n"):
+            yield line
+            continue
+        while line and not line.endswith(b"\n"):
+            line = log.readline(_BLOCK_BYTES)
+        yield b"{\n"
+
+
+def _swap_in(project: Project, temporary: str, offset: int) -> bool:
+    with open(project.log, "rb") as log:
+        if not _exclude_writers(log):
+            return False
+        log.seek(offset)
+        with open(temporary, "ab") as kept:
+            kept.write(log.read())
+        if sys.platform == "win32":  # it replaces no open file, so a writer makes the swap fail instead
+            log.close()
+        os.replace(temporary, project.log)
+    return True
 
 
 def _exclude_writers(log: BinaryIO) -> bool:
@@ -74,18 +122,43 @@ def _exclude_writers(log: BinaryIO) -> bool:
     return sys.platform == "win32"
 
 
+def _opens_expired(path: str, cutoff: bytes) -> bool:
+    with open(path, "rb") as log:
+        first = log.read(4096).lstrip().partition(b"\n")[0]
+    return _has_expired(first, cutoff)
+
+
 def _has_expired(line: bytes, cutoff: bytes) -> bool:
-    """A line without a readable date is torn or foreign; it goes too, since nothing could ever expire it."""
+    """Return whether a whole line may go. One without a readable date may, since nothing could ever expire it."""
+    if not line.strip() or not line.endswith((b"\n", b"}")):
+        return False
     day = line.partition(b'"timestamp"')[2][:40].lstrip(b' :"')[:10]
-    return bool(line.strip()) and line.endswith((b"\n", b"}")) and (not day[:4].isdigit() or day < cutoff)
+    return not day[:4].isdigit() or day < cutoff
 
 
-def _prune_notes(project: Project) -> None:
-    for name, days in _NOTE_DAYS.items():
+def _prune_notes(project: Project, oldest_kept: float, deadline: float) -> bool:
+    """Remove the notes about single sessions that were not written since. Return whether it reached them all."""
+    removed = 0
+    for name in _EXPIRING_NOTES:
         folder = os.path.join(project.private, name)
-        for entry in list(os.scandir(folder)) if os.path.isdir(folder) else ():
-            if entry.stat().st_mtime < time.time() - days * _DAY:
-                remove(entry.path)
+        if not os.path.isdir(folder):
+            continue
+        for file in os.listdir(folder):
+            removed += _remove_if_older(os.path.join(folder, file), oldest_kept)
+            if removed >= BATCH_LINES and time.monotonic() > deadline:
+                return False
+    return True
+
+
+def _remove_if_older(path: str, oldest_kept: float) -> int:
+    """Return how many files went: none if it is newer, or if another process has it open or has just removed it."""
+    try:
+        if os.path.getmtime(path) >= oldest_kept:
+            return 0
+        os.unlink(path)
+    except OSError:
+        return 0
+    return 1
 
 
 def _open_privately(path: str, flags: int) -> int:
