@@ -55,7 +55,11 @@ def framework_skills(project: Project) -> Iterator[Event]:
         if record and record.get("kind") == "skill_invoked" and isinstance(record.get("detail"), dict):
             skill, session = record["detail"].get("skill"), record.get("sessionId")
             if skill and session:
-                fields = {"session": str(session), "skill": str(skill), "timestamp": str(record.get("timestamp", ""))}
+                fields: dict[str, Any] = {
+                    "session": str(session),
+                    "skill": str(skill),
+                    "timestamp": str(record.get("timestamp", "")),
+                }
                 yield Event(events.SKILL, host="claude", id=startup.digest(line.strip()), **fields)
 
 
@@ -77,7 +81,7 @@ def _event(record: dict[str, Any]) -> Event | None:
     """Our own record as an event. Other tools' records, which share the file, give None."""
     if record.get("kind") not in _KINDS or not isinstance(record.get("timestamp"), str):
         return None
-    fields: dict[str, object] = {name: record[name] for name in _TEXT_FIELDS if isinstance(record.get(name), str)}
+    fields: dict[str, Any] = {name: record[name] for name in _TEXT_FIELDS if isinstance(record.get(name), str)}
     fields |= {name: tuple(map(str, record[name])) for name in _LIST_FIELDS if isinstance(record.get(name), list)}
     if isinstance(record.get("exit_code"), int):
         fields["exit_code"] = record["exit_code"]
