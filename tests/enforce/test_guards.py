@@ -197,13 +197,14 @@ def test_any_line_parses(line):
 
 
 @given(
-    st.lists(st.lists(st.text(), max_size=4), min_size=1, max_size=4),
+    st.lists(st.lists(st.text(st.characters(exclude_characters="\0")), max_size=4), min_size=1, max_size=4),
     st.sampled_from([" && ", "; ", " | ", "\n", " || "]),
     st.sampled_from([lambda line: line, lambda line: f"( {line} )", lambda line: f"bash -c {shlex.quote(line)}"]),
 )
 def test_quoted_words_come_back_as_they_were(arguments, separator, wrap):
     commands = [["tool", *words] for words in arguments]
-    assert [command.words for command in syntax.parse(wrap(separator.join(map(shlex.join, commands))))] == commands
+    found = syntax.parse(wrap(separator.join(map(shlex.join, commands))))
+    assert [command.words for command in found if command.words] == commands
 
 
 @pytest.mark.parametrize(

@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 
 from sessionwatch.core import events
-from sessionwatch.shell import prefixes as prefix_matching
 from sessionwatch.shell import syntax
-from sessionwatch.shell.prefixes import prefix_words as prefix_words
 from sessionwatch.shell.programs import WRITERS
 
 TYPE_CHECKING = False
@@ -21,16 +19,20 @@ if TYPE_CHECKING:
     Spellings = dict[str, list[tuple[Command, list[str]]]]
 
 
+ANY_COMMAND = "*"
+
+
 class Edit:
     """One file or folder of the project that a call changes."""
 
-    __slots__ = ("file", "path", "removes", "text")
+    __slots__ = ("command", "file", "path", "removes", "text")
 
-    def __init__(self, root: str, path: str, text: str, removes: bool) -> None:
+    def __init__(self, root: str, path: str, text: str, removes: bool = False, command: Command | None = None) -> None:
         self.path = path  # from the root of its checkout, with forward slashes
         self.file = os.path.join(root, path)  # where it is on the disk
         self.text = text  # the lines that it gains, as far as the call tells
         self.removes = removes
+        self.command = command  # the one of a shell line that does it
 
 
 class Call:
@@ -47,6 +49,10 @@ class Call:
         self._flow: Flow | None = None
         self._edits: list[Edit] | None = None
 
+    def programs(self, runners: bool = False) -> Iterable[str]:
+        """Return the names that a matching prefix could have as its `prefix_program`."""
+        return self._by_program(runners).keys()
+
     def runs(self, prefixes: Iterable[str], runners: bool = False) -> bool:
         return bool(self.matching(prefixes, runners))
 
@@ -55,16 +61,17 @@ class Call:
         spellings = self._by_program(runners)
         found: list[Command] = []
         for prefix in prefixes:
-            if prefix == prefix_matching.ANY:
+            if prefix == ANY_COMMAND:
                 return list(self.commands)
-            first = prefix.partition(" ")[0]
-            if first.isalnum() and first.lower() not in spellings:  # most prefixes end here, unparsed
+            candidates = spellings.get(prefix_program(prefix))
+            if not candidates:  # most prefixes end here, unparsed
                 continue
-            wanted = prefix_matching.wanted_words(prefix)
-            if not wanted:
-                continue
-            for command, words in spellings.get(wanted[0].lower(), ()):
-                if self._starts_with(words, wanted) and not self._is_in_scratch_repository(command):
+            from sessionwatch.shell.prefixes import starts_with, wanted_words
+
+            wanted = wanted_words(prefix)
+            for command, words in candidates:
+                is_match = wanted and starts_with(words, wanted) and self._is_same_program(words[0], wanted[0])
+                if is_match and not self._is_in_scratch_repository(command):
                     found.append(command)
         return list(dict.fromkeys(found))
 
@@ -72,16 +79,12 @@ class Call:
         """Return whether `command` runs only once such a command, earlier in the line, has succeeded."""
         return any(earlier in self.flow.needs[command] for earlier in self.matching(prefixes, runners=True))
 
-    def passed(self, prefixes: Iterable[str]) -> bool:
-        """Return, for a result, whether such a command ran without failing, even if its exit code was hidden."""
-        commands = self.matching(prefixes, runners=True)
-        if not commands or self.event.outcome not in (events.OK, events.FAILED):
+    def passed(self, command: Command) -> bool:
+        """Return, for a result, whether the command ran without failing, even if the line hid its exit code."""
+        if self.event.outcome not in (events.OK, events.FAILED):
             return False
-        proven = set(self.flow.proven)
-        if self.event.outcome == events.OK and proven.issuperset(commands):
-            return True
-        if self.event.outcome == events.FAILED and not proven.isdisjoint(commands):
-            return False
+        if command in self.flow.proven:
+            return self.event.outcome == events.OK
         from sessionwatch.shell.signature import shows_failure
 
         return not shows_failure(self.event.text)
@@ -126,11 +129,8 @@ class Call:
     def edits(self) -> list[Edit]:
         """What an editing tool names, or a shell line plainly writes, inside the project."""
         if self._edits is None:
-            self._edits = []
-            for target, text, removes in self._targets():
-                root, path = self.checkouts.locate(target)
-                if path not in ("", "."):
-                    self._edits.append(Edit(root, path, text, removes))
+            edits = self._tool_edits() + self._shell_edits()
+            self._edits = [edit for edit in edits if edit.path not in ("", ".")]
         return self._edits
 
     @property
@@ -149,18 +149,24 @@ class Call:
             self._flow = Flow(self.steps, self.checkouts.start)
         return self._flow
 
-    def _targets(self) -> list[tuple[str, str, bool]]:
-        targets = []
-        if self.event.action == events.EDIT:
-            text = _added_lines(*self.event.change) if self.event.change else ""
-            for path in self.event.paths:
-                targets.append((self.checkouts.start.absolute(os.path.expanduser(path.replace("\0", ""))), text, False))
-        if any(map(_may_write, self.commands)):
+    def _tool_edits(self) -> list[Edit]:
+        if self.event.action != events.EDIT:
+            return []
+        text = _added_lines(*self.event.change) if self.event.change else ""
+        edits = []
+        for path in self.event.paths:
+            target = self.checkouts.start.absolute(os.path.expanduser(path.replace("\0", "")))
+            edits.append(Edit(*self.checkouts.locate(target), text))
+        return edits
+
+    def _shell_edits(self) -> list[Edit]:
+        edits = []
+        for command in filter(_may_write, self.commands):
             from sessionwatch.shell.writes import writes_of
 
-            for command in self.commands:
-                targets += [(write.path, write.text, write.removes) for write in writes_of(command, self.flow)]
-        return targets
+            for write in writes_of(command, self.flow):
+                edits.append(Edit(*self.checkouts.locate(write.path), write.text, write.removes, command))
+        return edits
 
     def _by_program(self, runners: bool) -> Spellings:
         """Return each way to spell each command, under its program's name in lower case."""
@@ -177,10 +183,9 @@ class Call:
             self._spellings[runners] = index
         return self._spellings[runners]
 
-    def _starts_with(self, words: list[str], wanted: list[str]) -> bool:
-        if words[0] != wanted[0] and self.event.syntax == events.POSIX and not self.checkouts.ignores_case:
-            return False
-        return prefix_matching.starts_with(words, wanted)
+    def _is_same_program(self, typed: str, wanted: str) -> bool:
+        """Return whether two names that differ at most in case are one program here."""
+        return typed == wanted or self.event.syntax != events.POSIX or self.checkouts.ignores_case
 
     def _is_in_scratch_repository(self, command: Command) -> bool:
         """Return whether the line takes git to a temporary folder, where only a push can touch the project."""
@@ -189,6 +194,22 @@ class Call:
         if "-C" not in command.words and not any(other.program in ("cd", "pushd") for other in self.commands):
             return False
         return self.checkouts.is_scratch(self.flow.places[command].of(command).folder)
+
+
+def prefix_program(prefix: str) -> str:
+    """Return the key under which `Call.programs` would hold the prefix's program, or "" if it can match nothing."""
+    first = prefix.partition(" ")[0]
+    if first.replace("-", "").isalnum():
+        return first.lower()
+    from sessionwatch.shell.prefixes import wanted_words
+
+    return "".join(wanted_words(prefix)[:1]).lower()
+
+
+def prefix_words(prefix: str) -> list[str]:
+    from sessionwatch.shell import prefixes
+
+    return prefixes.prefix_words(prefix)
 
 
 def _may_write(command: Command) -> bool:

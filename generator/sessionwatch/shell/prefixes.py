@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from sessionwatch.shell import programs, syntax
 
-ANY = "*"
-
 _MESSAGE_FLAGS = ("-m", "--message", "--title", "--body")
 _known: dict[str, list[str]] = {}
 

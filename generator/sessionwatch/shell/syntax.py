@@ -8,9 +8,8 @@ from __future__ import annotations
 
 from sessionwatch.core.events import POSIX
 from sessionwatch.shell import command as marks
-from sessionwatch.shell.command import EXPANSION, word_from
+from sessionwatch.shell.command import EXPANSION, KEYWORDS, inner_script, unwrap, word_from
 from sessionwatch.shell.command import Command as Command
-from sessionwatch.shell.wrappers import KEYWORDS, inner_script, unwrap
 
 MAX_CHARS = 200_000
 MAX_DEPTH = 16
