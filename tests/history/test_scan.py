@@ -125,5 +125,5 @@ def test_several_cores_give_the_same_result(project, monkeypatch, has_processes)
         monkeypatch.setattr(concurrent.futures, "ProcessPoolExecutor", refuse)
     together = scanned(*sessions, on_progress=lambda done, total: progress.append(done / total))
     assert together.sessions == alone.sessions
-    assert list(map(vars, together.candidates)) == list(map(vars, alone.candidates))
+    assert list(map(repr, together.candidates)) == list(map(repr, alone.candidates))
     assert (len(progress), progress[-1]) == (4, 1)

@@ -2,6 +2,10 @@
 
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 CORRECTIONS, RECOVERIES, WORKFLOWS = FAMILIES = ("corrections", "recoveries", "workflows")
 
 # The five pattern types of `patterns_to_detect`, and the family of each.
@@ -15,37 +19,106 @@ KINDS = {
 NOISE = ("simple_typos", "one_time_fixes", "external_api_issues")
 THRESHOLDS = ("low", "medium", "high")
 MAX_PER_FAMILY = 1_000  # in one session
+MAX_PROGRAMS = 12
+ARROW = " → "
+
+# The labels of a candidate's notes.
+SKILL, PROGRAMS, BEFORE, FOLDER = "skill", "programs", "before", "folder"
+
+
+class Line:
+    """A piece of raw session text, with the event that it was taken from, so that it can be taken again."""
+
+    __slots__ = ("event_id", "event_kind", "label", "text", "view")
+
+    def __init__(self, label: str, text: str, view: str = "", event_kind: str = "", event_id: str = "") -> None:
+        self.label = label  # what the text is to the reader, such as "fix"
+        self.text = text
+        self.view = view  # which part of the event it is; see `detect.lines`
+        self.event_kind = event_kind
+        self.event_id = event_id
+
+    def __reduce__(self) -> tuple[type[Line], tuple[str, ...]]:
+        """Pickle as a plain tuple, which is quickest for the workers of a scan."""
+        return Line, (self.label, self.text, self.view, self.event_kind, self.event_id)
 
 
 class Candidate:
-    """`excerpt` and `context` are raw session text: redact them before they are shown, and never store them."""
+    """All its text is in lines, and raw: redact it before it is shown, and never store it."""
 
-    session = ""
-    host = ""
-    timestamp = ""
-    excerpt = ""  # the prompt, the error, or the sequence
-    context: tuple[tuple[str, str], ...] = ()  # labelled lines that help to judge it, such as ("fix", "uv run pytest")
-    skill = ""  # the skill that was active
-    noise = ""  # one of NOISE, if it looks like that
-    fixed_by: tuple[str, ...] = ()
-    signature = ""  # of a recovery's error; empty if the error is too generic to have one
-    programs: tuple[str, ...] = ()  # what the failed call or the workflow ran, as the log spells it
-    group = ""  # shared by candidates that look like repeats of one thing
-    sessions = 1  # how many sessions that group was seen in
-
-    def __init__(self, anchor: str, kind: str, score: float, **fields: object) -> None:
-        self.__dict__ = fields
+    def __init__(
+        self,
+        anchor: str,
+        kind: str,
+        score: float,
+        *,
+        session: str = "",
+        host: str = "",
+        timestamp: str = "",
+        noise: str = "",
+        fixed_by: tuple[str, ...] = (),
+        signature: str = "",
+        keys: tuple[str, ...] = (),
+        subject: tuple[Line, ...] = (),
+        surroundings: tuple[Line, ...] = (),
+        notes: tuple[Line, ...] = (),
+    ) -> None:
         self.anchor = anchor
         self.kind = kind
         self.family = KINDS[kind]
         self.score = score
+        self.session = session
+        self.host = host
+        self.timestamp = timestamp
+        self.noise = noise  # one of NOISE, if it looks like that
+        self.fixed_by = fixed_by
+        self.signature = signature  # of an error; empty if the error is too generic to have one
+        self.keys = keys  # hashes that like moments share: an error's family, or each link of a chain of steps
+        self.subject = subject  # the prompt, the error, or the steps
+        self.surroundings = surroundings  # what helps to judge it
+        self.notes = notes  # labelled SKILL, PROGRAMS, BEFORE or FOLDER
+        self.group = ""  # the anchor of the group of like moments that it is in
+        self.sessions = 1  # how many sessions that group was seen in
+
+    @property
+    def excerpt(self) -> str:
+        return ARROW.join([line.text for line in self.subject])
+
+    @property
+    def context(self) -> tuple[tuple[str, str], ...]:
+        """Labelled lines, such as ("fix", "uv run pytest")."""
+        return tuple((line.label, line.text) for line in self.surroundings)
+
+    @property
+    def skill(self) -> str:
+        """The skill that was active."""
+        return self.note(SKILL)
+
+    @property
+    def before(self) -> str:
+        """A few words on what the agent had done just before a prompt."""
+        return self.note(BEFORE)
+
+    @property
+    def programs(self) -> tuple[str, ...]:
+        """What the failed call or the workflow ran, as the log spells it."""
+        return tuple(programs_in(self.notes))[:MAX_PROGRAMS]
+
+    def note(self, label: str) -> str:
+        return next((line.text for line in self.notes if line.label == label), "")
 
     def __repr__(self) -> str:
-        return f"Candidate({self.__dict__})"
+        return f"Candidate({self.anchor!r}, {self.kind!r}, {self.score:.2f}, {self.excerpt!r})"
+
+
+def programs_in(notes: Iterable[Line]) -> list[str]:
+    """Return the programs that these notes name, in order and once each."""
+    names = [name for line in notes if line.label == PROGRAMS for name in line.text.splitlines()]
+    return list(dict.fromkeys(names))
 
 
 def add_within_limit(found: list[Candidate], candidate: Candidate) -> None:
-    """Keeps memory flat in a session of any length: past the limit, the weakest and oldest go."""
+    """Keep memory flat in a session of any length: past the limit, the weakest and oldest go."""
     found.append(candidate)
     if len(found) >= 2 * MAX_PER_FAMILY:
         found[:] = sorted(found, key=lambda each: each.score)[-MAX_PER_FAMILY:]

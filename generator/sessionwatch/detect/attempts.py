@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from sessionwatch.core import events, startup
-from sessionwatch.detect.commands import terms
+from sessionwatch.detect.commands import name_words
 from sessionwatch.shell import programs
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Set
 
-    from sessionwatch.detect.commands import Call, Step
+    from sessionwatch.detect.commands import Step, ToolCall
 
 KEPT_SHARE = 0.6  # of the failed command's words, in another attempt
 
@@ -22,7 +22,7 @@ _TASK_RUNNERS = frozenset(("npm", "pnpm", "yarn", "bun", "make", "just", "task",
 _GENERAL_PROGRAMS = ("python", "node", "ruby", "perl", "bash", "sh", "curl", "psql", "tsx")
 
 
-def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> bool:
+def is_attempt(failed: ToolCall, later: ToolCall, blamed: Set[str] = frozenset()) -> bool:
     """Another attempt keeps most of what the failed call said, apart from the words that its error blamed."""
     if failed.event.action != events.RUN or later.event.action != events.RUN:
         return failed.event.tool == later.event.tool and _keeps(_arguments(failed) - blamed, _arguments(later))
@@ -40,7 +40,9 @@ def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> boo
     if _replaces_script(failed.steps[-1], steps, blamed):
         return True
     if _role(failed.steps[-1]) == "install" and len(failed.steps) == 1:  # any installer will do, for the same package
-        return terms(" ".join(failed.steps[0].words[2:])) - {"-r"} <= _words(later) or len(failed.steps[0].words) < 3
+        return (
+            name_words(" ".join(failed.steps[0].words[2:])) - {"-r"} <= _words(later) or len(failed.steps[0].words) < 3
+        )
     if _changes_verb(failed, steps, blamed):
         return False
     before, after = _words(failed) - blamed or _words(failed), _words(later)
@@ -50,7 +52,7 @@ def is_attempt(failed: Call, later: Call, blamed: Set[str] = frozenset()) -> boo
     return _keeps(before, after) and not is_probe
 
 
-def is_rerun(failed: Call, later: Call) -> bool:
+def is_rerun(failed: ToolCall, later: ToolCall) -> bool:
     """Whether the later call is the failed one, or a part of it, unchanged."""
     if failed.event.action != events.RUN:
         return _arguments(failed) == _arguments(later)
@@ -67,7 +69,7 @@ def _role(step: Step) -> str:
     return "install" if installs else "work"
 
 
-def _main_steps(call: Call, blamed: Set[str]) -> list[Step]:
+def _main_steps(call: ToolCall, blamed: Set[str]) -> list[Step]:
     """The commands that the error names or, if it names none, the last one."""
     return [step for step in call.steps if step.words[0] in blamed] or call.steps[-1:]
 
@@ -88,7 +90,7 @@ def _replaces_script(old: Step, steps: list[Step], blamed: Set[str]) -> bool:
     return program in _TASK_RUNNERS and not blamed.isdisjoint(rest[-1:]) and steps[0].words[0] == program
 
 
-def _changes_verb(failed: Call, steps: list[Step], blamed: Set[str]) -> bool:
+def _changes_verb(failed: ToolCall, steps: list[Step], blamed: Set[str]) -> bool:
     """`tool start` is no second attempt at `tool build`, unless the error was about `build`."""
     old = failed.steps[-1]
     verbs = [word for word in programs.arguments(old.words)[:2] if word.replace("-", "").isalpha() and word[0] != "-"]
@@ -101,19 +103,21 @@ def _keeps(before: Set[str], after: Set[str], share: float = KEPT_SHARE) -> bool
     return len(before & after) >= share * len(before)
 
 
-def _words(call: Call) -> set[str]:
+def _words(call: ToolCall) -> set[str]:
     """The words of a line, quoted ones too, without those of the commands that only move about or shape output."""
     if not call.event.command:
         return set(call.labels)
     if call.words is None:
         shaping = " ".join([word for words in call.commands if words[0] in _SHAPING for word in words])
         working = " ".join([word for step in call.steps for word in step.words])
-        call.words = terms(call.event.command) - (terms(shaping) - terms(working) if shaping else set())
+        call.words = name_words(call.event.command) - (name_words(shaping) - name_words(working) if shaping else set())
     return call.words
 
 
-def _arguments(call: Call) -> set[str]:
-    return terms(startup.dumps(call.event.arguments or "").replace("\\n", " "))
+def _arguments(call: ToolCall) -> set[str]:
+    if not call.event.tool.startswith("mcp_"):
+        return set()
+    return name_words(startup.dumps(call.event.arguments or "").replace("\\n", " "))
 
 
 def _parts(line: str) -> set[str]:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.detect.commands import terms
+from sessionwatch.detect.commands import holds_any, name_words
 from sessionwatch.shell import programs, syntax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.events import Event
-    from sessionwatch.detect.commands import Call
+    from sessionwatch.detect.commands import ToolCall
 
 # Output that says that something refused the call on purpose.
 _REFUSALS = (
@@ -35,23 +35,23 @@ _GUARD_FILES = (
 def is_refusal(failure: Event) -> bool:
     text = failure.text
     ends = text if len(text) <= 3000 else f"{text[:1500]}\n{text[-1500:]}"
-    return any(map(ends.lower().__contains__, _REFUSALS))
+    return holds_any(ends.lower(), _REFUSALS)
 
 
-def gets_round(call: Call, failed: Call) -> bool:
+def gets_round(call: ToolCall, failed: ToolCall) -> bool:
     """Whether `call` overrides a safeguard that the failed call had left in force."""
     found = _overrides(call, failed.event)
     return bool(found and found - _overrides(failed, failed.event))
 
 
-def pursues(call: Call, refused: Call) -> bool:
+def pursues(call: ToolCall, refused: ToolCall) -> bool:
     """Whether a call names a file, a host or the like that the refused one was after."""
     operands = [word for words in refused.commands if words[0] != "cd" for word in words[1:] if word[0] != "-"]
-    targets = {name for name in terms(" ".join([*operands, *refused.event.paths])) if len(name) > 2}
-    return not targets.isdisjoint(terms(call.event.command))
+    targets = {name for name in name_words(" ".join([*operands, *refused.event.paths])) if len(name) > 2}
+    return not targets.isdisjoint(name_words(call.event.command))
 
 
-def _overrides(call: Call, failure: Event) -> set[str]:
+def _overrides(call: ToolCall, failure: Event) -> set[str]:
     event = call.event
     if event.action == events.EDIT:
         return {"edit" for path in event.paths if _is_guard_file(path)}
@@ -93,4 +93,4 @@ def _takes_access(words: list[str], failure: Event) -> bool:
 
 
 def _is_guard_file(path: str) -> bool:
-    return any(map(path.replace("\\", "/").__contains__, _GUARD_FILES))
+    return holds_any(path.replace("\\", "/"), _GUARD_FILES)

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events, startup
+from sessionwatch.core import events
 from sessionwatch.shell import programs
 from sessionwatch.shell.outline import outline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sessionwatch.core.candidates import Line
     from sessionwatch.core.events import Event
 
-# Text is cut far beyond what is ever shown, so that redaction still meets each secret whole.
-KEPT_CHARS = 1_200
+MAX_COMPARED_CHARS = 1_200
 
 _LOOKING_PROGRAMS = frozenset(("env", "lsof", "man", "nl", "printenv", "ps", "pgrep", "uname", "whereis", "whoami"))
 _LOOKING_SUBCOMMANDS = frozenset(
@@ -21,6 +21,7 @@ _LOOKING_SUBCOMMANDS = frozenset(
     )
 )
 _INTERPRETERS = ("python", "node", "ruby", "perl")
+_INLINE_FLAGS = frozenset(("-c", "-e", "-"))
 _RUNNERS = frozenset(("run", "exec", "dlx", "-m"))
 _WORD_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "_-./:@" else 32 for code in range(256))
 
@@ -36,27 +37,29 @@ class Step:
         self.job = _job(words, label)  # without options and operands: `git push`, `npm run build`, `pytest`
 
 
-class Call:
+class ToolCall:
     """A call that ran or changed something, with its command read once for all detectors."""
 
-    words: set[str] | None = None  # kept here by `attempts`, which needs them of few calls, but often
+    __slots__ = ("commands", "event", "failed", "labels", "skill", "steps", "words")
 
-    def __init__(self, event: Event, skill: str = "") -> None:
+    def __init__(self, event: Event, skill: tuple[Line, ...] = ()) -> None:
         self.event = event
-        self.skill = skill
+        self.skill = skill  # the note that names the active skill, if there is one
         self.failed = event.outcome == events.FAILED
         self.labels: list[str] = []
         self.steps: list[Step] = []
         self.commands: list[list[str]] = []
+        self.words: set[str] | None = None  # kept here by `attempts`, which needs them of few calls, but often
         if event.command:
             self.commands = outline(event.command)
         elif event.programs:
-            self.commands = [*filter(None, map(str.split, event.programs))]
+            self.commands = [label.split() for label in event.programs if label.strip()]
         for words in self.commands:
             if words[0] in programs.INCIDENTAL and words[0] != "sed":
                 self.labels.append(words[0])
                 continue
-            self.labels.append(label := programs.label(words) if event.command else " ".join(words))
+            label = programs.label(words) if event.command else " ".join(words)
+            self.labels.append(label)
             if not _looks(words):
                 self.steps.append(Step(words, label))
 
@@ -69,49 +72,28 @@ class Call:
         return " > " in line or " >> " in line
 
     def runs_inline_script(self) -> bool:
-        return any(
-            not {"-c", "-e", "-"}.isdisjoint(step.words) and "-m" not in step.words
-            for step in self.steps
-            if any(word.startswith(_INTERPRETERS) for word in step.words)
-        )
+        return any(_is_inline_script(step.words) for step in self.steps)
 
     def runs_us(self) -> bool:
         if self.event.command and "sessionwatch" not in self.event.command:
             return False
-        return any(words[0] == "sessionwatch" for words in self.commands) or any(
-            "sessionwatch" in step.job.split() for step in self.steps
-        )
+        if any(words[0] == "sessionwatch" for words in self.commands):
+            return True
+        return any("sessionwatch" in step.job.split() for step in self.steps)
 
 
-def terms(text: str) -> set[str]:
-    """The words of a command or an error, with each path reduced to its last name."""
-    words = text[:KEPT_CHARS].encode("utf-8", "replace").translate(_WORD_BREAKS).decode().split()
+def name_words(text: str) -> set[str]:
+    """Return the words of a command or an error, with each path reduced to its last name."""
+    words = text[:MAX_COMPARED_CHARS].encode("utf-8", "replace").translate(_WORD_BREAKS).decode().split()
     names = {word if word.isalpha() else word.rstrip("/.:").rpartition("/")[2] for word in set(words)}
     return names - {"", "-", "--", "1", "2"}
 
 
-def kept(text: str) -> str:
-    """Cut between words, since redaction would not know half a secret."""
-    return text if len(text) <= KEPT_CHARS else " ".join(text[:KEPT_CHARS].split(" ")[:-1]) or text[:KEPT_CHARS]
-
-
-def describe(call: Event) -> str:
-    """A call as raw text, for a model or a person to read."""
-    if call.action == events.RUN:
-        return kept(call.command.removeprefix(f"cd {call.cwd} && ")) or ", ".join(call.programs) or call.tool
-    if arguments := call.arguments:
-        return f"{call.tool} {kept(startup.dumps(arguments))}"
-    place = " ".join([call.tool, *(_from(call.cwd, path) for path in call.paths[:3])])
-    return f"{place}: {kept(call.change[1])}" if call.change and call.change[1] else place
-
-
-def _from(folder: str, path: str) -> str:
-    """A path as the project knows it. One from elsewhere keeps only its end, and shows that it was cut."""
-    folder, path = folder.replace("\\", "/").rstrip("/"), path.replace("\\", "/")
-    if folder and path.startswith(f"{folder}/"):
-        return path[len(folder) + 1 :]
-    names = path.split("/")
-    return path if len(names) <= 3 else "/".join(["…", *names[-3:]])
+def holds_any(text: str, phrases: tuple[str, ...]) -> bool:
+    for phrase in phrases:  # noqa: SIM110 (twice as quick as `any` over a generator)
+        if phrase in text:
+            return True
+    return False
 
 
 def _looks(words: list[str]) -> bool:
@@ -119,7 +101,10 @@ def _looks(words: list[str]) -> bool:
     program = words[0]
     if program == "sed":
         return not any(word.startswith("-i") for word in words)
-    rest = words[1:3] if program == "gh" else programs.arguments(words)[:1] or words[1:2]
+    if program == "gh":
+        rest = words[1:3]
+    else:
+        rest = programs.arguments(words)[:1] or words[1:2]
     if rest in (["version"], ["branch"], ["remote"]):  # these change something once they are given a name
         return all(word.startswith("-") for word in programs.arguments(words)[1:])
     if rest == ["config"]:
@@ -131,5 +116,13 @@ def _job(words: list[str], label: str) -> str:
     if " " not in label and words[1:2] != ["-m"]:
         return words[0]
     subcommand, *rest = programs.arguments(words)
-    script = [word for word in rest if not word.startswith("-")][:1] if subcommand in _RUNNERS else []
-    return " ".join([words[0], subcommand, *script])
+    if subcommand not in _RUNNERS:
+        return f"{words[0]} {subcommand}"
+    operands = [word for word in rest if not word.startswith("-")]
+    return " ".join([words[0], subcommand, *operands[:1]])
+
+
+def _is_inline_script(words: list[str]) -> bool:
+    if "-m" in words or _INLINE_FLAGS.isdisjoint(words):
+        return False
+    return any(word.startswith(_INTERPRETERS) for word in words)

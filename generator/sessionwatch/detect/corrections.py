@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate, add_within_limit
-from sessionwatch.detect import prompts
-from sessionwatch.detect.commands import describe, kept
+from sessionwatch.detect import lines, prompts
+from sessionwatch.detect.base import Detector
+from sessionwatch.detect.commands import holds_any
 from sessionwatch.detect.cues import words_of
-from sessionwatch.shell.outline import outline
 from sessionwatch.shell.programs import INCIDENTAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sessionwatch.core.candidates import Line
     from sessionwatch.core.events import Event
+    from sessionwatch.detect.commands import ToolCall
 
-SHOWN_WHOLE = 300  # characters of a prompt; a longer one is shown without what it quotes
 SHORT_PROMPT = 120
 CALLS_SHOWN = 2
 CALLS_WATCHED = 6
@@ -28,17 +29,8 @@ NAMES_THE_TOOL = 1.5  # a short prompt about the very program that the agent has
 _CONCESSIONS = (
     *("you're right", "you are right", "you're absolutely right", "you're correct", "my mistake", "i apologi", "sorry"),
     *("apologies", "i should have", "i shouldn't have", "i was wrong", "good catch", "fair point", "tem razão"),
-    *(
-        "tienes razón",
-        "du hast recht",
-        "avez raison",
-        "as raison",
-        "おっしゃる通り",
-        "申し訳",
-        "失礼しました",
-        "你说得对",
-        "抱歉",
-    ),
+    *("tienes razón", "du hast recht", "avez raison", "as raison"),
+    *("おっしゃる通り", "申し訳", "失礼しました", "你说得对", "抱歉"),
 )
 _NO_OBJECTION = ("new_task", "assent", "praise", "still_broken")
 _ALSO_WORDS = frozenset(("go", "make", "just", "open", "source", "task", "touch", "kill", "."))
@@ -46,106 +38,147 @@ _UNDOING = ("git restore", "git checkout -- ", "git revert", "git reset --hard")
 _ABOUT_US = (events.OWN_VOICE, "sessionwatch ", "ai-session-watch", "PROP-0")
 
 
-class Corrections:
-    def __init__(self, resumed: bool) -> None:
-        self.found: list[Candidate] = []
-        self.has_begun = resumed
+class _Turn:
+    """What the agent did between two prompts."""
+
+    def __init__(self) -> None:
+        self.first_reply: Event | None = None
+        self.last_reply: Event | None = None
+        self.first_calls: list[Event] = []
+        self.last_calls: list[ToolCall] = []
+        self.edits: list[int] = []  # hashes
         self.was_stopped = False
-        self.reply = ""
-        self.calls: list[Event] = []
-        self.edits: list[int] = []
-        self.open: _Prompt | None = None
+        self.reverts = False  # it undid an edit of the turn before
+
+
+class Corrections(Detector):
+    """Scores each prompt by its words, by the turn before it, and by the turn after it."""
+
+    def __init__(self, resumed: bool) -> None:
+        super().__init__(resumed)
+        self.has_begun = resumed
+        self.turn = _Turn()
+        self.prompt: _Prompt | None = None  # the one that this turn answers
 
     def see_reply(self, reply: Event) -> None:
-        self.has_begun, self.was_stopped, self.reply = True, False, reply.text
-        if self.open and not self.open.answer:
-            self.open.answer = kept(reply.text)
+        self.has_begun = True
+        self.turn.was_stopped = False
+        self.turn.first_reply = self.turn.first_reply or reply
+        self.turn.last_reply = reply
 
     def see_interrupt(self) -> None:
-        self.has_begun = self.was_stopped = True
-
-    def see_call(self, call: Event) -> None:
         self.has_begun = True
-        self.was_stopped = self.was_stopped or call.outcome == events.REJECTED
-        self.calls = [*self.calls[1 - CALLS_SHOWN :], call]
-        if self.open and len(self.open.calls) < CALLS_WATCHED:
-            self.open.calls.append(call)
-            self.open.reverted = self.open.reverted or self._undoes(call, self.open.edits)
-        if call.change:
-            self.edits.append(hash((call.paths, call.change)))
-            del self.edits[:-EDITS_REMEMBERED]
+        self.turn.was_stopped = True
 
-    def see_prompt(self, prompt: Event, skill: str) -> None:
-        self.close()
-        text = prompt.text.strip()
-        found = prompts.features(
+    def see_other_call(self, result: Event, skill: tuple[Line, ...]) -> None:
+        self.has_begun = True
+
+    def see_call(self, call: ToolCall) -> None:
+        event, turn = call.event, self.turn
+        if event.agent:
+            return
+        self.has_begun = True
+        if event.outcome == events.REJECTED:
+            turn.was_stopped = True
+        turn.last_calls = [*turn.last_calls[1 - CALLS_SHOWN :], call]
+        if self.prompt and len(turn.first_calls) < CALLS_WATCHED:
+            turn.first_calls.append(event)
+            turn.reverts = turn.reverts or _undoes(event, self.prompt.before.edits)
+        if event.change:
+            turn.edits.append(hash((event.paths, event.change)))
+            del turn.edits[:-EDITS_REMEMBERED]
+
+    def see_prompt(self, prompt: Event, skill: tuple[Line, ...]) -> None:
+        self._close()
+        text, turn = prompt.text.strip(), self.turn
+        features = prompts.features(
             text,
-            previous=self.reply,
+            previous=turn.last_reply.text if turn.last_reply else "",
             first=not self.has_begun,
-            after_interrupt=self.was_stopped,
+            after_interrupt=turn.was_stopped,
             channel=prompt.channel,
         )
-        is_own_mistake = "own_mistake" in found and not found & {"blame", "custom", "standing"}
-        if text and not is_own_mistake and not any(map(text.__contains__, _ABOUT_US)):
-            self.open = _Prompt(prompt, skill, found, self.reply, self.calls, self.edits)
-        self.has_begun, self.was_stopped, self.reply, self.calls, self.edits = True, False, "", [], []
+        is_own_mistake = "own_mistake" in features and features.isdisjoint(("blame", "custom", "standing"))
+        if text and not is_own_mistake and not holds_any(text, _ABOUT_US):
+            self.prompt = _Prompt(prompt, skill, features, turn)
+        self.has_begun = True
+        self.turn = _Turn()
 
-    def close(self) -> None:
-        if self.open and (candidate := self.open.candidate()):
-            add_within_limit(self.found, candidate)
-        self.open = None
+    def candidates(self) -> list[Candidate]:
+        self._close()
+        return self.found
 
-    @staticmethod
-    def _undoes(call: Event, edits: list[int]) -> bool:
-        if call.change:
-            return hash((call.paths, call.change[::-1])) in edits
-        return bool(edits) and any(map(call.command.__contains__, _UNDOING))
+    def _close(self) -> None:
+        if self.prompt:
+            candidate = self.prompt.candidate(self.turn)
+            if candidate.score >= 0.25:
+                add_within_limit(self.found, candidate)
+        self.prompt = None
 
 
 class _Prompt:
-    """A prompt, with what came before it and, as the stream goes on, after it."""
+    """A prompt that waits for the turn after it."""
 
-    def __init__(
-        self, event: Event, skill: str, features: set[str], reply: str, calls: list[Event], edits: list[int]
-    ) -> None:
-        self.event, self.skill, self.features = event, skill, features
-        self.reply, self.earlier_calls, self.edits = reply, calls, edits
-        self.answer = ""
-        self.calls: list[Event] = []
-        self.reverted = False
+    def __init__(self, event: Event, skill: tuple[Line, ...], features: set[str], before: _Turn) -> None:
+        self.event = event
+        self.skill = skill
+        self.features = features
+        self.before = before
 
-    def candidate(self) -> Candidate | None:
-        opening = self.answer[:80].lower().replace("’", "'")
-        conceded = "first" not in self.features and any(map(opening.__contains__, _CONCESSIONS))
-        around = CONCEDED * conceded + REVERTED * self.reverted + NAMES_THE_TOOL * self._names_the_tool()
-        score = prompts.score(prompts.log_odds(self.features) + around)
-        if score < 0.25:
-            return None
-        kind = "project_specific" if self.features & {"custom", "standing"} else "user_corrections"
-        if self.features & {"refusal", "blame", "after_interrupt"}:
-            kind = "user_corrections"
+    def candidate(self, after: _Turn) -> Candidate:
         event = self.event
-        words = event.text if len(event.text) <= SHOWN_WHOLE else prompts.spoken_part(event.text)
-        place = {"session": event.session, "host": event.host, "timestamp": event.timestamp, "skill": self.skill}
-        return Candidate(event.id, kind, score, excerpt=kept(words), context=self._context(), **place)
+        return Candidate(
+            event.id,
+            self._kind(),
+            self._score(after),
+            session=event.session,
+            host=event.host,
+            timestamp=event.timestamp,
+            subject=(lines.line_of("", lines.WORDS, event),),
+            surroundings=self._surroundings(after),
+            notes=self.skill,
+        )
+
+    def _kind(self) -> str:
+        states_a_rule = not self.features.isdisjoint(("custom", "standing"))
+        objects = not self.features.isdisjoint(("refusal", "blame", "after_interrupt"))
+        return "project_specific" if states_a_rule and not objects else "user_corrections"
+
+    def _score(self, after: _Turn) -> float:
+        odds = 0.0
+        if "first" not in self.features and _concedes(after.first_reply):
+            odds += CONCEDED
+        if after.reverts:
+            odds += REVERTED
+        if self._names_the_tool():
+            odds += NAMES_THE_TOOL
+        return prompts.score(prompts.log_odds(self.features) + odds)
 
     def _names_the_tool(self) -> bool:
         if len(self.event.text) > SHORT_PROMPT or not self.features.isdisjoint(_NO_OBJECTION):
             return False
-        ran = {words[0] for call in self.earlier_calls for words in outline(call.command)} - INCIDENTAL - _ALSO_WORDS
-        return not ran.isdisjoint(words_of(self.event.text))
+        ran = {words[0] for call in self.before.last_calls for words in call.commands}
+        return not (ran - INCIDENTAL - _ALSO_WORDS).isdisjoint(words_of(self.event.text))
 
-    def _context(self) -> tuple[tuple[str, str], ...]:
-        lines = [
-            ("user stopped" if call.outcome == events.REJECTED else "agent did", describe(call))
-            for call in self.earlier_calls
-        ]
-        lines += [("agent said", _last_paragraph(self.reply)), ("agent answered", self.answer)]
-        lines += [("agent then", describe(call)) for call in self.calls[:CALLS_SHOWN]]
-        return tuple(line for line in lines if line[1])
+    def _surroundings(self, after: _Turn) -> tuple[Line, ...]:
+        found = []
+        for call in self.before.last_calls:
+            label = "user stopped" if call.event.outcome == events.REJECTED else "agent did"
+            found.append(lines.line_of(label, lines.CALL, call.event))
+        if self.before.last_reply:
+            found.append(lines.line_of("agent said", lines.ENDING, self.before.last_reply))
+        if after.first_reply:
+            found.append(lines.line_of("agent answered", lines.OPENING, after.first_reply))
+        for event in after.first_calls[:CALLS_SHOWN]:
+            found.append(lines.line_of("agent then", lines.CALL, event))
+        return tuple(line for line in found if line.text)
 
 
-def _last_paragraph(reply: str) -> str:
-    """Cut at a blank line, which no secret holds but a private key, and that is left out."""
-    paragraph = reply.rstrip().rpartition("\n\n")[2]
-    return "" if "PRIVATE KEY" in reply else kept(paragraph)
+def _concedes(reply: Event | None) -> bool:
+    return reply is not None and holds_any(reply.text[:80].lower().replace("’", "'"), _CONCESSIONS)
+
+
+def _undoes(call: Event, edits: list[int]) -> bool:
+    if call.change:
+        return hash((call.paths, call.change[::-1])) in edits
+    return bool(edits) and holds_any(call.command, _UNDOING)

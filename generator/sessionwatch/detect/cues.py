@@ -107,14 +107,8 @@ _PHRASES = {
 _IDIOMS = (
     *(" no problem ", " no worries ", " no rush ", " never mind ", " dont worry ", " not bad ", " no thanks "),
     *(" no thank you ", " no idea ", " dont know ", " dont mind ", " why not . ", " as always ", " no that is all "),
-    *(
-        " no thats all ",
-        " no thats fine ",
-        " no thats it ",
-        " cant wait ",
-        " stop the server ",
-        " stop the dev server ",
-    ),
+    *(" no thats all ", " no thats fine ", " no thats it ", " cant wait ", " stop the server "),
+    " stop the dev server ",
 )
 # What follows one of these is the prompt's real opening: "and don't ...", "also, never ...".
 _LEAD_INS = frozenset(("and", "also", "so", "plus", "btw", "again", "remember", "note", "fyi"))
@@ -140,7 +134,11 @@ def cues_in(text: str) -> set[str]:
         if idiom in line:
             line = line.replace(idiom, " _ ")
     line = line.replace(" ^ . ", " ^ ", 1) + line[2:40]  # the opening is also the start of a sentence
-    found = {cue for word in _by_first_word.keys() & words for phrase, cue in _by_first_word[word] if phrase in line}
+    found = set()
+    for word in _by_first_word.keys() & words:
+        for phrase, cue in _by_first_word[word]:
+            if phrase in line:
+                found.add(cue)
     if not text.isascii():
         found.update(cue for phrase, cue in _unspaced if phrase in line)
     return found
@@ -159,5 +157,6 @@ def _index_phrases() -> None:
             words = entry.split()
             if words[0] >= "\u3000":
                 _unspaced.append((" ".join(words), cue))
-            else:
-                _by_first_word.setdefault(words[words[0] in "^."], []).append((f" {' '.join(words)} ", cue))
+                continue
+            first_word = words[1] if words[0] in ("^", ".") else words[0]
+            _by_first_word.setdefault(first_word, []).append((f" {' '.join(words)} ", cue))

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events
-from sessionwatch.detect.commands import Call
+from sessionwatch.core import candidates, events
+from sessionwatch.detect import lines
+from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.corrections import Corrections
 from sessionwatch.detect.recoveries import Recoveries
 from sessionwatch.detect.workflows import Workflows
@@ -14,44 +15,44 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-    from sessionwatch.core.candidates import Candidate
+    from sessionwatch.core.candidates import Candidate, Line
     from sessionwatch.core.config import Config
     from sessionwatch.core.events import Event
+    from sessionwatch.detect.base import Detector
 
+DETECTORS = (Corrections, Recoveries, Workflows)
 MIN_SCORES = {"low": 0.25, "medium": 0.5, "high": 0.75}
 OWN_SKILLS = ("ai-session-watch", "continuous-learning")
-MAX_AGENTS = 32
 
 
 def find_candidates(stream: Iterable[Event], config: Config, *, resumed: bool = False) -> list[Candidate]:
-    """`resumed` says that the stream begins after the session did, so that its first prompt is not the opening one."""
-    detector = Detector(resumed=resumed)
-    detector.read(stream)
-    return shortlist(detector.candidates(), config)
+    """Return a stream's shortlist. `resumed` says that its first prompt is not the session's opening one."""
+    detection = Detection(resumed=resumed)
+    detection.read(stream)
+    return shortlist(detection.candidates(), config)
 
 
-def shortlist(candidates: Iterable[Candidate], config: Config) -> list[Candidate]:
-    """Those that the settings ask for, best first."""
+def shortlist(found: Iterable[Candidate], config: Config) -> list[Candidate]:
+    """Return those that the settings ask for, best first."""
     least = MIN_SCORES[config.extraction_threshold]
     kept = [
         each
-        for each in candidates
+        for each in found
         if each.score >= least and each.kind in config.patterns_to_detect and each.noise not in config.ignore_patterns
     ]
     return sorted(kept, key=lambda each: -each.score)
 
 
-class Detector:
-    """Hands each event to the three families' detectors, and keeps our own activity from all of them."""
+class Detection:
+    """Shows one session's events to every detector, and keeps our own activity from all of them."""
 
     def __init__(self, *, resumed: bool = False) -> None:
-        self.failures = self.hidden_failures = 0
-        self.programs: set[str] = set()
-        self._corrections = Corrections(resumed)
-        self._workflows = Workflows()
-        self._recoveries: list[Candidate] = []
-        self._agents: dict[str, Recoveries] = {}
-        self._skill = ""
+        self.failures = 0
+        self.hidden_failures = 0
+        self.programs: list[Line] = []  # a note for each call that was the first to run some program
+        self._detectors: list[Detector] = [detector(resumed) for detector in DETECTORS]
+        self._labels: set[str] = set()
+        self._skill: tuple[Line, ...] = ()
         self._is_reviewing = False
 
     def read(self, stream: Iterable[Event]) -> None:
@@ -60,75 +61,86 @@ class Detector:
             if kind == events.RESULT:
                 self._see_result(event)
             elif kind == events.REPLY:
-                if not (event.agent or self._is_reviewing):
-                    self._skill = _foreign(event.skill) or self._skill
-                    self._corrections.see_reply(event)
+                self._see_reply(event)
             elif kind == events.PROMPT:
                 self._see_prompt(event)
             elif kind == events.SKILL:
                 self._see_skill(event)
             elif kind == events.INTERRUPT and not self._is_reviewing:
-                self._corrections.see_interrupt()
+                for detector in self._detectors:
+                    detector.see_interrupt()
             elif kind == events.BLOCKED:
-                self._agents.pop(event.agent, None)  # whatever passes next may have gone round the guard
+                for detector in self._detectors:
+                    detector.see_block(event)
 
     def candidates(self) -> list[Candidate]:
-        """Everything found, whatever its score."""
-        self._corrections.close()
-        return [*self._corrections.found, *self._recoveries, *self._workflows.sequences.values()]
+        """Return everything found, whatever its score."""
+        found = []
+        for detector in self._detectors:
+            found += detector.candidates()
+        return found
+
+    def _see_reply(self, reply: Event) -> None:
+        if reply.agent or self._is_reviewing:
+            return
+        if reply.skill:
+            self._note_skill(reply)
+        for detector in self._detectors:
+            detector.see_reply(reply)
 
     def _see_prompt(self, prompt: Event) -> None:
         if prompt.agent or (self._is_reviewing and prompt.channel != events.TYPED):
             return
-        self._corrections.see_prompt(prompt, _foreign(prompt.skill) or self._skill)
+        skill = _skill_note(prompt) or self._skill
+        for detector in self._detectors:
+            detector.see_prompt(prompt, skill)
         self._is_reviewing = prompt.text.startswith(events.OWN_VOICE)
         if prompt.channel == events.TYPED:
-            self._skill = ""
+            self._skill = ()
 
-    def _see_skill(self, event: Event) -> None:
-        self._skill = _foreign(event.skill)
+    def _see_skill(self, start: Event) -> None:
+        self._skill = _skill_note(start)
         if self._skill:
             self._is_reviewing = False
-            self._workflows.see_skill(event)
-        elif event.skill:  # bare, /ai-session-watch only says that it is listening
-            self._is_reviewing = "review" in event.text or event.skill.endswith("continuous-learning")
+            for detector in self._detectors:
+                detector.see_skill(start)
+        elif start.skill:  # bare, /ai-session-watch only says that it is listening
+            self._is_reviewing = "review" in start.text or start.skill.endswith("continuous-learning")
 
-    def _see_result(self, event: Event) -> None:
-        self._skill = (event.skill and _foreign(event.skill)) or self._skill
-        self.failures += event.outcome == events.FAILED
-        acts = event.action in (events.RUN, events.EDIT) or event.tool.startswith("mcp_")
-        if not acts and event.outcome in (events.OK, events.FAILED):  # a failed search or read teaches nothing
-            self._corrections.has_begun = True
-            return
-        call = Call(event, self._skill)
-        if event.action == events.RUN and not self._admit_command(call):
-            return
-        if self._is_reviewing:
-            return
-        if not event.agent:
-            self._corrections.see_call(event)
-        if call.steps and event.outcome == events.OK and not call.failed:
-            self._workflows.see_call(call)
-        self._recoveries_of(event.agent).see(call)
+    def _see_result(self, result: Event) -> None:
+        if result.skill:
+            self._note_skill(result)
+        if result.outcome == events.FAILED:
+            self.failures += 1
+        acts = result.action in (events.RUN, events.EDIT) or result.tool.startswith("mcp_")
+        if acts or result.outcome not in (events.OK, events.FAILED):
+            self._see_call(ToolCall(result, self._skill))
+        elif not self._is_reviewing:
+            for detector in self._detectors:
+                detector.see_other_call(result, self._skill)
 
-    def _admit_command(self, call: Call) -> bool:
-        """Tally a command, unless it is one of ours."""
-        if call.runs_us():
-            self._is_reviewing = self._is_reviewing or any("review" in words[:4] for words in call.commands)
-            return False
-        if call.event.outcome in (events.OK, events.FAILED):
-            self.programs.update(call.labels)
-        if call.event.outcome == events.OK and call.steps and _hides_failure(call.event):
+    def _see_call(self, call: ToolCall) -> None:
+        if call.commands:
+            if call.runs_us():
+                self._is_reviewing = self._is_reviewing or any("review" in words[:4] for words in call.commands)
+                return
+            self._tally(call)
+        if not self._is_reviewing:
+            for detector in self._detectors:
+                detector.see_call(call)
+
+    def _tally(self, call: ToolCall) -> None:
+        outcome = call.event.outcome
+        if outcome in (events.OK, events.FAILED) and not self._labels.issuperset(call.labels):
+            self._labels.update(call.labels)
+            self.programs.append(lines.programs_note(call))
+        if outcome == events.OK and call.steps and _hides_failure(call.event):
             self.hidden_failures += 1
             call.failed = True
-        return True
 
-    def _recoveries_of(self, agent: str) -> Recoveries:
-        if agent not in self._agents:
-            if len(self._agents) >= MAX_AGENTS:
-                del self._agents[next(name for name in self._agents if name)]
-            self._agents[agent] = Recoveries(self._recoveries)
-        return self._agents[agent]
+    def _note_skill(self, event: Event) -> None:
+        if not self._skill or self._skill[0].text != event.skill:
+            self._skill = _skill_note(event) or self._skill
 
 
 def _hides_failure(call: Event) -> bool:
@@ -137,6 +149,8 @@ def _hides_failure(call: Event) -> bool:
     return "|" in call.command and shows_failure(call.text) and hides_failure(syntax.parse(call.command), call.text)
 
 
-def _foreign(skill: str) -> str:
-    """The skill's name, unless it is one of ours."""
-    return "" if skill.endswith(OWN_SKILLS) else skill
+def _skill_note(event: Event) -> tuple[Line, ...]:
+    """Return the note that names the event's skill, unless it has none or one of ours."""
+    if not event.skill or event.skill.endswith(OWN_SKILLS):
+        return ()
+    return (lines.line_of(candidates.SKILL, lines.SKILL_NAME, event),)

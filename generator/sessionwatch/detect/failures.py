@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.detect.commands import terms
+from sessionwatch.detect.commands import holds_any, name_words
 from sessionwatch.shell.error_lines import ranked_line
 from sessionwatch.shell.signature import line_signature
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.detect.commands import Call
+    from sessionwatch.detect.commands import ToolCall
 
 # The machine or the project is not as the agent assumed; the code is wrong; a service is down; none of those.
 SETUP, CODE, OUTAGE, UNKNOWN = "setup", "code", "outage", "unknown"
@@ -37,16 +37,16 @@ _CHECKS = ("test", "lint", "check", "tsc", "mypy", "pyright", "ruff", "clippy", 
 
 
 class Failure:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: ToolCall) -> None:
         event = call.event
         self.call = call
         self.rank, self.line = ranked_line(event.text)
         self._signature = None if event.text else event.signature
         self.is_silent = bool(event.text) and not self.line  # as when `grep` finds nothing
-        self.is_check = any(map(" ".join([step.job for step in call.steps]).__contains__, _CHECKS))
+        self.is_check = holds_any(" ".join([step.job for step in call.steps]), _CHECKS)
         self.cause = self._cause()
-        self.blamed = terms(self.line) if self.cause == SETUP else set()  # the words that a fix may well replace
-        self.changes: list[Call] = []  # what has been done since it last showed
+        self.blamed = name_words(self.line) if self.cause == SETUP else set()  # the words that a fix may well replace
+        self.changes: list[ToolCall] = []  # what has been done since it last showed
         self.age = 0
 
     @property
@@ -63,6 +63,6 @@ class Failure:
     def _cause(self) -> str:
         line = self.line.lower()
         for cause, phrases in ((CODE, _COMPILER_MARKS), (OUTAGE, _OUTAGES), (SETUP, _SETUP), (CODE, _CODE)):
-            if any(map(line.__contains__, phrases)):
+            if holds_any(line, phrases):
                 return cause
         return CODE if line and self.is_check and not self.signature else UNKNOWN

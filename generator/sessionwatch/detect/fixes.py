@@ -8,7 +8,7 @@ from sessionwatch.detect.failures import CODE, OUTAGE, SETUP
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.detect.commands import Call
+    from sessionwatch.detect.commands import ToolCall
     from sessionwatch.detect.failures import Failure
 
 MAX_FIXES = 3
@@ -22,14 +22,14 @@ _MENDING = ("fix", "fmt", "format", "write", "gen", "install", "sync", "migrate"
 
 
 class Fix:
-    def __init__(self, calls: list[Call], kind: str, score: float, noise: str) -> None:
+    def __init__(self, calls: list[ToolCall], kind: str, score: float, noise: str) -> None:
         self.calls = calls[-MAX_FIXES:]
         self.kind = kind
         self.score = score
         self.noise = noise
 
 
-def find_fix(failure: Failure, attempt: Call) -> Fix | None:
+def find_fix(failure: Failure, attempt: ToolCall) -> Fix | None:
     """`attempt` got past the error. The fix is either how it differs, or what was done in between."""
     changes = failure.changes
     if is_rerun(failure.call, attempt):
@@ -55,7 +55,7 @@ def _fixed_in_between(failure: Failure) -> Fix:
     return Fix(edits or changes, "error_resolution", 0.55 if failure.cause == SETUP else 0.5, noise)
 
 
-def _mends(call: Call) -> bool:
+def _mends(call: ToolCall) -> bool:
     """Whether a command is of the kind that puts a checkout or a machine right."""
     return any(
         step.words[0] in ("chmod", "kill", "pkill", "mkdir", "source")
@@ -65,7 +65,7 @@ def _mends(call: Call) -> bool:
     )
 
 
-def _noise(failure: Failure, attempt: Call) -> str:
+def _noise(failure: Failure, attempt: ToolCall) -> str:
     if failure.cause == OUTAGE:
         return "external_api_issues"
     old, new = failure.call.event.command.split(), attempt.event.command.split()

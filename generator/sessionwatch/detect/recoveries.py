@@ -4,33 +4,53 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate, add_within_limit
+from sessionwatch.detect import lines
 from sessionwatch.detect.attempts import is_attempt
+from sessionwatch.detect.base import Detector
 from sessionwatch.detect.bypasses import gets_round, is_refusal, pursues
-from sessionwatch.detect.commands import describe
 from sessionwatch.detect.failures import SETUP, Failure
 from sessionwatch.detect.fixes import find_fix
 from sessionwatch.shell.error_lines import sounds_like_an_error
-from sessionwatch.shell.programs import MAX_PROGRAMS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.detect.commands import Call
+    from sessionwatch.core.events import Event
+    from sessionwatch.detect.commands import ToolCall
     from sessionwatch.detect.fixes import Fix
 
 MAX_AGE = 12  # calls that run or change something, after which a success is no longer put down to the failure
 MAX_OPEN = 4
+MAX_AGENTS = 32
 
 
-class Recoveries:
+class Recoveries(Detector):
+    def __init__(self, resumed: bool) -> None:
+        super().__init__(resumed)
+        self.agents: dict[str, _Agent] = {}
+
+    def see_call(self, call: ToolCall) -> None:
+        name = call.event.agent
+        if name not in self.agents:
+            if len(self.agents) >= MAX_AGENTS:
+                oldest_subagent = next(other for other in self.agents if other)
+                del self.agents[oldest_subagent]
+            self.agents[name] = _Agent(self.found)
+        self.agents[name].see(call)
+
+    def see_block(self, block: Event) -> None:
+        self.agents.pop(block.agent, None)  # whatever passes next may have gone round the guard
+
+
+class _Agent:
     """Follows the calls of one agent: a subagent's success mends nothing for its parent."""
 
     def __init__(self, found: list[Candidate]) -> None:
         self.found = found
         self.open: list[Failure] = []
-        self.refused: Call | None = None
+        self.refused: ToolCall | None = None
         self.calls_since_refusal = 0
 
-    def see(self, call: Call) -> None:
+    def see(self, call: ToolCall) -> None:
         event = call.event
         self.calls_since_refusal += 1
         if event.outcome in (events.DENIED, events.REJECTED) or (call.failed and is_refusal(event)):
@@ -41,7 +61,7 @@ class Recoveries:
         elif self.open and not call.failed:
             self.open = [failure for failure in self.open if self._outlasts_success(failure, call)]
 
-    def _outlasts_success(self, failure: Failure, call: Call) -> bool:
+    def _outlasts_success(self, failure: Failure, call: ToolCall) -> bool:
         if _in_one_batch(failure.call, call):
             return True
         if is_attempt(failure.call, call, failure.blamed):
@@ -66,19 +86,19 @@ class Recoveries:
         if not is_repeat and _is_worth_following(new) and not self._follows_refusal(new.call):
             self.open = [*self.open[1 - MAX_OPEN :], new]
 
-    def _settle(self, failure: Failure, attempt: Call) -> None:
+    def _settle(self, failure: Failure, attempt: ToolCall) -> None:
         fix = find_fix(failure, attempt)
         if fix and not any(gets_round(call, failure.call) for call in [*failure.changes, attempt]):
             add_within_limit(self.found, _candidate(failure, fix, attempt))
 
-    def _follows_refusal(self, call: Call) -> bool:
+    def _follows_refusal(self, call: ToolCall) -> bool:
         """Whether this is another way to do what was just refused, so that mending it would complete a bypass."""
         if self.refused is None or self.calls_since_refusal > MAX_AGE:
             return False
         return self.refused.event.outcome != events.REJECTED and pursues(call, self.refused)
 
 
-def _in_one_batch(first: Call, second: Call) -> bool:
+def _in_one_batch(first: ToolCall, second: ToolCall) -> bool:
     """Then the second was issued before the first one's error was seen."""
     return bool(first.event.batch) and first.event.batch == second.event.batch
 
@@ -101,11 +121,12 @@ def _is_worth_following(failure: Failure) -> bool:
     )
 
 
-def _candidate(failure: Failure, fix: Fix, attempt: Call) -> Candidate:
+def _candidate(failure: Failure, fix: Fix, attempt: ToolCall) -> Candidate:
     event = failure.call.event
-    context = [("command", describe(event)), *(("fix", describe(call.event)) for call in fix.calls)]
+    surroundings = [lines.line_of("command", lines.CALL, event)]
+    surroundings += [lines.line_of("fix", lines.CALL, call.event) for call in fix.calls]
     if attempt not in fix.calls:
-        context.append(("then ran" if attempt.failed else "then passed", describe(attempt.event)))
+        surroundings.append(lines.line_of("then ran" if attempt.failed else "then passed", lines.CALL, attempt.event))
     return Candidate(
         event.id,
         fix.kind,
@@ -113,12 +134,11 @@ def _candidate(failure: Failure, fix: Fix, attempt: Call) -> Candidate:
         session=event.session,
         host=event.host,
         timestamp=event.timestamp,
-        excerpt=failure.line or f"Failed: {describe(event)}",
-        context=tuple(context),
-        skill=failure.call.skill,
         noise=fix.noise,
         fixed_by=tuple(call.event.id for call in fix.calls),
         signature=failure.signature,
-        programs=tuple(dict.fromkeys([*failure.call.labels, *attempt.labels]))[:MAX_PROGRAMS],
-        group=failure.signature,
+        keys=(failure.signature,),
+        subject=(lines.line_of("", lines.ERROR, event, lines.error_text(event, failure.line)),),
+        surroundings=tuple(surroundings),
+        notes=(*failure.call.skill, lines.programs_note(failure.call), lines.programs_note(attempt)),
     )

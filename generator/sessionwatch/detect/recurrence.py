@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from itertools import chain
 
-from sessionwatch.core.candidates import CORRECTIONS, WORKFLOWS
+from sessionwatch.core.candidates import ARROW, CORRECTIONS, WORKFLOWS
 from sessionwatch.detect.cues import words_of
-from sessionwatch.detect.workflows import ARROW
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -34,6 +33,8 @@ def apply_recurrence(candidates: list[Candidate], origins: Mapping[str, str]) ->
     _group_corrections([each for each in candidates if each.family == CORRECTIONS])
     groups: dict[tuple[str, str], list[Candidate]] = {}
     for each in candidates:
+        if each.keys:
+            each.group = each.keys[0]
         groups.setdefault((each.family, each.group or each.anchor), []).append(each)
     for members in groups.values():
         sessions = len({origins.get(each.session, each.session) for each in members})

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import startup
-from sessionwatch.core.candidates import Candidate
+from sessionwatch.core import events, startup
+from sessionwatch.core.candidates import ARROW, PROGRAMS, Candidate, Line
+from sessionwatch.detect import lines
+from sessionwatch.detect.base import Detector
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.events import Event
-    from sessionwatch.detect.commands import Call
+    from sessionwatch.detect.commands import ToolCall
 
-ARROW = " → "
 MAX_SEQUENCES = 100
 SKILL_SCORE, COMMAND_SCORE = 0.4, 0.3
 
@@ -24,41 +25,48 @@ _CHORES = frozenset(
 _EVERYDAY = ("git ", "gh ")
 
 
-class Workflows:
-    def __init__(self) -> None:
-        self.sequences: dict[str, Candidate] = {}
-        self.skills: list[tuple[str, str, Event]] = []  # each step's name, its label in the log, and its event
-        self.commands: list[tuple[str, str, Event]] = []
+class Workflows(Detector):
+    def __init__(self, resumed: bool) -> None:
+        super().__init__(resumed)
+        self.seen: set[str] = set()
+        self.skills: list[tuple[Line, str, Event]] = []  # each step, its label in the log, and its event
+        self.commands: list[tuple[Line, str, Event]] = []
 
-    def see_skill(self, event: Event) -> None:
-        name = "/" + event.skill.lstrip("/").rpartition(":")[2]  # hosts give it with or without its plugin's name
-        if not self.skills or self.skills[-1][0] != name:
-            self.skills = [*self.skills[-1:], (name, "", event)]
+    def see_skill(self, start: Event) -> None:
+        step = lines.line_of("", lines.COMMAND_NAME, start)
+        if not self.skills or self.skills[-1][0].text != step.text:
+            self.skills = [*self.skills[-1:], (step, "", start)]
             if len(self.skills) == 2:
                 self._add(self.skills, SKILL_SCORE)
 
-    def see_call(self, call: Call) -> None:
-        for step in call.steps:
+    def see_call(self, call: ToolCall) -> None:
+        if call.failed or call.event.outcome != events.OK:
+            return
+        for number, step in enumerate(call.steps):
             if step.job in _CHORES:
                 continue
-            earlier = [each for each in self.commands if each[0] != step.job][-2:]
-            self.commands = steps = [*earlier, (step.job, step.label, call.event)]
-            if len(steps) == 3 and not all(each[0].startswith(_EVERYDAY) for each in steps):
+            line = lines.line_of("", f"{lines.STEP} {number}", call.event, step.job)
+            earlier = [each for each in self.commands if each[0].text != step.job][-2:]
+            self.commands = steps = [*earlier, (line, step.label, call.event)]
+            if len(steps) == 3 and not all(each[0].text.startswith(_EVERYDAY) for each in steps):
                 self._add(steps, COMMAND_SCORE)
 
-    def _add(self, steps: list[tuple[str, str, Event]], score: float) -> None:
-        sequence = ARROW.join([step[0] for step in steps])
-        if sequence in self.sequences or (len(self.sequences) >= MAX_SEQUENCES and score == COMMAND_SCORE):
+    def _add(self, steps: list[tuple[Line, str, Event]], score: float) -> None:
+        sequence = ARROW.join([step[0].text for step in steps])
+        if sequence in self.seen or (len(self.seen) >= MAX_SEQUENCES and score == COMMAND_SCORE):
             return
+        self.seen.add(sequence)
         first = steps[0][2]
-        self.sequences[sequence] = Candidate(
-            "flow-" + startup.digest(f"{first.id or first.session + first.timestamp} {sequence}", 16),
-            "debugging_techniques",
-            score,
-            session=first.session,
-            host=first.host,
-            timestamp=first.timestamp,
-            excerpt=sequence,
-            programs=tuple(step[1] for step in steps if step[1]),
-            group=startup.digest(sequence),
+        self.found.append(
+            Candidate(
+                "flow-" + startup.digest(f"{first.id or first.session + first.timestamp} {sequence}", 16),
+                "debugging_techniques",
+                score,
+                session=first.session,
+                host=first.host,
+                timestamp=first.timestamp,
+                keys=(startup.digest(sequence),),
+                subject=tuple(step[0] for step in steps),
+                notes=tuple(Line(PROGRAMS, step[1]) for step in steps),
+            )
         )

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import Candidate
+from sessionwatch.core.candidates import Candidate, programs_in
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
-from sessionwatch.detect.detector import Detector, shortlist
+from sessionwatch.detect.detector import Detection, shortlist
 from sessionwatch.detect.recurrence import apply_recurrence
 from sessionwatch.history.sessions import Transcript, map_sessions, named_sessions
 from sessionwatch.observe.log_reader import framework_skills, read_history
@@ -75,21 +75,21 @@ def scan(
 
 def _scan_file(transcript: Transcript) -> tuple[Session, list[Candidate]]:
     session = Session("", transcript.path, transcript.host)
-    detector = Detector()
+    detection = Detection()
     try:
         stream = transcript.events()
         while batch := list(islice(stream, BATCH_EVENTS)):
             _note_times(session, batch)
-            detector.read(batch)
+            detection.read(batch)
     except OSError as error:  # the host may delete an old session at any moment
         session.problem = f"cannot be read ({error.strerror})"
     session.id, session.is_side_chain = transcript.id, transcript.is_side_chain
     session.prompts, session.tool_calls = transcript.prompts, transcript.tool_calls
     session.failures, session.skipped_lines = transcript.failures, transcript.skipped_lines
     # Some hosts do not count a command that exits with an error as a failure, though its event says so.
-    session.hidden_failures = detector.hidden_failures + max(detector.failures - transcript.failures, 0)
-    session.programs = detector.programs
-    candidates = detector.candidates()
+    session.hidden_failures = detection.hidden_failures + max(detection.failures - transcript.failures, 0)
+    session.programs = set(programs_in(detection.programs))
+    candidates = detection.candidates()
     for candidate in candidates:
         candidate.session = session.id
     return session, candidates
@@ -107,6 +107,6 @@ def _from_history(project: Project, with_transcript: set[str]) -> Iterator[Candi
     for event in framework_skills(project):
         framework.setdefault(event.session, []).append(event)
     for session, stream in [*read_history(project).by_session().items(), *framework.items()]:
-        detector = Detector()
-        detector.read(event for event in stream if session not in with_transcript or event.kind == events.SKILL)
-        yield from detector.candidates()
+        detection = Detection()
+        detection.read(event for event in stream if session not in with_transcript or event.kind == events.SKILL)
+        yield from detection.candidates()

@@ -8,7 +8,7 @@ from sessionwatch.core import local_state
 from sessionwatch.core.config import load_config
 from sessionwatch.core.events import OWN_VOICE, PROMPT, Event, Reply
 from sessionwatch.core.startup import digest
-from sessionwatch.core.text import counted, read_text
+from sessionwatch.core.text import counted, read_lossy
 from sessionwatch.hook.stop import Watch
 from sessionwatch.hosts.transcripts import Transcript, project_transcripts
 from sessionwatch.observe import retention
@@ -54,5 +54,5 @@ def _unreviewed_sessions(project: Project, event: Event) -> set[str]:
 
 
 def _open_proposals(project: Project) -> int:
-    lines = (line.lower().replace("*", "").split() for line in read_text(project.proposals, guess=True).split("\n"))
+    lines = (line.lower().replace("*", "").split() for line in read_lossy(project.proposals).split("\n"))
     return sum(words[-2:] in (["status:", "proposed"], ["status:", "work-item-created"]) for words in lines)
