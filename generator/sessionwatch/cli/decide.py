@@ -11,22 +11,20 @@ import typer
 from sessionwatch.cli.output import JsonFlag, current_project, examples
 from sessionwatch.cli.views import LessonId, lesson_ids, show_decision
 from sessionwatch.core.errors import UsageError
+from sessionwatch.deliver.kinds import KINDS
 
 app = typer.Typer()
 
 
-class Form(str, Enum):
-    skill = "skill"
-    rule = "rule"
-    recall = "recall"
-    guard = "guard"
+Form = Enum("Form", {form: form for form in KINDS}, type=str)  # type: ignore[misc]
 
 
 @app.command(
     epilog=examples(
         "sessionwatch approve",
         "sessionwatch approve PROP-001 --as rule --path 'src/api/**'",
-        "sessionwatch approve c3f9 --as guard --command 'git push' --once",
+        "sessionwatch approve c3f9 --as guard --command 'npm install'",
+        "sessionwatch approve c3f9 --check '{at: command, match: [git push], unless: {passed: [pytest]}, then: hold}'",
     )
 )
 def approve(
@@ -51,6 +49,10 @@ def approve(
     ] = None,
     ask: Annotated[bool, typer.Option("--ask", help="The guard asks you instead of denying.")] = False,
     once: Annotated[bool, typer.Option("--once", help="The guard stops only a session's first such call.")] = False,
+    checks: Annotated[
+        list[str] | None,
+        typer.Option("--check", metavar="CHECK", help="A check, in JSON or YAML; can be repeated."),
+    ] = None,
     dest: Annotated[Path | None, typer.Option(metavar="DIR", help="Put the skill in this skills folder.")] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace this lesson's files even if they were edited.")
@@ -58,13 +60,19 @@ def approve(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the draft, and write nothing.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Deliver a lesson as a skill, rule, recall or guard."""
+    """Deliver a lesson as a skill, rule, recall, guard or check."""
     from sessionwatch.cli import approve
-    from sessionwatch.deliver.plan import Request
+    from sessionwatch.deliver.request import Request, parse_checks
 
-    forms_given = tuple(form.value for form in forms or ())
     request = Request(
-        forms_given, tuple(commands or ()), tuple(paths or ()), ask, once, dest and dest.expanduser(), force
+        forms=tuple(form.value for form in forms or ()),
+        commands=tuple(commands or ()),
+        paths=tuple(paths or ()),
+        ask=ask,
+        once=once,
+        dest=dest and dest.expanduser(),
+        force=force,
+        checks=parse_checks(checks or ()),
     )
     if lesson_id is not None:
         approve.approve_one(current_project(), lesson_id, request, dry_run=dry_run, as_json=as_json)

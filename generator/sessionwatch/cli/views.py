@@ -53,7 +53,7 @@ def show_table(lessons: list[Lesson]) -> None:
     width = shutil.get_terminal_size().columns if sys.stdout.isatty() else 200
     lines = [styled(f"{'ID':<{id_width}}  {'STATUS':<8}  {'DETAIL':<8}  SEEN  CONF  LESSON", dim=True)]
     for lesson in sorted(lessons, key=lambda lesson: (order.index(lesson.status), -lesson.count)):
-        detail = "+".join(delivery.form for delivery in lesson.deliveries) or _label(lesson)
+        detail = "+".join(form for form in lesson.forms) or _label(lesson)
         against = f" (contradicted in {len(lesson.contradictions)})" if lesson.contradictions else ""
         lines.append(
             plain(f"{lesson.id:<{id_width}}  ")
@@ -108,7 +108,7 @@ def show_decision(verb: str, decision: Decision, as_json: bool, **more: object) 
     if as_json:
         print_json(decision.as_json() | more)
         return
-    forms = " and ".join(delivery.form for delivery in lesson.deliveries)
+    forms = " and ".join(form for form in lesson.forms)
     show(styled(f"{verb} {lesson.id}{f' as {forms}' if forms else ''}: ", "green"), plain(lesson.title))
     for label, paths in (("wrote", decision.written), ("removed", decision.removed)):
         for path in paths:

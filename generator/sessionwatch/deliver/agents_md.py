@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import encoding_of
-from sessionwatch.deliver.rules import rule_line
+from sessionwatch.deliver.catalog import typed
+from sessionwatch.deliver.kinds.rule import Rule, rule_line
 from sessionwatch.deliver.wording import inert, plain_id
-from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 
 BEGIN, END = "<!-- sessionwatch:begin -->", "<!-- sessionwatch:end -->"
@@ -21,7 +21,12 @@ _OUR_LINE = re.compile(r"(.*) <!-- (\S+) (\w{6}) -->")
 _CONFLICT_MARKER = re.compile(r"([<=>|])\1{6}( .*)?")
 
 
-def with_block(data: bytes, rules: list[tuple[Lesson, Delivery]], name: object, force: Collection[str]) -> bytes:
+def approved_rules(lessons: Iterable[Lesson]) -> list[tuple[Lesson, Rule]]:
+    found = [(lesson, rule) for lesson in lessons for rule in Rule.among(typed(lesson.deliveries))]
+    return sorted(found, key=lambda pair: pair[0].id)
+
+
+def with_block(data: bytes, rules: list[tuple[Lesson, Rule]], name: object, force: Collection[str]) -> bytes:
     """The file with its block in step with `rules`. A line that a person edited or added stays, unless forced."""
     encoding = _exact_encoding(data)
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
@@ -51,7 +56,7 @@ def _split(text: str, name: object) -> tuple[str, str | None, str]:
     return text[: begins[0].start(1)], text[begins[0].end() : ends[0].start()], text[ends[0].end() :]
 
 
-def _line(lesson: Lesson, delivery: Delivery) -> str:
+def _line(lesson: Lesson, delivery: Rule) -> str:
     scope = f" (For {', '.join(inert(f'`{path}`') for path in delivery.paths)}.)" if delivery.paths else ""
     line = rule_line(lesson) + scope
     return f"{line} <!-- {plain_id(lesson)} {digest(line, 6)} -->"

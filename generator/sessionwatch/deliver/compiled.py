@@ -1,29 +1,22 @@
-"""Compile approved guards and recalls into triggers.json; `enforce.triggers` reads it."""
+"""Compile what the hook acts on into rules.json and checks.json."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
-from typing import Any
+from pathlib import Path
 
-from sessionwatch.deliver.wording import with_steps
+from sessionwatch.core.project import Project
+from sessionwatch.deliver.catalog import triggers_of
 from sessionwatch.enforce import triggers
-from sessionwatch.lessons.delivery import GUARD, RECALL
-from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import Store
 
 
-def render_rules_json(store: Store) -> str | None:
-    """A line for each rule, in the order of their ids, so that git can merge it. None if there are none."""
-    found = [rule for lesson in sorted(store, key=lambda lesson: lesson.id) for rule in _rules_of(lesson)]
-    lines = ",\n".join(json.dumps(rule, ensure_ascii=False) for rule in found)
-    return f'{{"version": {triggers.VERSION}, "rules": [\n{lines}\n]}}\n' if found else None
-
-
-def _rules_of(lesson: Lesson) -> Iterator[dict[str, Any]]:
-    for delivery in lesson.deliveries:
-        matcher = {key: value for key, value in delivery.stored().items() if key not in ("as", "name", "external")}
-        if delivery.form in (GUARD, RECALL):
-            yield {"lesson": lesson.id, "as": delivery.form, **matcher, "text": with_steps(lesson)}
-        elif delivery.paths:
-            yield {"lesson": lesson.id, "as": triggers.SCOPE, **matcher}
+def render_compiled(project: Project, store: Store) -> dict[Path, str | None]:
+    found = [entry for lesson in sorted(store, key=lambda lesson: lesson.id) for entry in triggers_of(lesson)]
+    files: dict[Path, str | None] = {}
+    for key in ("rules", "checks"):
+        own = [entry for entry in found if (entry["as"] == "check") == (key == "checks")]
+        lines = ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in own)
+        text = f'{{"version": {triggers.VERSION}, "{key}": [\n{lines}\n]}}\n'
+        files[Path(project.observations, f"{key}.json")] = text if own else None
+    return files

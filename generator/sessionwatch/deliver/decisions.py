@@ -6,16 +6,18 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from sessionwatch.core import events, local_state
+from sessionwatch.core import events
 from sessionwatch.core.config import require_config
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.project import Project
-from sessionwatch.deliver.generated import DESTINATIONS, regenerate
-from sessionwatch.deliver.plan import Request, plan_deliveries
-from sessionwatch.deliver.rules import check_budget
+from sessionwatch.deliver import joining
+from sessionwatch.deliver.destinations import note_destination
+from sessionwatch.deliver.generated import regenerate
+from sessionwatch.deliver.kinds.rule import Rule, check_budget
+from sessionwatch.deliver.kinds.skill import Skill
+from sessionwatch.deliver.plan import plan_deliveries
+from sessionwatch.deliver.request import Planning, Request
 from sessionwatch.formats.dates import today
-from sessionwatch.lessons import joining
-from sessionwatch.lessons.delivery import RULE, SKILL
 from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, new_lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
@@ -23,9 +25,6 @@ from sessionwatch.lessons.library import Library, open_library
 from sessionwatch.lessons.matching import find_twin, index_lessons
 from sessionwatch.lessons.proposals import describe
 from sessionwatch.mirrors import mirrored_hosts, sync_mirrors
-
-# What a tombstone keeps when its text is erased: hashes, numbers and dates.
-_NOT_TEXT = ("id", "status", "proposal", "confidence", "evidenceCount", "priorCount", "lastSeen", "evidence", "aliases")
 
 
 @dataclass
@@ -46,22 +45,21 @@ class Decision:
 def approve(project: Project, reference: str, request: Request) -> Decision:
     with _deciding(project, reference, force=request.force) as (library, decision):
         lesson = decision.lesson
-        deliveries = plan_deliveries(project, library.store, lesson, request)
+        deliveries = plan_deliveries(Planning(project, library.store, lesson, request))
         if lesson.status != APPROVED or not lesson.text("approvedAt"):
             sessions = [sighting.session for sighting in lesson.evidence]
             lesson = lesson.changed(approvedAt=events.timestamp(), evidenceAtApproval=sessions)
-        decision.lesson = lesson.changed(status=APPROVED, deliveries=[delivery.stored() for delivery in deliveries])
+        decision.lesson = lesson.changed(status=APPROVED).with_deliveries(item.stored() for item in deliveries)
         if request.dest:
-            name = next(delivery.name for delivery in deliveries if delivery.form == SKILL)
-            _note_destination(project, lesson, str(request.dest.absolute() / name / "SKILL.md"))
+            note_destination(project, lesson.id, request.dest.absolute() / Skill.among(deliveries)[0].name / "SKILL.md")
     return decision
 
 
 def reject(project: Project, reference: str, *, forget: bool = False) -> Decision:
     with _deciding(project, reference) as (library, decision):
-        lesson = decision.lesson.changed(status=REJECTED, deliveries=None)
+        lesson = decision.lesson.changed(status=REJECTED).with_deliveries(())
         if forget:
-            lesson = lesson.changed(**dict.fromkeys(set(lesson.fields) - set(_NOT_TEXT)))
+            lesson = lesson.erased()
             for proposal in library.proposals.all_of(lesson):
                 proposal.erase_text()
         decision.lesson = lesson
@@ -74,7 +72,7 @@ def retire(project: Project, reference: str, *, force: bool = False) -> Decision
         if lesson.status not in (APPROVED, RETIRED):
             remedy = f" To refuse it, run `sessionwatch reject {lesson.id}`." if lesson.is_open else ""
             raise SessionwatchError(f"{lesson.id} is {lesson.status}, so there is nothing to withdraw.{remedy}")
-        decision.lesson = lesson.changed(status=RETIRED, deliveries=None)
+        decision.lesson = lesson.changed(status=RETIRED).with_deliveries(())
     return decision
 
 
@@ -82,8 +80,11 @@ def reword(project: Project, reference: str, fields: dict[str, object]) -> Decis
     """`fields` holds redacted text. The id stays, and so do the parts of its proposal that a person rewrote."""
     with _deciding(project, reference) as (library, decision):
         old = decision.lesson
-        decision.lesson = new = old.changed(**fields, reviewedOn=str(today()))
-        if any(delivery.form == RULE for delivery in new.deliveries):
+        new = old.changed(**fields, reviewedOn=str(today()))
+        if not new.is_edited:  # a new trigger or action shows by itself, and a needless line can conflict in a merge
+            new = new.changed(edited=True)
+        decision.lesson = new
+        if Rule.form in new.forms:
             check_budget(library.store, new)
         if proposal := library.proposals.of(old):
             proposal.follow(old.title, new.title, describe(old), describe(new))
@@ -137,9 +138,3 @@ def _deliver(project: Project, library: Library, decision: Decision, force: Coll
     for change in result.changes:
         (decision.removed if change.new is None else decision.written).append(project.relative(change.path))
     decision.kept = [project.relative(path) for path, owner in result.kept.items() if owner == decision.lesson.id]
-
-
-def _note_destination(project: Project, lesson: Lesson, path: str) -> None:
-    destinations = local_state.load(project, DESTINATIONS)
-    earlier = [other for other in destinations.get(lesson.id, []) if other != path]
-    local_state.save(project, DESTINATIONS, {**destinations, lesson.id: [*earlier, path]})

@@ -2,104 +2,114 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import replace
 
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.project import Project
-from sessionwatch.deliver.generated import delivery_path
-from sessionwatch.deliver.matchers import normal_glob, normal_prefix
-from sessionwatch.deliver.rules import check_budget
-from sessionwatch.deliver.stamp import read_stamp
-from sessionwatch.deliver.wording import plain_id, slug
-from sessionwatch.lessons.delivery import GUARD, RECALL, RULE, SKILL, Delivery
+from sessionwatch.deliver.catalog import kinds, typed, unknown_part
+from sessionwatch.deliver.kinds.base import FileKind, Kind
+from sessionwatch.deliver.kinds.check import Check
+from sessionwatch.deliver.kinds.recall import Recall
+from sessionwatch.deliver.kinds.rule import Rule
+from sessionwatch.deliver.kinds.skill import Skill
+from sessionwatch.deliver.request import Planning
+from sessionwatch.deliver.request import Request as Request
+from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import Store
 
 
-@dataclass(frozen=True)
-class Request:
-    """The flags of `approve`."""
-
-    forms: tuple[str, ...] = ()
-    commands: tuple[str, ...] = ()
-    paths: tuple[str, ...] = ()
-    ask: bool = False
-    once: bool = False
-    dest: Path | None = None
-    force: bool = False
-
-
-def plan_deliveries(project: Project, store: Store, lesson: Lesson, request: Request) -> list[Delivery]:
+def plan_deliveries(planning: Planning) -> list[Kind]:
+    """Return what an approval would deliver, or raise why it is refused."""
+    lesson, request = planning.lesson, planning.request
     if not lesson.action:
         raise SessionwatchError(f"{lesson.id} has no text. Give it some with `sessionwatch edit {lesson.id}`.")
-    forms = tuple(dict.fromkeys(request.forms)) or _default_forms(lesson, request)
+    defaults = _defaults(planning)
+    forms = _forms_asked_for(request) or [delivery.form for delivery in defaults]
     _check_flags(forms, request)
-    return [_plan(project, store, lesson, form, request) for form in forms]
+    planned = []
+    for form in dict.fromkeys(forms):
+        kind = kinds()[form]
+        known = kind.among(typed(lesson.deliveries)) or kind.among(_suggested(lesson)) or kind.among(defaults)
+        planned += kind.plan(planning, known)
+    return planned
 
 
-def _default_forms(lesson: Lesson, request: Request) -> tuple[str, ...]:
-    if request.commands or request.ask or request.once:
-        return (GUARD,)
-    if request.dest:
-        return (SKILL,)
-    known = [delivery.form for delivery in lesson.deliveries or filter(None, [lesson.suggestion])]
-    usable = [form for form in known if form != RECALL or lesson.texts("signatures")]
-    return tuple(usable) or (SKILL,)
+def plan_suggestion(project: Project, store: Store, lesson: Lesson, suggestion: Delivery) -> Delivery:
+    """Return a review's suggestion as it should be stored, or raise why `approve` would refuse it."""
+    kind = kinds()[suggestion.form]
+    planning = Planning(project, store, lesson, Request())
+    given = kind.from_options(suggestion.options)
+    if isinstance(given, Skill) and (reminder := Check.reminder_at_skill(planning)):
+        return reminder.stored()
+    planned = kind.plan(planning, [given])
+    if isinstance(given, Check):
+        return Check.joined(Check.among(planned)).stored()
+    if isinstance(planned[0], FileKind):
+        return replace(planned[0], name="").stored()  # a file gets its name when it is approved
+    if isinstance(given, Recall):
+        return Recall().stored()  # and a recall its errors
+    return planned[0].stored()
 
 
-def _check_flags(forms: tuple[str, ...], request: Request) -> None:
-    if GUARD not in forms and (request.commands or request.ask or request.once):
-        raise UsageError("--command, --ask and --once describe a guard. Add --as guard.")
-    if request.paths and not {GUARD, RULE} & set(forms):
-        raise UsageError("--path describes a guard or scopes a rule. Add --as guard or --as rule.")
-    if request.dest and SKILL not in forms:
-        raise UsageError("--dest is where a skill goes. Add --as skill.")
+def automatic_request(lesson: Lesson) -> Request | None:
+    """Return how `auto_approve` delivers a lesson: never as anything that stops the agent. None if it cannot."""
+    if lesson.written_rule:  # an audit is there to show a person the replay first
+        return None
+    if any(delivery.stops for delivery in _suggested(lesson)):
+        return Request(forms=(Rule.form,))
+    return Request()
 
 
-def _plan(project: Project, store: Store, lesson: Lesson, form: str, request: Request) -> Delivery:
-    known = next(
-        (item for item in [*lesson.deliveries, lesson.suggestion] if item and item.form == form), Delivery(form)
-    )
-    if form == GUARD:
-        return _plan_guard(lesson, request, known)
-    if form == RECALL:
-        if not lesson.texts("signatures"):
+def _suggested(lesson: Lesson) -> list[Kind]:
+    return typed([lesson.suggestion]) if lesson.suggestion else []
+
+
+def _defaults(planning: Planning) -> list[Kind]:
+    """Return what the lesson has, or else what was suggested, or else a skill."""
+    lesson = planning.lesson
+    if have := typed(lesson.deliveries):
+        return have
+    suggested = _suggested(lesson)
+    if Recall.among(suggested) and not lesson.signatures:
+        suggested = []
+    if suggested and not Skill.among(suggested):
+        return suggested
+    if not _forms_asked_for(planning.request):
+        _refuse_to_guess(lesson)
+    return [Check.reminder_at_skill(planning) or Skill()]
+
+
+def _refuse_to_guess(lesson: Lesson) -> None:
+    for delivery in [*lesson.deliveries, lesson.suggestion]:
+        if delivery and (part := unknown_part(delivery)):
             raise SessionwatchError(
-                f"{lesson.id} was not learned from a distinctive error, so there is none to recall it on. "
-                "Approve it with --as skill or --as rule."
+                f"{lesson.id} has {part}, which needs a newer sessionwatch. Update it, or choose a delivery with --as."
             )
-        return Delivery(RECALL, signatures=tuple(lesson.texts("signatures")))
-    if form == RULE:
-        check_budget(store, lesson)
-        known = known._replace(paths=tuple(normal_glob(path, is_guard=False) for path in request.paths or known.paths))
-    name = known.name if known in lesson.deliveries and not request.dest else ""
-    name = name or _free_name(project, store, lesson, form, request.dest)
-    is_external = form == SKILL and (request.dest is not None or (known.external and not request.forms))
-    return Delivery(form, paths=known.paths if form == RULE else (), name=name, external=is_external)
-
-
-def _plan_guard(lesson: Lesson, request: Request, known: Delivery) -> Delivery:
-    if request.commands or request.paths:
-        known = Delivery(GUARD, request.commands, request.paths)
-    if not known.commands and not known.paths:
+    if lesson.written_rule:
         raise UsageError(
-            f"A guard needs --command PREFIX or --path GLOB, and the review suggested none for {lesson.id}."
+            f"{lesson.id} is written in {lesson.written_rule.file} already, and no check was suggested for it. "
+            "Give one with --check."
         )
-    commands = tuple(dict.fromkeys(map(normal_prefix, known.commands)))
-    paths = tuple(dict.fromkeys(normal_glob(path, is_guard=True) for path in known.paths))
-    return Delivery(GUARD, commands, paths, request.ask or known.ask, request.once or known.once)
 
 
-def _free_name(project: Project, store: Store, lesson: Lesson, form: str, dest: Path | None) -> str:
-    """A name that neither another lesson nor a person's own file has."""
-    taken = {item.name for other in store if other.id != lesson.id for item in other.deliveries if item.form == form}
-    base = f"learned-{slug(lesson)}"
-    for name in (base, *(f"{base}-{number}" for number in range(2, 10_000))):
-        path = delivery_path(project, lesson, Delivery(form, name=name), {})
-        assert path
-        path = dest / name / "SKILL.md" if dest and form == SKILL else path
-        stamp = read_stamp(path)
-        if name not in taken and (stamp.lesson == plain_id(lesson) if stamp else not path.exists()):
-            return name
-    return f"learned-{plain_id(lesson)}"
+def _forms_asked_for(request: Request) -> list[str]:
+    """Return those of --as. Without it, a flag that only one kind takes asks for that kind. --check always does."""
+    forms = list(request.forms)
+    for flag in request.flags_given():
+        takers = _kinds_that_take(flag)
+        if len(takers) == 1 and (not request.forms or flag in Check.flags):
+            forms += takers
+    return forms
+
+
+def _check_flags(forms: list[str], request: Request) -> None:
+    for flag in request.flags_given():
+        takers = _kinds_that_take(flag)
+        if not set(takers) & set(forms):
+            remedy = " or ".join(f"--as {form}" for form in takers)
+            raise UsageError(f"{flag} describes a {' or a '.join(takers)}. Add {remedy}.")
+
+
+def _kinds_that_take(flag: str) -> list[str]:
+    return [form for form, kind in kinds().items() if flag in kind.flags]

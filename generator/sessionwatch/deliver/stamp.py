@@ -6,8 +6,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from sessionwatch.core.conflicts import conflict_line, conflict_sides
 from sessionwatch.core.startup import digest
-from sessionwatch.core.text import conflict_line, conflict_sides, read_text
+from sessionwatch.core.text import read_lossy
 
 _STAMP = re.compile(r"^<!-- sessionwatch lesson=(\S+) inputs=(\w+) content=(\w+) -->$", re.MULTILINE)
 
@@ -25,7 +26,7 @@ def stamped(text: str, lesson: str, inputs: str = "") -> str:
 
 def read_stamp(path: Path) -> Stamp | None:
     """None for a file that is missing or was never ours."""
-    return stamp_in(read_text(path, guess=True) if path.is_file() else "")
+    return stamp_in(read_lossy(path) if path.is_file() else "")
 
 
 def stamp_in(text: str) -> Stamp | None:

@@ -10,7 +10,7 @@ from sessionwatch.core.config import MIRROR_HOSTS, require_config
 from sessionwatch.core.errors import BadFileError, UsageError, did_you_mean
 from sessionwatch.core.local_state import lock
 from sessionwatch.core.project import Project
-from sessionwatch.mirrors.changes import Change, Outcome
+from sessionwatch.mirrors.changes import Outcome
 from sessionwatch.mirrors.manifest import sync_manifest
 from sessionwatch.mirrors.sync import mirrored_hosts, sync_mirrors
 
@@ -36,7 +36,7 @@ def _from_store(project: Project, write: bool) -> Outcome:
         changes = regenerate(project, load_store(project), write=write).changes
     except BadFileError as error:
         return Outcome(problems=list(error.problems))
-    return Outcome([Change(project.relative(path), old, new) for path, old, new in changes])
+    return Outcome(changes)
 
 
 def _hosts(project: Project, named: Sequence[str]) -> set[str]:

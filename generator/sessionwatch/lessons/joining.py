@@ -1,8 +1,8 @@
-"""Join two lessons that are about one thing."""
+"""Join the evidence of two lessons that are about one thing."""
 
 from __future__ import annotations
 
-from sessionwatch.lessons.delivery import GUARD, RECALL
+from sessionwatch.lessons.keys import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
 from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store import Store
@@ -10,23 +10,33 @@ from sessionwatch.lessons.store import Store
 _WEIGHT = {APPROVED: 4, RETIRED: 3, REJECTED: 2, PROPOSED: 1, OBSERVED: 0}
 
 
-def join(one: Lesson, other: Lesson) -> Lesson:
-    """The text and id come from the one on which more was decided, else from the first. No evidence is lost."""
-    kept, gone = (other, one) if _WEIGHT[other.status] > _WEIGHT[one.status] else (one, other)
-    lists = {key: sorted({*kept.texts(key), *gone.texts(key)}) for key in ("signatures", "programs", "aliases")}
-    lists["aliases"] = sorted({*lists["aliases"], gone.id} - {kept.id})
-    if gone.deliveries:  # both are approved: no guard or recall may fall away
-        forms = {delivery.form for delivery in kept.deliveries}
-        more = [item for item in gone.deliveries if item.form in (GUARD, RECALL) or item.form not in forms]
-        kept = kept.changed(deliveries=[item.stored() for item in dict.fromkeys([*kept.deliveries, *more])])
+def in_order_of_decision(one: Lesson, other: Lesson) -> tuple[Lesson, Lesson]:
+    """Return first the one on which more was decided, else the first."""
+    if _WEIGHT[other.status] > _WEIGHT[one.status]:
+        return other, one
+    return one, other
+
+
+def absorb(kept: Lesson, gone: Lesson) -> Lesson:
+    """Return `kept` with all the evidence of `gone`. `deliver.joining` also carries its deliveries over."""
+    lists = {key: {*kept.texts(key), *gone.texts(key)} for key in keys_with(Role.SET)}
+    lists["aliases"] = (lists["aliases"] | {gone.id}) - {kept.id}
     joined = kept.with_evidence(gone.evidence, gone.contradictions).changed(
-        **{key: values for key, values in lists.items() if values},
+        **{key: sorted(values) for key, values in lists.items() if values},
         # Counts from before we met the entries may stand for the same sessions, so they are not added up.
         priorCount=max(kept.prior_count, gone.prior_count) or None,
         proposal=kept.proposal or gone.proposal or None,
-        reviewedOn=max(kept.text("reviewedOn"), gone.text("reviewedOn")) or None,
+        reviewedOn=max(kept.reviewed_on, gone.reviewed_on) or None,
     )
     return joined.with_evidence()
+
+
+def join(one: Lesson, other: Lesson) -> Lesson:
+    kept, gone = in_order_of_decision(one, other)
+    if gone.deliveries:
+        more = [item for item in gone.deliveries if item.form not in ("skill", "rule") or item.form not in kept.forms]
+        kept = kept.with_deliveries([*kept.deliveries, *(item for item in more if item not in kept.deliveries)])
+    return absorb(kept, gone)
 
 
 def combine(store: Store, proposals: Proposals, one: Lesson, other: Lesson) -> Lesson:

@@ -6,17 +6,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import shorten
 from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.yamlfile import inline
 from sessionwatch.lessons.confidence import PROPOSAL_CONFIDENCE, PROPOSAL_EVIDENCE, confidence_for
-from sessionwatch.lessons.delivery import Delivery
+from sessionwatch.lessons.delivery import CHECK, Delivery
 from sessionwatch.lessons.evidence import Sighting, to_stored, unite
+from sessionwatch.lessons.keys import Role, keys_with
 
 OBSERVED, PROPOSED, APPROVED, REJECTED, RETIRED = STATUSES = ("observed", "proposed", "approved", "rejected", "retired")
 MAX_TITLE_CHARS = 80
+
+
+class WrittenRule(NamedTuple):
+    """The rule of the project's own that an audit made a lesson from."""
+
+    file: str
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -53,20 +62,120 @@ class Lesson:
         return shorten(self.text("title") or self.action or "(text erased)", MAX_TITLE_CHARS).rstrip(".")
 
     @property
+    def diagnostic(self) -> str:
+        return self.text("diagnostic")
+
+    @property
+    def verify(self) -> str:
+        return self.text("verify")
+
+    @property
+    def name(self) -> str:
+        return self.text("name")
+
+    @property
+    def related_skill(self) -> str:
+        return self.text("relatedSkill")
+
+    @property
+    def skill_issue(self) -> str:
+        return self.text("skillIssue")
+
+    @property
+    def target(self) -> str:
+        return self.text("target")
+
+    @property
+    def proposed_fix(self) -> str:
+        return self.text("proposedFix")
+
+    @property
+    def captured_in(self) -> str:
+        return self.text("capturedIn")
+
+    @property
+    def cross_ref(self) -> str:
+        return self.text("crossRef")
+
+    @property
+    def reviewed_on(self) -> str:
+        return self.text("reviewedOn")
+
+    @property
+    def approved_at(self) -> str:
+        return self.text("approvedAt")
+
+    @property
+    def checks_approved_at(self) -> str:
+        """When its checks were last changed, if that was after its approval."""
+        return self.text("checksApprovedAt")
+
+    @property
+    def approved_wording(self) -> str:
+        return self.text("approvedWording")
+
+    @property
+    def steps(self) -> list[str]:
+        return self.texts("steps")
+
+    @property
+    def signatures(self) -> list[str]:
+        return self.texts("signatures")
+
+    @property
+    def programs(self) -> list[str]:
+        return self.texts("programs")
+
+    @property
+    def aliases(self) -> list[str]:
+        return self.texts("aliases")
+
+    @property
+    def evidence_at_approval(self) -> list[str]:
+        return self.texts("evidenceAtApproval")
+
+    @property
+    def has_own_title(self) -> bool:
+        return bool(self.text("title"))
+
+    @property
+    def is_explicit(self) -> bool:
+        """Whether the user stated it as a rule."""
+        return bool(self.fields.get("explicit"))
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether a person gave it its words. Older releases left no mark, but an id is a hash of the first wording."""
+        was_added = self.is_explicit and bool(self.fields.get("priorCount"))
+        if was_added or self.fields.get("edited"):
+            return True
+        return derive_id(self.family, self.fields) not in (self.id, self.text("rewordedAs"))
+
+    @property
+    def written_rule(self) -> WrittenRule | None:
+        rule = self.fields.get("writtenRule")
+        if not isinstance(rule, dict):
+            return None
+        return WrittenRule(str(rule.get("file", "")), str(rule.get("digest", "")))
+
+    @property
     def status(self) -> str:
-        """Another tool's word for a status reads as `observed`."""
+        """One of STATUSES. Another tool's word for a status reads as `observed`."""
         status = self.text("status").lower()
         return status if status in STATUSES else OBSERVED
 
     @property
     def is_open(self) -> bool:
-        """Nobody has decided on it yet."""
+        """Whether nobody has decided on it yet."""
         return self.status in (OBSERVED, PROPOSED)
 
     @property
     def is_waiting(self) -> bool:
-        """For a person's decision: it has passed the threshold, or the user stated it outright."""
-        return self.status == PROPOSED or (self.is_open and (self.qualifies or bool(self.fields.get("explicit"))))
+        """Whether a person should decide: it passed the threshold, was stated outright, or an audit can check it."""
+        if not self.is_open:
+            return False
+        is_checkable_rule = self.written_rule is not None and self.suggestion is not None
+        return self.status == PROPOSED or self.qualifies or self.is_explicit or is_checkable_rule
 
     @property
     def proposal(self) -> str:
@@ -111,25 +220,60 @@ class Lesson:
 
     @property
     def deliveries(self) -> list[Delivery]:
-        return (
-            [Delivery.from_stored(item) for item in self.fields.get("deliveries") or ()]
-            if self.status == APPROVED
-            else []
-        )
+        """What was approved, with a delivery for each check. Empty unless the lesson is approved."""
+        if self.status != APPROVED:
+            return []
+        deliveries = [Delivery.from_stored(item) for item in self.fields.get("deliveries") or ()]
+        return deliveries + [Delivery(CHECK, {"checks": [check]}) for check in self._checks("checks")]
+
+    @property
+    def forms(self) -> list[str]:
+        """The kinds of its deliveries, each once."""
+        return list(dict.fromkeys(delivery.form for delivery in self.deliveries))
 
     @property
     def suggestion(self) -> Delivery | None:
-        return Delivery.from_stored(self.fields["suggested"]) if self.fields.get("suggested") else None
+        if checks := self._checks("suggestedChecks"):
+            return Delivery(CHECK, {"checks": checks})
+        if self.fields.get("suggested"):
+            return Delivery.from_stored(self.fields["suggested"])
+        return None
 
     def changed(self, **fields: Any) -> Lesson:
-        """A copy with these stored keys set, or removed where the value is None. It stores its id from now on."""
+        """Return a copy with these stored keys set, or removed where the value is None. The copy stores its id."""
         merged = {"id": self.id, **self.fields, **fields}
         if self.fields.get("id") not in (None, self.id):
             merged["id"] = self.id
-        return replace(self, fields={key: value for key, value in merged.items() if fields.get(key, "") is not None})
+        removed = {key for key, value in fields.items() if value is None}
+        return replace(self, fields={key: value for key, value in merged.items() if key not in removed})
+
+    def with_deliveries(self, deliveries: Iterable[Delivery]) -> Lesson:
+        """Return a copy that has these deliveries and no others."""
+        plain, checks = [], []
+        for delivery in deliveries:
+            if _is_checks(delivery):
+                checks += _stored_checks(delivery)
+            else:
+                plain.append(delivery.stored())
+        return self.changed(deliveries=plain or None, checks=checks or None)
+
+    def with_suggestion(self, delivery: Delivery) -> Lesson:
+        if _is_checks(delivery):
+            return self.changed(suggested=None, suggestedChecks=_stored_checks(delivery))
+        return self.changed(suggested=delivery.stored(), suggestedChecks=None)
+
+    def reworded_by_review(self, **fields: Any) -> Lesson:
+        """Return a copy with a model's new words, which does not count as edited."""
+        lesson = self.changed(**fields)
+        new_id = derive_id(lesson.family, lesson.fields)
+        return lesson.changed(rewordedAs=None if new_id == lesson.id else new_id)
+
+    def erased(self) -> Lesson:
+        """Return its tombstone, which holds no text."""
+        return self.changed(**dict.fromkeys(set(self.fields) - set(keys_with(Role.TOMBSTONE))))
 
     def with_evidence(self, evidence: Iterable[Sighting] = (), contradictions: Iterable[Sighting] = ()) -> Lesson:
-        """A copy with these sightings added, and the count, confidence and last sighting that follow from them."""
+        """Return a copy with these sightings added, and the count, confidence and last sighting that follow."""
         support = unite([*self.evidence, *evidence])
         against = unite([*self.contradictions, *contradictions])
         count = self.prior_count + len(support)
@@ -147,12 +291,36 @@ class Lesson:
         )
 
     def as_json(self) -> dict[str, Any]:
-        counted = {"confidence": self.confidence, "evidenceCount": self.count} if self.is_counted else {}
-        return {**self.fields, **counted, "id": self.id, "family": self.family, "status": self.status}
+        fields = dict(self.fields)
+        if self.is_counted:
+            fields |= {"confidence": self.confidence, "evidenceCount": self.count}
+        return {**fields, "id": self.id, "family": self.family, "status": self.status}
 
     def _sightings(self, key: str) -> list[Sighting]:
         items = self.fields.get(key)
-        return unite(map(Sighting.from_stored, self.fields[key])) if items and is_evidence(items) else []
+        if not items or not is_evidence(items):
+            return []
+        return unite(map(Sighting.from_stored, items))
+
+    def _checks(self, key: str) -> list[dict[str, Any]]:
+        """Return the checks under a key. Another tool's notes under the same key are none."""
+        value = self.fields.get(key)
+        items = value if isinstance(value, list) else [value]
+        return [item for item in items if isinstance(item, dict)]
+
+
+def _is_checks(delivery: Delivery) -> bool:
+    return delivery.form == CHECK and delivery.options.keys() == {"checks"}
+
+
+def _stored_checks(delivery: Delivery) -> list[dict[str, Any]]:
+    """Return its checks, each to be written on one line."""
+    stored: list[dict[str, Any]] = []
+    for check in delivery.options["checks"]:
+        line = inline()
+        line.update(check)
+        stored.append(line)
+    return stored
 
 
 def is_evidence(value: object) -> bool:
@@ -160,15 +328,20 @@ def is_evidence(value: object) -> bool:
 
 
 def derive_id(family: str, fields: dict[str, Any]) -> str:
-    """The same on every machine, so that teammates who learn or meet one lesson agree on its id."""
-    words = [str(fields.get(key) or "") for key in ("key", "trigger", "action")]
-    words += [] if fields.get("action") else [str(fields.get(key) or "") for key in ("pattern", "guidance")]
-    folded = (" ".join(word if word[0] == "-" else word.casefold() for word in text.split()) for text in words)
-    return family[0] + digest("\n".join(folded), 8)
+    """Return an id that is the same on every machine, so that teammates who learn or meet one lesson agree on it."""
+    keys = ["key", "trigger", "action"]
+    if not fields.get("action"):
+        keys += ["pattern", "guidance"]
+    return family[0] + digest("\n".join(_folded(str(fields.get(key) or "")) for key in keys), 8)
+
+
+def _folded(text: str) -> str:
+    """Return the text in lower case, but for its flags, whose case is their meaning."""
+    return " ".join(word if word.startswith("-") else word.casefold() for word in text.split())
 
 
 def new_lesson(family: str, today: date, **given: Any) -> Lesson:
-    """A lesson without evidence, with every field that the store requires. `given` holds redacted text."""
+    """Return a lesson without evidence, with every field that the store requires. `given` holds redacted text."""
     given = {key: value for key, value in given.items() if value}
     fields = {"pattern": given["trigger"], "trigger": given["trigger"], "action": given["action"], "relatedSkill": ""}
     if family != "workflows":

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 from sessionwatch.core.project import Project
 from sessionwatch.formats.dates import today
-from sessionwatch.lessons.joining import join
+from sessionwatch.lessons.joining import absorb, in_order_of_decision
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.proposals import load_proposals
 from sessionwatch.lessons.store import Store, editing, load_archive, load_store
@@ -25,26 +25,33 @@ class Library:
         yield from (lesson for lesson in self.archive if not self.store.get(lesson.id))
 
     def get(self, lesson_id: str) -> Lesson | None:
-        """By its exact id, or that of a lesson which was joined into it."""
-        found = self.store.get(lesson_id) or self.archive.get(lesson_id)
-        return found or next((lesson for lesson in self if lesson_id in lesson.texts("aliases")), None)
+        """Return a lesson by its exact id, or by that of a lesson which was joined into it."""
+        if found := self.store.get(lesson_id) or self.archive.get(lesson_id):
+            return found
+        return next((lesson for lesson in self if lesson_id in lesson.aliases), None)
 
     def require(self, reference: str) -> Lesson:
-        in_archive = not self.store.find(reference) and self.archive.find(reference)
-        return (self.archive if in_archive else self.store).require(reference)
+        if not self.store.find(reference) and self.archive.find(reference):
+            return self.archive.require(reference)
+        return self.store.require(reference)
 
     def take(self, reference: str) -> Lesson:
-        """Like `require`, and an archived lesson comes back to the store."""
+        """Return a lesson as `require` does. An archived one comes back to the store."""
         lesson = self.require(reference)
-        return lesson if self.store.get(lesson.id) else self.store.put(lesson.changed(reviewedOn=str(today())))
+        if self.store.get(lesson.id):
+            return lesson
+        return self.store.put(lesson.changed(reviewedOn=str(today())))
 
     def shelve(self, lesson: Lesson) -> None:
         self.store.remove(lesson.id)
         older = self.archive.get(lesson.id)
-        self.archive.put(join(lesson, older) if older else lesson.changed())
+        if older:
+            self.archive.put(absorb(*in_order_of_decision(lesson, older)))
+        else:
+            self.archive.put(lesson.changed())
 
     def save(self) -> list[str]:
-        """Returns the files that changed. A lesson that moves is written to its new file before it leaves the old."""
+        """Return the files that changed. A lesson that moves is written to its new file before it leaves the old."""
         saves = [(self.proposals.path, self.proposals.save()), (self.archive.path, self.archive.save())]
         returned = [(lesson, old) for lesson in self.store if (old := self.archive.get(lesson.id))]
         for lesson, old in returned:
@@ -59,6 +66,6 @@ class Library:
 
 @contextmanager
 def open_library(project: Project) -> Iterator[Library]:
-    """Under the project's lock. The caller saves."""
+    """Open the library under the project's lock. The caller saves it."""
     with editing(project) as store:
         yield Library(project, store)

@@ -6,9 +6,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sessionwatch.core.conflicts import refuse_conflicts
 from sessionwatch.core.files import write_text
 from sessionwatch.core.project import Project
-from sessionwatch.core.text import read_text, refuse_conflicts, shorten
+from sessionwatch.core.text import read_text, shorten
 from sessionwatch.lessons.lesson import Lesson
 
 PREAMBLE = "# Proposals\n\nLessons that keep coming back. Decide on them with `sessionwatch approve`.\n"
@@ -52,6 +53,12 @@ class Proposal:
     def status(self) -> str:
         return self.get("Status").lower()
 
+    @property
+    def work_item(self) -> str:
+        """Its work item's reference, or "" if it has none."""
+        reference = self.get("Work item")
+        return "" if reference.lower() in ("none", "-") else reference
+
     def get(self, name: str) -> str:
         field = self._field(name)
         return " ".join(field[2].split()) if field else ""
@@ -92,9 +99,10 @@ class Proposal:
         return heading
 
     def _field(self, name: str) -> re.Match[str] | None:
-        return next(
-            (field for field in _FIELD.finditer(self.text) if field[1].lower().split() == name.lower().split()), None
-        )
+        for field in _FIELD.finditer(self.text):
+            if _field_name(field[1]) == _field_name(name):
+                return field
+        return None
 
 
 class Proposals:
@@ -146,6 +154,22 @@ def load_proposals(project: Project) -> Proposals:
     return Proposals(project.proposals, read_text(project.proposals))
 
 
+def title_in(line: str) -> str | None:
+    """Return the title, if this line is a proposal's heading."""
+    heading = _HEADING.match(line.lstrip("\n"))
+    return heading[2].strip() if heading else None
+
+
+def field_in(line: str) -> tuple[str, str] | None:
+    """Return the name, in lower case, and the value, if this line is a proposal's field."""
+    field = _FIELD.search(line)
+    return (_field_name(field[1]), field[2].strip()) if field else None
+
+
+def _field_name(written: str) -> str:
+    return " ".join(written.lower().split())
+
+
 def label_for(number: int) -> str:
     return f"PROP-{number:03d}"
 
@@ -159,13 +183,13 @@ def draft(lesson: Lesson, number: int) -> Proposal:
 
 def describe(lesson: Lesson) -> dict[str, str]:
     """The fields of a proposal that come from its lesson."""
-    skill = lesson.text("relatedSkill")
+    usual_target = f"SKILL.md ({lesson.related_skill})" if lesson.related_skill else "LESSONS.md"
     fields = {
         "Source": f"{lesson.family} instinct, confidence {lesson.confidence}, evidence {lesson.count}",
         "Pattern": lesson.pattern,
         "Diagnostic": lesson.text("diagnostic") or lesson.trigger,
         "Proposed fix": lesson.text("proposedFix") or lesson.action,
-        "Target": lesson.text("target") or (f"SKILL.md ({skill})" if skill else "LESSONS.md"),
+        "Target": lesson.text("target") or usual_target,
         "LESSONS.md cross-ref": lesson.text("crossRef") or "none",
     }
     return {name: inert(value) for name, value in fields.items()}
@@ -178,4 +202,6 @@ def inert(text: str) -> str:
 
 
 def _gap_after(text: str) -> str:
-    return "" if text.endswith("\n\n") else "\n" if text.endswith("\n") else "\n\n"
+    if text.endswith("\n\n"):
+        return ""
+    return "\n" if text.endswith("\n") else "\n\n"

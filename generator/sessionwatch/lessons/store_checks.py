@@ -7,20 +7,15 @@ from typing import Any
 
 from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.formats.dates import parse_day
-from sessionwatch.lessons.delivery import FORMS
+from sessionwatch.formats.spelling import Spellings
+from sessionwatch.lessons.keys import KNOWN_KEYS, Role, keys_with
 from sessionwatch.lessons.lesson import is_evidence
 
 Fault = tuple[tuple[str | int, ...], str, str]  # the path to it, its cause and its remedy
 
-_TOP_KEYS = {key.lower(): key for key in ("schemaVersion", *FAMILIES)}
-_ENTRY_KEYS = {
-    key.lower(): key
-    for key in (
-        "id pattern trigger action relatedSkill diagnostic skillIssue confidence evidenceCount domain lastSeen "
-        "lastSeenAt key guidance evidence contradictions priorCount reviewedOn status proposal approvedAt deliveries "
-        "suggested signatures programs steps"
-    ).split()
-}
+_TOP_KEYS = Spellings(("schemaVersion", *FAMILIES))
+_ENTRY_KEYS = Spellings(keys_with(Role.EXACT))
+_NUMBERS = (("confidence", float, "0.7"), ("evidenceCount", int, "3"), ("priorCount", int, "3"))
 
 
 def store_faults(document: Any) -> Iterator[Fault]:
@@ -48,11 +43,11 @@ def _entry_faults(entry: Any, path: tuple[str | int, ...]) -> Iterator[Fault]:
         yield path, "a lesson is not a mapping", "Give it keys such as trigger and action, or remove it."
         return
     yield from _misspelt_keys(entry, _ENTRY_KEYS, path)
-    for key, convert in (("confidence", float), ("evidenceCount", int), ("priorCount", int)):
+    for key, convert, example in _NUMBERS:
         try:
             convert(entry.get(key) or 0)
         except (TypeError, ValueError, OverflowError):
-            yield (*path, key), f"{key} is not a number", f"Write it like {'0.7' if convert is float else '3'}."
+            yield (*path, key), f"{key} is not a number", f"Write it like {example}."
     for key in ("reviewedOn", "approvedAt"):
         yield from _date_faults(entry, key, path)
     yield from _evidence_faults(entry, path)
@@ -81,13 +76,17 @@ def _date_faults(fields: dict[str, Any], key: str, path: tuple[str | int, ...]) 
         yield (*path, key), f"{key} is not a date, or could be two ({fields[key]})", "Write it as YYYY-MM-DD."
 
 
-def _misspelt_keys(fields: dict[Any, Any], known: dict[str, str], path: tuple[str | int, ...]) -> Iterator[Fault]:
-    """A key in another letter case would pass as unknown, and its value would silently not count."""
+def _misspelt_keys(fields: dict[Any, Any], known: Spellings, path: tuple[str | int, ...]) -> Iterator[Fault]:
+    """Find keys in another letter case, which would pass as unknown while their values silently did not count."""
     for key in fields:
-        right = known.get(str(key).strip().lower().replace("_", ""), key)
-        if right != key and right not in fields:
+        if key in KNOWN_KEYS or not str(key).strip().isidentifier():  # such as another tool's `last-seen`
+            continue
+        right = known.of(key)
+        if right is not None and right not in fields:
             yield (*path, key), f"{key!r} is not spelled as the store spells it", f"Did you mean {right}?"
 
 
 def _is_delivery(item: object) -> bool:
-    return str(item.get("as") if isinstance(item, dict) else item).lower() in FORMS
+    """Say whether it names a kind. The kind may be a newer release's."""
+    form = item.get("as") if isinstance(item, dict) else item
+    return isinstance(form, str) and bool(form.strip())

@@ -1,0 +1,85 @@
+"""A rule: a one-line convention. Each has a file of its own, so that teammates' rules merge."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.deliver.kinds.base import Entry, FileKind, Kind
+from sessionwatch.deliver.kinds.recall import Recall
+from sessionwatch.deliver.matchers import normal_glob
+from sessionwatch.deliver.request import Planning
+from sessionwatch.deliver.stamp import stamped
+from sessionwatch.deliver.wording import inert, plain_id, statement
+from sessionwatch.enforce.triggers import SCOPE
+from sessionwatch.lessons.lesson import Lesson
+
+BUDGET_CHARS = 6000  # rules are read in every session, and many of them drown each other
+
+
+@dataclass(frozen=True)
+class Rule(FileKind):
+    form = "rule"
+    flags = ("--path",)
+    file = ".claude/rules/{name}.md"
+
+    paths: tuple[str, ...] = ()  # its scope
+
+    @classmethod
+    def plan(cls, planning: Planning, known: list[Rule]) -> list[Rule]:
+        check_budget(planning.store, planning.lesson)
+        earlier = known[0] if known else cls()
+        paths = tuple(normal_glob(path, is_guard=False) for path in planning.request.paths or earlier.paths)
+        rule = cls(earlier.name, paths)
+        if rule.name:
+            return [rule]
+        return [rule.with_free_name(planning.project, planning.lesson, cls.names_of_others(planning))]
+
+    @classmethod
+    def next_step(cls, lesson: Lesson, have: Sequence[Kind]) -> Rule | None:
+        """Return a rule, unless the project has written it down already or something says it at a better moment."""
+        if lesson.written_rule or cls.among(have) or Recall.next_step(lesson, have):
+            return None
+        return None if any(delivery.is_replayed for delivery in have) else cls()
+
+    def sentence(self) -> str:
+        if self.paths:
+            return f"Is a rule, which the agent reads when it works on {', '.join(self.paths)}."
+        return "Is a rule, which the agent reads in every session."
+
+    def arguments(self) -> list[str]:
+        return [word for path in self.paths for word in ("--path", path)]
+
+    def entries(self, lesson: Lesson) -> list[Entry]:
+        if not self.paths:
+            return []
+        return [{"lesson": lesson.id, "as": SCOPE, "paths": list(self.paths)}]
+
+    def render(self, lesson: Lesson) -> str:
+        text = rule_line(lesson)
+        if self.paths:
+            scope = "".join(f"  - {json.dumps(path, ensure_ascii=False)}\n" for path in self.paths)
+            text = f"---\npaths:\n{scope}---\n\n{text}"
+        return stamped(text, plain_id(lesson), text)
+
+    def is_current(self, lesson: Lesson, text: str) -> bool:
+        return text == self.render(lesson)
+
+
+def rule_line(lesson: Lesson) -> str:
+    return f"- {inert(statement(lesson))}"
+
+
+def check_budget(lessons: Iterable[Lesson], lesson: Lesson) -> None:
+    """Refuse if `lesson`, as a rule, does not fit beside the other rules."""
+    others = sum(len(rule_line(other)) for other in lessons if Rule.form in other.forms and other.id != lesson.id)
+    if others + len(rule_line(lesson)) > BUDGET_CHARS:
+        raise SessionwatchError(
+            f"The rules in .claude/rules already take {others:,} of their budget of {BUDGET_CHARS:,} characters. "
+            f"Retire one (`sessionwatch report` lists stale ones), or approve {lesson.id} with --as skill."
+        )
+
+
+KIND = Rule
