@@ -3,16 +3,15 @@
 # shell and one interpreter. That command ends in `exit 0`: hosts read other codes as a refusal of the user's call.
 #
 # The first Python that works writes its real path to $SESSIONWATCH_PYTHON_NOTE. Later calls go straight there, so a
-# slow version manager's shim is paid for once.
+# slow version manager's shim is paid for once. run.ps1 does the same for PowerShell.
 
-entry="${run%/*}/entry.py"
-note="${CLAUDE_PLUGIN_DATA:-${XDG_CACHE_HOME:-$HOME/.cache}/sessionwatch}/hook-python"
+hooks="${run%/*}"
+cache="${XDG_CACHE_HOME:-$HOME/.cache}/sessionwatch"
+note="${CLAUDE_PLUGIN_DATA:-$cache}/hook-python"
 {
     python=
     [ -r "$note" ] && read -r python <"$note"
-    if [ -z "$python" ] || ! "$python" -I -S "$entry"; then
-        for python in python3 python python3.14 python3.13 python3.12 python3.11 python3.10 python3.9 py /usr/bin/python3; do
-            SESSIONWATCH_PYTHON_NOTE="$note" "$python" -I -S "$entry" && break
-        done
+    if [ -z "$python" ] || ! "$python" -I -S "$hooks/entry.py"; then
+        [ -r "$hooks/search.sh" ] && . "$hooks/search.sh"
     fi
 } 2>/dev/null

@@ -107,7 +107,7 @@ def test_a_host_that_cannot_have_us(project, home, name, code, message):
 
 def test_a_clients_refusal_is_passed_on(project, home, offline):
     with agents.started("codex", project) as codex:
-        (codex.folder / "config.toml").write_text("model = = broken\n")
+        (codex.folder / "config.toml").write_text("model = 7\n")
         error = project.cli("install", "--host", "codex", code=1).stderr
     assert "`codex plugin marketplace add" in error
     assert "config" in error

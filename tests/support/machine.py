@@ -30,6 +30,11 @@ def missing(what):
     pytest.skip(reason)
 
 
+def posix_only(why):
+    """A mark that skips a test on Windows."""
+    return pytest.mark.skipif(sys.platform == "win32", reason=f"not on Windows: {why}")
+
+
 def client(name):
     """An agent's client from our own install. One that was already on the machine is never run."""
     path = TOOLS / "clients" / "node_modules" / ".bin" / name

@@ -8,7 +8,12 @@ import time
 
 from sessionwatch.core.errors import SessionwatchError
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 TEMPORARY_SUFFIX = ".sessionwatch-tmp"
+BUSY_PATIENCE_SECONDS = 2.0
 
 
 class WriteError(SessionwatchError):
@@ -17,6 +22,8 @@ class WriteError(SessionwatchError):
 
         if error.errno in (errno.ENOSPC, errno.EFBIG, errno.EDQUOT):
             remedy = "Free some disk space, then run the command again."
+        elif sys.platform == "win32" and isinstance(error, PermissionError):
+            remedy = "Close any program that has it open, check that it is not read-only, then run the command again."
         else:
             remedy = (
                 "Check the folder's permissions. Inside an agent's sandbox, run the same command in your own terminal."
@@ -35,7 +42,8 @@ def write_bytes(path: str | os.PathLike[str], data: bytes, *, mode: int | None =
             old_mode = os.fstat(file.fileno()).st_mode & 0o777
             if mode in (None, old_mode) and file.read(len(data) + 1) == data:
                 return False
-        mode = old_mode if mode is None else mode
+        if mode is None:
+            mode = old_mode
     except OSError:
         pass
     try:
@@ -52,7 +60,9 @@ def write_text(path: str | os.PathLike[str], text: str) -> bool:
             crlf = file.readline(65536).endswith(b"\r\n")
     except OSError:
         crlf = False
-    return write_bytes(path, (text.replace("\n", "\r\n") if crlf else text).encode("utf-8", "replace"))
+    if crlf:
+        text = text.replace("\n", "\r\n")
+    return write_bytes(path, text.encode("utf-8", "replace"))
 
 
 def require_inside(root: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
@@ -77,7 +87,7 @@ def _replace(target: str, data: bytes, mode: int | None, durable: bool) -> None:
                 os.fsync(file.fileno())
         if mode is not None:
             os.chmod(temporary, mode)
-        os.replace(temporary, target)
+        when_free(lambda: os.replace(temporary, target))
     except BaseException:
         remove(temporary)
         raise
@@ -85,14 +95,29 @@ def _replace(target: str, data: bytes, mode: int | None, durable: bool) -> None:
 
 def remove(path: str | os.PathLike[str]) -> None:
     try:
-        os.unlink(path)
+        when_free(lambda: os.unlink(path))
     except FileNotFoundError:
         pass
 
 
+def when_free(change: Callable[[], object]) -> None:
+    """Rename or remove a file. Windows refuses while any program has it open, so there wait briefly for that to end."""
+    deadline = time.monotonic() + BUSY_PATIENCE_SECONDS
+    while True:
+        try:
+            change()
+            return
+        except PermissionError:
+            if sys.platform != "win32" or time.monotonic() >= deadline:
+                raise
+        time.sleep(0.02)
+
+
 def sweep(folder: str | os.PathLike[str]) -> None:
     """Remove what a killed writer left in `folder`. Call it while holding the project's lock."""
-    for name in os.listdir(folder) if os.path.isdir(folder) else ():
+    if not os.path.isdir(folder):
+        return
+    for name in os.listdir(folder):
         if name.endswith(TEMPORARY_SUFFIX):
             remove(os.path.join(folder, name))
 

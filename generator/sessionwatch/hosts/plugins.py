@@ -1,12 +1,4 @@
-"""What the hosts' plugin systems have in common. Each is driven through its own client, and read from its files.
-
-A host's `setup` module offers:
-
-    NAME, NEXT_STEP      the host as people call it, and what they must do after an install
-    register(plugin)     have the host load the plugin in this folder, in place of any copy that it had
-    unregister()         undo that, and also an install that was made with the host's own commands
-    registered_hook()    the hook command that the host runs and the environment that it gives it, or None
-"""
+"""What the hosts' plugin systems have in common. Each is driven through its own client, and read from its files."""
 
 from __future__ import annotations
 
@@ -14,27 +6,59 @@ import os
 import shlex
 import shutil
 import subprocess
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Protocol
 
+from sessionwatch import hosts
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.text import read_text, shorten
 from sessionwatch.hosts.calls import object_at, objects_in
 from sessionwatch.hosts.claude.hooks import text_at
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Iterable
-    from typing import Any
-
 PLUGIN = "sessionwatch"  # the marketplace has this name too
 PLUGIN_ID = f"{PLUGIN}@{PLUGIN}"
 CLIENT_PATIENCE_SECONDS = 180
 
 
-def find_client(program: str) -> str:
+class Hook(NamedTuple):
+    """A hook's command line, and the variables that the host sets for it."""
+
+    command: str
+    environment: dict[str, str]
+
+
+class Setup(Protocol):
+    """A host's `setup` module."""
+
+    NAME: str  # the host as people call it
+    NEXT_STEP: str  # what they must do after an install
+
+    def register(self, plugin: str) -> None:
+        """Has the host load the plugin in this folder, in place of any copy that it had."""
+
+    def unregister(self) -> None:
+        """Undoes that, and also an install that was made with the host's own commands."""
+
+    def registered_hook(self) -> Hook | None:
+        """Returns the hook that the host runs in the working folder, if it has ours."""
+
+    def hook_shell(self) -> list[str]:
+        """Returns the shell that the host hands a hook's command to on this machine."""
+
+
+def setup_of(host: str) -> Setup:
+    setup: Setup = hosts.module(host, "setup")
+    return setup
+
+
+def find_client(program: str, remedy: str = "Install it, or name another agent with --host.") -> str:
+    """Returns the path of a host's client."""
     path = shutil.which(program)
+    if path is None and program == "claude":  # inside a session it says where it is, as in an editor that bundles it
+        path = shutil.which(os.environ.get("CLAUDE_CODE_EXECPATH") or program)
     if path is None:
-        raise SessionwatchError(f"`{program}` is not on PATH. Install it, or name another agent with --host.")
+        raise SessionwatchError(f"`{program}` is not on PATH. {remedy}")
     return path
 
 
@@ -66,18 +90,23 @@ def ours(ids: Iterable[str]) -> list[str]:
 def read_object(*path: str) -> dict[str, Any]:
     file = os.path.join(*path)
     value = parse_json(read_text(file), file)
-    return value if isinstance(value, dict) else {}
+    if isinstance(value, dict):
+        return value
+    return {}
 
 
-def hook_command(plugin: str, event: str = "PreToolUse") -> str:
-    """The command in a plugin's hook config, or "" if there is none."""
-    groups = objects_in(object_at(read_object(plugin, "hooks", "hooks.json"), "hooks").get(event))
-    return next((text_at(hook, "command") for group in groups for hook in objects_in(group.get("hooks"))), "")
+def hook_entry(plugin: str, event: str = "PreToolUse") -> dict[str, Any]:
+    """Returns an event's first entry in a plugin's hook config, or an empty one."""
+    config = object_at(read_object(plugin, "hooks", "hooks.json"), "hooks")
+    for group in objects_in(config.get(event)):
+        for entry in objects_in(group.get("hooks")):
+            return entry
+    return {}
 
 
-def first_hook(plugins: Iterable[str]) -> tuple[str, dict[str, str]] | None:
-    """`registered_hook`, for a host that shares Claude Code's hook config and may load us from these folders."""
+def first_hook(plugins: Iterable[str]) -> Hook | None:
+    """Returns `registered_hook` for a host that shares Claude Code's hook config and may load us from these folders."""
     for plugin in plugins:
-        if command := hook_command(plugin):
-            return command, {"CLAUDE_PLUGIN_ROOT": plugin}
+        if command := text_at(hook_entry(plugin), "command"):
+            return Hook(command, {"CLAUDE_PLUGIN_ROOT": plugin})
     return None

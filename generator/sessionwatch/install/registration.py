@@ -14,7 +14,7 @@ from sessionwatch import hosts
 from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.files import Lock, WriteError
 from sessionwatch.core.project import plugin_root
-from sessionwatch.hosts.plugins import find_client
+from sessionwatch.hosts.plugins import find_client, setup_of
 from sessionwatch.install import link_script
 
 PLUGIN_PARTS = (".claude-plugin", "bin", "hooks", "skills", "templates", "plugin.json", "requirements.lock")
@@ -30,7 +30,7 @@ class Installed:
 
 def install(host: str) -> Installed:
     """Repeating it upgrades."""
-    setup = hosts.module(host, "setup")
+    setup = setup_of(host)
     find_client(host)
     folder = copies() / host
     with _lock():
@@ -43,7 +43,7 @@ def install(host: str) -> Installed:
 
 def uninstall(host: str) -> tuple[str, bool]:
     """The host's name, and whether it had us. Projects are not touched."""
-    setups = {name: hosts.module(name, "setup") for name in hosts.HOSTS}
+    setups = {name: setup_of(name) for name in hosts.HOSTS}
     folder = copies() / host
     had_us = folder.exists() or setups[host].registered_hook() is not None
     with _lock():
@@ -64,7 +64,7 @@ def copies() -> Path:
 
 def _may_need_us(host: str) -> bool:
     try:
-        return hosts.module(host, "setup").registered_hook() is not None
+        return setup_of(host).registered_hook() is not None
     except BadFileError:
         return True
 

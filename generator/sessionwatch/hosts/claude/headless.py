@@ -4,15 +4,18 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import subprocess
 import tempfile
 from typing import Any, NamedTuple
 
-from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.redaction import excerpt
+from sessionwatch.hosts import plugins
 
 TIMEOUT_SECONDS = 600
+OLDEST_CLIENT = "2.1.169"  # the first with --safe-mode
+
+_INSTRUCTIONS_FILE = "instructions.md"
+_CMD_SIGNS = "&|<>^%!()"
 
 
 class Answer(NamedTuple):
@@ -22,36 +25,50 @@ class Answer(NamedTuple):
 
 
 def find_client() -> str:
-    client = shutil.which("claude") or shutil.which(os.environ.get("CLAUDE_CODE_EXECPATH") or "claude")
-    if not client:
-        raise SessionwatchError(
-            "`claude` is not on PATH. Install Claude Code and log in, or run /ai-session-watch --review in a session."
-        )
-    return client
+    remedy = "Install Claude Code and log in, or run /ai-session-watch --review in a session."
+    return plugins.find_client("claude", remedy)
 
 
 def ask(client: str, instructions: str, question: str, schema: dict[str, Any], model: str, budget: float) -> Answer:
+    """Returns the model's answer in the form of `schema`, or why there is none.
+
+    On Windows, npm's `claude.cmd` passes its arguments through cmd.exe, which ends a command at a line break or at
+    8,191 characters. So the instructions go in a file, and the question on standard input.
+    """
     # --bare would isolate it too, but ignores a subscription's login.
     command = [client, "-p", "--safe-mode", "--tools", "", "--no-session-persistence", f"--model={model}"]
-    command += ["--system-prompt", instructions, "--output-format", "json", "--json-schema", json.dumps(schema)]
-    command += ["--max-budget-usd", f"{budget:.12f}"]
-    with tempfile.TemporaryDirectory() as empty:
+    command += ["--system-prompt-file", _INSTRUCTIONS_FILE, "--output-format", "json"]
+    command += ["--json-schema", _as_argument(schema), "--max-budget-usd", f"{budget:.12f}"]
+    with tempfile.TemporaryDirectory() as folder:
+        with open(os.path.join(folder, _INSTRUCTIONS_FILE), "wb") as file:
+            file.write(instructions.encode())
         try:
             done = subprocess.run(
                 command,
                 input=question.encode("utf-8", "replace"),
                 capture_output=True,
-                cwd=empty,
+                cwd=folder,
                 timeout=TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired:
             return Answer(None, 0, f"claude gave no answer in {TIMEOUT_SECONDS // 60} minutes")
+    return _read_answer(done)
+
+
+def _as_argument(schema: dict[str, Any]) -> str:
+    """Returns JSON with nothing that cmd.exe acts on. These signs occur only in strings, where an escape is equal."""
+    text = json.dumps(schema, separators=(",", ":"))
+    return text.translate({ord(sign): f"\\u{ord(sign):04x}" for sign in _CMD_SIGNS})
+
+
+def _read_answer(done: subprocess.CompletedProcess[bytes]) -> Answer:
     try:
         result = json.loads(done.stdout)
-        result = result[-1] if isinstance(result, list) else result  # with `verbose` set it prints every message
+        if isinstance(result, list):  # with `verbose` set it prints every message
+            result = result[-1]
         cost = float(result.get("total_cost_usd") or 0)
     except (ValueError, AttributeError, IndexError):
-        return Answer(None, 0, f"claude failed: {excerpt((done.stderr or done.stdout).decode(errors='replace'), 300)}")
+        return Answer(None, 0, _why_it_failed(done))
     # `subtype` says "success" even for an API error or a reply in prose.
     if result.get("is_error"):
         reason = result.get("result") or result.get("errors") or result.get("subtype")
@@ -59,3 +76,12 @@ def ask(client: str, instructions: str, question: str, schema: dict[str, Any], m
     if not isinstance(result.get("structured_output"), dict):
         return Answer(None, cost, "the model's reply was not the verdicts that we asked for")
     return Answer(result["structured_output"], cost)
+
+
+def _why_it_failed(done: subprocess.CompletedProcess[bytes]) -> str:
+    said = (done.stderr or done.stdout).decode(errors="replace").strip()
+    if "unknown option" in said:
+        return f"claude is too old for this ({excerpt(said, 100)}). Run `claude update` to get {OLDEST_CLIENT} or newer"
+    if not said:
+        return f"claude failed with exit code {done.returncode}, and said nothing"
+    return f"claude failed: {excerpt(said, 300)}"

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 
+from sessionwatch.hosts import hook_shells
 from sessionwatch.hosts.calls import object_at, objects_in
 from sessionwatch.hosts.claude import home
 from sessionwatch.hosts.claude.hooks import text_at
-from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, first_hook, ours, read_object, run_client
+from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, read_object, run_client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,8 +35,14 @@ def unregister() -> None:
         run_client("claude", "plugin", "marketplace", "remove", PLUGIN)
 
 
-def registered_hook() -> tuple[str, dict[str, str]] | None:
+def registered_hook() -> Hook | None:
     return first_hook(_folder(id, install) for id, install in _installs() if _is_on_here(id, install))
+
+
+def hook_shell() -> list[str]:
+    if sys.platform == "win32":
+        return hook_shells.git_bash() or hook_shells.powershell()
+    return hook_shells.posix_shell("/bin/sh")
 
 
 def _installs() -> list[tuple[str, dict[str, Any]]]:

@@ -4,22 +4,26 @@ from __future__ import annotations
 
 import glob
 import os
-import re
+import sys
+from typing import Any
 
+from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.text import read_text
+from sessionwatch.hosts import hook_shells
+from sessionwatch.hosts.calls import object_at
 from sessionwatch.hosts.codex import home
-from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, first_hook, run_client
+from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, run_client
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
 
 NAME = "Codex"
 NEXT_STEP = (
     "Start codex, type /hooks and trust the sessionwatch hooks. Until you do, and again after each upgrade, "
     "Codex does not run them.\nIn each project, run `sessionwatch sync` to give it what was learned."
 )
-
-# Python 3.10 has no TOML parser. Codex writes these tables itself, each under a header of its own.
-_MARKETPLACE = re.compile(rf"""^\s*\[marketplaces\.["']?{PLUGIN}["']?\]""", re.MULTILINE)
-_PLUGINS = re.compile(rf"""^\s*\[plugins\.["']({PLUGIN}@[^"']+)["']\]([^\[]*)""", re.MULTILINE)
-_SWITCHED_OFF = re.compile(r"^\s*enabled\s*=\s*false", re.MULTILINE)
 
 
 def register(plugin: str) -> None:
@@ -30,18 +34,40 @@ def register(plugin: str) -> None:
 
 def unregister() -> None:
     config = _config()
-    for id, _ in _PLUGINS.findall(config):
+    for id in ours(object_at(config, "plugins")):
         run_client("codex", "plugin", "remove", id)
-    if _MARKETPLACE.search(config):
+    if PLUGIN in object_at(config, "marketplaces"):
         run_client("codex", "plugin", "marketplace", "remove", PLUGIN)
 
 
-def registered_hook() -> tuple[str, dict[str, str]] | None:
-    enabled = (id for id, table in _PLUGINS.findall(_config()) if not _SWITCHED_OFF.search(table))
-    folders = (os.path.join(home(), "plugins", "cache", id.partition("@")[2], PLUGIN) for id in enabled)
-    versions = [version for folder in folders for version in glob.glob(os.path.join(glob.escape(folder), "*"))]
+def registered_hook() -> Hook | None:
+    plugins = object_at(_config(), "plugins")
+    versions = []
+    for id in ours(plugins):
+        if object_at(plugins, id).get("enabled") is not False:
+            folder = os.path.join(home(), "plugins", "cache", id.partition("@")[2], PLUGIN)
+            versions += glob.glob(os.path.join(glob.escape(folder), "*"))
     return first_hook(sorted(versions, key=os.path.getmtime, reverse=True))
 
 
-def _config() -> str:
-    return read_text(os.path.join(home(), "config.toml"), guess=True)
+def hook_shell() -> list[str]:
+    """Returns the user's login shell, if it is one that Codex knows."""
+    if sys.platform == "win32":
+        return hook_shells.powershell()
+    import pwd
+
+    try:
+        login_shell = pwd.getpwuid(os.getuid()).pw_shell
+    except KeyError:  # a container's user may have no entry
+        login_shell = ""
+    if os.path.basename(login_shell) in ("sh", "bash", "zsh"):
+        return hook_shells.posix_shell(login_shell)
+    return hook_shells.posix_shell("sh")
+
+
+def _config() -> dict[str, Any]:
+    path = os.path.join(home(), "config.toml")
+    try:
+        return tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise BadFileError(Problem(path, 0, f"is not valid TOML: {error}", "Correct that line.")) from None

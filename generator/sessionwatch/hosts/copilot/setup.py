@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import sys
 
+from sessionwatch.hosts import hook_shells
 from sessionwatch.hosts.calls import object_at
 from sessionwatch.hosts.claude.hooks import text_at
 from sessionwatch.hosts.copilot import home
-from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, first_hook, ours, read_object, run_client
+from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, read_object, run_client
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,8 +35,14 @@ def unregister() -> None:
             run_client("copilot", "plugin", "uninstall", id)
 
 
-def registered_hook() -> tuple[str, dict[str, str]] | None:
+def registered_hook() -> Hook | None:
     return first_hook(map(_folder, _enabled()))
+
+
+def hook_shell() -> list[str]:
+    if sys.platform == "win32":
+        return hook_shells.powershell()
+    return hook_shells.posix_shell("bash")
 
 
 def _enabled() -> list[str]:

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import json
 import os
-import shlex
 import shutil
+import sys
 
 from sessionwatch import __version__
 from sessionwatch.core.files import write_text
+from sessionwatch.hosts import hook_shells
+from sessionwatch.hosts.calls import object_at
 from sessionwatch.hosts.claude.hooks import text_at
 from sessionwatch.hosts.gemini import home
 from sessionwatch.hosts.gemini.hooks import KINDS
-from sessionwatch.hosts.plugins import PLUGIN, hook_command, read_object, run_client
+from sessionwatch.hosts.plugins import PLUGIN, Hook, hook_entry, read_object, run_client
 
 NAME = "Gemini CLI"
 NEXT_STEP = (
@@ -20,6 +22,7 @@ NEXT_STEP = (
     "In each project, run `sessionwatch sync` to give it the review skill and what was learned."
 )
 HOOK_TIMEOUT_MILLISECONDS = 10_000
+_READ_ONLY_TOOLS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content")
 
 
 def register(plugin: str) -> None:
@@ -37,21 +40,36 @@ def unregister() -> None:
         run_client("gemini", "extensions", "uninstall", PLUGIN)
 
 
-def registered_hook() -> tuple[str, dict[str, str]] | None:
-    command = hook_command(_extension(), "BeforeTool") if _extension() else ""
-    return (command, {}) if command else None
+def registered_hook() -> Hook | None:
+    if not _extension():
+        return None
+    entry = hook_entry(_extension(), "BeforeTool")
+    if not entry:
+        return None
+    return Hook(text_at(entry, "command"), object_at(entry, "env"))
+
+
+def hook_shell() -> list[str]:
+    if sys.platform == "win32":
+        return hook_shells.powershell()
+    return hook_shells.posix_shell("bash")
 
 
 def _write_extension(plugin: str) -> str:
-    """It has no skills: beside a project's mirrors of them, Gemini would warn of a conflict at every start."""
+    """Returns its folder. It has no skills: beside a project's mirrors, Gemini would warn of a conflict."""
     extension = os.path.join(plugin, "gemini-extension")
-    # Gemini expands variables in the config's text, inside quotes too.
-    folder = shlex.quote(plugin).replace("$", "$''")
-    command = hook_command(plugin).replace('"$CLAUDE_PLUGIN_ROOT', f'{folder}"')
-    hook = {"name": PLUGIN, "type": "command", "command": command, "timeout": HOOK_TIMEOUT_MILLISECONDS}
+    hook = {
+        "name": PLUGIN,
+        "type": "command",
+        "command": text_at(hook_entry(plugin), "command"),
+        "env": {"CLAUDE_PLUGIN_ROOT": plugin},
+        "timeout": HOOK_TIMEOUT_MILLISECONDS,
+    }
+    groups: dict[str, list[dict[str, object]]] = {event: [{"hooks": [hook]}] for event in KINDS}
+    groups["BeforeTool"][0]["matcher"] = f"^(?!({'|'.join(_READ_ONLY_TOOLS)})$)"
     files = {
         "gemini-extension.json": {"name": PLUGIN, "version": __version__},
-        os.path.join("hooks", "hooks.json"): {"hooks": {event: [{"hooks": [hook]}] for event in KINDS}},
+        os.path.join("hooks", "hooks.json"): {"hooks": groups},
     }
     for name, content in files.items():
         write_text(os.path.join(extension, name), json.dumps(content, indent=2) + "\n")
@@ -61,7 +79,9 @@ def _write_extension(plugin: str) -> str:
 def _extension() -> str:
     """The folder that Gemini has linked under our name, or ""."""
     record = read_object(_record(), ".gemini-extension-install.json")
-    return text_at(record, "source") if record.get("type") == "link" else ""
+    if record.get("type") != "link":
+        return ""
+    return text_at(record, "source")
 
 
 def _record() -> str:
