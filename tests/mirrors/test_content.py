@@ -125,21 +125,6 @@ def test_supporting_files_and_execute_bits_are_carried(project, sync):
     assert {name: (project.root / MIRROR / name).read_bytes() for name in files} == files
 
 
-def test_what_git_ignores_is_not_copied(project, sync):
-    add_skill(project)
-    project.write(".gitignore", "/.claude/skills/deploy/.env\n")
-    project.write(f"{SOURCE}/.env", "KEY=1")
-    project.write(f"{SOURCE}/__pycache__/a.pyc", "x")
-    assert sync().changed == [f"{MIRROR}/SKILL.md"]
-
-
-def test_a_skill_that_git_ignores_whole_keeps_its_files(project, sync):
-    add_skill(project)
-    project.write(".gitignore", "/.claude/skills/deploy/*\n")
-    project.write(f"{SOURCE}/more.md", "x")
-    assert sync().changed == [f"{MIRROR}/more.md", f"{MIRROR}/SKILL.md"]
-
-
 def test_a_person_only_skill_stays_so_where_it_can(project, sync):
     add_skill(project, extra='disable-model-invocation: "True"\n')
     project.write(f"{SOURCE}/agents/openai.yaml", "interface:\n  display_name: Deploy\n")

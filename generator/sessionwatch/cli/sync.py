@@ -11,7 +11,7 @@ from sessionwatch.core.config import MIRROR_HOSTS
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
-    from sessionwatch.mirrors import Outcome
+    from sessionwatch.mirrors import SyncResult
 
 app = typer.Typer()
 
@@ -40,41 +40,47 @@ def sync(
     """Mirror skills to other agents. Also refreshes every other generated file."""
     from sessionwatch.deliver.sync import sync_project
 
-    outcome = sync_project(current_project(), host or (), write=not (check or dry_run), force=force)
-    for warning in outcome.warnings:
+    result = sync_project(current_project(), host or (), write=not (check or dry_run), force=force)
+    for warning in result.warnings:
         warn(warning)
     if as_json:
-        problems = [problem.as_json() for problem in outcome.problems]
+        problems = [problem.as_json() for problem in result.problems]
         print_json(
-            {"changed": outcome.changed, "removed": outcome.removed, "problems": problems, "warnings": outcome.warnings}
+            {"changed": result.changed, "removed": result.removed, "problems": problems, "warnings": result.warnings}
         )
     elif check:
-        _show_drift(outcome)
+        _show_drift(result)
     else:
-        _show_changes(outcome, dry_run)
-    for problem in outcome.problems:
+        _show_changes(result, dry_run)
+    for problem in result.problems:
         complain(problem)
-    if outcome.problems or (check and outcome.changes):
+    if result.problems or (check and result.changes):
         raise typer.Exit(1)
 
 
-def _show_drift(outcome: Outcome) -> None:
-    for change in [*outcome.changes, *outcome.withheld]:
+def _show_drift(result: SyncResult) -> None:
+    for change in [*result.changes, *result.withheld]:
         for line in change.diff():
             say(line, _DIFF_COLORS.get(line[:1]))
-    if outcome.changes:
-        say(f"{counted(len(outcome.changes), 'file')} out of date. Run `sessionwatch sync`.", bold=True)
-    elif not outcome.problems:
+    if result.changes:
+        say(f"{counted(len(result.changes), 'file')} out of date. Run `sessionwatch sync`.", bold=True)
+    elif not result.problems:
         say("Everything is up to date.")
 
 
-def _show_changes(outcome: Outcome, dry_run: bool) -> None:
-    wrote, removed = ("would write", "would remove") if dry_run else ("wrote", "removed")
-    lines = [f"{removed} {path}" for path in outcome.removed] + [f"{wrote} {path}" for path in outcome.changed]
-    for line in lines if dry_run else lines[:MAX_PATHS_SHOWN]:
+def _show_changes(result: SyncResult, dry_run: bool) -> None:
+    if not result.changes:
+        if not result.problems:
+            say("Everything is up to date.")
+        return
+    wrote = "would write" if dry_run else "wrote"
+    removed = "would remove" if dry_run else "removed"
+    lines = [f"{removed} {path}" for path in result.removed] + [f"{wrote} {path}" for path in result.changed]
+    if not dry_run:
+        del lines[MAX_PATHS_SHOWN:]
+    for line in lines:
         say(line, dim=True)
-    if lines:
-        written = counted(len(outcome.changed), "file")
-        say(f"{wrote.capitalize()} {written}" + (f", {removed} {len(outcome.removed):,}." if outcome.removed else "."))
-    elif not outcome.problems:
-        say("Everything is up to date.")
+    summary = f"{wrote.capitalize()} {counted(len(result.changed), 'file')}"
+    if result.removed:
+        summary += f", {removed} {len(result.removed):,}"
+    say(f"{summary}.")

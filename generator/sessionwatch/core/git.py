@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Iterable
+from pathlib import Path
 
 from sessionwatch.core.errors import SessionwatchError
 
@@ -42,8 +43,31 @@ def git_names(root: str, *arguments: str, stdin: bytes = b"") -> list[str]:
 
 
 def ignored(root: str, paths: Iterable[str]) -> set[str]:
-    """Those of `paths`, which are from `root` and need not exist, that `git add` would pass over."""
-    asked = b"".join(os.fsencode(path) + b"\0" for path in paths)
-    if not asked:
-        return set()
-    return set(git_names(root, "check-ignore", "-z", "--stdin", stdin=asked))
+    """Those of `paths` that `git add` would pass over. They are absolute or from `root`, and need not exist."""
+    top = Path(root).resolve()
+    repositories: dict[str, tuple[Path, str] | None] = {}
+    questions: dict[Path, dict[str, list[str]]] = {}
+    for path in paths:
+        folder, name = os.path.split(path)
+        if folder not in repositories:
+            repositories[folder] = _repository_of((top / folder).resolve(), top)
+        found = repositories[folder]
+        if found:
+            repository, inside = found
+            questions.setdefault(repository, {}).setdefault(f"{inside}/{name}", []).append(path)
+    answers: set[str] = set()
+    for repository, asked in questions.items():
+        names = b"".join(os.fsencode(name) + b"\0" for name in asked)
+        for name in git_names(str(repository), "check-ignore", "-z", "--stdin", stdin=names):
+            answers.update(asked.get(name, ()))
+    return answers
+
+
+def _repository_of(folder: Path, top: Path) -> tuple[Path, str] | None:
+    """Where to ask about a folder, and its path from there. git refuses to answer for a submodule's files."""
+    if not folder.is_relative_to(top):
+        return None
+    repository = folder
+    while repository != top and not (repository / ".git").exists():
+        repository = repository.parent
+    return repository, folder.relative_to(repository).as_posix()

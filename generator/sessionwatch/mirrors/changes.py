@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from sessionwatch.core.errors import Problem
+from sessionwatch.core.errors import BadFileError, Problem
 
 
 class Change(NamedTuple):
@@ -20,8 +20,10 @@ class Change(NamedTuple):
 
         old, new = self.old or b"", self.new or b""
         before, after = (data.decode(errors="replace").splitlines() for data in (old, new))
-        if self.old == self.new:
-            yield f"{self.path} should {'' if self.executable else 'not '}be executable"
+        if self.old == self.new and self.executable:
+            yield f"{self.path} should be executable"
+        elif self.old == self.new:
+            yield f"{self.path} should not be executable"
         elif b"\0" in old or b"\0" in new or before == after:
             yield f"{self.path} differs"
         else:
@@ -31,7 +33,7 @@ class Change(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class SyncResult:
     changes: list[Change] = field(default_factory=list)
     withheld: list[Change] = field(default_factory=list)  # what --force would do to files that a person edited
     problems: list[Problem] = field(default_factory=list)
@@ -45,8 +47,17 @@ class Outcome:
     def removed(self) -> list[str]:
         return [change.path for change in self.changes if change.new is None]
 
-    def include(self, other: Outcome) -> None:
+    def include(self, other: SyncResult) -> None:
         self.changes += other.changes
         self.withheld += other.withheld
         self.problems += other.problems
         self.warnings += other.warnings
+
+
+Outcome = SyncResult
+
+
+def problems_of(error: BadFileError | OSError) -> list[Problem]:
+    if isinstance(error, BadFileError):
+        return list(error.problems)
+    return [Problem(error.filename, 0, f"cannot be read ({error.strerror})", "Check its permissions.")]

@@ -10,8 +10,9 @@ from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.files import TEMPORARY_SUFFIX
 from sessionwatch.core.text import read_bytes
-from sessionwatch.mirrors.changes import Change, Outcome
-from sessionwatch.mirrors.seal import Seal, mark, path_mark, read_seal, version_of, with_lf
+from sessionwatch.mirrors.changes import Change, SyncResult
+from sessionwatch.mirrors.formatting import reads_the_same
+from sessionwatch.mirrors.seal import Seal, marks_of, path_mark, read_seal, version_of, without_seal
 from sessionwatch.mirrors.skill import LITTER, SKILL_FILE, File, Source, is_executable
 
 
@@ -19,25 +20,33 @@ class ForeignSkillError(Exception):
     """The folder holds a skill that we did not write."""
 
 
-def compare(root: str, folder: str, wanted: Mapping[str, File], unsealed: Collection[str], *, force: bool) -> Outcome:
+def compare(
+    root: str, folder: str, wanted: Mapping[str, File], unsealed: Collection[str], *, force: bool
+) -> SyncResult:
     """The changes that make `folder` hold `wanted`: all of them or, where a person has edited a file, none.
 
     `unsealed` has the marks of files that an interrupted sync wrote here.
     """
     path = os.path.join(root, folder)
     if wanted and _holds_exactly(path, wanted):
-        return Outcome()
+        return SyncResult()
     seal = _own_seal(path)
-    if not (seal or wanted or unsealed) or (seal and _must_stay(seal, wanted, os.path.basename(path))):
-        return Outcome()
-    marks = {*unsealed, *(seal.marks if seal else ())}
+    if not (seal or wanted or unsealed):
+        return SyncResult()
+    marks = set(unsealed)
+    if seal:
+        if _must_stay(seal, wanted, os.path.basename(path)):
+            return SyncResult()
+        marks |= seal.marks
     steps = list(_steps(folder, _found_in(path), wanted, marks))
     edits = [change for change, is_edited in steps if is_edited]
     if edits and not force:
-        seal = read_seal(wanted[SKILL_FILE].data) if wanted else seal
-        problems = [_edited(change, folder, seal.source if seal else "") for change in edits]
-        return Outcome(withheld=edits, problems=problems)
-    return Outcome([change for change, _ in steps])
+        if wanted:
+            seal = read_seal(wanted[SKILL_FILE].data)
+        source = seal.source if seal else ""
+        problems = [_edited(change, folder, source) for change in edits]
+        return SyncResult(withheld=edits, problems=problems)
+    return SyncResult([change for change, _ in steps])
 
 
 def holds_our_mirror(path: str) -> bool:
@@ -56,9 +65,10 @@ def _own_seal(path: str) -> Seal | None:
         if os.path.lexists(os.path.join(path, SKILL_FILE.lower())):
             raise ForeignSkillError
         return None
-    if seal := read_seal(read_bytes(main_file) or b""):
-        return seal
-    raise ForeignSkillError
+    seal = read_seal(read_bytes(main_file) or b"")
+    if seal is None:
+        raise ForeignSkillError
+    return seal
 
 
 def _holds_exactly(path: str, wanted: Mapping[str, File]) -> bool:
@@ -75,7 +85,9 @@ def _must_stay(seal: Seal, wanted: Mapping[str, File], name: str) -> bool:
     is_newer = seal.version > version_of(__version__)
     if not wanted:
         return is_newer or seal.name != name or Source("", seal.source.rpartition("/")[0]).name != name
-    replacement = read_seal(wanted[SKILL_FILE].data) if is_newer else None
+    if not is_newer:
+        return False
+    replacement = read_seal(wanted[SKILL_FILE].data)
     return bool(replacement and replacement.version)
 
 
@@ -92,23 +104,45 @@ def _steps(
             old = _contents(found[name])
             yield Change(f"{folder}/{name}", old, None), _is_edited(name, old, b"", marks)
     for name, (new, executable) in wanted.items():
+        path = f"{folder}/{name}"
         if name not in found:
-            yield Change(f"{folder}/{name}", None, new, executable), False
-        elif (old := _contents(found[name])) != new and with_lf(old) != with_lf(new):
-            yield Change(f"{folder}/{name}", old, new, executable), _is_edited(name, old, new, marks)
+            yield Change(path, None, new, executable), False
+            continue
+        old = _contents(found[name])
+        if not _is_current(name, old, new, marks) or (name == SKILL_FILE and not _vouches(old, wanted)):
+            yield Change(path, old, new, executable), _is_edited(name, old, new, marks)
         elif is_executable(found[name]) != executable and name != SKILL_FILE:
-            yield Change(f"{folder}/{name}", new, new, executable), False
+            yield Change(path, old, old, executable), False
+
+
+def _is_current(name: str, old: bytes, new: bytes, marks: set[str]) -> bool:
+    """Whether a file is what we want, or that after a formatter has been over it."""
+    old, new = without_seal(name, old), without_seal(name, new)
+    if old == new:
+        return True
+    is_as_we_wrote_it = marks_of(name, old)[0] in marks
+    return not is_as_we_wrote_it and reads_the_same(name, old, new)
+
+
+def _vouches(skill_file: bytes, wanted: Mapping[str, File]) -> bool:
+    """Whether the seal that is there will do for these files."""
+    seal = read_seal(skill_file)
+    if seal is None or {mark.partition(".")[0] for mark in seal.marks} != set(map(path_mark, wanted)):
+        return False
+    return all(seal.marks.intersection(marks_of(name, file.data)) for name, file in wanted.items())
 
 
 def _is_edited(name: str, old: bytes, new: bytes, marks: set[str]) -> bool:
     """A merge is no edit: git has both sides of a conflict, and a clean merge may leave only the seal behind."""
     if conflict_line(old.decode(errors="replace")) and not conflict_line(new.decode(errors="replace")):
         return False
-    return mark(name, old) not in {*marks, mark(name, new)}
+    return {*marks, *marks_of(name, new)}.isdisjoint(marks_of(name, old))
 
 
 def _found_in(path: str) -> dict[str, os.DirEntry[str]]:
-    return dict(_entries(path, "")) if os.path.isdir(path) and not os.path.islink(path) else {}
+    if not os.path.isdir(path) or os.path.islink(path):
+        return {}
+    return dict(_entries(path, ""))
 
 
 def _entries(path: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
@@ -130,10 +164,14 @@ def _contents(entry: os.DirEntry[str]) -> bytes:
 def _edited(change: Change, folder: str, source: str) -> Problem:
     origin = source.rpartition("/")[0] + change.path.removeprefix(folder)
     if change.new is None:
-        remedy = f"Its source, {origin}, is gone: move the file elsewhere to keep it, or remove it with"
+        remedy = (
+            f"Its source, {origin}, is gone or ignored by git: move the file elsewhere to keep it, or remove it with"
+        )
     elif source.startswith("sessionwatch:"):
         own = f".claude/skills/{folder.rpartition('/')[2]}"
         remedy = f"This skill comes with sessionwatch: move its folder to {own} to make it yours, or undo the edit with"
+    elif change.path == f"{folder}/{SKILL_FILE}":
+        remedy = f"Make the change in {source}, then run"
     else:
-        remedy = f"Make the change in {source if change.path == f'{folder}/{SKILL_FILE}' else origin}, then run"
+        remedy = f"Make the change in {origin}, then run"
     return Problem(change.path, 0, "was edited by hand, and is kept", f"{remedy} `sessionwatch sync --force`.")

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
 from typing import Any
 
 from sessionwatch.core import local_state
 from sessionwatch.core.conflicts import conflict_line, conflict_sides
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.files import sweep, write_text
+from sessionwatch.core.git import ask_git
 from sessionwatch.core.jsonfile import line_of, parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_text
-from sessionwatch.mirrors.changes import Change, Outcome
-from sessionwatch.mirrors.git import earlier_versions
+from sessionwatch.mirrors.changes import Change, SyncResult
 from sessionwatch.mirrors.seal import version_of
 from sessionwatch.mirrors.skill import is_within
 
 ROOT_MANIFEST = "plugin.json"
 CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
+
+MAX_VERSIONS = 30
 
 _NOT_FOR_CLAUDE = ("$schema", "extensions")
 _NOTE = "manifest.json"
@@ -39,14 +42,14 @@ def is_plugin(project: Project) -> bool:
         return False
 
 
-def sync_manifest(project: Project, *, write: bool = True, force: bool = False) -> Outcome:
+def sync_manifest(project: Project, *, write: bool = True, force: bool = False) -> SyncResult:
     """Keys that only Claude Code's manifest has are kept, and a value that a person wrote there is never replaced."""
     source, target = (os.path.join(project.root, name) for name in (ROOT_MANIFEST, CLAUDE_MANIFEST))
     if not (os.path.isfile(source) and is_plugin(project)) or os.path.realpath(source) == os.path.realpath(target):
-        return Outcome()
+        return SyncResult()
     if not is_within(os.path.realpath(target), os.path.realpath(project.root)):
         cause = "is behind a link that leads outside the project, so it was not written"
-        return Outcome(problems=[Problem(CLAUDE_MANIFEST, 0, cause, "Replace the link with a real file or folder.")])
+        return SyncResult(problems=[Problem(CLAUDE_MANIFEST, 0, cause, "Replace the link with a real file or folder.")])
     try:
         root = _manifest(read_text(source), ROOT_MANIFEST)
         if not isinstance(root.get("name"), str):
@@ -54,31 +57,34 @@ def sync_manifest(project: Project, *, write: bool = True, force: bool = False) 
         old_text = read_text(target)
         old = _current(old_text, force)
     except BadFileError as error:
-        return Outcome(problems=list(error.problems))
+        return SyncResult(problems=list(error.problems))
     own = _written_by_hand(project, root, old)
     new = root | {key: old[key] for key in own if key not in root}
     text = json.dumps(new, indent=2, ensure_ascii=False) + "\n"
     change = Change(CLAUDE_MANIFEST, old_text.encode() or None, text.encode(errors="replace"))
-    if not force and (clashes := [key for key in own if key in root]):
-        return Outcome(withheld=[change], problems=[_clash(key, old_text) for key in clashes])
+    clashes = [key for key in own if key in root]
+    if clashes and not force:
+        return SyncResult(withheld=[change], problems=[_clash(key, old_text) for key in clashes])
     is_stale = new != old or bool(conflict_line(old_text))
     if write:
         if is_stale:
             sweep(os.path.dirname(target))
             write_text(target, text)
         local_state.save(project, _NOTE, root)
-    return Outcome([change] if is_stale else [])
+    return SyncResult([change] if is_stale else [])
 
 
 def _manifest(text: str, name: str) -> dict[str, Any]:
-    if name == ROOT_MANIFEST and (line := conflict_line(text)):
+    line = conflict_line(text)
+    if line and name == ROOT_MANIFEST:
         raise BadFileError(ConflictProblem(name, line, "Settle the conflict in this file."))
     manifest = parse_json(text, name)
     if not isinstance(manifest, (dict, type(None))):
         raise BadFileError(Problem(name, 1, "is not a JSON object", 'Write it as {"name": "your-plugin"}.'))
-    return {
-        key: value for key, value in (manifest or {}).items() if name != ROOT_MANIFEST or key not in _NOT_FOR_CLAUDE
-    }
+    fields = manifest or {}
+    if name == ROOT_MANIFEST:
+        return {key: value for key, value in fields.items() if key not in _NOT_FOR_CLAUDE}
+    return fields
 
 
 def _current(text: str, force: bool) -> dict[str, Any]:
@@ -99,16 +105,23 @@ def _written_by_hand(project: Project, root: dict[str, Any], old: dict[str, Any]
     keys = [key for key, value in old.items() if root.get(key) != value]
     if "version" in keys and version_of(str(root.get("version"))) > version_of(str(old["version"])):
         keys.remove("version")
-    earlier = local_state.load(project, _NOTE)
-    versions = earlier_versions(project.root, ROOT_MANIFEST)
-    while (keys := [key for key in keys if earlier.get(key) != old[key]]) and (
-        data := next(versions, None)
-    ) is not None:
-        try:
-            earlier = _manifest(decode(data, ROOT_MANIFEST), ROOT_MANIFEST)
-        except BadFileError:
-            earlier = {}
+    for earlier in _earlier_manifests(project):
+        keys = [key for key in keys if earlier.get(key) != old[key]]
+        if not keys:
+            break
     return keys
+
+
+def _earlier_manifests(project: Project) -> Iterator[dict[str, Any]]:
+    """The root manifest as the last sync saw it, as it is staged, and as its latest commits had it."""
+    yield local_state.load(project, _NOTE)
+    commits = ask_git(project.root, "rev-list", f"-{MAX_VERSIONS}", "HEAD", "--", ROOT_MANIFEST) or b""
+    for commit in ["", *commits.decode().split()]:
+        data = ask_git(project.root, "cat-file", "blob", f"{commit}:./{ROOT_MANIFEST}") or b""
+        try:
+            yield _manifest(decode(data, ROOT_MANIFEST), ROOT_MANIFEST)
+        except BadFileError:
+            continue
 
 
 def _clash(key: str, text: str) -> Problem:

@@ -47,23 +47,25 @@ def make_portable(skill: Skill) -> Portable:
     """Keys that only Claude Code knows, such as `model`, move under `metadata`, where they inform and do nothing."""
     given = _KEYS.respelt(skill.document.fields)
     name = skill.source.name
-    portable = Portable({"name": name}, {}, bool(_YES.match(_text(given.pop(PERSON_ONLY, "")))))
-    if (own_name := _text(given.pop("name", ""))) and own_name != name:
+    person_only = bool(_YES.match(_text(given.pop(PERSON_ONLY, ""))))
+    portable = Portable({"name": name}, {}, person_only)
+    if _text(given.pop("name", "")) not in ("", name):
         portable.losses.append(
             f"is mirrored as {name}, after its folder, so an agent that also reads the source may list it twice. "
             "Give the skill and its folder one name."
         )
     portable.fields["description"] = _description(given, skill, portable.losses)
-    if terms := _text(given.pop("license", "")):
-        portable.fields["license"] = terms
-    if needs := _text(given.pop("compatibility", "")):
-        portable.fields["compatibility"] = shorten(needs, MAX_COMPATIBILITY_CHARS)
-    if tools := given.pop("allowed-tools", ""):
-        portable.fields["allowed-tools"] = list(map(_text, tools)) if isinstance(tools, list) else _text(tools)
+    optional = {
+        "license": _text(given.pop("license", "")),
+        "compatibility": shorten(_text(given.pop("compatibility", "")), MAX_COMPATIBILITY_CHARS),
+        "allowed-tools": _text_or_list(given.pop("allowed-tools", "")),
+    }
+    portable.fields |= {key: value for key, value in optional.items() if value}
     if given.pop("hooks", ""):
         portable.losses.append("has hooks, which only Claude Code runs. Check that it is safe without them.")
-    own_metadata = given.pop("metadata") if isinstance(given.get("metadata"), dict) else {}
-    for key, value in {**given, **own_metadata}.items():
+    if isinstance(given.get("metadata"), dict):
+        given.update(given.pop("metadata"))
+    for key, value in given.items():
         if 0 < len(key) <= MAX_KEY_CHARS and key != "<<" and value:
             portable.metadata[key] = _text(value)
     return portable
@@ -89,6 +91,12 @@ def _opening_words(body: str) -> str:
         elif opening.type == "paragraph_open" and not content.content.startswith(_NOT_PROSE):
             prose = prose or content.content
     return ": ".join(filter(None, [title, prose]))
+
+
+def _text_or_list(value: object) -> str | list[str]:
+    if isinstance(value, list):
+        return [_text(item) for item in value]
+    return _text(value)
 
 
 def _text(value: object) -> str:

@@ -1,7 +1,8 @@
 """How a mirror proves, in any clone, that we wrote it and that nobody has edited it since.
 
 The last line of its frontmatter holds a mark for each of its files: a hash of the path, then one of the content.
-No path is ever read from a mirror, so a forged one cannot direct a removal.
+A file that a formatter may touch has a second mark, of its words alone. No path is ever read from a mirror,
+so a forged one cannot direct a removal.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from sessionwatch.core.text import decode
+from sessionwatch.mirrors.formatting import can_be_formatted, words_of
 from sessionwatch.mirrors.skill import SKILL_FILE, File
 
 GENERATOR = "sessionwatch sync"
@@ -20,7 +22,7 @@ SEAL_KEY = "mirror_digest"
 VERSION_KEY = "sessionwatch_version"
 KEYS = ("mirror_family", "generated_by", "canonical_source", "edit_policy", VERSION_KEY, SEAL_KEY)
 
-_SEAL_LINE = re.compile(rb"\n  %b: .*" % SEAL_KEY.encode())
+_SEAL_LINES = re.compile(rb"\n  %b:.*(?:\n {3,}.*)*" % SEAL_KEY.encode())  # a formatter may fold the line
 _MARK = re.compile(r"\b[0-9a-f]{8}\.[0-9a-f]{12}\b")
 _HEADER = re.compile(r"^---[ \t]*\n(.*?)^---[ \t]*$", re.MULTILINE | re.DOTALL)
 
@@ -33,7 +35,9 @@ class Seal(NamedTuple):
 
 
 def sealed(skill_file: bytes, others: Mapping[str, File]) -> bytes:
-    marks = [mark(SKILL_FILE, skill_file), *(mark(name, others[name].data) for name in sorted(others))]
+    marks = marks_of(SKILL_FILE, skill_file)
+    for name in sorted(others):
+        marks += marks_of(name, others[name].data)
     return skill_file.replace(b"\n---\n", f'\n  {SEAL_KEY}: "{" ".join(marks)}"\n---\n'.encode(), 1)
 
 
@@ -47,10 +51,22 @@ def read_seal(skill_file: bytes) -> Seal | None:
     return Seal(marks, name, source, version_of(version))
 
 
-def mark(name: str, data: bytes) -> str:
-    content = with_lf(data)
+def marks_of(name: str, data: bytes) -> list[str]:
+    """The mark of a file's exact content and, if a formatter may touch it, that of its words."""
+    content = without_seal(name, data)
+    marks = [_mark(name, content)]
+    if can_be_formatted(name):
+        marks.append(_mark(name, words_of(content)))
+    return marks
+
+
+def without_seal(name: str, data: bytes) -> bytes:
     if name == SKILL_FILE:
-        content = _SEAL_LINE.sub(b"", content, 1)
+        return _SEAL_LINES.sub(b"", with_lf(data), 1)
+    return with_lf(data)
+
+
+def _mark(name: str, content: bytes) -> str:
     return f"{path_mark(name)}.{sha256(content).hexdigest()[:12]}"
 
 
@@ -60,7 +76,9 @@ def path_mark(name: str) -> str:
 
 def with_lf(data: bytes) -> bytes:
     """Git may check text out with either line end. Like git, take a file with a zero byte for binary."""
-    return data if b"\0" in data else data.replace(b"\r\n", b"\n")
+    if b"\0" in data:
+        return data
+    return data.replace(b"\r\n", b"\n")
 
 
 def version_of(text: str) -> tuple[int, ...]:
@@ -68,5 +86,7 @@ def version_of(text: str) -> tuple[int, ...]:
 
 
 def _value(key: str, header: str) -> str:
-    found = re.search(rf"^[ \t]*{key}:(.*)", header, re.MULTILINE)
-    return found[1].strip().strip("\"'") if found else ""
+    found = re.search(rf"^[ \t]*{key}:(?:\n {{3}})?(.*)", header, re.MULTILINE)
+    if not found:
+        return ""
+    return found[1].strip().strip("\"'")

@@ -3,75 +3,102 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator
 
 from sessionwatch.core.config import Config
-from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.errors import BadFileError
+from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project
-from sessionwatch.mirrors.changes import Change, Outcome
-from sessionwatch.mirrors.compare import ForeignSkillError, compare, holds_our_mirror
+from sessionwatch.mirrors.changes import Change, SyncResult, problems_of
+from sessionwatch.mirrors.compare import ForeignSkillError, compare
+from sessionwatch.mirrors.folders import mirrored_hosts as mirrored_hosts
+from sessionwatch.mirrors.folders import names_in, usable_hosts
 from sessionwatch.mirrors.hosts import HOSTS, cannot_hide, overlaps
+from sessionwatch.mirrors.links import Move
+from sessionwatch.mirrors.packages import nested_packages
 from sessionwatch.mirrors.portable import make_portable
-from sessionwatch.mirrors.render import render_mirror
-from sessionwatch.mirrors.skill import Skill, is_within
-from sessionwatch.mirrors.sources import foresee, read_skills, source_folders
+from sessionwatch.mirrors.render import render_mirror, stranded_paths
+from sessionwatch.mirrors.skill import File, Skill
+from sessionwatch.mirrors.sources import Skills, foresee, read_skills
 from sessionwatch.mirrors.write import unsealed_marks, write_mirrors
 
 MAX_NAMES_SHOWN = 8
 
 
-def mirrored_hosts(project: Project, config: Config) -> tuple[str, ...]:
-    """The hosts that the settings name, and those that already hold a mirror of ours."""
-    named = config.mirrors if config.is_set("mirrors") else ()
-    return tuple(host for host in HOSTS if host in named or _has_mirrors(project, host))
-
-
 def sync_mirrors(
     project: Project, hosts: Iterable[str], *, write: bool = True, force: bool = False, unwritten: Iterable[Change] = ()
-) -> Outcome:
+) -> SyncResult:
     """Mirror every skill to `hosts`. A caller that writes holds the project's lock.
 
     `unwritten` lets a dry run see the changes to learned skills that a real one would have made first.
     """
-    outcome = Outcome()
-    usable = list(_usable(project, set(hosts), outcome))
-    if not usable:
-        return outcome
-    plan = _Plan(project, foresee(project, read_skills(project, outcome), unwritten), outcome, force)
-    for host in usable:
-        plan.add_host(host)
-    outcome.warnings += plan.losses(usable)
-    outcome.warnings += overlaps({*usable, *mirrored_hosts(project, Config())})
-    outcome.problems = list({str(problem): problem for problem in outcome.problems}.values())
-    if write and plan.changes:
-        write_mirrors(project, plan.changes)
-    return outcome
+    result = SyncResult()
+    wanted = set(hosts)
+    if not wanted:
+        return result
+    changes: dict[str, list[Change]] = {}
+    for package in ["", *nested_packages(project)]:
+        usable = usable_hosts(project, package, wanted, result)
+        if not usable:
+            continue
+        skills = read_skills(project, package, result)
+        if not package:
+            foresee(project, skills, unwritten)
+        plan = _Plan(project, package, skills, result, force)
+        for host in usable:
+            plan.add_host(host)
+        result.warnings += plan.losses(usable)
+        if not package:
+            result.warnings += overlaps({*usable, *mirrored_hosts(project, Config())})
+        changes |= plan.changes
+    result.problems = list({str(problem): problem for problem in result.problems}.values())
+    result.warnings = list(dict.fromkeys(result.warnings))
+    if write and changes:
+        write_mirrors(project, changes)
+    return result
 
 
 class _Plan:
-    def __init__(self, project: Project, skills: Mapping[str, Skill | None], outcome: Outcome, force: bool) -> None:
-        self.project, self.skills, self.outcome, self.force = project, skills, outcome, force
-        self.portable = {name: make_portable(skill) for name, skill in skills.items() if skill}
-        self.unsealed = unsealed_marks(project)
+    """The changes to the mirrors of the project's root, or of one package in it."""
+
+    def __init__(self, project: Project, package: str, skills: Skills, result: SyncResult, force: bool) -> None:
+        self.project = project
+        self.package = package
+        self.skills = skills
+        self.result = result
+        self.force = force
         self.changes: dict[str, list[Change]] = {}  # by the mirror's folder
+        self._portable = {name: make_portable(skill) for name, skill in skills.items() if skill}
+        self._neighbours = {skill.source.folder for skill in skills.values() if skill and _keeps_its_place(skill)}
+        self._unsealed = unsealed_marks(project)
+        self._withheld: list[str] = []  # private skills
 
     def add_host(self, host: str) -> None:
-        top = HOSTS[host].folder
-        interrupted = [folder.rpartition("/")[2] for folder in self.unsealed if folder.rpartition("/")[0] == top]
+        top = self.package + HOSTS[host].folder
+        interrupted = [folder.rpartition("/")[2] for folder in self._unsealed if folder.rpartition("/")[0] == top]
         taken = []
-        for name in sorted({*self.skills, *_names_in(self.project, host), *interrupted}):
+        self._withheld = []
+        for name in sorted({*self.skills, *names_in(self.project, top), *interrupted}):
+            skill = self.skills.get(name)
+            if name in self.skills and not skill:
+                continue
             try:
-                self._add_mirror(host, name)
+                self._add_mirror(host, f"{top}/{name}", skill)
             except ForeignSkillError:
-                if (skill := self.skills.get(name)) and not self._is_linked(skill, f"{top}/{name}"):
+                if skill and not self._is_linked(skill, f"{top}/{name}"):
                     taken.append(name)
             except (BadFileError, OSError) as error:
-                if name in self.skills:
-                    self.outcome.problems += _problems_of(error)
+                if skill:
+                    self.result.problems += problems_of(error)
         if taken:
-            self.outcome.warnings.append(
+            self.result.warnings.append(
                 f"{top} has skills that sessionwatch did not write, which are left alone: {_some(taken)}. "
                 "Remove one to have it mirrored."
+            )
+        if self._withheld:
+            self.result.warnings.append(
+                f"git ignores {_some(self._withheld)}, and would add a copy in {top}, so there is none. To share a "
+                "skill, stop ignoring it. To mirror it for yourself, ignore its folder there too."
             )
 
     def losses(self, hosts: Collection[str]) -> Iterator[str]:
@@ -79,25 +106,36 @@ class _Plan:
         written = {folder.rpartition("/")[2] for folder in self.changes}
         for name, skill in self.skills.items():
             if skill and name in written:
-                yield from (f"{skill.source.label} {loss}" for loss in self.portable[name].losses)
-        hidden = [name for name, portable in self.portable.items() if portable.person_only]
-        if hidden and (agents := cannot_hide(hosts)):
+                yield from (f"{skill.source.label} {loss}" for loss in self._portable[name].losses)
+        hidden = [name for name, portable in self._portable.items() if portable.person_only]
+        agents = cannot_hide(hosts)
+        if hidden and agents:
             yield (
                 f"Only a person should invoke {_some(hidden)} (disable-model-invocation), but "
                 f"{' and '.join(agents)} cannot be told so, and may let the model do it."
             )
 
-    def _add_mirror(self, host: str, name: str) -> None:
-        skill, folder = self.skills.get(name), f"{HOSTS[host].folder}/{name}"
-        if name in self.skills and not skill:
-            return
-        wanted = render_mirror(skill, self.portable[name], host) if skill else {}
-        result = compare(self.project.root, folder, wanted, self.unsealed.get(folder, ()), force=self.force)
-        if result.changes and skill and self._is_linked(skill, folder):
-            return
-        self.outcome.include(result)
-        if result.changes or (folder in self.unsealed and not result.problems):
+    def _add_mirror(self, host: str, folder: str, skill: Skill | None) -> None:
+        wanted = self._wanted(host, folder, skill) if skill else {}
+        result = compare(self.project.root, folder, wanted, self._unsealed.get(folder, ()), force=self.force)
+        if result.changes and skill:
+            if self._is_linked(skill, folder):
+                return
+            result.warnings += stranded_paths(skill, Move(skill.source, folder, self._neighbours))
+        self.result.include(result)
+        if result.changes or (folder in self._unsealed and not result.problems):
             self.changes[folder] = result.changes
+
+    def _wanted(self, host: str, folder: str, skill: Skill) -> dict[str, File]:
+        """The mirror's files; none if they would put a private skill where git would add it."""
+        move = Move(skill.source, folder, self._neighbours)
+        files = render_mirror(skill, self._portable[skill.source.name], host, move)
+        if skill.is_private:
+            paths = {f"{folder}/{name}" for name in files}
+            if ignored(self.project.root, paths) != paths:
+                self._withheld.append(skill.source.folder)
+                return {}
+        return files
 
     def _is_linked(self, skill: Skill, folder: str) -> bool:
         """Some installers keep one copy of a skill, and link each host's folder to it."""
@@ -107,51 +145,13 @@ class _Plan:
             return False
 
 
-def _usable(project: Project, hosts: Collection[str], outcome: Outcome) -> Iterator[str]:
-    """The hosts whose folder no link leads out of the project, into the sources, or to another host's."""
-    root = os.path.realpath(project.root)
-    real = {host: os.path.realpath(os.path.join(root, HOSTS[host].folder)) for host in HOSTS}
-    used = {os.path.realpath(os.path.join(root, folder)): folder for folder in source_folders(project)}
-    used |= {real[host]: HOSTS[host].folder for host in HOSTS if real[host] not in used and not _is_link(root, host)}
-    for host in filter(hosts.__contains__, HOSTS):
-        folder, path = HOSTS[host].folder, real[host]
-        shared = [other for place, other in used.items() if is_within(path, place) or is_within(place, path)]
-        shared = [other for other in shared if other != folder]
-        if not is_within(path, root) or is_within(path, os.path.join(root, ".git")):
-            cause = "is a link that leads outside the project, so nothing is written there"
-            outcome.problems.append(Problem(folder, 0, cause, "Replace the link with a real folder."))
-        elif shared:
-            outcome.warnings.append(f"{folder} is linked with {shared[0]}, so it gets no mirrors of its own.")
-        elif os.path.isfile(path) or os.path.isfile(os.path.dirname(path)):
-            outcome.problems.append(Problem(folder, 0, "cannot be a folder: a file is in the way", "Move the file."))
-        else:
-            used[path] = folder
-            yield host
-
-
-def _is_link(root: str, host: str) -> bool:
-    path = os.path.normpath(os.path.join(root, HOSTS[host].folder))
-    return os.path.realpath(path) != path
-
-
-def _has_mirrors(project: Project, host: str) -> bool:
-    top = os.path.join(project.root, HOSTS[host].folder)
-    if _is_link(os.path.realpath(project.root), host):  # what lies there belongs to the folder that it leads to
-        return False
-    return any(holds_our_mirror(os.path.join(top, name)) for name in _names_in(project, host))
-
-
-def _names_in(project: Project, host: str) -> list[str]:
-    top = os.path.join(project.root, HOSTS[host].folder)
-    return os.listdir(top) if os.path.isdir(top) else []
-
-
-def _problems_of(error: BadFileError | OSError) -> Iterable[Problem]:
-    if isinstance(error, BadFileError):
-        return error.problems
-    return [Problem(error.filename, 0, f"cannot be read ({error.strerror})", "Check its permissions.")]
+def _keeps_its_place(skill: Skill) -> bool:
+    """Whether a path through the skill's folder works among the mirrors too."""
+    return not skill.is_private and not skill.source.bundled and skill.source.folder.endswith(f"/{skill.source.name}")
 
 
 def _some(names: list[str]) -> str:
-    more = len(names) - MAX_NAMES_SHOWN
-    return ", ".join(names[:MAX_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+    shown = ", ".join(names[:MAX_NAMES_SHOWN])
+    if len(names) > MAX_NAMES_SHOWN:
+        return f"{shown} and {len(names) - MAX_NAMES_SHOWN} more"
+    return shown

@@ -12,11 +12,11 @@ from sessionwatch.core import local_state
 from sessionwatch.core.files import TEMPORARY_SUFFIX, WriteError, remove, write_bytes
 from sessionwatch.core.project import Project
 from sessionwatch.mirrors.changes import Change
-from sessionwatch.mirrors.seal import mark
+from sessionwatch.mirrors.seal import marks_of
 from sessionwatch.mirrors.skill import SKILL_FILE
 
 _JOURNAL = "mirrors.json"
-_MIRROR = re.compile(r"\.\w+/skills/[a-z0-9-]+")
+_MIRROR = re.compile(r"(?:[^./\\][^/\\]*/)*\.\w+/skills/[a-z0-9-]+")
 
 
 def unsealed_marks(project: Project) -> dict[str, list[str]]:
@@ -34,10 +34,13 @@ def write_mirrors(project: Project, changes: Mapping[str, list[Change]]) -> None
     journal = unsealed_marks(project)
     interrupted = set(journal)
     for folder, steps in changes.items():
-        is_new = not os.path.lexists(os.path.join(project.root, folder))
-        files = {} if is_new else {step.path.removeprefix(f"{folder}/"): step.new for step in steps}
-        marks = [mark(name, data) for name, data in files.items() if data is not None and name != SKILL_FILE]
-        journal[folder] = [*journal.get(folder, ()), *marks]
+        marks = journal.setdefault(folder, [])
+        if not os.path.lexists(os.path.join(project.root, folder)):  # a new mirror appears whole
+            continue
+        for step in steps:
+            name = step.path.removeprefix(f"{folder}/")
+            if step.new is not None and name != SKILL_FILE:
+                marks += marks_of(name, step.new)
     local_state.save(project, _JOURNAL, journal)
     failures = []
     for folder, steps in changes.items():
@@ -82,9 +85,10 @@ def _update(root: str, folder: str, steps: list[Change], resumed: bool) -> None:
     doomed = [path for path, step in files.items() if step.new is None or (step.old and os.path.islink(path))]
     for path in doomed:
         remove(path)
-    for inner, _, _ in os.walk(os.path.join(root, folder), topdown=False) if doomed or resumed else ():
-        if not os.listdir(inner):
-            os.rmdir(inner)
+    if doomed or resumed:
+        for inner, _, _ in os.walk(os.path.join(root, folder), topdown=False):
+            if not os.listdir(inner):
+                os.rmdir(inner)
     for path, step in files.items():
         if step.new is not None:
             write_bytes(path, step.new, mode=_mode(step), durable=False)

@@ -17,6 +17,7 @@ from sessionwatch.health.validation.findings import Advice
 from sessionwatch.health.validation.skills import check_skill
 from sessionwatch.mirrors.hosts import HOSTS
 from sessionwatch.mirrors.manifest import CLAUDE_MANIFEST, ROOT_MANIFEST, is_plugin
+from sessionwatch.mirrors.packages import nested_packages
 from sessionwatch.mirrors.skill import LITTER
 from sessionwatch.mirrors.sources import source_folders
 
@@ -114,7 +115,11 @@ def _project_files(project: Project) -> Iterator[str]:
     names = [f"{FOLDER}/LESSONS.md", f"{FOLDER}/state/decision-store.json", ".claude-plugin/marketplace.json"]
     names += [ROOT_MANIFEST, CLAUDE_MANIFEST, "hooks/hooks.json"] if is_plugin(project) else []
     yield from filter(os.path.exists, [*paths, *(os.path.join(project.root, *name.split("/")) for name in names)])
-    for folder in [*source_folders(project), *(host.folder for host in HOSTS.values())]:
+    folders = []
+    for package in ["", *nested_packages(project)]:
+        folders += source_folders(project, package)
+        folders += [package + host.folder for host in HOSTS.values()]
+    for folder in folders:
         pattern = os.path.join(escape(project.root), *folder.split("/"), "*", "[Ss][Kk][Ii][Ll][Ll].[Mm][Dd]")
         yield from sorted(glob(pattern))
 

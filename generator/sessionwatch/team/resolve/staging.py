@@ -18,7 +18,7 @@ from sessionwatch.deliver.rules import approved_rules
 from sessionwatch.deliver.stamp import stamp_in
 from sessionwatch.lessons.store import Store
 from sessionwatch.mirrors.hosts import HOSTS
-from sessionwatch.mirrors.seal import mark, path_mark, read_seal
+from sessionwatch.mirrors.seal import marks_of, path_mark, read_seal
 from sessionwatch.mirrors.skill import SKILL_FILE
 from sessionwatch.team.resolve.agents_block import untangle
 from sessionwatch.team.resolve.generated import LEARNED, agents_file
@@ -73,7 +73,7 @@ class Staging:
         main = f"{top}{skill}/{SKILL_FILE}"
         if Path(self.project.root, path).is_file():
             seal = read_seal(self._latest(main))
-            return seal is not None and mark(name, self._latest(path)) in seal.marks
+            return seal is not None and not seal.marks.isdisjoint(marks_of(name, self._latest(path)))
         seals = filter(None, map(read_seal, self._in_index(main)))
         return any(known.startswith(path_mark(name)) for seal in seals for known in seal.marks)
 
