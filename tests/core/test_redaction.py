@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from sessionwatch.core.redaction import MARK, excerpt, redact
+from sessionwatch.core.redaction import MARK, excerpt, for_sharing, redact
 from support.secrets import SECRETS, leaks
 
 
@@ -52,3 +52,39 @@ def test_random_tokens_go(alphabet):
     generator = random.Random(1)
     tokens = ["".join(generator.choices(alphabet, k=32)) for _ in range(1000)]
     assert sum(MARK not in redact(token) for token in tokens) <= 5
+
+
+@pytest.mark.parametrize(
+    ("text", "shared"),
+    [
+        ("open /Users/someone.else/shop/.env first", "open ~/shop/.env first"),
+        ("PATH=/bin:/home/someone/bin, or -I/home/someone.", "PATH=/bin:~/bin, or -I~."),
+        (r"at C:\Users\Some One\shop and c:/users/someone/x", r"at ~\shop and ~/x"),
+        (r'"C:\\Users\\someone\\x" /c/Users/someone/x /mnt/c/Users/someone', r'"~\\x" ~/x ~'),
+        ("file:///Users/someone/a.html", "file://~/a.html"),
+        ("/home/someone/.claude/projects/-home-someone-shop/a.md", "~/.claude/projects/PROJECT/a.md"),
+        ("cd /srv/shop && cat /srv/shop/src/a.py /srv/shopping/b", "cd . && cat src/a.py /srv/shopping/b"),
+        ("Ask <some.one+x@mail.example.co.uk>: or some@163.com.", "Ask <[redacted]>: or [redacted]."),
+        ("git config user.email someone@example.com", "git config user.email [redacted]"),
+        ("password=4417 for someone@example.com", "password=[redacted] for [redacted]"),
+    ],
+)
+def test_shared_text_names_no_person(text, shared):
+    assert for_sharing(text, "/srv/shop") == shared
+    assert for_sharing(shared, "/srv/shop") == shared
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "git clone git@github.com:shop/web.git or ssh://git@example.com/web",
+        "pnpm add react@18.2.0 @shop/web@latest next@15.0.0-canary.rc vue@3.x",
+        "go install example.com/tool@v1.2.x and logo@2x.png and getty@tty1.service",
+        "ssh -p 22 deploy@build.example.com && scp a deploy@build.example.com:/srv",
+        "Co-Authored-By: Bot <noreply@example.com>",
+        "src/home/page.tsx, https://example.com/home/start, GET /users/7 and /Users/{id}",
+        "/home/linuxbrew/.linuxbrew/bin, /home/$USER/x and $ROOT/home/x",
+    ],
+)
+def test_shared_text_keeps_remotes_versions_and_other_paths(text):
+    assert for_sharing(text) == text

@@ -91,6 +91,16 @@ def redact(text: str) -> str:
     return _TOKEN.sub(_mask_random, _UUID.sub(MARK, text) if "-" in text else text)
 
 
+def for_sharing(text: str, root: str = "") -> str:
+    """Return text that is fit for a committed file or a work item: no secret, home folder or e-mail address.
+
+    Paths inside the project's `root`, if it is given, are written from there.
+    """
+    from sessionwatch.core.redaction_personal import without_addresses, without_homes
+
+    return without_addresses(redact(without_homes(text, root)), MARK)
+
+
 def excerpt(text: str, limit: int) -> str:
     """One safe line of at most `limit` characters."""
     return shorten(redact(text[: limit * 4 + 2000]), limit)
