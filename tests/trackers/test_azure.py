@@ -113,6 +113,8 @@ def test_the_project_comes_from_the_remote_or_else_the_defaults(project, az, rem
         ("ERROR: --organization must be specified.", "az devops configure"),
         ("ERROR: you need to run the login command to setup credentials.", "az login"),
         ("ERROR: TF401347: Invalid tree name given for work item -1", "area_path"),
+        ("ERROR: TF401289: This user lacks the permission to create tags.", "put the tags"),
+        ("ERROR: Connection aborted.", "Check your connection"),
     ],
 )
 def test_a_failure_names_its_remedy(project, az, error, remedy):

@@ -1,6 +1,7 @@
 import re
 import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -178,12 +179,43 @@ def test_labels_and_a_limit_leave_the_rest(project, github):
     assert [item["proposal"] for item in file(project).json["work_items"]] == ["PROP-001", "PROP-004"]
 
 
-def test_a_slow_tracker_does_not_keep_a_review_waiting(project, github, monkeypatch):
-    propose(project)
+def test_a_slow_tracker_gets_one_item_from_a_review_and_keeps_it_no_longer(project, github, monkeypatch):
+    propose(project, "one")
+    propose(project, "two")
     monkeypatch.setattr(filing, "REVIEW_SECONDS", 0)
     assert "files the rest" in file_work_items(Project(project.root), Config(), limit=5).warnings[0]
-    assert github.issues == []
+    assert len(github.issues) == 1
     assert file_work_items(Project(project.root), Config()).items[0].status == "created"
+
+
+def test_the_time_spent_listing_does_not_count_against_a_review(project, github, monkeypatch):
+    propose(project, "one")
+    propose(project, "two")
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(filing, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    github.before["IssueList"] = lambda: setattr(clock, "now", filing.REVIEW_SECONDS + 1)
+    result = file_work_items(Project(project.root), Config(), limit=5)
+    assert [item.status for item in result.items] == ["created", "created"]
+
+
+def test_a_host_without_a_login_is_told_to_log_in(project, github):
+    project.git("remote", "add", "origin", "https://git.example.invalid/acme/shop.git")
+    for name in github.login:
+        del project.env[name]
+    project.env["GH_TOKEN"] = "unused"
+    propose(project)
+    (warning,) = file(project).json["warnings"]
+    assert "Run `gh auth login --hostname HOST`" in warning
+    assert github.requests == []
+
+
+def test_no_home_folder_or_address_is_sent(project, github):
+    propose(project)
+    private = f"{project.root}/src/a.py and /Users/someone/.npmrc of someone@example.com"
+    project.write(PROPOSALS, project.read(PROPOSALS).replace("pip is not used here", private))
+    file(project)
+    assert github.issues[0]["title"] == "instinct: LESSONS.md - src/a.py and ~/.npmrc of [redacted]"
+    assert "someone" not in github.issues[0]["body"]
 
 
 def test_two_runs_at_once_file_once(project, github):

@@ -49,4 +49,7 @@ def _show_drafts(drafts: list[dict[str, str]], as_json: bool) -> None:
     for draft in drafts:
         say(draft["title"], bold=True)
         say(draft["body"])
-    say(f"Would file {counted(len(drafts), 'work item')}, less any that the tracker has." if drafts else _NOTHING)
+    if drafts:
+        say(f"Would file {counted(len(drafts), 'work item')}, less any that the tracker has.")
+    else:
+        say(_NOTHING)

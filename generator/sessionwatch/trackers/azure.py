@@ -10,7 +10,8 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import unquote
 
-from sessionwatch.trackers.client import UNREACHABLE, Client, TrackerError
+from sessionwatch.core.git import ask_git
+from sessionwatch.trackers.client import Client, TrackerError
 from sessionwatch.trackers.drafts import FINGERPRINT, TAGS, Draft, Item
 from sessionwatch.trackers.manifest import Settings
 
@@ -18,13 +19,16 @@ PAGE = 1000  # `az boards query` stops at about this many
 
 _ENVIRONMENT = {"AZURE_EXTENSION_USE_DYNAMIC_INSTALL": "no", "AZURE_CORE_NO_COLOR": "true"}
 _SET_DEFAULTS = "Run `az devops configure --defaults organization=URL project=NAME`."
+_NO_NEW_TAGS = f"You may not create tags. Ask a project member to put the tags {' and '.join(TAGS)} on any item."
 _REMEDIES = {
+    r"TF401289|create tags?\b": _NO_NEW_TAGS,
     r"'(?:boards|devops)' is misspelled|requires the extension": "Run `az extension add --name azure-devops`.",
     r"--org|--project": _SET_DEFAULTS,
     r"login|credentials|authenticat|authoriz|TF400813|\b401\b": "Run `az login`, or set AZURE_DEVOPS_EXT_PAT.",
     r"TF401347|TF200016|VS800075": "Correct area_path and iteration_path under work_items in manifest.yml.",
-    r"connection|timed out": UNREACHABLE,
 }
+_UNREACHABLE = r"connection|timed out"
+_INSTALL = "Install the Azure CLI and its azure-devops extension."
 _REMOTE = re.compile(
     r"(?:dev\.azure|visualstudio)\.com(?::\d+)?[:/]"
     r"(?:v3/[^/\s]+/([^/\s]+)/|[^/\s]+/([^/\s]+)/_git/|(?<=visualstudio\.com/)([^/\s]+)/_git/|\S*?_git/([^/\s]+))"
@@ -35,7 +39,7 @@ class AzureBoards:
     name = "Azure Boards"
 
     def __init__(self, folder: str, settings: Settings) -> None:
-        self.az = Client("az", folder, _ENVIRONMENT, _REMEDIES, "Install the Azure CLI and its azure-devops extension.")
+        self.az = Client("az", folder, _ENVIRONMENT, _REMEDIES, _UNREACHABLE, _INSTALL)
         self.settings = settings
         self.warnings: list[str] = []
 
@@ -71,25 +75,26 @@ class AzureBoards:
 
     @cached_property
     def project(self) -> str:
-        """A query spans the whole organization unless it spells the project out. A path starts with its project."""
+        """The project's name, without which a query spans the whole organization. A path starts with it."""
         path = self.settings.area_path or self.settings.iteration_path
-        if name := re.split(r"[\\/]", path.lstrip("\\/"))[0] or self._project_of_remote():
+        name = re.split(r"[\\/]", path.lstrip("\\/"))[0] or self._project_of_remote()
+        if name:
             return name
-        if default := re.search(r"^project *= *(\S.*)", self.az.run("devops", "configure", "--list"), re.MULTILINE):
+        default = re.search(r"^project *= *(\S.*)", self.az.run("devops", "configure", "--list"), re.MULTILINE)
+        if default:
             return default[1].strip()
         raise TrackerError("Nothing names the Azure DevOps project", _SET_DEFAULTS)
 
     def _project_of_remote(self) -> str:
-        try:
-            remotes = self.az._replace(program="git").run("remote", "-v").splitlines()
-        except TrackerError:
-            return ""
+        remotes = os.fsdecode(ask_git(self.az.folder, "remote", "-v") or b"").splitlines()
         remotes.sort(key=lambda line: not line.startswith("origin\t"))
         found = _REMOTE.search("\n".join(remotes).replace("/DefaultCollection/", "/"))
-        return unquote(next(filter(None, found.groups()))) if found else ""
+        if not found:
+            return ""
+        return unquote(next(filter(None, found.groups())))
 
     def _query(self, after: int) -> list[dict[str, Any]]:
-        """In every state: what a finished item's state is called depends on the project's process."""
+        """Return a page of our items in every state, since each process has its own name for a finished one."""
         project = self.project.replace("'", "''")
         query = (
             "SELECT [System.Id], [System.Title], [System.Description] FROM WorkItems "
@@ -100,7 +105,7 @@ class AzureBoards:
 
 
 def _option(name: str, value: str) -> str:
-    """Joined by `=`, a value may start with a dash. One that starts with `@` would send the file of that name."""
+    """Return the option joined by `=`, so that its value may start with a dash. `@name` would send that file."""
     if value.startswith("@"):
         raise TrackerError(f"`az` would read the {name} {value!r} as a file", "Correct it in manifest.yml.")
     return f"--{name}={value}"

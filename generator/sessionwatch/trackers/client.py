@@ -17,15 +17,19 @@ from sessionwatch.core.redaction import excerpt
 
 TIMEOUT_SECONDS = 30.0
 
-UNREACHABLE = "Check your connection. Inside an agent's sandbox, use your own terminal."
+_UNREACHABLE = "Check your connection. Inside an agent's sandbox, use your own terminal."
 
 
 class TrackerError(SessionwatchError):
-    """`is_general` means that the next call would fail in the same way."""
+    """A tracker refused or failed."""
 
-    def __init__(self, cause: str, remedy: str, *, is_general: bool = True) -> None:
+    def __init__(
+        self, cause: str, remedy: str, *, is_general: bool = True, is_unreachable: bool = False, complaint: str = ""
+    ) -> None:
         super().__init__(f"{cause.rstrip('.')}. {remedy}")
-        self.is_general = is_general
+        self.is_general = is_general  # the next call would fail in the same way
+        self.is_unreachable = is_unreachable
+        self.complaint = complaint  # the program's own words, whole and unredacted: never show them
 
 
 class Client(NamedTuple):
@@ -33,20 +37,24 @@ class Client(NamedTuple):
     folder: str
     environment: dict[str, str]
     remedies: dict[str, str]  # by a pattern that the program's complaint matches
+    unreachable: str  # the pattern of a complaint about the connection
     how_to_install: str
 
     def run(self, *arguments: str, stdin: str = "") -> str:
         code, output, complaint = self._call(arguments, stdin)
         if not code:
             return output
-        cause = f"`{self.program}` failed: {excerpt(complaint or output, 240) or f'exit code {code}'}"
+        said = excerpt(complaint or output, 240) or f"exit code {code}"
+        cause = f"`{self.program}` failed: {said}"
         for pattern, remedy in self.remedies.items():
             if re.search(pattern, complaint, re.IGNORECASE):
-                raise TrackerError(cause, remedy)
-        raise TrackerError(cause, "`sessionwatch doctor` checks the tracker.", is_general=False)
+                raise TrackerError(cause, remedy, complaint=complaint)
+        if re.search(self.unreachable, complaint, re.IGNORECASE):
+            raise TrackerError(cause, _UNREACHABLE, is_unreachable=True)
+        raise TrackerError(cause, "`sessionwatch doctor` checks the tracker.", is_general=False, complaint=complaint)
 
     def records(self, *arguments: str, key: str) -> list[dict[str, Any]]:
-        """The objects in a JSON reply, each with a whole number under `key`. `az` prints nothing for none."""
+        """Return the objects in a JSON reply, each with a whole number under `key`. `az` prints nothing for none."""
         output = self.run(*arguments)
         try:
             reply = json.loads(output.strip() or "[]")
@@ -82,7 +90,7 @@ class Client(NamedTuple):
                 process.wait(TIMEOUT_SECONDS)
             except subprocess.TimeoutExpired:
                 cause = f"`{self.program}` gave no answer in {TIMEOUT_SECONDS:g} seconds"
-                raise TrackerError(cause, UNREACHABLE) from None
+                raise TrackerError(cause, _UNREACHABLE, is_unreachable=True) from None
             finally:
                 _stop(process)
             out.seek(0)
@@ -91,7 +99,10 @@ class Client(NamedTuple):
 
 
 def command_line(executable: str, arguments: tuple[str, ...]) -> list[str] | str:
-    """On Windows `az` is a batch file. Inside quotes, cmd.exe acts only on a quote and on `%`, so neither may pass."""
+    """Return what starts the program.
+
+    On Windows `az` is a batch file. Inside quotes, cmd.exe acts only on a quote and on `%`, so neither may pass.
+    """
     if not executable.lower().endswith((".cmd", ".bat")):
         return [executable, *arguments]
     words = [executable, *(word.replace('"', "'").replace("%", "％").rstrip("\\") for word in arguments)]

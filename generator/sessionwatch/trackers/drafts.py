@@ -7,8 +7,9 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sessionwatch.core.project import Project
-from sessionwatch.core.redaction import excerpt
+from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.startup import digest
+from sessionwatch.core.text import cut_utf16, shorten
 from sessionwatch.lessons.lesson import PROPOSED, REJECTED, RETIRED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.proposals import Proposal
@@ -44,34 +45,37 @@ class Drafts:
     """The project's proposals as they stand at this moment."""
 
     def __init__(self, project: Project) -> None:
+        self.root = project.root
         self.library = Library(project)
         self.lessons = {lesson.proposal: lesson for lesson in self.library if lesson.proposal}
 
     def waiting(self, labels: Collection[str] | None) -> list[Draft]:
-        return [
-            self.draft(proposal)
-            for proposal in self.library.proposals
-            if (proposal.status == PROPOSED if labels is None else proposal.label in labels)
-            and not has_work_item(proposal)
-            and not ((lesson := self._lesson(proposal)) and lesson.status in (REJECTED, RETIRED))
-        ]
+        """Return drafts for the proposals with these labels, or for all that are open, unless they need none."""
+        if labels is None:
+            chosen = [proposal for proposal in self.library.proposals if proposal.status == PROPOSED]
+        else:
+            chosen = [proposal for proposal in self.library.proposals if proposal.label in labels]
+        return [self.draft(proposal) for proposal in chosen if self._needs_item(proposal)]
 
     def draft(self, proposal: Proposal) -> Draft:
-        fields = {"Proposal": f"{proposal.label}: {proposal.title}", **{name: proposal.get(name) for name in _FIELDS}}
-        fields = {name: _plain(value) for name, value in fields.items() if value}
-        subject = fields.get("Diagnostic") or _plain(proposal.title) or proposal.label
-        title = f"instinct: {excerpt(fields.get('Target', 'LESSONS.md'), 80)} - {subject}"
-        return Draft(proposal.label, _fit(title), fields, self.fingerprints(proposal))
+        fields = {"Proposal": self._plain(f"{proposal.label}: {proposal.title}")}
+        for name in _FIELDS:
+            if proposal.get(name):
+                fields[name] = self._plain(proposal.get(name))
+        subject = fields.get("Diagnostic") or self._plain(proposal.title) or proposal.label
+        title = f"instinct: {shorten(fields.get('Target', 'LESSONS.md'), 80)} - {subject}"
+        return Draft(proposal.label, cut_utf16(title, MAX_TITLE_UNITS), fields, self.fingerprints(proposal))
 
     def fingerprints(self, proposal: Proposal) -> tuple[str, ...]:
-        """From the lesson's id, which teammates share and rewording keeps. Another tool's proposal has only text."""
-        lesson = self._lesson(proposal)
+        """Return hashes of the lesson's ids, which teammates share. Another tool's proposal has only its text."""
         keys = [proposal.lesson or _gist(proposal.get("Pattern") or proposal.title or proposal.label)]
-        keys += [lesson.id, *lesson.texts("aliases")] if lesson else []
+        lesson = self._lesson(proposal)
+        if lesson:
+            keys += [lesson.id, *lesson.texts("aliases")]
         return tuple(digest(key, 12) for key in dict.fromkeys(keys))
 
     def duplicate(self, draft: Draft, items: Iterable[Item]) -> Item | None:
-        """An item with its fingerprint or, unless that belongs to another of our proposals, with its title."""
+        """Return an item with its fingerprint or, unless that belongs to another of our proposals, with its title."""
         namesakes = []
         for item in items:
             marks = set(_FINGERPRINTS.findall(item.body))
@@ -79,29 +83,33 @@ class Drafts:
                 return item
             if _gist(item.title) == _gist(draft.title):
                 namesakes.append((item, marks))
-        ours = (
-            {mark for proposal in self.library.proposals for mark in self.fingerprints(proposal)} if namesakes else ()
-        )
+        if not namesakes:
+            return None
+        ours: set[str] = set()
+        for proposal in self.library.proposals:
+            ours.update(self.fingerprints(proposal))
         return next((item for item, marks in namesakes if marks.isdisjoint(ours)), None)
 
+    def _needs_item(self, proposal: Proposal) -> bool:
+        lesson = self._lesson(proposal)
+        if lesson and lesson.status in (REJECTED, RETIRED):
+            return False
+        return not has_work_item(proposal)
+
     def _lesson(self, proposal: Proposal) -> Lesson | None:
-        return self.library.get(proposal.lesson) if proposal.lesson else self.lessons.get(proposal.label)
+        if proposal.lesson:
+            return self.library.get(proposal.lesson)
+        return self.lessons.get(proposal.label)
+
+    def _plain(self, markdown: str) -> str:
+        """Return a field without the one escape that proposals.md adds, and without what must not be sent."""
+        text = markdown[: MAX_FIELD_CHARS * 5].replace("\\<", "<")
+        text = re.sub(r"[\x00-\x08\x0e-\x1f\x7f]", "", text)  # a control character could end an argument
+        return shorten(for_sharing(text, self.root), MAX_FIELD_CHARS)
 
 
 def has_work_item(proposal: Proposal) -> bool:
     return proposal.get("Work item").lower() not in ("", "none", "-")
-
-
-def _plain(markdown: str) -> str:
-    """Undoes the one escape that proposals.md adds. A control character could end an argument."""
-    return excerpt(re.sub(r"[\x00-\x08\x0e-\x1f\x7f]", "", markdown.replace("\\<", "<")), MAX_FIELD_CHARS)
-
-
-def _fit(title: str) -> str:
-    units = title.encode("utf-16-le", "replace")
-    if len(units) <= 2 * MAX_TITLE_UNITS:
-        return title
-    return units[: 2 * (MAX_TITLE_UNITS - 1)].decode("utf-16-le", "ignore").rstrip() + "…"
 
 
 def _gist(text: str) -> str:

@@ -14,6 +14,7 @@ from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import Lock, require_inside
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
+from sessionwatch.formats.markdown import Warn
 from sessionwatch.lessons.lesson import PROPOSED
 from sessionwatch.lessons.proposals import WORK_ITEM_CREATED
 from sessionwatch.trackers.azure import AzureBoards
@@ -24,7 +25,7 @@ from sessionwatch.trackers.manifest import GITHUB, read_settings
 
 CREATED, DUPLICATE, FAILED = "created", "duplicate", "failed"
 WAIT_SECONDS = 20.0  # for another command that is filing
-REVIEW_SECONDS = 30.0  # after this long, a run with a limit starts no further item
+REVIEW_SECONDS = 30.0  # after filing for this long, a run with a limit starts no further item
 
 _RETRY = "Then run `sessionwatch work-items`."
 
@@ -51,11 +52,15 @@ class Filing:
             self.warnings.append(message)
 
 
-def find_tracker(project: Project, config: Config) -> Tracker | None:
-    settings = read_settings(project) if config.work_items else None
+def find_tracker(project: Project, config: Config, warn: Warn | None = None) -> Tracker | None:
+    if not config.work_items:
+        return None
+    settings = read_settings(project, warn)
     if settings is None:
         return None
-    return GitHub(project.root, settings) if settings.provider == GITHUB else AzureBoards(project.root, settings)
+    if settings.provider == GITHUB:
+        return GitHub(project.root, settings)
+    return AzureBoards(project.root, settings)
 
 
 def file_work_items(
@@ -63,15 +68,16 @@ def file_work_items(
 ) -> Filing:
     """File these proposals, or all that are waiting. Call it without the project's lock."""
     filing = Filing()
-    deadline = time.monotonic() + (float("inf") if limit is None else REVIEW_SECONDS)
+    if labels is not None and not labels:
+        return filing
     try:
-        tracker = find_tracker(project, config) if labels is None or labels else None
+        tracker = find_tracker(project, config, filing.warn)
         if tracker and Drafts(project).waiting(labels):
             require_inside(project.root, project.proposals)
             local_state.prepare(project)
             # A lock of its own, so that two runs cannot file twice and other commands need not wait for the network.
             with Lock(os.path.join(project.private, "work-items.lock"), WAIT_SECONDS):
-                _file_all(project, tracker, Drafts(project).waiting(labels), limit, deadline, filing)
+                _file_all(project, tracker, Drafts(project).waiting(labels), limit, filing)
             filing.warnings += tracker.warnings
     except (SessionwatchError, OSError) as error:
         filing.warn(f"Work items were not filed: {error} {_RETRY}")
@@ -79,7 +85,7 @@ def file_work_items(
 
 
 def preview_work_items(project: Project, config: Config) -> list[dict[str, str]]:
-    """The text that would be sent for each waiting proposal. The tracker is not asked, so duplicates are among them."""
+    """Return the text for each waiting proposal. The tracker is not asked, so duplicates are among them."""
     tracker = find_tracker(project, config)
     if tracker is None:
         return []
@@ -88,7 +94,7 @@ def preview_work_items(project: Project, config: Config) -> list[dict[str, str]]
 
 
 def check_login(project: Project, config: Config) -> tuple[bool, str] | None:
-    """Whether the tracker answers to us, and a sentence that says so or gives the remedy. None without a tracker."""
+    """Return whether the tracker answers us, with a sentence that says so or the remedy. None without a tracker."""
     try:
         tracker = find_tracker(project, config)
         if tracker is None:
@@ -99,15 +105,14 @@ def check_login(project: Project, config: Config) -> tuple[bool, str] | None:
     return True, f"Logged in to {tracker.name}, and this project's work items can be read."
 
 
-def _file_all(
-    project: Project, tracker: Tracker, waiting: list[Draft], limit: int | None, deadline: float, filing: Filing
-) -> None:
+def _file_all(project: Project, tracker: Tracker, waiting: list[Draft], limit: int | None, filing: Filing) -> None:
     batch = waiting[:limit]
     try:
         known = tracker.items() if batch else []
+        started = time.monotonic()  # only now, or a repository that is slow to list would never get an item
         drafts = Drafts(project)
         for draft in batch:
-            if time.monotonic() > deadline:
+            if limit is not None and filing.items and time.monotonic() - started > REVIEW_SECONDS:
                 break
             duplicate = drafts.duplicate(draft, known)
             item = duplicate or _create(tracker, draft, filing)
@@ -118,12 +123,13 @@ def _file_all(
     except TrackerError as error:
         filing.items += [WorkItem(draft.label, FAILED) for draft in batch[len(filing.items) :]]
         filing.warn(f"Work items were not filed: {error} {_RETRY}")
-    if left := len(waiting) - len(filing.items):
+    left = len(waiting) - len(filing.items)
+    if left:
         filing.warn(f"{counted(left, 'proposal')} not filed yet. `sessionwatch work-items` files the rest.")
 
 
 def _create(tracker: Tracker, draft: Draft, filing: Filing) -> Item | None:
-    """None if the tracker refuses this one item, which must not hold up the others."""
+    """Create the item. Return None if the tracker refuses this one item, which must not hold up the others."""
     try:
         return tracker.create(draft)
     except TrackerError as error:
@@ -135,7 +141,7 @@ def _create(tracker: Tracker, draft: Draft, filing: Filing) -> Item | None:
 
 
 def _record(project: Project, draft: Draft, item: Item) -> None:
-    """The file is read again: meanwhile someone may have edited it, decided on the proposal or renumbered it."""
+    """Note the item in proposals.md, read anew: someone may have edited, decided or renumbered it meanwhile."""
     with local_state.lock(project):
         drafts = Drafts(project)
         for proposal in drafts.library.proposals:

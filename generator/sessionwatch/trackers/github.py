@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import re
 
-from sessionwatch.trackers.client import UNREACHABLE, Client, TrackerError
+from sessionwatch.trackers.client import Client, TrackerError
 from sessionwatch.trackers.drafts import FINGERPRINT, TAGS, Draft, Item
 from sessionwatch.trackers.manifest import Settings
 
@@ -14,13 +16,15 @@ MAX_SEARCH_RESULTS = 1000  # GitHub's limit
 _ENVIRONMENT = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0"}
 _OR_OFF = 'or set "work_items": false in observations/config.json.'
 _REMEDIES = {
+    r"known GitHub host": f"Run `gh auth login --hostname HOST` for the host of your remote, {_OR_OFF}",
     r"git remotes|not a git repo|resolve to a Repository|set-default": f"Run `gh repo set-default`, {_OR_OFF}",
     r"gh auth login|HTTP 401|bad credentials": "Run `gh auth login`.",
     r"disabled issues|archived": f"Turn the repository's issues on, {_OR_OFF}",
     r"rate limit|too quickly": "Wait a few minutes.",
     r"HTTP 403|not accessible|scopes": "Run `gh auth login` with an account that may open issues there.",
-    r"error connecting|dial tcp|proxyconnect|timeout|HTTP 5\d\d": UNREACHABLE,
 }
+_UNREACHABLE = r"error connecting|dial tcp|proxyconnect|timeout|HTTP 5\d\d"
+_INSTALL = f"Install it from https://cli.github.com, {_OR_OFF}"
 # A code span; a word that would notify a person or link an issue; a character that Markdown acts on.
 _MARKUP = re.compile(
     r"(?P<code>(?<!`)(?P<ticks>`+)(?!`).+?(?<!`)(?P=ticks)(?!`))"
@@ -33,7 +37,7 @@ class GitHub:
     name = "GitHub"
 
     def __init__(self, folder: str, settings: Settings) -> None:
-        self.gh = Client("gh", folder, _ENVIRONMENT, _REMEDIES, f"Install it from https://cli.github.com, {_OR_OFF}")
+        self.gh = Client("gh", folder, _ENVIRONMENT, _REMEDIES, _UNREACHABLE, _INSTALL)
         self.labels = list(dict.fromkeys(filter(None, (*TAGS, settings.team_label))))
         self.warnings: list[str] = []
 
@@ -41,8 +45,9 @@ class GitHub:
         self._list(1)
 
     def items(self) -> list[Item]:
-        """Filtering by label would go through search, which lags, and miss issues whose labels GitHub dropped.
+        """Return the issues that may be ours.
 
+        Filtering by label would go through search, which lags, and miss issues whose labels GitHub dropped.
         So the newest issues are read whole, and only a repository with more than that is searched for the rest.
         """
         found = self._list(NEWEST)
@@ -66,18 +71,19 @@ class GitHub:
 
     def _list(self, most: int, *filters: str) -> list[Item]:
         options = ("--state", "all", "--limit", str(most), "--json", "number,url,title,body", *filters)
-        return [
-            Item(f"#{issue['number']}", *(str(issue.get(key) or "") for key in ("url", "title", "body")))
-            for issue in self.gh.records("issue", "list", *options, key="number")
-        ]
+        found = []
+        for issue in self.gh.records("issue", "list", *options, key="number"):
+            url, title, body = (str(issue.get(key) or "") for key in ("url", "title", "body"))
+            found.append(Item(f"#{issue['number']}", url, title, body))
+        return found
 
     def _create(self, title: str, body: str, may_add: set[str]) -> str:
-        """`gh` files nothing while a label is missing, and names the first that is."""
+        """Create the issue. `gh` files nothing while a label is missing, and names the first that is."""
         labels = [f"--label={_as_csv(label)}" for label in self.labels]
         try:
             return self.gh.run("issue", "create", f"--title={title}", "--body-file", "-", *labels, stdin=body)
         except TrackerError as error:
-            missing = next((label for label in self.labels if f"'{label}' not found" in str(error)), None)
+            missing = next((label for label in self.labels if f"'{label}' not found" in error.complaint), None)
             if missing is None:
                 raise
         if missing not in may_add or not self._add_label(missing):
@@ -89,25 +95,33 @@ class GitHub:
         try:
             self.gh.run("label", "create", "--color=5319e7", "--", label)
         except TrackerError as error:
-            if UNREACHABLE in str(error):
+            if error.is_unreachable:
                 raise
-            return "already exists" in str(error)
+            return "already exists" in error.complaint
         return True
 
 
 def as_text(line: str) -> str:
-    """Markdown that shows `line` as it is written, notifies nobody and loads nothing. Code spans stay code."""
+    """Return Markdown that shows `line` as written, notifies nobody and loads nothing. Code spans stay code."""
     pieces: list[str] = []
     done = 0
     for match in _MARKUP.finditer(line):
-        piece = match["code"] or (f"`{match['word']}`" if match["word"] else f"\\{match[0]}")
+        if match["code"]:
+            piece = match["code"]
+        elif match["word"]:
+            piece = f"`{match['word']}`"
+        else:
+            piece = f"\\{match[0]}"
         gap = line[done : match.start()]
-        touches = not gap and pieces and pieces[-1].endswith("`") and piece.startswith("`")
-        pieces.append((" " if touches else gap) + piece)
+        if not gap and pieces and pieces[-1].endswith("`") and piece.startswith("`"):
+            gap = " "  # two code spans that touch would read as one
+        pieces.append(gap + piece)
         done = match.end()
     return "".join(pieces) + line[done:]
 
 
 def _as_csv(label: str) -> str:
-    """`gh` splits a label at its commas."""
-    return '"' + label.replace('"', '""') + '"' if re.search('[,"]', label) else label
+    """Return the label as one field of CSV, since `gh` splits a label at its commas."""
+    row = io.StringIO()
+    csv.writer(row, lineterminator="").writerow([label])
+    return row.getvalue()

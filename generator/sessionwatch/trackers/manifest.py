@@ -8,17 +8,16 @@ from typing import Any, NamedTuple
 from sessionwatch.core.errors import BadFileError, ConflictError, Problem, did_you_mean
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import redact
-from sessionwatch.core.text import read_text
+from sessionwatch.core.text import read_bytes, read_lossy
+from sessionwatch.formats.markdown import Warn, decode_markdown
+from sessionwatch.formats.spelling import Spellings
 from sessionwatch.formats.yamlfile import locate, parse_yaml
 from sessionwatch.lessons.lessons_md import first_file
 
 GITHUB, AZURE_DEVOPS = PROVIDERS = ("github", "azure_devops")
 
 _OFF = ("false", "no", "off", "none")
-_SPELLINGS = {
-    name.replace("_", ""): name
-    for name in ("work_items", "provider", *PROVIDERS, "team_label", "area_path", "iteration_path")
-}
+_SPELLINGS = Spellings(("work_items", "provider", *PROVIDERS, "team_label", "area_path", "iteration_path"))
 
 
 class Settings(NamedTuple):
@@ -29,43 +28,48 @@ class Settings(NamedTuple):
 
 
 def read_manifest(project: Project) -> dict[str, Any]:
-    """The whole manifest; empty if there is none. The tracker's keys come back in their usual spelling."""
+    """Return the whole manifest, empty if there is none, with the tracker's keys in their usual spelling."""
     return manifest_at(_path(project))
 
 
-def read_settings(project: Project) -> Settings | None:
-    return settings_at(_path(project))
+def read_settings(project: Project, warn: Warn | None = None) -> Settings | None:
+    return settings_at(_path(project), warn)
 
 
 def manifest_at(path: str) -> dict[str, Any]:
-    return dict(_respelt(_parse(read_text(path, guess=True), path)))
+    return dict(_respelt(_parse(_read(path, None), path)))
 
 
-def settings_at(path: str) -> Settings | None:
-    """None if the manifest asks for no work items. A fault in such a manifest is not ours to mention."""
-    text = read_text(path, guess=True)
-    if not re.search(r"^[^#\n]*work[ _-]?items", text, re.IGNORECASE | re.MULTILINE):
+def settings_at(path: str, warn: Warn | None = None) -> Settings | None:
+    """Return None if the manifest asks for no work items. A fault in such a manifest is not ours to mention."""
+    if not re.search(r"^[^#\n]*work[ _-]?items", read_lossy(path), re.IGNORECASE | re.MULTILINE):
         return None
+    text = _read(path, warn)
     document = _parse(text, path)
     section = _respelt(document).get("work_items")
     if not section or _is_off(section):
         return None
 
     def fault(cause: str, remedy: str) -> BadFileError:
-        key = next(key for key in document if _spelling(key) == "work_items")
+        key = next(key for key in document if _SPELLINGS.of(key) == "work_items")
         return BadFileError(Problem(path, locate(document, [key], text), cause, remedy))
 
     if not isinstance(section, dict) or section.get("provider") is None:
         raise fault("work_items names no provider", "Indent `provider: github` or `provider: azure_devops` under it.")
     if _is_off(section["provider"]):
         return None
-    provider = _spelling(str(section["provider"]))
+    provider = _SPELLINGS.of(str(section["provider"]))
     if provider not in PROVIDERS:
         raise fault(f"work_items.provider cannot be {provider!r}", did_you_mean(provider, PROVIDERS))
     options = section.get(provider) or {}
     if not isinstance(options, dict) or any(isinstance(options.get(name), (dict, list)) for name in Settings._fields):
         raise fault(f"work_items.{provider} is malformed", "Indent its settings under it, each as `name: text`.")
     return Settings(provider, *(_text(options.get(name)) for name in Settings._fields[1:]))
+
+
+def _read(path: str, warn: Warn | None) -> str:
+    """Return the text. Another tool owns the file, so its encoding is guessed if need be, and `warn` is told."""
+    return decode_markdown(read_bytes(path) or b"", path, warn or (lambda _: None))
 
 
 def _path(project: Project) -> str:
@@ -86,16 +90,11 @@ def _parse(text: str, path: str) -> dict[str, Any]:
 def _respelt(value: Any, depth: int = 3) -> Any:
     if not depth or not isinstance(value, dict):
         return value
-    return {_spelling(key): _respelt(item, depth - 1) for key, item in value.items()}
-
-
-def _spelling(word: Any) -> Any:
-    """`Work-Items` and `AzureDevOps` as we spell them; any other word as it is."""
-    return _SPELLINGS.get(re.sub(r"[\s_-]", "", str(word).lower()), word)
+    return {_SPELLINGS.of(key): _respelt(item, depth - 1) for key, item in value.items()}
 
 
 def _text(value: object) -> str:
-    """Fit to be sent as an argument."""
+    """Return the value as text that is fit to be sent as an argument."""
     return redact(" ".join(re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", str(value or "")).split()))
 
 
