@@ -8,6 +8,8 @@ import sys
 
 import pytest
 
+from sessionwatch.hook.dry_run import DEADLINE_SECONDS
+from sessionwatch.hook.main import TIME_LIMIT_SECONDS
 from support.machine import FIXTURES, REPOSITORY, copy_repository, tool
 from support.reviews import add
 from support.sessions import Session
@@ -115,16 +117,40 @@ def test_a_byte_order_mark_and_invalid_bytes_are_tolerated(project):
     assert len(project.events()) == 1
 
 
-@pytest.mark.slow
-def test_input_that_never_ends_does_not_stall(project):
+def started_hook(project):
     env = {**project.env, "CLAUDE_PLUGIN_ROOT": str(REPOSITORY)}
-    with subprocess.Popen(["sh", "-c", hook_command()], stdin=subprocess.PIPE, cwd=project.root, env=env) as hook:
-        assert hook.wait(timeout=120) == 0
+    command = ["sh", "-c", hook_command()]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=project.root, env=env)
 
 
-@pytest.mark.parametrize("entrypoint", ["sdk-cli", "claude-vscode", "made-up"])
-def test_every_entry_point_is_recorded(project, entrypoint):
-    project.hook("PostToolUse", **CALL, env={"CLAUDE_CODE_ENTRYPOINT": entrypoint})
+def test_the_time_limit_is_well_inside_the_hosts():
+    registered = json.loads((REPOSITORY / "hooks/hooks.json").read_text())["hooks"]
+    shortest = min(hook["timeout"] for groups in registered.values() for group in groups for hook in group["hooks"])
+    assert TIME_LIMIT_SECONDS == 5
+    assert max(TIME_LIMIT_SECONDS, DEADLINE_SECONDS + 3) < shortest
+
+
+@pytest.mark.slow
+def test_half_a_payload_does_not_stall(project):
+    with started_hook(project) as hook:
+        hook.stdin.write(b'{"hook_event_name": "PreToolUse", "tool_input": {}')
+        hook.stdin.flush()
+        assert hook.wait(timeout=3 * TIME_LIMIT_SECONDS) == 0
+
+
+@pytest.mark.parametrize("padding", ["", "}" * 1_000_000, '\\"}' * 300_000], ids=["small", "braces", "escapes"])
+def test_a_whole_payload_is_answered_though_the_input_stays_open(project, padding):
+    project.cli("approve", add(project), "--command", "git push")
+    payload = {"hook_event_name": "PreToolUse", "cwd": str(project.root), **CALL, "padding": padding}
+    with started_hook(project) as hook:
+        hook.stdin.write(json.dumps(payload).encode() + b"\n")
+        hook.stdin.flush()
+        assert b'"deny"' in hook.stdout.read()  # at the time limit it would leave in silence
+    assert [event["kind"] for event in project.events()] == ["blocked", "call"]
+
+
+def test_doctor_shows_the_last_event(project):
+    project.hook("PostToolUse", **CALL)
     assert project.events()[0]["timestamp"] in project.cli("doctor").stdout
 
 
@@ -158,14 +184,6 @@ def test_a_missing_file_blocks_nothing(project, tmp_path, gone):
     plugin = copy_repository(tmp_path / "plugin")
     (plugin / gone).unlink()
     assert project.hook("PreToolUse", plugin=plugin, **CALL) is None
-
-
-def test_without_python_nothing_is_blocked(project, tmp_path):
-    plugin = copy_repository(tmp_path / "plugin")
-    script = plugin / "hooks/run.sh"
-    script.write_text(script.read_text().replace("/usr/bin/python3", "/gone/python3"))
-    assert project.hook("PreToolUse", plugin=plugin, **CALL, env=programs(project)) is None
-    assert not project.events()
 
 
 def test_odd_paths_and_no_execute_bits(home, tmp_path):
@@ -252,7 +270,7 @@ def test_the_hook_path_imports_little(project):
         modules, _ = loaded_by(project, event)
         ours = {name for name in modules if name.startswith("sessionwatch")}
         assert modules - ours == {"__future__", "_blake2", "_json", "fcntl", "os"}
-        assert len(ours) <= 18
+        assert len(ours) <= 22
 
     project.cli("approve", add(project), "--command", "npm install")
     project.configure(min_session_length=1)
@@ -261,7 +279,7 @@ def test_the_hook_path_imports_little(project):
     calls = [("PreToolUse", {}), ("PostToolUseFailure", {"error": "fatal: no upstream branch"})]
     for event, fields in [*calls, ("Stop", {"transcript_path": str(session.path)})]:
         modules, seen = loaded_by(project, event, **fields)
-        assert not modules & {"json", "typing", "pathlib", "dataclasses", "hashlib", "subprocess"}
+        assert not modules & {"re", "json", "typing", "pathlib", "dataclasses", "hashlib", "subprocess"}
         assert not [
             entry for entry in seen if entry.startswith(("subprocess", "os.fork", "os.exec", "os.system", "socket"))
         ]

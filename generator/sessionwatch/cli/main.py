@@ -14,6 +14,7 @@ import typer
 from sessionwatch import __version__
 from sessionwatch.cli.output import complain, examples, say
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.startup import PREVIEW_VARIABLE, loads
 
 # Each module has a typer `app`. It imports the code behind a command inside that command, so that `--help` is quick.
 GROUPS = "demo scan review lessons decide report sync validate team imports work_items install doctor".split()
@@ -54,11 +55,18 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     gc.set_threshold(100_000)  # commands build many objects and few cycles; frequent collections only cost time
     try:
-        build_app()(prog_name="sessionwatch")
+        build_app()(args=_previewed_approval(), prog_name="sessionwatch")
     except SessionwatchError as error:
         _fail(error, error.exit_code)
     except OSError as error:
         _fail(f"{error.filename or os.getcwd()}: {error.strerror}. Check the path, its permissions and the disk.", 1)
+
+
+def _previewed_approval() -> list[str] | None:
+    """Return the dry run that a hook has asked for in place of the command line, if one has."""
+    if PREVIEW_VARIABLE not in os.environ:
+        return None
+    return ["approve", "--dry-run", "--json", *loads(os.environ[PREVIEW_VARIABLE])]
 
 
 def _fail(message: object, exit_code: int) -> None:

@@ -13,12 +13,18 @@ import sys
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from hashlib import blake2b
+    from io import RawIOBase
     from typing import Any
 else:
     try:
         from _blake2 import blake2b
     except ImportError:
         from hashlib import blake2b
+
+# Holds, as JSON, the arguments of an approval whose dry run a hook wants. See hook/dry_run.py.
+PREVIEW_VARIABLE = "SESSIONWATCH_PREVIEW"
+
+_CHUNK_BYTES = 64 * 1024
 
 
 class _DecoderSettings:
@@ -31,7 +37,7 @@ class _DecoderSettings:
 
 
 def loads(text: str) -> Any:
-    """Like `json.loads`."""
+    """Return what `json.loads` would."""
     try:
         from _json import make_scanner
 
@@ -45,27 +51,62 @@ def loads(text: str) -> Any:
     return json.loads(text)
 
 
-def dumps(value: object) -> str:
-    """Like `json.dumps` with compact separators."""
-    try:
-        from _json import encode_basestring_ascii, make_encoder
+def read_json(stream: RawIOBase) -> Any:
+    """Return a JSON object as soon as it is whole, since a host may leave the stream open after it."""
+    data = bytearray()
+    scanned = quotes = 0
+    has_tried = False
+    while chunk := stream.read(_CHUNK_BYTES):
+        data += chunk
+        if not chunk.rstrip().endswith(b"}"):
+            continue
+        if has_tried:  # a long text that is full of braces must not be parsed anew after every chunk
+            quotes += data[scanned:].replace(b"\\\\", b"").replace(b'\\"', b"").count(b'"')
+            scanned = len(data)
+        if quotes % 2 == 0:
+            try:
+                return _decoded(data)
+            except ValueError:
+                has_tried = True
+    return _decoded(data)
 
-        encode = make_encoder(None, str, encode_basestring_ascii, None, ":", ",", False, False, True)
+
+def _decoded(data: bytearray) -> Any:
+    return loads(data.decode("utf-8", "replace").removeprefix("\ufeff"))
+
+
+def dumps(value: object) -> str:
+    """Return what `json.dumps` would with compact separators."""
+    return _encoded(value, ",", ":", ensure_ascii=True)
+
+
+def spaced_dumps(value: object, *, ensure_ascii: bool = True) -> str:
+    """Return what `json.dumps` would."""
+    return _encoded(value, ", ", ": ", ensure_ascii=ensure_ascii)
+
+
+def _encoded(value: object, comma: str, colon: str, *, ensure_ascii: bool) -> str:
+    try:
+        from _json import encode_basestring, encode_basestring_ascii, make_encoder
+
+        quote = encode_basestring_ascii if ensure_ascii else encode_basestring
+        encode = make_encoder(None, str, quote, None, colon, comma, False, False, True)
         return "".join(encode(value, 0))
     except (ImportError, TypeError):
         import json
 
-        return json.dumps(value, separators=(",", ":"), default=str)
+        return json.dumps(value, separators=(comma, colon), ensure_ascii=ensure_ascii, default=str)
 
 
 def digest(data: str | bytes, length: int = 12) -> str:
-    """A hash in `length` hex digits. Stored files depend on it, so it never changes."""
-    raw = data.encode("utf-8", "replace") if isinstance(data, str) else data
-    return blake2b(raw, digest_size=16).hexdigest()[:length]
+    """Return a hash in `length` hex digits. Stored files depend on it, so it never changes."""
+    if isinstance(data, str):
+        data = data.encode("utf-8", "replace")
+    return blake2b(data, digest_size=16).hexdigest()[:length]
 
 
 def give_up_after(seconds: int) -> None:
-    """End the process quietly if it is still running by then, as when a host never closes our input."""
+    """End the process quietly if it is still running by then, as when a host sends only half a payload."""
     if sys.platform != "win32":  # there the host's own time-out does it
         try:
             import _signal as signal  # type: ignore[import-not-found, unused-ignore]

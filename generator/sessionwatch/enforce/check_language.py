@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from sessionwatch.enforce import kinds
+from sessionwatch.enforce.kinds import are_texts
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
@@ -30,7 +33,7 @@ else:
     Check = Conditions = dict
 
 COMMAND, EDIT, SKILL, TOOL, PROMPT, ERROR, FINISH = "command", "edit", "skill", "tool", "prompt", "error", "finish"
-REMIND, HOLD, ASK, DENY = STRENGTHS = ("remind", "hold", "ask", "deny")  # weakest first
+REMIND, HOLD, ASK, DENY = STRENGTHS = kinds.STRENGTHS
 
 # Each moment, with the strengths that it can have.
 MOMENTS: dict[str, tuple[str, ...]] = {
@@ -90,16 +93,6 @@ def is_usable(check: Any) -> bool:
     if check["at"] == FINISH:
         return bool(check.get("if")) and "match" not in check
     return are_texts(check.get("match"))
-
-
-def are_texts(value: object) -> bool:
-    """Say whether `value` is a list of strings, none of them empty."""
-    if type(value) is not list:
-        return False
-    for item in value:  # noqa: SIM110, a generator costs three times as much
-        if type(item) is not str or not item:
-            return False
-    return True
 
 
 def _are_conditions(conditions: object, keys: frozenset[str]) -> bool:

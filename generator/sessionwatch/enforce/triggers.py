@@ -1,63 +1,171 @@
-"""rules.json: approved guards and recalls, compiled from the store so that a hook needs no YAML.
+"""Read rules.json and checks.json: what was approved, compiled from the store so that a hook needs no YAML.
 
-Each rule has `lesson` and `as`, and then by its kind:
-
-    guard    text, commands and paths, ask, once
-    recall   text, signatures
-    scope    paths: says nothing, and only lets the log note that a lesson's files were touched
+An entry that is malformed, or that only a later release could understand, is left out. The others still act.
 """
 
 from __future__ import annotations
 
 import os
 
-from sessionwatch.core.errors import BadFileError, Problem
-from sessionwatch.core.jsonfile import parse_json
-from sessionwatch.core.text import read_text
+from sessionwatch.core import startup
+from sessionwatch.enforce.kinds import CHECK, GUARD, RECALL, SCOPE, kind_named
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Iterator
+    from typing import Any, TypedDict
 
+    from sessionwatch.core.errors import Problem
     from sessionwatch.core.project import Project
+    from sessionwatch.enforce.check_language import Check
 
-    Rule = dict[str, Any]
+    _Named = TypedDict("_Named", {"lesson": str, "as": str})
+
+    class Trigger(_Named, total=False):
+        """One entry of either file. Each kind's `KEYS` says which of these it may have."""
+
+        text: str  # what the model or the person is told
+        commands: list[str]  # a guard's prefixes
+        paths: list[str]  # a guard's or a scope's globs
+        ask: bool
+        once: bool
+        signatures: list[str]  # a recall's errors
+        check: Check
+
+else:
+    Trigger = dict
+
+__all__ = ["CHECK", "GUARD", "RECALL", "SCOPE", "VERSION", "Trigger", "TriggerFiles", "load_triggers"]
 
 VERSION = 1
-GUARD, RECALL, SCOPE = "guard", "recall", "scope"
-_REMEDY = "Until it is mended no guard or recall works. Run `sessionwatch sync` to make it anew."
+RULES, CHECKS = "rules", "checks"  # each file's name, and the key of its list
+
+_KINDS_IN = {RULES: (GUARD, RECALL, SCOPE), CHECKS: (CHECK,)}
+_MAX_PLAIN_BYTES = 4 * 1024 * 1024
+_REMAKE = "Run `sessionwatch sync` to make it anew."
+_UPDATE = "It needs a newer release: update sessionwatch."
 
 
-def load_rules(project: Project) -> list[Rule]:
-    if not os.path.exists(project.rules):
+class TriggerFiles:
+    """The triggers that act, from those of these files that exist, and why any others do not.
+
+    A worktree may have been made before a lesson was approved, so several checkouts' files can be in force. Where
+    two deliver a lesson in the same way, the version in the earlier file holds.
+    """
+
+    def __init__(self, paths: list[str]) -> None:
+        self.triggers: list[Trigger] = []
+        self.problems: list[Problem] = []
+        self.newer: list[Problem] = []
+        for path in filter(os.path.exists, paths):
+            found = list(self._usable(path, os.path.basename(path).removesuffix(".json")))
+            if self.triggers:
+                nearer = {(trigger["lesson"], trigger["as"]) for trigger in self.triggers}
+                found = [trigger for trigger in found if (trigger["lesson"], trigger["as"]) not in nearer]
+            self.triggers += found
+
+    def _usable(self, path: str, name: str) -> Iterator[Trigger]:
+        kinds = _KINDS_IN[name]
+        for number, entry in enumerate(self._entries(path, name), 1):
+            if type(entry) is not dict or type(entry.get("lesson")) is not str or type(entry.get("as")) is not str:
+                self.problems.append(_problem(path, f"entry {number} is malformed, and does not act", _REMAKE))
+            elif entry["as"] in kinds and kind_named(entry["as"]).can_act_on(entry):
+                yield entry  # type: ignore[misc]
+            elif is_newer(entry, name):
+                cause = f"entry {number} has a kind or key that this release does not know, and does not act"
+                self.newer.append(_problem(path, cause, _UPDATE))
+            else:
+                self.problems.append(_problem(path, f"entry {number} is malformed, and does not act", _REMAKE))
+
+    def _entries(self, path: str, name: str) -> list[Any]:
+        document = _plain_json(path)
+        if document is None:
+            from sessionwatch.core.errors import BadFileError
+
+            try:
+                document = _edited_json(path)
+            except BadFileError as error:
+                self.problems += error.problems
+                return []
+        if isinstance(document, dict) and type(document.get("version")) is int and document["version"] > VERSION:
+            self.newer.append(_problem(path, "is of a later version, so nothing in it acts", _UPDATE))
+            return []
+        if isinstance(document, dict) and document.get("version") == VERSION and type(document.get(name)) is list:
+            return list(document[name])
+        self.problems.append(_problem(path, f"holds no list of {name}, so nothing in it acts", _REMAKE))
         return []
-    text = read_text(project.rules)
+
+
+def load_triggers(project: Project) -> list[Trigger]:
+    """Return the triggers that act in this project."""
+    return _files_of(project).triggers
+
+
+def trigger_problems(project: Project) -> list[Problem]:
+    """Return what is broken in the two files."""
+    return _files_of(project).problems
+
+
+def newer_triggers(project: Project) -> list[Problem]:
+    """Return a problem for each entry that needs a later release."""
+    return _files_of(project).newer
+
+
+def is_newer(entry: object, name: str) -> bool:
+    """Say whether an entry of the file RULES or CHECKS has a kind or key that only a later release could know."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("as"), str):
+        return False
+    return entry["as"] not in _KINDS_IN[name] or kind_named(entry["as"]).is_newer(entry)
+
+
+def file_of(trigger: Trigger) -> str:
+    """Return RULES or CHECKS: the file in which a trigger belongs."""
+    return RULES if trigger["as"] in _KINDS_IN[RULES] else CHECKS
+
+
+def _files_of(project: Project) -> TriggerFiles:
+    return TriggerFiles([project.rules, os.path.join(project.observations, "checks.json")])
+
+
+def _plain_json(path: str) -> object:
+    """Return the file's value if it is as `sync` wrote it, else None. This spares a hook three imports."""
+    if not os.path.isfile(path):
+        return None
     try:
-        document = parse_json(text, project.rules, check_depth=False)  # only the top of each rule is read
+        with open(path, "rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > _MAX_PLAIN_BYTES:
+                return None
+            return startup.loads(file.read().decode())
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def _edited_json(path: str) -> object:
+    from sessionwatch.core.errors import BadFileError, ConflictError, Problem
+    from sessionwatch.core.jsonfile import parse_json
+    from sessionwatch.core.text import read_text
+
+    text = read_text(path)
+    try:
+        return parse_json(text, path, check_depth=False)  # only the top of each entry is read
+    except ConflictError:
+        raise
     except BadFileError as error:
-        if type(error) is not BadFileError:
-            raise
-        raise BadFileError(Problem(project.rules, error.problems[0].line, error.problems[0].cause, _REMEDY)) from None
-    if not isinstance(document, dict) or not isinstance(document.get("rules"), list):
-        raise BadFileError(Problem(project.rules, 1, "holds no list of rules", _REMEDY))
-    if document.get("version") != VERSION:
-        raise BadFileError(Problem(project.rules, 1, "is of a version that we do not know", "Update sessionwatch."))
-    rules: list[Rule] = document["rules"]
-    for number, rule in enumerate(rules, 1):
-        if not _is_rule(rule):
-            raise BadFileError(Problem(project.rules, 0, f"rule {number} is malformed", _REMEDY))
-    return rules
+        first = error.problems[0]
+        remedy = f"Until it is mended nothing in it acts. {_REMAKE}"
+        raise BadFileError(Problem(path, first.line, first.cause, remedy)) from None
 
 
-def _is_rule(rule: object) -> bool:
-    if (
-        not isinstance(rule, dict)
-        or not isinstance(rule.get("lesson"), str)
-        or not isinstance(rule.get("text", ""), str)
-    ):
-        return False
-    try:
-        "".join(rule.get("commands", []) + rule.get("paths", []) + rule.get("signatures", []))
-    except TypeError:
-        return False
-    return "as" in rule
+def _problem(path: str, cause: str, remedy: str) -> Problem:
+    from sessionwatch.core.errors import Problem
+
+    return Problem(path, 0, cause, remedy)
+
+
+def load_rules(project: Project) -> list[Trigger]:
+    from sessionwatch.core.errors import BadFileError
+
+    files = TriggerFiles([project.rules])
+    if files.problems or files.newer:
+        raise BadFileError(*files.problems, *files.newer)
+    return files.triggers

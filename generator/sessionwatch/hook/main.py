@@ -12,21 +12,23 @@ from sessionwatch import hosts
 from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project, find_project
 from sessionwatch.observe import log
+from sessionwatch.shell.results import result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
     from typing import Any
 
-MAX_REPLY_CHARS = 2000
+TIME_LIMIT_SECONDS = 5
 
 
 def main() -> None:
     try:
-        startup.give_up_after(seconds=5)
-        with open(0, "rb", buffering=0) as stdin:  # even when we are off, or the host's write would fail
-            text = stdin.read().decode("utf-8", "replace").removeprefix("\ufeff")
-        if os.environ.get("SESSIONWATCH_OFF", "") in ("", "0") and (answer := handle(startup.loads(text))):
+        startup.give_up_after(TIME_LIMIT_SECONDS)
+        with open(0, "rb", buffering=0, closefd=False) as stdin:  # even when we are off, or the host's write would fail
+            payload = startup.read_json(stdin)
+        is_on = os.environ.get("SESSIONWATCH_OFF", "") in ("", "0")
+        if is_on and (answer := handle(payload)):
             os.write(1, startup.dumps(answer).encode())
     except Exception:  # input that is no payload names no project in which to note it
         pass
@@ -34,34 +36,54 @@ def main() -> None:
 
 
 def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
+    """Return the JSON with which to answer a payload, or None to stay silent."""
     host = hosts.module(hosts.identify(payload), "hooks")
     event = host.read_payload(payload)
-    project = find_project(event.cwd or os.getcwd()) if event else None
+    if event is None:
+        return None
+    project = find_project(event.cwd or os.getcwd())
     if project is None or not _is_enabled(project):
         return None
     event.timestamp = events.timestamp()
-    reply = _attempt(_respond, project, event)
+    reply = _attempt(_enforce, project, event)
     if event.kind != events.STOP:
         _attempt(log.append, project, event)
+    if reply is None or not reply.deny:
+        reply = _joined(_attempt(_speak_for_ourselves, project, event), reply)
     if "SESSIONWATCH_PYTHON_NOTE" in os.environ:
         _remember_python(os.environ["SESSIONWATCH_PYTHON_NOTE"])
     if reply is None:
         return None
-    for name, text in vars(reply).items():
-        setattr(reply, name, text if len(text) <= MAX_REPLY_CHARS else text[: MAX_REPLY_CHARS - 1] + "…")
     answer: dict[str, Any] | None = host.write_reply(event, reply)
     return answer
 
 
-def _respond(project: Project, event: events.Event) -> events.Reply | None:
-    if event.kind == events.CALL:
-        from sessionwatch.hook.guard import before_call
-
-        return before_call(project, event)
+def _enforce(project: Project, event: events.Event) -> events.Reply | None:
+    """Derive what the log keeps of a call, and return what the project's triggers say."""
+    facts = result_facts(event)
+    event.programs = facts.labels
     if event.kind == events.RESULT:
-        from sessionwatch.hook.recall import after_call
+        event.signature = facts.signature
+    # What is in rules.json acts only before a call that runs or changes something, and on an error.
+    is_before_work = event.kind == events.CALL and event.action in (events.RUN, events.EDIT)
+    paths = []
+    for checkout in (project,):
+        if is_before_work or (event.kind == events.RESULT and facts.signatures):
+            paths.append(checkout.rules)
+        paths.append(os.path.join(checkout.observations, "checks.json"))
+    if not any(map(os.path.exists, paths)):
+        return None
+    from sessionwatch.hook.react import react
 
-        return after_call(project, event)
+    return react(project, event, paths, facts)
+
+
+def _speak_for_ourselves(project: Project, event: events.Event) -> events.Reply | None:
+    """Return what we have to say about reviews and approvals."""
+    if event.kind == events.CALL and "sessionwatch" in event.command.lower():
+        from sessionwatch.hook.question import question_about_us
+
+        return question_about_us(project, event)
     if event.kind == events.STOP:
         from sessionwatch.hook.stop import at_stop
 
@@ -73,8 +95,16 @@ def _respond(project: Project, event: events.Event) -> events.Reply | None:
     return None
 
 
+def _joined(ours: events.Reply | None, triggered: events.Reply | None) -> events.Reply | None:
+    if ours is None or triggered is None:
+        return ours or triggered
+    for part, text in vars(ours).items():
+        setattr(triggered, part, f"{getattr(triggered, part)}\n\n{text}".strip())
+    return triggered
+
+
 def _is_enabled(project: Project) -> bool:
-    """Loading the settings costs a tenth of a call, so first see whether they could turn us off at all."""
+    """Say whether the settings leave us on. Loading them costs a tenth of a call, so first look for the key."""
     for path in filter(os.path.isfile, (project.config, project.local_config)):
         with open(path, "rb") as file:
             if b"enabled" in file.read(1 << 20).replace(b"\0", b"").lower():
@@ -87,7 +117,7 @@ def _is_enabled(project: Project) -> bool:
 def _attempt(
     step: Callable[[Project, events.Event], events.Reply | None], project: Project, event: events.Event
 ) -> events.Reply | None:
-    """A step that fails costs only itself: a broken rules file still records, and a full disk still guards."""
+    """Run a step. One that fails costs only itself: a broken file still records, and a full disk still guards."""
     try:
         return step(project, event)
     except Exception as error:
@@ -98,7 +128,7 @@ def _attempt(
 
 
 def _remember_python(note: str) -> None:
-    """See hooks/run.sh."""
+    """Write down this interpreter for hooks/run.sh."""
     import sys
 
     from sessionwatch.core.files import WriteError, write_bytes

@@ -33,29 +33,38 @@ class Watch:
         self.reminders: int = note.get("reminders", 0)
         self.is_armed: bool = note.get("is_armed", True)
 
+    @classmethod
+    def load(cls, project: Project, session_hash: str) -> Watch:
+        return cls(local_state.load(project, f"sessions/{session_hash}.json"))
+
+    def save(self, project: Project, session_hash: str) -> None:
+        local_state.save(project, f"sessions/{session_hash}.json", vars(self))
+
 
 def at_stop(project: Project, event: Event) -> Reply | None:
+    """Return the reminder to review, if this turn has made it due."""
     config = load_config(project)
     if event.continued or config.on_stop == "off" or not os.path.isfile(event.transcript):
         return None
     session = digest(event.session)
-    watch = Watch(local_state.load(project, f"sessions/{session}.json"))
+    watch = Watch.load(project, session)
     review = load_review(project, session)
     if review.count != watch.reviews:
-        watch.reviews, watch.waiting, watch.is_armed = review.count, [], True
+        watch.reviews = review.count
+        watch.waiting = []
+        watch.is_armed = True
     found = _read_on(event, watch, config)
     watch.waiting = sorted({*watch.waiting, *found} - set(review.anchors))
     is_due = watch.is_armed and bool(watch.waiting) and watch.exchanges >= config.min_session_length
     if is_due:
-        watch.is_armed, watch.reminders = False, watch.reminders + 1
-    local_state.save(project, f"sessions/{session}.json", vars(watch))
-    if (
-        is_due
-        and watch.reminders <= MAX_REMINDERS
-        and local_state.claim(project, "stop", session, str(watch.reminders))
-    ):
-        return _reminder(len(watch.waiting), config)
-    return None
+        watch.is_armed = False
+        watch.reminders += 1
+    watch.save(project, session)
+    if not is_due or watch.reminders > MAX_REMINDERS:
+        return None
+    if not local_state.claim(project, "stop", session, str(watch.reminders)):  # a second hook config has spoken
+        return None
+    return _reminder(len(watch.waiting), config)
 
 
 def _read_on(event: Event, watch: Watch, config: Config) -> list[str]:
@@ -74,10 +83,11 @@ def _read_on(event: Event, watch: Watch, config: Config) -> list[str]:
 
 
 def _counting(stream: Iterable[Event], watch: Watch) -> Iterator[Event]:
-    """An exchange is a person's prompt, or a call that runs or changes something."""
+    """Yield the events, and count the exchanges: a person's prompts, and calls that run or change something."""
     for event in stream:
         is_work = event.kind == events.RESULT and event.action in (events.RUN, events.EDIT)
-        watch.exchanges += is_work or event.kind == events.PROMPT
+        if is_work or event.kind == events.PROMPT:
+            watch.exchanges += 1
         yield event
 
 

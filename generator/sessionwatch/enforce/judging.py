@@ -1,0 +1,144 @@
+"""Judge one check at one moment: whether it is reached, whether its `if` holds, and whether it is excused."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events, startup
+from sessionwatch.enforce import session_facts
+from sessionwatch.enforce.check_language import ANY_COMMAND, COMMAND, EDIT, ERROR, FINISH, PROMPT, SKILL, TOOL
+from sessionwatch.enforce.session_facts import MADE, names_skill, names_tool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from sessionwatch.enforce.calls import Edit
+    from sessionwatch.enforce.check_language import Check, Conditions
+    from sessionwatch.enforce.memory import Memory
+    from sessionwatch.enforce.moment import Moment
+    from sessionwatch.shell.command import Command
+
+IDLE, EXCUSED, DUE = "idle", "excused", "due"  # DUE: the `if` holds and nothing excuses
+
+_MOVES = ("", "cd", "pushd", "popd")
+
+
+class Judge:
+    """Judges checks at one moment, and works out what they have in common only once."""
+
+    def __init__(self, now: Moment, memory: Memory) -> None:
+        self.now = now
+        self.memory = memory
+        self._texts: dict[object, str] = {}
+        self._branches: dict[str, str] = {}
+
+    def verdict(self, check: Check) -> tuple[str, str]:
+        """Return IDLE, EXCUSED or DUE, and the phrase of `if.text` that was found. One due part of a call is enough."""
+        verdict = IDLE
+        needed = check.get("if", {})
+        for command, edit in self._parts(check):
+            phrase = self.found(needed.get("text", ()), check["at"], edit)
+            if ("text" in needed and not phrase) or not self._is_in_place(needed, command, edit):
+                continue
+            if not session_facts.is_set_up(check, self.memory):
+                break
+            if not self.is_excused(check, command, edit):
+                return DUE, phrase
+            verdict = EXCUSED
+        return verdict, ""
+
+    def is_excused(self, check: Check, command: Command | None = None, edit: Edit | None = None) -> bool:
+        """Say whether any key of `unless` holds."""
+        excuses = check.get("unless")
+        if not excuses:
+            return False
+        if self.found(excuses.get("text", ()), check["at"], edit):
+            return True
+        if "branch" in excuses and self._is_on(excuses["branch"], command, edit):
+            return True
+        if "in" in excuses and (self.now.call.runs_in(excuses["in"], command) or not self._folder(command)):
+            return True
+        if "new" in excuses and edit and self._is_new(edit):
+            return True
+        return self._is_in_this_line(check, excuses, command) or session_facts.is_done(check, self.memory)
+
+    def found(self, phrases: Iterable[str], moment: str, edit: Edit | None = None) -> str:
+        """Return the first of the phrases that is in the text of this moment, or ""."""
+        for phrase in phrases:
+            if phrase.casefold() in self._text(moment, edit):
+                return phrase
+        return ""
+
+    def _parts(self, check: Check) -> list[tuple[Command | None, Edit | None]]:
+        """Return each command or edit that `match` names, or the event as a whole."""
+        moment, match, event = check["at"], check.get("match", []), self.now.event
+        if moment == COMMAND:
+            commands = self.now.call.matching(match)
+            if ANY_COMMAND in match:  # `cd web && npm test` runs in web
+                commands = [command for command in commands if command.program not in _MOVES]
+            return [(command, None) for command in commands]
+        if moment == EDIT:
+            return [(edit.command, edit) for edit in self.now.call.edits_of(match)]
+        if moment == SKILL:
+            is_named = any(names_skill(name, event.skill) for name in match)
+        elif moment == TOOL:
+            is_named = any(names_tool(name, event.tool) for name in match)
+        else:
+            is_named = moment == FINISH or bool(self.found(match, moment))
+        if not is_named:
+            return []
+        if moment == ERROR and self.now.call.commands:
+            return [(self.now.call.commands[-1], None)]
+        return [(None, None)]
+
+    def _is_in_place(self, needed: Conditions, command: Command | None, edit: Edit | None) -> bool:
+        if "in" in needed and not self.now.call.runs_in(needed["in"], command):
+            return False
+        return "branch" not in needed or self._is_on(needed["branch"], command, edit)
+
+    def _is_on(self, branches: list[str], command: Command | None, edit: Edit | None) -> bool:
+        """Say whether the branch is one of these, in the checkout where the command runs or the file lies."""
+        folder = edit.file if edit else self._folder(command) or self._folder(None)
+        if folder not in self._branches:
+            self._branches[folder] = self.now.surroundings.branch(self.now, folder)
+        branch = self._branches[folder]
+        return bool(branch) and any(names_tool(name, branch) for name in branches)
+
+    def _folder(self, command: Command | None) -> str:
+        """Return the absolute folder in which a command runs, or "" if the line does not tell."""
+        call = self.now.call
+        place = call.flow.places[command].of(command) if command else call.checkouts.start
+        return place.folder
+
+    def _is_new(self, edit: Edit) -> bool:
+        if self.now.surroundings.is_new(self.now, edit):
+            return True
+        return bool(self.memory.when(MADE, edit.path)) or not self.memory.note["whole"]
+
+    def _is_in_this_line(self, check: Check, excuses: Conditions, command: Command | None) -> bool:
+        call = self.now.call
+        if self.now.event.kind != events.CALL or command is None:
+            return False
+        if "ran" in excuses and call.runs(excuses["ran"], runners=True):
+            return True
+        if "passed" not in excuses:
+            return False
+        asked_for = call.matching(excuses["passed"], runners=True)
+        # The command that would satisfy a check is never stopped by it.
+        if check["at"] == COMMAND and (command in asked_for or (asked_for and ANY_COMMAND in check["match"])):
+            return True
+        return call.passes_before(command, excuses["passed"])
+
+    def _text(self, moment: str, edit: Edit | None) -> str:
+        key = edit or moment
+        if key not in self._texts:
+            self._texts[key] = (edit.text if edit else _text_of(self.now.event, moment)).casefold()
+        return self._texts[key]
+
+
+def _text_of(event: events.Event, moment: str) -> str:
+    if moment == COMMAND:
+        return event.command
+    if moment in (PROMPT, ERROR, FINISH) or event.arguments is None:
+        return event.text
+    # A phrase may spell a letter as it is or as `json.dumps` escapes it.
+    return f"{startup.spaced_dumps(event.arguments)}\n{startup.spaced_dumps(event.arguments, ensure_ascii=False)}"

@@ -1,0 +1,40 @@
+"""A guard stops a call that runs one of its commands or changes one of its paths."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events
+from sessionwatch.enforce.decide import TOUCHED, Reaction
+from sessionwatch.enforce.kinds import ASK, DENY, HOLD, Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sessionwatch.enforce.memory import Memory
+    from sessionwatch.enforce.moment import Moment
+    from sessionwatch.enforce.triggers import Trigger
+
+
+class Guards(Kind):
+    KEYS = {"lesson": str, "as": str, "text": str, "commands": list, "paths": list, "ask": bool, "once": bool}  # noqa: RUF012
+
+    def concerned(self, now: Moment) -> list[Trigger]:
+        return self.triggers if now.is_before_work else []
+
+    def react(self, trigger: Trigger, now: Moment, memory: Memory) -> list[Reaction]:
+        reactions = []
+        if "paths" in trigger and now.call.changes(trigger["paths"]):
+            reactions.append(Reaction(TOUCHED, trigger))
+        elif "commands" not in trigger or not now.call.runs(trigger["commands"]):
+            return reactions
+        if not trigger.get("once") or memory.claim("guard", trigger["lesson"]):
+            reactions.append(Reaction(events.BLOCKED, trigger, strength(trigger)))
+        return reactions
+
+
+def strength(guard: Trigger) -> str:
+    """Return how firmly a guard speaks, in the words of checks."""
+    if guard.get("ask"):
+        return ASK
+    return HOLD if guard.get("once") else DENY
+
+
+KIND = Guards

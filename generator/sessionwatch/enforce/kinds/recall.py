@@ -1,0 +1,31 @@
+"""A recall gives the model the approved fix when a known error returns."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events
+from sessionwatch.enforce.decide import Reaction
+from sessionwatch.enforce.kinds import REMIND, Kind
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sessionwatch.enforce.memory import Memory
+    from sessionwatch.enforce.moment import Moment
+    from sessionwatch.enforce.triggers import Trigger
+
+
+class Recalls(Kind):
+    KEYS = {"lesson": str, "as": str, "text": str, "signatures": list}  # noqa: RUF012
+
+    def concerned(self, now: Moment) -> list[Trigger]:
+        return self.triggers if now.signatures else []
+
+    def react(self, trigger: Trigger, now: Moment, memory: Memory) -> list[Reaction]:
+        if set(trigger.get("signatures", ())).isdisjoint(now.signatures):
+            return []
+        # A subagent has a context of its own, so it is told once too.
+        if memory.claim("recall", now.event.agent, trigger["lesson"], is_minor=True):
+            return [Reaction(events.RECALLED, trigger, REMIND)]
+        return []
+
+
+KIND = Recalls

@@ -1,0 +1,75 @@
+"""Give an event to the project's triggers, log what they do about it, and return what they say."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events
+from sessionwatch.enforce.decide import FAULT, TOUCHED, Triggers, decide
+from sessionwatch.enforce.memory import Memory
+from sessionwatch.enforce.moment import Moment
+from sessionwatch.enforce.triggers import TriggerFiles
+from sessionwatch.hook.disk import Disk
+from sessionwatch.observe import log
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sessionwatch.core.project import Project
+    from sessionwatch.enforce.decide import Reaction
+    from sessionwatch.enforce.memory import Note
+    from sessionwatch.hook.memory_file import MemoryFile
+    from sessionwatch.shell.results import ResultFacts
+
+
+def react(project: Project, event: events.Event, paths: list[str], facts: ResultFacts) -> events.Reply | None:
+    """Return the reply of the triggers in these files."""
+    files = TriggerFiles(paths)
+    if files.problems:
+        from sessionwatch.core.errors import BadFileError
+
+        _note_failure(project, BadFileError(*files.problems))
+    reactions = _decide(project, Triggers(files.triggers), Moment(event, Disk(project), facts))
+    if not reactions:
+        return None
+    _log(project, event, reactions)
+    from sessionwatch.enforce.reply import merged
+
+    return merged(event, reactions)
+
+
+def _decide(project: Project, triggers: Triggers, now: Moment) -> list[Reaction]:
+    """Decide with the session's memory, which most calls never ask for, and save it."""
+    file: MemoryFile | None = None
+
+    def load() -> Note | None:
+        nonlocal file
+        from sessionwatch.hook.memory_file import MemoryFile
+
+        file = MemoryFile(project, now.event.session)
+        return file.load()
+
+    reactions = decide(triggers, now, Memory(load))
+    if file and not file.close():  # a hold that is not remembered would come again and again
+        reactions = decide(triggers, now, Memory(lambda: None))
+    if file and file.error:
+        _note_failure(project, file.error)
+    return reactions
+
+
+def _log(project: Project, event: events.Event, reactions: list[Reaction]) -> None:
+    lessons: dict[str, dict[str, None]] = {}
+    for reaction in reactions:
+        if reaction.kind == FAULT and reaction.error:
+            _note_failure(project, reaction.error)
+        else:
+            lessons.setdefault(reaction.kind, {})[reaction.lesson] = None
+    event.lessons = tuple(lessons.pop(TOUCHED, ()))
+    try:
+        for kind, named in lessons.items():
+            log.append(project, event.derived(kind, tuple(named)))
+    except Exception as error:  # a guard holds even if it cannot be counted
+        _note_failure(project, error)
+
+
+def _note_failure(project: Project, error: Exception) -> None:
+    from sessionwatch.observe.failures import note_failure
+
+    note_failure(project, error)
