@@ -1,6 +1,7 @@
 """Hook payloads that Codex, Copilot and Gemini really sent."""
 
 import json
+import time
 
 import pytest
 
@@ -19,7 +20,7 @@ def captured(name):
 
 
 def read(payload):
-    return hosts.module(hosts.identify(payload), "hooks").read_payload(payload)
+    return hosts.hooks_of(hosts.identify(payload)).read_payload(payload)
 
 
 @pytest.mark.parametrize("name", CAPTURES)
@@ -91,7 +92,7 @@ def test_a_patch_gives_every_file(name, given):
 
 def test_a_notice_names_the_skill_as_codex_calls_it():
     reply = events.Reply(notice="Run /ai-session-watch --review")
-    answer = hosts.module("codex", "hooks").write_reply(events.Event(events.STOP), reply)
+    answer = hosts.hooks_of("codex").write_reply(events.Event(events.STOP), reply)
     assert answer == {"systemMessage": "Run $ai-session-watch --review"}
 
 
@@ -100,7 +101,7 @@ def test_reading_a_payload_imports_nothing_slow(project, python):
     payloads = [payload for name in CAPTURES for payload in captured(name)]
     script = (
         f"import sys; sys.path.append({str(REPOSITORY / 'generator')!r}); from sessionwatch import hosts\n"
-        f"for payload in {payloads!r}: hosts.module(hosts.identify(payload), 'hooks').read_payload(payload)\n"
+        f"for payload in {payloads!r}: hosts.hooks_of(hosts.identify(payload)).read_payload(payload)\n"
         "print(*sys.modules)"
     )
     loaded = set(project.run(tool(python), "-I", "-S", "-c", script).stdout.split())
@@ -108,16 +109,17 @@ def test_reading_a_payload_imports_nothing_slow(project, python):
     assert not loaded & {"re", "json", "typing", "pathlib", "dataclasses", "collections", "hashlib"}
 
 
-def test_copilots_stop_waits_for_a_transcript_that_does_not_exist_yet(tmp_path, monkeypatch):
-    from sessionwatch.hosts.copilot import hooks
-
-    moment, path, pauses = "2026-03-02T10:00:00.000Z", tmp_path / "events.jsonl", []
+def test_copilots_stop_waits_for_its_transcript_only_when_that_is_wanted(tmp_path, monkeypatch):
+    path, pauses = tmp_path / "events.jsonl", []
 
     def sleep(seconds):
         pauses.append(seconds)
         if len(pauses) == 3:
-            path.write_text(f'{{"type":"hook.start","timestamp":"{moment}"}}\n')
+            rows.save(path, [rows.copilot_row("assistant.message", content="All done.")])
 
-    monkeypatch.setattr(hooks.time, "sleep", sleep)
-    hooks.read_payload({"hook_event_name": "Stop", "timestamp": moment, "transcript_path": str(path)})
-    assert len(pauses) == 3
+    monkeypatch.setattr(time, "sleep", sleep)
+    stop = read({"hook_event_name": "Stop", "timestamp": rows.MOMENT, "transcript_path": str(path)})
+    assert (pauses, stop.text) == ([], "")
+    stop.catch_up()
+    stop.catch_up()
+    assert (len(pauses), stop.text) == (3, "All done.")

@@ -113,5 +113,5 @@ def test_a_field_of_any_type_never_stops_a_hook(name, data):
         key = data.draw(st.sampled_from(list(payload)))
         payload[key] = damaged(payload[key], data)
         assert hosts.identify(payload) in hosts.HOSTS
-        if event := hosts.module(name.partition("-")[0], "hooks").read_payload(payload):
+        if event := hosts.hooks_of(name.partition("-")[0]).read_payload(payload):
             assert_well_formed(event)

@@ -4,6 +4,17 @@ from __future__ import annotations
 
 import time
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from dataclasses import dataclass as typed_fields
+else:
+
+    def typed_fields(cls):
+        """Returns the class as it is. To mypy it is a dataclass, so each field is a typed parameter at no cost."""
+        return cls
+
+
 # Kinds. Hooks see the first six. Transcripts give PROMPT, SKILL, RESULT, REPLY and INTERRUPT.
 START = "session_start"
 PROMPT = "prompt"  # a person's own words
@@ -30,8 +41,12 @@ RUN, EDIT, READ, OTHER = "run", "edit", "read", "other"
 # How a call ended. REJECTED is by the person; DENIED is by a rule, a hook or a sandbox.
 OK, FAILED, REJECTED, DENIED = "ok", "failed", "rejected", "denied"
 
-# How a prompt arrived: between turns, during one, or as the reason for refusing a call.
-TYPED, QUEUED, FEEDBACK = "typed", "queued", "feedback"
+# How a person's words arrived. Only the first two count as prompts, and only they reach a hook.
+TYPED = "typed"  # between turns
+QUEUED = "queued"  # during a turn
+FEEDBACK = "feedback"  # as the reason for refusing a call
+ANSWER = "answer"  # typed into a question that the agent asked
+ARGUMENTS = "arguments"  # after a slash command
 
 # The language of a command line. The tool decides it, not the system.
 POSIX, POWERSHELL = "posix", "powershell"
@@ -40,56 +55,73 @@ POSIX, POWERSHELL = "posix", "powershell"
 OWN_VOICE = "[sessionwatch]"
 
 
+@typed_fields
 class Event:
     """Text fields live in memory only: `observe.log` writes an allow-list of what is derived from them.
 
-    The class holds the defaults, so an event costs only the fields that it sets.
+    The class holds the defaults, so an event costs only the fields that it sets. Pass all but `kind` by name.
     """
 
-    host = ""
-    session = ""
-    id = ""  # the host's id for the row or call; the anchor of a candidate
-    timestamp = ""  # UTC, ISO 8601
-    text = ""  # a prompt, the end of a reply, or a call's output
-    channel = TYPED
-    skill = ""  # on SKILL the one that began, else the one that was active
-    agent = ""  # the side chain, if a subagent did this
-    launch = ""  # the folder that the session began in
-    branch = ""  # the git branch, where the host records it
-    planning = False  # the session is in plan mode
-    by_person = False  # on SKILL: a person typed it
-    compacted = False  # on START: the model's context was just replaced by a summary
+    kind: str
+    host: str = ""
+    session: str = ""
+    id: str = ""  # the host's id for the row or call; the anchor of a candidate
+    timestamp: str = ""  # UTC, ISO 8601
+    text: str = ""  # a prompt, the end of a reply, a skill's arguments, or a call's output
+    channel: str = TYPED
+    skill: str = ""  # the one that is called or begins; in `Transcript.events`, else the one that was active
+    agent: str = ""  # the side chain, if a subagent did this
+    launch: str = ""  # the folder that the session began in
+    branch: str = ""  # the git branch, where the transcript records it
+    planning: bool = False  # the session is in plan mode
+    by_person: bool = False  # on SKILL: a person typed it
+    compacted: bool = False  # on START: the model's context was just replaced by a summary
+    continued: bool = False  # on STOP: this turn was forced by a hook. On START: the session was resumed or compacted.
 
-    tool = ""
-    action = OTHER
-    command = ""
-    syntax = POSIX
-    cwd = ""  # from a transcript, the folder that the session began in
+    tool: str = ""
+    action: str = OTHER
+    command: str = ""
+    syntax: str = POSIX
+    cwd: str = ""  # the folder in which the call runs
     paths: tuple[str, ...] = ()
     change: tuple[str, str] | None = None  # an edit's text before and after
-    arguments: object = None  # an MCP call's input
-    creates = False  # the edit makes a file that did not exist
-    unsandboxed = False  # the call asked to leave the sandbox
-    batch = ""  # shared by calls that the model issued together
-    outcome = OK
+    arguments: object = None  # the input of any tool but the host's own for running, editing and reading
+    called_skill: str = ""  # the skill that the call asks for, however it ends
+    creates: bool = False  # the edit makes a file that did not exist
+    unsandboxed: bool = False  # the call asked to leave the sandbox
+    background: bool = False  # on RESULT: the command goes on running, so it has neither passed nor failed
+    batch: str = ""  # shared by calls that the model issued together
+    outcome: str = OK
     exit_code: int | None = None
 
     # Read back from the log, where the text is gone.
     programs: tuple[str, ...] = ()
-    signature = ""
+    signature: str = ""
     lessons: tuple[str, ...] = ()  # the lessons that blocked, were recalled, or whose paths were touched
 
     # From hook payloads only.
-    transcript = ""
-    continued = False  # on STOP: this turn was forced by a hook. On START: the session was resumed or compacted.
+    transcript: str = ""
+    hook_name: str = ""  # the host's own name for the event, which a reply must repeat
+    late_part: Callable[[Event], None] | None = None  # see `catch_up`
 
-    def __init__(self, kind: str, **fields: object) -> None:
-        self.__dict__ = fields
-        self.kind = kind
+    if not TYPE_CHECKING:
+
+        def __init__(self, kind, **fields):
+            self.__dict__ = fields
+            self.kind = kind
 
     def derived(self, kind: str, lessons: tuple[str, ...]) -> Event:
-        """What we did about this call, as an event of its own."""
+        """Returns what we did about this call, as an event of its own."""
         return Event(**{**self.__dict__, "kind": kind, "lessons": lessons})
+
+    def catch_up(self) -> None:
+        """Wait, once, for a host that writes its transcript late, and take the last reply from it.
+
+        Call this on STOP before reading the transcript or `text`. On most hosts it does nothing.
+        """
+        late_part, self.late_part = self.late_part, None
+        if late_part:
+            late_part(self)
 
     def __repr__(self) -> str:
         return f"Event({self.__dict__})"
@@ -107,6 +139,6 @@ class Reply:
 
 
 def timestamp(seconds: float | None = None) -> str:
-    """A moment, by default this one, as events spell it."""
+    """Returns a moment, by default this one, as events spell it."""
     moment = time.time() if seconds is None else seconds
     return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment)) + f".{int(moment * 1000) % 1000:03d}Z"

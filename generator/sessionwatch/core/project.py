@@ -4,7 +4,12 @@ from __future__ import annotations
 
 import os
 
+from sessionwatch.core.paths import native, within
+
 FOLDER = ".ai-engineering"
+
+_CLIENT_WORKTREES = ".claude/worktrees/"
+_MAX_NOTE_BYTES = 1 << 20
 
 
 class Project:
@@ -12,13 +17,14 @@ class Project:
 
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = os.fspath(root)
-        self.main_checkout = _main_checkout(self.root)
+        self.main_checkout = _main_checkout(self.root)  # holds the state that all worktrees share
         self.folder = f"{self.root}{os.sep}{FOLDER}"
         self.observations = f"{self.folder}{os.sep}observations"
         self.store = f"{self.observations}{os.sep}observations.yml"
         self.archive = f"{self.observations}{os.sep}archive.yml"
         self.proposals = f"{self.observations}{os.sep}proposals.md"
         self.rules = f"{self.observations}{os.sep}rules.json"
+        self.checks = f"{self.observations}{os.sep}checks.json"
         self.config = f"{self.observations}{os.sep}config.json"
         self.local_config = f"{self.observations}{os.sep}config.local.json"
         self.meta = f"{self.observations}{os.sep}meta.json"
@@ -26,61 +32,185 @@ class Project:
         self.state = f"{self.main_checkout}{os.sep}{FOLDER}{os.sep}state"
         self.log = f"{self.state}{os.sep}observation-events.ndjson"
         self.private = f"{self.state}{os.sep}sessionwatch"  # everything in here is ours, and none of it is in git
+        self.places = f"{self.private}{os.sep}checkouts"  # every folder that has been a checkout, a line each
 
     def relative(self, path: str | os.PathLike[str]) -> str:
-        """`path` from the root with forward slashes, or unchanged if it lies outside."""
+        """Returns `path` from the root with forward slashes, or unchanged if it lies outside."""
         text = os.fspath(path)
-        prefix = self.root.rstrip(os.sep) + os.sep
-        return text[len(prefix) :].replace(os.sep, "/") if text.startswith(prefix) else text
+        return within(self.root, text) or text
 
     def checkouts(self) -> list[str]:
-        """This checkout, the main one and every linked worktree: the folders whose sessions are this project's."""
-        found = [self.root, self.main_checkout]
-        registry = os.path.join(self.main_checkout, ".git", "worktrees")
-        for name in sorted(os.listdir(registry)) if os.path.isdir(registry) else ():
-            if link := _first_line(os.path.join(registry, name, "gitdir")):
-                found.append(os.path.dirname(os.path.normpath(os.path.join(registry, name, link))))
-        return list(dict.fromkeys(found))
+        """Returns this checkout, the main one and every linked worktree."""
+        top = _repository_top(self.root)
+        if not top:
+            return [self.root]
+        shared = git_folder(top)
+        tops = [_shared_checkout(shared) or top, *_linked_worktrees(shared).values()]
+        inner = self.root[len(top) :]  # a project may be one folder of a larger repository
+        return list(dict.fromkeys([self.root, *(each + inner for each in tops)]))
+
+    def former_checkouts(self) -> list[str]:
+        """Returns the removed worktrees and earlier places of this project, unless a project lies there now."""
+        return [folder for folder in _lines(self.places) if os.path.isabs(folder) and not _is_root(folder)]
+
+    def roots(self) -> list[str]:
+        """Returns the present and former checkouts. One that lies inside another comes before it."""
+        return sorted({*self.checkouts(), *self.former_checkouts()}, key=lambda root: (-len(root), root))
+
+    def checkout_of(self, path: str) -> str:
+        """Returns the present or former checkout that holds an absolute path, or "" if none does."""
+        for root in self.roots():
+            inner = within(root, path)
+            if inner is None:
+                continue
+            if inner.startswith(_CLIENT_WORKTREES):  # Claude Code removes these as soon as it is done with them
+                return os.path.join(root, *inner.split("/")[:3])
+            return root
+        return ""
+
+    def in_force(self, cwd: str) -> list[Project]:
+        """Returns the checkouts whose guards and checks hold for a call in `cwd`, this one first.
+
+        A worktree starts from what was pushed, so it may lack what a person has approved in the main checkout.
+        """
+        roots = [self.root, _default_checkout(self.root)]
+        if cwd and cwd != self.root:
+            roots.append(self.checkout_of(native(cwd)))
+        others = [Project(root) for root in dict.fromkeys(roots) if root and root != self.root]
+        return [self, *others]
+
+    def remember_checkouts(self) -> None:
+        """Note today's checkouts, so that their sessions stay ours after a removal or a move."""
+        known = _lines(self.places)
+        new = [root for root in self.checkouts() if root not in known and "\n" not in root]
+        if new and not os.path.islink(self.places):
+            with open(self.places, "ab") as file:
+                file.write(os.fsencode("".join(f"\n{root}\n" for root in new)))
 
 
 def find_project(start: str | os.PathLike[str]) -> Project | None:
-    """The nearest folder upwards that holds `.git` or `.ai-engineering`. The home folder is never a project."""
-    folder = os.path.realpath(start)
-    while not (os.path.exists(f"{folder}{os.sep}.git") or os.path.isdir(f"{folder}{os.sep}{FOLDER}")):
+    """Returns the nearest folder upwards that holds `.git` or `.ai-engineering`. The home folder is never a project."""
+    folder = os.path.realpath(native(os.fspath(start)))
+    while not _is_root(folder):
         parent = os.path.dirname(folder)
         if parent == folder:
             return None
         folder = parent
-    return None if folder == os.path.realpath(os.path.expanduser("~")) else Project(folder)
+    if within(folder, os.path.realpath(os.path.expanduser("~"))) == "":
+        return None
+    return Project(folder)
+
+
+def session_project(launch: str, cwd: str) -> Project | None:
+    """Returns the project in which a session began, wherever its shell has gone since.
+
+    If it began in none, or the host does not say, that is the nearest project above `cwd` that already uses us.
+    """
+    if launch and (project := find_project(launch)):
+        return project
+    nearest = project = find_project(cwd or launch or os.getcwd())
+    while project and not _is_in_use(project):
+        parent = os.path.dirname(project.root)
+        project = find_project(parent) if parent != project.root else None
+    if project or launch:
+        return project
+    return nearest
 
 
 def git_folder(checkout: str) -> str:
-    """The folder that git shares between a repository's worktrees, or "" if `checkout` is not the top of one."""
+    """Returns the folder that git shares between worktrees, or "" if `checkout` is not the top of one."""
     marker = f"{checkout}{os.sep}.git"
     if os.path.isdir(marker):
         return marker
     link = _first_line(marker)
     if not link.startswith("gitdir:"):
         return ""
-    own = os.path.join(checkout, link[len("gitdir:") :].strip())
+    own = os.path.join(checkout, native(link[len("gitdir:") :].strip()))
     return os.path.realpath(os.path.join(own, _first_line(os.path.join(own, "commondir"))))
 
 
 def plugin_root() -> str:
-    """The folder that holds hooks/, skills/ and templates/: inside the package in a wheel, else the repository."""
+    """Returns the folder with hooks/, skills/ and templates/: inside the package in a wheel, else the repository."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     bundled = os.path.join(package, "plugin")
     return bundled if os.path.isdir(bundled) else os.path.dirname(os.path.dirname(package))
 
 
+def _is_root(folder: str) -> bool:
+    return os.path.exists(f"{folder}{os.sep}.git") or os.path.isdir(f"{folder}{os.sep}{FOLDER}")
+
+
+def _is_in_use(project: Project) -> bool:
+    return os.path.isdir(project.folder) or os.path.isdir(project.state)
+
+
+def _repository_top(folder: str) -> str:
+    while not git_folder(folder):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return ""
+        folder = parent
+    return folder
+
+
 def _main_checkout(root: str) -> str:
     shared = git_folder(root)
-    return os.path.dirname(shared) if os.path.basename(shared) == ".git" else root
+    if os.path.basename(shared) == ".git":
+        return os.path.dirname(shared)
+    if not shared or os.path.isdir(os.path.join(root, FOLDER, "state", "sessionwatch")):
+        return root  # earlier releases gave each worktree of a bare repository its own state, which stays in use
+    if root in _linked_worktrees(shared).values():
+        return _shared_checkout(shared) or shared
+    return root
+
+
+def _shared_checkout(shared: str) -> str:
+    """Returns the folder that a git folder belongs to, or "" for a bare repository that stands alone."""
+    parent = os.path.dirname(shared)
+    if os.path.basename(shared) == ".git" or git_folder(parent) == shared:  # the second is the `.bare` layout
+        return parent
+    for line in _lines(os.path.join(shared, "config")):  # a submodule's
+        key, _, value = line.partition("=")
+        if key.strip() == "worktree":
+            return os.path.realpath(os.path.join(shared, value.strip()))
+    return ""
+
+
+def _default_checkout(root: str) -> str:
+    """Returns the main checkout. A bare repository has none, so there it is the worktree of the default branch."""
+    top = _repository_top(root)
+    if not top or os.path.isdir(f"{top}{os.sep}.git"):
+        return root
+    shared, inner = git_folder(top), root[len(top) :]
+    head = _first_line(os.path.join(shared, "HEAD"))
+    for record, worktree in _linked_worktrees(shared).items():
+        if head.startswith("ref:") and _first_line(os.path.join(record, "HEAD")) == head:
+            return worktree + inner
+    return (_shared_checkout(shared) or top) + inner
+
+
+def _linked_worktrees(shared: str) -> dict[str, str]:
+    """Returns each worktree's folder, by the folder of git's record of it."""
+    registry = os.path.join(shared, "worktrees")
+    if not os.path.isdir(registry):
+        return {}
+    found = {}
+    for name in sorted(os.listdir(registry)):
+        record = os.path.join(registry, name)
+        if link := _first_line(os.path.join(record, "gitdir")):
+            found[record] = os.path.dirname(os.path.normpath(os.path.join(record, native(link))))
+    return found
 
 
 def _first_line(path: str) -> str:
+    lines = _lines(path)
+    return lines[0].strip() if lines else ""
+
+
+def _lines(path: str) -> list[str]:
     try:
         with open(path, "rb") as file:
-            return os.fsdecode(file.readline(4096)).strip()
-    except OSError:
-        return ""
+            text = file.read(_MAX_NOTE_BYTES).decode("utf-8", "surrogateescape")
+    except (OSError, ValueError):
+        return []
+    return [line for line in text.split("\n") if line and "\0" not in line]

@@ -7,55 +7,12 @@ msgspec refuses goes to the plain parser, so the result is the same with or with
 from collections.abc import Callable, Iterator
 from functools import cache, partial
 from itertools import chain
-from typing import Any, TypedDict
+from typing import Any
 
-from sessionwatch.hosts.transcripts import Transcript
+from sessionwatch.hosts.claude.row_fields import Row
+from sessionwatch.hosts.transcripts import Transcript, parse_line
 
 BLOCK_BYTES = 256 * 1024
-
-
-class _Block(TypedDict, total=False):
-    type: Any
-    text: Any
-    id: Any
-    name: Any
-    input: Any
-    tool_use_id: Any
-    content: Any
-    is_error: Any
-
-
-class _Message(TypedDict, total=False):
-    id: Any
-    content: str | list[_Block]
-
-
-class _Attachment(TypedDict, total=False):
-    type: Any
-    prompt: Any
-    commandMode: Any
-    origin: Any
-
-
-class _ClaudeRow(TypedDict, total=False):
-    """Every field that `hosts.claude.rows` reads."""
-
-    type: Any
-    uuid: Any
-    sessionId: Any
-    timestamp: Any
-    cwd: Any
-    message: _Message
-    attachment: _Attachment
-    origin: Any
-    agentId: Any
-    attributionSkill: Any
-    isSidechain: Any
-    isMeta: Any
-    isCompactSummary: Any
-    isApiErrorMessage: Any
-    toolDenialKind: Any
-    userFeedback: Any
 
 
 class QuickTranscript(Transcript):
@@ -63,12 +20,12 @@ class QuickTranscript(Transcript):
 
     def rows(self) -> Iterator[dict[str, Any]]:
         if decoder := _decoder(self.host):
-            self.parse = partial(_parse_line, decoder, self.parse)
+            self.parse = line_parser(self.host)
             yield from chain.from_iterable(self._blocks(decoder))
         yield from super().rows()
 
     def _blocks(self, decoder: Any) -> Iterator[list[dict[str, Any]]]:
-        """Many lines in one call. At the first block that is not all plain rows, the line reader takes over."""
+        """Yields many lines at a time. At the first block that is not all plain rows, the line reader takes over."""
         with open(self.path, "rb") as file:
             file.seek(self.offset)
             while (block := file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES)).endswith(b"\n"):
@@ -80,17 +37,25 @@ class QuickTranscript(Transcript):
                 yield rows
 
 
+def line_parser(host: str) -> Callable[[bytes], Any]:
+    """Returns the quickest function that parses one line of this host's transcripts."""
+    decoder = _decoder(host)
+    if decoder is None:
+        return parse_line
+    return partial(_parse_line, decoder)
+
+
 @cache
 def _decoder(host: str) -> Any:
     try:
         from msgspec.json import Decoder
     except ImportError:
         return None
-    return Decoder(_ClaudeRow if host == "claude" else dict)
+    return Decoder(Row if host == "claude" else dict)
 
 
-def _parse_line(decoder: Any, plain: Callable[[bytes], Any], line: bytes) -> Any:
+def _parse_line(decoder: Any, line: bytes) -> Any:
     try:
         return decoder.decode(line)
     except ValueError:
-        return plain(line)
+        return parse_line(line)

@@ -1,94 +1,127 @@
-"""What the tool calls of Codex, Copilot and Gemini have in common, in hooks and transcripts alike."""
+"""What the hosts' tool calls have in common, in hooks and transcripts alike."""
 
 from __future__ import annotations
 
 import os
 
 from sessionwatch.core import events, startup
-from sessionwatch.core.events import Event
+from sessionwatch.core.paths import native
+from sessionwatch.hosts.fields import first_text
+from sessionwatch.hosts.fields import object_at as object_at
+from sessionwatch.hosts.fields import objects_in as objects_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+    from sessionwatch.core.events import Event
 
+_ADD_FILE = "*** Add File: "
+_PATCH_HEADERS = (_ADD_FILE, "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_OLD_KEYS = ("old_string", "old_str", "oldString", "oldText")
+_NEW_KEYS = (
+    *("new_string", "new_str", "newString", "newText", "content", "contents", "file_text", "new_source", "newCode"),
+    *("repl", "code", "text"),
+)
 
-def cannot_ask(reason: str) -> str:
-    """The denial that stands in for a question, on a host that cannot be relied on to put one."""
-    return f"{reason} This needs the user's confirmation, so it was not run. Ask the user to do it themselves."
-
-
-def object_at(mapping: object, key: str) -> dict[str, Any]:
-    """An object field, or an empty one."""
-    value = mapping.get(key) if isinstance(mapping, dict) else None
-    return value if isinstance(value, dict) else {}
-
-
-def objects_in(value: object) -> list[dict[str, Any]]:
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
-
-
-def decoded(arguments: object) -> dict[str, Any]:
-    """A call's arguments, which may come as JSON text. Free text, such as a patch, is given as `input`."""
-    if isinstance(arguments, str):
-        try:
-            value = startup.loads(arguments) if arguments.startswith("{") else None
-        except (ValueError, RecursionError):
-            value = None
-        return value if isinstance(value, dict) else {"input": arguments}
-    return arguments if isinstance(arguments, dict) else {}
-
-
-def exit_number(value: object) -> int | None:
-    """An exit code, from a number or its digits."""
-    if isinstance(value, str):
-        return int(value) if len(value) < 12 and value.removeprefix("-").isdecimal() else None
-    return value if type(value) is int else None
+# MCP servers name their tools freely. These are the names in the common servers for files and terminals.
+_MCP_EDITORS = (
+    *("write_file", "edit_file", "move_file", "delete_file", "create_file", "create_new_file", "create_text_file"),
+    *("edit_block", "replace_content", "replace_regex", "replace_text_in_file"),
+)
+_MCP_RUNNERS = ("execute_command", "execute_shell_command", "execute_terminal_command", "run_command", "start_process")
+_MCP_PATH_KEYS = ("path", "file_path", "filePath", "relative_path", "pathInProject", "source", "destination")
+_MCP_REMOTE_KEYS = ("repo", "repository", "project_id", "bucket", "host")
 
 
 def set_exit_code(event: Event, code: int | None) -> None:
-    """These hosts report a command that ran as a success, whatever its exit code."""
+    """Mark a command as failed. Most hosts report one that ran as a success, whatever its exit code."""
     if code:
         event.outcome, event.exit_code = events.FAILED, code
 
 
-def set_paths(event: Event, cwd: str, *paths: str) -> None:
-    whole = (os.path.normpath(os.path.join(cwd, path)) if cwd else path for path in paths if path)
-    event.paths = tuple(dict.fromkeys(whole))
+def set_command(event: Event, command: str, folder: str = "") -> None:
+    """Make `event` a run of the system's own shell: PowerShell in a Windows folder, and sh in any other."""
+    event.action, event.command = events.RUN, command
+    if event.cwd[1:2] == ":" or event.cwd.startswith("\\\\"):
+        event.syntax = events.POWERSHELL
+    if folder:
+        event.cwd = _whole(event.cwd, folder)
 
 
-def read_patch(event: Event, cwd: str, patch: str) -> None:
+def set_paths(event: Event, *paths: str) -> None:
+    event.paths = tuple(dict.fromkeys(_whole(event.cwd, path) for path in paths if path))
+
+
+def set_change(event: Event, edits: list[dict[str, Any]]) -> None:
+    """Note what these replacements take out and put in, whichever keys the tool uses for that."""
+    before = [first_text(edit, *_OLD_KEYS) for edit in edits]
+    after = [first_text(edit, *_NEW_KEYS) for edit in edits]
+    event.change = ("\n".join(before), "\n".join(after))
+
+
+def read_patch(event: Event, patch: str) -> None:
     """Make `event` the edit that an apply_patch text describes."""
     lines = patch.split("\n")
+    headers = [line.strip() for line in lines if line.lstrip().startswith(_PATCH_HEADERS)]
     event.action = events.EDIT
-    headers = (line for line in map(str.strip, lines) if line.startswith(_PATCH_HEADERS))
-    set_paths(event, cwd, *(header.partition(": ")[2] for header in headers))
+    set_paths(event, *(header.partition(": ")[2] for header in headers))
     event.change = changed_lines(lines)
+    event.creates = bool(headers) and all(header.startswith(_ADD_FILE) for header in headers)
+
+
+def read_other(event: Event, arguments: dict[str, Any]) -> None:
+    """Keep the input of a tool that we do not know. An MCP tool that writes files or runs commands counts as such."""
+    event.arguments = arguments
+    if not event.tool.endswith(_MCP_EDITORS + _MCP_RUNNERS) or any(key in arguments for key in _MCP_REMOTE_KEYS):
+        return
+    if event.tool.endswith(_MCP_RUNNERS):
+        if command := first_text(arguments, "command"):
+            set_command(event, command, first_text(arguments, "cwd"))
+        return
+    set_paths(event, *(first_text(arguments, key) for key in _MCP_PATH_KEYS))
+    if event.paths:
+        event.action = events.EDIT
+        set_change(event, objects_in(arguments.get("edits")) or [arguments])
 
 
 def changed_lines(diff: list[str]) -> tuple[str, str]:
-    """What a diff takes out, and what it puts in."""
-    removed, added = ("\n".join(line[1:] for line in diff if line.startswith(sign)) for sign in "-+")
-    return removed, added
+    """Returns what a diff takes out, and what it puts in."""
+    removed = [line[1:] for line in diff if line.startswith("-")]
+    added = [line[1:] for line in diff if line.startswith("+")]
+    return "\n".join(removed), "\n".join(added)
+
+
+def is_new_file(event: Event) -> bool:
+    """Returns whether the file that a call is about to write is not on the disk yet."""
+    return len(event.paths) == 1 and not os.path.lexists(native(event.paths[0]))
 
 
 def derived_id(moment: str, subject: object) -> str:
-    """An id where the host gives none. Two hook configs are sent the same moment; two runs of a command are not."""
+    """Returns an id where the host gives none. Two hook configs are sent one moment; two runs of a command are not."""
     return startup.digest(f"{moment}\n{startup.dumps(subject)}", 24)
 
 
 def last_row(path: str, marker: str, window: int = 1 << 16) -> dict[str, Any]:
-    """The last row near the end of a transcript that holds `marker`, or an empty one."""
+    """Returns the last row near the end of a transcript that holds `marker`, or an empty one."""
     try:
         with open(path, "rb") as file:
-            start = file.seek(max(file.seek(0, os.SEEK_END) - window, 0))
+            size = file.seek(0, os.SEEK_END)
+            start = file.seek(max(size - window, 0))
             tail = file.read()
         at = tail.rfind(marker.encode())
         opening = tail.rfind(b"\n", 0, max(at, 0)) + 1
         if start and not opening and window < 1 << 24:  # the row may be longer than what was read
             return last_row(path, marker, window << 4)
-        row = startup.loads(tail[opening:].partition(b"\n")[0].decode("utf-8", "replace")) if at >= 0 else None
+        if at < 0:
+            return {}
+        row = startup.loads(tail[opening:].partition(b"\n")[0].decode("utf-8", "replace"))
     except (OSError, ValueError, RecursionError):
         return {}
     return row if isinstance(row, dict) else {}
+
+
+def _whole(cwd: str, path: str) -> str:
+    if not cwd or path[1:3] in (":\\", ":/"):
+        return path
+    return os.path.normpath(os.path.join(cwd, native(path)))

@@ -2,106 +2,75 @@
 
 from __future__ import annotations
 
+import os
+
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
+from sessionwatch.hosts import payloads
+from sessionwatch.hosts.claude import tools
+from sessionwatch.hosts.fields import object_at
+from sessionwatch.hosts.fields import text_at as text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-ACTIONS = {
-    "Bash": events.RUN,
-    "PowerShell": events.RUN,
-    "Edit": events.EDIT,
-    "MultiEdit": events.EDIT,
-    "Write": events.EDIT,
-    "NotebookEdit": events.EDIT,
-    "Read": events.READ,
-    "Grep": events.READ,
-    "Glob": events.READ,
-    "LS": events.READ,
-}
-_KINDS = {
-    "SessionStart": events.START,
-    "UserPromptSubmit": events.PROMPT,
-    "UserPromptExpansion": events.SKILL,
-    "PreToolUse": events.CALL,
-    "PostToolUse": events.RESULT,
-    "PostToolUseFailure": events.RESULT,
-    "Stop": events.STOP,
-}
+CONTEXT_BEFORE_CALL = True
+
+_KINDS = {**payloads.KINDS, "UserPromptExpansion": events.SKILL}
 
 
 def read_payload(payload: dict[str, Any]) -> Event | None:
     kind = _KINDS.get(text_at(payload, "hook_event_name"))
     if kind is None:
         return None
-    event = hook_event(kind, "claude", payload)
-    event.id = text_at(payload, "tool_use_id")
-    if kind == events.PROMPT:
-        event.id = text_at(payload, "prompt_id")
-        return None if text_at(payload, "prompt").startswith("<task-notification>") else event
-    if kind == events.SKILL:
-        event.id, event.skill = text_at(payload, "prompt_id"), text_at(payload, "command_name")
-    elif kind in (events.CALL, events.RESULT):
+    event = payloads.hook_event(kind, "claude", payload)
+    event.launch = os.environ.get("CLAUDE_PROJECT_DIR", "")  # the payload's `cwd` follows the shell
+    if kind in (events.CALL, events.RESULT):
         _read_call(event, payload)
+    elif kind == events.PROMPT:
+        return _read_prompt(event, payload)
+    elif kind == events.SKILL:
+        event.id, event.by_person = text_at(payload, "prompt_id"), True
+        event.skill, event.text = text_at(payload, "command_name"), text_at(payload, "command_args").strip()
     return event
 
 
 def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
-    if reply.deny or reply.ask:
-        decision = {"permissionDecision": "deny" if reply.deny else "ask"}
-        reason = {"permissionDecisionReason": reply.deny or reply.ask}
-        return {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision, **reason}}
-    if reply.context:
-        name = "PostToolUse" if event.outcome == events.OK else "PostToolUseFailure"
-        return {"hookSpecificOutput": {"hookEventName": name, "additionalContext": reply.context}}
-    if reply.resume:
-        return {"decision": "block", "reason": reply.resume}
-    return {"systemMessage": reply.notice} if reply.notice else None
+    answer = payloads.nested_reply(event, reply)
+    if payloads.may_resume(event, reply):  # `decision: block` would do it too, but is shown as the hook's fault
+        answer["hookSpecificOutput"] = {"hookEventName": event.hook_name, "additionalContext": reply.resume}
+    return answer or None
 
 
-def hook_event(kind: str, host: str, payload: dict[str, Any]) -> Event:
-    """An event with the fields that every host took over from Claude Code."""
-    return Event(
-        kind,
-        host=host,
-        session=text_at(payload, "session_id"),
-        cwd=text_at(payload, "cwd"),
-        transcript=text_at(payload, "transcript_path"),
-        agent=text_at(payload, "agent_id"),
-        continued=bool(payload.get("stop_hook_active")) or payload.get("source") in ("resume", "compact"),
-    )
+def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
+    from sessionwatch.hosts.claude.wording import own_words
 
-
-def text_at(mapping: object, key: str) -> str:
-    """A string field. Every field is optional, and any may have another type in another version."""
-    value = mapping.get(key) if isinstance(mapping, dict) else None
-    return value if isinstance(value, str) else ""
-
-
-def exit_code(error: str) -> int | None:
-    """A failed command's output opens with `Exit code N`."""
-    number = error[:20].partition("\n")[0].removeprefix("Exit code ")
-    return int(number) if error.startswith("Exit code ") and number.isdecimal() else None
+    sent = text_at(payload, "prompt")
+    event.id, event.text = text_at(payload, "prompt_id"), own_words(sent)
+    return None if sent and not event.text else event
 
 
 def _read_call(event: Event, payload: dict[str, Any]) -> None:
-    arguments = payload.get("tool_input")
-    event.tool = text_at(payload, "tool_name")
-    event.action = ACTIONS.get(event.tool, events.OTHER)
-    if event.action == events.RUN:
-        event.command = text_at(arguments, "command")
-    elif path := text_at(arguments, "file_path") or text_at(arguments, "notebook_path"):
-        event.paths = (path,)
+    event.id = text_at(payload, "tool_use_id")
+    tools.read_call(event, text_at(payload, "tool_name"), object_at(payload, "tool_input"))
     if event.kind == events.CALL:
-        return
-    if payload["hook_event_name"] == "PostToolUseFailure":
+        if event.change and event.paths and not event.change[0]:
+            event.creates = not os.path.lexists(os.path.join(event.cwd, event.paths[0]))
+    elif event.hook_name == "PostToolUseFailure":
         event.outcome = events.REJECTED if payload.get("is_interrupt") else events.FAILED
-        event.text = text_at(payload, "error")
-        event.exit_code = exit_code(event.text)
-    elif event.tool == "Skill":
-        event.kind, event.skill = events.SKILL, text_at(arguments, "skill")
+        event.skill, event.text = "", text_at(payload, "error")
+        event.exit_code = tools.exit_code(event.text)
+    elif event.called_skill:
+        event.kind, event.text = events.SKILL, text_at(event.arguments, "args")
+    else:
+        _read_response(event, object_at(payload, "tool_response"))
+
+
+def _read_response(event: Event, response: dict[str, Any]) -> None:
+    if event.action == events.EDIT:
+        event.creates = response.get("type") == "create"
     elif event.action == events.RUN:
-        response = payload.get("tool_response")
-        event.text = text_at(response, "stdout") or text_at(response, "stderr")
+        streams = (text_at(response, "stdout"), text_at(response, "stderr"))
+        event.text = "\n".join(stream for stream in streams if stream)
+        event.background = event.tool == "Monitor" or bool(response.get("backgroundTaskId"))

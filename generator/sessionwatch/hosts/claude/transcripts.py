@@ -6,11 +6,13 @@ import os
 
 from sessionwatch.hosts.claude import home
 from sessionwatch.hosts.claude.rows import Reader
-from sessionwatch.hosts.transcripts import Transcript
+from sessionwatch.hosts.fields import text_at
+from sessionwatch.hosts.membership import Launch
+from sessionwatch.hosts.transcripts import Transcript, entries, files_under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
     from typing import Any
 
     from sessionwatch.core.events import Event
@@ -19,13 +21,26 @@ _OPENING_ROWS = 200
 _ROW_TYPES = ("user", "assistant", "summary", "file-history-snapshot", "queue-operation")
 
 
-def find(belongs: Callable[[str], bool]) -> Iterator[str]:
-    """A folder's name is made from the launch folder, but `a-b` and `a/b` share one, so each file is asked."""
-    for folder in _entries(os.path.join(home(), "projects")):
-        for path in _entries(folder):
-            if path.endswith(".jsonl") and belongs(_launch_folder(path)):
-                yield path
-                yield from _side_chains(path.removesuffix(".jsonl"))
+def find() -> Iterator[str]:
+    """A folder's name is made from the launch folder, but `a-b` and `a/b` share one, so it settles nothing."""
+    for folder in entries(os.path.join(home(), "projects")):
+        yield from (path for path in entries(folder) if path.endswith(".jsonl"))
+
+
+def launch(path: str) -> Launch:
+    session = os.path.basename(path).removesuffix(".jsonl")
+    try:
+        for _, row in zip(range(_OPENING_ROWS), Transcript(path, "claude").rows()):
+            if folder := text_at(row, "cwd"):
+                return Launch(folder, session, text_at(row, "gitBranch"))
+    except OSError:
+        pass
+    return Launch()
+
+
+def side_chains(path: str) -> list[str]:
+    paths = files_under(os.path.join(path.removesuffix(".jsonl"), "subagents"), ".jsonl")
+    return [path for path in paths if os.path.basename(path).startswith("agent-")]
 
 
 def current_session() -> str:
@@ -37,27 +52,8 @@ def claims(rows: list[dict[str, Any]]) -> bool:
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
+    if transcript.is_live:
+        from sessionwatch.hosts.claude.turns import LiveReader
+
+        return LiveReader(transcript).events()
     return Reader(transcript).events()
-
-
-def _launch_folder(path: str) -> str:
-    try:
-        for _, row in zip(range(_OPENING_ROWS), Transcript(path, "claude").rows()):
-            if isinstance(folder := row.get("cwd"), str):
-                return folder
-    except OSError:
-        pass
-    return ""
-
-
-def _side_chains(session_folder: str) -> list[str]:
-    found = os.walk(os.path.join(session_folder, "subagents"))
-    paths = (os.path.join(folder, name) for folder, _, names in found for name in names if name.startswith("agent-"))
-    return sorted(path for path in paths if path.endswith(".jsonl"))
-
-
-def _entries(folder: str) -> list[str]:
-    try:
-        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
-    except OSError:
-        return []

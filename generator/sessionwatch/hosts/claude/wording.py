@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
+from sessionwatch.hosts import words
 
 INTERRUPTED = "[Request interrupted by user"
 
-_ADDED_ELEMENTS = (
-    *("system-reminder", "ide_opened_file", "ide_selection", "ide_diagnostics"),
-    *("system_instruction", "system-instruction"),
-)
+_PLAN = "Implement the following plan:"
 _NOT_A_PERSON = (
     *("<command-name>", "<command-message>", "<command-args>", "<local-command-", "<bash-input>", "<bash-stdout>"),
     *("<bash-stderr>", "<task-notification>", "<teammate-message", "<scheduled-task", "<user-memory-input>"),
-    *(INTERRUPTED, "Implement the following plan:", "This session is being continued", "Operation stopped by hook"),
+    *(INTERRUPTED, _PLAN, "This session is being continued", "Operation stopped by hook"),
     *("Caveat: The messages below", "Unknown skill:", "Unknown slash command", "Unknown command:"),
 )
 _BUILT_IN_COMMANDS = """
@@ -28,48 +26,66 @@ _DENIALS = (
     *("operation blocked by", "Hook PreToolUse", "PreToolUse:", events.OWN_VOICE),
 )
 _CANCELLED = ("<tool_use_error>Cancelled", "<tool_use_error>Sibling tool call")
+_PLAN_FEEDBACK = "\n\nUser feedback on this plan:"
+# What programs that drive the client say when a person refuses a call and gives no reason.
+_BARE_REFUSALS = ("user declined", "user denied", "user rejected", "user refused", "user cancelled", "denied by user")
 
 
 def own_words(text: str) -> str:
-    """What a person typed in a user row, or "" if the client wrote it all."""
-    for name in _ADDED_ELEMENTS if "<" in text else ():
-        text = _without_element(text, name)
-    text = text.strip()
+    """Returns what a person typed in a user row, or "" if the client wrote it all."""
+    text = words.own_words(text)
     return "" if text.startswith(_NOT_A_PERSON) else text
 
 
+def plan_feedback(text: str) -> str:
+    """Returns what a person added on approving a plan, which the client sends on with the whole plan."""
+    if not text.startswith(_PLAN):
+        return ""
+    return own_words(text.partition(_PLAN_FEEDBACK)[2])
+
+
 def typed_skill(text: str) -> tuple[str, str]:
-    """The name and arguments of the skill that a user row invokes. The client's own commands are no skills."""
-    if not text.lstrip().startswith("<command-"):
+    """Returns the name and arguments of the skill that a user row invokes. The client's own commands are no skills."""
+    if "<command-name>" not in text:
         return "", ""
+    text = words.own_words(text)
     name = _element(text, "command-name").removeprefix("/")
-    is_built_in = name in _BUILT_IN_COMMANDS.split() and text.lstrip().startswith("<command-name>")
-    return ("", "") if is_built_in else (name, _element(text, "command-args"))
+    is_built_in = name in _BUILT_IN_COMMANDS.split() and text.startswith("<command-name>")
+    if is_built_in or not text.startswith("<command-"):
+        return "", ""
+    return name, _element(text, "command-args")
+
+
+def spoken_arguments(arguments: str) -> str:
+    """Returns a slash command's arguments, unless they are mere flags."""
+    is_flags = all(word.startswith("-") for word in arguments.split())
+    return "" if is_flags else own_words(arguments)
 
 
 def outcome_of_error(text: str, denial_kind: object) -> str:
-    """Only recent clients say in a field that a call was refused."""
+    """Returns how a call ended that has an error. Only recent clients say in a field that it was refused."""
     if denial_kind == "user-rejected" or text.startswith(_REJECTIONS):
         return events.REJECTED
-    if denial_kind or (not text.startswith("Exit code") and any(phrase in text[:2000] for phrase in _DENIALS)):
+    if denial_kind:
+        return events.DENIED
+    if not text.startswith("Exit code") and any(phrase in text[:2000] for phrase in _DENIALS):
         return events.DENIED
     return events.FAILED
 
 
 def was_cancelled(text: str) -> bool:
-    """The call never ran, because another in its batch failed."""
+    """Returns whether the call never ran, because another in its batch failed."""
     return text.startswith(_CANCELLED)
 
 
-def rejection_reason(text: str) -> str:
-    reason = text.partition("the user said:")[2] or text.partition("reason for the rejection:")[2]
-    return own_words(reason.partition("\n\nNote: The user's next message")[0])
+def rejection_reason(text: str, *, is_persons: bool) -> str:
+    """Returns the person's reason. The client wraps it in its own sentences; a program that drives it need not."""
+    if text.startswith(_REJECTIONS) or not is_persons:
+        text = text.partition("the user said:")[2] or text.partition("reason for the rejection:")[2]
+    elif text.lower().removeprefix("the ").startswith(_BARE_REFUSALS):
+        text = text.partition(": ")[2]
+    return own_words(text.partition("\n\nNote: The user's next message")[0])
 
 
 def _element(text: str, name: str) -> str:
     return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0].strip()
-
-
-def _without_element(text: str, name: str) -> str:
-    *closed, last = text.split(f"</{name}>")
-    return "".join(piece.partition(f"<{name}>")[0] for piece in closed) + last

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.hosts import calls
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.fields import decoded, exit_number, first_text, object_at, text_at, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,23 +33,25 @@ _REFUSALS = (
 )
 
 
-def read_call(event: Event, tool: str, arguments: dict[str, Any], cwd: str) -> None:
+def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
     event.tool = SHELL if tool in _SHELLS else tool
     if tool == "apply_patch":
-        calls.read_patch(event, cwd, text_at(arguments, "input") or text_at(arguments, "command"))
+        calls.read_patch(event, first_text(arguments, "input", "command"))
     elif tool in _SHELLS:
-        event.action, event.command = events.RUN, _command_line(arguments.get("cmd") or arguments.get("command"))
+        _read_command(event, arguments)
     elif tool in _READERS:
         event.action = events.READ
-        calls.set_paths(event, cwd, text_at(arguments, "path") or text_at(arguments, "file_path"))
+        calls.set_paths(event, first_text(arguments, "path", "file_path"))
+    else:
+        calls.read_other(event, arguments)
 
 
 def read_output(event: Event, output: str) -> str:
     """Fill in how a call ended, from what the model was told. Returns the id of its process if that still runs."""
     if output.startswith('{"output":'):  # the first clients' form
-        told = calls.decoded(output)
+        told = decoded(output)
         event.text = text_at(told, "output").strip()
-        calls.set_exit_code(event, calls.exit_number(calls.object_at(told, "metadata").get("exit_code")))
+        calls.set_exit_code(event, exit_number(object_at(told, "metadata").get("exit_code")))
         return ""
     header, found, body = output.partition("Output:\n")
     if not found or "Wall time" not in header or len(header) > 400:
@@ -60,7 +62,7 @@ def read_output(event: Event, output: str) -> str:
     event.text = body.strip()
     for line in header.split("\n"):
         if line.startswith(_EXIT_LINES):
-            calls.set_exit_code(event, calls.exit_number(line.rpartition(" ")[2]))
+            calls.set_exit_code(event, exit_number(line.rpartition(" ")[2]))
         elif line.startswith(_RUNNING_LINE):
             return line[len(_RUNNING_LINE) :]
     return ""
@@ -68,17 +70,31 @@ def read_output(event: Event, output: str) -> str:
 
 def read_item(event: Event, item: dict[str, Any]) -> None:
     """Fill in how a call ended, from the transcript's record of the command or the edit itself."""
-    event.text = (text_at(item, "aggregated_output") or text_at(item, "stderr") or text_at(item, "stdout")).strip()
+    event.text = first_text(item, "aggregated_output", "stderr", "stdout").strip()
     event.outcome = {"failed": events.FAILED, "declined": events.REJECTED}.get(text_at(item, "status"), events.OK)
     if event.outcome != events.REJECTED:
-        calls.set_exit_code(event, calls.exit_number(item.get("exit_code")))
+        calls.set_exit_code(event, exit_number(item.get("exit_code")))
 
 
-def _command_line(command: object) -> str:
-    """A command as it was typed, without the `bash -lc` around it."""
-    if not isinstance(command, list):
-        return command if isinstance(command, str) else ""
-    words = [word for word in command if isinstance(word, str)]
-    if len(words) >= 3 and words[-2].lower() in ("-c", "-lc", "-command", "/c"):
-        return words[-1]
-    return " ".join("'" + word.replace("'", "'\\''") + "'" if len(word.split()) != 1 else word for word in words)
+def _read_command(event: Event, arguments: dict[str, Any]) -> None:
+    """Take the command as it was typed, without the `bash -lc` around it."""
+    given = arguments.get("cmd") or arguments.get("command")
+    words, shell = texts_in(given), text_at(arguments, "shell")
+    if isinstance(given, str):
+        line = given
+    elif len(words) >= 3 and words[-2].lower() in ("-c", "-lc", "-command", "/c"):
+        shell, line = words[0], words[-1]
+    else:
+        line = " ".join(map(_quoted, words))
+    calls.set_command(event, line, first_text(arguments, "workdir", "cwd"))
+    program = shell.replace("\\", "/").rpartition("/")[2].lower()
+    if program.startswith(("pwsh", "powershell")):
+        event.syntax = events.POWERSHELL
+    elif program.removesuffix(".exe").endswith("sh"):
+        event.syntax = events.POSIX
+
+
+def _quoted(word: str) -> str:
+    if len(word.split()) == 1:
+        return word
+    return "'" + word.replace("'", "'\\''") + "'"

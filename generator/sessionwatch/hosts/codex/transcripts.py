@@ -10,25 +10,35 @@ import os
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.hosts import calls, reading
-from sessionwatch.hosts.calls import object_at
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts import calls, live, reading, words
 from sessionwatch.hosts.codex import home, tools
+from sessionwatch.hosts.fields import decoded, joined_text, object_at, text_at, texts_in
+from sessionwatch.hosts.membership import Launch
+from sessionwatch.hosts.transcripts import files_under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
     from typing import Any
 
     from sessionwatch.hosts.transcripts import Transcript
 
 _SCRIPT_TOOLS = ("exec", "wait")
+_SKILL_OPENING = "<skill>\n<name>"
 
 
-def find(belongs: Callable[[str], bool]) -> list[str]:
-    folders = (os.path.join(home(), name) for name in ("sessions", "archived_sessions"))
-    paths = (path for folder in folders for path in reading.files_under(folder, ".jsonl"))
-    return [path for path in paths if belongs(text_at(object_at(reading.first_row(path), "payload"), "cwd"))]
+def find() -> Iterator[str]:
+    for name in ("sessions", "archived_sessions"):
+        yield from files_under(os.path.join(home(), name), ".jsonl")
+
+
+def launch(path: str) -> Launch:
+    meta = object_at(reading.first_row(path), "payload")
+    return Launch(text_at(meta, "cwd"), _session_id(meta), text_at(meta.get("git"), "branch"))
+
+
+def side_chains(path: str) -> list[str]:
+    return []
 
 
 def current_session() -> str:
@@ -47,30 +57,33 @@ class _Reader:
     def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
         self.waiting: dict[str, Event] = {}  # calls by id, until their output
-        self.running: dict[str, Event] = {}  # commands that outlived their call, by process id
-        self.polls: dict[str, str] = {}  # the process that each write_stdin call asks about
+        self.slow = reading.SlowCommands()
         self.ended: set[str] = set()  # waiting calls whose item has been given already
-        self.turn = self.batch = self.moment = ""
+        self.turn = self.batch = self.moment = self.cwd = ""
         self.in_turn = False
 
     def events(self) -> Iterator[Event]:
         if self.transcript.offset:
             self._open(object_at(reading.first_row(self.transcript.path), "payload"))
         for row in self.transcript.rows():
-            payload, self.moment = object_at(row, "payload"), text_at(row, "timestamp")
-            if row.get("type") == "session_meta" and not self.transcript.id:  # a fork repeats its parent's
+            kind, payload = row.get("type"), object_at(row, "payload")
+            self.moment = text_at(row, "timestamp")
+            if kind == "session_meta" and not self.transcript.id:  # a fork repeats its parent's
                 self._open(payload)
-            elif row.get("type") == "event_msg":
+            elif kind == "event_msg":
                 yield from self._message(text_at(payload, "type"), payload)
-            elif row.get("type") == "response_item":
+            elif kind == "response_item":
                 yield from self._exchange(text_at(payload, "type"), payload)
+            elif kind == "turn_context":
+                self.cwd = text_at(payload, "cwd") or self.cwd
+            elif kind == "compacted" and self.transcript.is_live:
+                yield Event(events.START, timestamp=self.moment, compacted=True, continued=True)
 
     def _open(self, meta: dict[str, Any]) -> None:
-        source = object_at(meta, "source")
-        parent = text_at(object_at(object_at(source, "subagent"), "thread_spawn"), "parent_thread_id")
-        self.transcript.is_side_chain = "subagent" in source
-        self.transcript.id = parent or text_at(meta, "id") or self.transcript.id
-        self.transcript.cwd = text_at(meta, "cwd")
+        self.transcript.is_side_chain = "subagent" in object_at(meta, "source")
+        self.transcript.id = _session_id(meta) or self.transcript.id
+        self.transcript.cwd = self.cwd = text_at(meta, "cwd")
+        self.transcript.branch = text_at(meta.get("git"), "branch")
 
     def _message(self, kind: str, payload: dict[str, Any]) -> Iterator[Event]:
         if kind == "item_completed":
@@ -79,85 +92,123 @@ class _Reader:
             text = text_at(payload, "message")
             yield self._prompt(text, calls.derived_id(self.turn or self.moment, text))
         elif kind == "agent_message":
-            yield from reading.reply(text_at(payload, "message"), timestamp=self.moment)
+            yield from reading.reply(self.transcript, text_at(payload, "message"), timestamp=self.moment)
         elif kind == "task_started":
+            yield from reading.mark(self.transcript, live.BEGUN)
             self.turn, self.in_turn = text_at(payload, "turn_id"), False
+            self.transcript.planning = payload.get("collaboration_mode_kind") == "plan"
         elif kind == "turn_aborted" and payload.get("reason") == "interrupted":
             yield Event(events.INTERRUPT, id=text_at(payload, "turn_id"), timestamp=self.moment)
+        elif kind in ("turn_aborted", "error") or (kind == "task_complete" and payload.get("error")):
+            yield from reading.mark(self.transcript, live.CUT_SHORT)
 
     def _prompt(self, text: str, id: str) -> Event:
         channel = events.QUEUED if self.in_turn else events.TYPED
         self.in_turn = bool(self.turn)
-        return Event(events.PROMPT, id=id, timestamp=self.moment, text=text.strip(), channel=channel)
+        return Event(events.PROMPT, id=id, timestamp=self.moment, text=words.own_words(text), channel=channel)
 
     def _item(self, item: dict[str, Any]) -> Iterator[Event]:
         kind, id = text_at(item, "type"), text_at(item, "id")
         if kind == "UserMessage":
-            yield self._prompt(reading.joined_text(item.get("content")), id)
+            yield self._prompt(joined_text(item.get("content")), id)
         elif kind == "AgentMessage":
-            yield from reading.reply(reading.joined_text(item.get("content")), id=id, timestamp=self.moment)
+            yield from reading.reply(self.transcript, joined_text(item.get("content")), id, self.moment)
         elif kind in ("CommandExecution", "FileChange") and item.get("source") != "user_shell":
-            if id in self.waiting:
-                self.ended.add(id)
-            self.running = {process: call for process, call in self.running.items() if call.id != id}
-            event = Event(
-                events.RESULT, id=id, timestamp=self.moment, batch=self.waiting[id].batch if id in self.waiting else ""
-            )
-            if kind == "CommandExecution":
-                tools.read_call(event, tools.SHELL, item, self.transcript.cwd)
-            else:
-                self._read_changes(event, object_at(item, "changes"))
-            tools.read_item(event, item)
-            yield event
+            yield self._finished_call(kind, id, item)
 
-    def _read_changes(self, event: Event, changes: dict[str, Any]) -> None:
-        event.tool, event.action = "apply_patch", events.EDIT
-        moved = (text_at(change, "move_path") for change in changes.values())
-        calls.set_paths(event, self.transcript.cwd, *changes, *moved)
-        diffs = "\n".join(text_at(change, "unified_diff") for change in changes.values())
-        event.change = calls.changed_lines(diffs.split("\n"))
+    def _finished_call(self, kind: str, id: str, item: dict[str, Any]) -> Event:
+        event = Event(events.RESULT, id=id, timestamp=self.moment, cwd=self.cwd)
+        if id in self.waiting:
+            self.ended.add(id)
+            event.batch = self.waiting[id].batch
+        self.slow.forget(id)
+        if kind == "CommandExecution":
+            tools.read_call(event, tools.SHELL, item)
+        else:
+            _read_changes(event, object_at(item, "changes"))
+        tools.read_item(event, item)
+        return event
 
     def _exchange(self, kind: str, payload: dict[str, Any]) -> Iterator[Event]:
         id = text_at(payload, "call_id")
         if kind in ("function_call", "custom_tool_call"):
-            self._request(id, text_at(payload, "name"), calls.decoded(payload.get("arguments") or payload.get("input")))
+            self._request(id, _tool_name(payload), decoded(payload.get("arguments") or payload.get("input")))
+            yield from reading.mark(self.transcript, live.BUSY)
         elif kind in ("function_call_output", "custom_tool_call_output") and id in self.waiting:
             self.batch = ""
-            yield from self._output(self.waiting.pop(id), reading.joined_text(payload.get("output")))
+            yield from self._output(self.waiting.pop(id), joined_text(payload.get("output")))
         elif kind == "message" and payload.get("role") == "user":
-            text = reading.joined_text(payload.get("content"))
-            if text.startswith("<skill>\n<name>"):
-                name = text[len("<skill>\n<name>") :].partition("<")[0]
-                yield Event(events.SKILL, id=text_at(payload, "id"), timestamp=self.moment, skill=name)
+            text = joined_text(payload.get("content"))
+            if text.startswith("<hook_prompt"):
+                yield from reading.mark(self.transcript, live.FORCED)
+            elif text.startswith(_SKILL_OPENING) and not self.transcript.is_live:  # no hook is told of a skill
+                name = text.removeprefix(_SKILL_OPENING).partition("<")[0]
+                yield Event(events.SKILL, id=text_at(payload, "id"), timestamp=self.moment, skill=name, by_person=True)
 
     def _request(self, id: str, tool: str, arguments: dict[str, Any]) -> None:
         self.transcript.tool_calls += 1
         self.batch = self.batch or id
-        self.waiting[id] = event = Event(events.RESULT, id=id, timestamp=self.moment, batch=self.batch)
-        tools.read_call(event, tool, arguments, self.transcript.cwd)
+        event = Event(events.RESULT, id=id, timestamp=self.moment, batch=self.batch, cwd=self.cwd)
+        self.waiting[id] = event
+        tools.read_call(event, tool, arguments)
         if event.command.startswith("apply_patch"):  # Codex applies this itself, in place of running it
             patch, event.command = event.command, ""
-            tools.read_call(event, "apply_patch", {"input": patch}, self.transcript.cwd)
+            tools.read_call(event, "apply_patch", {"input": patch})
         elif tool == "write_stdin":
-            self.polls[id] = str(arguments.get("session_id"))
+            self.slow.expect_poll(event, str(arguments.get("session_id")))
 
     def _output(self, event: Event, output: str) -> Iterator[Event]:
         process = tools.read_output(event, output)
-        self.transcript.failures += event.outcome == events.FAILED
+        if event.outcome == events.FAILED:
+            self.transcript.failures += 1
         if event.id in self.ended:
             self.ended.remove(event.id)
-        elif event.id in self.polls:
-            polled = self.polls.pop(event.id)
-            if command := self.running.get(polled):
-                command.text = f"{command.text}\n{event.text}".strip()
-                if not process:
-                    calls.set_exit_code(command, event.exit_code)
-                    yield self.running.pop(polled)
-        elif process:
-            self.running[process] = event
+        elif process or self.slow.is_poll(event):
+            ended = self.slow.settle(event, process)
+            if ended and ended is not event:
+                yield ended
         elif event.tool not in _SCRIPT_TOOLS:
             yield event
+            if event.tool == "request_user_input":
+                yield self._answer(event, output)
         elif output.startswith("Script failed"):
             tools.read_output(event, output.rpartition("Script error:\n")[2])
-            event.outcome = events.FAILED if event.outcome == events.OK else event.outcome
+            if event.outcome == events.OK:
+                event.outcome = events.FAILED
             yield event
+
+    def _answer(self, question: Event, output: str) -> Event:
+        answers = []
+        for given in object_at(decoded(output), "answers").values():
+            answers += [each.removeprefix("user_note: ") for each in texts_in(decoded(given).get("answers"))]
+        labels = [*words.option_labels(decoded(question.arguments).get("questions")), "None of the above"]
+        text = words.typed_answers(answers, labels)
+        return Event(events.PROMPT, id=f"{question.id}-answer", timestamp=self.moment, text=text, channel=events.ANSWER)
+
+
+def _session_id(meta: dict[str, Any]) -> str:
+    """Returns the session's id or, for a subagent, its parent's."""
+    spawn = object_at(object_at(meta.get("source"), "subagent"), "thread_spawn")
+    return text_at(spawn, "parent_thread_id") or text_at(meta, "id")
+
+
+def _tool_name(request: dict[str, Any]) -> str:
+    """Returns the name that hooks get, which for an MCP tool includes its server."""
+    server, name = text_at(request, "namespace"), text_at(request, "name")
+    if server.startswith("mcp__"):
+        return f"{server.rstrip('_')}__{name.lstrip('_')}"
+    return name
+
+
+def _read_changes(event: Event, changes: dict[str, Any]) -> None:
+    event.tool, event.action = "apply_patch", events.EDIT
+    moved = [text_at(change, "move_path") for change in changes.values()]
+    calls.set_paths(event, *changes, *moved)
+    diff = []
+    for change in changes.values():
+        if text_at(change, "type") == "add":
+            diff += [f"+{line}" for line in text_at(change, "content").removesuffix("\n").split("\n")]
+        else:
+            diff += text_at(change, "unified_diff").split("\n")
+    event.change = calls.changed_lines(diff)
+    event.creates = bool(changes) and all(text_at(change, "type") == "add" for change in changes.values())

@@ -1,4 +1,4 @@
-"""Copilot CLI's hook payloads, and its form of reply.
+"""Copilot's hook payloads, and its form of reply.
 
 A hook config in Claude Code's form gets Claude Code's keys. One in Copilot's own form gets camelCase and no event name.
 """
@@ -6,26 +6,19 @@ A hook config in Claude Code's form gets Claude Code's keys. One in Copilot's ow
 from __future__ import annotations
 
 import os
-import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
-from sessionwatch.hosts import calls
-from sessionwatch.hosts.claude.hooks import hook_event, text_at
+from sessionwatch.hosts import calls, payloads
 from sessionwatch.hosts.copilot import home, tools
+from sessionwatch.hosts.fields import decoded, first_text, object_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_KINDS = {
-    "SessionStart": events.START,
-    "UserPromptSubmit": events.PROMPT,
-    "PreToolUse": events.CALL,
-    "PostToolUse": events.RESULT,
-    "PostToolUseFailure": events.RESULT,
-    "Stop": events.STOP,
-}
+CONTEXT_BEFORE_CALL = True
+
 _KEYS = {
     "sessionId": "session_id",
     "agentId": "agent_id",
@@ -37,45 +30,61 @@ _KEYS = {
     "textResultForLlm": "text_result_for_llm",
     "resultType": "result_type",
 }
-_PAUSES = (0, 0.05, 0.05, 0.1, 0.2, 0.3, 0.5)
+_SIGNS = (
+    ("error", "PostToolUseFailure"),
+    ("toolResult", "PostToolUse"),
+    ("toolName", "PreToolUse"),
+    ("stopReason", "Stop"),
+    ("source", "SessionStart"),
+    ("prompt", "UserPromptSubmit"),
+)
+_TRANSCRIPT_NAME = "events.jsonl"
 
 
 def read_payload(payload: dict[str, Any]) -> Event | None:
-    kind = _KINDS.get(text_at(payload, "hook_event_name")) if "hook_event_name" in payload else _kind_of(payload)
+    name = first_text(payload, "hook_event_name", "hookEventName") or _name_by_keys(payload)
+    kind = payloads.KINDS.get(name)
     if kind is None:
         return None
     payload = _renamed(payload)
-    event = hook_event(kind, "copilot", payload)
+    event = payloads.hook_event(kind, "copilot", payload)
+    event.hook_name, event.launch = name, event.cwd
     event.session = text_at(payload, "parent_agent_id") or event.session  # a subagent gives its own id as the session
-    event.transcript = event.transcript or os.path.join(home(), "session-state", event.session, "events.jsonl")
+    if not event.transcript:
+        event.transcript = os.path.join(home(), "session-state", event.session, _TRANSCRIPT_NAME)
+    elif not event.transcript.endswith(_TRANSCRIPT_NAME):  # VS Code's, which no review would find
+        event.transcript = ""
     if kind in (events.CALL, events.RESULT):
         _read_call(event, payload)
         return event
-    if kind == events.STOP and not (event.agent or event.continued):
-        _wait_for_transcript(event.transcript, _moment(payload))
-    prompt = text_at(payload, "prompt")
-    event.id = calls.derived_id(_moment(payload), kind)
-    return None if event.agent or prompt.lstrip().startswith((events.OWN_VOICE, "<system_")) else event
+    if event.agent:
+        return None
+    moment = _moment(payload)
+    event.id = calls.derived_id(moment, kind)
+    if kind == events.PROMPT:
+        return _read_prompt(event, text_at(payload, "prompt"))
+    if kind == events.STOP and event.transcript:
+        event.late_part = lambda stop: _catch_up(stop, moment)
+    return event
 
 
 def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
-    if reply.deny or reply.ask:
-        return {
-            "permissionDecision": "deny" if reply.deny else "ask",
-            "permissionDecisionReason": reply.deny or reply.ask,
-        }
-    if reply.context:
-        return {"additionalContext": reply.context}
-    if reply.resume:
-        return {"decision": "block", "reason": reply.resume}
-    return {"type": "progress", "message": reply.notice} if reply.notice else None  # it drops `systemMessage`
+    """The CLI reads the keys at the top, and VS Code the same ones under `hookSpecificOutput`."""
+    specific = payloads.nested_reply(event, reply).get("hookSpecificOutput", {})
+    if payloads.may_resume(event, reply):
+        specific = {"hookEventName": event.hook_name, "decision": "block", "reason": reply.resume}
+    if specific:
+        top = {key: value for key, value in specific.items() if key != "hookEventName"}
+        return {**top, "hookSpecificOutput": specific}
+    if reply.notice:
+        return {"type": "progress", "message": reply.notice}  # the CLI drops `systemMessage`
+    return None
 
 
-def _kind_of(payload: dict[str, Any]) -> str | None:
-    if "toolName" in payload:
-        return events.RESULT if "toolResult" in payload or "error" in payload else events.CALL
-    signs = (("stopReason", events.STOP), ("source", events.START), ("prompt", events.PROMPT))
-    return next((kind for key, kind in signs if key in payload), None)
+def _name_by_keys(payload: dict[str, Any]) -> str:
+    if "error" in payload and "toolName" not in payload:
+        return ""
+    return next((name for key, name in _SIGNS if key in payload), "")
 
 
 def _renamed(mapping: dict[str, Any]) -> dict[str, Any]:
@@ -83,34 +92,40 @@ def _renamed(mapping: dict[str, Any]) -> dict[str, Any]:
 
 
 def _moment(payload: dict[str, Any]) -> str:
-    """The payload's time, in one spelling for both forms."""
+    """Returns the payload's time, in one spelling for both forms."""
     milliseconds = payload.get("timestamp")
     if type(milliseconds) is int and 0 < milliseconds < 10**13:
         return events.timestamp((milliseconds + 0.5) / 1000)  # the half keeps a float from rounding down
     return text_at(payload, "timestamp")
 
 
-def _wait_for_transcript(path: str, moment: str) -> None:
-    """Copilot writes its transcript once it has been quiet for about 0.1 s. The row for this hook is the last."""
-    for pause in _PAUSES if os.path.isdir(os.path.dirname(path)) else ():  # a quick turn ends before there is a file
-        time.sleep(pause)
-        if text_at(calls.last_row(path, '"timestamp"'), "timestamp") >= moment:
-            return
+def _read_prompt(event: Event, sent: str) -> Event | None:
+    from sessionwatch.hosts.words import own_words_untagged
+
+    event.text = own_words_untagged(sent)
+    return None if sent and not event.text else event
+
+
+def _catch_up(stop: Event, moment: str) -> None:
+    from sessionwatch.hosts.copilot.transcripts import last_reply
+
+    stop.text = last_reply(stop.transcript, moment)
 
 
 def _read_call(event: Event, payload: dict[str, Any]) -> None:
-    arguments = calls.decoded(payload.get("tool_input"))
-    tools.read_call(event, text_at(payload, "tool_name"), arguments, event.cwd)
-    event.id = calls.derived_id(
-        _moment(payload), [event.tool, event.command, event.paths] if event.command or event.paths else arguments
-    )
+    arguments = decoded(payload.get("tool_input"))
+    tools.read_call(event, text_at(payload, "tool_name"), arguments)
+    subject = [event.tool, event.command, event.paths] if event.command or event.paths else arguments
+    event.id = calls.derived_id(_moment(payload), subject)
     if event.kind == events.CALL:
         return
-    result = _renamed(calls.object_at(payload, "tool_result"))
-    ending, text = text_at(result, "result_type"), text_at(result, "text_result_for_llm")
+    result = _renamed(object_at(payload, "tool_result"))
+    ending = text_at(result, "result_type")
+    text = text_at(result, "text_result_for_llm") or text_at(payload, "tool_response")
     if "error" in payload or ending not in ("", "success"):
+        event.skill = ""
         tools.read_error(event, text_at(payload, "error") or text, ending)
-    elif event.tool == "skill":
-        event.kind, event.skill = events.SKILL, text_at(arguments, "skill")
+    elif event.called_skill:
+        event.kind = events.SKILL
     else:
-        tools.read_output(event, text)
+        event.background = bool(tools.read_output(event, text))

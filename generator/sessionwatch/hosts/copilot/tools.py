@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.hosts import calls
-from sessionwatch.hosts.claude.hooks import ACTIONS, text_at
+from sessionwatch.hosts.fields import decoded, exit_number, first_text, objects_in, text_at, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,27 +25,55 @@ _NAMES = {
     "rg": "Grep",
     "glob": "Glob",
     "task": "Agent",
+    "ask_user": "AskUserQuestion",
+    "web_fetch": "WebFetch",
+    "web_search": "WebSearch",
+    "update_todo": "TodoWrite",
 }
+_SYNTAXES = {"Bash": events.POSIX, "PowerShell": events.POWERSHELL}
+# The tools of the agent in VS Code.
+_EDITOR_TERMINALS = ("run_in_terminal", "runInTerminal", "runTerminalCommand")
+_EDITOR_WRITERS = (
+    *("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),
+    *("edit_notebook_file", "editFiles", "createFile"),
+)
+_EDITOR_READERS = ("read_file", "list_dir", "file_search", "grep_search", "semantic_search")
+
 POLLS = ("read_bash", "read_powershell")  # these fetch more output from a command that still runs
 _EXIT_WORDS = " with exit code "
 
 
-def read_call(event: Event, tool: str, given: object, cwd: str) -> None:
-    arguments: dict[str, Any] = calls.decoded(given)
-    event.tool = _NAMES.get(tool, tool)
-    event.action = (
-        events.READ
-        if arguments.get("command") == "view" and "path" in arguments
-        else ACTIONS.get(event.tool, events.OTHER)
-    )
-    if event.action == events.RUN:
-        event.command = text_at(arguments, "command")
-    elif event.action == events.EDIT and (patch := text_at(arguments, "input") or text_at(arguments, "patch")):
-        calls.read_patch(event, cwd, patch)
-    elif event.action != events.OTHER and event.tool not in ("Grep", "Glob"):
-        calls.set_paths(event, cwd, text_at(arguments, "path"))
-        if "old_str" in arguments:
-            event.change = (text_at(arguments, "old_str"), text_at(arguments, "new_str"))
+def read_call(event: Event, tool: str, given: object) -> None:
+    arguments = decoded(given)
+    event.tool = tool = _NAMES.get(tool, tool)
+    if tool in _SYNTAXES:
+        event.action, event.command, event.syntax = events.RUN, text_at(arguments, "command"), _SYNTAXES[tool]
+    elif tool in _EDITOR_TERMINALS:
+        calls.set_command(event, text_at(arguments, "command"))
+    elif tool in ("Grep", "Glob", *_EDITOR_READERS):
+        event.action = events.READ
+    elif tool == "Read" or (arguments.get("command") == "view" and "path" in arguments):
+        event.action = events.READ
+        calls.set_paths(event, text_at(arguments, "path"))
+    elif tool in ("Edit", "Write", *_EDITOR_WRITERS):
+        _read_edit(event, arguments)
+    else:
+        calls.read_other(event, arguments)
+        if tool == "skill":
+            event.skill = event.called_skill = text_at(arguments, "skill")
+
+
+def _read_edit(event: Event, arguments: dict[str, Any]) -> None:
+    if patch := first_text(arguments, "input", "patch"):
+        calls.read_patch(event, patch)
+        return
+    edits = objects_in(arguments.get("replacements")) or [arguments]
+    paths = [first_text(edit, "path", "filePath") for edit in edits]
+    event.action = events.EDIT
+    calls.set_paths(event, *paths, *texts_in(arguments.get("files")))
+    calls.set_change(event, edits)
+    # Neither tool writes over a file.
+    event.creates = event.tool in ("Write", "create_file") or arguments.get("command") == "create"
 
 
 def read_output(event: Event, output: str) -> str:
@@ -57,11 +85,12 @@ def read_output(event: Event, output: str) -> str:
         output = output.rpartition('" succeeded. Additional guidance from')[0].rpartition('\n\nTool "')[0]
     event.text = output.strip()
     body, _, last = event.text.rpartition("\n")
-    if not ((event.action == events.RUN or event.tool in POLLS) and last.startswith("<") and last.endswith(">")):
+    is_shell = event.action == events.RUN or event.tool in POLLS
+    if not (is_shell and last.startswith("<") and last.endswith(">")):
         return ""
     event.text = body.strip()
     if _EXIT_WORDS in last:
-        calls.set_exit_code(event, calls.exit_number(last[:-1].rpartition(_EXIT_WORDS)[2]))
+        calls.set_exit_code(event, exit_number(last[:-1].rpartition(_EXIT_WORDS)[2]))
         return ""
     return last[:-1].partition("shellId: ")[2].partition(" ")[0]
 

@@ -3,27 +3,50 @@
 from __future__ import annotations
 
 import os
+import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.hosts import calls, reading
-from sessionwatch.hosts.calls import object_at
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts import calls, live, reading, words
 from sessionwatch.hosts.copilot import home, tools
+from sessionwatch.hosts.fields import decoded, exit_number, object_at, text_at, texts_in
+from sessionwatch.hosts.membership import Launch
+from sessionwatch.hosts.transcripts import entries
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
+    from collections.abc import Iterator
     from typing import Any
 
     from sessionwatch.hosts.transcripts import Transcript
 
+_PAUSES = (0, 0.05, 0.05, 0.1, 0.2, 0.3, 0.5)
+_TYPED_ANSWER = "User responded:"  # a chosen option comes after `User selected:`
 
-def find(belongs: Callable[[str], bool]) -> list[str]:
-    folder = os.path.join(home(), "session-state")
-    names = sorted(os.listdir(folder)) if os.path.isdir(folder) else []
-    paths = (os.path.join(folder, name, "events.jsonl") for name in names)
-    return [path for path in paths if belongs(_launch_folder(object_at(reading.first_row(path), "data")))]
+
+def find() -> list[str]:
+    return [os.path.join(folder, "events.jsonl") for folder in entries(os.path.join(home(), "session-state"))]
+
+
+def launch(path: str) -> Launch:
+    start = object_at(reading.first_row(path), "data")
+    context = object_at(start, "context")
+    return Launch(text_at(context, "cwd"), text_at(start, "sessionId"), text_at(context, "branch"))
+
+
+def side_chains(path: str) -> list[str]:
+    return []
+
+
+def last_reply(path: str, moment: str) -> str:
+    """Returns the last reply, once the transcript reaches `moment`. Copilot writes it after some 0.1 s of quiet."""
+    if not os.path.isdir(os.path.dirname(path)):  # the file itself may be missing when a quick turn ends
+        return ""
+    for pause in _PAUSES:
+        time.sleep(pause)
+        if text_at(calls.last_row(path, '"timestamp"'), "timestamp") >= moment:
+            break
+    return text_at(calls.last_row(path, '"assistant.message"').get("data"), "content").strip()
 
 
 def current_session() -> str:
@@ -43,9 +66,8 @@ class _Reader:
     def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
         self.waiting: dict[str, Event] = {}
-        self.running: dict[str, Event] = {}  # commands that outlived their call, by shell id
-        self.polls: dict[str, str] = {}  # the shell that each read_bash call asks about
-        self.batch = ""
+        self.slow = reading.SlowCommands()
+        self.batch = self.cwd = ""
 
     def events(self) -> Iterator[Event]:
         if self.transcript.offset:
@@ -60,56 +82,67 @@ class _Reader:
 
     def _open(self, data: dict[str, Any]) -> None:
         self.transcript.id = text_at(data, "sessionId") or self.transcript.id
-        self.transcript.cwd = _launch_folder(data)
+        self._move(object_at(data, "context"))
+        self.transcript.cwd = self.cwd
+
+    def _move(self, context: dict[str, Any]) -> None:
+        self.cwd = text_at(context, "cwd") or self.cwd
+        self.transcript.branch = text_at(context, "branch")
 
     def _row(self, kind: str, id: str, data: dict[str, Any]) -> Iterator[Event]:
         if kind == "session.start":
             self._open(data)
+        elif kind == "session.context_changed":
+            self._move(data)
         elif kind == "user.message":
-            text, self.batch = text_at(data, "content").strip(), ""
-            if not data.get("source") and not text.startswith("<"):
-                channel = events.TYPED if data.get("delivery") in (None, "idle") else events.QUEUED
-                yield Event(events.PROMPT, id=id, text=text, channel=channel)
+            yield from self._message(id, data)
         elif kind == "assistant.message":
             self.batch = id
-            yield from reading.reply(text_at(data, "content"), id=id)
+            yield from reading.reply(self.transcript, text_at(data, "content"), id)
         elif kind == "tool.execution_start":
             self._request(data)
+            yield from reading.mark(self.transcript, live.BUSY)
         elif kind == "tool.execution_complete":
             yield from self._result(id, data)
-        elif kind == "skill.invoked":
+        elif kind == "skill.invoked" and not self.transcript.is_live:  # a hook knows a skill by its call
             yield Event(events.SKILL, id=id, skill=text_at(data, "name"))
         elif kind == "abort":
             yield Event(events.INTERRUPT, id=id)
+        elif kind == "session.error":
+            yield from reading.mark(self.transcript, live.CUT_SHORT)
+
+    def _message(self, id: str, data: dict[str, Any]) -> Iterator[Event]:
+        sent, self.batch = text_at(data, "content"), ""
+        if sent.startswith(events.OWN_VOICE):
+            yield from reading.mark(self.transcript, live.FORCED)
+        elif not data.get("source"):
+            channel = events.TYPED if data.get("delivery") in (None, "idle") else events.QUEUED
+            yield Event(events.PROMPT, id=id, text=words.own_words_untagged(sent), channel=channel)
 
     def _request(self, data: dict[str, Any]) -> None:
         self.transcript.tool_calls += 1
-        event = Event(events.RESULT, id=text_at(data, "toolCallId"), batch=self.batch)
-        tools.read_call(event, text_at(data, "toolName"), data.get("arguments"), self.transcript.cwd)
+        event = Event(events.RESULT, id=text_at(data, "toolCallId"), batch=self.batch, cwd=self.cwd)
+        tools.read_call(event, text_at(data, "toolName"), data.get("arguments"))
         self.waiting[event.id] = event
         if event.tool in tools.POLLS:
-            self.polls[event.id] = text_at(data.get("arguments"), "shellId")
+            self.slow.expect_poll(event, text_at(data.get("arguments"), "shellId"))
 
     def _result(self, id: str, data: dict[str, Any]) -> Iterator[Event]:
-        self.transcript.failures += data.get("success") is False
+        has_failed = data.get("success") is False
+        if has_failed:
+            self.transcript.failures += 1
         event = self.waiting.pop(text_at(data, "toolCallId"), None)
         if event is None:
             return
-        polled = self.polls.pop(event.id, "")
-        if data.get("success") is False:
+        if has_failed:
             yield from self._error(event, id, object_at(data, "error"))
             return
-        shell = tools.read_output(event, text_at(object_at(data, "result"), "content"))
-        calls.set_exit_code(event, calls.exit_number(object_at(data, "shellExecution").get("exitCode")))
-        if command := self.running.get(polled):
-            command.text = f"{command.text}\n{event.text}".strip()
-            if not shell:
-                calls.set_exit_code(command, event.exit_code)
-                yield self.running.pop(polled)
-        elif shell and not polled:
-            self.running[shell] = event
-        else:
-            yield event
+        shell = tools.read_output(event, text_at(data.get("result"), "content"))
+        calls.set_exit_code(event, exit_number(object_at(data, "shellExecution").get("exitCode")))
+        if ended := self.slow.settle(event, shell):
+            yield ended
+        if event.tool == "AskUserQuestion" and event.text.startswith(_TYPED_ANSWER):
+            yield Event(events.PROMPT, id=id, text=_typed_answer(event), channel=events.ANSWER)
 
     def _error(self, event: Event, id: str, error: dict[str, Any]) -> Iterator[Event]:
         tools.read_error(event, text_at(error, "message"), text_at(error, "code"))
@@ -119,5 +152,6 @@ class _Reader:
             yield Event(events.PROMPT, id=id, text=feedback, channel=events.FEEDBACK)
 
 
-def _launch_folder(start: dict[str, Any]) -> str:
-    return text_at(object_at(start, "context"), "cwd")
+def _typed_answer(question: Event) -> str:
+    choices = texts_in(decoded(question.arguments).get("choices"))
+    return words.typed_answers([question.text.removeprefix(_TYPED_ANSWER)], choices)

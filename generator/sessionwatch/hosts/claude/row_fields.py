@@ -1,0 +1,64 @@
+"""Every field of a transcript row that we read. Commands parse these and step over the rest; hooks never load this."""
+
+from __future__ import annotations
+
+from typing import Any, TypedDict
+
+
+class Block(TypedDict, total=False):
+    type: Any
+    text: Any
+    id: Any
+    name: Any
+    input: Any
+    tool_use_id: Any
+    content: Any
+    is_error: Any
+
+
+class Message(TypedDict, total=False):
+    id: Any
+    content: str | list[Block]
+
+
+class LoadedFile(TypedDict, total=False):
+    path: Any
+
+
+class Attachment(TypedDict, total=False):
+    type: Any
+    prompt: Any
+    commandMode: Any
+    origin: Any
+    hookEvent: Any
+    path: Any
+    files: list[LoadedFile]
+
+
+class ToolResult(TypedDict, total=False):
+    answers: Any
+    annotations: Any
+
+
+class Row(TypedDict, total=False):
+    type: Any
+    subtype: Any
+    uuid: Any
+    sessionId: Any
+    timestamp: Any
+    cwd: Any
+    gitBranch: Any
+    permissionMode: Any
+    message: Message
+    attachment: Attachment
+    toolUseResult: str | list[LoadedFile] | ToolResult | None
+    origin: Any
+    agentId: Any
+    attributionSkill: Any
+    isSidechain: Any
+    isMeta: Any
+    isCompactSummary: Any
+    isApiErrorMessage: Any
+    toolDenialKind: Any
+    holdsPersonsWords: Any
+    userFeedback: Any

@@ -1,0 +1,95 @@
+"""Cursor's hook payloads, and its form of reply. Both follow its documentation, and have never met the real client."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events
+from sessionwatch.core.events import Event, Reply
+from sessionwatch.core.paths import native
+from sessionwatch.hosts import calls, payloads
+from sessionwatch.hosts.fields import decoded, exit_number, first_text, objects_in, text_at, texts_in
+from sessionwatch.hosts.words import own_words
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+CONTEXT_BEFORE_CALL = False
+
+_KINDS = {
+    "sessionStart": events.START,
+    "beforeSubmitPrompt": events.PROMPT,
+    "preToolUse": events.CALL,
+    "postToolUse": events.RESULT,
+    "postToolUseFailure": events.RESULT,
+    "stop": events.STOP,
+}
+_EDITORS = ("Write", "StrReplace", "Delete")
+_READERS = ("Read", "Grep", "Glob", "List")
+
+
+def read_payload(payload: dict[str, Any]) -> Event | None:
+    """Its transcripts hold no results, so we read none, and the event names none."""
+    name = text_at(payload, "hook_event_name")
+    if name not in _KINDS:
+        return None
+    event = Event(_KINDS[name], host="cursor", hook_name=name)
+    event.session = first_text(payload, "conversation_id", "session_id")
+    roots = texts_in(payload.get("workspace_roots"))
+    event.launch = native(roots[0]) if roots else ""
+    event.cwd = native(text_at(payload, "cwd")) or event.launch
+    if not event.cwd:  # the hook's own folder is the plugin's or Cursor's, and no project's
+        return None
+    if event.kind == events.PROMPT:
+        event.id, event.text = text_at(payload, "generation_id"), own_words(text_at(payload, "prompt"))
+        return event if event.text else None
+    if event.kind == events.STOP:
+        event.continued = bool(payload.get("loop_count"))
+        return event if payload.get("status") == "completed" else None
+    if event.kind != events.START:
+        _read_call(event, payload)
+    return event
+
+
+def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
+    """Cursor blocks the action when a reply does not fit the event, so each gets only its documented keys."""
+    reason = payloads.denial(reply)  # it accepts `ask`, and then runs the call
+    if event.kind == events.CALL and reason:
+        return {"permission": "deny", "user_message": reason, "agent_message": reason}
+    if event.kind == events.RESULT and reply.context:
+        return {"additional_context": reply.context}
+    if payloads.may_resume(event, reply):
+        return {"followup_message": reply.resume}
+    return None
+
+
+def _read_call(event: Event, payload: dict[str, Any]) -> None:
+    arguments = decoded(payload.get("tool_input"))
+    event.id, event.tool = text_at(payload, "tool_use_id"), text_at(payload, "tool_name")
+    if event.tool == "Shell":
+        calls.set_command(event, text_at(arguments, "command"), first_text(arguments, "working_directory", "cwd"))
+    elif event.tool in _EDITORS:
+        event.action = events.EDIT
+        calls.set_paths(event, first_text(arguments, "file_path", "path"))
+        calls.set_change(event, objects_in(arguments.get("edits")) or [arguments])
+        event.creates = event.kind == events.CALL and calls.is_new_file(event)
+    elif event.tool in _READERS:
+        event.action = events.READ
+    else:
+        calls.read_other(event, arguments)
+    if event.hook_name == "postToolUseFailure":
+        _read_failure(event, payload)
+    elif event.kind == events.RESULT and event.action == events.RUN:
+        output = decoded(payload.get("tool_output"))
+        streams = (first_text(output, "stdout", "output"), text_at(output, "stderr"))
+        event.text = "\n".join(streams).strip()
+        calls.set_exit_code(event, exit_number(output.get("exitCode")))
+
+
+def _read_failure(event: Event, payload: dict[str, Any]) -> None:
+    event.text = text_at(payload, "error_message")
+    if payload.get("is_interrupt"):
+        event.outcome = events.REJECTED
+    elif payload.get("failure_type") == "permission_denied":
+        event.outcome = events.DENIED
+    else:
+        event.outcome = events.FAILED

@@ -1,0 +1,97 @@
+"""Decide whether a past session was this project's, also when the folder that it began in is gone."""
+
+from __future__ import annotations
+
+import os
+
+from sessionwatch.core.paths import native, within
+from sessionwatch.core.project import Project, find_project, git_folder
+from sessionwatch.core.startup import digest
+
+# Every repository has some of these, so they say nothing about where a session ran.
+_COMMON_BRANCHES = ("HEAD", "main", "master", "trunk", "dev", "develop", "development", "staging", "release", "next")
+_SESSION_KEY = b'"session":"'
+
+
+class Launch:
+    """What a transcript's opening says about where its session began."""
+
+    def __init__(self, folder: str = "", session: str = "", branch: str = "") -> None:
+        self.folder = folder
+        self.session = session
+        self.branch = branch
+
+
+class Membership:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._checkouts = project.checkouts()
+        self._former = project.former_checkouts()
+        self._answers: dict[str, bool | None] = {}
+        self._logged: set[str] | None = None
+
+    def of_folder(self, folder: str) -> bool | None:
+        """Returns whether the sessions that began in a folder are ours, or None if the folder cannot tell."""
+        if folder not in self._answers:
+            self._answers[folder] = self._judge(native(folder))
+        return self._answers[folder]
+
+    def of_session(self, launch: Launch) -> bool:
+        """Returns whether our hooks or a review met the session here, or it ran in a worktree that is now removed."""
+        return self._was_met(launch.session) or self._was_a_worktree(launch)
+
+    def _judge(self, folder: str) -> bool | None:
+        if not os.path.isabs(folder) or "\0" in folder:
+            return False
+        found = find_project(folder)
+        if found and any(within(checkout, found.root) == "" for checkout in self._checkouts):
+            return True
+        real = os.path.realpath(folder)
+        for former in self._former:
+            has_project_inside = found is not None and within(former, found.root) is not None
+            if within(former, real) is not None and not has_project_inside:
+                return True
+        if found and os.path.isdir(folder):
+            return False
+        return None
+
+    def _was_met(self, session: str) -> bool:
+        if not session:
+            return False
+        for notes in ("sessions", "reviewed"):
+            if os.path.exists(os.path.join(self._project.private, notes, f"{digest(session)}.json")):
+                return True
+        if self._logged is None:
+            self._logged = _sessions_in(self._project.log)
+        return session in self._logged
+
+    def _was_a_worktree(self, launch: Launch) -> bool:
+        """The folder is gone, it lay beside the project or bore its name, and its branch is one of ours."""
+        if not launch.branch or launch.branch in _COMMON_BRANCHES or os.path.isdir(launch.folder):
+            return False
+        parent, name = os.path.split(self._project.main_checkout)
+        parts = native(launch.folder).split(os.sep)
+        is_near = os.path.dirname(launch.folder) == parent or any(part.startswith(name) for part in parts)
+        return is_near and _has_branch(git_folder(self._project.root), launch.branch)
+
+
+def _sessions_in(log: str) -> set[str]:
+    found = set()
+    if os.path.isfile(log):
+        with open(log, "rb") as file:
+            while lines := file.read(1 << 18) + file.readline(1 << 12):
+                found |= {piece[: piece.find(b'"')] for piece in lines.split(_SESSION_KEY)[1:]}
+    return {session.decode("utf-8", "replace") for session in found}
+
+
+def _has_branch(git: str, branch: str) -> bool:
+    if not git:
+        return False
+    if os.path.isfile(os.path.join(git, "refs", "heads", *branch.split("/"))):
+        return True
+    wanted = f" refs/heads/{branch}\n".encode("utf-8", "replace")
+    try:
+        with open(os.path.join(git, "packed-refs"), "rb") as file:
+            return any(line.endswith(wanted) for line in file)
+    except OSError:
+        return False

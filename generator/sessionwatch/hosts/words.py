@@ -1,0 +1,72 @@
+"""Tell a person's own words from what a client, an editor or a wrapper adds to them."""
+
+from __future__ import annotations
+
+from sessionwatch.core.events import OWN_VOICE
+from sessionwatch.hosts.fields import objects_in, text_at, texts_in
+
+# Editors and wrappers drive several clients, so every host's text is cleared of them all.
+_ADDED_ELEMENTS = (
+    *("system-reminder", "system_reminder", "system_instruction", "system-instruction", "system_notification"),
+    *("ide_opened_file", "ide_selection", "ide_diagnostics", "ide_context", "current_datetime", "tagged_files"),
+    *("hook_context", "hook_prompt", "user-prompt-submit-hook", "session-start-hook", "environment_context"),
+    *("user_instructions", "turn_aborted", "subagent_notification", "session_context", "state_snapshot"),
+)
+_EDITOR_OPENINGS = (
+    *("# Context from my IDE setup", "# Files mentioned by the user", "# In app browser", "# Selected text"),
+    *("# Response annotations", "## My request"),
+)
+_REQUEST_HEADING = "\n## My request"
+
+
+def own_words(text: str) -> str:
+    """Returns what the person typed, or "" if a program wrote it all."""
+    if "</" in text:
+        for name in _ADDED_ELEMENTS:
+            text = _without_element(text, name)
+    text = text.strip()
+    if text.startswith(_EDITOR_OPENINGS):
+        _, found, request = f"\n{text}".rpartition(_REQUEST_HEADING)
+        if found:
+            text = request.partition(":")[2].strip()
+    return "" if text.startswith(OWN_VOICE) else text
+
+
+def own_words_untagged(text: str) -> str:
+    """Returns `own_words`, on a host that sends its own messages as prompts, each wrapped whole in some tag."""
+    text = own_words(text)
+    is_wrapped = text.startswith("<") and text.endswith(">")
+    return "" if is_wrapped or text.startswith("<system_") else text
+
+
+def option_labels(questions: object) -> list[str]:
+    """Returns the labels of all the options that an agent's questions offer."""
+    labels = []
+    for question in objects_in(questions):
+        labels += [text_at(option, "label") for option in objects_in(question.get("options"))]
+        labels += texts_in(question.get("options"))
+    return labels
+
+
+def typed_answers(answers: list[str], labels: list[str]) -> str:
+    """Returns what was typed into a question, an answer a line. Merely choosing options says nothing."""
+    longest_first = sorted((label.strip() for label in labels), key=len, reverse=True)
+    typed = [_without_choices(answer.strip(), longest_first) for answer in answers]
+    return "\n".join(text for text in typed if text)
+
+
+def _without_choices(answer: str, labels: list[str]) -> str:
+    """Several choices come joined by commas, with any typed text last. A sentence may open with a label, though."""
+    rest, chosen = answer, 0
+    while rest and rest not in labels:
+        label = next((label for label in labels if rest.startswith(f"{label}, ")), None)
+        if label is None or chosen == len(labels):
+            return answer if chosen == 1 else rest
+        rest, chosen = rest[len(label) + 2 :], chosen + 1
+    return ""
+
+
+def _without_element(text: str, name: str) -> str:
+    *closed, last = text.split(f"</{name}>")
+    kept = [piece.partition(f"<{name}>")[0].partition(f"<{name} ")[0] for piece in closed]
+    return "".join(kept) + last
