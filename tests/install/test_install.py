@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from sessionwatch import __version__, hosts
+from sessionwatch.hosts.plugins import setup_of
 from support import agents
 
 pytestmark = pytest.mark.client
@@ -23,7 +24,7 @@ def host(request, project, offline):
 
 
 def registered_hook(host):
-    return hosts.module(host, "setup").registered_hook()
+    return setup_of(host).registered_hook()
 
 
 def records(project, hook):
@@ -46,7 +47,7 @@ def test_both_can_be_repeated_and_keep_what_is_the_users(project, home, host):
 
     project.cli("install", "--host", host)
     (copy / "hooks" / "run.sh").write_text("# an older version\n")
-    assert hosts.module(host, "setup").NEXT_STEP in project.cli("install", "--host", host).stdout
+    assert setup_of(host).NEXT_STEP in project.cli("install", "--host", host).stdout
     assert records(project, registered_hook(host))
     assert not {".venv", "tests"} & {path.name for path in copy.iterdir()}
     assert not (home / ".gemini" / "trustedFolders.json").exists()

@@ -1,19 +1,23 @@
 """bin/sessionwatch, on machines that lack something."""
 
-import os
+import json
+import platform
 import shutil
+import subprocess
 import sys
+import tarfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
 from sessionwatch import __version__
-from support.machine import copy_repository, tool
+from support.machine import copy_repository, posix_only, tool
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, posix_only("it tests the sh launcher")]
 
 VERSION_LINE = f"sessionwatch {__version__}\n"
+UV = Path(sys.executable).with_name("uv")
 FIRST_USE = "first use only"
 
 
@@ -21,6 +25,9 @@ FIRST_USE = "first use only"
 def launch(project, tmp_path):
     """Runs the launcher with nothing on PATH but a few basic programs and those that are named."""
     plugin = copy_repository(tmp_path / "it's a $plugin")
+    launcher = plugin / "bin" / "sessionwatch"
+    for place in ("/opt/homebrew/bin/python3", "/usr/local/bin/python3"):  # where it looks whatever PATH says
+        launcher.write_text(launcher.read_text().replace(place, "/gone"))
     (tmp_path / "bin").mkdir()
 
     def launch(programs, *arguments, env=None, **options):
@@ -29,7 +36,7 @@ def launch(project, tmp_path):
             if not (tmp_path / "bin" / name).exists():
                 (tmp_path / "bin" / name).symlink_to(path)
         env = {"PATH": str(tmp_path / "bin"), **(env or {})}
-        return project.run(plugin / "bin" / "sessionwatch", *arguments, env=env, timeout=600, **options)
+        return project.run(launcher, *arguments, env=env, timeout=600, **options)
 
     return launch
 
@@ -48,7 +55,7 @@ def test_an_old_default_python_is_passed_over_for_3_10(launch, home, index_envir
 
 
 def test_two_first_uses_at_once_build_one_environment_on_3_13(launch, home, index_environment):
-    programs = {"python3": tool("python3.13"), "uv": Path(sys.executable).with_name("uv")}
+    programs = {"python3": tool("python3.13"), "uv": UV}
     launch(programs, "--version", env={"SESSIONWATCH_PYTHON": sys.executable})
     assert built_with(home) == []
     with ThreadPoolExecutor() as pool:
@@ -60,12 +67,61 @@ def test_two_first_uses_at_once_build_one_environment_on_3_13(launch, home, inde
     assert (home / "demo/.ai-engineering/observations/observations.yml").exists()
 
 
-@pytest.mark.parametrize("has_old_python", [True, False])
-def test_no_python_that_is_new_enough(launch, has_old_python):
-    if any(map(os.path.exists, ("/usr/local/bin/python3", "/opt/homebrew/bin/python3"))):
-        pytest.skip("this machine has a Python where the launcher always looks")
-    result = launch({"python3": tool("python3.9")} if has_old_python else {}, "--version", code=1)
-    assert "needs Python 3.10 or newer" in result.stderr
+@pytest.mark.parametrize(("has_brew", "command"), [(True, "brew install python"), (False, "uv/install.sh | sh")])
+def test_with_only_python_3_9_and_no_uv_it_gives_one_command(launch, has_brew, command):
+    programs = {"python3": tool("python3.9")}
+    if has_brew:
+        programs["brew"] = shutil.which("true")
+    error = launch(programs, "--version", code=1).stderr
+    assert "needs Python 3.10 or newer" in error
+    (offered,) = [line for line in error.splitlines() if line.startswith("    ")]
+    assert offered.endswith(command)
+
+
+def test_with_only_python_3_9_the_real_uv_fetches_a_newer_one(launch, home, tmp_path, index_environment):
+    if (sys.platform, platform.machine()) != ("linux", "x86_64"):
+        pytest.skip("the list of downloads below is for x86-64 Linux")
+    # uv takes a list of downloads. Ours offers this machine's Python 3.13, from a file.
+    unwanted = ("test", "site-packages", "__pycache__")
+    prefix = tool("python3.13").resolve().parents[1]
+    with tarfile.open(tmp_path / "python.tar.gz", "w:gz", compresslevel=0) as archive:
+        archive.add(prefix, "python", filter=lambda entry: None if Path(entry.name).name in unwanted else entry)
+    download = {"name": "cpython", "os": "linux", "libc": "gnu", "arch": {"family": "x86_64", "variant": None}}
+    download |= {"major": 3, "minor": 13, "patch": 0, "url": (tmp_path / "python.tar.gz").as_uri()}
+    (tmp_path / "downloads.json").write_text(json.dumps({"cpython-3.13.0-linux-x86_64-gnu": download}))
+    env = {**index_environment, "UV_PYTHON_DOWNLOADS_JSON_URL": str(tmp_path / "downloads.json")}
+    programs = {"python3": tool("python3.9"), "uv": UV}
+
+    refused = launch(programs, "--version", env={**env, "UV_PYTHON_DOWNLOADS": "never"}, code=1)
+    assert "    uv python install" in refused.stderr
+    assert launch(programs, "--version", env=env).stdout == VERSION_LINE
+    assert built_with(home) == ["python3.13"]
+    assert launch(programs, "--version").stderr == ""
+    assert not list(home.glob(".local/bin/python*"))
+
+
+def test_apples_python_is_not_run_without_the_developer_tools(launch, tmp_path, home):
+    stub = tmp_path / "stub"
+    stub.write_text(f"#!/bin/sh\necho > {home}/dialog\n")
+    stub.chmod(0o755)
+    launch({"python3": stub, "xcode-select": shutil.which("false")}, "--version", code=1)
+    assert not (home / "dialog").exists()
+
+
+def test_it_keeps_working_when_python_is_upgraded_under_it(launch, home, tmp_path, index_environment):
+    launch({"python3": tool("python3.10"), "uv": UV}, "--version", env=index_environment)
+    (python,) = home.glob(".cache/sessionwatch/env-*/bin/python")
+    python.unlink()
+    python.symlink_to(tool("python3.13").resolve())  # what its link leads to after an upgrade in place
+
+    verdicts = '{"verdicts": []}'
+    first = launch({}, "review", "apply", "--json", "-", stdin=verdicts, env=index_environment)
+    assert (first.json["new"], built_with(home)) == ([], ["python3.13"])
+    assert launch({}, "--version").stderr == ""
+
+    # So does a chosen Python that has lost its packages, as pipx's does.
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", tmp_path / "empty"], check=True)
+    assert launch({}, "--version", env={"SESSIONWATCH_PYTHON": f"{tmp_path}/empty/bin/python"}).stdout == VERSION_LINE
 
 
 def test_a_python_without_venv(launch, tmp_path):

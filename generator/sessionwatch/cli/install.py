@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sessionwatch.cli.output import examples, say, warn
+from sessionwatch.cli.output import current_project, examples, say, warn
 from sessionwatch.core.errors import UsageError, did_you_mean
 from sessionwatch.hosts import HOSTS
 
@@ -33,9 +33,29 @@ Host = Annotated[
 ]
 
 
-@app.command(epilog=examples("sessionwatch install", "sessionwatch install --host codex"))
-def install(host: Host = "claude") -> None:
+@app.command(
+    epilog=examples("sessionwatch install", "sessionwatch install --host codex", "sessionwatch install --project")
+)
+def install(
+    host: Host = "claude",
+    for_project: Annotated[
+        bool, typer.Option("--project", help="Declare it in this project's .claude/settings.json, for the team.")
+    ] = False,
+    source: Annotated[
+        str,
+        typer.Option(
+            metavar="PLACE",
+            help="With --project, where the team gets it: a git URL, OWNER/REPO or a folder in the project.",
+            show_default="where this copy came from",
+        ),
+    ] = "",
+) -> None:
     """Register the plugin with an agent. Run it again to upgrade."""
+    if for_project:
+        _declare(host, source)
+        return
+    if source:
+        raise UsageError("--source says where teammates get the plugin, so it needs --project.")
     from sessionwatch.install import registration
 
     done = registration.install(host)
@@ -46,8 +66,14 @@ def install(host: Host = "claude") -> None:
 
 
 @app.command(epilog=examples("sessionwatch uninstall", "sessionwatch uninstall --host gemini"))
-def uninstall(host: Host = "claude") -> None:
+def uninstall(
+    host: Host = "claude",
+    for_project: Annotated[bool, typer.Option("--project", help="Undo `install --project`, and nothing else.")] = False,
+) -> None:
     """Remove the plugin from an agent. Lessons stay."""
+    if for_project:
+        _withdraw(host)
+        return
     from sessionwatch.install import link_script, registration
 
     had_script = link_script.script().exists()
@@ -67,4 +93,46 @@ def link() -> None:
 
     say(f"Wrote {registration.link()}. It follows the plugin's updates.", "green")
     if not link_script.is_on_path():
-        warn('Its folder is not on PATH. Add this line to your shell\'s profile: export PATH="$HOME/.local/bin:$PATH"')
+        warn(f"Its folder is not on PATH. {link_script.how_to_put_on_path()}")
+
+
+def _declare(host: str, source: str) -> None:
+    from sessionwatch.hosts.plugins import PLUGIN_ID, setup_of
+    from sessionwatch.install.declaration import SETTINGS, declare
+
+    _require_claude(host)
+    done = declare(current_project(), source)
+    say(f"Declared the plugin in {SETTINGS}. Commit that file.", "green")
+    if done.source is None:
+        warn(
+            "It does not say where to get the plugin, because this copy came from no place that others can reach. "
+            "Teammates must install it themselves, and cloud sessions will not have it. To name a place, run "
+            "`sessionwatch install --project --source GIT_URL`."
+        )
+    elif done.source.get("source") == "directory":
+        say("Teammates get it from the repository, once they trust the project's folder.")
+    else:
+        say("Cloud sessions install it by themselves. On a teammate's machine it takes this, once, in the project:")
+        say(f"    claude plugin marketplace add {done.source.get('repo') or done.source.get('url')}")
+        say(f"    claude plugin install {PLUGIN_ID} --scope project")
+    if done.is_ignored_by_git:
+        warn(f"git ignores {SETTINGS}, so it reaches nobody. Stop ignoring it, or add it with `git add -f {SETTINGS}`.")
+    if setup_of(host).registered_hook() is None:
+        say("Claude Code on this machine has not loaded the plugin yet. `sessionwatch install` sees to that.")
+
+
+def _withdraw(host: str) -> None:
+    from sessionwatch.install.declaration import SETTINGS, withdraw
+
+    _require_claude(host)
+    if withdraw(current_project()):
+        say(f"Removed the plugin from {SETTINGS}. Commit that change.", "green")
+    else:
+        say(f"{SETTINGS} does not declare it, so there was nothing to remove.")
+
+
+def _require_claude(host: str) -> None:
+    if host != "claude":
+        raise UsageError(
+            f"--project is for Claude Code alone. Each teammate runs `sessionwatch install --host {host}`."
+        )

@@ -13,8 +13,7 @@ from sessionwatch import hosts
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.text import read_text, shorten
-from sessionwatch.hosts.calls import object_at, objects_in
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.fields import object_at, objects_in, text_at
 
 PLUGIN = "sessionwatch"  # the marketplace has this name too
 PLUGIN_ID = f"{PLUGIN}@{PLUGIN}"

@@ -12,7 +12,7 @@ from pathlib import Path
 import sessionwatch
 from sessionwatch import hosts
 from sessionwatch.core.errors import BadFileError, SessionwatchError
-from sessionwatch.core.files import Lock, WriteError
+from sessionwatch.core.files import Lock, WriteError, when_free
 from sessionwatch.core.project import plugin_root
 from sessionwatch.hosts.plugins import find_client, setup_of
 from sessionwatch.install import link_script
@@ -29,7 +29,7 @@ class Installed:
 
 
 def install(host: str) -> Installed:
-    """Repeating it upgrades."""
+    """Copies the plugin and registers the copy. Repeating it upgrades."""
     setup = setup_of(host)
     find_client(host)
     folder = copies() / host
@@ -37,12 +37,14 @@ def install(host: str) -> Installed:
         _copy_plugin(folder)
         setup.register(str(folder))
     # Only Claude Code puts a plugin's bin folder on PATH. Elsewhere the review skill needs another way to us.
-    command = link() if host != "claude" and link_script.is_ours_to_write() else None
+    command = None
+    if host != "claude" and not link_script.anothers_file():
+        command = link()
     return Installed(setup.NAME, folder, setup.NEXT_STEP, command)
 
 
 def uninstall(host: str) -> tuple[str, bool]:
-    """The host's name, and whether it had us. Projects are not touched."""
+    """Returns the host's name, and whether it had us. Projects are not touched."""
     setups = {name: setup_of(name) for name in hosts.HOSTS}
     folder = copies() / host
     had_us = folder.exists() or setups[host].registered_hook() is not None
@@ -85,8 +87,8 @@ def _copy_plugin(folder: Path) -> None:
     try:
         _assemble(new)
         if folder.exists():
-            folder.rename(old)
-        new.rename(folder)
+            when_free(lambda: folder.rename(old))
+        when_free(lambda: new.rename(folder))
     except shutil.Error as error:
         raise SessionwatchError(f"{folder} could not be written: {error.args[0][0][2]}. Check the disk.") from None
     except OSError as error:
@@ -111,7 +113,7 @@ def _assemble(folder: Path) -> None:
 
 
 def _own_python() -> str:
-    """This Python, if the launcher can use it in place of downloading our packages again."""
+    """Returns this Python, if the launcher can use it in place of downloading our packages again."""
     if (Path(sys.prefix) / "ready").exists():  # the launcher's own, which it replaces when the packages change
         return ""
     # The launcher isolates Python, which hides packages that `pip install --user` put in the home folder.

@@ -16,7 +16,7 @@ from typing import Any
 from sessionwatch.core import events
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import plugin_root
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.fields import text_at
 from sessionwatch.hosts.plugins import Hook
 
 HOOK_PATIENCE_SECONDS = 20

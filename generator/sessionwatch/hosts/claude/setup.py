@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from typing import Any
 
+from sessionwatch.core.project import find_project
 from sessionwatch.hosts import hook_shells
-from sessionwatch.hosts.calls import object_at, objects_in
 from sessionwatch.hosts.claude import home
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.fields import object_at, objects_in, text_at
 from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, read_object, run_client
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 NAME = "Claude Code"
 NEXT_STEP = "Start a new session, or type /reload-plugins in one that is open."
@@ -32,11 +29,21 @@ def unregister() -> None:
         if install.get("scope") == "user":
             run_client("claude", "plugin", "uninstall", id, "--scope", "user")
     if PLUGIN in _marketplaces():
-        run_client("claude", "plugin", "marketplace", "remove", PLUGIN)
+        # In a project's folder, this would also take the marketplace out of that project's committed settings.
+        run_client("claude", "plugin", "marketplace", "remove", PLUGIN, cwd=home())
 
 
 def registered_hook() -> Hook | None:
-    return first_hook(_folder(id, install) for id, install in _installs() if _is_on_here(id, install))
+    folders = [_folder(id, install) for id, install in _installs() if _is_on_here(id, install)]
+    # A marketplace on this disk needs no install: it is enough that a project's settings enable its plugin.
+    if marketplace_source().get("source") == "directory" and _is_on_here(PLUGIN_ID, {}):
+        folders.append(text_at(marketplace_source(), "path"))
+    return first_hook(folders)
+
+
+def marketplace_source() -> dict[str, Any]:
+    """Returns where Claude Code has our marketplace from, or nothing."""
+    return object_at(_marketplaces().get(PLUGIN), "source")
 
 
 def hook_shell() -> list[str]:
@@ -52,13 +59,18 @@ def _installs() -> list[tuple[str, dict[str, Any]]]:
 
 def _is_on_here(id: str, install: dict[str, Any]) -> bool:
     """An install may be for one project alone, and the nearest settings may switch any of them off."""
-    project = text_at(install, "projectPath") or os.getcwd()
+    project = text_at(install, "projectPath") or _project_here()
     if not (os.getcwd() + os.sep).startswith(os.path.realpath(project) + os.sep):
         return False
     switches = _switches(home(), "settings.json")
     for name in ("settings.json", "settings.local.json"):
         switches |= _switches(project, ".claude", name)
     return bool(switches.get(id))
+
+
+def _project_here() -> str:
+    project = find_project(os.getcwd())
+    return project.root if project else os.getcwd()
 
 
 def _folder(id: str, install: dict[str, Any]) -> str:

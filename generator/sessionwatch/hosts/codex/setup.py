@@ -10,8 +10,8 @@ from typing import Any
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.text import read_text
 from sessionwatch.hosts import hook_shells
-from sessionwatch.hosts.calls import object_at
 from sessionwatch.hosts.codex import home
+from sessionwatch.hosts.fields import object_at
 from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, run_client
 
 if sys.version_info >= (3, 11):

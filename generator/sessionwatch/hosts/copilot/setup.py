@@ -4,16 +4,12 @@ from __future__ import annotations
 
 import os
 import sys
+from typing import Any
 
 from sessionwatch.hosts import hook_shells
-from sessionwatch.hosts.calls import object_at
-from sessionwatch.hosts.claude.hooks import text_at
 from sessionwatch.hosts.copilot import home
+from sessionwatch.hosts.fields import object_at, text_at
 from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, read_object, run_client
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
 
 NAME = "Copilot CLI"
 NEXT_STEP = "Start a new session."

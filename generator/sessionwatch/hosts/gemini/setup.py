@@ -10,8 +10,7 @@ import sys
 from sessionwatch import __version__
 from sessionwatch.core.files import write_text
 from sessionwatch.hosts import hook_shells
-from sessionwatch.hosts.calls import object_at
-from sessionwatch.hosts.claude.hooks import text_at
+from sessionwatch.hosts.fields import object_at, text_at
 from sessionwatch.hosts.gemini import home
 from sessionwatch.hosts.gemini.hooks import KINDS
 from sessionwatch.hosts.plugins import PLUGIN, Hook, hook_entry, read_object, run_client
