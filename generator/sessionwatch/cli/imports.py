@@ -22,7 +22,7 @@ from sessionwatch.cli.output import (
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
-    from sessionwatch.importers import Outcome
+    from sessionwatch.importers import Intake
 
 app = typer.Typer()
 
@@ -42,29 +42,33 @@ def import_(
     """Take over lessons from other tools. Reads ai-engineering's and ECC's files, and Claude Code's auto memory."""
     from sessionwatch.importers import import_lessons
 
-    outcome = import_lessons(current_project(), paths, write=not dry_run)
-    for warning in outcome.warnings:
+    intake = import_lessons(current_project(), paths, write=not dry_run)
+    for warning in intake.warnings:
         warn(warning)
     if as_json:
-        print_json(outcome.as_json())
+        print_json(intake.as_json())
     else:
-        _show(outcome, dry_run)
-    for problem in outcome.problems:
+        _show(intake, dry_run)
+    for problem in intake.problems:
         complain(problem)
-    if outcome.problems:
+    if intake.problems:
         raise typer.Exit(1)
 
 
-def _show(outcome: Outcome, dry_run: bool) -> None:
-    for _, lesson in outcome.imported:
+def _show(intake: Intake, dry_run: bool) -> None:
+    for _, lesson in intake.imported:
         show(styled(lesson.id, "cyan"), "  ", plain(lesson.title))
-    for file, omissions in groupby(outcome.left_out, key=lambda omission: omission.file):
+    for file, omissions in groupby(intake.left_out, key=lambda omission: omission.file):
         say(f"Not carried over from {file}:", "yellow")
         for _, line, reason in omissions:
             say(f"  line {line}: {reason}" if line else f"  {reason}")
-    summary = f"{'Would import' if dry_run else 'Imported'} {counted(len(outcome.imported), 'lesson')}"
-    refused = sum(lesson.status in ("rejected", "retired") for _, lesson in outcome.known)
-    summary += f"; {len(outcome.known):,} already known" if outcome.known else ""
-    say(summary + (f", of which {refused:,} rejected or retired here." if refused else "."), bold=True)
-    if outcome.imported and not dry_run:
+    verb = "Would import" if dry_run else "Imported"
+    summary = f"{verb} {counted(len(intake.imported), 'lesson')}"
+    if intake.known:
+        summary += f"; {len(intake.known):,} already known"
+    refused = sum(lesson.status in ("rejected", "retired") for _, lesson in intake.known)
+    if refused:
+        summary += f", of which {refused:,} rejected or retired here"
+    say(f"{summary}.", bold=True)
+    if intake.imported and not dry_run:
         say("None is approved. See them with `sessionwatch list`, and deliver one with `sessionwatch approve ID`.")

@@ -85,18 +85,24 @@ def _ask(conflict: Conflict) -> str:
     _show_conflict(conflict)
     while True:
         answer = typer.prompt("Keep [o]urs or [t]heirs").strip().lower()
-        if side := next((side for side in _SIDES if answer and side.startswith(answer)), None):
-            return side
+        for side in _SIDES:
+            if answer and side.startswith(answer):
+                return side
 
 
 def _show_conflict(conflict: Conflict) -> None:
     say(f"Both sides changed {': '.join(filter(None, (conflict.subject, conflict.title)))}", bold=True)
     for side, fields in zip(_SIDES, (conflict.ours, conflict.theirs)):
         for key, value in fields.items():
-            text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-            show(
-                styled(f"  {side:<7}", "cyan"), styled(f"{key}: ", dim=True), plain("(none)" if value is None else text)
-            )
+            show(styled(f"  {side:<7}", "cyan"), styled(f"{key}: ", dim=True), plain(_as_text(value)))
+
+
+def _as_text(value: object) -> str:
+    if value is None:
+        return "(none)"
+    if isinstance(value, str):
+        return value
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _show(result: Resolution) -> None:

@@ -54,7 +54,8 @@ class Config:
             self.problems.append(Problem(path, 1, "is not a JSON object", 'Write it as {"setting": value}.'))
             return
         for key, value in (settings or {}).items():
-            if fault := self._set(key.strip().lower(), value):
+            fault = self._set(key.strip().lower(), value)
+            if fault:
                 self.problems.append(Problem(path, line_of(text, key), *fault))
 
     def _set(self, name: str, value: object) -> tuple[str, str] | None:
@@ -71,7 +72,9 @@ class Config:
             setattr(self, name, value)
             return None
         is_list = isinstance(default, tuple)
-        words = [str(word).strip().lower() for word in (value if is_list and isinstance(value, list) else [value])]
+        if not (is_list and isinstance(value, list)):
+            value = [value]
+        words = [str(word).strip().lower() for word in value]
         for word in words:
             if word not in _CHOICES[name]:
                 return f"{name} cannot be {word!r}", did_you_mean(word, _CHOICES[name])

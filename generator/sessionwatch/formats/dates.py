@@ -20,16 +20,26 @@ def parse_day(value: object) -> date | None:
     text = str(value).strip()
     try:
         if match := _WITH_OFFSET.fullmatch(text):
-            return datetime.fromisoformat(f"{match[1]}T{match[2]}{match[3]}:{match[4]}").astimezone(timezone.utc).date()
+            day, time, hours, minutes = match.groups()
+            return datetime.fromisoformat(f"{day}T{time}{hours}:{minutes}").astimezone(timezone.utc).date()
         if match := _YEAR_FIRST.match(text):
             return date(*(int(part) for part in match.groups() if part))
         if match := _YEAR_LAST.match(text):
-            first, second, year = int(match[1]), int(match[3]), int(match[4])
-            if first > 12 or first == second or match[2] == ".":
-                return date(year, second, first)
-            return date(year, first, second) if second > 12 else None
+            return _with_year_last(int(match[1]), match[2], int(match[3]), int(match[4]))
     except (ValueError, OverflowError):
         return None
+    return _with_month_name(text)
+
+
+def _with_year_last(first: int, separator: str, second: int, year: int) -> date | None:
+    if first > 12 or first == second or separator == ".":
+        return date(year, second, first)
+    if second > 12:
+        return date(year, first, second)
+    return None
+
+
+def _with_month_name(text: str) -> date | None:
     words = re.sub(r"(?<=\d)(?:st|nd|rd|th)|[,.-]", " ", text).split()
     for start in (0, 1):  # a weekday may come first
         for spelling in _WITH_NAMES:

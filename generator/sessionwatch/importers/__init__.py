@@ -1,5 +1,5 @@
 """Lessons from other tools' files: a module per format."""
 
-from sessionwatch.importers.intake import Outcome, import_lessons
+from sessionwatch.importers.intake import Intake, import_lessons
 
-__all__ = ["Outcome", "import_lessons"]
+__all__ = ["Intake", "import_lessons"]

@@ -9,7 +9,7 @@ from sessionwatch.core.candidates import CORRECTIONS
 from sessionwatch.core.text import shorten
 from sessionwatch.formats.dates import parse_day
 from sessionwatch.importers.found import Found, Omission, Reading, sentences
-from sessionwatch.importers.markdown import HEADING, PROSE, Block, Note, advice, sections
+from sessionwatch.importers.markdown import HEADING, PROSE, Block, Note, advice, parts_of
 
 WHY, HOW = "why", "how to apply"
 
@@ -26,7 +26,8 @@ _TRAILING = re.compile(rf"\b(when|whenever|before|after) (?=\w+ing ){_CLAUSE}\.?
 def read_memory(note: Note, *, is_listed: bool = False) -> Reading | None:
     """None unless its header, its labels or its place say that it is a memory."""
     path = PurePath(note.file.lower())
-    kind = note.header.get("type", path.stem.partition("_")[0] if "_" in path.stem else "").lower()
+    prefix, underscore, _ = path.stem.partition("_")
+    kind = note.header.get("type", prefix if underscore else "").lower()
     blocks = [_as_label(block) for block in note.blocks]
     has_how = any(block.label == HOW for block in blocks)
     if not (kind in _TYPES or has_how or is_listed or path.parent.name == "memory"):
@@ -42,13 +43,15 @@ def read_memory(note: Note, *, is_listed: bool = False) -> Reading | None:
 def _as_label(block: Block) -> Block:
     """Why and How may be headings."""
     label = block.text.lower().strip(":? ")
-    return Block(PROSE, "", block.line, label=label) if block.kind == HEADING and label in (WHY, HOW) else block
+    if block.kind == HEADING and label in (WHY, HOW):
+        return Block(PROSE, "", block.line, label=label)
+    return block
 
 
 def _read_loose_notes(note: Note) -> Reading:
     """Nothing marks these as rules, so a section is taken only if it tells the reader to do something."""
     reading: Reading = []
-    for heading, blocks in sections(note.blocks):
+    for heading, blocks in parts_of(note.blocks):
         if any(ORDER.search(block.text) for block in blocks):
             action, steps, dropped = advice(blocks)
             texts = {"trigger": trigger_from([action], heading.text), "action": action, "kind": "project_specific"}
@@ -77,21 +80,30 @@ def _read_rule(note: Note, rule: list[Block], kind: str, *, is_alone: bool) -> F
     parts: dict[str, list[Block]] = {"": [], WHY: [], HOW: []}
     label = ""
     for block in rule:
-        label = block.label if block.label in (WHY, HOW) else label
+        if block.label in (WHY, HOW):
+            label = block.label
         parts[label].append(block)
-    says_only_when = bool(parts[""]) and len(parts[HOW]) == 1 and _TRAILING.match(parts[HOW][0].text)
-    action, steps, dropped = advice(parts[""] + ([] if says_only_when else parts[HOW]))
+    instructions = parts[""] + parts[HOW]
+    if parts[""] and len(parts[HOW]) == 1 and _TRAILING.match(parts[HOW][0].text):  # it says only when
+        instructions = parts[""]
+    action, steps, dropped = advice(instructions)
     action = action or note.header.get("description", "")
     name = note.header.get("name", "")
-    is_slug = " " not in name
-    topic = re.sub(r"[_-]+", " ", re.sub(rf"^(?:{'|'.join(_TYPES)})[_-]", "", name)) if is_slug else ""
-    openings = [advice(parts[key]).action for key in (HOW, "")]
+    topic = title = ""
+    if " " not in name:
+        topic = re.sub(r"[_-]+", " ", re.sub(rf"^(?:{'|'.join(_TYPES)})[_-]", "", name))
+    elif is_alone:
+        title = name
+    if is_alone:
+        name = topic or name
+    else:
+        name = " ".join([topic, *re.findall(r"\w{4,}", action)[:3]])
     texts = {
-        "trigger": trigger_from(openings, topic),
+        "trigger": trigger_from([advice(parts[HOW]).action, advice(parts[""]).action], topic),
         "action": action,
         "pattern": " ".join(block.text for block in parts[WHY] if block.text),
-        "title": "" if is_slug or not is_alone else name,
-        "name": (topic or name) if is_alone else " ".join([topic, *re.findall(r"\w{4,}", action)[:3]]),
+        "title": title,
+        "name": name,
         "kind": "user_corrections" if kind == "feedback" else "project_specific",
     }
     modified = parse_day(note.header.get("modified"))
@@ -102,7 +114,10 @@ def trigger_from(passages: list[str], topic: str) -> str:
     """A memory has no trigger. Take a clause that says when it applies, or else its topic."""
     for passage in filter(None, passages):
         opening = sentences(passage[:1000])[0]
-        if clause := _LEADING.match(opening) or _TRAILING.search(opening):
+        clause = _LEADING.match(opening) or _TRAILING.search(opening)
+        if clause:
             word = clause[1].capitalize()
-            return f"{'Whenever' if word.endswith('time') else word} {clause[2]}"
+            if word.endswith("time"):
+                word = "Whenever"
+            return f"{word} {clause[2]}"
     return f"Working on {topic}" if topic else "Working in this project"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.importers.found import Found, Omission, Reading
-from sessionwatch.importers.markdown import advice, blocks, family_for, named, sections
+from sessionwatch.importers.markdown import Part, advice, blocks, family_for, named, parts_of
 
 _RULE = re.compile(r"^[ \t]*---[ \t]*$\n?", re.MULTILINE)
 _FIELD = re.compile(r"^ ?([A-Za-z_][\w-]*)[ \t]*:(.*(?:\n(?:  |\t)+\S.*)*)", re.MULTILINE)
@@ -52,19 +52,19 @@ def _value(written: str) -> str:
     quoted = _QUOTED.fullmatch(value)
     if not quoted:
         return value
-    return re.sub(r'\\(["\\])', r"\1", quoted[2]) if quoted[1] == '"' else quoted[2].replace("''", "'")
+    if quoted[1] == '"':
+        return re.sub(r'\\(["\\])', r"\1", quoted[2])
+    return quoted[2].replace("''", "'")
 
 
 def _read(file: str, instinct: _Instinct, body: str) -> Found | Omission:
     header = instinct.header
-    top, *parts = sections(list(blocks(body, instinct.last_line + 1)))
+    top, *parts = parts_of(list(blocks(body, instinct.last_line + 1)))
     main, evidence = named(parts, "action|solution") or top, named(parts, "evidence")
     action, steps, dropped = advice(main.blocks)
     action, trigger = action or header.get("action", ""), header.get("trigger", "")
-    if not trigger or not action or action == _PLACEHOLDER:
-        lack = (
-            "its action is a placeholder" if trigger and action else f"it has no {'action' if trigger else 'trigger'}"
-        )
+    lack = _lack(trigger, action)
+    if lack:
         return Omission(file, instinct.line, f"{excerpt(header.get('id', 'an instinct'), 60)}: {lack}")
     problem = named(parts, "problem|why")
     dropped += [f'the section "{part.heading.text}"' for part in parts if part not in (main, evidence, problem)]
@@ -75,6 +75,23 @@ def _read(file: str, instinct: _Instinct, body: str) -> Found | Omission:
         "pattern": advice(problem.blocks).action if problem else "",
         "name": header.get("id", "").removeprefix(f"{repository}-"),
     }
-    seen = _COUNT.search(" ".join(block.text for block in evidence.blocks)) if evidence else None
-    count = max(int(seen[1]), 1) if seen else 1
-    return Found(file, instinct.line, family_for(trigger, steps), texts, steps, count, dropped=dropped)
+    return Found(file, instinct.line, family_for(trigger, steps), texts, steps, _count(evidence), dropped=dropped)
+
+
+def _lack(trigger: str, action: str) -> str:
+    if not trigger:
+        return "it has no trigger"
+    if not action:
+        return "it has no action"
+    if action == _PLACEHOLDER:
+        return "its action is a placeholder"
+    return ""
+
+
+def _count(evidence: Part | None) -> int:
+    if evidence is None:
+        return 1
+    seen = _COUNT.search(" ".join(block.text for block in evidence.blocks))
+    if seen is None:
+        return 1
+    return max(int(seen[1]), 1)

@@ -35,7 +35,7 @@ class Match(NamedTuple):
 
 
 @dataclass
-class Outcome:
+class Intake:
     imported: list[Match] = field(default_factory=list)
     known: list[Match] = field(default_factory=list)
     left_out: list[Omission] = field(default_factory=list)
@@ -58,46 +58,48 @@ class _Offer(NamedTuple):
     dropped: list[str]
 
 
-def import_lessons(project: Project, paths: Sequence[str], *, write: bool = True) -> Outcome:
+def import_lessons(project: Project, paths: Sequence[str], *, write: bool = True) -> Intake:
     sources = Sources(paths)
-    outcome = Outcome(problems=sources.problems, warnings=sources.warnings)
+    intake = Intake(problems=sources.problems, warnings=sources.warnings)
     offers = []
     for item in sources.reading:
         if isinstance(item, Omission):
-            outcome.left_out.append(item)
+            intake.left_out.append(item)
         elif item.is_complete:
             offers.append(_Offer(item, *item.as_lesson(today())))
         else:
-            outcome.left_out.append(Omission(item.file, item.line, "it does not say both what to do and when"))
+            intake.left_out.append(Omission(item.file, item.line, "it does not say both what to do and when"))
     if write and offers:
         with editing(project) as store:
-            _admit(offers, store, load_archive(project), outcome)
+            _admit(offers, store, load_archive(project), intake)
             store.save()
     else:
-        _admit(offers, load_store(project), load_archive(project), outcome)
-    outcome.left_out.sort(key=lambda omission: (omission.file, omission.line))
-    return outcome
+        _admit(offers, load_store(project), load_archive(project), intake)
+    intake.left_out.sort(key=lambda omission: (omission.file, omission.line))
+    return intake
 
 
-def _admit(offers: list[_Offer], store: Store, archive: Store, outcome: Outcome) -> None:
+def _admit(offers: list[_Offer], store: Store, archive: Store, intake: Intake) -> None:
     lessons = [*archive, *store]
-    by_id = {alias: lesson for lesson in lessons for alias in lesson.texts("aliases")}
+    by_id = {alias: lesson for lesson in lessons for alias in lesson.aliases}
     by_id |= {lesson.id: lesson for lesson in lessons}
     index = index_lessons(lessons)
     # A lesson may since have been reworded or erased. Its words in the source still stand for it, and find its twins.
     for offer in offers:
-        if (same := _same(offer, by_id)) and wording(same) != wording(offer.lesson):
+        same = _same(offer, by_id)
+        if same and wording(same) != wording(offer.lesson):
             index.add(Lesson(same.id, same.family, offer.lesson.fields), wording(offer.lesson))
     for offer in offers:
-        if known := _same(offer, by_id) or find_twin(index, offer.lesson):
-            outcome.known.append(Match(offer.source, by_id[known.id]))
+        known = _same(offer, by_id) or find_twin(index, offer.lesson)
+        if known:
+            intake.known.append(Match(offer.source, by_id[known.id]))
             continue
         source, lesson, dropped = offer
         by_id[lesson.id] = store.put(lesson)
         index.add(lesson, wording(lesson))
-        outcome.imported.append(Match(source, lesson))
+        intake.imported.append(Match(source, lesson))
         if dropped:
-            outcome.left_out.append(Omission(source.file, source.line, f"{lesson.id} lacks {', '.join(dropped)}"))
+            intake.left_out.append(Omission(source.file, source.line, f"{lesson.id} lacks {', '.join(dropped)}"))
 
 
 def _same(offer: _Offer, by_id: dict[str, Lesson]) -> Lesson | None:

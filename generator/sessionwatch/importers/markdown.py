@@ -39,7 +39,7 @@ class Note(NamedTuple):
     blocks: list[Block]
 
 
-class Section(NamedTuple):
+class Part(NamedTuple):
     heading: Block
     blocks: list[Block]
 
@@ -75,23 +75,26 @@ def blocks(markdown: str, first_line: int) -> Iterator[Block]:
             yield Block(TABLE, "", line)
 
 
-def sections(found: list[Block]) -> list[Section]:
+def parts_of(found: list[Block]) -> list[Part]:
     """What stands under the title, then each main section with its subsections. A label opens a section too."""
     headings = [block for block in found if block.kind == HEADING]
     has_title = bool(headings) and headings[0].level == 1 and all(block.level > 1 for block in headings[1:])
-    level = min((block.level for block in headings[has_title:]), default=0)
-    result = [Section(headings[0] if has_title else Block(HEADING, "", 1), [])]
+    title = Block(HEADING, "", 1)
+    if has_title:
+        title = headings.pop(0)
+    level = min((block.level for block in headings), default=0)
+    result = [Part(title, [])]
     for block in found:
         if block.kind == HEADING and block.level == level:
-            result.append(Section(block, []))
+            result.append(Part(block, []))
         elif block.label and (len(result) == 1 or result[-1].heading.label):
-            result.append(Section(block._replace(text=block.label), [block._replace(label="")]))
+            result.append(Part(block._replace(text=block.label), [block._replace(label="")]))
         elif block is not result[0].heading:
             result[-1].blocks.append(block)
     return result
 
 
-def named(found: Iterable[Section], pattern: str) -> Section | None:
+def named(found: Iterable[Part], pattern: str) -> Part | None:
     return next((section for section in found if re.match(rf"(?i)[\W\d]*(?:{pattern})\b", section.heading.text)), None)
 
 
@@ -118,7 +121,9 @@ def advice(found: Iterable[Block]) -> Advice:
 
 def family_for(problem: str, steps: list[str]) -> str:
     """For formats that have no families."""
-    return RECOVERIES if _TROUBLE.search(problem) else WORKFLOWS if steps else CORRECTIONS
+    if _TROUBLE.search(problem):
+        return RECOVERIES
+    return WORKFLOWS if steps else CORRECTIONS
 
 
 def _paragraph(kind: str, text: str, line: int) -> Iterator[Block]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from pathlib import Path
 from urllib.parse import unquote
 
 from sessionwatch.core.candidates import CORRECTIONS
@@ -24,12 +25,15 @@ def is_index(note: Note) -> bool:
 def topic_files(index: Note) -> dict[int, str]:
     """By line, the files that the index links to. A link that leaves its folder is not followed."""
     folder = os.path.dirname(index.file)
-    links = {block.line: unquote(link[1]) for block in index.blocks if (link := _LINK.search(block.text))}
-    inside = os.path.join(os.path.realpath(folder), "")
-    paths = {line: os.path.join(folder, link) for line, link in links.items()}
-    return {
-        at: path for at, path in paths.items() if os.path.isfile(path) and os.path.realpath(path).startswith(inside)
-    }
+    files = {}
+    for block in index.blocks:
+        link = _LINK.search(block.text)
+        if link is None:
+            continue
+        path = os.path.join(folder, unquote(link[1]))
+        if os.path.isfile(path) and Path(path).resolve().is_relative_to(Path(folder).resolve()):
+            files[block.line] = path
+    return files
 
 
 def read_index(index: Note) -> Reading:

@@ -52,8 +52,10 @@ class Sources:
             return
         if reading is None and is_named:
             self.problems.append(Problem(file, 0, _UNKNOWN, _FORMATS))
+        elif reading is None:
+            self.reading.append(Omission(file, 0, f"it {_UNKNOWN}"))
         elif not reading:
-            self.reading.append(Omission(file, 0, f"it {_UNKNOWN}" if reading is None else "it holds no lessons"))
+            self.reading.append(Omission(file, 0, "it holds no lessons"))
         else:
             self.reading += reading
 
@@ -63,14 +65,18 @@ class Sources:
         line = prose_conflict_line(text)
         if line:
             raise BadFileError(ConflictProblem(file, line, "Settle the conflict first."))
-        reading = read_instincts(file, text) if len(text) <= MAX_MARKDOWN_CHARS else None
+        reading = None
+        if len(text) <= MAX_MARKDOWN_CHARS:
+            reading = read_instincts(file, text)
         if reading is None and could_be_store(text):
             try:
                 reading = read_store(file, text)
             except BadFileError:
                 if not file.lower().endswith(_MARKDOWN):  # prose may well have a line that starts "Workflows:"
                     raise
-        return self._note(file, text, is_listed) if reading is None else reading
+        if reading is None:
+            return self._note(file, text, is_listed)
+        return reading
 
     def _note(self, file: str, text: str, is_listed: bool) -> Reading | None:
         if len(text) > MAX_MARKDOWN_CHARS:

@@ -15,7 +15,7 @@ from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, der
 
 _LISTS = {family: family for family in FAMILIES}
 _LISTS |= {"toolSequences": WORKFLOWS, "errorRecoveries": RECOVERIES, "skillAgentPreferences": WORKFLOWS}
-_TEXTS = "pattern trigger action diagnostic skillIssue relatedSkill title name target proposedFix".split()
+_TEXTS = "pattern trigger action diagnostic skillIssue relatedSkill verify title name target proposedFix".split()
 _OTHERS = (
     "schemaVersion id aliases key guidance steps kind domain status confidence evidenceCount priorCount evidence "
     "contradictions lastSeen lastSeenAt reviewedOn proposal approvedAt deliveries"
@@ -43,10 +43,9 @@ def read_store(file: str, text: str) -> Reading | None:
     for key, entries in document.items():
         family = _LISTS.get(_SPELLINGS.of(key))
         if family and isinstance(entries, list):
-            lines = (
-                locate(document, (key, place)) if hasattr(entries, "spans") else 0 for place in range(len(entries))
-            )
-            reading += [_read_entry(file, line, family, entry) for line, entry in zip(lines, entries)]
+            for place, entry in enumerate(entries):
+                line = locate(document, (key, place)) if hasattr(entries, "spans") else 0  # JSON has no lines
+                reading.append(_read_entry(file, line, family, entry))
         elif entries and (family or isinstance(entries, (list, dict))):
             reason = f"{excerpt(str(key), 40)} is not a list of lessons that we know"
             reading.append(Omission(file, locate(document, [key], text), reason))
@@ -57,15 +56,19 @@ def _read_entry(file: str, line: int, family: str, entry: Any) -> Found | Omissi
     if not isinstance(entry, dict):
         return Omission(file, line, "an entry is not a mapping")
     source = Lesson("", family, _SPELLINGS.respelt(entry))
-    if reason := _objection(source):
+    reason = _objection(source)
+    if reason:
         return Omission(file, line, f"{excerpt(source.pattern or source.action, 60) or 'an entry'}: {reason}")
     texts = {key: " ".join(source.texts(key)) for key in _TEXTS}
     texts["pattern"] = texts["pattern"] or source.text("key")
     texts["trigger"] = texts["trigger"] or _trigger_from_key(source) or source.pattern
     texts["action"] = texts["action"] or source.action
-    texts["kind"] = source.text("kind").lower() if KINDS.get(source.text("kind").lower()) == family else ""
-    texts["domain"] = source.text("domain").lower() if source.text("domain").lower() in ("stack", "team") else ""
-    ids = (derive_id(family, source.fields), source.text("id"), *source.texts("aliases"))
+    kind, domain = source.text("kind").lower(), source.text("domain").lower()
+    if KINDS.get(kind) == family:
+        texts["kind"] = kind
+    if domain in ("stack", "team"):
+        texts["domain"] = domain
+    ids = (derive_id(family, source.fields), source.text("id"), *source.aliases)
     found = Found(file, line, family, texts, source.texts("steps"), last_seen=source.last_seen)
     found.former_ids = tuple(filter(_OUR_ID.fullmatch, ids))
     try:

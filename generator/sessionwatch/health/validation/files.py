@@ -13,7 +13,7 @@ from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.text import read_lossy
 from sessionwatch.health.validation import observations, plugins
-from sessionwatch.health.validation.findings import Advice
+from sessionwatch.health.validation.findings import Hint
 from sessionwatch.health.validation.skills import check_skill
 from sessionwatch.mirrors.hosts import HOSTS
 from sessionwatch.mirrors.manifest import CLAUDE_MANIFEST, ROOT_MANIFEST, is_plugin
@@ -21,17 +21,17 @@ from sessionwatch.mirrors.packages import nested_packages
 from sessionwatch.mirrors.skill import LITTER
 from sessionwatch.mirrors.sources import source_folders
 
-Check = Callable[[str], Iterable[Problem]]
+Checker = Callable[[str], Iterable[Problem]]
 
 # Names that are ours wherever they are met.
-_OWN_NAMES: dict[str, Check] = {
+_OWN_NAMES: dict[str, Checker] = {
     "skill.md": check_skill,
     "*observations.y*ml": observations.check_store,
     "*instincts.yml": observations.check_store,
     "*observation-events.ndjson": observations.check_log,
 }
 # Names that other things have too: ours in our folders, or when the user names the file.
-_COMMON_NAMES: dict[str, Check] = {
+_COMMON_NAMES: dict[str, Checker] = {
     "archive.yml": observations.check_store,
     "*proposals.md": observations.check_proposals,
     "config.json": observations.check_config,
@@ -46,7 +46,7 @@ _COMMON_NAMES: dict[str, Check] = {
     "hooks.json": plugins.check_hooks,
 }
 # A named file of any other name is known by a line of it.
-_SHAPES: dict[str, Check] = {
+_SHAPES: dict[str, Checker] = {
     r"""^[\s{]*["']?verdicts["']?\s*:""": observations.check_verdicts,
     r"""^[ \t]*["']?(?:corrections|recoveries|workflows)["']?:\s*(?:\[|-|$)""": observations.check_store,
     r"^## PROP-\d": observations.check_proposals,
@@ -55,56 +55,63 @@ _SHAPES: dict[str, Check] = {
 
 
 @dataclass
-class Report:
+class Findings:
     checked: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
 
 
-def validate_files(project: Project) -> Report:
+def validate_files(project: Project) -> Findings:
     """Check the project's own files: its observations, skills, mirrors and, in a plugin, the manifests."""
     return _run(_project_files(project), project)
 
 
-def validate_paths(paths: Iterable[str]) -> Report:
+def validate_paths(paths: Iterable[str]) -> Findings:
     """Check these files, and whatever in these folders is ours. They need not lie in a project."""
     files = []
     for path in map(os.path.abspath, paths):
         if not os.path.exists(path):
             raise UsageError(f"{path} does not exist. Name a file or a folder, or nothing to check this project.")
-        files += [*_project_files(Project(path)), *_walk(path)] if os.path.isdir(path) else [path]
+        if os.path.isdir(path):
+            files += [*_project_files(Project(path)), *_walk(path)]
+        else:
+            files.append(path)
     return _run(files, Project(os.getcwd()))
 
 
-def _run(files: Iterable[str], shown_from: Project) -> Report:
-    report = Report()
+def _run(files: Iterable[str], shown_from: Project) -> Findings:
+    findings = Findings()
     for path in {os.path.realpath(file): file for file in files}.values():
-        for finding in sorted(_findings(path, report), key=lambda finding: finding.line):
+        for finding in sorted(_findings(path, findings), key=lambda finding: finding.line):
             finding.file = shown_from.relative(finding.file)
-            (report.warnings if isinstance(finding, Advice) else report.problems).append(finding)
-    report.checked = list(map(shown_from.relative, report.checked))
-    return report
+            if isinstance(finding, Hint):
+                findings.warnings.append(finding)
+            else:
+                findings.problems.append(finding)
+    findings.checked = list(map(shown_from.relative, findings.checked))
+    return findings
 
 
-def _findings(path: str, report: Report) -> Iterator[Problem]:
+def _findings(path: str, findings: Findings) -> Iterator[Problem]:
     try:
-        if check := _by_name(path, _OWN_NAMES | _COMMON_NAMES) or _by_shape(path):
-            report.checked.append(path)
+        check = _by_name(path, _OWN_NAMES | _COMMON_NAMES) or _by_shape(path)
+        if check:
+            findings.checked.append(path)
             yield from check(path)
         else:
             remedy = "docs/sync.md lists the files that `validate` knows."
-            yield Advice(path, 0, "is not a file of sessionwatch's, so it was not checked", remedy)
+            yield Hint(path, 0, "is not a file of sessionwatch's, so it was not checked", remedy)
     except BadFileError as error:
         yield from error.problems
     except OSError as error:
         yield Problem(path, 0, f"cannot be read ({error.strerror})", "Check its permissions.")
 
 
-def _by_name(path: str, names: dict[str, Check]) -> Check | None:
+def _by_name(path: str, names: dict[str, Checker]) -> Checker | None:
     return next((check for name, check in names.items() if fnmatch(os.path.basename(path).lower(), name)), None)
 
 
-def _by_shape(path: str) -> Check | None:
+def _by_shape(path: str) -> Checker | None:
     head = read_lossy(path)[:20_000]
     return next((check for shape, check in _SHAPES.items() if re.search(shape, head, re.MULTILINE)), None)
 
@@ -113,7 +120,8 @@ def _project_files(project: Project) -> Iterator[str]:
     paths = [project.store, project.archive, project.proposals, project.rules, project.config, project.local_config]
     paths += [project.meta, project.manifest, project.log]
     names = [f"{FOLDER}/LESSONS.md", f"{FOLDER}/state/decision-store.json", ".claude-plugin/marketplace.json"]
-    names += [ROOT_MANIFEST, CLAUDE_MANIFEST, "hooks/hooks.json"] if is_plugin(project) else []
+    if is_plugin(project):
+        names += [ROOT_MANIFEST, CLAUDE_MANIFEST, "hooks/hooks.json"]
     yield from filter(os.path.exists, [*paths, *(os.path.join(project.root, *name.split("/")) for name in names)])
     folders = []
     for package in ["", *nested_packages(project)]:

@@ -16,7 +16,7 @@ from sessionwatch.formats.yamlvalues import Builder
 Place = Sequence[str | int]
 
 
-class Advice(Problem):
+class Hint(Problem):
     """Worth mending, but nothing fails because of it, so `validate` still passes."""
 
 
@@ -29,8 +29,8 @@ class Parsed:
     def problem(self, place: Place, cause: str, remedy: str) -> Problem:
         return Problem(self.path, self.line(place), cause, remedy)
 
-    def advice(self, place: Place, cause: str, remedy: str) -> Advice:
-        return Advice(self.path, self.line(place), cause, remedy)
+    def hint(self, place: Place, cause: str, remedy: str) -> Hint:
+        return Hint(self.path, self.line(place), cause, remedy)
 
     def against(self, schema: str, known: Sequence[Place] = ()) -> Iterator[Problem]:
         """Where the value breaks a schema, leaving out the places whose faults are `known` already."""

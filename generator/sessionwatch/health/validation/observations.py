@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from datetime import timedelta
 from difflib import get_close_matches
 from typing import Any
 
@@ -13,11 +14,11 @@ from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.text import MAX_LINE_CHARS, counted, read_lossy, read_text
-from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.formats.markdown import prose_conflict_line
 from sessionwatch.formats.schemas import violations
 from sessionwatch.formats.yamlfile import parse_yaml
-from sessionwatch.health.validation.findings import Advice, Parsed, Place
+from sessionwatch.health.validation.findings import Hint, Parsed, Place
 from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store_checks import store_faults
 from sessionwatch.trackers.manifest import manifest_at, settings_at
@@ -31,20 +32,20 @@ def check_store(path: str) -> Iterator[Problem]:
         return
     is_version_1 = isinstance(store.value, dict) and str(store.value.get("schemaVersion")).startswith("1")
     if is_version_1 and os.path.basename(path) not in ("observations.yml", "archive.yml"):
-        yield store.advice(["schemaVersion"], "is a version 1 store", "`sessionwatch import` takes in its lessons.")
+        yield store.hint(["schemaVersion"], "is a version 1 store", "`sessionwatch import` takes in its lessons.")
         return
     faults = list(store_faults(store.value))
     yield from (store.problem(*fault) for fault in faults)
     # A key in the wrong case would come up again as a missing one.
-    known = [place for place, _, _ in faults] + [
-        (*place[:-1], str(place[-1]).lower()) for place, _, _ in faults if place
-    ]
+    known: list[Place] = [place for place, _, _ in faults]
+    known += [(*place[:-1], str(place[-1]).lower()) for place in known if place]
     yield from store.against("store", known)
     if isinstance(store.value, dict):
         yield from _check_entries(store)
         for key in store.value:
-            if (near := get_close_matches(str(key), FAMILIES, 1, 0.8)) and str(key).lower() not in FAMILIES:
-                yield store.advice([key], f"{key!r} is not a family, so it is not read", f"Did you mean {near[0]}?")
+            near = get_close_matches(str(key), FAMILIES, 1, 0.8)
+            if near and str(key).lower() not in FAMILIES:
+                yield store.hint([key], f"{key!r} is not a family, so it is not read", f"Did you mean {near[0]}?")
 
 
 def check_proposals(path: str) -> Iterator[Problem]:
@@ -69,7 +70,8 @@ def check_rules(path: str) -> Iterator[Problem]:
 
 
 def check_meta(path: str) -> Iterator[Problem]:
-    if (meta := _read_json(path)).value is not None:
+    meta = _read_json(path)
+    if meta.value is not None:
         yield from meta.against("meta")
 
 
@@ -104,13 +106,13 @@ def check_log(path: str) -> Iterator[Problem]:
             event = _event(line)
             if event is None:
                 torn.append(number)
-            elif "host" in event and (shape := _shape(event)) not in shapes:
-                shapes.add(shape)
+            elif "host" in event and _shape(event) not in shapes:
+                shapes.add(_shape(event))
                 for violation in violations("event", event):
                     yield Problem(path, number, f"{violation.place} {violation.cause}", "Remove the line.")
     if torn:
         cause = f"has {counted(len(torn), 'line')} that cannot be read, from here on"
-        yield Advice(path, torn[0], cause, "They are skipped; remove them if you wish.")
+        yield Hint(path, torn[0], cause, "They are skipped; remove them if you wish.")
 
 
 def _check_entries(store: Parsed) -> Iterator[Problem]:
@@ -122,17 +124,24 @@ def _check_entries(store: Parsed) -> Iterator[Problem]:
         for key in ("lastSeen", "lastSeenAt"):
             if entry.get(key) and isinstance(entry[key], (str, int)) and not parse_day(entry[key]):
                 yield store.problem([*place, key], f"{key} is not a date, or could be two", "Write it as YYYY-MM-DD.")
+        approved = parse_day(entry.get("approvedAt"))
+        if approved and approved > today() + timedelta(days=1):
+            remedy = "The clock was probably wrong. Set it to when the lesson was approved."
+            yield store.problem([*place, "approvedAt"], "approvedAt lies in the future", remedy)
 
 
 def _entries(document: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
     for family in FAMILIES:
-        if isinstance(entries := document.get(family), list):
+        entries = document.get(family)
+        if isinstance(entries, list):
             yield from (((family, place), entry) for place, entry in enumerate(entries) if isinstance(entry, dict))
 
 
 def _event(line: bytes) -> dict[str, Any] | None:
+    if len(line) > MAX_LINE_CHARS:
+        return None
     try:
-        event = startup.loads(line.decode("utf-8-sig").strip() or "{}") if len(line) <= MAX_LINE_CHARS else None
+        event = startup.loads(line.decode("utf-8-sig").strip() or "{}")
     except (ValueError, RecursionError):
         return None
     return event if isinstance(event, dict) else None
@@ -143,8 +152,10 @@ def _shape(event: dict[str, Any]) -> tuple[object, ...]:
 
 
 def _read_yaml(path: str) -> Parsed:
-    return Parsed(path, text := read_text(path), parse_yaml(text, path))
+    text = read_text(path)
+    return Parsed(path, text, parse_yaml(text, path))
 
 
 def _read_json(path: str) -> Parsed:
-    return Parsed(path, text := read_text(path), parse_json(text, path))
+    text = read_text(path)
+    return Parsed(path, text, parse_json(text, path))

@@ -33,13 +33,13 @@ def check_plugin(path: str) -> Iterator[Problem]:
     yield from manifest.against("plugin")
     fields = manifest.value if isinstance(manifest.value, dict) else {}
     for key in _PATH_KEYS:
-        for item in fields[key] if isinstance(fields.get(key), list) else [fields.get(key)]:
+        for item in _part(fields, key, list) or [fields.get(key)]:
             if isinstance(item, str):
                 yield from _must_exist(manifest, [key], root, item)
     has_hooks = os.path.isfile(os.path.join(root, "hooks", "hooks.json"))
     if has_hooks and "agent-plugins.org" in str(fields.get("$schema")) and not fields.get("extensions"):
         cause = "with $schema, Codex and Copilot silently skip hooks/hooks.json"
-        yield manifest.advice(["$schema"], cause, "Remove $schema if the hooks should run there.")
+        yield manifest.hint(["$schema"], cause, "Remove $schema if the hooks should run there.")
 
 
 def check_marketplace(path: str) -> Iterator[Problem]:
@@ -74,20 +74,24 @@ def check_hooks(path: str) -> Iterator[Problem]:
 def _unknown_event(config: Parsed, event: str) -> Problem:
     """Hosts keep adding events, so only a near miss is surely a mistake."""
     by_folded = {known.lower(): known for known in HOOK_EVENTS}
-    if near := get_close_matches(event.lower(), by_folded, 1, 0.85):
+    near = get_close_matches(event.lower(), by_folded, 1, 0.85)
+    if near:
         return config.problem(["hooks", event], f"{event} is not an event", f"Did you mean {by_folded[near[0]]}?")
-    return config.advice(["hooks", event], f"{event} is not an event that we know", "Check that your host has it.")
+    return config.hint(["hooks", event], f"{event} is not an event that we know", "Check that your host has it.")
 
 
 def _hooks_in(event: str, groups: object) -> Iterator[tuple[Place, object]]:
-    for group_number, group in enumerate(groups if isinstance(groups, list) else ()):
+    if not isinstance(groups, list):
+        return
+    for group_number, group in enumerate(groups):
         for number, hook in enumerate(_part(group, "hooks", list)):
             yield ("hooks", event, group_number, "hooks", number), hook
 
 
 def _read(path: str) -> Parsed:
     text = read_text(path)
-    if line := conflict_line(text):
+    line = conflict_line(text)
+    if line:
         remedy = "Settle the conflict in this file, then run `sessionwatch sync`."
         raise BadFileError(ConflictProblem(path, line, remedy))
     return Parsed(path, text, parse_json(text, path))
@@ -98,7 +102,7 @@ def _spelling(file: Parsed) -> Iterator[Problem]:
     if not encoding_of(read_bytes(file.path) or b"").startswith("utf-8"):
         yield Problem(file.path, 1, "is not UTF-8, so hosts cannot read it", "Save it as UTF-8.")
     try:
-        json.loads(file.text if file.text.strip() else "{}")
+        json.loads(file.text.rstrip() or "{}")
     except json.JSONDecodeError as error:
         remedy = "Remove comments and trailing commas."
         yield Problem(file.path, error.lineno, "is not plain JSON, so hosts cannot read it", remedy)
@@ -112,7 +116,9 @@ def _must_exist(file: Parsed, place: Place, root: str, name: str) -> Iterator[Pr
 def _plugin_folder(path: str) -> str:
     folder = os.path.dirname(path)
     name = os.path.basename(folder)
-    return os.path.dirname(folder) if name == "hooks" or re.fullmatch(r"\..+-plugin", name) else folder
+    if name == "hooks" or re.fullmatch(r"\..+-plugin", name):
+        return os.path.dirname(folder)
+    return folder
 
 
 def _part(value: object, key: str, kind: type) -> Any:

@@ -8,16 +8,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sessionwatch.core.conflicts import conflict_line
-from sessionwatch.core.errors import BadFileError, ConflictError, Problem
+from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.text import encoding_of, read_bytes, utf16_length
 from sessionwatch.formats import frontmatter
 from sessionwatch.formats.frontmatter import Document
-from sessionwatch.health.validation.findings import Advice
+from sessionwatch.health.validation.findings import Hint
 from sessionwatch.mirrors.portable import MAX_DESCRIPTION_CHARS, PERSON_ONLY
 from sessionwatch.mirrors.seal import read_seal
 from sessionwatch.mirrors.skill import MAX_NAME_CHARS, SKILL_FILE, decode_skill, portable_name
 
-COPILOT, CODEX, GEMINI, OPENCODE = EVERY_HOST = ("Copilot", "Codex", "Gemini", "OpenCode")
+COPILOT, CODEX, GEMINI, OPENCODE = _ALL_FOUR = ("Copilot", "Codex", "Gemini", "OpenCode")
 
 _QUOTE = "Put the whole value in quotes."
 _BOOLEAN = re.compile(r"(?:true|false)(?: +#.*)?", re.IGNORECASE)
@@ -38,13 +38,15 @@ def check_skill(path: str) -> Iterator[Problem]:
     try:
         document = frontmatter.parse(text, path)
     except BadFileError as error:
-        is_conflicted_mirror = conflict_line(text) and read_seal(data)
-        yield from (ConflictError(path, conflict_line(text)) if is_conflicted_mirror else error).problems
+        if conflict_line(text) and read_seal(data):
+            yield ConflictProblem(path, conflict_line(text))
+        else:
+            yield from error.problems
     else:
         refusals += (_syntax_refusal(document, *fault) for fault in document.faults)
         if not any(kind == frontmatter.NO_FRONTMATTER for kind, _, _ in document.faults):
             refusals += [*_name_refusals(document), *_description_refusals(document), *_type_refusals(document)]
-            yield from _advice(path, document)
+            yield from _hints(path, document)
     for line, cause, remedy, hosts in refusals:
         named = " and ".join(filter(None, [", ".join(hosts[:-1]), hosts[-1]]))
         yield Problem(path, line, f"{cause}, so {named} would refuse it", remedy)
@@ -52,7 +54,7 @@ def check_skill(path: str) -> Iterator[Problem]:
 
 def _file_refusals(name: str, data: bytes) -> Iterator[Refusal]:
     if name != SKILL_FILE and name.lower() == SKILL_FILE.lower():
-        yield Refusal(1, "has its name in another letter case", f"Rename it {SKILL_FILE}.", EVERY_HOST)
+        yield Refusal(1, "has its name in another letter case", f"Rename it {SKILL_FILE}.", _ALL_FOUR)
     encoding = encoding_of(data)
     if not encoding.startswith("utf-8"):
         yield Refusal(1, f"is saved as {encoding.upper()}", "Save it as UTF-8.", (COPILOT, CODEX, OPENCODE))
@@ -60,7 +62,7 @@ def _file_refusals(name: str, data: bytes) -> Iterator[Refusal]:
     if encoding == "utf-8-sig":
         yield Refusal(1, "starts with a byte order mark (BOM)", "Save it as UTF-8 without one.", (CODEX,))
     if b"\r" in data and b"\n" not in data:
-        yield Refusal(1, "has CR alone for line ends", "Save it with LF or CRLF.", EVERY_HOST)
+        yield Refusal(1, "has CR alone for line ends", "Save it with LF or CRLF.", _ALL_FOUR)
     try:
         data.decode()
     except UnicodeDecodeError as error:
@@ -70,9 +72,9 @@ def _file_refusals(name: str, data: bytes) -> Iterator[Refusal]:
 def _syntax_refusal(document: Document, kind: str, key: str, line: int) -> Refusal:
     hosts: tuple[str, ...]
     if kind == frontmatter.NO_FRONTMATTER:
-        return Refusal(line, "has no frontmatter", "Open it with name and description, between --- lines.", EVERY_HOST)
+        return Refusal(line, "has no frontmatter", "Open it with name and description, between --- lines.", _ALL_FOUR)
     if kind == frontmatter.BANNER:
-        return Refusal(line, "has something above its frontmatter", "Make --- the first line.", EVERY_HOST)
+        return Refusal(line, "has something above its frontmatter", "Make --- the first line.", _ALL_FOUR)
     if kind == frontmatter.TAB:
         return Refusal(line, f"{key} is indented with a tab", "Indent with spaces.", (COPILOT, CODEX))
     if kind == frontmatter.REPEATED_KEY:
@@ -131,8 +133,8 @@ def _how_to_add(key: str, document: Document, what: str) -> str:
     return f"Write {near[0]} in lower case." if near else f"Add a `{key}:` line {what}."
 
 
-def _advice(path: str, document: Document) -> Iterator[Problem]:
+def _hints(path: str, document: Document) -> Iterator[Problem]:
     name, folder = document.fields.get("name", "").strip(), os.path.basename(os.path.dirname(path))
     if name and os.path.basename(path) == SKILL_FILE and not name == folder == portable_name(folder):
         cause = "the Agent Skills standard, which Cursor follows, wants one lower-case name for a skill and its folder"
-        yield Advice(path, document.lines["name"], cause, f"Call both {portable_name(folder)}.")
+        yield Hint(path, document.lines["name"], cause, f"Call both {portable_name(folder)}.")

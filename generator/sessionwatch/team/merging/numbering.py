@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from functools import reduce
-from itertools import groupby
+from itertools import pairwise
 from typing import NamedTuple
 
 from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
@@ -12,7 +11,7 @@ from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import terms
 from sessionwatch.lessons.proposals import WORK_ITEM_CREATED, Proposal, describe
 from sessionwatch.team.merging.lesson import is_forgotten
-from sessionwatch.team.merging.proposals import COMBINED, is_our_status, merge_sections, work_item
+from sessionwatch.team.merging.proposals import COMBINED, is_our_status, merge_sections
 from sessionwatch.team.merging.sides import Merge
 
 _OUR_SOURCE = re.compile(r"\w+ instinct, confidence [\d.]+, evidence \d+")
@@ -29,60 +28,78 @@ def put_in_order(library: Library, merge: Merge) -> list[Renumbered]:
     own = _one_for_each_lesson(library, merge)
     own = _taken_over(library, own) | own
     renumbered = _renumber(library)
-    labels = {proposal.label for proposal in library.proposals}
-    for shelf in (library.store, library.archive):
-        for lesson in shelf:
-            label = own[lesson.id].label if lesson.id in own else "" if lesson.proposal in labels else lesson.proposal
-            if label and lesson.status == OBSERVED and lesson.id in own:
-                shelf.put(lesson.changed(status=PROPOSED, proposal=label))
-            elif label != lesson.proposal:
-                shelf.put(lesson.changed(proposal=label or None))
+    _point_lessons_at(own, library)
     for proposal in library.proposals:
-        if owner := library.get(proposal.lesson):
+        owner = library.get(proposal.lesson)
+        if owner:
             _follow(proposal, owner, proposal is own[owner.id], merge)
     for lesson_id, proposal in own.items():
-        if not proposal.lesson and (owner := library.get(lesson_id)):
+        owner = library.get(lesson_id)
+        if owner and not proposal.lesson:
             _follow_decision(proposal, owner)
     return renumbered
 
 
+def _point_lessons_at(own: dict[str, Proposal], library: Library) -> None:
+    labels = {proposal.label for proposal in library.proposals}
+    for shelf in (library.store, library.archive):
+        for lesson in shelf:
+            proposal = own.get(lesson.id)
+            if proposal is None:
+                if lesson.proposal in labels:  # the number is another lesson's now
+                    shelf.put(lesson.changed(proposal=None))
+            elif lesson.status == OBSERVED:
+                shelf.put(lesson.changed(status=PROPOSED, proposal=proposal.label))
+            elif lesson.proposal != proposal.label:
+                shelf.put(lesson.changed(proposal=proposal.label))
+
+
 def _one_for_each_lesson(library: Library, merge: Merge) -> dict[str, Proposal]:
-    """Folds a lesson's proposals into one. Those that `combine` closed stay as they are."""
+    """Fold a lesson's proposals into one. Those that `combine` closed stay as they are."""
     groups: dict[str, list[Proposal]] = {}
     for proposal in library.proposals:
-        if lesson := library.get(proposal.lesson):
+        lesson = library.get(proposal.lesson)
+        if lesson:
             groups.setdefault(lesson.id, []).append(proposal)
     own = {}
     for lesson_id, group in groups.items():
         group.sort(key=lambda item: (item.lesson != lesson_id, item.number, item.text))
-        first, *rest = [
-            item for item in group if item.lesson == lesson_id or not item.status.startswith(COMBINED)
-        ] or group[:1]
-        first.text = reduce(lambda one, other: merge_sections(None, one, other, library, merge), rest, first).text
-        library.proposals.sections = [item for item in library.proposals if not any(item is gone for gone in rest)]
+        live = [item for item in group if item.lesson == lesson_id or not item.status.startswith(COMBINED)]
+        first, *rest = live or group[:1]
+        for other in rest:
+            first.text = merge_sections(None, first, other, library, merge).text
+        _take_out(library, rest)
         own[lesson_id] = first
     return own
 
 
+def _take_out(library: Library, gone: list[Proposal]) -> None:
+    if gone:
+        identities = set(map(id, gone))
+        library.proposals.sections = [item for item in library.proposals if id(item) not in identities]
+
+
 def _taken_over(library: Library, own: dict[str, Proposal]) -> dict[str, Proposal]:
     """Another tool's proposals that lessons point to. Under a number that is used twice, the pattern tells which."""
+    foreign = [item for item in library.proposals if not item.lesson]
     found = {}
     for lesson in library:
-        if lesson.proposal and lesson.id not in own:
-            foreign = [item for item in library.proposals if not item.lesson]
-            labelled = [item for item in foreign if item.label == lesson.proposal]
-            alike = [item for item in labelled + foreign if terms(item.get("Pattern")) == terms(lesson.pattern) != []]
-            if alike or labelled:
-                found[lesson.id] = (alike or labelled)[0]
+        if not lesson.proposal or lesson.id in own:
+            continue
+        labelled = [item for item in foreign if item.label == lesson.proposal]
+        pattern = terms(lesson.pattern)
+        alike = [item for item in labelled + foreign if pattern and terms(item.get("Pattern")) == pattern]
+        if alike or labelled:
+            found[lesson.id] = (alike or labelled)[0]
     return found
 
 
 def _renumber(library: Library) -> list[Renumbered]:
     """A number stays with the proposal that is known by it elsewhere: in a tracker, or to another tool."""
     proposals = library.proposals
-    ranked = sorted(proposals, key=lambda item: (item.number, not work_item(item), item.lesson, item.text.rstrip()))
-    moved = [item for _, group in groupby(ranked, key=lambda item: item.number) for item in list(group)[1:]]
-    proposals.sections = [item for item in proposals if not any(item is other for other in moved)]
+    ranked = sorted(proposals, key=lambda item: (item.number, not item.work_item, item.lesson, item.text.rstrip()))
+    moved = [item for before, item in pairwise(ranked) if item.number == before.number]
+    _take_out(library, moved)
     renumbered = []
     for item in moved:
         old = item.label
@@ -100,9 +117,10 @@ def _follow(proposal: Proposal, lesson: Lesson, is_its_own: bool, merge: Merge) 
         versions = merge.versions_of(lesson)
         was_ours = proposal.status.startswith(COMBINED) or any(old.status == proposal.status for old in versions)
         if lesson.is_open and was_ours:
-            _set(proposal, "Status", WORK_ITEM_CREATED if work_item(proposal) else PROPOSED)
-        for old in () if is_forgotten(lesson) else versions:
-            proposal.follow(old.title, lesson.title, describe(old), describe(lesson))
+            _set(proposal, "Status", WORK_ITEM_CREATED if proposal.work_item else PROPOSED)
+        if not is_forgotten(lesson):
+            for old in versions:
+                proposal.follow(old.title, lesson.title, describe(old), describe(lesson))
         if _OUR_SOURCE.fullmatch(proposal.get("Source")):
             _set(proposal, "Source", describe(lesson)["Source"])
     _follow_decision(proposal, lesson, is_its_own)

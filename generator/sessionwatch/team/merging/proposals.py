@@ -41,15 +41,19 @@ def merge_proposals(path: str, versions: Versions, library: Library, merge: Merg
     merged = Proposals(path, "")
     merged.preamble = merge_lines(base.preamble, ours.preamble, theirs.preamble, partial(merge.settle, "proposals.md"))
     mine, yours = list(ours), list(theirs)
-    for old, one, other in zip(
-        base, _take(list(base), mine, _SAME_AS_BEFORE), _take(list(base), yours, _SAME_AS_BEFORE)
-    ):
+    mine_of_old = _take(list(base), mine, _SAME_AS_BEFORE)
+    yours_of_old = _take(list(base), yours, _SAME_AS_BEFORE)
+    for old, one, other in zip(base, mine_of_old, yours_of_old):
+        only = one or other
         if one and other:
             merged.append(merge_sections(old, one, other, library, merge))
-        elif (only := one or other) and only.text.rstrip() != old.text.rstrip():
+        elif only and only.text.rstrip() != old.text.rstrip():
             merged.append(only)
     for one, other in zip(mine, _take(mine, yours, _SAME_PROPOSAL)):
-        merged.append(merge_sections(None, one, other, library, merge) if other else one)
+        if other:
+            merged.append(merge_sections(None, one, other, library, merge))
+        else:
+            merged.append(one)
     for other in yours:
         merged.append(other)
     return merged
@@ -58,26 +62,25 @@ def merge_proposals(path: str, versions: Versions, library: Library, merge: Merg
 def merge_sections(base: Proposal | None, ours: Proposal, theirs: Proposal, library: Library, merge: Merge) -> Proposal:
     lesson = library.get(ours.lesson) or library.get(theirs.lesson)
     moved = [side for side in (ours, theirs) if not base or side.number != base.number] or [ours]
-    number = min(moved, key=lambda side: (not work_item(side), side.number)).number
+    number = min(moved, key=lambda side: (not side.work_item, side.number)).number
 
     def settle(name: str, one: str, other: str) -> str:
         if name == "work item":
             return min(one, other, key=lambda value: (value.lower() in ("", "none", "-"), len(value), value))
         if name == "lesson":
             return min(one, other)
-        ranked = sorted(
-            (one, other), key=lambda value: (_is_generated(name, value, lesson, merge), _is_vague(value), value)
-        )
-        return (
-            ranked[0] if _is_generated(name, ranked[1], lesson, merge) else merge.settle(ours.label, name, one, other)
-        )
+        written = [value for value in (one, other) if not _is_generated(name, value, lesson, merge)]
+        if len(written) == 2:
+            return str(merge.settle(ours.label, name, one, other))
+        # Any other status says more than "proposed".
+        return min(written or (one, other), key=lambda value: (value.lower() == PROPOSED, value))
 
     merged = Proposal(merge_lines(base.text if base else "", ours.text, theirs.text, settle))
     merged.renumber(number)
-    filed = {work_item(side) for side in (ours, theirs)} - {"", work_item(merged), base and work_item(base)}
-    for ref in filed:
+    known = {"", merged.work_item, base.work_item if base else ""}
+    for ref in {ours.work_item, theirs.work_item} - known:
         merged.set("Also filed as", ", ".join(filter(None, [merged.get("Also filed as"), ref])))
-        merge.warnings.append(f"One proposal was filed twice, as {work_item(merged)} and {ref}. Close {ref}.")
+        merge.warnings.append(f"One proposal was filed twice, as {merged.work_item} and {ref}. Close {ref}.")
     return merged
 
 
@@ -85,13 +88,10 @@ def is_our_status(status: str) -> bool:
     return status.lower() in (*STATUSES, WORK_ITEM_CREATED) or status.lower().startswith(COMBINED)
 
 
-def work_item(proposal: Proposal) -> str:
-    ref = proposal.get("Work item")
-    return "" if ref.lower() in ("none", "-") else ref
-
-
 def _open(path: str, text: str, library: Library, merge: Merge) -> Proposals:
-    return merge_proposals(path, split(text, path), library, merge) if conflict_line(text) else Proposals(path, text)
+    if conflict_line(text):
+        return merge_proposals(path, split(text, path), library, merge)
+    return Proposals(path, text)
 
 
 def _take(
@@ -100,12 +100,11 @@ def _take(
     """For each of `wanted`, its counterpart, which leaves `pool`. The surest keys go first."""
     found: dict[int, Proposal] = {}
     for key in keys:
-        free = {value: item for item in reversed(pool) if (value := key(item))}
-        found |= {
-            place: match
-            for place, item in enumerate(wanted)
-            if place not in found and (match := free.pop(key(item), None))
-        }
+        free = {key(item): item for item in reversed(pool)}
+        for place, item in enumerate(wanted):
+            value = key(item)
+            if value and value in free and place not in found:
+                found[place] = free.pop(value)
         taken = set(map(id, found.values()))
         pool[:] = [item for item in pool if id(item) not in taken]
     return [found.get(place) for place in range(len(wanted))]
@@ -113,15 +112,10 @@ def _take(
 
 def _is_generated(name: str, value: str, lesson: Lesson | None, merge: Merge) -> bool:
     """Whether we could have written this value, for any version of the lesson. Anything else, a person wrote."""
-    if name == "status":
-        return is_our_status(value) if lesson else value.lower() in (PROPOSED, WORK_ITEM_CREATED)
     if lesson is None:
-        return False
+        return name == "status" and value.lower() in (PROPOSED, WORK_ITEM_CREATED)
+    if name == "status":
+        return is_our_status(value)
     drafts = ({**describe(old), TITLE: inert(old.title)} for old in merge.versions_of(lesson))
     written = {text for draft in drafts for key, text in draft.items() if key.lower() == name}
     return name == "source" or is_forgotten(lesson) or value in written
-
-
-def _is_vague(value: str) -> bool:
-    """Any other status says more."""
-    return value.lower() == PROPOSED

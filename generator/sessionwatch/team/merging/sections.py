@@ -5,30 +5,49 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
+from sessionwatch.lessons.proposals import field_in, title_in
 from sessionwatch.team.merging.sides import merge_keys
 
 TITLE = "title"
 
-_HEADING = re.compile(r"\s*#+\s+PROP-\d+\b[ \t]*[:—–-]?(.*)", re.IGNORECASE)
-_FIELD = re.compile(r"\s*[-*+][ \t]+\*\*([^*\n]+?)(?:\*\*[ \t]*:|:\*\*)(.*)")
 
 Key = tuple[str, str, int]  # a field's name, or else a line's text, and which of its kind it is
 Settle = Callable[[str, str, str], str]  # from a field's name and its two values to the one that stays
 
 
+class _Line(NamedTuple):
+    value: str
+    text: str  # with the blank lines above it
+
+
 def merge_lines(base: str, ours: str, theirs: str, settle: Settle) -> str:
     """Our lines in their order, and each that only they have after the line that it followed there."""
-    old, mine, yours = (_lines(text) for text in (base, ours, theirs))
-
-    def values(lines: dict[Key, tuple[str, str]]) -> dict[Key, str]:
-        return {key: value for key, (value, _) in lines.items()}
 
     def both_changed(key: Key, one: str | None, other: str | None) -> str | None:
-        return one or other if one is None or other is None else settle(key[0], one, other)
+        if one is None or other is None:
+            return one or other
+        return settle(key[0], one, other)
 
-    merged = merge_keys(values(old), values(mine), values(yours), both_changed)
-    order, place = list(mine), 0
+    mine, yours = _lines(ours), _lines(theirs)
+    merged = merge_keys(_values(_lines(base)), _values(mine), _values(yours), both_changed)
+    text = ""
+    for key in _order(mine, yours):
+        if key not in merged:
+            continue
+        if key in mine and mine[key].value == merged[key]:
+            text += mine[key].text
+        else:
+            text += yours[key].text
+    if text and (ours.endswith("\n\n") or theirs.endswith("\n\n")):
+        text += "\n"
+    return text
+
+
+def _order(mine: dict[Key, _Line], yours: dict[Key, _Line]) -> list[Key]:
+    order = list(mine)
+    place = 0
     for key in yours:
         if key not in mine:
             # What both sides added in one place stays in two runs, with the fields ahead of the prose.
@@ -36,23 +55,25 @@ def merge_lines(base: str, ours: str, theirs: str, settle: Settle) -> str:
                 place += 1
             order.insert(place, key)
         place = order.index(key) + 1
-    lines = [
-        (mine[key] if key in mine and mine[key][0] == merged[key] else yours[key])[1] for key in order if key in merged
-    ]
-    return "".join(lines) + "\n" * (bool(lines) and (ours.endswith("\n\n") or theirs.endswith("\n\n")))
+    return order
 
 
-def _lines(text: str) -> dict[Key, tuple[str, str]]:
-    """Each line's value, and its text with the blank lines above it."""
-    lines: dict[Key, tuple[str, str]] = {}
+def _values(lines: dict[Key, _Line]) -> dict[Key, str]:
+    return {key: line.value for key, line in lines.items()}
+
+
+def _lines(text: str) -> dict[Key, _Line]:
+    lines: dict[Key, _Line] = {}
     counts: Counter[tuple[str, str]] = Counter()
     for line in re.findall(r"(?:[ \t]*\n)*[^\n]*\S[^\n]*\n", text + "\n"):
-        if not lines and (heading := _HEADING.match(line)):
-            kind, value = (TITLE, ""), heading[1]
-        elif field := _FIELD.match(line):
-            kind, value = (field[1].strip().lower(), ""), field[2]
+        title = title_in(line)
+        field = field_in(line)
+        if title is not None and not lines:
+            kind, value = (TITLE, ""), title
+        elif field:
+            kind, value = (field[0], ""), field[1]
         else:
-            kind, value = ("", line.strip()), line
+            kind, value = ("", line.strip()), line.strip()
         counts[kind] += 1
-        lines[(*kind, counts[kind])] = (value.strip(), line)
+        lines[(*kind, counts[kind])] = _Line(value, line)
     return lines

@@ -32,7 +32,10 @@ class Merge:
 
     def versions_of(self, lesson: Lesson) -> list[Lesson]:
         """The lesson as it is, as each side had it, and those that were joined into it."""
-        return [lesson, *(old for name in (lesson.id, *lesson.texts("aliases")) for old in self.seen.get(name, ()))]
+        versions = [lesson]
+        for name in (lesson.id, *lesson.aliases):
+            versions += self.seen.get(name, ())
+        return versions
 
     def keeps_ours(self, subject: str, ours: dict[str, Any], theirs: dict[str, Any]) -> bool:
         choice = self.choices.get(subject.lower()) or self.choices.get(EVERY_SUBJECT)
@@ -45,7 +48,9 @@ class Merge:
         return choice != THEIRS
 
     def settle(self, subject: str, key: str, ours: Any, theirs: Any) -> Any:
-        return ours if self.keeps_ours(subject, {key: ours}, {key: theirs}) else theirs
+        if self.keeps_ours(subject, {key: ours}, {key: theirs}):
+            return ours
+        return theirs
 
 
 def merge_keys(
@@ -55,7 +60,12 @@ def merge_keys(
     merged = {}
     for key in {**ours, **theirs}:
         old, one, other = base.get(key), ours.get(key), theirs.get(key)
-        value = one if other in (one, old) else other if one == old else settle(key, one, other)
+        if other in (one, old):
+            value = one
+        elif one == old:
+            value = other
+        else:
+            value = settle(key, one, other)
         if value is not None or (one is None and other is None):
             merged[key] = value
     return merged

@@ -17,6 +17,8 @@ from sessionwatch.team.merging.lesson import merge_lessons
 from sessionwatch.team.merging.repeated_keys import split_repeated_keys
 from sessionwatch.team.merging.sides import Merge, merge_keys
 
+_OWN_KEYS = ("schemaVersion", *FAMILIES)
+
 
 def merge_stores(path: str, versions: Versions, merge: Merge) -> Store:
     if versions.ours == versions.theirs:
@@ -25,26 +27,32 @@ def merge_stores(path: str, versions: Versions, merge: Merge) -> Store:
     base = _open_base(path, versions.base or "", merge)
     for lesson_id in dict.fromkeys(lesson.id for lesson in (*ours, *theirs)):
         old, mine, yours = (store.get(lesson_id) for store in (base, ours, theirs))
+        only = mine or yours
         if mine and yours:
             ours.put(merge_lessons(old, mine, yours, merge))
-        elif (only := mine or yours) and not (old and old.fields == only.fields):
+        elif only and not old:
             ours.put(only)
-            merge.removed |= {lesson_id: old} if old else {}
+        elif only and old and only.fields != old.fields:
+            ours.put(only)
+            merge.removed[lesson_id] = old
         elif mine:
             ours.remove(lesson_id)
     merged = _with_top_keys(Store(path, ours.render()), base, theirs, merge)
     text = with_comments(merged, theirs, versions.base or "")
-    return merged if text == merged.text else Store(path, text)
+    if text == merged.text:
+        return merged
+    return Store(path, text)
 
 
 def open_store(path: str, text: str, merge: Merge) -> Store:
-    """Whether it holds conflict markers, a key twice or a lesson twice."""
+    """The store in `text`, even if that holds conflict markers, a key twice or a lesson twice."""
     if conflict_line(text):
         return merge_stores(path, split(text, path), merge)
     try:
         store = Store(path, text)
     except BadFileError:
-        if versions := split_repeated_keys(text):
+        versions = split_repeated_keys(text)
+        if versions:
             return merge_stores(path, versions, merge)
         raise
     for lesson in store:
@@ -67,10 +75,9 @@ def _open_side(path: str, text: str, merge: Merge) -> Store:
         return open_store(path, text, merge)
     except BadFileError as error:
         remedy = "Settle this file's conflicts by hand, then run `sessionwatch resolve` again."
-        causes = [
-            f"one side of the merge cannot be read (its line {item.line}: {item.cause})" for item in error.problems
-        ]
-        raise BadFileError(Problem(path, 0, causes[0], remedy)) from None
+        first = error.problems[0]
+        cause = f"one side of the merge cannot be read (its line {first.line}: {first.cause})"
+        raise BadFileError(Problem(path, 0, cause, remedy)) from None
 
 
 def _open_base(path: str, text: str, merge: Merge) -> Store:
@@ -86,14 +93,14 @@ def _open_base(path: str, text: str, merge: Merge) -> Store:
 
 
 def _with_top_keys(merged: Store, base: Store, theirs: Store, merge: Merge) -> Store:
-    """The keys that other tools keep beside the families."""
-    own = {key: merged.document[key] for key in ("schemaVersion", *FAMILIES) if key in merged.document}
-    tops = (
-        {key: value for key, value in store.document.items() if key not in ("schemaVersion", *FAMILIES)}
-        for store in (base, merged, theirs)
-    )
-    old, mine, yours = tops
-    document = own | merge_keys(old, mine, yours, partial(merge.settle, os.path.basename(merged.path)))
-    return (
-        merged if document == merged.document else Store(merged.path, edit_yaml(merged.text, merged.document, document))
-    )
+    """`merged`, with the keys that other tools keep beside the families merged too."""
+    document = {key: merged.document[key] for key in _OWN_KEYS if key in merged.document}
+    settle = partial(merge.settle, os.path.basename(merged.path))
+    document |= merge_keys(_other_keys(base), _other_keys(merged), _other_keys(theirs), settle)
+    if document == merged.document:
+        return merged
+    return Store(merged.path, edit_yaml(merged.text, merged.document, document))
+
+
+def _other_keys(store: Store) -> dict[str, object]:
+    return {key: value for key, value in store.document.items() if key not in _OWN_KEYS}

@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from heapq import nlargest
 from itertools import pairwise
 
-from sessionwatch.lessons.joining import join
+from sessionwatch.deliver.joining import join
+from sessionwatch.lessons.keys import KNOWN_KEYS
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import nearly_repeats, terms
 from sessionwatch.team.merging.lesson import (
-    KNOWN_KEYS,
     decision,
-    erased,
     is_forgotten,
     is_reworded,
     merge_lessons,
@@ -29,9 +28,10 @@ Pair = tuple[str, str]
 
 
 def join_repeats(library: Library, merge: Merge) -> list[Pair]:
-    """Leaves each lesson once, with figures that follow from its evidence. Returns (kept, gone) for each join."""
+    """Leave each lesson once, with figures that follow from its evidence. Returns (kept, gone) for each join."""
     for archived in library.archive:
-        if live := library.store.get(archived.id):
+        live = library.store.get(archived.id)
+        if live:
             library.store.put(merge_lessons(merge.removed.get(live.id), live, archived, merge))
             library.archive.remove(archived.id)
     joined: list[Pair] = []
@@ -41,8 +41,7 @@ def join_repeats(library: Library, merge: Merge) -> list[Pair]:
         joined += found
     for store in (library.store, library.archive):
         for lesson in store:
-            tidy = erased(lesson) if is_forgotten(lesson) else lesson
-            tidy = tidy.with_evidence() if tidy.is_counted and "id" in tidy.fields else tidy
+            tidy = _tidied(lesson)
             if tidy.fields != lesson.fields:
                 store.put(tidy)
     return joined
@@ -50,21 +49,30 @@ def join_repeats(library: Library, merge: Merge) -> list[Pair]:
 
 def likely_twins(library: Library) -> list[tuple[Lesson, Lesson]]:
     """Pairs that share most of their words, the likeliest first. Only a person or a review can tell."""
-    return [
-        (one, other)
-        for one, other in _neighbours(library)
-        if any(lesson.is_open or lesson.status == APPROVED for lesson in (one, other))
-        and not set(terms(one.action)).isdisjoint(set(terms(other.action)) - {"not"})
-        and not _are_opposed(one, other)
-    ]
+    pairs = []
+    for one, other in _neighbours(library):
+        is_live = any(lesson.is_open or lesson.status == APPROVED for lesson in (one, other))
+        shared = set(terms(one.action)) & set(terms(other.action))
+        if is_live and shared - {"not"} and not _are_opposed(one, other):
+            pairs.append((one, other))
+    return pairs
+
+
+def _tidied(lesson: Lesson) -> Lesson:
+    if is_forgotten(lesson):
+        lesson = lesson.erased()
+    if lesson.is_counted and "id" in lesson.fields:
+        lesson = lesson.with_evidence()
+    return lesson
 
 
 def _next_link(library: Library) -> tuple[Lesson, Lesson, str] | None:
     """A lesson, one of its aliases, and another lesson that has that name too, as its id or as an alias."""
     names = {lesson.id: lesson for lesson in library}
-    for holder in sorted((lesson for lesson in library if lesson.texts("aliases")), key=precedence):
-        for alias in holder.texts("aliases"):
-            if (other := names.setdefault(alias, holder)).id != holder.id:
+    for holder in sorted((lesson for lesson in library if lesson.aliases), key=precedence):
+        for alias in holder.aliases:
+            other = names.setdefault(alias, holder)
+            if other.id != holder.id:
                 return holder, other, alias
     return None
 
@@ -72,17 +80,19 @@ def _next_link(library: Library) -> tuple[Lesson, Lesson, str] | None:
 def _follow_alias(library: Library, holder: Lesson, other: Lesson, alias: str, merge: Merge) -> list[Pair]:
     """One side joined `other` into `holder`. That stands, unless it would undo what a person did on the other side."""
     old = merge.removed.get(other.id)
-    is_mutual = holder.id in other.texts("aliases") or alias != other.id
+    is_mutual = holder.id in other.aliases or alias != other.id
     reworded = old is not None and is_reworded(old, other)
     only_reinforced = old is not None and not reworded and decision(old) == decision(other)
     if not is_mutual and (only_reinforced or is_forgotten(holder)):
         return [_join(library, holder, other.changed(status=None))]
     if _may_join(holder, other) and not (reworded and other.is_open) and not is_forgotten(other):
-        return [_join(library, *(sorted((holder, other), key=precedence) if is_mutual else (holder, other)))]
+        if is_mutual:
+            holder, other = sorted((holder, other), key=precedence)
+        return [_join(library, holder, other)]
     if is_mutual and only_reinforced and decision(holder) == decision(other):
         return [_join(library, holder, other)]
     shelf = library.store if library.store.get(holder.id) else library.archive
-    shelf.put(holder.changed(aliases=[name for name in holder.texts("aliases") if name != alias] or None))
+    shelf.put(holder.changed(aliases=[name for name in holder.aliases if name != alias] or None))
     merge.warnings.append(
         f"One side combined {holder.id} and {other.id}, and the other changed one of them, so they stay apart. "
         f"If they are one, run `sessionwatch combine {holder.id} {other.id}`."
@@ -101,12 +111,13 @@ def _join_twins(library: Library) -> Iterator[Pair]:
 def _neighbours(library: Library) -> list[tuple[Lesson, Lesson]]:
     """Pairs that are alike, each led by the one to keep. Two entries of another tool's are its own affair."""
     lessons = sorted(library, key=precedence)
-    pairs = ((lessons[first], lessons[second]) for first, second in _overlapping(lessons))
-    return [
-        pair
-        for pair in pairs
-        if any(lesson.is_counted for lesson in pair) and any(library.store.get(lesson.id) for lesson in pair)
-    ]
+    pairs = []
+    for first, second in _overlapping(lessons):
+        one, other = lessons[first], lessons[second]
+        is_in_store = library.store.get(one.id) or library.store.get(other.id)
+        if is_in_store and (one.is_counted or other.is_counted):
+            pairs.append((one, other))
+    return pairs
 
 
 def _overlapping(lessons: list[Lesson]) -> list[tuple[int, int]]:
@@ -145,9 +156,20 @@ def _join(library: Library, one: Lesson, other: Lesson) -> Pair:
 
 
 def _are_opposed(one: Lesson, other: Lesson) -> bool:
-    """One rules out what the other asks for, or they differ in before and after."""
-    mine, yours = terms(one.action), terms(other.action)
-    banned = [{word for before, word in pairwise(words) if before == "not"} for words in (mine, yours)]
-    orders = [{"before", "after"}.intersection(terms(f"{item.trigger} {item.action}")) for item in (one, other)]
-    contested = (banned[0] - banned[1]).intersection(yours) | (banned[1] - banned[0]).intersection(mine)
-    return bool(contested) or (all(orders) and orders[0] != orders[1])
+    """Whether one rules out what the other asks for, or they differ in before and after."""
+    if _rules_out(one, other) or _rules_out(other, one):
+        return True
+    mine, yours = _order_words(one), _order_words(other)
+    return bool(mine and yours) and mine != yours
+
+
+def _rules_out(one: Lesson, other: Lesson) -> bool:
+    return not (_banned(one) - _banned(other)).isdisjoint(terms(other.action))
+
+
+def _banned(lesson: Lesson) -> set[str]:
+    return {word for before, word in pairwise(terms(lesson.action)) if before == "not"}
+
+
+def _order_words(lesson: Lesson) -> set[str]:
+    return {"before", "after"}.intersection(terms(f"{lesson.trigger} {lesson.action}"))

@@ -17,9 +17,12 @@ def untangle(text: str, base: str | None, name: object) -> str:
         if isinstance(piece, str):
             read = [reader.read([piece]) for reader in (ours, theirs, old)]
             lines.append(_BLOCK if [_BLOCK] in read[:2] else piece)
+            continue
+        hunk = Hunk(ours.read(piece.ours), old.read(piece.base), theirs.read(piece.theirs), piece.markers)
+        if _BLOCK in hunk.ours + hunk.theirs:
+            lines += _settled(hunk, base)
         else:
-            hunk = Hunk(ours.read(piece.ours), old.read(piece.base), theirs.read(piece.theirs), piece.markers)
-            lines += _settled(hunk, base) if _BLOCK in hunk.ours + hunk.theirs else piece.lines()
+            lines += piece.lines()
     if _BLOCK not in lines or ours.is_inside or theirs.is_inside:
         return text
     newline = "\r\n" if "\r\n" in text else "\n"
@@ -29,18 +32,27 @@ def untangle(text: str, base: str | None, name: object) -> str:
 
 def _settled(hunk: Hunk, base: str | None) -> list[str]:
     """A conflict that the block is part of. It is none if, without the block, at most one side changed anything."""
-    ours, old, theirs = ([line for line in part if line != _BLOCK] for part in hunk[:3])
-    mine, before, yours = ([line.strip() for line in part if line.strip()] for part in (ours, old, theirs))
-    if mine == yours:
+    if _text(hunk.ours) == _text(hunk.theirs):
         return hunk.ours if _BLOCK in hunk.ours else hunk.theirs
+    sides = (hunk.ours, hunk.theirs)
+    changed = []
     if "|" in hunk.markers:
-        changed = [side for side, words in ((hunk.ours, mine), (hunk.theirs, yours)) if words != before]
-    elif base is not None and {line.strip() for line in base.split("\n")}.isdisjoint(mine + yours):
-        changed = [side for side, words in ((hunk.ours, mine), (hunk.theirs, yours)) if words]
+        changed = [side for side in sides if _text(side) != _text(hunk.base)]
+    elif base is not None and set(_text(base.split("\n"))).isdisjoint(_text(hunk.ours + hunk.theirs)):
+        changed = [side for side in sides if _text(side)]
+    if len(changed) == 1:
+        kept = changed[0]
     else:
-        changed = []
-    kept = changed[0] if len(changed) == 1 else Hunk(ours, old, theirs, hunk.markers).lines()
-    return kept if _BLOCK in kept else [*kept, hunk.markers["="].lstrip("="), _BLOCK]
+        kept = [line for line in hunk.lines() if line != _BLOCK]
+    if _BLOCK in kept:
+        return kept
+    blank_line = hunk.markers["="].lstrip("=")
+    return [*kept, blank_line, _BLOCK]
+
+
+def _text(lines: list[str]) -> list[str]:
+    """The lines that say something, outside the block."""
+    return [line.strip() for line in lines if line != _BLOCK and line.strip()]
 
 
 class _Reader:
@@ -54,8 +66,10 @@ class _Reader:
         return [_BLOCK if self._takes(line) else line for line in lines]
 
     def _takes(self, line: str) -> bool:
-        if (word := line.strip("\ufeff \t\r\n")) in (BEGIN, END):
+        word = line.strip("\ufeff \t\r\n")
+        if word in (BEGIN, END):
             self.is_inside = word == BEGIN
             return True
-        self.held += [line] if self.is_inside else []
+        if self.is_inside:
+            self.held.append(line)
         return self.is_inside

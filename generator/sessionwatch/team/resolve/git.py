@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Collection
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 
 from sessionwatch.core.conflicts import Versions
@@ -35,14 +36,17 @@ class Git:
     def blob(self, name: str) -> bytes | None:
         return self._ask("cat-file", "blob", name)
 
-    def unstaged(self, places: Collection[str]) -> set[str]:
-        """The changed, deleted and new files there, less those that git ignores."""
-        return set(self._names("ls-files", "-z", "--modified", "--others", "--exclude-standard", "--", *places))
+    def unstaged(self) -> set[str]:
+        """The changed, deleted and new files, less those that git ignores."""
+        return set(self._names("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
 
     def merges_of(self, path: str) -> list[Commits]:
         """The merges that may have made a file what it is: one under way, the last rebase, the file's last commit."""
         last = self._words("rev-list", "-1", "--parents", "HEAD", "--", path)
-        return self._recent_merges + (self._with_base(*last[1:]) if len(last) == 3 else [])
+        if len(last) != 3:
+            return self._recent_merges
+        _, ours, theirs = last
+        return self._recent_merges + self._with_base(ours, theirs)
 
     def merge_text(self, versions: Versions) -> str | None:
         """What git makes of three versions. None if it finds a conflict."""
@@ -67,19 +71,24 @@ class Git:
 
     @cached_property
     def _recent_merges(self) -> list[Commits]:
-        for head in ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD"):
+        return self._under_way() + self._last_rebase()
+
+    def _under_way(self) -> list[Commits]:
+        if self._ask("rev-parse", "--quiet", "--verify", "MERGE_HEAD"):
+            return self._with_base("HEAD", "MERGE_HEAD")
+        for head in ("REBASE_HEAD", "CHERRY_PICK_HEAD"):
             if self._ask("rev-parse", "--quiet", "--verify", head):
-                under_way = self._with_base("HEAD", head) if head == "MERGE_HEAD" else [(f"{head}^", "HEAD", head)]
-                return under_way + self._last_rebase()
-        return self._last_rebase()
+                return [(f"{head}^", "HEAD", head)]
+        return []
 
     def _last_rebase(self) -> list[Commits]:
         """A rebase starts by moving from the old tip to the new base, which only the reflog remembers."""
         reflog = self._names("log", "--walk-reflogs", "-z", f"-{MAX_REFLOG}", "--format=%H %gs", "HEAD", "--")
         moves = [move.split(" ", 1) for move in reflog]
-        starts = (place for place, (_, what) in enumerate(moves[:-1]) if "(start): checkout" in what)
-        start = next(starts, None)
-        return [] if start is None else self._with_base(moves[start][0], moves[start + 1][0])
+        for (new_base, what), (old_tip, _) in pairwise(moves):
+            if "(start): checkout" in what:
+                return self._with_base(new_base, old_tip)
+        return []
 
     def _with_base(self, ours: str, theirs: str) -> list[Commits]:
         return [(base, ours, theirs) for base in self._words("merge-base", "--all", ours, theirs)]

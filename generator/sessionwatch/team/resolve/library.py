@@ -33,7 +33,8 @@ class MergedLibrary(Library):
         """Lessons only ever move from the archive to the store here, so the archive is written last."""
         changed = []
         for book in (self.proposals, self.store, self.archive):
-            if (text := book.render()) != read_text(book.path):
+            text = book.render()
+            if text != read_text(book.path):
                 write_text(book.path, text)
                 changed.append(self.project.relative(book.path))
         return changed

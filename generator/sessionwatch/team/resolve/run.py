@@ -23,7 +23,7 @@ from sessionwatch.team.resolve.generated import clear_conflicts, separate_names
 from sessionwatch.team.resolve.git import Git
 from sessionwatch.team.resolve.library import MergedLibrary
 from sessionwatch.team.resolve.settings import merge_settings
-from sessionwatch.team.resolve.staging import BY_HAND, Staging
+from sessionwatch.team.resolve.staging import BY_HAND, Staging, shared_files
 
 MAX_LIKELY_TWINS = 5
 
@@ -58,7 +58,7 @@ def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
     """`choices` names the side to keep for each conflict's subject, in lower case, or under "" for them all."""
     git, merge = Git(project.root), Merge(choices)
     with local_state.lock(project):
-        for path in (project.store, project.archive, project.proposals, project.rules, project.config, project.meta):
+        for path in (*shared_files(project), project.config, project.meta):
             require_inside(project.root, path)
         settings = merge_settings(project, git, merge)
         library = MergedLibrary(project, git, merge)
@@ -86,11 +86,11 @@ def _regenerate(project: Project, git: Git, library: MergedLibrary, result: Reso
     result.changed += clear_conflicts(project, git)
     regenerated = regenerate(project, library.store)
     result.changed += [project.relative(change.path) for change in regenerated.changes]
-    result.warnings += [
-        f"{project.relative(path)} was edited by hand, so it stays although {lesson.id} is {lesson.status}."
-        for path, owner in regenerated.kept.items()
-        if not (lesson := library.require(owner)).deliveries
-    ]
+    for path, owner in regenerated.kept.items():
+        lesson = library.require(owner)
+        if not lesson.deliveries:
+            name = project.relative(path)
+            result.warnings.append(f"{name} was edited by hand, so it stays although {lesson.id} is {lesson.status}.")
     mirrors = sync_mirrors(project, mirrored_hosts(project, require_config(project)))
     result.changed += [change.path for change in mirrors.changes]
     for problem in mirrors.problems:

@@ -5,6 +5,7 @@ What is staged follows from the files as they are, not from what this run wrote,
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -13,19 +14,24 @@ from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import Problem
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_bytes, read_lossy
-from sessionwatch.deliver.agents_md import BEGIN, with_block
-from sessionwatch.deliver.rules import approved_rules
+from sessionwatch.deliver.agents_md import BEGIN, approved_rules, with_block
+from sessionwatch.deliver.catalog import learned_globs
 from sessionwatch.deliver.stamp import stamp_in
 from sessionwatch.lessons.store import Store
 from sessionwatch.mirrors.hosts import HOSTS
 from sessionwatch.mirrors.seal import marks_of, path_mark, read_seal
 from sessionwatch.mirrors.skill import SKILL_FILE
 from sessionwatch.team.resolve.agents_block import untangle
-from sessionwatch.team.resolve.generated import LEARNED, agents_file
+from sessionwatch.team.resolve.generated import agents_file, learned_files
 from sessionwatch.team.resolve.git import OURS, THEIRS, Git
 
 BY_HAND = "Settle it by hand and `git add` it, then run `sessionwatch resolve` again."
-_MIRRORS = tuple(f"{host.folder}/" for host in HOSTS.values())
+_MIRROR_FILE = re.compile(rf"((?:.+/)?(?:{'|'.join(re.escape(host.folder) for host in HOSTS.values())})/[^/]+)/(.+)")
+
+
+def shared_files(project: Project) -> tuple[str, ...]:
+    """The files of ours that a team has in git, but for the settings."""
+    return project.store, project.archive, project.proposals, project.rules, project.checks
 
 
 class Staging:
@@ -36,22 +42,22 @@ class Staging:
     def stage(self, mended: list[str]) -> list[str]:
         """`mended` adds the settings, which are otherwise the user's to stage. Returns what was staged."""
         project, git = self.project, self.git
-        library = [
-            project.relative(path) for path in (project.store, project.archive, project.proposals, project.rules)
-        ]
-        settings = [project.relative(path) for path in (project.config, project.meta)]
-        library += [path for path in settings if path in mended or path in git.unmerged]
-        changed = git.unstaged([*library, ".claude/skills", ".claude/rules", *_MIRRORS]) | set(git.unmerged)
-        paths = sorted(
-            path for path in changed if path in library or self._is_generated(path) or self._is_settled(path)
-        )
-        git.stage(paths)
-        return paths + ([self.agents] if self._stage_block() else [])
+        own = [project.relative(path) for path in shared_files(project)]
+        for path in map(project.relative, (project.config, project.meta)):
+            if path in mended or path in git.unmerged:
+                own.append(path)
+        staged = []
+        for path in sorted(git.unstaged() | set(git.unmerged)):
+            if path in own or self._is_generated(path) or self._is_settled(path):
+                staged.append(path)
+        git.stage(staged)
+        if self._stage_block():
+            staged.append(self.agents)
+        return staged
 
     def left(self, staged: list[str]) -> Iterator[Problem]:
         """The files that we write in or read, and that are still in conflict."""
-        root = Path(self.project.root)
-        learned = {self.project.relative(file) for pattern in LEARNED for file in root.glob(pattern)}
+        learned = map(self.project.relative, learned_files(self.project))
         causes = dict.fromkeys(sorted(learned), "was edited by hand on one side and changed on the other")
         causes[self.project.relative(self.project.manifest)] = "is in conflict, and is not sessionwatch's to change"
         if self.agents and BEGIN in self._text(self.agents):
@@ -62,15 +68,16 @@ class Staging:
                 yield Problem(path, line, cause, BY_HAND)
 
     def _is_generated(self, path: str) -> bool:
-        """Just as we wrote it, or removed and ours before."""
-        if any(fnmatchcase(path, pattern) for pattern in LEARNED):
-            stamp = stamp_in(text := decode(self._latest(path), path, errors="replace"))
+        """Whether a file is just as we wrote it, or is removed and was ours before."""
+        if any(fnmatchcase(path, pattern) for pattern in learned_globs()):
+            text = decode(self._latest(path), path, errors="replace")
+            stamp = stamp_in(text)
             return stamp is not None and not stamp.is_edited and not conflict_line(text)
-        top = next((folder for folder in _MIRRORS if path.startswith(folder)), None)
-        if top is None:
+        mirrored = _MIRROR_FILE.fullmatch(path)
+        if mirrored is None:
             return False
-        skill, _, name = path.removeprefix(top).partition("/")
-        main = f"{top}{skill}/{SKILL_FILE}"
+        folder, name = mirrored.groups()
+        main = f"{folder}/{SKILL_FILE}"
         if Path(self.project.root, path).is_file():
             seal = read_seal(self._latest(main))
             return seal is not None and not seal.marks.isdisjoint(marks_of(name, self._latest(path)))
@@ -85,11 +92,14 @@ class Staging:
 
     def _stage_block(self) -> bool:
         """Only the block: whatever else the user has changed in the file is theirs to stage."""
-        old = self.git.blob(f":./{self.agents}") if self.agents and self.agents not in self.git.unmerged else None
+        if not self.agents or self.agents in self.git.unmerged:
+            return False
+        old = self.git.blob(f":./{self.agents}")
         if old is None:
             return False
         text = old.decode(errors="surrogateescape")
-        text = untangle(text, None, self.agents) if conflict_line(text) else text
+        if conflict_line(text):
+            text = untangle(text, None, self.agents)
         new = with_block(text.encode(errors="surrogateescape"), approved_rules(self.store), self.agents, ())
         if new != old:
             self.git.stage_content(self.agents, new)
@@ -97,7 +107,9 @@ class Staging:
 
     def _latest(self, path: str) -> bytes:
         file = Path(self.project.root, path)
-        return (read_bytes(file) if file.is_file() else next(self._in_index(path), None)) or b""
+        if file.is_file():
+            return read_bytes(file) or b""
+        return next(self._in_index(path), b"")
 
     def _in_index(self, path: str) -> Iterator[bytes]:
         names = self.git.unmerged[path].values() if path in self.git.unmerged else [f":./{path}"]

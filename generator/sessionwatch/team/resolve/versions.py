@@ -19,19 +19,25 @@ def find_versions(git: Git, path: str) -> Versions:
     file = Path(git.root, path)
     text = read_text(file).replace("\n\ufeff", "\n")  # a marker on the first line pushes a byte order mark down
     staged = staged_versions(git, path)
+    unmerged = Versions(text, text, text)
+    if conflict_line(text) and staged:
+        if _covers(staged, text):
+            return staged
+        return split(text, file)._replace(base=staged.base)
     if conflict_line(text):
-        known = next((item for item in ([staged] if staged else _from_history(git, path)) if _covers(item, text)), None)
-        marked = known or split(text, file)
-        return marked._replace(base=staged.base) if staged else marked
+        known = (versions for versions in _from_history(git, path) if _covers(versions, text))
+        return next(known, None) or split(text, file)
     if staged and text in ("", staged.ours, staged.theirs):  # deleted on one side, or binary to git, as UTF-16 is
         return staged
-    merged = (item for item in _from_history(git, path) if not staged and text and git.merge_text(item) == text)
-    return next(merged, Versions(text, text, text))
+    if staged or not text:
+        return unmerged
+    return next((versions for versions in _from_history(git, path) if git.merge_text(versions) == text), unmerged)
 
 
 def staged_versions(git: Git, path: str) -> Versions | None:
     """A side that deleted the file counts as not having changed it, so that nothing is lost with it."""
-    if not (blobs := git.unmerged.get(path)):
+    blobs = git.unmerged.get(path)
+    if not blobs:
         return None
     texts = {stage: decode(git.blob(blob) or b"", Path(git.root, path)) for stage, blob in blobs.items()}
     base = texts.get(BASE)
