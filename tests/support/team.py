@@ -3,23 +3,19 @@
 import itertools
 import json
 import uuid
-from pathlib import Path
 
 from sessionwatch.core.project import Project
 from sessionwatch.deliver import decisions
-from sessionwatch.deliver.plan import Request
 from sessionwatch.lessons.library import Library
-from sessionwatch.review.apply import apply
-from sessionwatch.review.prepare import prepare
-from sessionwatch.review.verdicts import parse_verdicts
 from sessionwatch.team.resolve import resolve
-from support.reviews import USE_UV
+from support.reviews import USE_UV, apply, prepare
 from support.sessions import Session
 from support.workspace import Workspace
 
 STORE, ARCHIVE, PROPOSALS, RULES = (
     f".ai-engineering/observations/{name}" for name in ("observations.yml", "archive.yml", "proposals.md", "rules.json")
 )
+CHECKS = ".ai-engineering/observations/checks.json"
 
 
 def topic(trigger, action):
@@ -52,33 +48,35 @@ class Clone(Workspace):
         return Clone(self.home, name, self.folder)
 
     def review(self, verdict, times=1, session_id=None):
+        """Returns the ids of the lessons that are new or were updated."""
         sessions = [Session(self, session_id or next(self.session_ids)) for _ in range(times)]
         anchors = [session.correction() for session in sessions]
-        prepare(self.project, [Path(session.path) for session in sessions])
-        text = json.dumps({"verdicts": [{**verdict, "anchors": anchors}]})
-        return apply(self.project, parse_verdicts(text, "verdicts"), work_items=False)
+        prepare(self, *sessions)
+        summary = apply(self, {**verdict, "anchors": anchors})
+        return summary["new"] + summary["updated"]
 
     def learn(self, fields=UV, times=1, **more):
-        summary = self.review({"verdict": "new", **fields, **more}, times)
-        return (summary.new or summary.updated)[0].id
+        return self.review({"verdict": "new", **fields, **more}, times)[0]
 
     def reinforce(self, lesson, times=1, **fields):
         self.review({"verdict": "reinforce", "lesson": lesson, **fields}, times)
 
-    def approve(self, lesson, *forms, **request):
-        decisions.approve(self.project, lesson, Request(forms or ("rule",), **request))
+    def approve(self, lesson, *forms, commands=(), checks=()):
+        flags = [f"--as={form}" for form in forms] + [f"--command={command}" for command in commands]
+        flags += [f"--check={json.dumps(check)}" for check in checks]
+        self.cli("approve", lesson, *(flags or ["--as=rule"]))
 
     def edit(self, lesson, **fields):
         decisions.reword(self.project, lesson, fields)
 
     def reject(self, lesson, forget=False):
-        decisions.reject(self.project, lesson, forget=forget)
+        self.cli("reject", lesson, *(["--forget"] if forget else []))
 
     def retire(self, lesson):
-        decisions.retire(self.project, lesson)
+        self.cli("retire", lesson)
 
     def combine(self, one, other):
-        decisions.combine(self.project, one, other)
+        self.cli("combine", one, other)
 
     def shelve(self, lesson):
         library = self.library
@@ -123,5 +121,9 @@ class Clone(Workspace):
 
     def delivered(self):
         """All the text that reaches an agent."""
-        ours = (data for name, data in self.files().items() if name == RULES or not name.startswith(".ai-engineering"))
+        ours = (
+            data
+            for name, data in self.files().items()
+            if name in (RULES, CHECKS) or not name.startswith(".ai-engineering")
+        )
         return b"\n".join(ours).decode()

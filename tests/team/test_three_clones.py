@@ -89,8 +89,8 @@ class Game:
 
     def _review(self, clone, verdict):
         session = str(uuid.UUID(int=self.random.getrandbits(128)))
-        summary = clone.review(verdict, session_id=session)
-        self.sessions[digest(session)] = (summary.new or summary.updated)[0].id
+        [lesson_id] = clone.review(verdict, session_id=session)
+        self.sessions[digest(session)] = lesson_id
 
 
 @pytest.mark.parametrize("seed", range(6))
