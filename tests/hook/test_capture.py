@@ -270,7 +270,7 @@ def test_the_hook_path_imports_little(project):
         modules, _ = loaded_by(project, event)
         ours = {name for name in modules if name.startswith("sessionwatch")}
         assert modules - ours == {"__future__", "_blake2", "_json", "fcntl", "os"}
-        assert len(ours) <= 22
+        assert len(ours) <= 26
 
     project.cli("approve", add(project), "--command", "npm install")
     project.configure(min_session_length=1)

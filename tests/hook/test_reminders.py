@@ -55,7 +55,7 @@ def test_it_cannot_loop(project):
     for _ in range(20):
         replies.append(stop(project, session))
         session.correction()
-    assert [reply["decision"] for reply in replies if reply] == ["block"]
+    assert [reply["hookSpecificOutput"]["hookEventName"] for reply in replies if reply] == ["Stop"]
 
 
 def test_only_new_candidates_after_a_review_rearm_it_and_only_twice(project):

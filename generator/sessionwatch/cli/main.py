@@ -17,7 +17,7 @@ from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.startup import PREVIEW_VARIABLE, loads
 
 # Each module has a typer `app`. It imports the code behind a command inside that command, so that `--help` is quick.
-GROUPS = "demo scan review lessons decide report sync validate team imports work_items install doctor".split()
+GROUPS = "demo scan review lessons decide replay report sync validate team imports work_items install doctor".split()
 
 
 def _print_version(wanted: bool) -> None:

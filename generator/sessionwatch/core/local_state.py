@@ -30,18 +30,19 @@ def prepare(project: Project) -> None:
         if project.root != project.main_checkout and os.path.isdir(project.folder):
             _hide_from_git(project.root)
         os.makedirs(project.private, mode=0o700, exist_ok=True)
+        project.remember_checkouts()
     except OSError as error:
         raise WriteError(project.private, error) from None
 
 
 def lock(project: Project) -> Lock:
-    """The one lock that a command holds while it reads, changes and writes the project's files. Not re-entrant."""
+    """Return the one lock that a command holds while it changes the project's files. Not re-entrant."""
     prepare(project)
     return Lock(os.path.join(project.private, "lock"))
 
 
 def load(project: Project, name: str) -> dict[str, Any]:
-    """A JSON note. Notes are bookkeeping that can be made again, so a missing or damaged one reads as empty."""
+    """Return a JSON note. Notes can be made again, so a missing or damaged one reads as empty."""
     try:
         with open(os.path.join(project.private, name), "rb") as file:
             note = startup.loads(file.read().decode())
@@ -57,14 +58,15 @@ def save(project: Project, name: str, note: dict[str, Any]) -> None:
 
 
 def names(project: Project, folder: str) -> list[str]:
-    """The names of the notes in one folder, without their ending."""
+    """Return the names of the notes in one folder, without their ending."""
     path = os.path.join(project.private, folder)
-    found = os.listdir(path) if os.path.isdir(path) else []
-    return [name.removesuffix(".json") for name in sorted(found) if name.endswith(".json")]
+    if not os.path.isdir(path):
+        return []
+    return [name.removesuffix(".json") for name in sorted(os.listdir(path)) if name.endswith(".json")]
 
 
 def claim(project: Project, *key: str) -> bool:
-    """True for the first caller with this key, even among parallel hooks."""
+    """Return True for the first caller with this key, even among parallel hooks."""
     path = _claim_path(project, key)
     if not os.path.isdir(os.path.dirname(path)):
         prepare(project)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import os
 import sys
+import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -25,6 +26,7 @@ else:
 PREVIEW_VARIABLE = "SESSIONWATCH_PREVIEW"
 
 _CHUNK_BYTES = 64 * 1024
+_deadlines: list[float] = []
 
 
 class _DecoderSettings:
@@ -107,14 +109,26 @@ def digest(data: str | bytes, length: int = 12) -> str:
 
 def give_up_after(seconds: int) -> None:
     """End the process quietly if it is still running by then, as when a host sends only half a payload."""
-    if sys.platform != "win32":  # there the host's own time-out does it
-        try:
-            import _signal as signal  # type: ignore[import-not-found, unused-ignore]
-        except ImportError:
-            import signal  # type: ignore[no-redef, unused-ignore]
+    if sys.platform == "win32":  # it has no alarm
+        import _thread
 
-        signal.signal(signal.SIGALRM, lambda *_: exit_now())
-        signal.alarm(seconds)
+        _deadlines.append(time.monotonic() + seconds)
+        if len(_deadlines) == 1:
+            _thread.start_new_thread(_exit_at_last_deadline, ())
+        return
+    try:
+        import _signal as signal  # type: ignore[import-not-found, unused-ignore]
+    except ImportError:
+        import signal  # type: ignore[no-redef, unused-ignore]
+
+    signal.signal(signal.SIGALRM, lambda *_: exit_now())
+    signal.alarm(seconds)
+
+
+def _exit_at_last_deadline() -> None:
+    while (seconds := _deadlines[-1] - time.monotonic()) > 0:
+        time.sleep(seconds)
+    exit_now()
 
 
 def exit_now() -> None:

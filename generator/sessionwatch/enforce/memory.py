@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         marks: dict[str, int]  # at most a few for each trigger
         minor: dict[str, int]  # those that grow with the session, of which only the latest are kept
         holds: dict[str, str]  # the mark and lesson of each check whose hold is not settled yet
+        owed: dict[str, str]  # the mark of each reminder that waits for a result, and that of its agent
         prompt: str  # the mark of the prompt that began this turn
         whole: bool  # false once an earlier part was lost
 
@@ -25,7 +26,7 @@ MAX_MINOR_MARKS = 2000
 
 def new_note(*, whole: bool = True) -> Note:
     """Return the note of a session of which nothing is known."""
-    return {"clock": 0, "marks": {}, "minor": {}, "holds": {}, "prompt": "", "whole": whole}
+    return {"clock": 0, "marks": {}, "minor": {}, "holds": {}, "owed": {}, "prompt": "", "whole": whole}
 
 
 class Memory:

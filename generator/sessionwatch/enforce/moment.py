@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     class Surroundings(Protocol):
         """What no event tells. The hook asks the disk, and a replay what the transcript recorded."""
 
+        context_before_call: bool  # the host can give the model a reminder along with a call
+
         def roots(self) -> Iterable[str]:
             """Return the project's checkouts."""
 

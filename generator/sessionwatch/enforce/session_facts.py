@@ -80,9 +80,11 @@ class Recorder:
                 self._by_program.setdefault(program_of(prefix), []).append((key, prefix))
         for program in (ANY_COMMAND, *now.call.programs(runners=True)):
             for key, prefix in self._by_program.get(program, ()):
+                if key == PASSED and now.event.background:  # nobody knows yet how it ends
+                    continue
                 commands = now.call.matching([prefix], runners=True)
                 if key == PASSED:
-                    commands = [command for command in commands if _has_passed(now, command)]
+                    commands = list(filter(now.call.passed, commands))
                 if commands:
                     found.append((_after_pipeline(now.call.commands, commands[-1]), (key, prefix)))
         return found
@@ -156,10 +158,6 @@ def names_skill(pattern: str, name: str) -> bool:
         bare = pattern.rpartition(":")[2]
         return names_tool(pattern, name) or (bool(bare.strip("*")) and names_tool(bare, name))
     return names_tool(pattern, name) or names_tool(pattern, name.partition(":")[2])
-
-
-def _has_passed(now: Moment, command: Command) -> bool:
-    return now.call.passed(command)
 
 
 def _after_pipeline(commands: list[Command], command: Command) -> float:

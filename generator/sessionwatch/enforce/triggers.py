@@ -124,7 +124,10 @@ def file_of(trigger: Trigger) -> str:
 
 
 def _files_of(project: Project) -> TriggerFiles:
-    return TriggerFiles([project.rules, os.path.join(project.observations, "checks.json")])
+    paths = []
+    for checkout in project.in_force(project.root):
+        paths += [checkout.rules, checkout.checks]
+    return TriggerFiles(paths)
 
 
 def _plain_json(path: str) -> object:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 
+from sessionwatch import hosts
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
@@ -19,11 +21,13 @@ _NOT_IN_HEAD = ".invalid"  # what HEAD names where git keeps its references in a
 class Disk:
     """The hook's `Surroundings`."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, host: str) -> None:
         self.project = project
+        self.context_before_call = hosts.hooks_of(host).CONTEXT_BEFORE_CALL
 
     def roots(self) -> Iterator[str]:
-        yield from self.project.checkouts()
+        yield self.project.root  # the first stands in for an empty `cwd`
+        yield from self.project.roots()
 
     def branch(self, now: Moment, folder: str) -> str:
         while not os.path.exists(os.path.join(folder, ".git")):

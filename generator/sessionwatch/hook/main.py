@@ -10,7 +10,7 @@ import os
 
 from sessionwatch import hosts
 from sessionwatch.core import events, startup
-from sessionwatch.core.project import Project, find_project
+from sessionwatch.core.project import Project, session_project
 from sessionwatch.observe import log
 from sessionwatch.shell.results import result_facts
 
@@ -37,11 +37,11 @@ def main() -> None:
 
 def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
     """Return the JSON with which to answer a payload, or None to stay silent."""
-    host = hosts.module(hosts.identify(payload), "hooks")
+    host = hosts.hooks_of(hosts.identify(payload))
     event = host.read_payload(payload)
     if event is None:
         return None
-    project = find_project(event.cwd or os.getcwd())
+    project = session_project(event.launch, event.cwd)
     if project is None or not _is_enabled(project):
         return None
     event.timestamp = events.timestamp()
@@ -54,8 +54,7 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
         _remember_python(os.environ["SESSIONWATCH_PYTHON_NOTE"])
     if reply is None:
         return None
-    answer: dict[str, Any] | None = host.write_reply(event, reply)
-    return answer
+    return host.write_reply(event, reply)
 
 
 def _enforce(project: Project, event: events.Event) -> events.Reply | None:
@@ -67,10 +66,10 @@ def _enforce(project: Project, event: events.Event) -> events.Reply | None:
     # What is in rules.json acts only before a call that runs or changes something, and on an error.
     is_before_work = event.kind == events.CALL and event.action in (events.RUN, events.EDIT)
     paths = []
-    for checkout in (project,):
+    for checkout in project.in_force(event.cwd):
         if is_before_work or (event.kind == events.RESULT and facts.signatures):
             paths.append(checkout.rules)
-        paths.append(os.path.join(checkout.observations, "checks.json"))
+        paths.append(checkout.checks)
     if not any(map(os.path.exists, paths)):
         return None
     from sessionwatch.hook.react import react

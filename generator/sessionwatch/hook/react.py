@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sessionwatch.core.project import Project
     from sessionwatch.enforce.decide import Reaction
     from sessionwatch.enforce.memory import Note
+    from sessionwatch.enforce.triggers import Trigger
     from sessionwatch.hook.memory_file import MemoryFile
     from sessionwatch.shell.results import ResultFacts
 
@@ -26,13 +27,22 @@ def react(project: Project, event: events.Event, paths: list[str], facts: Result
         from sessionwatch.core.errors import BadFileError
 
         _note_failure(project, BadFileError(*files.problems))
-    reactions = _decide(project, Triggers(files.triggers), Moment(event, Disk(project), facts))
+    if event.kind == events.STOP and any(map(_reads_last_reply, files.triggers)):
+        event.catch_up()
+    reactions = _decide(project, Triggers(files.triggers), Moment(event, Disk(project, event.host), facts))
     if not reactions:
         return None
     _log(project, event, reactions)
     from sessionwatch.enforce.reply import merged
 
     return merged(event, reactions)
+
+
+def _reads_last_reply(trigger: Trigger) -> bool:
+    check = trigger.get("check")
+    if check is None or check["at"] != "finish":
+        return False
+    return "text" in check.get("if", ()) or "text" in check.get("unless", ())
 
 
 def _decide(project: Project, triggers: Triggers, now: Moment) -> list[Reaction]:

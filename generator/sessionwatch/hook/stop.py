@@ -44,7 +44,10 @@ class Watch:
 def at_stop(project: Project, event: Event) -> Reply | None:
     """Return the reminder to review, if this turn has made it due."""
     config = load_config(project)
-    if event.continued or config.on_stop == "off" or not os.path.isfile(event.transcript):
+    if event.continued or config.on_stop == "off":
+        return None
+    event.catch_up()
+    if not os.path.isfile(event.transcript):
         return None
     session = digest(event.session)
     watch = Watch.load(project, session)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
     from typing import Any
 
     from sessionwatch.enforce.decide import Reaction
@@ -15,13 +15,24 @@ if TYPE_CHECKING:
 GUARD, RECALL, SCOPE, CHECK = "guard", "recall", "scope", "check"
 REMIND, HOLD, ASK, DENY = STRENGTHS = ("remind", "hold", "ask", "deny")  # how firmly a trigger speaks, weakest first
 
+# The first release wrote any of these with any kind of rule, and passed over those that the kind had no use for.
+_KEYS_OF_RULES: dict[str, type] = {
+    "lesson": str,
+    "as": str,
+    "text": str,
+    "commands": list,
+    "paths": list,
+    "ask": bool,
+    "once": bool,
+    "signatures": list,
+}
 _loaded: dict[str, type[Kind]] = {}
 
 
 class Kind:
     """All of a project's triggers of one kind. A kind's module names its subclass `KIND`."""
 
-    KEYS: dict[str, type] = {}  # noqa: RUF012, what an entry may hold; a list is a list of strings
+    KEYS: Mapping[str, type] = _KEYS_OF_RULES  # what an entry may hold; a list is a list of strings
 
     def __init__(self, triggers: list[Trigger]) -> None:
         self.triggers = triggers

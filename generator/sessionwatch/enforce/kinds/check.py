@@ -60,7 +60,11 @@ class Checks(Kind):
         event = now.event
         self._held_now.clear()
         begins_turn = _begins_turn(event, memory)
-        settled = self._settle(now, memory, begins_turn) if memory.note["holds"] else []
+        reactions = []
+        if memory.note["holds"]:
+            reactions += self._settle(now, memory, begins_turn)
+        if now.has_run and mark_of(event.agent) in memory.note["owed"].values():
+            reactions += self._owed_reminders(event.agent, memory)
         if begins_turn and self._at[FINISH]:
             memory.mark(TURN)
         if event.kind == events.START and event.compacted:
@@ -71,7 +75,7 @@ class Checks(Kind):
             if self._recorder is None:
                 self._recorder = Recorder(trigger["check"] for trigger in self.triggers)
             self._recorder.record(now, memory)
-        return settled
+        return reactions
 
     def react(self, trigger: Trigger, now: Moment, memory: Memory) -> list[Reaction]:
         verdict, phrase = self._judge_of(now, memory).verdict(trigger["check"])
@@ -81,10 +85,13 @@ class Checks(Kind):
         if memory.claim("chance", _mark(trigger)):
             reactions.append(Reaction(events.CHANCE, trigger))
         strength = REMIND if now.event.by_person else trigger["check"]["then"]
-        if verdict == DUE and (kind := self._spoken_as(trigger, strength, now.event, memory)):
-            from sessionwatch.enforce.check_sentence import what_is_missing
-
-            reactions.append(Reaction(kind, trigger, strength, what_is_missing(trigger["check"], phrase)))
+        if verdict != DUE:
+            return reactions
+        kind = self._spoken_as(trigger, strength, now.event, memory)
+        if kind == events.REMINDED and now.event.kind == events.CALL and not now.surroundings.context_before_call:
+            memory.note["owed"][_mark(trigger, now.event.agent)] = mark_of(now.event.agent)
+        elif kind:
+            reactions.append(_spoken(kind, trigger, strength, phrase))
         return reactions
 
     def conclude(self, now: Moment, memory: Memory) -> None:
@@ -96,7 +103,7 @@ class Checks(Kind):
         found = []
         if event.skill:
             found += self._at[language.SKILL]
-        elif event.action == events.OTHER:
+        elif event.action == events.OTHER or event.arguments is not None:  # an MCP tool may also run or edit
             found += self._at[language.TOOL]
         if event.action == events.RUN and self._at[COMMAND]:
             found += self._for_programs(now)
@@ -150,6 +157,10 @@ class Checks(Kind):
                 reactions.append(Reaction(kind, trigger))
         return reactions
 
+    def _owed_reminders(self, agent: str, memory: Memory) -> list[Reaction]:
+        owed = [trigger for trigger in self.triggers if memory.note["owed"].pop(_mark(trigger, agent), "")]
+        return [_spoken(events.REMINDED, trigger, REMIND, "") for trigger in owed]
+
     def _note_new_files(self, now: Moment, memory: Memory) -> None:
         for check in self._spare_new_files:
             for edit in now.call.edits_of(check["match"]):
@@ -167,18 +178,22 @@ def _begins_turn(event: events.Event, memory: Memory) -> bool:
     is_typed = event.kind == events.PROMPT and event.channel == events.TYPED
     if event.agent or not (is_typed or (event.kind == events.SKILL and event.by_person)):
         return False
-    prompt = mark_of(event.id) if event.id else ""
-    is_same = bool(prompt) and memory.note["prompt"] == prompt
-    memory.note["prompt"] = prompt
-    return not is_same
+    earlier, memory.note["prompt"] = memory.note["prompt"], mark_of(event.id)
+    return not event.id or earlier != memory.note["prompt"]
 
 
 def _ends_turn(event: events.Event) -> bool:
     return event.kind == events.STOP and not event.agent
 
 
-def _mark(trigger: Trigger) -> str:
-    return mark_of(trigger["lesson"], startup.dumps(trigger["check"]))
+def _spoken(kind: str, trigger: Trigger, strength: str, phrase: str) -> Reaction:
+    from sessionwatch.enforce.check_sentence import what_is_missing
+
+    return Reaction(kind, trigger, strength, what_is_missing(trigger["check"], phrase))
+
+
+def _mark(trigger: Trigger, agent: str = "") -> str:
+    return mark_of(trigger["lesson"], agent, startup.dumps(trigger["check"]))
 
 
 KIND = Checks

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 
 class Guards(Kind):
-    KEYS = {"lesson": str, "as": str, "text": str, "commands": list, "paths": list, "ask": bool, "once": bool}  # noqa: RUF012
-
     def concerned(self, now: Moment) -> list[Trigger]:
         return self.triggers if now.is_before_work else []
 

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 
 class Recalls(Kind):
-    KEYS = {"lesson": str, "as": str, "text": str, "signatures": list}  # noqa: RUF012
-
     def concerned(self, now: Moment) -> list[Trigger]:
         return self.triggers if now.signatures else []
 

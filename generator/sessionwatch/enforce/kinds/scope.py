@@ -13,8 +13,6 @@ if TYPE_CHECKING:
 
 
 class Scopes(Kind):
-    KEYS = {"lesson": str, "as": str, "paths": list}  # noqa: RUF012
-
     def concerned(self, now: Moment) -> list[Trigger]:
         return self.triggers if now.is_before_work else []
 

@@ -1,0 +1,65 @@
+"""Show in a few redacted words what a trigger would have spoken about."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events, startup
+from sessionwatch.core.redaction import excerpt
+from sessionwatch.enforce import check_language as language
+from sessionwatch.enforce.moment import Moment
+from sessionwatch.enforce.triggers import Trigger
+
+MAX_EXCERPT_CHARS = 100
+
+
+def excerpt_of(trigger: Trigger, now: Moment) -> str:
+    """Return the command, the changed file, or the line of text that made a trigger fire."""
+    event = now.event
+    moment, match = _aim(trigger, event)
+    phrases = trigger["check"].get("if", {}).get("text", []) if "check" in trigger else []
+    if moment == language.EDIT and (edits := now.call.edits_of(match)):
+        if event.command and len(event.command) <= MAX_EXCERPT_CHARS:
+            return _short(event.command)
+        shown = f"{event.tool} {' '.join(dict.fromkeys(edit.path for edit in edits))}"
+        line = _line_with(phrases, "\n".join(edit.text for edit in edits))
+        return _short(f"{shown}: {line}" if line else shown)
+    if event.kind == events.CALL and event.command:
+        return _short(_from_matched_command(now, trigger.get("commands", match)))
+    if moment == language.SKILL:
+        return _short(f"/{event.skill} {event.text}")
+    if moment == language.TOOL:
+        return _short(f"{event.tool} {startup.spaced_dumps(event.arguments, ensure_ascii=False)}")
+    return _short(_line_with([*phrases, *match], event.text) or event.text or event.command)
+
+
+def _aim(trigger: Trigger, event: events.Event) -> tuple[str, list[str]]:
+    """Return the moment and the `match` of a check, or their like for another trigger."""
+    if "check" in trigger:
+        return trigger["check"]["at"], trigger["check"].get("match", [])
+    if event.kind == events.CALL:
+        return language.EDIT, trigger.get("paths", [])
+    return language.ERROR, []
+
+
+def _from_matched_command(now: Moment, prefixes: list[str]) -> str:
+    """Return the line, without its start if the command that matched would otherwise be cut off."""
+    line = now.event.command
+    if len(line) <= MAX_EXCERPT_CHARS:
+        return line
+    for command in now.call.matching(prefixes)[:1]:
+        start = line.find(" ".join(command.words[:2]))
+        if start > MAX_EXCERPT_CHARS // 2:
+            return f"… {line[start:]}"
+    return line
+
+
+def _line_with(phrases: list[str], text: str) -> str:
+    wanted = [phrase.casefold() for phrase in phrases]
+    if wanted:
+        for line in text.splitlines():
+            if any(phrase in line.casefold() for phrase in wanted):
+                return line
+    return ""
+
+
+def _short(text: str) -> str:
+    return excerpt(text, MAX_EXCERPT_CHARS)

@@ -1,0 +1,103 @@
+"""Warn of a check or guard that misses its lesson's own evidence, can never match, or would stop most sessions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sessionwatch.core.startup import digest
+from sessionwatch.core.text import counted
+from sessionwatch.enforce import check_language as language
+from sessionwatch.enforce.check_language import Check
+from sessionwatch.enforce.kinds import CHECK, GUARD, REMIND
+from sessionwatch.enforce.kinds.guard import strength
+from sessionwatch.enforce.triggers import Trigger
+from sessionwatch.history.replay import Replay, Replayed
+from sessionwatch.history.replay_dead_parts import dead_parts
+from sessionwatch.lessons.evidence import Sighting
+from sessionwatch.lessons.lesson import Lesson
+
+FEWEST_SESSIONS = 3  # with fewer, "most sessions" says nothing
+FEWEST_OTHER_STOPS = 2  # a lesson is meant to stop the sessions that it was learned from
+
+
+def replay_warnings(result: Replay, lesson: Lesson) -> list[str]:
+    """Return what a person should know before approving this lesson's checks and guards."""
+    return warnings_about(result, of_lesson(result, lesson), lesson.evidence)
+
+
+def warnings_about(result: Replay, replayed: Sequence[Replayed], evidence: Sequence[Sighting] = ()) -> list[str]:
+    """Return the warnings about some triggers that belong together."""
+    if not replayed:
+        return []
+    warnings: list[str] = []
+    for each in replayed:
+        for check in as_checks(each.trigger):
+            warnings += dead_parts(check, has_fired=bool(each.fired))
+    caught, seen = evidence_caught(result, replayed, evidence)
+    if seen and not caught:
+        warnings.append(
+            f"It misses its own evidence: it would not have spoken in time in any of the {counted(seen, 'session')} "
+            "that the lesson was learned from. Compare it with what happened there."
+        )
+    stopped = _stopped_sessions(result, replayed)
+    own = set().union(*(_family_of(result, sighting) for sighting in evidence))
+    is_telling = result.sessions >= FEWEST_SESSIONS and len(stopped - own) >= FEWEST_OTHER_STOPS
+    if is_telling and len(stopped) * 2 > result.sessions:
+        warnings.append(
+            f"It would stop most sessions: {len(stopped)} of {result.sessions}. If that is too many, narrow it with a "
+            "condition, or make it a reminder."
+        )
+    return list(dict.fromkeys(warnings))
+
+
+def caught_evidence(result: Replay, lesson: Lesson) -> tuple[int, int]:
+    """Return in how many of the lesson's sessions it would have spoken in time, and how many are on this machine."""
+    return evidence_caught(result, of_lesson(result, lesson), lesson.evidence)
+
+
+def of_lesson(result: Replay, lesson: Lesson) -> list[Replayed]:
+    """Return the results of a lesson's checks and guards."""
+    return [each for each in result.triggers if each.trigger["lesson"] == lesson.id and as_checks(each.trigger)]
+
+
+def as_checks(trigger: Trigger) -> list[Check]:
+    """Return a check itself, or the checks that say the same as a guard. Other triggers have none."""
+    if trigger["as"] == CHECK:
+        return [trigger["check"]]
+    checks: list[Check] = []
+    if trigger["as"] == GUARD and trigger.get("commands"):
+        checks.append({"at": language.COMMAND, "match": trigger["commands"], "then": strength(trigger)})
+    if trigger["as"] == GUARD and trigger.get("paths"):
+        checks.append({"at": language.EDIT, "match": trigger["paths"], "then": strength(trigger)})
+    return checks
+
+
+def _stopped_sessions(result: Replay, replayed: Sequence[Replayed]) -> set[str]:
+    firings = [firing for each in replayed for firing in each.fired]
+    return {result.families[firing.session] for firing in firings if firing.strength != REMIND}
+
+
+def _family_of(result: Replay, sighting: Sighting) -> set[str]:
+    """Return the replayed sessions that a sighting names. The hashes of its forks are among its anchors."""
+    hashes = {sighting.session, *sighting.anchors}
+    return {family for session, family in result.families.items() if digest(session) in hashes}
+
+
+def evidence_caught(result: Replay, replayed: Sequence[Replayed], evidence: Sequence[Sighting]) -> tuple[int, int]:
+    """Return in how many sessions of the evidence these would have spoken in time, and how many were replayed."""
+    first_spoke: dict[str, str] = {}
+    for each in replayed:
+        for firing in each.fired:
+            family = result.families[firing.session]
+            first_spoke[family] = min(firing.timestamp, first_spoke.get(family, firing.timestamp))
+    caught = seen = 0
+    for sighting in evidence:
+        families = _family_of(result, sighting)
+        if not families:
+            continue
+        seen += 1
+        spoke = [first_spoke[family] for family in families if family in first_spoke]
+        moments = [result.moments[anchor] for anchor in sighting.anchors if anchor in result.moments]
+        if spoke and (not moments or min(spoke) <= max(moments)):
+            caught += 1
+    return caught, seen
