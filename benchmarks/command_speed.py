@@ -107,7 +107,9 @@ def _sync(project: Workspace, is_ours: bool, is_first: bool) -> Case:
         project.write(f"{source}/skill-{n}/scripts/run.sh", "#!/bin/sh\necho ok\n").chmod(0o755)
 
     def before() -> None:
-        for folder in HOSTS.values() if is_first else ():
+        if not is_first:
+            return
+        for folder in HOSTS.values():
             shutil.rmtree(project.root / folder, ignore_errors=True)
 
     def check(_: str) -> bool:

@@ -2,8 +2,10 @@
 
 import pytest
 
+from sessionwatch import hosts
 from sessionwatch.core.config import MIRROR_HOSTS, Config
 from sessionwatch.core.project import Project
+from sessionwatch.formats.schemas import load_schema
 from sessionwatch.mirrors import mirrored_hosts
 from sessionwatch.mirrors.hosts import HOSTS, overlaps
 from support.machine import REPOSITORY
@@ -103,3 +105,9 @@ def test_an_unreadable_store_does_not_stop_the_mirrors(project):
     result = project.cli("sync", code=1)
     assert f"wrote {MIRROR}/SKILL.md" in result.stdout
     assert "sessionwatch resolve" in result.stderr
+
+
+def test_every_list_of_mirror_hosts_follows_the_hosts_records():
+    folders = {host.name: host.skills_folder for host in hosts.records() if host.name != "claude"}
+    assert {name: host.folder for name, host in HOSTS.items()} == {"agents": ".agents/skills", **folders}
+    assert set(MIRROR_HOSTS) == set(HOSTS) == set(load_schema("config")["properties"]["mirrors"]["items"]["enum"])

@@ -247,6 +247,7 @@ main()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
+@pytest.mark.slow
 def test_a_kill_before_any_write_loses_nothing(ana, tmp_path):
     faded = ana.learn(action="Sign the commit", trigger="Committing")
     ana.shelve(faded)

@@ -94,6 +94,7 @@ class Game:
 
 
 @pytest.mark.parametrize("seed", range(6))
+@pytest.mark.slow
 def test_three_clones_end_with_one_store_and_all_the_evidence(ana, seed):
     game = Game(ana, seed)
     for _ in range(STEPS):

@@ -40,7 +40,14 @@ def is_a_plugin(project):
         (f"{OURS}/config.json", '{\n"on_stp": "off"}', 2, "Did you mean on_stop?"),
         (f"{OURS}/config.local.json", '{"enabled": "no"}', 1, "true or false"),
         (f"{OURS}/meta.json", '{\n"deltaThreshold": "many"}', 2, "whole number"),
-        (f"{OURS}/rules.json", '{"version": 1, "rules": [\n{"lesson": "c1", "as": "allow"}]}', 2, "sync"),
+        (
+            f"{OURS}/rules.json",
+            '{"version": 1, "rules": [\n{"lesson": "c1", "as": "guard", "commands": 1}]}',
+            2,
+            "sync",
+        ),
+        (f"{OURS}/checks.json", '{"version": 1, "checks": [\n{"lesson": "c1", "as": "check", "check": 1}]}', 2, "sync"),
+        (STORE, LESSON + "  approvedAt: '2999-01-01T00:00:00Z'\n", 5, "clock"),
         (".ai-engineering/manifest.yml", "work_items:\n  provider: gitub\n", 2, "Did you mean github?"),
         (LOG, '\n{"timestamp": "t", "kind": "result", "host": "claude", "exit_code": "1"}\n', 2, "exit_code"),
         ("plugin.json", '{"name": "my tools"}', 1, "without spaces"),
@@ -111,3 +118,10 @@ def test_named_files_need_no_project_and_are_known_by_their_shape(project):
     assert result.stdout.startswith("backup.txt:5: ")
     assert "notes.txt: is not a file of sessionwatch's" in result.stderr
     assert "does not exist" in project.cli("validate", "absent", code=2).stderr
+
+
+def test_what_a_newer_release_compiled_is_only_a_warning(project):
+    project.write(f"{OURS}/rules.json", '{"version": 1, "rules": [{"lesson": "c1", "as": "allow"}]}')
+    findings = validate_files(Project(project.root))
+    assert findings.problems == []
+    assert "update sessionwatch" in str(findings.warnings[0])

@@ -58,9 +58,11 @@ def test_the_real_client_refuses_just_those(project, offline, client):
 
 def test_verdicts_on_real_skills_match_what_the_clients_did():
     with (shared_data("skills") / "SOURCES.tsv").open() as table:
-        for row in csv.DictReader(table, delimiter="\t"):
-            problems = validate_paths([shared_data("skills") / row["name"]]).problems
-            assert refusing(problems) == set(CLIENTS) - set(row["loaded_by"].split(",")), row["name"]
+        rows = list(csv.DictReader(table, delimiter="\t"))
+    assert len(rows) >= 60
+    for row in rows:
+        problems = validate_paths([shared_data("skills") / row["name"]]).problems
+        assert refusing(problems) == set(CLIENTS) - set(row["loaded_by"].split(",")), row["name"]
 
 
 def test_a_name_that_differs_from_its_folder_only_warns(project):

@@ -36,7 +36,8 @@ _COMMON_NAMES: dict[str, Checker] = {
     "*proposals.md": observations.check_proposals,
     "config.json": observations.check_config,
     "config.local.json": observations.check_config,
-    "rules.json": observations.check_rules,
+    "rules.json": observations.check_triggers,
+    "checks.json": observations.check_triggers,
     "*meta.json": observations.check_meta,
     "*manifest.y*ml": observations.check_manifest,
     "*lessons.md": observations.check_readable,
@@ -117,8 +118,8 @@ def _by_shape(path: str) -> Checker | None:
 
 
 def _project_files(project: Project) -> Iterator[str]:
-    paths = [project.store, project.archive, project.proposals, project.rules, project.config, project.local_config]
-    paths += [project.meta, project.manifest, project.log]
+    paths = [project.store, project.archive, project.proposals, project.rules, project.checks]
+    paths += [project.config, project.local_config, project.meta, project.manifest, project.log]
     names = [f"{FOLDER}/LESSONS.md", f"{FOLDER}/state/decision-store.json", ".claude-plugin/marketplace.json"]
     if is_plugin(project):
         names += [ROOT_MANIFEST, CLAUDE_MANIFEST, "hooks/hooks.json"]

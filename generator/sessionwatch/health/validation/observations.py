@@ -14,6 +14,7 @@ from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.text import MAX_LINE_CHARS, counted, read_lossy, read_text
+from sessionwatch.enforce.triggers import CHECKS, RULES, TriggerFiles
 from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.formats.markdown import prose_conflict_line
 from sessionwatch.formats.schemas import violations
@@ -23,6 +24,7 @@ from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store_checks import store_faults
 from sessionwatch.trackers.manifest import manifest_at, settings_at
 
+_REMAKE = "Run `sessionwatch sync` to make the file anew."
 _RESOLVE = "Run `sessionwatch resolve`."
 
 
@@ -64,9 +66,19 @@ def check_config(path: str) -> Iterator[Problem]:
     yield from config.problems
 
 
-def check_rules(path: str) -> Iterator[Problem]:
-    for problem in _read_json(path).against("rules"):
-        yield Problem(path, problem.line, problem.cause, "Run `sessionwatch sync` to make the file anew.")
+def check_triggers(path: str) -> Iterator[Problem]:
+    """rules.json or checks.json. The hook's reader decides. Where it objects, the schema finds each fault's line."""
+    name = os.path.basename(path).removesuffix(".json")
+    if name not in (RULES, CHECKS):
+        yield Problem(path, 0, "is not read under that name", f"Rename it {name.lower()}.json.")
+        return
+    file = _read_json(path)
+    read = TriggerFiles([path])
+    if read.problems:
+        faults = [Problem(path, fault.line, fault.cause, _REMAKE) for fault in file.against(name)]
+        yield from faults or read.problems
+    for newer in read.newer:
+        yield Hint(path, newer.line, newer.cause, newer.remedy)
 
 
 def check_meta(path: str) -> Iterator[Problem]:
