@@ -60,7 +60,7 @@ def test_small_talk_and_pasted_text_are_not(session, found, text):
 
 def test_a_correction_below_a_long_quotation_is_found_and_shown(session, found):
     session.correction("```\n" + "some output\n" * 200 + "```\nYou forgot to run the migrations")
-    assert [each.excerpt for each in found()] == ["You forgot to run the migrations"]
+    assert [each.excerpt for each in found()] == ["… You forgot to run the migrations"]
 
 
 def test_a_person_who_corrects_themselves_charges_nothing_to_the_active_skill(session, found):

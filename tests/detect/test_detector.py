@@ -29,6 +29,8 @@ def test_each_pattern_can_be_asked_for_alone(session, found, kind):
     session.run("npm test", "Error: Cannot find module 'pg'", exit_code=1)
     session.run("npm install")
     session.run("npm test")
+    session.call("Skill", {"skill": "plan"})
+    session.call("Skill", {"skill": "ship"})
     assert {each.kind for each in found(extraction_threshold="low")} == set(KINDS)
     assert {each.kind for each in found(extraction_threshold="low", patterns_to_detect=(kind,))} == {kind}
 
@@ -52,7 +54,6 @@ def test_each_kind_of_noise_is_ignored_until_it_is_taken_off_the_list(session, f
         lambda session: session.prompt(REVIEW.format("--review")),
         lambda session: session.call("Skill", {"skill": "continuous-learning"}),
         lambda session: session.run("/plugins/x/bin/sessionwatch review prepare", "No, we always use uv"),
-        lambda session: session.prompt("[sessionwatch] No, never skip this. Use the skill instead."),
     ],
 )
 def test_a_review_teaches_nothing_and_the_work_after_it_does(session, found, begin):
@@ -102,6 +103,6 @@ def test_memory_does_not_grow_with_one_endless_turn():
 
 def test_past_the_limit_the_weakest_candidates_go(session, found, monkeypatch):
     monkeypatch.setattr(candidates, "MAX_PER_FAMILY", 2)
-    strong = session.correction()
-    weak = [session.correction("use uv instead of pip") for _ in range(7)]
+    strong = session.recovery()
+    weak = [session.recovery("Error: the sky fell") for _ in range(7)]
     assert [each.anchor for each in found()] == [strong, weak[-1]]

@@ -8,14 +8,15 @@ from sessionwatch.core.config import Config
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.history import sessions as reader
-from sessionwatch.history.scan import named_transcripts, scan
+from sessionwatch.history.scan import scan
+from sessionwatch.history.sessions import named_sessions
 from sessionwatch.hosts.transcripts import Transcript
 from sessionwatch.observe import log
 from support.sessions import Session
 
 
 def scanned(*sessions, project=None, **options):
-    transcripts = named_transcripts([session.path for session in sessions])
+    transcripts = named_sessions([session.path for session in sessions])
     return scan(project and Project(project.root), transcripts, Config(), **options)
 
 
@@ -55,7 +56,9 @@ def test_a_command_sequence_is_a_workflow_once_it_recurs_and_its_anchor_is_stabl
     sessions = [release(Session(project)) for _ in range(3)]
     assert scanned(sessions[0]).candidates == []
     two, three = scanned(*sessions[:2]).candidates, scanned(*reversed(sessions)).candidates
-    assert [(each.excerpt, each.sessions) for each in three] == [("npm run build → npm test → npm version", 3)] * 3
+    assert [(each.excerpt, each.sessions) for each in three] == [
+        ("npm run build → npm test → npm version → npm publish", 3)
+    ] * 3
     assert {each.session for each in three} == {session.id for session in sessions}
     assert {each.anchor for each in two} < {each.anchor for each in three}
 
@@ -106,7 +109,7 @@ def test_a_sessions_row(project):
 def test_a_file_that_vanished_does_not_stop_the_others(project):
     session = Session(project)
     anchor = session.correction()
-    result = scan(None, [Transcript("gone.jsonl", "claude"), *named_transcripts([session.path])], Config())
+    result = scan(None, [Transcript("gone.jsonl", "claude"), *named_sessions([session.path])], Config())
     assert "cannot be read" in result.sessions[0].problem
     assert [each.anchor for each in result.candidates] == [anchor]
 

@@ -23,7 +23,7 @@ MAX_PROGRAMS = 12
 ARROW = " → "
 
 # The labels of a candidate's notes.
-SKILL, PROGRAMS, BEFORE, FOLDER = "skill", "programs", "before", "folder"
+SKILL, PROGRAMS, BEFORE, FOLDER, FIX_FOLDER = "skill", "programs", "before", "folder", "fix folder"
 
 
 class Line:
@@ -44,7 +44,10 @@ class Line:
 
 
 class Candidate:
-    """All its text is in lines, and raw: redact it before it is shown, and never store it."""
+    """A prompt, a failed call or a chain of steps, with a score that says how much it is worth a look.
+
+    All its text is in lines, and raw: redact it before it is shown, and never store it.
+    """
 
     def __init__(
         self,
@@ -76,7 +79,7 @@ class Candidate:
         self.keys = keys  # hashes that like moments share: an error's family, or each link of a chain of steps
         self.subject = subject  # the prompt, the error, or the steps
         self.surroundings = surroundings  # what helps to judge it
-        self.notes = notes  # labelled SKILL, PROGRAMS, BEFORE or FOLDER
+        self.notes = notes  # the other facts that are text, by their labels
         self.group = ""  # the anchor of the group of like moments that it is in
         self.sessions = 1  # how many sessions that group was seen in
 
@@ -97,7 +100,7 @@ class Candidate:
     @property
     def before(self) -> str:
         """A few words on what the agent had done just before a prompt."""
-        return self.note(BEFORE)
+        return "; ".join([line.text for line in self.notes if line.label == BEFORE])
 
     @property
     def programs(self) -> tuple[str, ...]:

@@ -58,6 +58,8 @@ def is_rerun(failed: ToolCall, later: ToolCall) -> bool:
         return _arguments(failed) == _arguments(later)
     if not failed.event.command:
         return [step.label for step in failed.steps] == [step.label for step in later.steps]
+    if failed.event.cwd != later.event.cwd and not later.event.command.startswith("cd "):  # another folder is a change
+        return False
     before, after = _parts(failed.event.command), _parts(later.event.command)
     return after <= before and not any(part.startswith("cd ") for part in before - after)
 

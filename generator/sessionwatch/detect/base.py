@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from sessionwatch.core.candidates import Candidate, Line
     from sessionwatch.core.events import Event
     from sessionwatch.detect.commands import ToolCall
+    from sessionwatch.detect.failures import Failure
 
 
 class Detector:
@@ -30,6 +31,10 @@ class Detector:
 
     def see_call(self, call: ToolCall) -> None:
         """Take a finished call that runs or changes something, or any call that was refused."""
+
+    def see_failure(self, failure: Failure) -> None:
+        """Take a call of that sort which failed or was denied. By default it is a call like any other."""
+        self.see_call(failure.call)
 
     def see_other_call(self, result: Event, skill: tuple[Line, ...]) -> None:
         """Take a finished call of any other tool, such as a read or a search."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from sessionwatch import hosts
 from sessionwatch.core import events
 from sessionwatch.detect.commands import holds_any, name_words
 from sessionwatch.shell import programs, syntax
@@ -26,16 +27,18 @@ _OVERRIDES = (
 )
 _RAISERS = frozenset(("sudo", "doas", "su", "pkexec", "runas"))
 _GUARD_FILES = (
-    *(".git/hooks", ".githooks", ".husky", ".pre-commit-config", "lefthook.y", ".claude/settings", ".claude/hooks"),
-    *(".codex/", ".gemini/settings", ".github/hooks", "observations/rules.json", "observations/config", "sudoers"),
+    *(".git/hooks", ".githooks", ".husky", ".pre-commit-config", "lefthook.y", "sudoers"),
+    *("observations/rules.json", "observations/checks.json", "observations/config"),
+    *(path for host in hosts.records() for path in host.protected_paths),
     *("commitlint.config", ".commitlintrc", ".lintstagedrc", ".gitleaks"),
 )
 
 
 def is_refusal(failure: Event) -> bool:
     text = failure.text
-    ends = text if len(text) <= 3000 else f"{text[:1500]}\n{text[-1500:]}"
-    return holds_any(ends.lower(), _REFUSALS)
+    if len(text) > 3000:
+        text = f"{text[:1500]}\n{text[-1500:]}"
+    return holds_any(text.lower(), _REFUSALS)
 
 
 def gets_round(call: ToolCall, failed: ToolCall) -> bool:

@@ -1,9 +1,9 @@
-"""Prompts in which a person corrects the agent or states a rule."""
+"""Everything that a person said, scored by how likely it is to correct the agent or to state a rule."""
 
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import Candidate, add_within_limit
+from sessionwatch.core.candidates import BEFORE, Candidate
 from sessionwatch.detect import lines, prompts
 from sessionwatch.detect.base import Detector
 from sessionwatch.detect.commands import holds_any
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sessionwatch.detect.commands import ToolCall
 
 SHORT_PROMPT = 120
+LEAST_SCORE_WITH_SURROUNDINGS = 0.25
 CALLS_SHOWN = 2
 CALLS_WATCHED = 6
 EDITS_REMEMBERED = 30
@@ -35,7 +36,7 @@ _CONCESSIONS = (
 _NO_OBJECTION = ("new_task", "assent", "praise", "still_broken")
 _ALSO_WORDS = frozenset(("go", "make", "just", "open", "source", "task", "touch", "kill", "."))
 _UNDOING = ("git restore", "git checkout -- ", "git revert", "git reset --hard")
-_ABOUT_US = (events.OWN_VOICE, "sessionwatch ", "ai-session-watch", "PROP-0")
+_ABOUT_US = ("sessionwatch ", "ai-session-watch", "PROP-0")
 
 
 class _Turn:
@@ -70,6 +71,10 @@ class Corrections(Detector):
         self.has_begun = True
         self.turn.was_stopped = True
 
+    def see_skill(self, start: Event) -> None:
+        if start.by_person:
+            self.see_prompt(start, ())
+
     def see_other_call(self, result: Event, skill: tuple[Line, ...]) -> None:
         self.has_begun = True
 
@@ -94,12 +99,12 @@ class Corrections(Detector):
         features = prompts.features(
             text,
             previous=turn.last_reply.text if turn.last_reply else "",
-            first=not self.has_begun,
+            first=not self.has_begun
+            or prompt.kind == events.SKILL,  # a skill's arguments set a task, as an opening does
             after_interrupt=turn.was_stopped,
             channel=prompt.channel,
         )
-        is_own_mistake = "own_mistake" in features and features.isdisjoint(("blame", "custom", "standing"))
-        if text and not is_own_mistake and not holds_any(text, _ABOUT_US):
+        if text or prompt.kind == events.SKILL:
             self.prompt = _Prompt(prompt, skill, features, turn)
         self.has_begun = True
         self.turn = _Turn()
@@ -110,9 +115,7 @@ class Corrections(Detector):
 
     def _close(self) -> None:
         if self.prompt:
-            candidate = self.prompt.candidate(self.turn)
-            if candidate.score >= 0.25:
-                add_within_limit(self.found, candidate)
+            self.found.append(self.prompt.candidate(self.turn))
         self.prompt = None
 
 
@@ -126,17 +129,20 @@ class _Prompt:
         self.before = before
 
     def candidate(self, after: _Turn) -> Candidate:
-        event = self.event
+        event, score = self.event, self._score(after)
+        surroundings: tuple[Line, ...] = ()
+        if score >= LEAST_SCORE_WITH_SURROUNDINGS:
+            surroundings = self._surroundings(after)
         return Candidate(
             event.id,
             self._kind(),
-            self._score(after),
+            score,
             session=event.session,
             host=event.host,
             timestamp=event.timestamp,
             subject=(lines.line_of("", lines.WORDS, event),),
-            surroundings=self._surroundings(after),
-            notes=self.skill,
+            surroundings=surroundings,
+            notes=(*self.skill, *self._just_before()),
         )
 
     def _kind(self) -> str:
@@ -145,6 +151,8 @@ class _Prompt:
         return "project_specific" if states_a_rule and not objects else "user_corrections"
 
     def _score(self, after: _Turn) -> float:
+        if not self._may_correct():
+            return 0.0
         odds = 0.0
         if "first" not in self.features and _concedes(after.first_reply):
             odds += CONCEDED
@@ -153,6 +161,21 @@ class _Prompt:
         if self._names_the_tool():
             odds += NAMES_THE_TOOL
         return prompts.score(prompts.log_odds(self.features) + odds)
+
+    def _may_correct(self) -> bool:
+        """Return whether it has words, and is neither about us nor about the person's own mistake."""
+        text = self.event.text
+        if not text.strip() or holds_any(text, _ABOUT_US) or events.OWN_VOICE in text:
+            return False
+        return "own_mistake" not in self.features or not self.features.isdisjoint(("blame", "custom", "standing"))
+
+    def _just_before(self) -> list[Line]:
+        found = []
+        for call in self.before.last_calls[-1:]:
+            found.append(lines.line_of(BEFORE, lines.DEED, call.event, lines.deed_text(call)))
+        if self.before.last_reply and not self.before.was_stopped:
+            found.append(lines.line_of(BEFORE, lines.SAID, self.before.last_reply))
+        return found
 
     def _names_the_tool(self) -> bool:
         if len(self.event.text) > SHORT_PROMPT or not self.features.isdisjoint(_NO_OBJECTION):

@@ -6,10 +6,11 @@ from sessionwatch.core import candidates, events
 from sessionwatch.detect import lines
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.corrections import Corrections
+from sessionwatch.detect.errors import Errors
+from sessionwatch.detect.failures import Failure
 from sessionwatch.detect.recoveries import Recoveries
 from sessionwatch.detect.workflows import Workflows
-from sessionwatch.shell import syntax
-from sessionwatch.shell.signature import hides_failure, shows_failure
+from sessionwatch.shell.results import result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from sessionwatch.core.events import Event
     from sessionwatch.detect.base import Detector
 
-DETECTORS = (Corrections, Recoveries, Workflows)
+DETECTORS = (Corrections, Recoveries, Errors, Workflows)
 MIN_SCORES = {"low": 0.25, "medium": 0.5, "high": 0.75}
 OWN_SKILLS = ("ai-session-watch", "continuous-learning")
 
@@ -74,11 +75,12 @@ class Detection:
                     detector.see_block(event)
 
     def candidates(self) -> list[Candidate]:
-        """Return everything found, whatever its score."""
-        found = []
+        """Return everything found, whatever its score. Of two with one anchor, the earlier detector's stands."""
+        found: dict[str, Candidate] = {}
         for detector in self._detectors:
-            found += detector.candidates()
-        return found
+            for candidate in detector.candidates():
+                found.setdefault(candidate.anchor, candidate)
+        return list(found.values())
 
     def _see_reply(self, reply: Event) -> None:
         if reply.agent or self._is_reviewing:
@@ -89,12 +91,14 @@ class Detection:
             detector.see_reply(reply)
 
     def _see_prompt(self, prompt: Event) -> None:
+        if prompt.channel == events.ARGUMENTS:  # the skill's own event had these words
+            return
         if prompt.agent or (self._is_reviewing and prompt.channel != events.TYPED):
             return
         skill = _skill_note(prompt) or self._skill
         for detector in self._detectors:
             detector.see_prompt(prompt, skill)
-        self._is_reviewing = prompt.text.startswith(events.OWN_VOICE)
+        self._is_reviewing = False
         if prompt.channel == events.TYPED:
             self._skill = ()
 
@@ -125,7 +129,13 @@ class Detection:
                 self._is_reviewing = self._is_reviewing or any("review" in words[:4] for words in call.commands)
                 return
             self._tally(call)
-        if not self._is_reviewing:
+        if self._is_reviewing:
+            return
+        if call.failed or call.event.outcome == events.DENIED:
+            failure = Failure(call)
+            for detector in self._detectors:
+                detector.see_failure(failure)
+        else:
             for detector in self._detectors:
                 detector.see_call(call)
 
@@ -134,19 +144,13 @@ class Detection:
         if outcome in (events.OK, events.FAILED) and not self._labels.issuperset(call.labels):
             self._labels.update(call.labels)
             self.programs.append(lines.programs_note(call))
-        if outcome == events.OK and call.steps and _hides_failure(call.event):
+        if outcome == events.OK and call.steps and result_facts(call.event).hidden:
             self.hidden_failures += 1
             call.failed = True
 
     def _note_skill(self, event: Event) -> None:
         if not self._skill or self._skill[0].text != event.skill:
             self._skill = _skill_note(event) or self._skill
-
-
-def _hides_failure(call: Event) -> bool:
-    if not call.command:
-        return bool(call.signature)  # the hook signs a success only when it hid a failure
-    return "|" in call.command and shows_failure(call.text) and hides_failure(syntax.parse(call.command), call.text)
 
 
 def _skill_note(event: Event) -> tuple[Line, ...]:

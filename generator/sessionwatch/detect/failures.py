@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
+from sessionwatch.core.candidates import FOLDER, Candidate
+from sessionwatch.detect import lines
 from sessionwatch.detect.commands import holds_any, name_words
 from sessionwatch.shell.error_lines import ranked_line
-from sessionwatch.shell.signature import line_signature
+from sessionwatch.shell.results import result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ _CODE = (
     *("expected", "typeerror", "nameerror", "syntaxerror", "referenceerror", "--- fail", "attributeerror", "undefined"),
     *(": error", "unused", "not used", "indexerror", "zerodivisionerror", "unboundlocalerror"),
 )
+_CONFLICTS = ("could not apply", "conflict (", "merge conflict", "automatic merge failed", "unmerged")
 _CHECKS = ("test", "lint", "check", "tsc", "mypy", "pyright", "ruff", "clippy", "vet", "jest", "spec")
 
 
@@ -40,29 +43,62 @@ class Failure:
     def __init__(self, call: ToolCall) -> None:
         event = call.event
         self.call = call
-        self.rank, self.line = ranked_line(event.text)
-        self._signature = None if event.text else event.signature
+        self.line = ranked_line(event.text)[1]
+        self.signature = result_facts(event).signature
+        self.family = self.signature
         self.is_silent = bool(event.text) and not self.line  # as when `grep` finds nothing
-        self.is_check = holds_any(" ".join([step.job for step in call.steps]), _CHECKS)
+        self.is_check = is_check(call)
         self.cause = self._cause()
-        self.blamed = name_words(self.line) if self.cause == SETUP else set()  # the words that a fix may well replace
+        self.blamed: set[str] = set()  # the words that a fix may well replace
+        if self.cause == SETUP:
+            self.blamed = name_words(self.line)
         self.changes: list[ToolCall] = []  # what has been done since it last showed
         self.age = 0
 
     @property
-    def signature(self) -> str:
-        """Made on first use, since most failures are never mended or repeated."""
-        if self._signature is None:
-            self._signature = line_signature(self.rank, self.line)
-        return self._signature
+    def noise(self) -> str:
+        """The kind of noise that the error is, whatever mended it."""
+        if self.cause == OUTAGE:
+            return "external_api_issues"
+        if holds_any(self.line.lower(), _CONFLICTS):
+            return "one_time_fixes"
+        return ""
 
     def is_throwaway(self) -> bool:
-        """Whether it only looked around, or ran a script that was written for this one call."""
+        """Return whether it only looked around, or ran a script that was written for this one call."""
         return self.call.runs_inline_script() or (self.call.event.action == events.RUN and not self.call.steps)
+
+    def candidate(self, kind: str, score: float, noise: str) -> Candidate:
+        """Return the failure as a candidate, so far without a fix."""
+        event = self.call.event
+        keys: tuple[str, ...] = ()
+        if self.family and not self.noise:
+            keys = (self.family,)
+        return Candidate(
+            event.id,
+            kind,
+            score,
+            session=event.session,
+            host=event.host,
+            timestamp=event.timestamp,
+            noise=noise,
+            signature=self.signature,
+            keys=keys,
+            subject=(lines.line_of("", lines.ERROR, event, lines.error_text(event, self.line)),),
+            surroundings=(lines.line_of("command", lines.CALL, event),),
+            notes=(*self.call.skill, lines.programs_note(self.call), lines.line_of(FOLDER, lines.FOLDER, event)),
+        )
 
     def _cause(self) -> str:
         line = self.line.lower()
         for cause, phrases in ((CODE, _COMPILER_MARKS), (OUTAGE, _OUTAGES), (SETUP, _SETUP), (CODE, _CODE)):
             if holds_any(line, phrases):
                 return cause
-        return CODE if line and self.is_check and not self.signature else UNKNOWN
+        if line and self.is_check and not self.signature:
+            return CODE
+        return UNKNOWN
+
+
+def is_check(call: ToolCall) -> bool:
+    """Return whether a call runs tests, a linter or a type checker."""
+    return holds_any(" ".join([step.job for step in call.steps]), _CHECKS)

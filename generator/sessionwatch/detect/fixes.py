@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.detect.attempts import is_rerun
-from sessionwatch.detect.failures import CODE, OUTAGE, SETUP
+from sessionwatch.detect.commands import holds_any, name_words
+from sessionwatch.detect.failures import CODE, OUTAGE, SETUP, is_check
+from sessionwatch.shell.error_lines import sounds_like_an_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -19,6 +21,17 @@ _SETTINGS = (
 )
 _LOOK_ALIKES = frozenset(("npm", "pnpm", "npx", "pnpx", "uv", "uvx", "pip", "pipx", "sed", "gsed", "gradle", "gradlew"))
 _MENDING = ("fix", "fmt", "format", "write", "gen", "install", "sync", "migrate", "build", "update", "tidy", "clean")
+_MENDING_PROGRAMS = frozenset(("chmod", "kill", "pkill", "mkdir", "source", "gofmt", "rustfmt"))
+_MENDING_VERBS = frozenset(("add", "up", "start", "ci", "-w", "trust", "login"))
+_BOOKKEEPING = ("git add", "git commit", "git push", "git stash", "gh pr")
+_TEST_SELECTORS = ("-run", "-k", "-t", "--testNamePattern", "--grep", "--deselect", "--ignore", "-skip")
+_MISSING_PROGRAM = ("command not found", ": not found", "not recognized")
+# These words stand in many errors, and name nothing that an edit could be about.
+_PLAIN_WORDS = """
+    a an be cannot command could directory does error exist failed file find for found in invalid is missing module
+    named no not of open option or package such the to unknown version
+"""
+_PLAIN = frozenset(_PLAIN_WORDS.split())
 
 
 class Fix:
@@ -30,55 +43,116 @@ class Fix:
 
 
 def find_fix(failure: Failure, attempt: ToolCall) -> Fix | None:
-    """`attempt` got past the error. The fix is either how it differs, or what was done in between."""
-    changes = failure.changes
-    if is_rerun(failure.call, attempt):
-        return _fixed_in_between(failure) if changes else None  # a mere retry teaches nothing
-    if changes and (failure.cause == CODE or (failure.is_check and failure.cause != SETUP)):
+    """Return what got `attempt` past the error: how it differs, or what was done in between. None if neither did."""
+    if _still_shows(failure, attempt):
+        return None
+    is_red_check = failure.cause == CODE or (failure.is_check and failure.cause != SETUP)
+    if is_rerun(failure.call, attempt) or (failure.changes and is_red_check):
         return _fixed_in_between(failure)
-    preparation = [call for call in changes if _mends(call)][-1:]
+    if _runs_other_tests(failure.call, attempt):
+        return None
+    preparation = [call for call in failure.changes if _mends(call) and not is_check(call)][-1:]
+    noise = failure.noise or _noise(failure, attempt)
+    return Fix([*preparation, attempt], "workarounds", _workaround_score(failure, attempt), noise)
+
+
+def _workaround_score(failure: Failure, attempt: ToolCall) -> float:
+    if failure.is_silent:
+        return 0.3
+    if failure.cause == SETUP and not failure.is_throwaway():
+        return 0.75
     mends_itself = _mends(attempt) and not _mends(failure.call)  # as `lint --fix` does
-    score = {SETUP: 0.6 if failure.is_throwaway() else 0.75, CODE: 0.6 if mends_itself else 0.4}.get(failure.cause, 0.6)
-    return Fix([*preparation, attempt], "workarounds", 0.3 if failure.is_silent else score, _noise(failure, attempt))
+    if failure.cause == CODE and not mends_itself:
+        return 0.4
+    return 0.6
 
 
-def _fixed_in_between(failure: Failure) -> Fix:
-    changes = failure.changes
+def _fixed_in_between(failure: Failure) -> Fix | None:
+    changes = [call for call in failure.changes if _could_mend(call, failure)]
+    if not changes:  # a mere retry teaches nothing
+        return None
     edits = [call for call in changes if call.event.action == events.EDIT]
-    telling = [call for call in changes if _mends(call) or any(map(_is_setting, call.event.paths))]
-    noise = "external_api_issues" if failure.cause == OUTAGE else ""
-    if failure.cause != SETUP and failure.line and any(edit not in telling for edit in edits):
-        is_red_check = failure.cause == CODE or failure.is_throwaway()
-        return Fix(edits, "error_resolution", 0.5, "one_time_fixes" if is_red_check else noise)
+    telling = [call for call in changes if _mends(call) or _edits_a_setting(call)]
+    is_setup = failure.cause == SETUP
+    if not is_setup and failure.line and any(edit not in telling for edit in edits):
+        noise = failure.noise
+        if failure.cause == CODE or failure.is_check or failure.is_throwaway():
+            noise = noise or "one_time_fixes"
+        where_it_failed = [edit for edit in edits if _file_names(edit) & name_words(failure.line.replace(":", " "))]
+        return Fix(where_it_failed or edits, "error_resolution", 0.5, noise)
     if telling:
-        return Fix(telling, "error_resolution", 0.8 if failure.cause == SETUP else 0.65, noise)
-    return Fix(edits or changes, "error_resolution", 0.55 if failure.cause == SETUP else 0.5, noise)
+        return Fix(telling, "error_resolution", 0.8 if is_setup else 0.65, failure.noise)
+    return Fix(edits or changes, "error_resolution", 0.55 if is_setup else 0.5, failure.noise)
+
+
+def _could_mend(call: ToolCall, failure: Failure) -> bool:
+    """Return whether a call can have had to do with the error, and was not just done at about that time."""
+    if call.event.action != events.EDIT:
+        return _mends(call) or not (is_check(call) or _is_bookkeeping(call, failure))
+    if failure.cause == OUTAGE:
+        return False
+    if failure.cause != SETUP or _edits_a_setting(call):
+        return True
+    if holds_any(failure.line, _MISSING_PROGRAM):  # no source file installs a program
+        return False
+    names = {word.lower() for word in name_words(failure.line.replace(":", " "))} - _PLAIN
+    touched = " ".join([*_file_names(call), *(call.event.change or ())]).lower()
+    return not names.isdisjoint(name_words(touched) | name_words(touched.replace(".", " ")))
+
+
+def _is_bookkeeping(call: ToolCall, failure: Failure) -> bool:
+    """Return whether a call only records work in git, while the failure had nothing to do with git."""
+    if any(step.job.startswith(("git ", "gh ")) for step in failure.call.steps):
+        return False
+    return bool(call.steps) and all(step.job in _BOOKKEEPING for step in call.steps)
+
+
+def _still_shows(failure: Failure, attempt: ToolCall) -> bool:
+    """Return whether the error is there again, and only its exit code has gone."""
+    return len(failure.line) > 12 and sounds_like_an_error(failure.line) and failure.line in attempt.event.text
+
+
+def _runs_other_tests(failed: ToolCall, attempt: ToolCall) -> bool:
+    """Return whether the attempt passed only because it picked other tests."""
+    return is_check(failed) and bool(_selection(attempt) - _selection(failed))
+
+
+def _selection(call: ToolCall) -> set[str]:
+    words = call.event.command.replace("=", " ").split()
+    return {value for option, value in zip(words, words[1:]) if option in _TEST_SELECTORS}
 
 
 def _mends(call: ToolCall) -> bool:
-    """Whether a command is of the kind that puts a checkout or a machine right."""
-    return any(
-        step.words[0] in ("chmod", "kill", "pkill", "mkdir", "source")
-        or not {"add", "up", "start", "ci", "-w"}.isdisjoint(step.words[1:4] if step.words[0] != "git" else ())
-        or any(verb in " ".join(step.words[:5]) for verb in _MENDING)
-        for step in call.steps
-    )
+    """Return whether a command is of the kind that puts a checkout or a machine right."""
+    return any(_is_mending(step.words) for step in call.steps)
+
+
+def _is_mending(words: list[str]) -> bool:
+    if words[0] in _MENDING_PROGRAMS:
+        return True
+    if words[0] == "git":
+        return not {"clean", "submodule"}.isdisjoint(words[1:2])
+    if not _MENDING_VERBS.isdisjoint(words[1:4]):
+        return True
+    names = " ".join([word.rpartition("/")[2] for word in words[:5]])
+    parts = names.replace("-", " ").replace(":", " ").replace("_", " ").replace(".", " ").split()
+    return any(part.removeprefix("re").startswith(_MENDING) or part.endswith(_MENDING) for part in parts)
 
 
 def _noise(failure: Failure, attempt: ToolCall) -> str:
-    if failure.cause == OUTAGE:
-        return "external_api_issues"
     old, new = failure.call.event.command.split(), attempt.event.command.split()
     changed = [(wrong, right) for wrong, right in zip(old, new) if wrong != right]
     if len(old) == len(new) and len(changed) == 1 and is_typo(*changed[0]):
         return "simple_typos"
     line = failure.line.lower()
     is_wrong_path = "pathspec" in line or (not failure.call.steps and ("no such file" in line or "no matches" in line))
-    return "one_time_fixes" if is_wrong_path or (failure.cause != SETUP and failure.is_throwaway()) else ""
+    if is_wrong_path or (failure.cause != SETUP and failure.is_throwaway()):
+        return "one_time_fixes"
+    return ""
 
 
 def is_typo(wrong: str, right: str) -> bool:
-    """One letter added, lost, changed or swapped. `python3` for `python`, or `pnpm` for `npm`, is knowledge."""
+    """Return whether one letter was added, lost, changed or swapped. `pnpm` for `npm` is knowledge, and no typo."""
     if {wrong, right} <= _LOOK_ALIKES or (wrong.startswith("-") and len(wrong) <= 3) or len(wrong) > 200:
         return False
     while wrong and right and wrong[0] == right[0]:
@@ -89,5 +163,9 @@ def is_typo(wrong: str, right: str) -> bool:
     return is_one_slip and (wrong + right).isalpha()
 
 
-def _is_setting(path: str) -> bool:
-    return path.endswith(_SETTINGS) or ".config." in path or ".env" in path
+def _edits_a_setting(call: ToolCall) -> bool:
+    return any(path.endswith(_SETTINGS) or ".config." in path or ".env" in path for path in call.event.paths)
+
+
+def _file_names(call: ToolCall) -> set[str]:
+    return {path.replace("\\", "/").rpartition("/")[2] for path in call.event.paths}

@@ -8,7 +8,7 @@ from __future__ import annotations
 from sessionwatch.core import candidates, events, startup
 from sessionwatch.core.candidates import Line
 from sessionwatch.detect.commands import ToolCall
-from sessionwatch.detect.prompts import spoken_part
+from sessionwatch.detect.spoken import cut_between_words, gist
 from sessionwatch.shell.error_lines import ranked_line
 
 TYPE_CHECKING = False
@@ -19,11 +19,10 @@ if TYPE_CHECKING:
 
 # Text is cut far beyond what is ever shown, so that redaction still meets each secret whole.
 KEPT_CHARS = 1_200
-SHOWN_WHOLE = 300  # characters of a prompt; a longer one is shown without what it quotes
 
-WORDS = "words"  # of a prompt
-OPENING, ENDING = "opening", "ending"  # of a reply
-CALL, ERROR, LABELS = "call", "error", "labels"  # of a call
+WORDS = "words"  # of a prompt, or of a skill that a person typed
+OPENING, ENDING, SAID = "opening", "ending", "said"  # of a reply
+CALL, DEED, ERROR, FOLDER, LABELS = "call", "deed", "error", "folder", "labels"  # of a call
 SKILL_NAME, COMMAND_NAME = "skill", "command"  # `team:ship`, and `/ship`
 STEP, STEP_LABEL = "step", "step-label"  # of a call's steps; the view goes on with the step's number: "step 2"
 
@@ -32,7 +31,12 @@ def line_of(label: str, view: str, event: Event, text: str | None = None) -> Lin
     """Return this view of the event as a line. A caller that has the view's text at hand may pass it."""
     if text is None:
         text = text_of(view, event)
-    return Line(label, text, view, event.kind, event.id)
+    return Line(label, text, view, event.kind, event_name(event))
+
+
+def event_name(event: Event) -> str:
+    """Return what tells an event from others of its kind. Some hosts give a reply no id."""
+    return event.id or event.timestamp
 
 
 def text_of(view: str, event: Event) -> str:
@@ -59,7 +63,7 @@ def call_text(call: Event) -> str:
     root = call.launch or call.cwd
     if call.action == events.RUN:
         return _kept(call.command.removeprefix(f"cd {root} && ")) or ", ".join(call.programs) or call.tool
-    if call.arguments and call.tool.startswith("mcp_"):
+    if call.arguments and not call.paths:
         return f"{call.tool} {_kept(startup.dumps(call.arguments))}"
     place = " ".join([call.tool, *(_path_from(root, path) for path in call.paths[:3])])
     if call.change and call.change[1]:
@@ -67,10 +71,47 @@ def call_text(call: Event) -> str:
     return place
 
 
+def deed_text(call: ToolCall) -> str:
+    """Return what a call did, in a few words."""
+    event = call.event
+    if event.action == events.RUN:
+        jobs = [step.job for step in call.steps] or [" ".join(words[:2]) for words in call.commands[:1]]
+        verb, what = "ran", ", ".join(jobs[-2:])
+    elif event.action == events.EDIT:
+        verb, what = "edited", ", ".join([path.replace("\\", "/").rpartition("/")[2] for path in event.paths[:2]])
+    else:
+        verb, what = "used", event.tool.rpartition("__")[2]
+    if event.outcome == events.REJECTED:
+        return f"was stopped as it {verb} {what}"
+    return f"{verb} {what}"
+
+
 def _words(prompt: Event) -> str:
-    if len(prompt.text) <= SHOWN_WHOLE:
-        return prompt.text
-    return _kept(spoken_part(prompt.text))
+    if prompt.kind == events.SKILL:
+        return f"{_command_name(prompt)} {gist(prompt.text.strip(), KEPT_CHARS)}".rstrip()
+    return gist(prompt.text.strip(), KEPT_CHARS)
+
+
+def _said(reply: Event) -> str:
+    """Return the question that a reply ends in, or else its first line, which most often sums it up."""
+    last_line = reply.text.rstrip().rpartition("\n")[2]
+    if last_line.rstrip("*").endswith(("?", "？")):
+        return "asked: " + _kept(last_line.rpartition(". ")[2])
+    return "said: " + _kept(reply.text.lstrip().partition("\n")[0])
+
+
+def _folder(call: Event) -> str:
+    """Return where a command ran, after any `cd` that opens it. The folder that the session began in is "."."""
+    root = (call.launch or call.cwd).replace("\\", "/")
+    folder = call.cwd.replace("\\", "/")
+    opening = call.command.partition("&&")[0].split()
+    if len(opening) == 2 and opening[0] == "cd":
+        target = opening[1].strip("\"'").replace("\\", "/").removeprefix("./").rstrip("/")
+        is_absolute = target.startswith(("/", "~")) or target[1:2] == ":"
+        folder = target if is_absolute else f"{folder}/{target}"
+    if folder == root:
+        return "."
+    return _path_from(root, folder)
 
 
 def _ending(reply: Event) -> str:
@@ -86,10 +127,7 @@ def _command_name(start: Event) -> str:
 
 
 def _kept(text: str) -> str:
-    """Cut between words, since redaction would not know half a secret."""
-    if len(text) <= KEPT_CHARS:
-        return text
-    return text[:KEPT_CHARS].rpartition(" ")[0] or text[:KEPT_CHARS]
+    return cut_between_words(text, KEPT_CHARS)
 
 
 def _path_from(folder: str, path: str) -> str:
@@ -107,7 +145,10 @@ _VIEWS: dict[str, Callable[[Event], str]] = {
     WORDS: _words,
     OPENING: lambda reply: _kept(reply.text),
     ENDING: _ending,
+    SAID: _said,
     CALL: call_text,
+    DEED: lambda call: deed_text(ToolCall(call)),
+    FOLDER: _folder,
     ERROR: lambda failure: error_text(failure, ranked_line(failure.text)[1]),
     SKILL_NAME: lambda event: event.skill,
     COMMAND_NAME: _command_name,

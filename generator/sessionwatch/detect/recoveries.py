@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import Candidate, add_within_limit
+from sessionwatch.core.candidates import FIX_FOLDER, Candidate, add_within_limit
 from sessionwatch.detect import lines
 from sessionwatch.detect.attempts import is_attempt
 from sessionwatch.detect.base import Detector
@@ -29,16 +29,21 @@ class Recoveries(Detector):
         self.agents: dict[str, _Agent] = {}
 
     def see_call(self, call: ToolCall) -> None:
-        name = call.event.agent
+        self._agent(call.event.agent).see(call)
+
+    def see_failure(self, failure: Failure) -> None:
+        self._agent(failure.call.event.agent).see(failure.call, failure)
+
+    def see_block(self, block: Event) -> None:
+        self.agents.pop(block.agent, None)  # whatever passes next may have gone round the guard
+
+    def _agent(self, name: str) -> _Agent:
         if name not in self.agents:
             if len(self.agents) >= MAX_AGENTS:
                 oldest_subagent = next(other for other in self.agents if other)
                 del self.agents[oldest_subagent]
             self.agents[name] = _Agent(self.found)
-        self.agents[name].see(call)
-
-    def see_block(self, block: Event) -> None:
-        self.agents.pop(block.agent, None)  # whatever passes next may have gone round the guard
+        return self.agents[name]
 
 
 class _Agent:
@@ -50,16 +55,16 @@ class _Agent:
         self.refused: ToolCall | None = None
         self.calls_since_refusal = 0
 
-    def see(self, call: ToolCall) -> None:
+    def see(self, call: ToolCall, failure: Failure | None = None) -> None:
         event = call.event
         self.calls_since_refusal += 1
         if event.outcome in (events.DENIED, events.REJECTED) or (call.failed and is_refusal(event)):
-            self.open = [failure for failure in self.open if not is_attempt(failure.call, call)]
+            self.open = [old for old in self.open if not is_attempt(old.call, call)]
             self.refused, self.calls_since_refusal = call, 0
-        elif call.failed and event.action != events.EDIT:
-            self._see_failure(Failure(call))
+        elif failure and event.action != events.EDIT:
+            self._see_failure(failure)
         elif self.open and not call.failed:
-            self.open = [failure for failure in self.open if self._outlasts_success(failure, call)]
+            self.open = [old for old in self.open if self._outlasts_success(old, call)]
 
     def _outlasts_success(self, failure: Failure, call: ToolCall) -> bool:
         if _in_one_batch(failure.call, call):
@@ -122,23 +127,13 @@ def _is_worth_following(failure: Failure) -> bool:
 
 
 def _candidate(failure: Failure, fix: Fix, attempt: ToolCall) -> Candidate:
-    event = failure.call.event
-    surroundings = [lines.line_of("command", lines.CALL, event)]
-    surroundings += [lines.line_of("fix", lines.CALL, call.event) for call in fix.calls]
+    candidate = failure.candidate(fix.kind, fix.score, fix.noise)
+    candidate.fixed_by = tuple(call.event.id for call in fix.calls)
+    candidate.surroundings += tuple(lines.line_of("fix", lines.CALL, call.event) for call in fix.calls)
     if attempt not in fix.calls:
-        surroundings.append(lines.line_of("then ran" if attempt.failed else "then passed", lines.CALL, attempt.event))
-    return Candidate(
-        event.id,
-        fix.kind,
-        fix.score,
-        session=event.session,
-        host=event.host,
-        timestamp=event.timestamp,
-        noise=fix.noise,
-        fixed_by=tuple(call.event.id for call in fix.calls),
-        signature=failure.signature,
-        keys=(failure.signature,),
-        subject=(lines.line_of("", lines.ERROR, event, lines.error_text(event, failure.line)),),
-        surroundings=tuple(surroundings),
-        notes=(*failure.call.skill, lines.programs_note(failure.call), lines.programs_note(attempt)),
-    )
+        label = "then ran" if attempt.failed else "then passed"
+        candidate.surroundings += (lines.line_of(label, lines.CALL, attempt.event),)
+    candidate.notes += (lines.programs_note(attempt),)
+    if fix.calls[-1].event.action == events.RUN:
+        candidate.notes += (lines.line_of(FIX_FOLDER, lines.FOLDER, fix.calls[-1].event),)
+    return candidate

@@ -1,112 +1,100 @@
-"""Read many sessions, and rank what is worth a look in them. Nothing is written."""
+"""Read many sessions, group what repeats in them, and rank what is worth a look."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass
 
-from sessionwatch.core import events
-from sessionwatch.core.candidates import Candidate, programs_in
+from sessionwatch.core.candidates import CORRECTIONS, KINDS, RECOVERIES, WORKFLOWS, Candidate
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
-from sessionwatch.detect.detector import Detection, shortlist
-from sessionwatch.detect.recurrence import apply_recurrence
-from sessionwatch.history.sessions import Transcript, map_sessions, named_sessions
-from sessionwatch.observe.log_reader import framework_skills, read_history
+from sessionwatch.detect.detector import MIN_SCORES, shortlist
+from sessionwatch.history.chains import Chain, find_chains
+from sessionwatch.history.groups import Group, Origins, count_sessions, oldest_first
+from sessionwatch.history.index import forget_others, read_sessions
+from sessionwatch.history.like_errors import LikeErrors, group_errors
+from sessionwatch.history.like_requests import group_requests
+from sessionwatch.history.logged import logged_moments
+from sessionwatch.history.reading import Session
+from sessionwatch.history.sessions import Progress, Transcript
 
-BATCH_EVENTS = 200  # reading and detecting in turns of this size keeps each one's code in the processor's cache
-MIN_PARALLEL_BYTES = 16 * 1024 * 1024
-
-named_transcripts = named_sessions
-
-
-@dataclass
-class Session:
-    """What one transcript file held."""
-
-    id: str
-    path: str
-    host: str
-    prompts: int = 0
-    tool_calls: int = 0
-    failures: int = 0
-    hidden_failures: int = 0
-    skipped_lines: int = 0
-    origin: str = ""  # the first event's id and time, which a fork shares
-    started: str = ""
-    ended: str = ""
-    is_side_chain: bool = False
-    programs: set[str] = field(default_factory=set)
-    problem: str = ""  # why the file could not be read to its end
-
-    def as_json(self) -> dict[str, object]:
-        names = ("id", "path", "host", "prompts", "tool_calls", "failures", "hidden_failures", "skipped_lines")
-        return {name: getattr(self, name) for name in names}
+__all__ = ["Scan", "Session", "scan"]
 
 
 @dataclass
 class Scan:
     sessions: list[Session]
-    candidates: list[Candidate]
+    candidates: list[Candidate]  # those that the settings ask for, best first
+    prompts: list[Candidate]  # everything else that people said, oldest first
+    groups: list[Group]  # of moments from those two lists; what recurs most comes first
 
 
 def scan(
     project: Project | None,
     transcripts: list[Transcript],
     config: Config,
-    on_progress: Callable[[int, int], None] | None = None,
+    on_progress: Progress | None = None,
     *,
     use_history: bool = True,
+    keep_index: bool = False,
 ) -> Scan:
-    """A candidate that forks share goes to the first of them in `transcripts`."""
-    results = list(map_sessions(_scan_file, transcripts, on_progress))
-    sessions = [session for session, _ in results]
-    found = [candidate for _, candidates in results for candidate in candidates]
+    """Return what the transcripts hold. A moment that forks share goes to the first of them in `transcripts`.
+
+    `use_history` says that they are all of the project's, so that its logs are read too. Nothing is written unless
+    `keep_index` is set.
+    """
+    readings = read_sessions(project, transcripts, on_progress, keep=keep_index)
+    sessions = [reading.session for reading in readings]
+    moments = [moment for reading in readings for moment in reading.moments]
     if project and use_history:
-        found += _from_history(project, {session.id for session in sessions})
-    unique: dict[str, Candidate] = {}
-    for candidate in found:
-        unique.setdefault(candidate.anchor, candidate)
+        moments += logged_moments(project, {session.id for session in sessions})
+        if keep_index:
+            forget_others(project, transcripts)
     origins = {session.id: session.origin for session in sessions if session.origin and not session.is_side_chain}
-    newest_first = sorted(apply_recurrence(list(unique.values()), origins), key=lambda c: c.timestamp, reverse=True)
-    return Scan(sessions, shortlist(newest_first, config))
+    return Scan(sessions, *_ranked(_by_family(moments), origins, config))
 
 
-def _scan_file(transcript: Transcript) -> tuple[Session, list[Candidate]]:
-    session = Session("", transcript.path, transcript.host)
-    detection = Detection()
-    try:
-        stream = transcript.events()
-        while batch := list(islice(stream, BATCH_EVENTS)):
-            _note_times(session, batch)
-            detection.read(batch)
-    except OSError as error:  # the host may delete an old session at any moment
-        session.problem = f"cannot be read ({error.strerror})"
-    session.id, session.is_side_chain = transcript.id, transcript.is_side_chain
-    session.prompts, session.tool_calls = transcript.prompts, transcript.tool_calls
-    session.failures, session.skipped_lines = transcript.failures, transcript.skipped_lines
-    # Some hosts do not count a command that exits with an error as a failure, though its event says so.
-    session.hidden_failures = detection.hidden_failures + max(detection.failures - transcript.failures, 0)
-    session.programs = set(programs_in(detection.programs))
-    candidates = detection.candidates()
-    for candidate in candidates:
-        candidate.session = session.id
-    return session, candidates
+def _by_family(moments: list[Candidate]) -> dict[str, list[Candidate]]:
+    unique: dict[str, Candidate] = {}
+    for moment in moments:
+        unique.setdefault(moment.anchor, moment)
+    families: dict[str, list[Candidate]] = {CORRECTIONS: [], RECOVERIES: [], WORKFLOWS: []}
+    for moment in unique.values():
+        families[moment.family].append(moment)
+    return families
 
 
-def _note_times(session: Session, batch: list[events.Event]) -> None:
-    if not session.origin:
-        session.origin, session.started = f"{batch[0].id} {batch[0].timestamp}", batch[0].timestamp
-    session.ended = next((event.timestamp for event in reversed(batch) if event.timestamp), session.ended)
+def _ranked(
+    families: dict[str, list[Candidate]], origins: Origins, config: Config
+) -> tuple[list[Candidate], list[Candidate], list[Group]]:
+    said = [prompt for prompt in families[CORRECTIONS] if _is_asked_for(prompt, config)]
+    requests = group_requests(said, origins)
+    errors = group_errors(families[RECOVERIES], origins)
+    chains = find_chains(families[WORKFLOWS], origins)
+    moments = said + families[RECOVERIES] + _workflows(families[WORKFLOWS], chains)
+    candidates = shortlist(sorted(moments, key=lambda moment: moment.timestamp, reverse=True), config)
+    listed = set(candidates)
+    groups: list[Group] = [*requests, *(chain for chain in chains if chain.members[0] in listed)]
+    for group in errors:
+        members = [member for member in group.members if member in listed]
+        if count_sessions(members, origins) > 1:
+            groups.append(LikeErrors(members, origins))
+    for each in groups:
+        for member in each.members:
+            member.group, member.sessions = each.anchor, each.sessions
+    prompts = sorted((prompt for prompt in said if prompt not in listed), key=lambda prompt: prompt.timestamp)
+    groups.sort(key=lambda each: (-each.sessions, oldest_first(each.members[0])))
+    return candidates, prompts, groups
 
 
-def _from_history(project: Project, with_transcript: set[str]) -> Iterator[Candidate]:
-    """Skill sequences from both logs, and all that ours can tell of the sessions whose transcript is gone."""
-    framework: dict[str, list[events.Event]] = {}
-    for event in framework_skills(project):
-        framework.setdefault(event.session, []).append(event)
-    for session, stream in [*read_history(project).by_session().items(), *framework.items()]:
-        detection = Detection()
-        detection.read(event for event in stream if session not in with_transcript or event.kind == events.SKILL)
-        yield from detection.candidates()
+def _is_asked_for(prompt: Candidate, config: Config) -> bool:
+    """A prompt that scores too little to have a kind is heard as long as either kind of correction is."""
+    if prompt.score >= MIN_SCORES["low"]:
+        return prompt.kind in config.patterns_to_detect
+    return any(KINDS[kind] == CORRECTIONS for kind in config.patterns_to_detect)
+
+
+def _workflows(trails: list[Candidate], chains: list[Chain]) -> list[Candidate]:
+    """Return the chains' members, and the trails that share no link with a chain."""
+    members = [member for chain in chains for member in chain.members]
+    links = {link for member in members for link in member.keys}
+    return members + [trail for trail in trails if links.isdisjoint(trail.keys)]

@@ -12,7 +12,14 @@ from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import Project
 from sessionwatch.history.fast_rows import QuickTranscript
 from sessionwatch.history.parallel import spread
-from sessionwatch.hosts.transcripts import Transcript, current_sessions, open_transcript, project_transcripts
+from sessionwatch.hosts.transcripts import (
+    Transcript,
+    current_sessions,
+    launch_folder,
+    open_transcript,
+    project_transcripts,
+)
+from sessionwatch.observe.index import LaunchFolders
 
 __all__ = ["Progress", "Transcript", "current_sessions", "map_sessions", "named_sessions", "past_sessions", "reopened"]
 
@@ -26,7 +33,7 @@ _SUFFIXES = (".jsonl", ".json")
 
 def past_sessions(project: Project) -> list[Transcript]:
     """Return the transcripts of the project's sessions and their subagents, unread and newest first."""
-    return project_transcripts(project)
+    return project_transcripts(project, launch_of=LaunchFolders(project, launch_folder).of)
 
 
 def named_sessions(paths: Iterable[str | os.PathLike[str]]) -> list[Transcript]:

@@ -6,19 +6,22 @@ import time
 
 from sessionwatch.core import local_state
 from sessionwatch.core.config import load_config
-from sessionwatch.core.events import OWN_VOICE, PROMPT, Event, Reply
+from sessionwatch.core.events import OWN_VOICE, Event, Reply
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted, read_lossy
 from sessionwatch.hook.stop import Watch
-from sessionwatch.hosts.transcripts import Transcript, project_transcripts
+from sessionwatch.hosts.glance import has_prompt, session_hash
+from sessionwatch.hosts.transcripts import launch_folder, project_transcripts
 from sessionwatch.observe import retention
+from sessionwatch.observe.index import OWNERS, FileFacts, LaunchFolders
 from sessionwatch.observe.reviews import load_review
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.project import Project
+    from sessionwatch.hosts.transcripts import Transcript
 
-MAX_TRANSCRIPTS = 100
+PATIENCE_SECONDS = 2
 
 
 def at_start(project: Project, event: Event) -> Reply | None:
@@ -28,31 +31,76 @@ def at_start(project: Project, event: Event) -> Reply | None:
     if event.continued or load_config(project).on_stop == "off" or local_state.is_claimed(project, "notice", today):
         return None
     waiting = []
-    if sessions := len(_unreviewed_sessions(project, event) - {digest(event.session)}):
-        waiting.append(f"{counted(sessions, 'session')} to review (/ai-session-watch --review)")
-    if proposals := _open_proposals(project):
+    sessions = _Backlog(project).sessions() - {digest(event.session)}
+    if sessions:
+        waiting.append(f"{counted(len(sessions), 'session')} to review (/ai-session-watch --review)")
+    proposals = _open_proposals(project)
+    if proposals:
         waiting.append(f"{counted(proposals, 'proposal')} to decide (sessionwatch approve)")
     if waiting and local_state.claim(project, "notice", today):
         return Reply(notice=f"{OWN_VOICE} Waiting: {' and '.join(waiting)}.")
     return None
 
 
-def _unreviewed_sessions(project: Project, event: Event) -> set[str]:
-    """Those in which the Stop hook found something, and those with a turn that it never saw: killed, or before us."""
-    watches = {
-        name: Watch(local_state.load(project, f"sessions/{name}.json"))
-        for name in local_state.names(project, "sessions")
-    }
-    found = {session for session, watch in watches.items() if watch.waiting}
-    for transcript in project_transcripts(project, (event.host,))[:MAX_TRANSCRIPTS]:
-        if next(transcript.events(), None) and not transcript.is_side_chain:
-            watch = watches.setdefault(digest(transcript.id), Watch({}))
-            unseen = Transcript(transcript.path, transcript.host, watch.offset)
-            if any(event.kind == PROMPT for event in unseen.events()):
-                found.add(digest(transcript.id))
-    return {session for session in found if load_review(project, session).count == watches[session].reviews}
+class _OutOfTimeError(Exception):
+    pass
+
+
+class _Backlog:
+    """Counts only sessions whose transcript a review would find, so that a review always clears the notice."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.deadline = time.monotonic() + PATIENCE_SECONDS
+        self.launches = LaunchFolders(project, self._read_launch)
+        self.owners = FileFacts(project, OWNERS)
+        self.prompts = FileFacts(project, "prompts")
+
+    def sessions(self) -> set[str]:
+        """Return their hashes. If time runs out, what was learned is kept, and the next start goes on from there."""
+        try:
+            transcripts = project_transcripts(self.project, launch_of=self.launches.of)
+            found = {self._waiting_session(transcript) for transcript in transcripts} - {""}
+            is_complete = True
+        except _OutOfTimeError:
+            found, is_complete = set(), False
+        for facts in (self.launches, self.owners, self.prompts):
+            facts.save(is_complete=is_complete)
+        return found
+
+    def _waiting_session(self, transcript: Transcript) -> str:
+        """A session waits if the Stop hook found something in it, or never saw a turn: killed, or before us."""
+        session: str = self.owners.get(transcript.path, lambda: session_hash(self._in_time(transcript)))
+        if not session:
+            return ""
+        watch = Watch.load(self.project, session)
+        if load_review(self.project, session).count != watch.reviews:
+            return ""
+        if watch.waiting or self._has_prompt(transcript, watch.offset):
+            return session
+        return ""
+
+    def _has_prompt(self, transcript: Transcript, offset: int) -> bool:
+        return bool(
+            self.prompts.get(transcript.path, lambda: has_prompt(self._in_time(transcript), offset), str(offset))
+        )
+
+    def _read_launch(self, path: str, host: str) -> str:
+        self._check_time()
+        return launch_folder(path, host)
+
+    def _in_time(self, transcript: Transcript) -> Transcript:
+        self._check_time()
+        return transcript
+
+    def _check_time(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise _OutOfTimeError
 
 
 def _open_proposals(project: Project) -> int:
-    lines = (line.lower().replace("*", "").split() for line in read_lossy(project.proposals).split("\n"))
-    return sum(words[-2:] in (["status:", "proposed"], ["status:", "work-item-created"]) for words in lines)
+    count = 0
+    for line in read_lossy(project.proposals).lower().replace("*", "").split("\n"):
+        if line.split()[-2:] in (["status:", "proposed"], ["status:", "work-item-created"]):
+            count += 1
+    return count

@@ -1,0 +1,41 @@
+"""Failed calls, mended or not. One session only shows them; it takes several to make one worth a look."""
+
+from __future__ import annotations
+
+from sessionwatch.core import events
+from sessionwatch.core.candidates import add_within_limit
+from sessionwatch.detect.base import Detector
+from sessionwatch.detect.commands import ToolCall
+from sessionwatch.detect.failures import Failure
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sessionwatch.core.candidates import Line
+    from sessionwatch.core.events import Event
+
+MAX_REPEATS = 3  # of one error in one session
+MAX_FAMILIES = 200
+
+
+class Errors(Detector):
+    """Gives each a score of 0, which `history.like_errors` raises if the error returns in another session."""
+
+    def __init__(self, resumed: bool) -> None:
+        super().__init__(resumed)
+        self.repeats: dict[str, int] = {}
+
+    def see_other_call(self, result: Event, skill: tuple[Line, ...]) -> None:
+        if result.outcome == events.FAILED and result.action != events.READ:  # a failed search teaches nothing
+            self.see_failure(Failure(ToolCall(result, skill)))
+
+    def see_failure(self, failure: Failure) -> None:
+        event = failure.call.event
+        if event.action == events.EDIT and failure.call.failed:  # a host's own file tools fail alike everywhere
+            return
+        if not event.text or events.OWN_VOICE in event.text[:200]:
+            return
+        repeats = self.repeats.get(failure.family, 0)
+        is_full = repeats >= MAX_REPEATS or (not repeats and len(self.repeats) >= MAX_FAMILIES)
+        if failure.family and not is_full:
+            self.repeats[failure.family] = repeats + 1
+            add_within_limit(self.found, failure.candidate("error_resolution", 0.0, failure.noise))

@@ -1,0 +1,53 @@
+"""A group is the moments, in two or more sessions, that look like repeats of one thing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+from sessionwatch.core.candidates import Candidate
+from sessionwatch.core.startup import digest
+
+Origins = Mapping[str, str]  # gives a session and its forks one name
+Details = tuple[tuple[str, str], ...]
+
+
+class Group:
+    """Its text is raw, like a candidate's, and may be read from a transcript on first use."""
+
+    def __init__(self, members: Iterable[Candidate], origins: Origins) -> None:
+        self.members = sorted(members, key=oldest_first)
+        self.sessions = count_sessions(self.members, origins)
+        self.family = self.members[0].family
+        self.anchor = "g-" + digest(self.members[0].anchor)
+
+    @property
+    def lead(self) -> Candidate:
+        """The member that stands for the group."""
+        return max(self.members, key=lambda member: (member.score, member.timestamp))
+
+    @property
+    def wording(self) -> str:
+        """What the members share: a request, an error or a chain of steps."""
+        return self.lead.excerpt
+
+    @property
+    def details(self) -> Details:
+        """Labelled lines that help to judge it."""
+        return ()
+
+    def is_whole(self, member: Candidate) -> bool:
+        """Return whether the wording says all that this member does."""
+        return True
+
+
+def count_sessions(moments: Iterable[Candidate], origins: Origins) -> int:
+    return len({origins.get(moment.session, moment.session) for moment in moments})
+
+
+def oldest_first(moment: Candidate) -> tuple[str, str]:
+    return moment.timestamp, moment.anchor
+
+
+def lifted(score: float, sessions: int, share: float = 0.45) -> float:
+    """Return the score of a moment seen in so many sessions: it gains up to `share` of its distance from 1."""
+    return score + (1 - score) * (1 - 1 / sessions) * share
