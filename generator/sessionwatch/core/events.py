@@ -115,7 +115,7 @@ class Event:
         return Event(**{**self.__dict__, "kind": kind, "lessons": lessons})
 
     def catch_up(self) -> None:
-        """Wait, once, for a host that writes its transcript late, and take the last reply from it.
+        """Take the last reply from the transcript, if the payload lacks it, and wait for a host that writes late.
 
         Call this on STOP before reading the transcript or `text`. On most hosts it does nothing.
         """

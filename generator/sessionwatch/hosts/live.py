@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
+from sessionwatch.hosts.fields import text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -80,6 +81,7 @@ def _call_and_result(result: Event) -> Iterator[Event]:
     yield call
     if result.called_skill and result.outcome == events.OK:
         result.kind, result.skill = events.SKILL, result.called_skill
+        result.text = text_at(result.arguments, "args")
     else:
         result.skill = ""
     yield result

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 MAX_ROW_BYTES = 32 * 1024 * 1024
 OPENING_ROWS = 30
+COMPRESSED = ".zst"  # Codex can pack its old sessions, in a format that the standard library cannot read
 
 _RECORDED_KINDS = (events.PROMPT, events.SKILL, events.RESULT, events.REPLY, events.INTERRUPT)
 
@@ -57,10 +58,13 @@ class Transcript:
         if prompt.channel in (events.TYPED, events.QUEUED):
             self.prompts += 1
 
-    def note_origin(self, first: Event) -> None:
-        """Name the session by its first event, which a fork copies. Stored evidence holds a hash of this name."""
+    def note_origin(self, first: Event, copy_of: str = "") -> None:
+        """Name the session by its first event, which a fork copies. Stored evidence holds a hash of this name.
+
+        `copy_of` is the id that the event had in the parent, where a fork gave it a new one.
+        """
         if not self.origin and first.kind in _RECORDED_KINDS:
-            self.origin = f"{first.id} {first.timestamp}"
+            self.origin = f"{copy_of or first.id} {first.timestamp}"
 
     def size(self) -> int:
         try:
@@ -111,6 +115,8 @@ def open_transcript(path: str) -> Transcript:
     """Returns a named file, with its host told from its first rows."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise BadFileError(Problem(path, 0, "is not a regular file", "Save the transcript to a file, and name that."))
+    if path.endswith(COMPRESSED):
+        raise BadFileError(Problem(path, 0, "is compressed", "Unpack it with `zstd -d`, and name the result."))
     probe = Transcript(path, "")
     rows: list[dict[str, Any]] = []
     readers = {host: hosts.transcripts_of(host) for host in reversed(hosts.HOSTS)}
@@ -170,12 +176,20 @@ def project_transcripts(
             continue
         reader = hosts.transcripts_of(host)
         for path in reader.find():
+            if path.endswith(COMPRESSED):
+                continue
             is_ours = membership.of_folder(launch_of(path, host))
             if is_ours is None:
                 is_ours = membership.of_session(reader.launch(path))
             if is_ours:
                 found += [Transcript(each, host) for each in (path, *reader.side_chains(path))]
     return sorted(found, key=lambda transcript: _modified(transcript.path), reverse=True)
+
+
+def compressed_transcripts() -> list[str]:
+    """Returns the sessions, of any project, that we cannot read until someone unpacks them."""
+    paths = [path for host in hosts.HOSTS for path in hosts.transcripts_of(host).find()]
+    return [path for path in paths if path.endswith(COMPRESSED) and not os.path.exists(path.removesuffix(COMPRESSED))]
 
 
 def current_sessions() -> set[str]:

@@ -9,6 +9,7 @@ TOOL = "AskUserQuestion"
 CLARIFY = "The user wants to clarify these questions"
 
 _PREVIEW = '" selected preview:\n'
+_CLOSINGS = (". You can now continue", ". Read the answers carefully")
 _NOTES = " user notes: "
 
 
@@ -33,8 +34,9 @@ def typed_before_clarifying(arguments: object, told: str) -> str:
 
 def _answers_in(told: str, questions: list[str]) -> list[str]:
     """The text is `"QUESTION"="ANSWER", "QUESTION"="ANSWER" user notes: NOTES. You can now…`, with nothing escaped."""
-    body, found, _ = told.rpartition(". You can now continue")
-    rest = body if found else told
+    rest = told
+    for closing in _CLOSINGS:
+        rest = rest.rpartition(closing)[0] or rest
     answers: list[str] = []
     for question in reversed(questions):
         before, found, piece = rest.rpartition(f'"{question}"="')

@@ -74,3 +74,7 @@ def _read_response(event: Event, response: dict[str, Any]) -> None:
         streams = (text_at(response, "stdout"), text_at(response, "stderr"))
         event.text = "\n".join(stream for stream in streams if stream)
         event.background = event.tool == "Monitor" or bool(response.get("backgroundTaskId"))
+        if not event.background and any(word in event.command for word in ("cd ", "pushd ", "Set-Location ")):
+            from sessionwatch.hosts.claude.folders import before_line
+
+            event.cwd = before_line(event.command, event.syntax, event.cwd)

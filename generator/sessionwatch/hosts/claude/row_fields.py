@@ -53,6 +53,7 @@ class Row(TypedDict, total=False):
     attachment: Attachment
     toolUseResult: str | list[LoadedFile] | ToolResult | None
     origin: Any
+    forkedFrom: Any
     agentId: Any
     attributionSkill: Any
     isSidechain: Any

@@ -59,7 +59,7 @@ class Reader:
                 self.read_other(row)
             if found:
                 if not transcript.origin:
-                    self._note_origin()
+                    self._note_origin(row)
                 yield from found
                 found.clear()
         transcript.id = transcript.id or _stem(transcript.path)
@@ -114,9 +114,6 @@ class Reader:
         self.found.append(typed)
 
     def add_result(self, call: Event) -> None:
-        if not self.transcript.is_live:
-            call.cwd = call.launch
-            call.arguments = call.arguments if call.tool.startswith("mcp__") else None
         self.found.append(call)
 
     def _identify(self, row: Row) -> None:
@@ -127,9 +124,9 @@ class Reader:
         transcript.id = text_at(row, "sessionId") or transcript.id or _stem(transcript.path)
         transcript.cwd = transcript.cwd or text_at(row, "cwd")
 
-    def _note_origin(self) -> None:
+    def _note_origin(self, row: Row) -> None:
         for event in self.found:
-            self.transcript.note_origin(event)
+            self.transcript.note_origin(event, copy_of=text_at(row.get("forkedFrom"), "messageUuid"))
 
     def _read_call(self, row: Row, block: Row) -> None:
         self.transcript.tool_calls += 1

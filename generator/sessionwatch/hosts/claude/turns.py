@@ -69,7 +69,6 @@ class LiveReader(Reader):
         """A hook gets the line as it was typed, as well as the skill."""
         typed = self.event(events.SKILL, row, anchor, arguments)
         typed.skill, typed.by_person = skill, True
-        self.transcript.note_origin(typed)
         self.found += [typed, self.event(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip())]
 
     def add_result(self, call: Event) -> None:
@@ -86,7 +85,8 @@ class LiveReader(Reader):
             call.background = call.tool == "Monitor" or call.text.startswith(_IN_BACKGROUND)
         elif call.action == events.EDIT:
             call.creates = call.text.startswith("File created")
-            if not any("plans" in path for path in call.paths):  # older clients do not record leaving plan mode by key
+            is_plan = any("/plans/" in path.replace("\\", "/") for path in call.paths)
+            if not is_plan:  # plan mode allows no other edit, and older clients do not record leaving it by a key
                 call.planning = self.transcript.planning = False
 
     def _add(self, kind: str, row: Row) -> Event:

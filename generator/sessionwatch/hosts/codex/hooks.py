@@ -19,6 +19,7 @@ CONTEXT_BEFORE_CALL = True
 
 # Another thread of Codex writes the transcript, so on a busy machine a hook may be there first.
 _PAUSES = (0, 0.005, 0.015, 0.05)
+_OPENING_BYTES = 8192
 
 
 def read_payload(payload: dict[str, Any]) -> Event | None:
@@ -26,7 +27,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     if kind is None:
         return None
     event = payloads.hook_event(kind, "codex", payload)
-    event.launch = event.cwd
+    event.launch = event.cwd  # but for a command, whose `cwd` is the folder that the model chose for it
     if kind == events.PROMPT:
         return _read_prompt(event, payload)
     if kind in (events.CALL, events.RESULT):
@@ -58,6 +59,8 @@ def _read_call(event: Event, payload: dict[str, Any]) -> None:
     # A patch that the model sent as a command comes twice, the second time under an id of its own.
     outer = text_at(payload, "parent_tool_use_id") if event.action == events.EDIT else ""
     event.id = outer or text_at(payload, "tool_use_id")
+    if event.tool == tools.SHELL:
+        event.launch = _launch_folder(event.transcript)
     if event.kind == events.CALL:
         return
     if event.tool == tools.SHELL:
@@ -65,6 +68,17 @@ def _read_call(event: Event, payload: dict[str, Any]) -> None:
         _read_ending(event)
     else:
         tools.read_output(event, text_at(payload, "tool_response"))
+
+
+def _launch_folder(transcript: str) -> str:
+    """Returns the folder that the first row names. That row ends with the whole system prompt, so it is not parsed."""
+    try:
+        with open(transcript, "rb") as file:
+            opening = file.readline(_OPENING_BYTES).decode("utf-8", "replace")
+    except (OSError, ValueError):
+        return ""
+    folder = opening.partition('"cwd":')[2].lstrip().partition('",')[0]
+    return text_at(decoded(f'{{"cwd":{folder}"}}'), "cwd")
 
 
 def _read_ending(event: Event) -> None:

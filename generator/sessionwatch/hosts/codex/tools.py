@@ -86,12 +86,22 @@ def _read_command(event: Event, arguments: dict[str, Any]) -> None:
         shell, line = words[0], words[-1]
     else:
         line = " ".join(map(_quoted, words))
-    calls.set_command(event, line, first_text(arguments, "workdir", "cwd"))
+    calls.set_command(event, line, _as_path(first_text(arguments, "workdir", "cwd")))
     program = shell.replace("\\", "/").rpartition("/")[2].lower()
     if program.startswith(("pwsh", "powershell")):
         event.syntax = events.POWERSHELL
     elif program.removesuffix(".exe").endswith("sh"):
         event.syntax = events.POSIX
+
+
+def _as_path(folder: str) -> str:
+    """Returns a folder that a transcript may give as a `file:` address."""
+    if not folder.startswith("file://"):
+        return folder
+    from urllib.parse import unquote
+
+    path = unquote(folder.removeprefix("file://"))
+    return path[1:] if path[2:3] == ":" else path
 
 
 def _quoted(word: str) -> str:

@@ -14,7 +14,7 @@ from sessionwatch.hosts import calls, live, reading, words
 from sessionwatch.hosts.codex import home, tools
 from sessionwatch.hosts.fields import decoded, joined_text, object_at, text_at, texts_in
 from sessionwatch.hosts.membership import Launch
-from sessionwatch.hosts.transcripts import files_under
+from sessionwatch.hosts.transcripts import COMPRESSED, files_under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +29,7 @@ _SKILL_OPENING = "<skill>\n<name>"
 
 def find() -> Iterator[str]:
     for name in ("sessions", "archived_sessions"):
-        yield from files_under(os.path.join(home(), name), ".jsonl")
+        yield from files_under(os.path.join(home(), name), ".jsonl", f".jsonl{COMPRESSED}")
 
 
 def launch(path: str) -> Launch:
@@ -61,6 +61,7 @@ class _Reader:
         self.ended: set[str] = set()  # waiting calls whose item has been given already
         self.turn = self.batch = self.moment = self.cwd = ""
         self.in_turn = False
+        self.moved_on = False  # the rows that open the file are behind us
 
     def events(self) -> Iterator[Event]:
         if self.transcript.offset:
@@ -68,8 +69,10 @@ class _Reader:
         for row in self.transcript.rows():
             kind, payload = row.get("type"), object_at(row, "payload")
             self.moment = text_at(row, "timestamp")
-            if kind == "session_meta" and not self.transcript.id:  # a fork repeats its parent's
+            if kind == "session_meta" and not self.transcript.id:
                 self._open(payload)
+            elif kind == "session_meta" and not self.moved_on:  # an older fork repeats those of its ancestors
+                self.transcript.origin = _first_ancestor(payload)
             elif kind == "event_msg":
                 yield from self._message(text_at(payload, "type"), payload)
             elif kind == "response_item":
@@ -78,10 +81,13 @@ class _Reader:
                 self.cwd = text_at(payload, "cwd") or self.cwd
             elif kind == "compacted" and self.transcript.is_live:
                 yield Event(events.START, timestamp=self.moment, compacted=True, continued=True)
+            self.moved_on = kind != "session_meta"
 
     def _open(self, meta: dict[str, Any]) -> None:
         self.transcript.is_side_chain = "subagent" in object_at(meta, "source")
         self.transcript.id = _session_id(meta) or self.transcript.id
+        if not self.transcript.is_side_chain:
+            self.transcript.origin = _first_ancestor(meta)
         self.transcript.cwd = self.cwd = text_at(meta, "cwd")
         self.transcript.branch = text_at(meta.get("git"), "branch")
 
@@ -190,6 +196,19 @@ def _session_id(meta: dict[str, Any]) -> str:
     """Returns the session's id or, for a subagent, its parent's."""
     spawn = object_at(object_at(meta.get("source"), "subagent"), "thread_spawn")
     return text_at(spawn, "parent_thread_id") or text_at(meta, "id")
+
+
+def _first_ancestor(meta: dict[str, Any]) -> str:
+    """Returns the id of the session that this one was forked from, through any number of forks, or else its own.
+
+    A fork does not copy its parent's rows, or gives them new times, so its first event cannot name its origin.
+    """
+    line = [text_at(meta, "id")]
+    while (parent := text_at(meta, "forked_from_id")) and parent not in line:
+        line.append(parent)
+        path = next((path for path in find() if path.endswith(f"{parent}.jsonl")), "")
+        meta = object_at(reading.first_row(path), "payload")
+    return line[-1]
 
 
 def _tool_name(request: dict[str, Any]) -> str:

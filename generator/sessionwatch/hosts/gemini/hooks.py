@@ -5,7 +5,7 @@ from __future__ import annotations
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import calls, payloads
-from sessionwatch.hosts.fields import object_at, objects_in, text_at
+from sessionwatch.hosts.fields import joined_text, object_at, objects_in, text_at
 from sessionwatch.hosts.gemini import tools
 
 TYPE_CHECKING = False
@@ -36,6 +36,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
         return _read_prompt(event, text_at(payload, "prompt"))
     if kind == events.STOP:
         event.text = text_at(payload, "prompt_response").strip()
+        event.late_part = _keep_last_reply
     return event
 
 
@@ -55,6 +56,13 @@ def _read_prompt(event: Event, sent: str) -> Event | None:
 
     event.text = own_words(sent)
     return None if sent and not event.text else event
+
+
+def _keep_last_reply(stop: Event) -> None:
+    """The payload joins all that the model said since the prompt. The transcript has each reply apart."""
+    reply = joined_text(calls.last_row(stop.transcript, '"type":"gemini"').get("content")).strip()
+    if reply and stop.text.endswith(reply):
+        stop.text = reply
 
 
 def _read_call(event: Event, payload: dict[str, Any]) -> None:
