@@ -90,9 +90,16 @@ class Codex(Agent):
     def write(self, path):
         return model_apis.call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n+x\n*** End Patch\n")
 
+    def replace(self, path, old, new):
+        patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+        return model_apis.call("apply_patch", patch)
+
     def skill(self, name):
         """Codex has no tool for it: the model reads the file."""
         return self.shell(f"cat .agents/skills/{name}/SKILL.md")
+
+    def fork(self, transcript):
+        self.cli("exec", "fork", transcript.stem[-36:], "Once more")
 
     def hooks(self):
         """What `/hooks` lists."""
@@ -140,8 +147,28 @@ class Copilot(Agent):
     def write(self, path):
         return model_apis.call("create", path=str(self.workspace.root / path), file_text="x")
 
+    def replace(self, path, old, new):
+        return model_apis.call("edit", path=str(self.workspace.root / path), old_str=old, new_str=new)
+
     def skill(self, name):
         return model_apis.call("skill", skill=name)
+
+    def fork(self, transcript):
+        """Send the request that `/fork` sends."""
+        request = {
+            "jsonrpc": "2.0",
+            "id": 1,
+            "method": "sessions.fork",
+            "params": {"sessionId": transcript.parent.name},
+        }
+        body = json.dumps(request).encode()
+        options = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "env": self.workspace.env}
+        with subprocess.Popen([self.program, "--headless", "--stdio"], cwd=self.workspace.root, **options) as server:
+            server.stdin.write(b"Content-Length: %d\r\n\r\n%s" % (len(body), body))
+            server.stdin.flush()
+            assert server.stdout.readline().startswith(b"Content-Length")
+            server.stdin.close()
+            server.terminate()
 
 
 class Gemini(Agent):
@@ -172,8 +199,14 @@ class Gemini(Agent):
     def write(self, path):
         return model_apis.call("write_file", file_path=path, content="x")
 
+    def replace(self, path, old, new):
+        return model_apis.call("replace", file_path=path, old_string=old, new_string=new, instruction="edit")
+
     def skill(self, name):
         return model_apis.call("activate_skill", name=name)
+
+    def fork(self, transcript):
+        self.session("Once more", args=["--session-file", transcript])
 
 
 @contextlib.contextmanager

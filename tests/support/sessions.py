@@ -33,11 +33,11 @@ class Session:
     def reply(self, text, **fields):
         return self._assistant({"type": "text", "text": text}, **fields)
 
-    def call(self, tool, arguments, output="ok", failed=False, **fields):
+    def call(self, tool, arguments, output="ok", failed=False, result_row=None, **fields):
         id = f"toolu_{uuid.uuid4().hex[:24]}"
         self._assistant({"type": "tool_use", "id": id, "name": tool, "input": arguments}, **fields)
         result = {"type": "tool_result", "tool_use_id": id, "content": output, "is_error": failed}
-        self.row("user", message={"role": "user", "content": [result]})
+        self.row("user", message={"role": "user", "content": [result]}, **(result_row or {}))
         return id
 
     def run(self, command, output="ok", exit_code=0, **fields):
