@@ -12,6 +12,7 @@ from pathlib import Path
 import peers
 from invented_sessions import write_sessions
 from measure import PYTHON, REPOSITORY, Case, Row, at_least, at_most, interleave
+from sessionwatch.core.startup import digest
 from sessionwatch.shell.signature import signature
 from support.sessions import Session
 from support.workspace import Workspace, hook_command
@@ -22,28 +23,10 @@ SUCCESS = {"hook_event_name": "PostToolUse", "tool_response": {"stdout": "ok lin
 
 
 def measure(scratch: Path, samples: int) -> Iterator[Row]:
-    def project(name: str) -> Workspace:
-        return Workspace(scratch / name)
-
-    floor = Case([PYTHON, "-I", "-S", "-c", "pass"], scratch, {"LANG": "C.UTF-8"}, lambda output: not output)
-    huge = {**SUCCESS, "tool_response": {"stdout": "a line of a very long log\n" * 200_000}}
-    failure = {"hook_event_name": "PostToolUseFailure", "error": ERROR}
-    targets = {
-        "Successful call, empty log": (_call(project("empty"), SUCCESS), 1.6),
-        "Successful call, 100,000 events logged": (_call(_with_events(project("full")), SUCCESS), 1.6),
-        "PreToolUse, 200 guards, none matching": (
-            _call(_with_guards(project("guards")), {"hook_event_name": "PreToolUse"}),
-            1.8,
-        ),
-        "Failure, 200 recalls, one matching": (
-            _call(_with_recalls(project("recalls")), failure, says="approved this fix"),
-            3.5,
-        ),
-        "5 MB response": (_call(project("huge"), huge), 5),
-        "Stop, one new line in 200 MB": (_stop(project("stop")), 4),
-    }
-    shimmed = _with_shim(project("shim"))
-    theirs = {"ai-engineering": _ai_engineering(project("peer")), "ECC": _ecc(project("ecc"))}
+    floor = floor_case(scratch)
+    targets = our_cases(scratch)
+    shimmed = _with_shim(Workspace(scratch / "shim"))
+    theirs = {"ai-engineering": _ai_engineering(Workspace(scratch / "peer")), "ECC": _ecc(Workspace(scratch / "ecc"))}
     interleave([floor, *(case for case, _ in targets.values()), *theirs.values(), *filter(None, [shimmed])], samples)
 
     yield Row("Floor: `python3 -I -S -c pass`", f"{floor.cpu * 1000:.1f} ms of CPU", "", None)
@@ -56,6 +39,39 @@ def measure(scratch: Path, samples: int) -> Iterator[Row]:
     ours = max(case.cpu for case, target in targets.values() if target == 1.6)
     yield at_least("ai-engineering 0.13.0, successful call, empty log", theirs["ai-engineering"].cpu / ours, 5, "ours")
     yield Row("ECC 2.0.0, successful call", f"{theirs['ECC'].cpu / ours:.2f} x ours", "", None)
+
+
+def floor_case(scratch: Path) -> Case:
+    return Case([PYTHON, "-I", "-S", "-c", "pass"], scratch, {"LANG": "C.UTF-8"}, lambda output: not output)
+
+
+def our_cases(scratch: Path) -> dict[str, tuple[Case, float]]:
+    """Return each row's case and its target."""
+
+    def project(name: str) -> Workspace:
+        return Workspace(scratch / name)
+
+    huge = {**SUCCESS, "tool_response": {"stdout": "a line of a very long log\n" * 200_000}}
+    failure = {"hook_event_name": "PostToolUseFailure", "error": ERROR}
+    before = {"hook_event_name": "PreToolUse"}
+    checked = _with_checks(project("checks"))
+    edit = _edit(checked, "src/part3/cart.ts")
+    return {
+        "Successful call, empty log": (_call(project("empty"), SUCCESS), 1.6),
+        "Successful call, 100,000 events logged": (_call(_with_events(project("full")), SUCCESS), 1.6),
+        "PreToolUse, 200 guards, none matching": (_call(_with_guards(project("guards")), before), 1.8),
+        "Failure, 200 recalls, one matching": (
+            _call(_with_recalls(project("recalls")), failure, says="approved this fix"),
+            3.5,
+        ),
+        "5 MB response": (_call(project("huge"), huge), 5),
+        "Stop, one new line in 200 MB": (_stop(project("stop")), 4),
+        "200 checks, before a command": (_call(checked, before), 2),
+        "200 checks, after a command that one waits for": (_remembered(checked, SUCCESS), 2),
+        "200 checks, before an edit": (_call(checked, {**before, **edit}), 2),
+        "200 checks, after an edit that one watches": (_remembered(checked, {**SUCCESS, **edit}), 2),
+        "200 checks, at `finish`, one holding": (_held_turn(checked), 3),
+    }
 
 
 def _payloads(project: Workspace, fields: dict[str, object]) -> tuple[Callable[[], bytes], list[str]]:
@@ -123,6 +139,61 @@ def _with_guards(project: Workspace) -> Workspace:
 def _with_recalls(project: Workspace) -> Workspace:
     errors = [ERROR.replace("cart", "m" + "".join(chr(97 + int(digit)) for digit in str(n))) for n in range(199)]
     return _approved(project, [{"as": "recall", "signatures": [signature(error)]} for error in [*errors, ERROR]])
+
+
+def _with_checks(project: Workspace) -> Workspace:
+    """Ten kinds of check, twenty of each, over all the moments. Each watches its own part of the project."""
+    lessons = []
+    for n in range(20):
+        part, tests = [f"src/part{n}/**"], [f"npm run test{n or ''}"]
+        checks = [
+            {"at": "finish", "if": {"changed": part}, "unless": {"passed": tests}, "then": "hold"},
+            {"at": "command", "match": ["git push"], "if": {"changed": part}, "unless": {"ran": tests}, "then": "hold"},
+            {"at": "command", "match": [f"tool{n} deploy"], "if": {"branch": ["main"]}, "then": "deny"},
+            {"at": "command", "match": ["npm run"], "if": {"text": [f"--flag{n}"]}, "then": "ask"},
+            {"at": "edit", "match": [f"src/part{n}/**/*.ts"], "if": {"text": ["console.log("]}, "then": "deny"},
+            {"at": "edit", "match": [f"*.gen{n}"], "unless": {"new": True}, "then": "hold"},
+            {"at": "skill", "match": [f"skill{n}"], "then": "remind"},
+            {"at": "tool", "match": [f"mcp__tracker{n}__*"], "unless": {"used": [f"*teams{n}"]}, "then": "hold"},
+            {"at": "prompt", "match": [f"topic {n}"], "then": "remind"},
+            {"at": "error", "match": [f"error E{n}"], "then": "remind"},
+        ]
+        for kind, check in enumerate(checks):
+            words = {"trigger": f"working on part {n}", "action": f"Follow the documented step {kind} for part {n}"}
+            lessons.append({**words, "status": "approved", "checks": [check]})
+    project.write(project.store, json.dumps({"corrections": lessons}))
+    project.cli("sync")
+    assert len(json.loads((project.observations / "checks.json").read_text())["checks"]) == 200
+    return project
+
+
+def _edit(project: Workspace, path: str) -> dict[str, object]:
+    change = {"file_path": str(project.root / path), "old_string": "a", "new_string": "const b = 1\n" * 20}
+    return {"tool_name": "Edit", "tool_input": change}
+
+
+def _memory(project: Workspace, session: str) -> Path:
+    return project.log.parent / "sessionwatch" / "memory" / f"{digest(session)}.json"
+
+
+def _remembered(project: Workspace, fields: dict[str, object]) -> Case:
+    payload, last = _payloads(project, fields)
+    return _ours(project, lambda output: not output and _memory(project, last[0]).stat().st_size > 0, payload)
+
+
+def _held_turn(project: Workspace) -> Case:
+    """Each call ends the turn of a new session, which has changed a watched file and has a transcript to read."""
+    project.hook("PostToolUse", session_id="edited", **_edit(project, "src/part3/cart.ts"))
+    edited = _memory(project, "edited").read_bytes()
+
+    def before() -> bytes:
+        session = Session(project)
+        session.correction()
+        _memory(project, session.id).write_bytes(edited)
+        where = {"cwd": str(project.root), "transcript_path": str(session.path)}
+        return json.dumps({"hook_event_name": "Stop", "session_id": session.id, **where}).encode()
+
+    return _ours(project, lambda output: "npm run test3" in output, before)
 
 
 def _with_shim(project: Workspace) -> Case | None:
