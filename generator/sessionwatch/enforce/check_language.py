@@ -82,24 +82,24 @@ def is_newer(check: object) -> bool:
 
 
 def is_usable(check: Any) -> bool:
-    """Say whether a stored check has a shape that we can act on. The hook asks this of each, so it is quick."""
-    if type(check) is not dict or not _KEYS.issuperset(check) or type(check.get("at")) is not str:
-        return False
-    if check.get("then") not in MOMENTS.get(check["at"], ()):
-        return False
-    for part, keys in _CONDITIONS:
-        if part in check and not _are_conditions(check[part], keys):
+    """Say whether a stored check has a shape that we can act on. The hook asks this of each, so it is one function."""
+    try:
+        if check["then"] not in MOMENTS[check["at"]] or not _KEYS.issuperset(check):
             return False
-    if check["at"] == FINISH:
-        return bool(check.get("if")) and "match" not in check
-    return are_texts(check.get("match"))
-
-
-def _are_conditions(conditions: object, keys: frozenset[str]) -> bool:
-    if type(conditions) is not dict or not keys.issuperset(conditions):
-        return False
-    for key, value in conditions.items():
-        is_right = value is True if key == "new" else are_texts(value)
-        if not is_right:
+        if check["at"] != FINISH:
+            lists = [check["match"]]
+        elif check["if"] and "match" not in check:
+            lists = []
+        else:
             return False
-    return True
+        for part, keys in _CONDITIONS:
+            if part not in check:
+                continue
+            for key, value in check[part].items():
+                if key not in keys or (key == "new" and value is not True):
+                    return False
+                if key != "new":
+                    lists.append(value)
+    except (AttributeError, KeyError, TypeError):
+        return False
+    return all(map(are_texts, lists))

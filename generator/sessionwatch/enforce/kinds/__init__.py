@@ -42,9 +42,8 @@ class Kind:
         """Say whether an entry has only keys that we know, each with a value of the right type."""
         types = cls.KEYS
         for key, value in entry.items():
-            if type(value) is not types.get(key):
-                return False
-            if type(value) is list and not are_texts(value):
+            wanted = types.get(key, ())
+            if not isinstance(value, wanted) or (wanted is list and not are_texts(value)):
                 return False
         return True
 
@@ -78,9 +77,9 @@ def kind_named(name: str) -> type[Kind]:
 
 def are_texts(value: object) -> bool:
     """Say whether `value` is a list of strings, none of them empty."""
-    if type(value) is not list:
+    if not isinstance(value, list):
         return False
     for item in value:  # noqa: SIM110, a generator costs three times as much
-        if type(item) is not str or not item:
+        if not isinstance(item, str) or not item:
             return False
     return True

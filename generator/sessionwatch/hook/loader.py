@@ -1,0 +1,97 @@
+"""Start a hook, with our own modules loaded straight from their cached bytecode.
+
+A call needs twenty to forty small modules. For each, Python's import system takes locks, builds a spec and searches
+folders, which costs more than the module itself and makes a quarter of the call. We know where our modules lie, so
+our `import` statements skip all that. Bytecode that is missing or stale is left to Python, which writes it anew.
+"""
+
+from __future__ import annotations
+
+import builtins
+import gc
+import marshal
+import os
+import sys
+from _frozen_importlib_external import MAGIC_NUMBER
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+    from types import CodeType, ModuleType
+
+_PACKAGE = __name__.partition(".")[0]
+_SOURCES = __file__[: -len(f"{__name__}.py")]  # the folder that holds the package, with its slash
+_MAX_BYTECODE_BYTES = 64 * 1024
+_READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
+
+
+def run() -> None:
+    """Run one hook call, and end the process."""
+    gc.disable()  # the process ends long before it has made much garbage
+    _import(f"{_PACKAGE}.hook.main", fromlist=("main",)).main()
+
+
+def _import(
+    name: str,
+    globals: Mapping[str, object] | None = None,
+    locals: Mapping[str, object] | None = None,
+    fromlist: Sequence[str] | None = (),
+    level: int = 0,
+) -> ModuleType:
+    """Do what `__import__` does. Only the modules that we load get this one in its place."""
+    if not fromlist or not name.startswith(_PACKAGE):
+        return builtins.__import__(name, globals, locals, fromlist, level)
+    module = sys.modules.get(name) or _load(name)
+    if "__path__" in vars(module):
+        for part in fromlist:
+            if not hasattr(module, part):
+                _load(f"{name}.{part}")
+    return module
+
+
+def _load(name: str) -> ModuleType:
+    parent_name, _, own_name = name.rpartition(".")
+    parent = sys.modules.get(parent_name) or _load(parent_name)
+    if name in sys.modules:  # its package has imported it
+        return sys.modules[name]
+    module = type(sys)(name)
+    folder = _SOURCES + parent_name.replace(".", os.sep)
+    code = _cached_code(module, folder, own_name)
+    if code is None:
+        module.__path__ = [f"{folder}{os.sep}{own_name}"]
+        code = _cached_code(module, module.__path__[0], "__init__")
+    if code is None:
+        return builtins.__import__(name, fromlist=("__name__",))
+    vars(module)["__builtins__"] = _BUILTINS
+    sys.modules[name] = module
+    try:
+        exec(code, vars(module))
+    except BaseException:
+        del sys.modules[name]
+        raise
+    setattr(parent, own_name, module)
+    return module
+
+
+def _cached_code(module: ModuleType, folder: str, name: str) -> CodeType | None:
+    """Return a source file's code if its bytecode is current, by the same test as Python's (PEP 552)."""
+    module.__file__ = f"{folder}{os.sep}{name}.py"
+    try:
+        source = os.stat(module.__file__)
+        descriptor = os.open(f"{folder}/__pycache__/{name}.{sys.implementation.cache_tag}.pyc", _READ)
+        data = os.read(descriptor, _MAX_BYTECODE_BYTES)
+        os.close(descriptor)
+        header = MAGIC_NUMBER + _field(0) + _field(int(source.st_mtime)) + _field(source.st_size)
+        if not data.startswith(header):
+            return None
+        code: CodeType = marshal.loads(data[len(header) :])
+    except (OSError, EOFError, ValueError):
+        return None
+    return code
+
+
+def _field(number: int) -> bytes:
+    return (number & 0xFFFFFFFF).to_bytes(4, "little")
+
+
+_BUILTINS = {**vars(builtins), "__import__": _import}
