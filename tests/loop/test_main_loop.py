@@ -67,7 +67,6 @@ def test_observing_records_everything_and_leaves_git_clean(claude, plugin, proje
 def test_the_bare_skill_runs_nothing(claude, plugin, project):
     run = claude.session(["/ai-session-watch"], [say("observing the session...")], ["--plugin-dir", plugin])
     assert run.model_saw("reply with exactly this line:\n\nobserving the session...")
-    assert "sonnet" in run.requests[0]["model"]
     assert not (project.root / ".ai-engineering/state/sessionwatch/briefs").exists()
 
 

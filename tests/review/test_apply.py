@@ -165,9 +165,9 @@ def test_a_stated_rule_is_offered_at_first_sight(project):
 @pytest.mark.parametrize(
     ("flags", "step"),
     [
-        (["--as", "skill"], "--as rule`"),
-        (["--as", "rule"], "--as guard --command PREFIX`"),
-        (["--command", "pip install", "--once"], "--as guard --command 'pip install'`"),
+        (["--as", "skill"], "--as skill --as rule`"),
+        (["--as", "rule"], "--as rule --as check --check CHECK`"),
+        (["--command", "pip install", "--once"], "--as guard --as check --check CHECK`"),
     ],
 )
 def test_an_approved_lesson_that_recurs_is_stepped_up_but_never_reworded(project, flags, step):

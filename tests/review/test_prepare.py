@@ -30,7 +30,8 @@ def fill_store(project, count, *more):
 
 def test_the_current_session_comes_first_then_the_newest(project):
     old, current, recent = (Session(project, days_ago=days) for days in (9, 5, 1))
-    expected = [session.correction() for session in (current, recent, old)]
+    texts = ("No, don't use pip here.", "No, never touch the lock file.", "No, that is wrong: tabs, not spaces.")
+    expected = [session.correction(text) for session, text in zip((current, recent, old), texts)]
     assert anchors(prepare(project, env={"CLAUDE_CODE_SESSION_ID": current.id})) == expected
 
 
@@ -113,7 +114,7 @@ def test_the_brief_holds_the_projects_context(project):
 
     assert prepare(project)["context"] == {
         "LESSONS.md": ["[Lock files] **Rule**: pip breaks the lock file"],
-        "AGENTS.md": ["- Prefer uv to pip."],
+        "AGENTS.md": ["Prefer uv to pip."],
         ".ai-engineering/CONSTITUTION.md": ["[Articles] The fallback constitution."],
         "active decisions": ["D-1: Python tooling is uv"],
         "manifest.yml": ["work_items.provider: github", "name: shop"],

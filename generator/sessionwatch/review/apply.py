@@ -9,22 +9,20 @@ from sessionwatch.core.config import Config, require_config
 from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.project import Project
 from sessionwatch.deliver import decisions
-from sessionwatch.deliver.plan import Request
+from sessionwatch.deliver.plan import automatic_request
 from sessionwatch.formats.dates import today
 from sessionwatch.formats.schemas import Violation
-from sessionwatch.history.baseline import record_baseline
 from sessionwatch.lessons.decay import archive_decayed
-from sessionwatch.lessons.delivery import GUARD, RULE
 from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library, open_library
 from sessionwatch.observe import retention, tallies
-from sessionwatch.observe.log_reader import read_history
 from sessionwatch.review.ledger import Ledger
 from sessionwatch.review.meta import write_checkpoint
 from sessionwatch.review.references import unknown_references
 from sessionwatch.review.summary import Summary, advise
+from sessionwatch.review.trials import try_deliveries
 from sessionwatch.review.upsert import Upsert
 from sessionwatch.review.verdicts import Verdicts
 from sessionwatch.trackers import file_work_items
@@ -35,7 +33,7 @@ MAX_WORK_ITEMS = 5  # an issue may be public, and a backlog large
 def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> Summary:
     config = require_config(project)
     with open_library(project) as library:
-        ledger = Ledger(project, verdicts.brief)
+        ledger = Ledger(library, verdicts.brief)
         faults = [*verdicts.violations(), *unknown_references(verdicts, ledger, library)]
         if faults:
             raise BadFileError(*map(verdicts.problem, sorted(faults, key=_verdict_number)))
@@ -44,12 +42,14 @@ def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> S
             upsert.enter(verdict)
         summary = _close(library, upsert)
         # Marks come last. A review that dies before them is offered again, and its evidence still counts once.
-        ledger.mark_reviewed(upsert.credits)
+        ledger.mark_reviewed()
         with _as_warning(summary):
             write_checkpoint(project, config)
         with _as_warning(summary):
-            tallies.keep(project, read_history(project).events)
+            tallies.keep_log(project)
             retention.prune(project)
+    with _as_warning(summary):  # outside the lock, since it reads the whole history
+        _try_suggestions(project, _lessons(library, upsert.suggested), summary)
     if config.auto_approve:
         _approve_new(project, summary)
     if work_items and summary.proposals:
@@ -63,35 +63,46 @@ def _verdict_number(fault: Violation) -> int:
 
 
 def _close(library: Library, upsert: Upsert) -> Summary:
-    """Evaluate the whole store, and save it."""
+    """Evaluates the whole store, and saves it."""
+    written = WrittenLessons(library.project)
     archived = archive_decayed(library, upsert.today)
-    proposed = evaluate(library.store, library.proposals, written := WrittenLessons(library.project))
+    proposed = evaluate(library.store, library.proposals, written)
     files = library.save()
-
-    def lessons(ids: list[str]) -> list[Lesson]:
-        return list({lesson.id: lesson for lesson in map(library.get, ids) if lesson}.values())
-
+    waiting = [lesson for lesson in library.store if lesson.is_waiting]
+    advice = {lesson.id: advise(lesson, written) for lesson in _lessons(library, upsert.recurred)}
     return Summary(
         extracted=upsert.extracted,
-        new=lessons(upsert.new),
-        updated=lessons(upsert.updated),
-        contradicted=lessons(upsert.contradicted),
+        new=_lessons(library, upsert.new),
+        updated=_lessons(library, upsert.updated),
+        contradicted=_lessons(library, upsert.contradicted),
         archived=archived,
         proposals=proposed,
-        advice=[line for lesson in lessons(upsert.recurred) if (line := advise(lesson, written))],
+        waiting=sorted(waiting, key=lambda lesson: -lesson.count),
+        advice={lesson_id: step for lesson_id, step in advice.items() if step},
         files=files,
-        warnings=upsert.warnings,
+        warnings=[*upsert.warnings, *written.warnings],
     )
 
 
+def _lessons(library: Library, ids: list[str]) -> list[Lesson]:
+    """Returns each once, since two ids may have been combined."""
+    return list({lesson.id: lesson for lesson in map(library.get, ids) if lesson}.values())
+
+
+def _try_suggestions(project: Project, lessons: list[Lesson], summary: Summary) -> None:
+    wanted = [(lesson, [lesson.suggestion]) for lesson in lessons if lesson.suggestion]
+    summary.trials = try_deliveries(project, wanted)
+
+
 def _approve_new(project: Project, summary: Summary) -> None:
-    """Never as a guard: nothing may stop a call unless a person chose that."""
     for lesson in summary.new:
-        is_guard = lesson.suggestion is not None and lesson.suggestion.form == GUARD
+        request = automatic_request(lesson)
+        if request is None:
+            continue
         with _as_warning(summary):
-            decision = decisions.approve(project, lesson.id, Request(forms=(RULE,) if is_guard else ()))
-            record_baseline(project, decision.lesson)
+            decision = decisions.approve(project, lesson.id, request)
             summary.approved.append(decision.lesson)
+            summary.waiting = [other for other in summary.waiting if other.id != lesson.id]
             summary.files += [path for path in decision.written if path not in summary.files]
             summary.warnings += decision.warnings
 

@@ -1,8 +1,8 @@
-"""Which sessions and candidates are still to be reviewed, and in what order."""
+"""Which sessions, moments and groups are still to be reviewed, and in what order."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,10 +10,10 @@ from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
+from sessionwatch.history.groups import Group
 from sessionwatch.history.scan import Session, scan
-from sessionwatch.history.sessions import current_sessions, named_sessions, past_sessions
-from sessionwatch.lessons.library import Library
-from sessionwatch.observe.reviews import load_reviews
+from sessionwatch.history.sessions import Progress, current_sessions, named_sessions, past_sessions
+from sessionwatch.review.marks import Marks
 
 
 @dataclass
@@ -22,18 +22,14 @@ class Pending:
 
     id: str
     files: list[Session] = field(default_factory=list)
-    candidates: list[Candidate] = field(default_factory=list)  # best first
+    moments: list[Candidate] = field(default_factory=list)  # in the order of events
+    ended: str = ""
     is_current: bool = False
     is_named: bool = False
-    judged: dict[str, list[str]] = field(default_factory=dict)  # reviewed anchors, with the lessons they counted for
 
     @property
     def main_file(self) -> Session:
         return min(self.files, key=lambda file: file.is_side_chain, default=Session(self.id, "", ""))
-
-    @property
-    def ended(self) -> str:
-        return max([file.ended for file in self.files] + [item.timestamp for item in self.candidates], default="")
 
     @property
     def is_asked_for(self) -> bool:
@@ -43,45 +39,55 @@ class Pending:
 class Backlog:
     """The transcripts are read once; what is still pending is worked out anew after each review."""
 
-    def __init__(
-        self, project: Project, config: Config, named: Sequence[Path], on_progress: Callable[[int, int], None] | None
-    ) -> None:
+    def __init__(self, project: Project, config: Config, named: Sequence[Path], on_progress: Progress | None) -> None:
         self.project = project
         transcripts = named_sessions(named) if named else past_sessions(project)
         # Oldest first, so that what a fork shares with its parent goes to the parent.
-        found = scan(project, transcripts[::-1], config, on_progress, use_history=not named)
-        current = current_sessions()
-        sessions: dict[str, Pending] = {}
-        for file in found.sessions:
-            sessions.setdefault(file.id, Pending(file.id, is_named=bool(named))).files.append(file)
-        for candidate in found.candidates:
-            sessions.setdefault(candidate.session, Pending(candidate.session)).candidates.append(candidate)
-        for session in current if not named else ():  # its transcript may lag behind, but the model has seen it all
-            sessions.setdefault(session, Pending(session)).is_current = True
-        self.sessions = sorted(sessions.values(), key=lambda item: (item.is_current, item.ended), reverse=True)
+        found = scan(project, transcripts[::-1], config, on_progress, use_history=not named, keep_index=not named)
+        moments = list(found.candidates)
+        if _wants_every_prompt(config):
+            moments += found.prompts
+        self.candidates = {candidate.anchor for candidate in found.candidates}
+        self.groups = found.groups
+        self.sessions = _by_session(found.sessions, moments, is_named=bool(named))
+        self._offered = {moment.anchor for moment in moments}
+        self._group_of = {member.anchor: group for group in found.groups for member in group.members}
 
-    def pending(self, library: Library) -> list[Pending]:
-        """The current session, then the others, newest first. A named one keeps its judged candidates, at the end."""
-        reviews = load_reviews(self.project)
-        reached = {
-            key
-            for lesson in library
-            for sighting in (*lesson.evidence, *lesson.contradictions)
-            for key in (sighting.session, *sighting.anchors)
-        }
-        # Evidence that is not in this checkout's store, as from a discarded branch, was lost: judge it again.
-        judged = {
-            anchor: lessons
-            for session, review in reviews.items()
-            for anchor, lessons in review.anchors.items()
-            if not lessons or ((anchor in reached or session in reached) and all(map(library.get, lessons)))
-        }
+    def group_of(self, moment: Candidate) -> Group | None:
+        return self._group_of.get(moment.anchor)
+
+    def pending(self, marks: Marks) -> list[Pending]:
+        """Returns the current session, then the others, newest first, each with the moments that nobody has judged."""
         pending = []
-        for session in self.sessions:
-            done = {item.anchor: judged[key] for item in session.candidates if (key := digest(item.anchor)) in judged}
-            candidates = [item for item in session.candidates if item.anchor not in done]
-            candidates += [item for item in session.candidates if item.anchor in done and session.is_named]
-            was_reviewed = digest(session.id) in reviews
-            if candidates or session.is_asked_for or not was_reviewed:
-                pending.append(replace(session, candidates=candidates, judged=done))
-        return pending
+        for session in self.sessions.values():
+            moments = [moment for moment in session.moments if digest(moment.anchor) not in marks.alone]
+            reviewed_until = marks.reviewed_until.get(digest(session.id))
+            if moments or session.is_asked_for or reviewed_until is None or reviewed_until < session.ended:
+                pending.append(replace(session, moments=moments))
+        return sorted(pending, key=lambda session: (session.is_current, session.ended), reverse=True)
+
+    def new_members(self, group: Group, marks: Marks) -> list[Candidate]:
+        """Returns the members that make it worth showing a group, or showing it again."""
+        offered = (member for member in group.members if member.anchor in self._offered)
+        return [member for member in offered if not marks.is_counted(digest(member.anchor))]
+
+
+def _wants_every_prompt(config: Config) -> bool:
+    kinds = {"user_corrections", "project_specific"}
+    return config.extraction_threshold != "high" and not kinds.isdisjoint(config.patterns_to_detect)
+
+
+def _by_session(files: list[Session], moments: list[Candidate], *, is_named: bool) -> dict[str, Pending]:
+    sessions: dict[str, Pending] = {}
+    for file in files:
+        session = sessions.setdefault(file.id, Pending(file.id, is_named=is_named))
+        session.files.append(file)
+        session.ended = max(session.ended, file.ended)
+    for moment in sorted(moments, key=lambda moment: moment.timestamp):
+        session = sessions.setdefault(moment.session, Pending(moment.session))
+        session.moments.append(moment)
+        session.ended = max(session.ended, moment.timestamp)
+    if not is_named:
+        for current in current_sessions():  # its transcript may lag behind, but the model has seen it all
+            sessions.setdefault(current, Pending(current)).is_current = True
+    return sessions

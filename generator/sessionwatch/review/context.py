@@ -1,9 +1,10 @@
-"""What the project already says, cut down to what bears on the candidates. These files are only ever read."""
+"""What the project already says, cut down to what bears on a brief's moments. These files are only ever read."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,14 +12,19 @@ from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import excerpt
-from sessionwatch.core.text import read_text
+from sessionwatch.core.text import read_lossy, read_text
 from sessionwatch.formats.dates import parse_day, today
-from sessionwatch.lessons.lessons_md import Section, WrittenLessons, first_file, sections
-from sessionwatch.lessons.matching import Index
+from sessionwatch.formats.markdown import Section, read_markdown, sections
+from sessionwatch.lessons.lessons_md import WrittenLessons, first_file
+from sessionwatch.lessons.matching import Index, terms
+from sessionwatch.review.rows import size
+from sessionwatch.review.written_rules import written_passages
 from sessionwatch.trackers import read_manifest
 
-PASSAGE_CHARS = 260
-MOST_PASSAGES = 5
+PASSAGE_CHARS = 240
+
+_MOST_ARTICLES = 5
+_MOST_SETTINGS = 12
 _TARGETS = (
     ".claude/skills/{}/SKILL.md",
     "skills/{}/SKILL.md",
@@ -28,75 +34,135 @@ _TARGETS = (
 )
 _MIRRORS = (".github/skills/{}/SKILL.md", ".github/agents/{}.agent.md", ".agents/skills/{}/SKILL.md")
 
+_Passages = list[tuple[str, str]]  # each with the name of its source
 
-def project_context(
-    project: Project, subjects: list[str], skills: Collection[str]
-) -> tuple[dict[str, list[str]], list[str]]:
-    """Passages by their source, most relevant first, and a warning for each file that could not be read."""
-    readers: list[Callable[[], dict[str, list[str]]]] = [
-        lambda: _lessons(project, subjects),
-        lambda: _instructions(project, subjects, "CLAUDE.md", ".claude/CLAUDE.md"),
-        lambda: _instructions(project, subjects, "AGENTS.md"),
-        lambda: _constitution(project, subjects),
-        lambda: _decisions(project, subjects),
-        lambda: {"manifest.yml": list(_settings(read_manifest(project)))[:12]},
-        lambda: {"targets": [f"{name}: {path}" for name in skills if (path := canonical_path(project, name))]},
-    ]
-    context: dict[str, list[str]] = {}
-    warnings = []
-    for read in readers:
+
+class ProjectContext:
+    """Reads the files once. One that cannot be read gets a warning, and the brief does without it."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.warnings: list[str] = []
+        self._lessons = self._read(self._written_lessons)
+        self._instructions = self._read(self._instruction_passages)
+        self._constitution = self._read(self._articles)
+        self._decisions = self._read(self._active_decisions)
+        self._settings = self._read(self._manifest_settings)
+
+    def bearing_on(self, subjects: list[str], skills: list[str], room: int) -> dict[str, list[str]]:
+        """Returns passages by their source, most relevant first. A constitution bears on everything."""
+        paths = {skill: canonical_path(self.project, skill) for skill in skills}
+        chosen = [
+            *_most_relevant(self._lessons, subjects, least_shared=1),
+            *_most_relevant(self._instructions, subjects, least_shared=2),
+            *_most_relevant(self._constitution, subjects, least_shared=1),
+            *self._constitution[:_MOST_ARTICLES],
+            *_most_relevant(self._decisions, subjects, least_shared=1),
+            *self._settings,
+            *(("targets", f"{skill}: {path}") for skill, path in paths.items() if path),
+        ]
+        context: dict[str, list[str]] = {}
+        for source, text in dict.fromkeys(chosen):
+            passages = context.setdefault(excerpt(source, 200), [])
+            if size(passages) < room:
+                passages.append(excerpt(text, PASSAGE_CHARS))
+        return _fitted(context, room)
+
+    def _read(self, reader: Callable[[], _Passages]) -> _Passages:
         try:
-            context |= {
-                name: [excerpt(text, PASSAGE_CHARS) for text in texts] for name, texts in read().items() if texts
-            }
+            return reader()
         except BadFileError as error:
-            warnings.append(excerpt(str(error.problems[0]), 400))
-    return context, warnings
+            self._warn(str(error.problems[0]))
+            return []
+
+    def _warn(self, warning: str) -> None:
+        self.warnings.append(excerpt(warning, 400))
+
+    def _written_lessons(self) -> _Passages:
+        return _headed("LESSONS.md", WrittenLessons(self.project).sections)
+
+    def _instruction_passages(self) -> _Passages:
+        return [(passage.file, passage.text) for passage in written_passages(self.project, self._warn)]
+
+    def _articles(self) -> _Passages:
+        path = first_file(self.project, "CONSTITUTION.md", ".ai-engineering/CONSTITUTION.md")
+        if not path:
+            return []
+        return _headed(self.project.relative(path), sections(read_markdown(path, self._warn)))
+
+    def _active_decisions(self) -> _Passages:
+        path = Path(self.project.folder, "state", "decision-store.json")
+        passages = []
+        for decision in reversed(_decisions(parse_json(read_text(path), path))):
+            parts = [decision.get(key) for key in ("id", "title", "decision", "description", "context")]
+            if _is_active(decision):
+                passages.append(("active decisions", ": ".join(str(part) for part in parts if part)))
+        return passages
+
+    def _manifest_settings(self) -> _Passages:
+        return [("manifest.yml", line) for line in _settings(read_manifest(self.project))][:_MOST_SETTINGS]
 
 
 def canonical_path(project: Project, skill: str) -> str:
-    """The file to change for a skill or agent: its source, never a mirror of it."""
+    """Returns the file to change for a skill or agent: its source, never a mirror of it."""
     name = skill.rpartition(":")[2]
     if not re.fullmatch(r"\w[\w.-]*", name):
         return ""
     for place in (*_TARGETS, *_MIRRORS):
         path = Path(project.root, place.format(name))
         if path.is_file():
-            source = re.search(r"""^\s*canonical_source: *["']?([\w./-]+)""", read_text(path, guess=True), re.MULTILINE)
+            source = re.search(r"""^\s*canonical_source: *["']?([\w./-]+)""", read_lossy(path), re.MULTILINE)
             return source[1] if source else place.format(name)
     return ""
 
 
-def _lessons(project: Project, subjects: list[str]) -> dict[str, list[str]]:
-    return {"LESSONS.md": _most_relevant(_passages(WrittenLessons(project).sections), subjects, pad=True)}
+def _most_relevant(passages: _Passages, subjects: list[str], *, least_shared: int) -> _Passages:
+    """Returns the passages that share enough words with some subject. In a long one, a word or two is chance."""
+    index = Index((passage, passage[1][: 4 * PASSAGE_CHARS]) for passage in passages)
+    scores: Counter[tuple[str, str]] = Counter()
+    for subject in subjects:
+        words = _telling(subject)
+        for passage in index.nearest(subject, 2):
+            own = _telling(passage[1][: 4 * PASSAGE_CHARS])
+            shared = len(words & own)
+            if shared >= least_shared and 6 * shared >= least_shared * min(len(words), len(own)):
+                scores[passage] += shared
+    return [passage for passage, _ in scores.most_common()]
 
 
-def _constitution(project: Project, subjects: list[str]) -> dict[str, list[str]]:
-    path = first_file(project, "CONSTITUTION.md", ".ai-engineering/CONSTITUTION.md")
-    passages = _passages(sections(read_text(path, guess=True))) if path else []
-    return {project.relative(path): _most_relevant(passages, subjects, pad=True)}
+def _telling(text: str) -> set[str]:
+    return set(terms(text)) - {"not"}
 
 
-def _instructions(project: Project, subjects: list[str], *places: str) -> dict[str, list[str]]:
-    path = first_file(project, *places)
-    found = sections(read_text(path, guess=True)) if path else []
-    lines = [
-        line for section in found for line in re.split(r"\n\n|\n(?=\s*(?:[-*|]|\d+\.) )", section.body) if line.strip()
-    ]
-    return {project.relative(path): _most_relevant(lines, subjects, pad=False)}
+def _fitted(context: dict[str, list[str]], room: int) -> dict[str, list[str]]:
+    """Returns what is left once the longest source has given up its last passage, again and again, until all fit."""
+    while context and size(context) > room:
+        longest = max(context, key=lambda source: size(context[source]))
+        del context[longest][-1:]
+        if not context[longest]:
+            del context[longest]
+    return context
 
 
-def _decisions(project: Project, subjects: list[str]) -> dict[str, list[str]]:
-    path = Path(project.folder, "state", "decision-store.json")
-    document = parse_json(read_text(path, guess=True), path)
-    lists = [document.get(key) for key in ("active_decisions", "decisions")] if isinstance(document, dict) else []
-    items = [item for found in lists if isinstance(found, list) for item in found if isinstance(item, dict)]
-    active = [
-        ": ".join(str(item[key]) for key in ("id", "title", "decision", "description", "context") if item.get(key))
-        for item in reversed({str(item.get("id") or item): item for item in items}.values())
-        if _is_active(item)
-    ]
-    return {"active decisions": _most_relevant(active, subjects, pad=True)}
+def _headed(source: str, found: list[Section]) -> _Passages:
+    """Returns a passage for each section. A line that states its rule goes first, so that it survives being cut."""
+    passages = []
+    for heading, body in found:
+        lines = sorted(body.split("\n"), key=lambda line: not line.startswith("**Rule"))
+        if body:
+            passages.append((source, f"[{heading}] " + "\n".join(lines)))
+    return passages
+
+
+def _decisions(document: object) -> list[dict[str, Any]]:
+    if not isinstance(document, dict):
+        return []
+    by_id: dict[str, dict[str, Any]] = {}
+    for key in ("active_decisions", "decisions"):
+        listed = document.get(key)
+        if isinstance(listed, list):
+            by_id |= {str(item.get("id") or item): item for item in listed if isinstance(item, dict)}
+    return list(by_id.values())
 
 
 def _is_active(decision: dict[str, Any]) -> bool:
@@ -105,24 +171,12 @@ def _is_active(decision: dict[str, Any]) -> bool:
 
 
 def _settings(manifest: dict[str, Any], prefix: str = "") -> Iterator[str]:
-    """The manifest's plain values, from its top two levels; the tracker first."""
+    """Yields the manifest's plain values, from its top two levels; the tracker first."""
     for key, value in sorted(manifest.items(), key=lambda item: item[0] != "work_items"):
         if isinstance(value, dict):
-            yield from () if prefix else _settings(value, f"{key}.")
+            if not prefix:
+                yield from _settings(value, f"{key}.")
+        elif isinstance(value, list) and value:
+            yield f"{prefix}{key}: {', '.join(map(str, value[:8]))}"
         elif value:
-            yield f"{prefix}{key}: {', '.join(map(str, value[:8])) if isinstance(value, list) else value}"
-
-
-def _passages(found: list[Section]) -> list[str]:
-    """Where a section has a line that states its rule, that goes first, so that it survives being cut short."""
-    return [
-        f"[{heading}] " + "\n".join(sorted(body.split("\n"), key=lambda line: not line.startswith("**Rule")))
-        for heading, body in found
-        if body
-    ]
-
-
-def _most_relevant(passages: list[str], subjects: list[str], *, pad: bool) -> list[str]:
-    index = Index((passage, passage) for passage in passages)
-    ranked = index.nearest_to_any(subjects, MOST_PASSAGES)
-    return list(dict.fromkeys(ranked + (passages if pad else [])))[:MOST_PASSAGES]
+            yield f"{prefix}{key}: {value}"

@@ -1,19 +1,18 @@
-"""Turn the anchors that verdicts cite into sightings, and mark what an answer has reviewed."""
+"""Turn the anchors that verdicts cite into sightings and rules, and mark what an answer has reviewed."""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sessionwatch.core import events
-from sessionwatch.core.project import Project
-from sessionwatch.core.startup import digest
-from sessionwatch.formats.dates import parse_day, today
+from sessionwatch.core import local_state
 from sessionwatch.lessons.evidence import Sighting
-from sessionwatch.observe.log import safe_name
+from sessionwatch.lessons.library import Library
 from sessionwatch.observe.reviews import load_review, save_review
-from sessionwatch.review.backlog import Pending
-from sessionwatch.review.notes import Note, Seen, Span, load_notes, reviewer, save_notes
+from sessionwatch.review.audited import Judgement, save_judgements
+from sessionwatch.review.marks import GROUPED, Credits, Marks, load_grouped
+from sessionwatch.review.notes import Note, RuleSource, Seen, find_key, load_notes, reviewer
 
 
 class Cited(NamedTuple):
@@ -21,6 +20,7 @@ class Cited(NamedTuple):
 
     hash: str
     seen: Seen
+    by_group: bool = False
 
     @property
     def sighting(self) -> Sighting:
@@ -28,73 +28,104 @@ class Cited(NamedTuple):
         return Sighting(self.seen.session, self.seen.date, frozenset(anchors))
 
 
-def record_brief(project: Project, brief_id: str, sessions: Iterable[Pending]) -> None:
-    note = Note({})
-    for session in sessions:
-        key, file = digest(session.id), session.main_file
-        origin = digest(file.origin) if file.origin and not file.is_side_chain else ""
-        programs = sorted({program for file in session.files for program in file.programs})
-        note.sessions[key] = Span(_moment(file.started or session.ended), _moment(session.ended), programs)
-        note.anchors[key] = Seen(key, origin, _day(session.ended))
-        for item in session.candidates:
-            seen = Seen(key, origin, _day(item.timestamp), _skill(item.skill), item.signature, item.programs)
-            note.anchors[digest(item.anchor)] = seen
-    save_notes(project, [(brief_id, note)])
-
-
 class Ledger:
-    def __init__(self, project: Project, brief_id: str) -> None:
-        self.project = project
-        self.brief_id = brief_id
-        self.notes = load_notes(project)
+    """The briefs that this machine has made, for the time of one answer."""
+
+    def __init__(self, library: Library, brief_id: str) -> None:
+        self.project = library.project
+        self.notes = load_notes(self.project)
+        self.credits: dict[Cited, list[str]] = {}
+        self.judgements: dict[str, Judgement] = {}
+        self._marks = Marks(library)
+        self._named = self.notes.get(brief_id)
+        self._cited: dict[str, Note] = {}
+        ours = reviewer()
+        self._likeliest_first = sorted(
+            self.notes.values(), key=lambda note: (note is not self._named, note.is_preview, note.reviewer != ours)
+        )
 
     def knows(self, anchor: str) -> bool:
-        return bool(self.moments(anchor))
+        return self._find(anchor) is not None
 
-    def moments(self, anchor: str) -> list[Cited]:
-        key = digest(anchor)
-        for note in self.notes.values():
-            if key in note.anchors:
-                return [Cited(key, note.anchors[key])]
-        return []
+    def moments(self, anchors: Iterable[str]) -> list[Cited]:
+        """Returns the moments that these anchors name. A group gives one for each of its sessions and errors."""
+        moments = []
+        for key, note in filter(None, map(self._find, anchors)):
+            self._cited[key] = note
+            if key in note.groups:
+                moments += _one_for_each_session(note, key)
+            elif key not in note.rules:
+                moments.append(Cited(key, note.anchors.get(key) or note.members[key]))
+        return moments
 
-    def mark_reviewed(self, credits: dict[Cited, list[str]]) -> None:
-        """Marks all of the brief that was answered. `credits` holds every cited moment, with the lessons it is for."""
-        marks: dict[str, dict[str, list[str]]] = {}
-        spans: dict[str, Span] = {}
-        for note in self._answered({cited.hash for cited in credits}):
-            spans = note.sessions | spans
+    def rules(self, anchors: Iterable[str]) -> dict[str, RuleSource]:
+        found = filter(None, map(self._find, anchors))
+        return {key: note.rules[key] for key, note in found if key in note.rules}
+
+    def mark_reviewed(self) -> None:
+        """Marks all of the brief that was answered, and notes which lessons each cited moment counted for."""
+        answered = self._answered()
+        self._mark_sessions(answered)
+        self._mark_members(answered)
+        shown = [key for note in answered for key in note.rules]
+        if shown or self.judgements:
+            save_judgements(self.project, shown, self.judgements)
+
+    def _find(self, anchor: str) -> tuple[str, Note] | None:
+        for note in self._likeliest_first:
+            if key := find_key(note, anchor.strip()):
+                return key, note
+        return None
+
+    def _answered(self) -> list[Note]:
+        """Returns the brief that the verdicts name, or else the newest that holds all that they cite."""
+        if self._named:
+            return [self._named]
+        for note in self._likeliest_first:
+            if (self._cited or not note.is_preview) and note.names().issuperset(self._cited):
+                return [note]
+        return list({id(note): note for note in self._cited.values()}.values())
+
+    def _mark_sessions(self, answered: list[Note]) -> None:
+        by_session: defaultdict[str, Credits] = defaultdict(dict)
+        for note in answered:
             for key, seen in note.anchors.items():
-                marks.setdefault(seen.session, {})[key] = []
-        for cited, lessons in credits.items():
-            marks.setdefault(cited.seen.session, {})[cited.hash] = lessons
-        for session, anchors in marks.items():
+                by_session[seen.session][key] = self._marks.alone.get(key, [])
+        for cited, lessons in self.credits.items():
+            if not cited.by_group and cited.hash in self._cited[cited.hash].anchors:
+                by_session[cited.seen.session][cited.hash] = _both(self._marks.alone.get(cited.hash, []), lessons)
+        for session, anchors in by_session.items():
             review = load_review(self.project, session)
             review.count += 1
             review.anchors |= anchors
-            if span := spans.get(session):
-                review.started, review.ended, review.programs = span.started, span.ended, span.programs
+            for span in filter(None, (note.sessions.get(session) for note in answered)):
+                review.started = span.started
+                review.ended = max(review.ended, span.ended)
+                review.programs = span.programs
             save_review(self.project, session, review)
 
-    def _answered(self, cited: set[str]) -> list[Note]:
-        """Returns the brief that the verdicts name, or else the newest that holds them, this session's first."""
-        if self.brief_id:
-            return [self.notes[self.brief_id]]
-        ours = reviewer()
-        notes = sorted(self.notes.values(), key=lambda note: note.reviewer != ours)
-        for note in notes:
-            if cited <= note.anchors.keys():
-                return [note]
-        return [next(note for note in notes if key in note.anchors) for key in cited]
+    def _mark_members(self, answered: list[Note]) -> None:
+        members = {key: seen for note in answered for key, seen in note.members.items()}
+        credits: defaultdict[str, list[str]] = defaultdict(list)
+        for cited, lessons in self.credits.items():
+            if cited.by_group or cited.hash in self._cited[cited.hash].members:
+                members[cited.hash] = cited.seen
+                credits[cited.hash] += lessons
+        if not members:
+            return
+        grouped = load_grouped(self.project)
+        for key, seen in members.items():
+            grouped.setdefault(seen.session, {})[key] = _both(self._marks.grouped.get(key, []), credits[key])
+        local_state.save(self.project, GROUPED, grouped)
 
 
-def _skill(name: str) -> str:
-    return name if safe_name(name) == name else ""
+def _one_for_each_session(note: Note, group: str) -> list[Cited]:
+    first: dict[tuple[str, str], Cited] = {}
+    for key in note.groups[group]:
+        if seen := note.members.get(key):
+            first.setdefault((seen.session, seen.signature), Cited(key, seen, by_group=True))
+    return list(first.values())
 
 
-def _day(timestamp: str) -> str:
-    return str(min(parse_day(timestamp) or today(), today()))
-
-
-def _moment(timestamp: str) -> str:
-    return timestamp[:32] if parse_day(timestamp) else events.timestamp()
+def _both(earlier: list[str], later: list[str]) -> list[str]:
+    return list(dict.fromkeys([*earlier, *later]))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterable
 
 import msgspec
@@ -14,6 +15,9 @@ from sessionwatch.core.startup import digest
 from sessionwatch.history.sessions import current_sessions
 
 MAX_NOTES = 200  # a count and not an age, so that a wrong clock cannot expire an open brief
+
+_LEAST_DIGITS = 6
+_SHORT_NAME = re.compile(rf"[mg][0-9a-f]{{{_LEAST_DIGITS},12}}")
 
 
 class Seen(msgspec.Struct, array_like=True, frozen=True):
@@ -35,14 +39,56 @@ class Span(msgspec.Struct):
     programs: list[str]
 
 
+class RuleSource(msgspec.Struct, frozen=True):
+    """Where a rule is written, and the hash of its words."""
+
+    file: str
+    digest: str
+
+
 class Note(msgspec.Struct):
     """Every key of these mappings is the hash of an anchor or of a session's id."""
 
     anchors: dict[str, Seen]  # answering the brief marks these as reviewed
     sessions: dict[str, Span] = {}
+    groups: dict[str, list[str]] = {}  # each with its members
+    members: dict[str, Seen] = {}  # of those groups, from any session
+    rules: dict[str, RuleSource] = {}
+    is_preview: bool = False  # from a dry run: only verdicts that name it or cite it can answer it
     number: int = 0  # higher in a later brief
     made: str = ""
     reviewer: list[str] = msgspec.field(name="for", default_factory=list)
+
+    def names(self) -> set[str]:
+        """Returns the hash of everything that a verdict can cite."""
+        return {*self.anchors, *self.groups, *self.members, *self.rules}
+
+
+class ShortNames:
+    """The anchors as a brief's text spells them: a letter, and enough of the hash to be unique in that brief."""
+
+    def __init__(self, note: Note) -> None:
+        keys = note.names()
+        self.length = _LEAST_DIGITS
+        while len({key[: self.length] for key in keys}) < len(keys):
+            self.length += 1
+
+    def moment(self, anchor: str) -> str:
+        return "m" + digest(anchor, self.length)
+
+    def group(self, anchor: str) -> str:
+        return "g" + digest(anchor, self.length)
+
+
+def find_key(note: Note, name: str) -> str:
+    """Returns the hash that an anchor, whole or short, has in this note, or "" if it has none."""
+    key = digest(name)
+    if key in note.anchors or key in note.groups or key in note.members or key in note.rules:
+        return key
+    if not _SHORT_NAME.fullmatch(name):
+        return ""
+    keys = [key for key in note.names() if key.startswith(name[1:])]
+    return keys[0] if len(keys) == 1 else ""
 
 
 def load_notes(project: Project) -> dict[str, Note]:
@@ -62,11 +108,21 @@ def save_notes(project: Project, notes: Iterable[tuple[str, Note]]) -> None:
     number = max((note.number for note in older.values()), default=0)
     for brief_id, note in notes:
         number += 1
-        dated = msgspec.structs.replace(note, number=number, made=events.timestamp(), reviewer=reviewer())
+        dated = msgspec.structs.replace(note, number=number)
+        if not note.is_preview:
+            dated.made = events.timestamp()
+            dated.reviewer = reviewer()
         local_state.save(project, _name(brief_id), msgspec.to_builtins(dated))
         older.pop(brief_id, None)
     for brief_id in list(older)[MAX_NOTES:]:
         remove(os.path.join(project.private, _name(brief_id)))
+
+
+def save_previews(project: Project, notes: Iterable[tuple[str, Note]]) -> None:
+    """Saves the notes of a dry run. A brief that was really prepared keeps its own."""
+    prepared = {brief_id for brief_id, note in load_notes(project).items() if not note.is_preview}
+    previews = [(brief_id, note) for brief_id, note in notes if brief_id not in prepared]
+    save_notes(project, [(brief_id, msgspec.structs.replace(note, is_preview=True)) for brief_id, note in previews])
 
 
 def reviewer() -> list[str]:

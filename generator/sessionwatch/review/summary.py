@@ -1,4 +1,4 @@
-"""What a review did, for people and for scripts."""
+"""What a review did, and what a person might do next."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sessionwatch.core.candidates import FAMILIES
-from sessionwatch.lessons.delivery import GUARD, RECALL, RULE, Delivery
+from sessionwatch.deliver.ladder import step_up
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
+from sessionwatch.review.trials import Trial
 
 
 @dataclass
@@ -21,89 +22,98 @@ class Summary:
     archived: list[Lesson] = field(default_factory=list)
     approved: list[Lesson] = field(default_factory=list)
     proposals: list[Lesson] = field(default_factory=list)
+    waiting: list[Lesson] = field(default_factory=list)  # in the whole store, most sessions first
+    trials: list[Trial] = field(default_factory=list)  # of the checks and guards that this review suggested
     work_items: list[dict[str, Any]] = field(default_factory=list)
-    advice: list[tuple[str, str]] = field(default_factory=list)  # a lesson's id, and the next step for it
+    advice: dict[str, str] = field(default_factory=dict)  # the next step for a lesson, by its id
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def include(self, later: Summary) -> None:
-        """Add a later review's results, as if the two had been one."""
+        """Adds a later review's results, as if the two had been one."""
         newest = {lesson.id: lesson for lesson in later.updated}
-        for name, value in vars(later).items():
-            setattr(self, name, getattr(self, name) + value)
-        self.new = [newest.get(lesson.id, lesson) for lesson in self.new]
-        new = {lesson.id for lesson in self.new}
-        self.updated = list({lesson.id: lesson for lesson in self.updated if lesson.id not in new}.values())
-        self.advice, self.files = list(dict(self.advice).items()), list(dict.fromkeys(self.files))
+        self.extracted += later.extracted
+        self.new = [newest.get(lesson.id, lesson) for lesson in self.new + later.new]
+        self.proposals = [newest.get(lesson.id, lesson) for lesson in self.proposals + later.proposals]
+        new_ids = {lesson.id for lesson in self.new}
+        updated = {lesson.id: lesson for lesson in self.updated} | newest
+        self.updated = [lesson for lesson in updated.values() if lesson.id not in new_ids]
+        self.contradicted += later.contradicted
+        self.archived += later.archived
+        self.approved += later.approved
+        self.waiting = later.waiting
+        trials = {}
+        for trial in self.trials:
+            if newest.get(trial.lesson.id, trial.lesson).suggestion == trial.lesson.suggestion:
+                trials[trial.lesson.id] = trial
+        self.trials = list((trials | {trial.lesson.id: trial for trial in later.trials}).values())
+        self.work_items += later.work_items
+        self.advice |= later.advice
+        self.files = list(dict.fromkeys(self.files + later.files))
+        self.warnings = list(dict.fromkeys(self.warnings + later.warnings))
 
     def as_json(self) -> dict[str, Any]:
-        named = ("new", "updated", "contradicted", "archived", "approved")
+        proposals = [{"id": lesson.proposal, "title": lesson.title, "lesson": lesson.id} for lesson in self.proposals]
         return {
             "extracted": {family: self.extracted[family] for family in FAMILIES},
-            **{name: [lesson.id for lesson in getattr(self, name)] for name in named},
-            "proposals": [
-                {"id": lesson.proposal, "title": lesson.title, "lesson": lesson.id} for lesson in self.proposals
-            ],
+            "new": _ids(self.new),
+            "updated": _ids(self.updated),
+            "contradicted": _ids(self.contradicted),
+            "archived": _ids(self.archived),
+            "approved": _ids(self.approved),
+            "proposals": proposals,
+            "waiting": _ids(self.waiting),
+            "replays": [trial.as_json() for trial in self.trials],
             "work_items": self.work_items,
-            "advice": self.next_steps(),
+            "advice": list((self._on_proposals() | self.next_steps()).values()),
             "files": self.files,
             "warnings": self.warnings,
         }
 
-    def next_steps(self) -> list[str]:
-        advice = {
-            lesson.id: f"decide on {lesson.proposal} with {_approve(lesson, lesson.suggestion)}"
-            for lesson in self.proposals
-        }
-        advice |= dict(self.advice)
+    def next_steps(self) -> dict[str, str]:
+        """Returns the advice for each lesson that needs some, by its id."""
+        steps = dict(self.advice)
         for lesson in self.contradicted:
             verb = "retire" if lesson.status == APPROVED else "reject"
-            advice[lesson.id] = (
-                f"{lesson.id} was contradicted. If it no longer holds: `sessionwatch {verb} {lesson.id}`"
-            )
-        return [line for lesson_id, line in advice.items() if all(lesson_id != done.id for done in self.approved)]
+            steps[lesson.id] = f"{lesson.id} was contradicted. If it no longer holds: `sessionwatch {verb} {lesson.id}`"
+        approved = _ids(self.approved)
+        return {lesson_id: step for lesson_id, step in steps.items() if lesson_id not in approved}
+
+    def _on_proposals(self) -> dict[str, str]:
+        approved = _ids(self.approved)
+        steps = {}
+        for lesson in self.proposals:
+            if lesson.id not in approved:
+                steps[lesson.id] = f"decide on {lesson.proposal} with `sessionwatch approve {lesson.proposal}`"
+        return steps
 
 
-def advise(lesson: Lesson, written: WrittenLessons) -> tuple[str, str] | None:
-    """The next step for a lesson that has just been seen."""
+def advise(lesson: Lesson, written: WrittenLessons) -> str:
+    """Returns the next step for a lesson that has just been seen, or "" if there is none."""
     if lesson.status == APPROVED:
         return _step_up(lesson)
     if lesson.status != OBSERVED:
-        return None
+        return ""
+    command = f"sessionwatch approve {lesson.id}"
     if heading := written.heading_for(lesson):
-        command = _approve(lesson, lesson.suggestion or Delivery(RULE))
-        return lesson.id, f'{lesson.id} is written down in LESSONS.md ("{heading}") and still recurs. Try {command}'
-    if lesson.fields.get("explicit"):
-        return (
-            lesson.id,
-            f"you stated {lesson.id} as a rule, so it need not wait: {_approve(lesson, lesson.suggestion)}",
-        )
-    return None
+        if not lesson.suggestion:
+            command += " --as rule"
+        return f'{lesson.id} is written down in LESSONS.md ("{heading}") and still recurs. Try `{command}`'
+    if lesson.is_explicit:
+        return f"you stated {lesson.id} as a rule, so it need not wait: `{command}`"
+    return ""
 
 
-def _step_up(lesson: Lesson) -> tuple[str, str] | None:
-    """From a skill, which must be loaded, to a rule, which is always read, to a recall or guard, in the moment."""
-    since = [item for item in lesson.evidence if item.date >= lesson.text("approvedAt")[:10]]
-    if not {item.session for item in since} - set(lesson.texts("evidenceAtApproval")):
-        return None
-    have = {delivery.form: delivery for delivery in lesson.deliveries}
-    suggested = lesson.suggestion if lesson.suggestion and lesson.suggestion.form == GUARD else None
-    if GUARD in have:
-        soft = have[GUARD].once or have[GUARD].ask
-        step = have[GUARD]._replace(once=False, ask=False) if soft else None
-        step = step or (suggested if suggested != have[GUARD] else None) or Delivery(GUARD, ("PREFIX",))
-    elif lesson.texts("signatures") and set(lesson.texts("signatures")) - set(
-        have.get(RECALL, Delivery(RECALL)).signatures
-    ):
-        step = Delivery(RECALL)
-    else:
-        step = suggested or Delivery(*((GUARD, ("PREFIX",)) if RULE in have else (RULE,)))
-    return (
-        lesson.id,
-        f"{lesson.id} is approved as {' and '.join(have)} and came back. Step up: {_approve(lesson, step)}",
-    )
+def _step_up(lesson: Lesson) -> str:
+    since = {sighting.session for sighting in lesson.evidence if sighting.date >= lesson.approved_at[:10]}
+    if not since - set(lesson.evidence_at_approval):
+        return ""
+    came_back = f"{lesson.id} is approved as {' and '.join(lesson.forms)} and came back."
+    step = step_up(lesson)
+    if step is None:
+        return f"{came_back} See what its checks missed: `sessionwatch replay {lesson.id}`"
+    return f"{came_back} Step up: `{step.command}`"
 
 
-def _approve(lesson: Lesson, delivery: Delivery | None) -> str:
-    name = lesson.proposal if lesson.is_open and lesson.proposal else lesson.id
-    return f"`sessionwatch approve {name} {delivery}`" if delivery else f"`sessionwatch approve {name}`"
+def _ids(lessons: list[Lesson]) -> list[str]:
+    return [lesson.id for lesson in lessons]

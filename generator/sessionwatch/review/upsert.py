@@ -1,135 +1,147 @@
-"""Enter verdicts in the books. The model named the lessons and the anchors; every count and date is made here."""
+"""Enter verdicts in the library. The model named the lessons and the anchors; every count and date is made here."""
 
 from __future__ import annotations
 
 from collections import Counter
 from datetime import date
 from functools import cached_property
-from typing import Any
 
 import msgspec
 
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.deliver.matchers import normal_glob, normal_prefix
-from sessionwatch.lessons import joining
-from sessionwatch.lessons.delivery import GUARD, Delivery
+from sessionwatch.deliver import joining
+from sessionwatch.deliver.catalog import kinds
+from sessionwatch.deliver.plan import plan_suggestion
+from sessionwatch.formats.yamlfile import inline
+from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.fields import clean_fields
+from sessionwatch.lessons.keys import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson, new_lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import Index, find_twin, index_lessons, wording
+from sessionwatch.lessons.proposals import describe
+from sessionwatch.review.audited import Judgement, load_judgements
 from sessionwatch.review.ledger import Cited, Ledger
-from sessionwatch.review.verdicts import Combine, Contradict, New, Reinforce, Support, Verdict
+from sessionwatch.review.verdicts import Combine, Contradict, Ignore, New, Reinforce, Support, Verdict
 from sessionwatch.shell.programs import INCIDENTAL
 
-_LESSON_TEXT = (
-    "pattern",
-    "trigger",
-    "action",
-    "relatedSkill",
-    "diagnostic",
-    "skillIssue",
-    "domain",
-    "kind",
-    "name",
-    "steps",
-)
-_PROPOSAL_TEXT = ("title", "target", "proposedFix", "capturedIn", "crossRef")
+_LESSON_KEYS = keys_with(Role.WORDS | Role.LEARNED)
+_PROPOSAL_KEYS = ("title", "target", "proposedFix", "capturedIn", "crossRef", "explicit")
 
 
 class Upsert:
     def __init__(self, library: Library, ledger: Ledger, config: Config, today: date) -> None:
-        self.library, self.ledger, self.config, self.today = library, ledger, config, today
+        self.library = library
+        self.ledger = ledger
+        self.config = config
+        self.today = today
         self.extracted: Counter[str] = Counter()
         self.new: list[str] = []
         self.updated: list[str] = []
         self.recurred: list[str] = []
         self.contradicted: list[str] = []
-        self.credits: dict[Cited, list[str]] = {}
+        self.suggested: list[str] = []
         self.warnings: list[str] = []
 
     def enter(self, verdict: Verdict) -> None:
-        anchors = [cited for anchor in verdict.anchors for cited in self.ledger.moments(anchor)]
-        for anchor in anchors:
-            self.credits.setdefault(anchor, [])
+        moments = self.ledger.moments(verdict.anchors)
+        for moment in moments:
+            self.ledger.credits.setdefault(moment, [])
         if isinstance(verdict, New):
-            self._new(verdict, anchors)
+            self._new(verdict, moments)
         elif isinstance(verdict, Reinforce):
-            self._reinforce(self.library.require(verdict.lesson), verdict, anchors)
+            self._reinforce(verdict, moments)
         elif isinstance(verdict, Contradict):
-            self._contradict(self.library.require(verdict.lesson), anchors)
+            self._contradict(self.library.require(verdict.lesson), moments)
         elif isinstance(verdict, Combine):
             self._combine(*verdict.lessons)
+        else:
+            self._ignore(verdict)
 
     @cached_property
     def _index(self) -> Index[Lesson]:
         return index_lessons(self.library)
 
-    def _new(self, verdict: New, anchors: list[Cited]) -> None:
+    def _new(self, verdict: New, moments: list[Cited]) -> None:
         if verdict.kind and verdict.kind not in self.config.patterns_to_detect:
             self.warnings.append(f"A lesson was left out, because patterns_to_detect does not list {verdict.kind}.")
             return
-        fields = {
-            "pattern": "-",
-            "trigger": "-",
-            "action": "-",
-            **clean_fields(msgspec.to_builtins(verdict), _LESSON_TEXT),
-        }
-        fields["relatedSkill"] = next(
-            (item.seen.skill for item in anchors if item.seen.skill), fields.get("relatedSkill", "")
-        )
+        fields = {"pattern": "-", "trigger": "-", "action": "-"}
+        fields |= clean_fields(msgspec.to_builtins(verdict), _LESSON_KEYS)
+        if skill := _active_skill(moments):
+            fields["relatedSkill"] = skill
         lesson = new_lesson(verdict.family, self.today, **fields)
-        if known := self.library.get(lesson.id) or find_twin(self._index, lesson):
-            self._reinforce(self.library.require(known.id), verdict, anchors)
+        known = self.library.get(lesson.id) or find_twin(self._index, lesson)
+        if known:
+            self._support(self.library.require(known.id), verdict, moments)
             return
         self._index.add(lesson, wording(lesson))
         self.new.append(lesson.id)
-        self.library.store.put(lesson.changed(lastSeen=f"{max(item.seen.date for item in anchors)}T00:00:00Z"))
-        self._reinforce(self.library.require(lesson.id), verdict, anchors)
+        last_seen = max((moment.seen.date for moment in moments), default=str(self.today))
+        lesson = lesson.changed(**_proposal_fields(verdict, lesson), lastSeen=f"{last_seen}T00:00:00Z")
+        self._support(self.library.store.put(lesson), verdict, moments)
 
-    def _reinforce(self, lesson: Lesson, verdict: Support, anchors: list[Cited]) -> None:
-        self.extracted[lesson.family] += 1
-        self._credit(lesson, anchors)
-        fresh = anchors if lesson.id in self.new else _not_among(anchors, lesson.evidence)
-        if not fresh:
-            return
-        lesson = self.library.take(lesson.id).with_evidence(anchor.sighting for anchor in fresh)
-        self.library.store.put(lesson.changed(**self._additions(lesson, verdict, fresh), reviewedOn=str(self.today)))
-        self.recurred.append(lesson.id)
-        self._note_update(lesson)
+    def _reinforce(self, verdict: Reinforce, moments: list[Cited]) -> None:
+        lesson = self.library.require(verdict.lesson)
+        words = clean_fields(msgspec.to_builtins(verdict.reword), _LESSON_KEYS)
+        if words and lesson.is_open and not lesson.is_edited:
+            lesson = self._reword(lesson, words)
+        elif words:
+            self.warnings.append(f"{lesson.id} keeps its wording, since a person has edited it or decided on it.")
+        self._support(lesson, verdict, moments)
 
-    def _additions(self, lesson: Lesson, verdict: Support, anchors: list[Cited]) -> dict[str, Any]:
-        """Only a lesson that is still just observed takes the model's words: a title reaches the agent."""
-        fields = (
-            clean_fields(msgspec.to_builtins(verdict), (*_PROPOSAL_TEXT, "explicit"))
-            if lesson.status == OBSERVED
-            else {}
-        )
+    def _reword(self, old: Lesson, words: dict[str, object]) -> Lesson:
+        new = self._put(old, old.reworded_by_review(**words))
+        self._index.add(new, wording(new))
+        if proposal := self.library.proposals.of(old):
+            proposal.follow(old.title, new.title, describe(old), describe(new))
+        return new
+
+    def _support(self, lesson: Lesson, verdict: Support, moments: list[Cited]) -> None:
+        if verdict.anchors:
+            self.extracted[lesson.family] += 1
+        self._credit(lesson, moments)
+        fresh = moments if lesson.id in self.new else _not_among(moments, lesson.evidence)
+        changed = self._with_written_rule(lesson, verdict)
+        if fresh:
+            changed = _with_sightings(changed, fresh)
+            self.recurred.append(lesson.id)
+        if fresh and lesson.status == OBSERVED:
+            changed = changed.changed(**_proposal_fields(verdict, lesson))
         if verdict.delivery and (lesson.is_open or lesson.status == APPROVED):
-            fields |= self._suggestion(lesson, Delivery.from_stored(verdict.delivery))
-        found = {
-            "signatures": {anchor.seen.signature for anchor in anchors if anchor.seen.signature},
-            "programs": {program for anchor in anchors for program in anchor.seen.programs} - INCIDENTAL,
-        }
-        return fields | {key: sorted({*lesson.texts(key), *values}) for key, values in found.items() if values}
+            changed = self._with_suggestion(changed, Delivery.from_stored(verdict.delivery))
+        self._put(lesson, changed)
 
-    def _suggestion(self, lesson: Lesson, delivery: Delivery) -> dict[str, Any]:
+    def _with_written_rule(self, lesson: Lesson, verdict: Support) -> Lesson:
+        rules = self.ledger.rules(verdict.anchors)
+        for key in rules:
+            self.ledger.judgements.setdefault(key, Judgement()).lessons.append(lesson.id)
+        if not rules or not (lesson.is_open or lesson.written_rule):
+            return lesson
+        if lesson.written_rule and any(rule.digest == lesson.written_rule.digest for rule in rules.values()):
+            return lesson
+        first = next(iter(rules.values()))
+        return lesson.changed(writtenRule=inline(file=first.file, digest=first.digest))
+
+    def _with_suggestion(self, lesson: Lesson, delivery: Delivery) -> Lesson:
+        left_out = f"The {delivery.form} suggested for {lesson.id} was left out"
+        if lesson.written_rule and not kinds()[delivery.form].is_replayed:
+            self.warnings.append(f"{left_out}: {lesson.written_rule.file} has the rule already. Suggest a check.")
+            return lesson
         try:
-            commands = tuple(map(normal_prefix, delivery.commands))
-            paths = tuple(normal_glob(path, is_guard=delivery.form == GUARD) for path in delivery.paths)
+            planned = plan_suggestion(self.library.project, self.library.store, lesson, delivery)
         except SessionwatchError as error:
-            self.warnings.append(f"The delivery suggested for {lesson.id} was left out: {error}")
-            return {}
-        if delivery.form == GUARD and not commands and not paths:
-            self.warnings.append(f"The guard suggested for {lesson.id} was left out: it has no commands or paths.")
-            return {}
-        return {"suggested": delivery._replace(commands=commands, paths=paths).stored()}
+            self.warnings.append(f"{left_out}: {error}")
+            return lesson
+        self.suggested.append(lesson.id)
+        return lesson.with_suggestion(planned)
 
-    def _contradict(self, lesson: Lesson, anchors: list[Cited]) -> None:
-        self._credit(lesson, anchors)
-        if fresh := _not_among(anchors, lesson.contradictions):
-            lesson = self.library.take(lesson.id).with_evidence(contradictions=(anchor.sighting for anchor in fresh))
+    def _contradict(self, lesson: Lesson, moments: list[Cited]) -> None:
+        self._credit(lesson, moments)
+        if fresh := _not_among(moments, lesson.contradictions):
+            lesson = self.library.take(lesson.id).with_evidence(contradictions=(moment.sighting for moment in fresh))
             self.contradicted.append(self.library.store.put(lesson).id)
             self._note_update(lesson)
 
@@ -144,16 +156,63 @@ class Upsert:
         one, other = self.library.take(one.id), self.library.take(other.id)
         self._note_update(joining.combine(self.library.store, self.library.proposals, one, other))
 
-    def _credit(self, lesson: Lesson, anchors: list[Cited]) -> None:
-        for anchor in anchors:
-            self.credits[anchor].append(lesson.id)
+    def _ignore(self, verdict: Ignore) -> None:
+        reason = clean_fields({"reason": verdict.reason}, ["reason"]).get("reason", "no reason was given")
+        for key in self.ledger.rules(verdict.anchors):
+            self.ledger.judgements.setdefault(key, Judgement()).reason = reason
+        if verdict.lesson and not verdict.anchors:
+            self._withdraw_suggestion(self.library.require(verdict.lesson), reason)
+
+    def _withdraw_suggestion(self, lesson: Lesson, reason: str) -> None:
+        """The model takes back a check that it could not mend. An audit then lists the rule as unchecked."""
+        for key, judgement in load_judgements(self.library.project).items():
+            if judgement.lessons == [lesson.id]:
+                self.ledger.judgements[key] = Judgement([lesson.id], reason)
+        self._put(lesson, lesson.changed(suggested=None, suggestedChecks=None))
+
+    def _put(self, old: Lesson, new: Lesson) -> Lesson:
+        """Stores a lesson if it has changed, which also brings it back from the archive."""
+        if new.fields == old.changed().fields or new.fields == old.fields:
+            return old
+        self._note_update(new)
+        return self.library.store.put(new.changed(reviewedOn=str(self.today)))
+
+    def _credit(self, lesson: Lesson, moments: list[Cited]) -> None:
+        for moment in moments:
+            self.ledger.credits[moment].append(lesson.id)
 
     def _note_update(self, lesson: Lesson) -> None:
         if lesson.id not in self.new and lesson.id not in self.updated:
             self.updated.append(lesson.id)
 
 
-def _not_among(anchors: list[Cited], sightings: list[Sighting]) -> list[Cited]:
-    """Those from sessions that are not counted yet, as themselves or as a fork."""
+def _proposal_fields(verdict: Support, lesson: Lesson) -> dict[str, object]:
+    fields = clean_fields(msgspec.to_builtins(verdict), _PROPOSAL_KEYS)
+    if lesson.is_edited:  # a title reaches the agent, and these words are a person's
+        fields.pop("title", None)
+    return fields
+
+
+def _active_skill(moments: list[Cited]) -> str:
+    """Returns the skill that was active at half of the moments or more."""
+    for skill, count in Counter(moment.seen.skill for moment in moments).most_common():
+        if skill and 2 * count >= len(moments):
+            return skill
+    return ""
+
+
+def _with_sightings(lesson: Lesson, moments: list[Cited]) -> Lesson:
+    signatures = {moment.seen.signature for moment in moments} - {""}
+    programs = {program for moment in moments for program in moment.seen.programs} - INCIDENTAL
+    lesson = lesson.with_evidence(moment.sighting for moment in moments)
+    if signatures:
+        lesson = lesson.changed(signatures=sorted({*lesson.signatures, *signatures}))
+    if programs:
+        lesson = lesson.changed(programs=sorted({*lesson.programs, *programs}))
+    return lesson
+
+
+def _not_among(moments: list[Cited], sightings: list[Sighting]) -> list[Cited]:
+    """Returns those from sessions that are not counted yet, as themselves or as a fork."""
     known = {key for sighting in sightings for key in (sighting.session, *sighting.anchors)}
-    return [anchor for anchor in anchors if not known & {anchor.hash, anchor.seen.session, anchor.seen.origin}]
+    return [moment for moment in moments if not known & {moment.hash, moment.seen.session, moment.seen.origin}]

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
 import msgspec
 
 from sessionwatch.core.errors import Problem
+from sessionwatch.enforce.check_language import check_problems
 from sessionwatch.formats.schemas import Violation, violations
 from sessionwatch.formats.yamlfile import is_json, locate, parse_yaml
 
 _WORDS = ("verdict", "family", "kind", "domain", "as")  # read in any letter case
 _LISTS = ("anchors", "lessons", "steps", "commands", "paths")
-_SINGULAR = {"command": "commands", "path": "paths", "anchor": "anchors"}
+_SINGULAR = {"command": "commands", "path": "paths", "anchor": "anchors", "check": "checks"}
 _COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]*m")
 _COMMENT_OR_FENCE = re.compile(r"^[ \t]*(?:#|//|```).*", re.MULTILINE)
 
@@ -47,10 +49,21 @@ class New(Support, tag="new", kw_only=True):
     kind: str = ""
     name: str = ""
     steps: list[str] = []
+    verify: str = ""
+
+
+class Reword(msgspec.Struct):
+    trigger: str = ""
+    action: str = ""
+    title: str = ""
+    pattern: str = ""
+    steps: list[str] = []
+    verify: str = ""
 
 
 class Reinforce(Support, tag="reinforce", kw_only=True):
     lesson: str
+    reword: Reword = msgspec.field(default_factory=Reword)
 
 
 class Contradict(_Verdict, tag="contradict", kw_only=True):
@@ -63,6 +76,7 @@ class Combine(_Verdict, tag="combine", kw_only=True):
 
 class Ignore(_Verdict, tag="ignore"):
     reason: str = ""
+    lesson: str = ""  # in place of anchors: take back what was suggested for it
 
 
 Verdict = New | Reinforce | Contradict | Combine | Ignore
@@ -97,7 +111,14 @@ class Verdicts:
     def violations(self) -> list[Violation]:
         if self.document is None:
             return [Violation((), "is empty", 'With nothing to report, send {"verdicts": []}.')]
-        return list(violations("verdicts", self.document))
+        return [*violations("verdicts", self.document), *self._faults_in_checks()]
+
+    def _faults_in_checks(self) -> Iterator[Violation]:
+        for place, verdict in enumerate(self.unchecked):
+            for number, check in enumerate(_checks_of(verdict)):
+                path = ("verdicts", place, "delivery", "checks", number)
+                for where, cause, remedy in check_problems(check):
+                    yield Violation(path, f"is wrong at {where}: {cause}", remedy)
 
     def problem(self, violation: Violation) -> Problem:
         line = locate(self.source, violation.path, self.text)
@@ -120,6 +141,12 @@ def parse_verdicts(text: str, name: str) -> Verdicts:
     return Verdicts(name, text, source, document)
 
 
+def _checks_of(verdict: object) -> list[object]:
+    delivery = verdict.get("delivery") if isinstance(verdict, dict) else None
+    checks = delivery.get("checks") if isinstance(delivery, dict) else None
+    return checks if isinstance(checks, list) else []
+
+
 def _even(verdict: Any) -> Any:
     if not isinstance(verdict, dict):
         return verdict
@@ -128,11 +155,11 @@ def _even(verdict: Any) -> Any:
         key = _SINGULAR.get(spelling, spelling)
         if key == "delivery" and isinstance(value, str) and value:
             evened[key] = _even({"as": value})
-        elif key == "delivery" and value:
+        elif key in ("delivery", "reword") and value:
             evened[key] = _even(value)
         elif key in _WORDS and isinstance(value, str):
             evened[key] = value.strip().lower()
-        elif key in _LISTS and isinstance(value, str):
+        elif (key in _LISTS and isinstance(value, str)) or (key == "checks" and isinstance(value, dict)):
             evened[key] = [value]
         elif value is not None:
             evened[key] = value

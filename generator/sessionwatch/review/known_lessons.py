@@ -1,0 +1,83 @@
+"""The existing lessons in a brief. All are listed if they fit, since a repeat may share no word with its lesson."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+import msgspec
+
+from sessionwatch.core.redaction import excerpt
+from sessionwatch.lessons.lesson import OBSERVED, Lesson
+from sessionwatch.lessons.library import Library
+from sessionwatch.lessons.matching import index_lessons
+from sessionwatch.review.rows import size
+
+# Characters of the trigger and of the action.
+_WIDE, _NARROW, _BARE = (110, 200), (50, 90), (26, 34)
+_NEAREST = 8  # these keep their date and more of their words, however many lessons there are
+
+
+class LessonRow(msgspec.Struct, omit_defaults=True, rename="camel"):
+    id: str
+    trigger: str
+    action: str
+    evidence_count: int | None = None
+    last_seen: str = ""
+    status: str = ""  # empty while it is only observed
+    forms: list[str] = msgspec.field(name="as", default_factory=list)
+
+
+def room_wanted(library: Library) -> int:
+    """Returns about how many characters it takes to list every lesson."""
+    return 260 * len(_with_text(library))
+
+
+def lesson_rows(library: Library, subjects: list[str], room: int) -> list[LessonRow]:
+    """Returns the fullest list that fits, with the lessons nearest to `subjects` first."""
+    ranked = _ranked(_with_text(library), subjects)
+    narrow: list[LessonRow] = []
+    for widths in (_WIDE, _NARROW):
+        narrow = _fitting((_row(lesson, library, widths) for lesson in ranked), room)
+        if len(narrow) == len(ranked):
+            return narrow
+    nearest = narrow[:_NEAREST]
+    rest = _fitting(map(_bare_row, ranked[len(nearest) :]), room - size(nearest))
+    if len(nearest) + len(rest) == len(ranked):
+        return nearest + rest
+    return narrow
+
+
+def _with_text(library: Library) -> list[Lesson]:
+    return [lesson for lesson in library if lesson.action]
+
+
+def _ranked(lessons: list[Lesson], subjects: list[str]) -> list[Lesson]:
+    """Returns each subject's nearest lesson, then the others that are near, then the rest, last seen first."""
+    near = index_lessons(lessons).nearest_to_any(subjects, 10)
+    newest = sorted(lessons, key=lambda lesson: str(lesson.last_seen or ""), reverse=True)
+    return list({lesson.id: lesson for lesson in [*near, *newest]}.values())
+
+
+def _row(lesson: Lesson, library: Library, widths: tuple[int, int]) -> LessonRow:
+    row = LessonRow(lesson.id, excerpt(lesson.trigger, widths[0]), excerpt(lesson.action, widths[1]), lesson.count)
+    row.last_seen = str(lesson.last_seen or "")
+    row.forms = list(dict.fromkeys(delivery.form for delivery in lesson.deliveries))
+    if not library.store.get(lesson.id):
+        row.status = "archived"
+    elif lesson.status != OBSERVED:
+        row.status = lesson.status
+    return row
+
+
+def _bare_row(lesson: Lesson) -> LessonRow:
+    return LessonRow(lesson.id, excerpt(lesson.trigger, _BARE[0]), excerpt(lesson.action, _BARE[1]))
+
+
+def _fitting(rows: Iterable[LessonRow], room: int) -> list[LessonRow]:
+    taken = []
+    for row in rows:
+        room -= size(row)
+        if room < 0:
+            break
+        taken.append(row)
+    return taken

@@ -1,0 +1,132 @@
+"""Replay the checks and guards of some lessons over past sessions, so that a model can mend them and a person judge."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import cast
+
+from sessionwatch.core.project import Project
+from sessionwatch.core.redaction import excerpt
+from sessionwatch.core.text import counted
+from sessionwatch.deliver.catalog import typed
+from sessionwatch.deliver.kinds.base import Kind
+from sessionwatch.deliver.kinds.check import Check
+from sessionwatch.enforce.triggers import Trigger
+from sessionwatch.history.replay import Firing, Replay, replay
+from sessionwatch.history.replay_warnings import caught_evidence, replay_warnings
+from sessionwatch.history.sessions import Progress
+from sessionwatch.lessons.delivery import Delivery
+from sessionwatch.lessons.lesson import Lesson
+
+_EXAMPLES = 4
+_EXAMPLE_CHARS = 160
+
+
+@dataclass
+class Tried:
+    """One check or guard."""
+
+    delivery: Kind
+    chances: set[str] = field(default_factory=set)  # the sessions in which it applied
+    fired: list[Firing] = field(default_factory=list)
+    fired_sessions: set[str] = field(default_factory=set)  # a session and its forks count once
+
+    def examples(self, most: int = _EXAMPLES) -> list[str]:
+        """Returns firings of different sessions, spread evenly from the newest to the oldest."""
+        first_of_each = {firing.session: firing for firing in reversed(self.fired)}
+        by_text = {firing.excerpt: firing for firing in first_of_each.values()}
+        firings = sorted(by_text.values(), key=lambda firing: firing.timestamp, reverse=True)
+        chosen = firings[:: max(len(firings) // most, 1)][:most]
+        return [f"{firing.timestamp[:10]}  {excerpt(firing.excerpt, _EXAMPLE_CHARS)}" for firing in chosen]
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "delivery": self.delivery.stored().stored(),
+            "sentence": self.delivery.sentence(),
+            "chances": len(self.chances),
+            "fired_sessions": len(self.fired_sessions),
+            "examples": self.examples(),
+        }
+
+
+@dataclass
+class Trial:
+    """All of one lesson's."""
+
+    lesson: Lesson
+    tried: list[Tried]
+    sessions: int = 0
+    calls: int = 0
+    caught: int = 0  # of its own evidence
+    sightings: int = 0  # of its own evidence, on this machine
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def stopped_sessions(self) -> set[str]:
+        return {session for tried in self.tried if tried.delivery.stops for session in tried.fired_sessions}
+
+    def as_json(self) -> dict[str, object]:
+        return {
+            "lesson": self.lesson.id,
+            "title": self.lesson.title,
+            "sessions": self.sessions,
+            "stopped_sessions": len(self.stopped_sessions),
+            "caught": self.caught,
+            "sightings": self.sightings,
+            "checks": [tried.as_json() for tried in self.tried],
+            "warnings": self.warnings,
+        }
+
+
+def try_deliveries(
+    project: Project, wanted: Sequence[tuple[Lesson, Sequence[Delivery]]], on_progress: Progress | None = None
+) -> list[Trial]:
+    """Returns a trial for each lesson that has something to replay. The history is read once for all of them."""
+    trials = [Trial(lesson, [Tried(kind) for kind in _one_by_one(deliveries)]) for lesson, deliveries in wanted]
+    trials = [trial for trial in trials if trial.tried]
+    if not trials:
+        return []
+    owners = []
+    triggers = []
+    for trial in trials:
+        for tried in trial.tried:
+            for trigger in tried.delivery.entries(trial.lesson):
+                owners.append(tried)
+                triggers.append(trigger)
+    result = replay(project, cast("list[Trigger]", triggers), on_progress)
+    for tried, replayed in zip(owners, result.triggers):
+        tried.chances.update(chance.session for chance in replayed.chances)
+        tried.fired += replayed.fired
+        tried.fired_sessions |= replayed.fired_sessions
+    for trial in trials:
+        _sum_up(trial, result)
+    return trials
+
+
+def trial_lines(trial: Trial) -> Iterator[str]:
+    """Yields a trial as the model reads it."""
+    yield f"{trial.lesson.id}  {trial.lesson.title}"
+    for tried in trial.tried:
+        yield f"  {tried.delivery.sentence()}"
+        spoke = counted(len(tried.fired_sessions), "session")
+        yield f"    It applied in {len(tried.chances)} of {trial.sessions}, and would have spoken in {spoke}."
+        yield from (f"      {example}" for example in tried.examples())
+    if trial.sightings:
+        yield f"  It would have caught {trial.caught} of the {counted(trial.sightings, 'session')} behind the lesson."
+    yield from (f"  Warning: {warning}" for warning in trial.warnings)
+
+
+def _one_by_one(deliveries: Sequence[Delivery]) -> Iterator[Kind]:
+    for kind in typed(deliveries):
+        if isinstance(kind, Check):
+            yield from (Check((check,)) for check in kind.checks)
+        elif kind.is_replayed:
+            yield kind
+
+
+def _sum_up(trial: Trial, result: Replay) -> None:
+    trial.sessions = result.sessions
+    trial.calls = result.calls
+    trial.caught, trial.sightings = caught_evidence(result, trial.lesson)
+    trial.warnings = replay_warnings(result, trial.lesson)
