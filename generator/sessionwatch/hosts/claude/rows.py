@@ -9,7 +9,7 @@ import os
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event
-from sessionwatch.hosts.claude import tools, wording
+from sessionwatch.hosts.claude import answers, tools, wording
 from sessionwatch.hosts.fields import objects_in, text_at
 
 TYPE_CHECKING = False
@@ -99,6 +99,8 @@ class Reader:
             self.found.append(self.event(events.INTERRUPT, row, _anchor(row, text)))
         elif _is_from_a_person(row):
             self._add_prompt(row, wording.own_words(text), events.TYPED)
+            self._add_prompt(row, wording.plan_feedback(text), events.FEEDBACK)
+            self._add_prompt(row, wording.plan_request(text), events.ARGUMENTS)
 
     def read_other(self, row: Row) -> None:
         attachment = row.get("attachment")
@@ -112,6 +114,7 @@ class Reader:
         typed = self.event(events.SKILL, row, anchor, arguments)
         typed.skill, typed.by_person = skill, True
         self.found.append(typed)
+        self._add_prompt(row, wording.spoken_arguments(arguments), events.ARGUMENTS)
 
     def add_result(self, call: Event) -> None:
         self.found.append(call)
@@ -151,6 +154,9 @@ class Reader:
         if call.called_skill:
             call.kind, call.text = events.SKILL, text_at(call.arguments, "args")
         self.add_result(call)
+        if call.tool == answers.TOOL and not call.agent:
+            typed = answers.typed_words(call.arguments, call.text, row.get("toolUseResult"))
+            self._add_prompt(row, typed, events.ANSWER)
 
     def _read_error(self, row: Row, call: Event) -> None:
         self.transcript.failures += 1
@@ -166,6 +172,8 @@ class Reader:
             return
         reason = wording.own_words(text_at(row, "userFeedback"))
         reason = reason or wording.rejection_reason(call.text, is_persons=is_persons)
+        if reason.startswith(answers.CLARIFY):
+            reason = answers.typed_before_clarifying(call.arguments, reason)
         self._add_prompt(row, reason, events.FEEDBACK)
 
     def _add_prompt(self, row: Row, text: str, channel: str) -> None:

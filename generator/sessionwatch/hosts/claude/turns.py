@@ -69,7 +69,7 @@ class LiveReader(Reader):
         """A hook gets the line as it was typed, as well as the skill."""
         typed = self.event(events.SKILL, row, anchor, arguments)
         typed.skill, typed.by_person = skill, True
-        self.found += [typed, self.event(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip())]
+        self.found += [self.event(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip()), typed]
 
     def add_result(self, call: Event) -> None:
         if call.outcome == events.FAILED and call.text.startswith("<tool_use_error>"):

@@ -44,6 +44,14 @@ def plan_feedback(text: str) -> str:
     return own_words(text.partition(_PLAN_FEEDBACK)[2])
 
 
+def plan_request(text: str) -> str:
+    """Returns the task typed after `/plan`, the one command of the client's own whose arguments go to the model."""
+    if not text.startswith("<command-name>/plan</command-name>"):
+        return ""
+    task = _element(text, "command-args")
+    return "" if task == "open" else task
+
+
 def typed_skill(text: str) -> tuple[str, str]:
     """Returns the name and arguments of the skill that a user row invokes. The client's own commands are no skills."""
     if "<command-name>" not in text:
