@@ -1,4 +1,4 @@
-# A learned skill. `sessionwatch approve` gives every answer, as one line of inert text.
+# A learned skill. `sessionwatch approve` gives every answer as one line that is already escaped.
 name:
   type: str
   help: The skill's folder and name
@@ -7,19 +7,23 @@ description:
   help: When the agent should load it
 title:
   type: str
-situation:
-  type: str
-  help: A clause, such as "When adding a dependency"
-symptom:
-  type: str
-  help: The error that announces it, if there is one
   default: ""
 action:
   type: str
+  help: What to do, in one sentence
+  default: ""
 steps:
   type: json
   default: []
+verify:
+  type: str
+  help: How to tell that it worked
+  default: ""
 reason:
   type: str
-  help: What happened in the sessions that it was learned from
+  help: The failure that it prevents
   default: ""
+is_fragile:
+  type: bool
+  help: Whether a Markdown formatter could change what the text says
+  default: false

@@ -39,7 +39,7 @@ def test_the_walk_approves_edits_rejects_and_skips(project):
             "1 of 4",
             "6 sessions",
             "name: learned-case-6",
-            "would have stopped 18",
+            "stopped the agent in 18 of 18 past sessions",
             "3 decided, 1 still waiting",
         )
     )

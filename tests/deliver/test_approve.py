@@ -3,7 +3,6 @@ import re
 import pytest
 import yaml
 
-from sessionwatch.deliver.wording import inert
 from support.reviews import add, learn, lessons
 from support.sessions import Session
 
@@ -26,7 +25,7 @@ def test_a_skill_is_short_and_names_its_trigger(project):
     text = project.read(".claude/skills/learned-add-deps/SKILL.md")
     assert frontmatter(text) == {
         "name": "learned-add-deps",
-        "description": "Use when adding a Python dependency. Run uv add, not pip install.",
+        "description": "Use when adding a Python dependency.",
     }
     assert "1. Run uv add NAME\n2. Commit uv.lock\n" in text
     assert len(text.split()) < 100
@@ -39,26 +38,11 @@ def test_a_skill_is_short_and_names_its_trigger(project):
 
 def test_text_is_never_template_or_frontmatter(project):
     action = '{{ 7*7 }} {% if ${{ secrets.X }}: "😀" \\ # no\n---\nallowed-tools: Bash'
-    project.cli("approve", add(project, "adding a: dependency", action))
+    project.cli("approve", add(project, 'adding a: dependency "😀"', action))
     text = project.read(SKILL)
     assert list(frontmatter(text)) == ["name", "description"]
     assert "{{ 7*7 }} {% if" in text
     assert '"😀"' in frontmatter(text)["description"]
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("mail me@example.invalid, add `@types/node`", "mail me@example.invalid, add `@types/node`"),
-        ("see @.env and (@a) and `cat @b`", "see \\@.env and (\\@a) and `cat \\@b`"),
-        ("!`rm x` ```!", "! `rm x` ``` !"),
-        ("$ARGUMENTS \\\\$1 $HOME", "\\$ARGUMENTS \\$1 $HOME"),
-        ("${CLAUDE_SKILL_DIR} ${HOME}", "$\\{CLAUDE_SKILL_DIR} ${HOME}"),
-        ("a\n<!-- b", "a <! -- b"),
-    ],
-)
-def test_inert(text, expected):
-    assert inert(text) == expected
 
 
 def test_the_default_is_the_reviews_suggestion(project):
@@ -208,7 +192,7 @@ def test_a_guard_is_tried_on_past_sessions_first(project):
     for command in ("npm install zod", "cd web && npm install", 'git commit -m "npm install"'):
         Session(project).run(command)
     shown = project.cli("approve", add(project), "--command", "npm install", "--dry-run").stdout
-    assert "Of 3 calls in 3 past sessions, this guard would have stopped 2:" in shown
+    assert "stopped the agent in 2 of 3 past sessions" in shown
     assert ("npm install zod" in shown, "git commit" in shown, delivered(project)) == (True, False, set())
 
 

@@ -1,131 +1,192 @@
-"""The conversation round an approval: the draft, the guard's trial, and the walk through what is waiting."""
+"""The conversation round an approval: the draft, the replay, and the walk through what is waiting."""
 
 from __future__ import annotations
 
 import os
 import shlex
 import sys
-from typing import Any
+from dataclasses import replace
+from enum import Enum
 
 import typer
 
-from sessionwatch.cli.output import is_interactive, plain, print_json, say, show, styled, warn
-from sessionwatch.cli.views import show_decision, show_lesson, show_table, show_trial
+from sessionwatch.cli.output import is_interactive, plain, print_json, progress, say, show, styled, warn
+from sessionwatch.cli.replay_view import show_replay
+from sessionwatch.cli.views import show_decision
+from sessionwatch.cli.views_lessons import lesson_with_quotes, show_lesson, show_table
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.deliver import decisions
-from sessionwatch.deliver.plan import Request
+from sessionwatch.deliver.catalog import kinds
+from sessionwatch.deliver.kinds import KINDS
+from sessionwatch.deliver.kinds.check import Check
+from sessionwatch.deliver.kinds.guard import Guard
 from sessionwatch.deliver.preview import Preview, preview
-from sessionwatch.history.baseline import record_baseline
-from sessionwatch.lessons.delivery import FORMS, GUARD
-from sessionwatch.lessons.fields import clean_fields
+from sessionwatch.deliver.request import Request, parse_checks
+from sessionwatch.deliver.rewording import waiting_lessons
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import load_store
 
-_CHOICES = ("approve", "deliver another way", "edit", "reject", "skip", "quit")
+
+class Choice(Enum):
+    APPROVE = "approve"
+    DELIVER = "deliver another way"
+    EDIT = "edit"
+    REJECT = "reject"
+    SKIP = "skip"
+    QUIT = "quit"
 
 
 def approve_one(project: Project, reference: str, request: Request, *, dry_run: bool, as_json: bool) -> None:
-    draft = preview(project, reference, request)
-    trial = {"trial": draft.trial.as_json()} if draft.trial else {}
+    shown = _preview(project, reference, request)
     if dry_run and as_json:
-        print_json({"lesson": draft.lesson.as_json(), "drafts": draft.drafts(), **trial})
+        document = {"lesson": shown.lesson.as_json(), "drafts": shown.drafts(), **shown.trial()}
+        print_json({**document, "question": shown.question(), "warnings": shown.warnings})
     elif dry_run:
-        _show_preview(draft)
+        _show_preview(shown)
+    elif as_json or shown.replay is None:
+        show_decision(_approve(shown), as_json, **shown.trial())
     else:
-        if draft.trial and not as_json:
-            show_trial(draft.trial)
-            if is_interactive() and not typer.confirm("Approve this guard?", default=True):
-                raise SessionwatchError("Nothing was approved.")
-        show_decision("Approved", _approve(draft), as_json, **trial)
+        _show_preview(shown)
+        if is_interactive() and not typer.confirm("Approve it?", default=True):
+            raise SessionwatchError("Nothing was approved.")
+        _approve_as_shown(shown)
 
 
 def walk(project: Project, *, only_list: bool, as_json: bool) -> None:
-    waiting = sorted((lesson for lesson in load_store(project) if lesson.is_waiting), key=lambda lesson: -lesson.count)
+    store = load_store(project)
+    waiting = waiting_lessons(project, store)
     if as_json:
-        print_json({"lessons": [lesson.as_json() for lesson in waiting]})
+        print_json({"lessons": lesson_with_quotes(project, waiting)})
     elif not waiting:
         say("Nothing is waiting. You can still approve any lesson of `sessionwatch list` by its ID.")
     elif only_list or not is_interactive():
-        show_table(waiting)
+        show_table(project, waiting)
         say("Give an ID, or run that in a terminal to walk through them.", dim=True)
     else:
-        try:
-            for number, lesson in enumerate(waiting, 1):
-                say(f"\n── {number} of {len(waiting)} " + "─" * 50, dim=True)
-                if not _decide(project, lesson):
-                    break
-        except typer.Abort:  # Ctrl-C: each decision so far is saved
-            say()
-        left = sum(lesson.is_waiting for lesson in load_store(project))
+        _walk_through(project, waiting)
+        left = len(waiting_lessons(project, load_store(project)))
         say(f"\n{len(waiting) - left} decided, {left} still waiting.")
 
 
-def ask_for_wording(lesson: Lesson) -> dict[str, Any]:
+def ask_for_wording(lesson: Lesson) -> dict[str, str]:
     say("Enter keeps the text in brackets.", dim=True)
-    given = {
+    return {
         "trigger": typer.prompt("When", default=plain(lesson.trigger)),
         "action": typer.prompt("Do", default=plain(lesson.action)),
     }
-    return clean_fields(given, given)
 
 
-def _decide(project: Project, lesson: Lesson) -> bool:
-    """False if the user wants to stop."""
+def _walk_through(project: Project, waiting: list[Lesson]) -> None:
+    try:
+        for number, lesson in enumerate(waiting, 1):
+            say(f"\n── {number} of {len(waiting)} " + "─" * 50, dim=True)
+            if _decide(project, lesson) is Choice.QUIT:
+                return
+    except typer.Abort:  # Ctrl-C: each decision so far is saved
+        say()
+
+
+def _decide(project: Project, lesson: Lesson) -> Choice:
+    """Ask about one lesson until the user makes a choice that moves on, and return that choice."""
     request = Request()
     while True:
-        show_lesson(lesson)
-        draft = _try_preview(project, lesson, request)
-        choice = _choose("", _CHOICES if draft else _CHOICES[1:], "skip")
-        if choice == "approve" and draft:
-            show_decision("Approved", _approve(draft), as_json=False)
-        elif choice == "reject":
-            show_decision("Rejected", decisions.reject(project, lesson.id), as_json=False)
-        elif choice == "edit":
-            lesson = decisions.reword(project, lesson.id, ask_for_wording(lesson)).lesson
-        elif choice == "deliver another way":
+        show_lesson(project, lesson)
+        shown = _try_preview(project, lesson, request)
+        offered = [choice.value for choice in Choice if shown or choice is not Choice.APPROVE]
+        choice = Choice(_choose("", offered, Choice.SKIP.value))
+        if choice is Choice.EDIT:
+            lesson = _edit(project, lesson)
+        elif choice is Choice.DELIVER:
             request = _ask_for_delivery()
-        if choice not in ("edit", "deliver another way"):
-            return choice != "quit"
+        else:
+            break
         say()
+    if choice is Choice.APPROVE and shown:
+        _approve_as_shown(shown)
+    elif choice is Choice.REJECT:
+        show_decision(decisions.reject(project, lesson.id), as_json=False)
+    return choice
+
+
+def _edit(project: Project, lesson: Lesson) -> Lesson:
+    try:
+        decision = decisions.reword(project, lesson.id, ask_for_wording(lesson))
+    except SessionwatchError as error:
+        warn(error)
+        return lesson
+    for warning in decision.warnings:
+        warn(warning)
+    return decision.lesson
+
+
+def _preview(project: Project, reference: str, request: Request) -> Preview:
+    with progress("Trying it on past sessions") as update:
+        return preview(project, reference, request, update)
 
 
 def _try_preview(project: Project, lesson: Lesson, request: Request) -> Preview | None:
     say()
     try:
-        draft = preview(project, lesson.id, request)
+        shown = _preview(project, lesson.id, request)
     except SessionwatchError as error:
         warn(error)
         return None
-    _show_preview(draft)
-    return draft
+    _show_preview(shown)
+    return shown
 
 
-def _show_preview(draft: Preview) -> None:
-    for item in draft.drafts():
-        say(f"As a {item['as']}: {item['place']}", "cyan")
-        for line in item["text"].split("\n"):
-            show(styled("  │ ", dim=True), plain(line))
-    if draft.trial:
-        show_trial(draft.trial)
+def _show_preview(shown: Preview) -> None:
+    drafts = shown.drafts()
+    for draft, following in zip(drafts, [*drafts[1:], {}]):
+        say(f"As a {draft['as']}: {draft['place']}", "cyan")
+        if draft["text"] != following.get("text"):
+            for line in draft["text"].split("\n"):
+                show(styled("  │ ", dim=True), plain(line))
+    for delivery in shown.replaced():
+        say(f"It ends its present {delivery.form}: {delivery.sentence()}", "yellow")
+    if shown.replay:
+        show_replay(shown.replay, shown.lesson)
+    for warning in shown.own_warnings:
+        warn(warning)
 
 
 def _ask_for_delivery() -> Request:
-    form = _choose("As a ", FORMS, FORMS[0])
-    if form != GUARD:
-        return Request((form,))
-    command = typer.prompt("Command to stop (Enter for none)", default="", show_default=False)
-    path = typer.prompt("Files to protect, as a glob (Enter for none)", default="", show_default=False)
+    form = _choose("As a ", list(KINDS), KINDS[0])
+    if kinds()[form] is Guard:
+        return _ask_for_guard()
+    if kinds()[form] is Check:
+        return _ask_for_check()
+    return Request((form,))
+
+
+def _ask_for_guard() -> Request:
+    command = _ask_or_skip("Command to stop (Enter for none)")
+    path = _ask_or_skip("Files to protect, as a glob (Enter for none)")
     if not command and not path:
         say("A guard needs one of the two, so the delivery stays as it was.")
         return Request()
     once = typer.confirm("Stop it only once a session, as a reminder?")
-    return Request((GUARD,), (command,) if command else (), (path,) if path else (), once=once)
+    return Request((Guard.form,), commands=command, paths=path, once=once)
 
 
-def _choose(question: str, choices: tuple[str, ...], default: str) -> str:
-    """Any start of a choice that fits no other will do."""
+def _ask_for_check() -> Request:
+    say("For example: {at: finish, if: {changed: [src/**]}, unless: {passed: [npm test]}, then: hold}", dim=True)
+    try:
+        return Request((Check.form,), checks=parse_checks(_ask_or_skip("The check (Enter for the review's)")))
+    except SessionwatchError as error:
+        warn(error)
+        return Request()
+
+
+def _ask_or_skip(question: str) -> tuple[str, ...]:
+    answer = typer.prompt(question, default="", show_default=False)
+    return (answer,) if answer else ()
+
+
+def _choose(question: str, choices: list[str], default: str) -> str:
+    """Return the user's choice. Any start of one that fits no other will do."""
     while True:
         answer = typer.prompt(f"\n{question}{' / '.join(choices)}", default=default).strip().lower()
         fitting = [choice for choice in choices if choice.startswith(answer)]
@@ -134,14 +195,19 @@ def _choose(question: str, choices: tuple[str, ...], default: str) -> str:
         say("Type one of those, or its first letters.", dim=True)
 
 
-def _approve(draft: Preview) -> decisions.Decision:
+def _approve_as_shown(shown: Preview) -> None:
+    """Approve a preview that is on the screen, without giving its warnings again."""
+    decision = _approve(shown)
+    unsaid = [warning for warning in decision.warnings if warning not in shown.warnings]
+    show_decision(replace(decision, warnings=unsaid), as_json=False)
+
+
+def _approve(shown: Preview) -> decisions.Decision:
     try:
-        decision = decisions.approve(draft.project, draft.lesson.id, draft.request)
+        return decisions.approve_previewed(shown)
     except WriteError as error:
-        launcher = os.path.join(plugin_root(), "bin", "sessionwatch")
-        command = shlex.join(
-            [sys.argv[0] if os.path.basename(sys.argv[0]) == "sessionwatch" else launcher, *sys.argv[1:]]
-        )
-        raise SessionwatchError(f"{error}\n    cd {shlex.quote(draft.project.root)} && {command}") from None
-    record_baseline(draft.project, decision.lesson)
-    return decision
+        program = sys.argv[0]
+        if os.path.basename(program) != "sessionwatch":
+            program = os.path.join(plugin_root(), "bin", "sessionwatch")
+        command = f"cd {shlex.quote(shown.planning.project.root)} && {shlex.join([program, *sys.argv[1:]])}"
+        raise SessionwatchError(f"{error} Nothing was approved.\n    {command}") from None

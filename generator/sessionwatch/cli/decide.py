@@ -91,7 +91,7 @@ def reject(
     """Refuse a lesson. It is not proposed again."""
     from sessionwatch.deliver import decisions
 
-    show_decision("Rejected", decisions.reject(current_project(), lesson_id, forget=forget), as_json)
+    show_decision(decisions.reject(current_project(), lesson_id, forget=forget), as_json)
 
 
 @app.command(epilog=examples("sessionwatch retire c3f9"))
@@ -103,7 +103,7 @@ def retire(
     """Withdraw a delivered lesson, with its files and their mirrors."""
     from sessionwatch.deliver import decisions
 
-    show_decision("Retired", decisions.retire(current_project(), lesson_id, force=force), as_json)
+    show_decision(decisions.retire(current_project(), lesson_id, force=force), as_json)
 
 
 @app.command(epilog=examples("sessionwatch combine c3f9 c81d"))
@@ -111,4 +111,4 @@ def combine(lesson_id: LessonId, other_id: LessonId, as_json: JsonFlag = False) 
     """Join two lessons that say one thing. The first one's text stays, unless more was decided on the second."""
     from sessionwatch.deliver import decisions
 
-    show_decision("Combined into", decisions.combine(current_project(), lesson_id, other_id), as_json)
+    show_decision(decisions.combine(current_project(), lesson_id, other_id), as_json)

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from dataclasses import fields
 from functools import cache
 from importlib import import_module
+from typing import Any
 
 from sessionwatch.core.text import shorten
 from sessionwatch.deliver.kinds import KINDS
-from sessionwatch.deliver.kinds.base import Entry, FileKind, Kind
+from sessionwatch.deliver.kinds.base import FileKind, Kind
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 
@@ -24,9 +25,13 @@ def kinds() -> dict[str, type[Kind]]:
     return {form: import_module(f"sessionwatch.deliver.kinds.{form}").KIND for form in KINDS}
 
 
+def file_kinds() -> list[type[FileKind]]:
+    return [kind for kind in kinds().values() if issubclass(kind, FileKind)]
+
+
 def learned_globs() -> list[str]:
     """Return the globs, from the project's root, of the files that deliveries are."""
-    return [kind.file.format(name="learned-*") for kind in kinds().values() if issubclass(kind, FileKind)]
+    return [kind.glob() for kind in file_kinds()]
 
 
 def unknown_part(delivery: Delivery) -> str:
@@ -41,6 +46,15 @@ def unknown_part(delivery: Delivery) -> str:
     return kind.from_options(delivery.options).unknown_part()
 
 
+def newer_deliveries(lessons: Iterable[Lesson]) -> list[str]:
+    """Return a warning for each approved delivery that this release does not know."""
+    warnings = []
+    for lesson in lessons:
+        for part in filter(None, map(unknown_part, lesson.deliveries)):
+            warnings.append(f"{lesson.id} has {part}, which is kept but does not act. It needs a newer sessionwatch.")
+    return list(dict.fromkeys(warnings))
+
+
 def typed(deliveries: Iterable[Delivery]) -> list[Kind]:
     """Return those that this release knows, each as an instance of its kind."""
     return [kinds()[item.form].from_options(item.options) for item in deliveries if not unknown_part(item)]
@@ -49,7 +63,7 @@ def typed(deliveries: Iterable[Delivery]) -> list[Kind]:
 def describe(delivery: Delivery) -> str:
     """Return what a delivery does, in plain sentences."""
     if part := unknown_part(delivery):
-        return f"Is {part}, which needs a newer sessionwatch."
+        return f"This is {part}, which needs a newer sessionwatch."
     return typed([delivery])[0].sentence()
 
 
@@ -61,7 +75,7 @@ def as_flags(delivery: Delivery) -> str:
     return shlex.join(words)
 
 
-def triggers_of(lesson: Lesson, deliveries: Iterable[Delivery] | None = None) -> list[Entry]:
+def triggers_of(lesson: Lesson, deliveries: Iterable[Delivery] | None = None) -> list[Any]:
     """Return what the hook is given for these deliveries, or else for the lesson's own."""
     if deliveries is None:
         deliveries = lesson.deliveries

@@ -1,22 +1,103 @@
-"""Compile what the hook acts on into rules.json and checks.json."""
+"""rules.json and checks.json: what the hook acts on, compiled from the store."""
 
 from __future__ import annotations
 
 import json
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import Any
 
+from sessionwatch.core.errors import BadFileError
+from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
+from sessionwatch.core.text import decode, read_bytes
 from sessionwatch.deliver.catalog import triggers_of
 from sessionwatch.enforce import triggers
+from sessionwatch.enforce.triggers import Trigger
+from sessionwatch.lessons.lesson import APPROVED
 from sessionwatch.lessons.store import Store
+from sessionwatch.mirrors.changes import Change
 
 
-def render_compiled(project: Project, store: Store) -> dict[Path, str | None]:
-    found = [entry for lesson in sorted(store, key=lambda lesson: lesson.id) for entry in triggers_of(lesson)]
-    files: dict[Path, str | None] = {}
-    for key in ("rules", "checks"):
-        own = [entry for entry in found if (entry["as"] == "check") == (key == "checks")]
-        lines = ",\n".join(json.dumps(entry, ensure_ascii=False) for entry in own)
-        text = f'{{"version": {triggers.VERSION}, "{key}": [\n{lines}\n]}}\n'
-        files[Path(project.observations, f"{key}.json")] = text if own else None
-    return files
+class CompiledFile:
+    """One of the two files as it stands, which may be broken, in conflict, formatted or a newer release's."""
+
+    def __init__(self, project: Project, name: str) -> None:
+        self.name = name  # also the key of its list
+        path = Path(project.observations, f"{name}.json")
+        self.path = project.relative(path)
+        self.data = read_bytes(path)
+        text = decode(self.data or b"", path, errors="replace")
+        self.document = _parsed(text)
+        found = self.document.get(name)
+        if not isinstance(found, list):
+            found = list(_salvaged(text))
+        self.entries: list[Trigger] = [entry for entry in found if _is_entry(entry)]
+
+    @property
+    def is_newer(self) -> bool:
+        version = self.document.get("version")
+        return isinstance(version, int) and version > triggers.VERSION
+
+    def change(self, store: Store, frozen: Collection[str]) -> Change | None:
+        """Return what brings it in step with the store. The entries of the lessons in `frozen` stay as they are."""
+        if self.is_newer:
+            return None
+        entries = self._kept(store, frozen)
+        for lesson in store:
+            if lesson.id not in frozen:
+                entries += [entry for entry in triggers_of(lesson) if triggers.file_of(entry) == self.name]
+        entries.sort(key=lambda entry: entry["lesson"])
+        others = {key: value for key, value in self.document.items() if key not in ("version", self.name)}
+        if not entries:
+            return None if self.data is None else Change(self.path, self.data, None)
+        if self.document == {"version": triggers.VERSION, **others, self.name: entries}:
+            return None
+        return Change(self.path, self.data, self._render(others, entries).encode())
+
+    def _kept(self, store: Store, frozen: Collection[str]) -> list[Trigger]:
+        """Return the entries that we cannot make anew. A newer release's go only when their lesson is withdrawn."""
+        kept = []
+        for entry in self.entries:
+            lesson = store.get(entry["lesson"])
+            is_withdrawn = lesson is not None and lesson.status != APPROVED
+            is_kept = entry["lesson"] in frozen or (triggers.is_newer(entry, self.name) and not is_withdrawn)
+            if is_kept and entry not in kept:
+                kept.append(entry)
+        return kept
+
+    def _render(self, others: dict[str, Any], entries: list[Trigger]) -> str:
+        """Return a line for each entry, so that git can merge the file."""
+        head = _as_json({"version": triggers.VERSION, **others}).removesuffix("}")
+        lines = ",\n".join(map(_as_json, entries))
+        return f'{head}, "{self.name}": [\n{lines}\n]}}\n'
+
+
+class Compiled:
+    def __init__(self, project: Project) -> None:
+        self.rules = CompiledFile(project, triggers.RULES)
+        self.checks = CompiledFile(project, triggers.CHECKS)
+        self.files = (self.rules, self.checks)
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    try:
+        document = parse_json(text, "")
+    except BadFileError:
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def _salvaged(text: str) -> Iterator[Any]:
+    """Yield the entries that are still whole on their lines, as those on both sides of a git conflict are."""
+    for line in text.split("\n"):
+        if line.startswith('{"lesson"'):
+            yield _parsed(line.rstrip().removesuffix(","))
+
+
+def _is_entry(value: object) -> bool:
+    return isinstance(value, dict) and isinstance(value.get("lesson"), str) and isinstance(value.get("as"), str)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from sessionwatch.core import local_state
@@ -20,7 +22,14 @@ def destination_of(project: Project, lesson_id: str) -> Path | None:
     return Path(paths[-1]) if paths else None
 
 
-def note_destination(project: Project, lesson_id: str, path: Path) -> None:
+@contextmanager
+def new_destination(project: Project, lesson_id: str, path: Path) -> Iterator[None]:
+    """Note where a lesson's skill goes, unless the body fails."""
     known = local_state.load(project, _NOTE)
     earlier = [other for other in known.get(lesson_id, []) if other != str(path)]
     local_state.save(project, _NOTE, {**known, lesson_id: [*earlier, str(path)]})
+    try:
+        yield
+    except BaseException:
+        local_state.save(project, _NOTE, known)
+        raise

@@ -1,26 +1,26 @@
-"""Make the generated files agree with the store: learned skills, rules, the block in AGENTS.md, and rules.json.
+"""Make the generated files agree with the store: learned files, the block in AGENTS.md, rules.json and checks.json.
 
-They follow from the store alone, so approving, retiring, merging and recovering from a crash are all this one step.
+They follow from the store, so approving, retiring, merging and recovering from a crash are all this one step.
 """
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sessionwatch.core.files import WriteError, require_inside, sweep, write_bytes
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_bytes, read_lossy
-from sessionwatch.deliver.agents_md import approved_rules, with_block
-from sessionwatch.deliver.catalog import learned_globs, typed
-from sessionwatch.deliver.compiled import render_compiled
-from sessionwatch.deliver.destinations import all_destinations
+from sessionwatch.deliver.agents_md import agents_file, approved_rules, with_block
+from sessionwatch.deliver.catalog import file_kinds, newer_deliveries, typed, unknown_part
+from sessionwatch.deliver.compiled import Compiled
 from sessionwatch.deliver.kinds.base import FileKind
-from sessionwatch.deliver.stamp import read_stamp
+from sessionwatch.deliver.kinds.rule import Rule
+from sessionwatch.deliver.older_teammates import catch_up
+from sessionwatch.deliver.rewording import reworded_lessons, rewording_notice
+from sessionwatch.deliver.stamp import read_stamp, stamp_in
 from sessionwatch.deliver.wording import plain_id
-from sessionwatch.lessons.delivery import Delivery
+from sessionwatch.deliver.writing import carry_out
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import Store
 from sessionwatch.mirrors.changes import Change
@@ -28,94 +28,120 @@ from sessionwatch.mirrors.changes import Change
 
 @dataclass
 class Regenerated:
-    project: Project
     changes: list[Change] = field(default_factory=list)
     kept: dict[Path, str] = field(default_factory=dict)  # files that a person edited, each with its lesson's id
+    warnings: list[str] = field(default_factory=list)  # what is approved and yet not delivered
+    due: list[str] = field(default_factory=list)  # what an older release left for us to do
 
 
-def regenerate(project: Project, store: Store, *, write: bool = True, force: Collection[str] = ()) -> Regenerated:
-    result = Regenerated(project)
-    wanted = {}
-    for lesson in store:
-        for delivery in typed(lesson.deliveries):
-            if isinstance(delivery, FileKind) and (path := delivery.path(project, lesson)):
-                wanted[path] = (lesson, delivery)
-    for path, (lesson, delivery) in wanted.items():
-        _plan_file(result, path, lesson, delivery, force)
-    _plan_removals(result, store, [path for path in _ours(project) if path not in wanted], force)
-    _plan_shared_files(result, project, store, force)
+def regenerate(project: Project, store: Store, *, write: bool = True) -> Regenerated:
+    """Bring every generated file in step with a store that has no unsaved changes. Hold the lock when writing."""
+    saved = store.render()
+    due = catch_up(store, Compiled(project))
+    result = plan_files(project, store)
+    result.due = due
     if write:
-        _carry_out(project, result.changes, set(all_destinations(project)))
+        store.save()  # first, since checks.json may be the only other place that holds a check
+        carry_out(project, result.changes)
+    if store.render() != saved:
+        result.changes.insert(0, Change(project.relative(store.path), saved.encode(), store.render().encode()))
     return result
 
 
-def delivery_path(project: Project, lesson: Lesson, delivery: Delivery, outside: object) -> Path | None:
-    return next((item.path(project, lesson) for item in typed([delivery]) if isinstance(item, FileKind)), None)
+def plan_files(project: Project, store: Store, force: Collection[str] = ()) -> Regenerated:
+    """Return what has to change. A file that a person edited is theirs, unless `force` names its lesson's id."""
+    return _Planner(project, store, force).plan()
 
 
-def _plan_file(result: Regenerated, path: Path, lesson: Lesson, delivery: FileKind, force: Collection[str]) -> None:
-    stamp = read_stamp(path)
-    is_theirs = stamp.is_edited if stamp else path.exists()
-    if is_theirs and lesson.id not in force:
-        result.kept[path] = lesson.id
-    elif (
-        is_theirs or not stamp or stamp.lesson != plain_id(lesson) or not delivery.is_current(lesson, read_lossy(path))
-    ):
-        _plan(result, path, delivery.render(lesson).encode())
+def agents_md_in_step(project: Project, store: Store, data: bytes) -> bytes:
+    """Return a version of AGENTS.md, such as the one in git's index, with the block that the store calls for."""
+    return _Planner(project, store, ()).agents_md(data)
 
 
-def _plan_removals(result: Regenerated, store: Store, paths: list[Path], force: Collection[str]) -> None:
-    """A file whose lesson is not in this store was copied from elsewhere, and stays."""
-    stamps = {path: stamp for path in paths if (stamp := read_stamp(path))}
-    owners = {
-        name: lesson.id for lesson in (store if stamps else ()) for name in (plain_id(lesson), *lesson.texts("aliases"))
-    }
-    for path, stamp in stamps.items():
-        if stamp.lesson not in owners:
-            continue
-        if stamp.is_edited and owners[stamp.lesson] not in force:
-            result.kept[path] = owners[stamp.lesson]
-        else:
-            _plan(result, path, None)
+class _Planner:
+    def __init__(self, project: Project, store: Store, force: Collection[str]) -> None:
+        self.project, self.store, self.force = project, store, force
+        self.reworded = {lesson.id: lesson for lesson in reworded_lessons(project, store)}
+        self.result = Regenerated()
+
+    def plan(self) -> Regenerated:
+        wanted = dict(self._wanted_files())
+        for path, (lesson, delivery) in wanted.items():
+            if lesson.id not in self.reworded:
+                self._plan_file(path, lesson, delivery)
+        self._plan_removals(wanted)
+        self._plan_compiled()
+        if agents := agents_file(self.project):
+            old = read_bytes(agents) or b""
+            self._note(agents, old, self.agents_md(old))
+        self.result.warnings += map(rewording_notice, self.reworded.values())
+        self.result.warnings += newer_deliveries(self.store)
+        return self.result
+
+    def agents_md(self, data: bytes) -> bytes:
+        forced = [plain_id(lesson) for lesson in self.store if lesson.id in self.force]
+        frozen = [name for lesson in self.store if self._is_frozen(lesson, Rule.form) for name in _names(lesson)]
+        return with_block(data, approved_rules(self.store), Path(self.project.root, "AGENTS.md"), forced, frozen)
+
+    def _wanted_files(self) -> Iterator[tuple[Path, tuple[Lesson, FileKind]]]:
+        for lesson in self.store:
+            for delivery in typed(lesson.deliveries):
+                if isinstance(delivery, FileKind) and (path := delivery.path(self.project, lesson)):
+                    yield path, (lesson, delivery)
+
+    def _plan_file(self, path: Path, lesson: Lesson, delivery: FileKind) -> None:
+        text = read_lossy(path) if path.is_file() else ""
+        stamp = stamp_in(text)
+        is_theirs = stamp.is_edited if stamp else path.exists()
+        if lesson.id not in self.force:
+            if is_theirs:
+                self.result.kept[path] = lesson.id
+                return
+            if stamp and stamp.lesson == plain_id(lesson) and delivery.is_current(self.project, lesson, stamp, text):
+                return
+        new = delivery.render(self.project, lesson)
+        if new != text:  # which has no CRLF, although git may have checked the file out so
+            self._note(path, read_bytes(path), new.encode())
+
+    def _plan_removals(self, wanted: Collection[Path]) -> None:
+        """Remove the files that are no longer called for. One whose lesson is not in this store was copied here."""
+        owners: dict[str, Lesson] = {}
+        for kind in file_kinds():
+            for path in kind.files_in(self.project):
+                stamp = None if path in wanted else read_stamp(path)
+                if stamp is None:
+                    continue
+                owners = owners or {name: lesson for lesson in self.store for name in _names(lesson)}
+                owner = owners.get(stamp.lesson)
+                if owner is None or self._is_frozen(owner, kind.form):
+                    continue
+                if stamp.is_edited and owner.id not in self.force:
+                    self.result.kept[path] = owner.id
+                else:
+                    self._note(path, read_bytes(path), None)
+
+    def _plan_compiled(self) -> None:
+        frozen = {name for lesson in self.reworded.values() for name in (lesson.id, *lesson.aliases)}
+        for file in Compiled(self.project).files:
+            if file.is_newer:
+                self.result.warnings.append(
+                    f"{file.path} was written by a newer sessionwatch, so it is left as it is and nothing in it acts. "
+                    "Update sessionwatch."
+                )
+            if change := file.change(self.store, frozen):
+                self.result.changes.append(change)
+
+    def _is_frozen(self, lesson: Lesson, form: str) -> bool:
+        """Say whether what it has delivered in this form must stay as it is, since we cannot make that anew."""
+        if lesson.id in self.reworded:
+            return True
+        return any(delivery.form == form and unknown_part(delivery) for delivery in lesson.deliveries)
+
+    def _note(self, path: Path, old: bytes | None, new: bytes | None) -> None:
+        if old != new:
+            self.result.changes.append(Change(self.project.relative(path), old, new))
 
 
-def _plan_shared_files(result: Regenerated, project: Project, store: Store, force: Collection[str]) -> None:
-    for path, compiled in render_compiled(project, store).items():
-        _plan(result, path, compiled.encode() if compiled else None)
-    agents = Path(project.root, "AGENTS.md")
-    if agents.is_file() and agents.resolve().is_relative_to(project.root):
-        old = agents.read_bytes()
-        forced = [plain_id(lesson) for lesson in store if lesson.id in force]
-        if (new := with_block(old, approved_rules(store), agents, forced)) != old:
-            result.changes.append(Change(project.relative(agents), old, new))
-
-
-def _plan(result: Regenerated, path: Path, new: bytes | None) -> None:
-    old = read_bytes(path)
-    if (old and old.replace(b"\r\n", b"\n")) != new:  # git may check our files out with CRLF
-        result.changes.append(Change(result.project.relative(path), old, new))
-
-
-def _ours(project: Project) -> Iterator[Path]:
-    for glob in learned_globs():
-        yield from sorted(Path(project.root).glob(glob))
-    yield from all_destinations(project)
-
-
-def _carry_out(project: Project, changes: list[Change], chosen_by_user: set[Path]) -> None:
-    for change in changes:
-        if Path(project.root, change.path) not in chosen_by_user:
-            require_inside(project.root, Path(project.root, change.path))
-    for change in changes:
-        path, new = Path(project.root, change.path), change.new
-        sweep(path.parent)
-        if new is not None:
-            write_bytes(path, new)
-            continue
-        try:
-            path.unlink()
-        except OSError as error:
-            raise WriteError(path, error) from None
-        if path.name == "SKILL.md":
-            with suppress(OSError):  # a person's files beside it keep the folder
-                path.parent.rmdir()
+def _names(lesson: Lesson) -> tuple[str, ...]:
+    """Return the ids that its files may be stamped with."""
+    return (plain_id(lesson), *lesson.aliases)

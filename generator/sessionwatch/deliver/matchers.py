@@ -6,8 +6,8 @@ import shlex
 
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.redaction import redact
-from sessionwatch.enforce.calls import prefix_words
 from sessionwatch.enforce.globs import matches
+from sessionwatch.shell.prefixes import prefix_words
 
 MAX_MATCHER_CHARS = 200
 

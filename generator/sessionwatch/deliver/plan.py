@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.project import Project
+from sessionwatch.core.redaction import for_sharing
 from sessionwatch.deliver.catalog import kinds, typed, unknown_part
 from sessionwatch.deliver.kinds.base import FileKind, Kind
 from sessionwatch.deliver.kinds.check import Check
@@ -32,6 +34,7 @@ def plan_deliveries(planning: Planning) -> list[Kind]:
         kind = kinds()[form]
         known = kind.among(typed(lesson.deliveries)) or kind.among(_suggested(lesson)) or kind.among(defaults)
         planned += kind.plan(planning, known)
+    _check_sharing([delivery for delivery in planned if delivery not in typed(lesson.deliveries)])
     return planned
 
 
@@ -43,6 +46,7 @@ def plan_suggestion(project: Project, store: Store, lesson: Lesson, suggestion: 
     if isinstance(given, Skill) and (reminder := Check.reminder_at_skill(planning)):
         return reminder.stored()
     planned = kind.plan(planning, [given])
+    _check_sharing(planned)
     if isinstance(given, Check):
         return Check.joined(Check.among(planned)).stored()
     if isinstance(planned[0], FileKind):
@@ -109,6 +113,25 @@ def _check_flags(forms: list[str], request: Request) -> None:
         if not set(takers) & set(forms):
             remedy = " or ".join(f"--as {form}" for form in takers)
             raise UsageError(f"{flag} describes a {' or a '.join(takers)}. Add {remedy}.")
+
+
+def _check_sharing(deliveries: list[Kind]) -> None:
+    for text in _texts_in([delivery.stored().options for delivery in deliveries]):
+        if for_sharing(text) != text:
+            raise SessionwatchError(
+                "A command, path or phrase holds a home folder or an e-mail address, and would be committed. "
+                "Leave that part out."
+            )
+
+
+def _texts_in(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict):
+        yield from _texts_in(list(value.values()))
+    elif isinstance(value, list):
+        for item in value:
+            yield from _texts_in(item)
 
 
 def _kinds_that_take(flag: str) -> list[str]:

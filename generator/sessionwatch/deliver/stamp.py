@@ -9,6 +9,7 @@ from typing import NamedTuple
 from sessionwatch.core.conflicts import conflict_line, conflict_sides
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import read_lossy
+from sessionwatch.deliver.formatted import originals
 
 _STAMP = re.compile(r"^<!-- sessionwatch lesson=(\S+) inputs=(\w+) content=(\w+) -->$", re.MULTILINE)
 
@@ -17,6 +18,7 @@ class Stamp(NamedTuple):
     lesson: str
     inputs: str  # a hash of what the file was made from, so that an unchanged skill needs no rendering
     is_edited: bool
+    body: str = ""  # the text above the stamp as we wrote it, before any formatter; empty if it was edited
 
 
 def stamped(text: str, lesson: str, inputs: str = "") -> str:
@@ -25,8 +27,10 @@ def stamped(text: str, lesson: str, inputs: str = "") -> str:
 
 
 def read_stamp(path: Path) -> Stamp | None:
-    """None for a file that is missing or was never ours."""
-    return stamp_in(read_lossy(path) if path.is_file() else "")
+    """Return None for a file that is missing or was never ours."""
+    if not path.is_file():
+        return None
+    return stamp_in(read_lossy(path))
 
 
 def stamp_in(text: str) -> Stamp | None:
@@ -34,12 +38,21 @@ def stamp_in(text: str) -> Stamp | None:
     if stamp is None:
         return None
     if conflict_line(text):
-        return Stamp(stamp[1], "", not all(map(_is_intact, conflict_sides(text))))
-    return Stamp(stamp[1], stamp[2], not _is_intact(text))
+        return Stamp(stamp[1], "", is_edited=not all(map(_intact_body, conflict_sides(text))))
+    body = _intact_body(text)
+    return Stamp(stamp[1], stamp[2], is_edited=not body, body=body)
 
 
-def _is_intact(text: str) -> bool:
+def inputs_in(text: str, lesson: str) -> set[str]:
+    """Return what a lesson's file was made from. One that git left in conflict has two stamps."""
+    return {stamp[2] for stamp in _STAMP.finditer(text) if stamp[1] == lesson}
+
+
+def _intact_body(text: str) -> str:
     stamp = _STAMP.search(text)
-    return (
-        stamp is not None and not text[stamp.end() :].strip() and digest(text[: stamp.start()].rstrip("\n")) == stamp[3]
-    )
+    if stamp is None or text[stamp.end() :].strip():
+        return ""
+    for body in originals(text[: stamp.start()].rstrip("\n")):
+        if digest(body) == stamp[3]:
+            return body
+    return ""

@@ -227,6 +227,11 @@ class Lesson:
         return deliveries + [Delivery(CHECK, {"checks": [check]}) for check in self._checks("checks")]
 
     @property
+    def has_stored_checks(self) -> bool:
+        """Whether it holds approved checks, as it still does after an older release has withdrawn it."""
+        return bool(self._checks("checks"))
+
+    @property
     def forms(self) -> list[str]:
         """The kinds of its deliveries, each once."""
         return list(dict.fromkeys(delivery.form for delivery in self.deliveries))
@@ -256,6 +261,10 @@ class Lesson:
             else:
                 plain.append(delivery.stored())
         return self.changed(deliveries=plain or None, checks=checks or None)
+
+    def without_approval(self) -> Lesson:
+        """Return a copy without what was delivered. The approval's date stays, since a merge tells by it."""
+        return self.with_deliveries(()).changed(approvedWording=None, checksApprovedAt=None)
 
     def with_suggestion(self, delivery: Delivery) -> Lesson:
         if _is_checks(delivery):

@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from sessionwatch.core.project import Project
+from sessionwatch.core.startup import digest
 from sessionwatch.deliver.request import Planning
-from sessionwatch.deliver.stamp import read_stamp
+from sessionwatch.deliver.stamp import Stamp, read_stamp, stamped
 from sessionwatch.deliver.wording import plain_id, slug, with_steps
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
@@ -20,14 +21,13 @@ from sessionwatch.lessons.lesson import Lesson
 K = TypeVar("K", bound="Kind")
 F = TypeVar("F", bound="FileKind")
 
-Entry = dict[str, Any]  # a line of rules.json or checks.json; `enforce.triggers` gives each kind's keys
-
 
 @dataclass(frozen=True)
 class Kind(ABC):
     form: ClassVar[str]  # its name in KINDS, after `--as`, and in the store
     flags: ClassVar[tuple[str, ...]] = ()  # the flags of `approve` that describe it
     is_replayed: ClassVar[bool] = False  # whether it is tried on past sessions before it is approved
+    shows_details: ClassVar[bool] = False  # whether the agent also reads the lesson's title, pattern and the like
 
     @classmethod
     @abstractmethod
@@ -50,13 +50,13 @@ class Kind(ABC):
         """Return the flags of `approve` that ask for these options."""
         return []
 
-    def entries(self, lesson: Lesson) -> list[Entry]:
+    def entries(self, lesson: Lesson) -> list[Any]:
         """Return what the hook needs to act on it."""
         return []
 
-    def text(self, lesson: Lesson) -> str:
+    def draft(self, planning: Planning) -> str:
         """Return what the agent will read."""
-        return with_steps(lesson)
+        return with_steps(planning.lesson)
 
     def place(self, planning: Planning) -> str:
         """Return where it lands, for a draft."""
@@ -113,15 +113,36 @@ class FileKind(Kind):
     name: str = ""  # fixed at approval, so that rewording does not move the file
 
     @abstractmethod
-    def render(self, lesson: Lesson) -> str:
-        """Return the file's text, which `stamp.stamped` has ended."""
+    def body(self, project: Project, lesson: Lesson) -> str:
+        """Return the file's text, without its stamp."""
 
-    @abstractmethod
-    def is_current(self, lesson: Lesson, text: str) -> bool:
+    def inputs(self, project: Project, lesson: Lesson) -> list[str]:
+        """Return what the stamp says that the file was made from. Any after the first are older releases' forms."""
+        return [self.body(project, lesson)]
+
+    def is_current(self, project: Project, lesson: Lesson, stamp: Stamp, text: str) -> bool:
         """Say whether a file that we wrote, and that nobody edited, can stay as it is."""
+        return stamp.inputs == digest(self.inputs(project, lesson)[0])
 
-    def text(self, lesson: Lesson) -> str:
-        return self.render(lesson).rpartition("\n\n")[0]
+    @property
+    def is_external(self) -> bool:
+        """Whether its file is outside the project."""
+        return False
+
+    @classmethod
+    def glob(cls) -> str:
+        return cls.file.format(name="learned-*")
+
+    @classmethod
+    def files_in(cls, project: Project) -> list[Path]:
+        """Return the files of this kind that may be ours."""
+        return sorted(Path(project.root).glob(cls.glob()))
+
+    def render(self, project: Project, lesson: Lesson) -> str:
+        return stamped(self.body(project, lesson), plain_id(lesson), self.inputs(project, lesson)[0])
+
+    def draft(self, planning: Planning) -> str:
+        return self.body(planning.project, planning.lesson).rstrip("\n")
 
     def place(self, planning: Planning) -> str:
         return self.file.format(name=self.safe_name(planning.lesson))

@@ -9,10 +9,12 @@ from typing import Any
 
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.deliver.existing_skills import skill_in_question
-from sessionwatch.deliver.kinds.base import Entry, Kind
+from sessionwatch.deliver.kinds.base import Kind
 from sessionwatch.deliver.request import Planning
+from sessionwatch.deliver.wording import with_steps
 from sessionwatch.enforce import check_language as language
 from sessionwatch.enforce import check_sentence
+from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.lesson import Lesson
 
 MAX_CHECKS = 10
@@ -69,8 +71,8 @@ class Check(Kind):
         written = [json.dumps(check, ensure_ascii=False) for check in self.checks] or ["CHECK"]
         return [word for check in written for word in ("--check", check)]
 
-    def entries(self, lesson: Lesson) -> list[Entry]:
-        text = self.text(lesson)
+    def entries(self, lesson: Lesson) -> list[Trigger]:
+        text = with_steps(lesson)
         return [{"lesson": lesson.id, "as": self.form, "check": check, "text": text} for check in self.checks]
 
     def unknown_part(self) -> str:

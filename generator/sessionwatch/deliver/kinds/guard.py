@@ -6,9 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sessionwatch.core.errors import UsageError
-from sessionwatch.deliver.kinds.base import Entry, Kind
+from sessionwatch.deliver.kinds.base import Kind
 from sessionwatch.deliver.matchers import normal_glob, normal_prefix
 from sessionwatch.deliver.request import Planning
+from sessionwatch.deliver.wording import with_steps
+from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.lesson import Lesson
 
 
@@ -57,8 +59,7 @@ class Guard(Kind):
         return True
 
     def sentence(self) -> str:
-        clause = self._clause()
-        return f"{clause[0].upper()}{clause[1:]}."
+        return f"It {self._clause()}."
 
     def place(self, planning: Planning) -> str:
         return self._clause()
@@ -72,8 +73,18 @@ class Guard(Kind):
             words.append("--once")
         return words
 
-    def entries(self, lesson: Lesson) -> list[Entry]:
-        return [{"lesson": lesson.id, **self.stored().stored(), "text": self.text(lesson)}]
+    def entries(self, lesson: Lesson) -> list[Trigger]:
+        entry: Trigger = {"lesson": lesson.id, "as": self.form}
+        if self.commands:
+            entry["commands"] = list(self.commands)
+        if self.paths:
+            entry["paths"] = list(self.paths)
+        if self.ask:
+            entry["ask"] = True
+        if self.once:
+            entry["once"] = True
+        entry["text"] = with_steps(lesson)
+        return [entry]
 
     def _clause(self) -> str:
         verb = "asks before" if self.ask else "stops"

@@ -6,8 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.deliver.kinds.base import Entry, Kind
+from sessionwatch.deliver.kinds.base import Kind
 from sessionwatch.deliver.request import Planning
+from sessionwatch.deliver.wording import with_steps
+from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.lesson import Lesson
 
 
@@ -36,13 +38,13 @@ class Recall(Kind):
         return cls(tuple(lesson.signatures))
 
     def sentence(self) -> str:
-        return "Tells the agent the fix when this error returns."
+        return "The agent is told the fix when this error returns."
 
     def place(self, planning: Planning) -> str:
         return "told to the agent when this error returns"
 
-    def entries(self, lesson: Lesson) -> list[Entry]:
-        return [{"lesson": lesson.id, **self.stored().stored(), "text": self.text(lesson)}]
+    def entries(self, lesson: Lesson) -> list[Trigger]:
+        return [{"lesson": lesson.id, "as": self.form, "signatures": list(self.signatures), "text": with_steps(lesson)}]
 
 
 KIND = Recall

@@ -7,13 +7,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.deliver.kinds.base import Entry, FileKind, Kind
+from sessionwatch.core.project import Project
+from sessionwatch.deliver import first_release
+from sessionwatch.deliver.escapes import list_item
+from sessionwatch.deliver.kinds.base import FileKind, Kind
 from sessionwatch.deliver.kinds.recall import Recall
 from sessionwatch.deliver.matchers import normal_glob
 from sessionwatch.deliver.request import Planning
-from sessionwatch.deliver.stamp import stamped
-from sessionwatch.deliver.wording import inert, plain_id, statement
-from sessionwatch.enforce.triggers import SCOPE
+from sessionwatch.deliver.stamp import Stamp
+from sessionwatch.deliver.wording import statement
+from sessionwatch.enforce.triggers import SCOPE, Trigger
 from sessionwatch.lessons.lesson import Lesson
 
 BUDGET_CHARS = 6000  # rules are read in every session, and many of them drown each other
@@ -46,36 +49,51 @@ class Rule(FileKind):
 
     def sentence(self) -> str:
         if self.paths:
-            return f"Is a rule, which the agent reads when it works on {', '.join(self.paths)}."
-        return "Is a rule, which the agent reads in every session."
+            return f"The agent reads it when it works on {', '.join(self.paths)}."
+        return "The agent reads it in every session."
 
     def arguments(self) -> list[str]:
         return [word for path in self.paths for word in ("--path", path)]
 
-    def entries(self, lesson: Lesson) -> list[Entry]:
+    def entries(self, lesson: Lesson) -> list[Trigger]:
         if not self.paths:
             return []
         return [{"lesson": lesson.id, "as": SCOPE, "paths": list(self.paths)}]
 
-    def render(self, lesson: Lesson) -> str:
-        text = rule_line(lesson)
-        if self.paths:
-            scope = "".join(f"  - {json.dumps(path, ensure_ascii=False)}\n" for path in self.paths)
-            text = f"---\npaths:\n{scope}---\n\n{text}"
-        return stamped(text, plain_id(lesson), text)
+    def body(self, project: Project, lesson: Lesson) -> str:
+        return self._frontmatter() + list_item(statement(lesson))
 
-    def is_current(self, lesson: Lesson, text: str) -> bool:
-        return text == self.render(lesson)
+    def inputs(self, project: Project, lesson: Lesson) -> list[str]:
+        return [self.body(project, lesson), self._frontmatter() + first_release.rule_line(lesson)]
+
+    def is_current(self, project: Project, lesson: Lesson, stamp: Stamp, text: str) -> bool:
+        """Say whether it has the lesson's words. The first release's form will do while nothing has altered them."""
+        if super().is_current(project, lesson, stamp, text):
+            return True
+        line = first_release.rule_line(lesson)
+        return line == _plain_line(lesson) and text.startswith(f"{self._frontmatter()}{line}\n\n")
+
+    def warnings(self, planning: Planning) -> list[str]:
+        lesson = planning.lesson
+        if lesson.written_rule:
+            return [f"{lesson.written_rule.file} already says this, so a rule is a second copy of it. A check is not."]
+        return []
+
+    def _frontmatter(self) -> str:
+        if not self.paths:
+            return ""
+        scope = "".join(f"  - {json.dumps(path, ensure_ascii=False)}\n" for path in self.paths)
+        return f"---\npaths:\n{scope}---\n\n"
 
 
-def rule_line(lesson: Lesson) -> str:
-    return f"- {inert(statement(lesson))}"
+def _plain_line(lesson: Lesson) -> str:
+    return f"- {statement(lesson)}"
 
 
 def check_budget(lessons: Iterable[Lesson], lesson: Lesson) -> None:
     """Refuse if `lesson`, as a rule, does not fit beside the other rules."""
-    others = sum(len(rule_line(other)) for other in lessons if Rule.form in other.forms and other.id != lesson.id)
-    if others + len(rule_line(lesson)) > BUDGET_CHARS:
+    others = sum(len(_plain_line(other)) for other in lessons if Rule.form in other.forms and other.id != lesson.id)
+    if others + len(_plain_line(lesson)) > BUDGET_CHARS:
         raise SessionwatchError(
             f"The rules in .claude/rules already take {others:,} of their budget of {BUDGET_CHARS:,} characters. "
             f"Retire one (`sessionwatch report` lists stale ones), or approve {lesson.id} with --as skill."
