@@ -1,7 +1,9 @@
 """What counts as a chance, as a recurrence and as help."""
 
 import os
+import random
 import shutil
+from functools import partial
 
 import pytest
 
@@ -9,10 +11,12 @@ from sessionwatch.core.files import WriteError
 from sessionwatch.core.startup import digest
 from sessionwatch.history import baseline
 from sessionwatch.lessons.store import load_store
-from sessionwatch.measure.effects import build_report
+from sessionwatch.measure import measures
+from sessionwatch.measure.chances import chance_in
+from sessionwatch.measure.report import build_report
 from sessionwatch.observe import tallies
 from sessionwatch.shell.signature import signature
-from support.records import Records, ago
+from support.records import DAY, Records, ago
 from support.sessions import Session
 
 ERROR = "ModuleNotFoundError: No module named 'cart'"
@@ -25,27 +29,22 @@ def records(project):
 
 
 def entry(records):
-    [only] = build_report(records.save()).entries
+    [only] = build_report(records.save()).records
     return only
 
 
 def scores(records):
     measure = entry(records).measure
-    return str(measure.before), str(measure.after)
+    return str(measure.before.rate), str(measure.after.rate)
 
 
 @pytest.mark.parametrize(
     ("before", "after", "result"),
     [
-        ("xxx", "....", "too-early"),
-        ("xxx", "xxxx", "too-early"),
-        ("xxx", ".....", "helping"),
-        ("xx...", "x....", "helping"),  # exactly half
-        ("xx....", "x....", "not-helping"),
-        ("xxx", "xxx..", "not-helping"),
-        ("", ".....", "helping"),
-        ("", "x....", "not-helping"),
-        ("...", "x........", "not-helping"),
+        ("x..", ".....", "too-early"),  # the fall that follows any bad run
+        ("xx.xxx.x", "..........", "helping"),
+        ("x.x..x", ".x..x.x", "not-helping"),
+        ("", ".....", "too-early"),
     ],
 )
 def test_result(records, before, after, result):
@@ -65,14 +64,64 @@ def test_silence_in_unreviewed_sessions_is_no_success(records):
         records.session(10).run("git push")
     records.session(10).run("git status").review()
     found = entry(records)
-    assert (found.measure.result, str(found.measure.after)) == ("too-early", "0 of 0")
-    assert "to review 6 sessions that would count" in found.reason
+    assert (found.measure.result, str(found.measure.after.rate)) == ("too-early", "0 of 0")
+    assert "to review 6 sessions that would count" in found.inference
 
 
 def test_work_after_a_review_is_not_reviewed(records):
     records.lesson(programs=["git push"])
     records.session(10).run("git status").review().run("git push")
     assert scores(records) == ("0 of 0", "0 of 0")
+
+
+def test_a_session_is_not_clean_while_something_that_was_said_in_it_is_unreviewed(records, project):
+    records.lesson()
+    logged = records.session(10).review()
+    session = Session(project, logged.id, days_ago=10.01)
+    session.prompt("Add httpx")
+    assert scores(records) == ("0 of 0", "0 of 1")
+    Session(project, logged.id, days_ago=9).prompt("And use uv this time")
+    assert scores(records) == ("0 of 0", "0 of 0")
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [{}, {"programs": ["pytest", "git"]}, {"programs": ["pytest"], "signatures": ["ours"]}, {"delivery": GUARD}],
+)
+def test_counting_sessions_in_bulk_agrees_with_judging_each(records, fields):
+    lesson = records.lesson(days_ago=10, **fields)
+    shuffler = random.Random(0)
+    for _ in range(80):
+        session = records.session(shuffler.uniform(8, 12))
+        for _ in range(shuffler.randrange(5)):
+            session.clock += shuffler.choice([0, 0, DAY / 2])
+            shuffler.choice(
+                [
+                    partial(session.run, shuffler.choice(["pytest", "git push", "npm install", "make"])),
+                    partial(session.run, "pytest", shuffler.choice(["ours", "another", ""])),
+                    partial(session.block, "npm install", lesson),
+                    partial(session.review, saw=shuffler.choice([lesson, None, None])),
+                    session.review,
+                ]
+            )()
+    measure = entry(records).measure
+    each = [chance_in(session, measure.subject, measure.dates.since) for session in measure.lookup.sessions]
+    for period, is_after in ((measure.before, False), (measure.after, True)):
+        chances = sorted((c for c in each if c and c.is_after == is_after), key=lambda chance: chance.when)
+        assert period.latest(100) == chances
+        assert period.rate.chances == sum(chance.outcome != "unreviewed" for chance in chances) > 5
+
+
+def test_sessions_in_which_nothing_happened_are_not_judged_one_by_one(records, monkeypatch):
+    for number in range(5):
+        records.lesson(f"Step {number}", programs=["pytest", f"tool{number}"])
+    for _ in range(30):
+        records.session(10).run("pytest").review()
+    judged = []
+    monkeypatch.setattr(measures, "chance_in", lambda *given: judged.append(given) or chance_in(*given))
+    rows = build_report(records.save()).as_json()["lessons"]
+    assert [row["after"]["chances"] for row in rows] == [30] * 5
+    assert len(judged) <= 5
 
 
 def test_an_error_is_counted_from_the_log_alone_and_once_a_session(records):
@@ -109,7 +158,7 @@ def test_a_stopped_call_is_a_chance_and_no_recurrence(records):
     records.session(10).block("npm install", lesson, allowed=True)
     records.session(25).block("npm install", lesson)  # under an approval that was since retired
     found = entry(records).measure
-    assert (str(found.before), str(found.after), found.blocked) == ("0 of 0", "1 of 3", 4)
+    assert (str(found.before.rate), str(found.after.rate), found.observed.blocked) == ("0 of 0", "1 of 3", 4)
 
 
 def test_a_guard_on_a_program_covers_its_subcommands(records):
@@ -139,7 +188,7 @@ def test_teammates_sessions_are_shown_but_in_neither_rate(records):
     evidence = [{"session": f"theirs{days}", "date": ago(days)[:10]} for days in (30, 25, 5)]
     records.lesson(evidence=evidence, evidenceAtApproval=["theirs30"])
     assert scores(records) == ("0 of 0", "0 of 0")
-    assert entry(records).facts == ["also came back in 1 session on other machines"]
+    assert entry(records).observations == ["It also came back in 1 session on other machines."]
 
 
 @pytest.mark.parametrize(
@@ -181,6 +230,7 @@ def test_the_baseline_outlives_the_transcripts(records, project):
     for path in ("api/cart.py", "web/cart.ts"):
         Session(project, records.session(25).run("git status").review().id, days_ago=25.1).edit(path)
     ours = records.save()
+    project.cli("sync")
     baseline.record_baseline(ours, *load_store(ours))
     shutil.rmtree(project.home / ".claude")
     assert scores(records) == ("0 of 1", "0 of 0")

@@ -7,8 +7,8 @@ import re
 
 import pytest
 
-from sessionwatch.measure.effects import build_report
 from sessionwatch.measure.page import MAX_MARKS, render_page
+from sessionwatch.measure.report import build_report
 from support.machine import tool
 from support.records import Records, varied_history
 
@@ -29,11 +29,11 @@ function measure(frame) {
     headings: all("h2").map(element => element.textContent),
     results: all(".result").map(element => element.textContent),
     marks: all(".marks").map(row => [...row.children].map(mark => mark.classList[1][0]).join("")),
-    heights: [".recurred", ".blocked", ".clean", ".unreviewed"].map(height),
+    heights: [".recurred", ".stopped", ".clean", ".unreviewed"].map(height),
     thinnest: Math.min(...all(".mark").map(mark => mark.getBoundingClientRect().width)),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     requests: view.performance.getEntriesByType("resource").length,
-    colors: all("body, h2, .result, .trigger, .dates").map(element => view.getComputedStyle(element).color),
+    colors: all("body, h2, .result, .inferred, .dates").map(element => view.getComputedStyle(element).color),
     background: view.getComputedStyle(page.body).backgroundColor,
   });
 }
@@ -69,8 +69,9 @@ def test_the_page(project, offline, width, scheme):
         records.session(days_ago=25).run("go test").review()
     seen = in_chromium(project, render_page(build_report(varied_history(records))), width, scheme)
 
-    assert seen["results"] == ["not helping", "helping", "helping", "too early", "too early"]
-    assert seen["marks"][4:] == ["rcrrcrcrr", "bbcbccucbcccuc", "rrr", "ccuaaa", "c" * MAX_MARKS, "aaaaa"]
+    assert seen["results"] == ["not helping", "helping", "too early", "too early", "too early"]
+    assert seen["marks"][2:4] == ["rcrrcrcrr", "sscsccucscccuc"]
+    assert seen["marks"][6:] == ["rrr", "ccu", "c" * MAX_MARKS, ""]
     assert seen["heights"] == sorted(set(seen["heights"]), reverse=True)
     assert seen["thinnest"] >= 1
     assert (seen["overflow"], seen["requests"]) == (0, 0)
@@ -85,6 +86,27 @@ def test_the_page(project, offline, width, scheme):
 def test_the_page_refers_to_nothing_outside_itself(project):
     page = render_page(build_report(varied_history(Records(project))))
     assert re.findall(r"(?:src|href)=\S+|url\(|@import|<script", page) == ['href="data:,">']
+
+
+@pytest.mark.parametrize(
+    ("histories", "headline"),
+    [
+        (["x..|.....", "|"], "It is too early to tell"),
+        (["xxxx|......", "|", "|"], "1 of 3 lessons is helping"),
+        (["x.|xxxxx", "x.|xxxxx", "|"], "2 of 3 lessons are not helping"),
+        (["xxxx|......", "x.|xxxxx"], "1 of 2 lessons is helping, and 1 is not"),
+    ],
+)
+def test_the_headline_claims_no_more_than_the_results(project, histories, headline):
+    records = Records(project)
+    for number, history in enumerate(histories):
+        lesson = records.lesson(f"Step {number}", programs=[f"tool{number}"])
+        for days_ago, marks in zip((25, 10), history.split("|")):
+            for mark in marks:
+                records.session(days_ago).run(f"tool{number}").review(saw=lesson if mark == "x" else None)
+    page = render_page(build_report(records.save()))
+    assert f"<h1>{headline}</h1>" in page
+    assert all(f"Step {number}" in page for number in range(len(histories)))
 
 
 def test_unreviewed_sessions_do_not_crowd_out_the_chances(project):

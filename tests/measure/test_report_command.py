@@ -9,6 +9,7 @@ from support.records import Records, ago, varied_history
 from support.sessions import Session
 
 ERROR = "ModuleNotFoundError: No module named 'cart'"
+DENY_PIP = json.dumps({"at": "command", "match": ["pip"], "then": "deny"})
 WORDS = {"pattern": "Used pip", "trigger": "Adding a dependency", "action": "Run uv add, not pip install"}
 
 
@@ -44,19 +45,21 @@ def test_a_guard_goes_from_too_early_to_helping(project):
     Session(project, days_ago=4).run("git status")
     lesson = learn(project, "corrections", anchors)
     project.cli("approve", lesson, "--as", "guard", "--command", "pip install", "--ask")
-    for number in range(4):
+    for number in range(2):
         attempt(project, f"session-{number}", "cd api && pip install httpx")
     attempt(project, "waved-through", "pip install httpx", is_allowed=True)
     assert reported(project)["result"] == "too-early"
-    assert "Only 4 chances so far, and a result needs 5." in project.cli("report").stdout
+    assert "About 1 more chance like these would settle it." in " ".join(project.cli("report").stdout.split())
 
     attempt(project, "session-4", "pip install httpx")
     assert reported(project) == {
         "id": lesson,
         "before": {"recurred": 3, "chances": 4},
-        "after": {"recurred": 0, "chances": 5},
-        "blocked": 5,
+        "after": {"recurred": 0, "chances": 3},
+        "blocked": 3,
         "recalled": 0,
+        "heeded": 0,
+        "overridden": 0,
         "result": "helping",
         "attempts": {"before": None, "after": None},
         "stale": [],
@@ -77,8 +80,8 @@ def test_a_rule_that_is_ignored_is_not_helping_once_reviewed(project):
     step_up, retire = (
         re.search(rf"sessionwatch ({verb} .*)", project.cli("report").stdout)[1] for verb in ("approve", "retire")
     )
-    project.cli(*shlex.split(step_up.replace("PREFIX", "pip")))
-    assert "rule + guard" in project.cli("report").stdout
+    project.cli(*shlex.split(step_up.replace("CHECK", shlex.quote(DENY_PIP))))
+    assert "rule + check" in project.cli("report").stdout
     project.cli(*shlex.split(retire))
     assert project.cli("report", "--json").json == {"lessons": []}
 
@@ -106,7 +109,7 @@ def test_a_recall_is_judged_after_the_log_and_the_transcripts_have_expired(proje
 
     found = reported(project)
     assert (found["before"], found["after"]) == ({"recurred": 3, "chances": 4}, {"recurred": 1, "chances": 5})
-    assert (found["result"], found["recalled"], found["attempts"]) == ("helping", 1, {"before": 2, "after": 1})
+    assert (found["result"], found["recalled"], found["attempts"]) == ("too-early", 1, {"before": 2, "after": 1})
 
 
 def test_a_session_that_goes_straight_to_the_fix_is_a_chance(project):
@@ -126,7 +129,7 @@ def test_a_scoped_rule_has_its_chances_where_its_paths_are_touched(project):
     review(project)
     found = reported(project)
     assert found["before"] == found["after"] == {"recurred": 0, "chances": 1}
-    private = "".join(path.read_text() for path in project.log.parent.glob("sessionwatch/tallies/*"))
+    private = "".join(path.read_text() for path in project.log.parent.glob("sessionwatch/*tallies/*"))
     assert "touched" in private
     assert "price" not in private
 
@@ -134,11 +137,11 @@ def test_a_scoped_rule_has_its_chances_where_its_paths_are_touched(project):
 def test_the_terminal_view(project):
     varied_history(Records(project))
     text = project.cli("report", env={"COLUMNS": "60"}).stdout
-    assert text.startswith("4 approved lessons: 2 helping, 1 not helping, 1 too early\n\nnot helping  Bump the")
+    assert text.startswith("4 approved lessons: 1 helping, 1 not helping, 2 too early\n\nnot helping  Bump the")
     assert "before   6 of 9  ✗●✗✗●✗●✗✗\n" in text
     assert "since   0 of 12  ■■●■●●·●■●●●·●\n" in text
-    assert "attempts to recover: 3.3 before, 1 since" in " ".join(text.split())
-    assert max(len(line) for line in text.split("Looks stale")[0].split("\n") if "A mark" not in line) <= 60
+    assert "Attempts to recover: 3.3 before, 1 since" in " ".join(text.split())
+    assert max(len(line) for line in text.split("Needs attention")[0].split("\n") if "A mark" not in line) <= 60
 
 
 def test_lesson_text_does_not_steer_the_terminal(project):

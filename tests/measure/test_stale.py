@@ -1,6 +1,6 @@
 import pytest
 
-from sessionwatch.measure.effects import build_report
+from sessionwatch.measure.report import build_report
 from support.records import Records, ago
 
 
@@ -10,7 +10,7 @@ def records(project):
 
 
 def signs(records):
-    [entry] = build_report(records.save()).entries
+    [entry] = build_report(records.save()).records
     return entry.stale
 
 
@@ -21,7 +21,7 @@ def test_contradicted(records):
 
 @pytest.mark.parametrize(
     ("before", "after", "expected"),
-    [("x..", "x....", ["not-helping"]), ("", "xxx..", ["not-helping"]), ("", "x....", []), ("x", "xxxx", [])],
+    [("x..", "xxx....", ["not-helping"]), ("", "xxx..", ["not-helping"]), ("", "xxx....", []), ("x", "xxxx", [])],
 )
 def test_not_helping(records, before, after, expected):
     lesson = records.lesson()
@@ -41,6 +41,22 @@ def test_unused_takes_both_time_and_work(records, last_used, sessions, expected)
     for _ in range(sessions):
         records.session(10).run("pytest")
     assert signs(records) == expected
+
+
+@pytest.mark.parametrize(
+    ("fields", "expected"),
+    [
+        ({"delivery": {"as": "guard", "commands": ["npm install"]}}, []),
+        ({"delivery": {"as": "guard", "paths": ["dist/**"], "ask": True}}, []),
+        ({"checks": [{"at": "edit", "match": ["*.ts"], "if": {"text": [": any"]}, "then": "hold"}]}, []),
+        ({"checks": [{"at": "command", "match": ["gh pr"], "unless": {"ran": ["make"]}, "then": "hold"}]}, ["unused"]),
+    ],
+)
+def test_a_prohibition_that_is_always_obeyed_is_not_stale(records, fields, expected):
+    records.lesson(days_ago=90, **fields)
+    for _ in range(25):
+        records.session(10).run("pnpm add")
+    assert list(signs(records)) == expected
 
 
 @pytest.mark.parametrize("is_committed", [True, False])

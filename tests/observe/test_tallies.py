@@ -111,7 +111,7 @@ def test_a_session_of_endless_failures_is_bounded_and_still_notes_a_new_error():
 )
 def test_a_damaged_note_is_made_anew(project, damage):
     ours, stream = Project(project.root), events_of([("error", ("pytest",))])
-    for folder in ("tallies", "tallies/deliveries"):
+    for folder in ("tallies", "delivery-tallies"):
         project.write(os.path.join(ours.private, folder, f"{digest('s')}.json"), damage)
     tallies.keep_lines(ours, lines(stream))
     assert tallies.load_tallies(ours)[digest("s")].notes() == folded(stream)

@@ -26,10 +26,10 @@ def demo(
     """Run the whole loop in a sample project, offline."""
     from tempfile import mkdtemp
 
-    from sessionwatch.cli.report import show_report
+    from sessionwatch.cli.report_view import show_report
     from sessionwatch.demo.play import Demo
-    from sessionwatch.measure.effects import build_report
     from sessionwatch.measure.page import write_page
+    from sessionwatch.measure.report import build_report
 
     sample = Demo(folder or Path(mkdtemp(prefix="sessionwatch-demo-")))
     say("The sessions are invented, and the model's verdicts are recorded. Everything else really runs.", dim=True)

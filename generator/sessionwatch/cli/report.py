@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, progress, say, show, styled, warn
-
-if TYPE_CHECKING:
-    from sessionwatch.measure.effects import Report
+from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, progress, say, warn
 
 app = typer.Typer()
 
@@ -25,7 +21,8 @@ def report(
     as_json: JsonFlag = False,
 ) -> None:
     """Show whether each lesson helped, and which look stale."""
-    from sessionwatch.measure.effects import build_report
+    from sessionwatch.cli.report_view import show_report
+    from sessionwatch.measure.report import build_report
 
     with progress("Reading sessions") as update:
         result = build_report(current_project(), update)
@@ -41,10 +38,3 @@ def report(
     show_report(result)
     if html:
         say(f"\nWrote {html}.")
-
-
-def show_report(result: Report) -> None:
-    from sessionwatch.cli.report_view import report_lines
-
-    for line in report_lines(result, styled, shutil.get_terminal_size((100, 24)).columns):
-        show(line)

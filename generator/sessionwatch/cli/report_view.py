@@ -2,87 +2,95 @@
 
 from __future__ import annotations
 
+import shutil
 import textwrap
 from collections.abc import Iterator
-from typing import Protocol
 
+from sessionwatch.cli.output import show, styled
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.measure.chances import BLOCKED, CLEAN, RECURRED, UNREVIEWED
-from sessionwatch.measure.effects import Entry, Report
-from sessionwatch.measure.measures import HELPING, NOT_HELPING, TOO_EARLY, Period
+from sessionwatch.measure.chances import CLEAN, RECURRED, STOPPED, UNREVIEWED
+from sessionwatch.measure.periods import Period
+from sessionwatch.measure.report import LessonRecord, LessonReport
+from sessionwatch.measure.results import HELPING, NOT_HELPING, TOO_EARLY
 
 _COLORS = {HELPING: "green", NOT_HELPING: "red", TOO_EARLY: "yellow"}
 # Shapes tell them apart where there is no colour.
 _MARKS = {
     RECURRED: ("✗", "red", "came back"),
     CLEAN: ("●", "green", "did not"),
-    BLOCKED: ("■", "blue", "blocked"),
+    STOPPED: ("■", "blue", "stopped"),
     UNREVIEWED: ("·", None, "not reviewed"),
 }
 _MARGIN = " " * 13
 
 
-class Style(Protocol):
-    """`cli.output.styled`, which also takes control characters out of a lesson's text."""
-
-    def __call__(self, text: object, color: str | None = None, *, bold: bool = False, dim: bool = False) -> str: ...
-
-
-def report_lines(report: Report, style: Style, columns: int = 100) -> Iterator[str]:
-    if not report.entries:
-        yield "No lesson is approved yet, so there is nothing to measure. `sessionwatch approve` shows what is waiting."
+def show_report(report: LessonReport, most: int | None = None) -> None:
+    """Print the report, with the records of the first `most` lessons or of all."""
+    if not report.records:
+        show("No lesson is approved yet, so there is nothing to measure. `sessionwatch approve` shows what is waiting.")
         return
-    width = max(min(columns, 110) - len(_MARGIN), 30)
-    totals = [
-        style(f"{report.totals[name]:,} {name.replace('-', ' ')}", _COLORS[name])
-        for name in _COLORS
-        if report.totals[name]
-    ]
-    yield f"{style(counted(len(report.entries), 'approved lesson'), bold=True)}: {', '.join(totals)}"
-    for entry in report.entries:
-        yield ""
-        yield from _entry_lines(entry, style, width)
-    periods = [period for entry in report.entries for period in (entry.measure.before, entry.measure.after)]
-    if shown := {chance.outcome for period in periods for chance in period.sessions}:
-        keys = [f"{_mark(name, style)} {style(_MARKS[name][2], dim=True)}" for name in _MARKS if name in shown]
-        yield from ("", f"{style('A mark is a session:', dim=True)}  {'  '.join(keys)}")
-    if report.stale:
-        yield from ("", style("Looks stale", bold=True))
-    for entry in report.stale:
-        yield from _stale_lines(entry, style, width)
+    columns = shutil.get_terminal_size((100, 24)).columns
+    for line in _View(max(min(columns, 110) - len(_MARGIN), 30)).lines(report, most):
+        show(line)
 
 
-def _entry_lines(entry: Entry, style: Style, width: int) -> Iterator[str]:
-    measure = entry.measure
-    result = style(measure.result.replace("-", " ").ljust(len(_MARGIN)), _COLORS[measure.result], bold=True)
-    yield result + style(shorten(measure.lesson.title, width), bold=True)
-    about = [measure.lesson.id, " + ".join(entry.forms), f"approved {measure.subject.approved.date()}"]
-    yield _MARGIN + style(shorten(" · ".join(filter(None, about)), width), dim=True)
-    digits = max(len(str(measure.before)), len(str(measure.after)))
-    for name, period in (("before", measure.before), ("since ", measure.after)):
-        marks = _marks(period, style, width - digits - 10)
-        yield f"{_MARGIN}{style(name, dim=True)}  {period!s:>{digits}}  {marks}".rstrip()
-    for text in (entry.reason, _sentence("; ".join(entry.facts))):
-        yield from (_MARGIN + style(line) for line in textwrap.wrap(text, width, break_on_hyphens=False))
+class _View:
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self.drawn: set[str] = set()
+
+    def lines(self, report: LessonReport, most: int | None) -> Iterator[str]:
+        totals = []
+        for result, color in _COLORS.items():
+            if report.totals[result]:
+                totals.append(styled(f"{report.totals[result]:,} {result.replace('-', ' ')}", color))
+        yield f"{styled(counted(len(report.records), 'approved lesson'), bold=True)}: {', '.join(totals)}"
+        for record in report.records[:most]:
+            yield ""
+            yield from self._record(record)
+        if self.drawn:
+            keys = [f"{_mark(name)} {styled(_MARKS[name][2], dim=True)}" for name in _MARKS if name in self.drawn]
+            yield ""
+            yield f"{styled('A mark is a session:', dim=True)}  {'  '.join(keys)}"
+        if report.stale:
+            yield ""
+            yield styled("Needs attention", bold=True)
+        for record in report.stale:
+            yield from self._attention(record)
+
+    def _record(self, record: LessonRecord) -> Iterator[str]:
+        measure = record.measure
+        result = styled(measure.result.replace("-", " ").ljust(len(_MARGIN)), _COLORS[measure.result], bold=True)
+        yield result + styled(shorten(measure.lesson.title, self.width), bold=True)
+        about = [measure.lesson.id, record.forms, f"approved {measure.dates.since.date()}"]
+        yield _MARGIN + styled(shorten(" · ".join(filter(None, about)), self.width), dim=True)
+        yield from self._paragraph(" ".join(record.observations))
+        digits = max(len(str(measure.before.rate)), len(str(measure.after.rate)))
+        for name, period in (("before", measure.before), ("since ", measure.after)):
+            marks = self._marks(period, self.width - digits - 11)
+            yield f"{_MARGIN}{styled(name, dim=True)}  {period.rate!s:>{digits}}  {marks}".rstrip()
+        yield from self._paragraph(record.inference)
+
+    def _paragraph(self, text: str) -> Iterator[str]:
+        for line in textwrap.wrap(text, self.width, break_on_hyphens=False):
+            yield _MARGIN + styled(line)
+
+    def _marks(self, period: Period, room: int) -> str:
+        outcomes = [chance.outcome for chance in period.latest(max(room, 1))]
+        self.drawn.update(outcomes)
+        opening = "…" if len(outcomes) < period.sessions else ""
+        return opening + "".join(map(_mark, outcomes))
+
+    def _attention(self, record: LessonRecord) -> Iterator[str]:
+        text = f"{record.measure.lesson.title}: {'; '.join(record.stale.values())}"
+        for line in textwrap.wrap(text, self.width + len(_MARGIN) - 2, break_on_hyphens=False):
+            yield styled(f"  {line}")
+        remedies = record.remedies
+        room = max(len(remedy.label) for remedy in remedies)
+        for label, command in remedies:
+            yield f"    {styled(label.ljust(room), dim=True)}  {styled(command, 'cyan')}"
 
 
-def _marks(period: Period, style: Style, room: int) -> str:
-    shown = period.latest(max(room - 1, 1))
-    return "…" * (len(shown) < len(period.sessions)) + "".join(_mark(chance.outcome, style) for chance in shown)
-
-
-def _mark(outcome: str, style: Style) -> str:
+def _mark(outcome: str) -> str:
     shape, color, _ = _MARKS[outcome]
-    return style(shape, color, dim=not color)
-
-
-def _stale_lines(entry: Entry, style: Style, width: int) -> Iterator[str]:
-    text = f"{entry.measure.lesson.title}: {'; '.join(entry.stale.values())}"
-    yield from (style(f"  {line}") for line in textwrap.wrap(text, width + len(_MARGIN) - 2, break_on_hyphens=False))
-    yield f"    {style('retire it ', dim=True)}  {style(entry.retire_command, 'cyan')}"
-    if entry.step_up_command:
-        yield f"    {style('or step up', dim=True)}  {style(entry.step_up_command, 'cyan')}"
-
-
-def _sentence(text: str) -> str:
-    return f"{text[0].upper()}{text[1:]}." if text else ""
+    return styled(shape, color, dim=not color)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sessionwatch.lessons.evidence import Sighting
-from sessionwatch.lessons.lesson import Lesson
-from sessionwatch.measure.sessions import Session, moment
-from sessionwatch.observe.tally import PASSED, Intervention, Tally
-from sessionwatch.shell import programs, syntax
+from sessionwatch.measure.actions import Actions, earliest, times_of
+from sessionwatch.measure.moments import moment
+from sessionwatch.measure.sessions import KnownSession
+from sessionwatch.measure.subject import Subject
+from sessionwatch.observe.tally import PASSED, Tally
 
 # What became of a chance. UNREVIEWED is none yet: only a review could tell whether the lesson recurred there.
-RECURRED, BLOCKED, CLEAN, UNREVIEWED = "recurred", "blocked", "clean", "unreviewed"
+RECURRED, STOPPED, CLEAN, UNREVIEWED = "recurred", "stopped", "clean", "unreviewed"
 
 
 @dataclass(frozen=True)
@@ -20,94 +21,119 @@ class Chance:
     when: datetime
     is_after: bool
     outcome: str
-    blocked: int = 0
-    recalled: int = 0
+    is_heeded: bool = False  # the agent was stopped, and did not go on regardless
+    was_told: bool = False  # a fix was recalled, or a reminder given
     attempts: int | None = None  # runs after the error, up to the one that passed
 
 
-class Subject:
-    """A lesson, as the things by which a session shows it."""
+def chance_in(session: KnownSession, subject: Subject, since: datetime, is_missed: bool = False) -> Chance | None:
+    """Return what a session shows of a lesson that acts from `since`. `is_missed`: it should have acted there."""
+    actions = Actions(session.tally, subject.ids, since)
+    if subject.judging_keys:
+        found = _by_check(session.tally, subject, actions, since)
+    elif is_missed:
+        found = session.started, RECURRED
+    else:
+        found = _by_evidence(session, subject, actions)
+    if found is None:
+        return None
+    when, outcome = found
+    return Chance(
+        when,
+        is_after=when >= since and subject.known_at_approval.isdisjoint(session.hashes),
+        outcome=outcome,
+        is_heeded=bool(actions.heeded or (actions.blocked and subject.blocks_prove)),
+        was_told=bool(actions.recalled or actions.reminded),
+        attempts=_attempts(session.tally, subject),
+    )
 
-    def __init__(self, lesson: Lesson) -> None:
-        deliveries = lesson.deliveries
-        guarded = [syntax.parse(prefix) for delivery in deliveries for prefix in delivery.commands]
-        self.programs = set(lesson.texts("programs")) - programs.INCIDENTAL
-        self.programs.update(label for commands in guarded for label in programs.labels(commands))
-        self.paths = list(dict.fromkeys(path for delivery in deliveries for path in delivery.paths))
-        self.signatures = {*lesson.texts("signatures"), *(each for item in deliveries for each in item.signatures)}
-        self.ids = {lesson.id, *lesson.texts("aliases")}
-        self.approved = moment(lesson.text("approvedAt") or lesson.text("reviewedOn") or lesson.text("lastSeen"))
-        self.known_at_approval = set(lesson.texts("evidenceAtApproval"))
-        self.sightings = {key: each for each in lesson.evidence for key in (each.session, *each.anchors)}
 
-    def chance_in(self, session: Session) -> Chance | None:
-        tally = session.tally
-        blocks = {call: when for call, when in self._since_approval(tally.blocked) if call not in tally.allowed}
-        recalls = [when for _, when in self._since_approval(tally.recalled)]
-        if when := self._recurrence(session, set(blocks)):
-            outcome = RECURRED
-        elif blocks:
-            when, outcome = min(blocks.values()), BLOCKED
-        elif when := self._occasion(session):
-            outcome = CLEAN if self.signatures or self._was_reviewed(session, when) else UNREVIEWED
-        else:
+def sighted_in(session: KnownSession, subject: Subject, actions: Actions) -> datetime | None:
+    """Return when a review saw the lesson come back. A call that was stopped in time is not that."""
+    for name in sorted(session.names):
+        sighting = subject.sightings.get(name)
+        if sighting is None:
+            continue
+        cited = sighting.anchors - session.names
+        if not cited or not cited.issubset(actions.blocked):
+            return _time_of(sighting, session)
+    return None
+
+
+def _by_check(tally: Tally, subject: Subject, actions: Actions, since: datetime) -> tuple[datetime, str] | None:
+    """Judge by the log where the check was there, and by its replay where it was not."""
+    fired = earliest(times_of(tally.fired, subject.judging_keys))
+    if fired and fired < since:
+        return fired, RECURRED
+    mistakes = [actions.overridden, *actions.allowed.values(), *actions.recalled.values()]
+    if subject.reminders_judge:
+        mistakes.append(actions.reminded)
+    if when := earliest(mistakes):
+        return when, RECURRED
+    if when := earliest([actions.held, *actions.blocked.values()]):
+        return when, STOPPED
+    if when := earliest(times_of(tally.slipped, subject.judging_keys)):
+        return when, RECURRED
+    if fired:  # something stopped the agent, but the log does not say that it was this check
+        return None
+    if when := earliest([actions.chance, *times_of(tally.reached, subject.check_keys)]):
+        return when, CLEAN
+    return None
+
+
+def _by_evidence(session: KnownSession, subject: Subject, actions: Actions) -> tuple[datetime, str] | None:
+    """Judge by the lesson's error, by reviews, and by what a guard stopped."""
+    errors = [moment(run.time) for run in session.tally.runs.values() if run.ending in subject.signatures]
+    if when := earliest(errors) or sighted_in(session, subject, actions):
+        return when, RECURRED
+    if actions.blocked and subject.blocks_prove:
+        return min(actions.blocked.values()), STOPPED
+    if subject.is_general:
+        if not session.has_content:
             return None
-        is_after = when >= self.approved and self.known_at_approval.isdisjoint(session.hashes)
-        return Chance(when, is_after, outcome, len(blocks), len(recalls), self._attempts(tally))
+        return session.started, CLEAN if session.is_heard_out else UNREVIEWED
+    return _occasion(session, subject, actions)
 
-    def _since_approval(self, calls: dict[str, Intervention]) -> list[tuple[str, datetime]]:
-        ours = [(call, moment(row.time)) for call, row in calls.items() if not self.ids.isdisjoint(row.lessons)]
-        return [(call, when) for call, when in ours if when >= self.approved]
 
-    def _recurrence(self, session: Session, stopped: set[str]) -> datetime | None:
-        """When its error first came back, or else when a review saw it. A call that a guard stopped is neither."""
-        if errors := [run.time for run in session.tally.runs.values() if run.ending in self.signatures]:
-            return moment(min(errors))
-        for sighting in filter(None, map(self.sightings.get, sorted(session.names))):
-            cited = sighting.anchors - session.names
-            if not (cited and cited <= stopped):
-                return _time_of(sighting, session)
+def _occasion(session: KnownSession, subject: Subject, actions: Actions) -> tuple[datetime, str] | None:
+    """Return when the lesson could first have applied, and whether anything would have shown it coming back."""
+    tally = session.tally
+    if subject.checks:
+        labels = []
+        times = [actions.chance, *times_of(tally.reached, subject.check_keys)]
+    else:
+        labels = [label for label in tally.programs if subject.covers(label)]
+        times = [*times_of(tally.touched, subject.ids), *actions.blocked.values()]
+    when = earliest([*times, *times_of(tally.programs, labels)])
+    if when is None:
         return None
+    if subject.signatures or session.was_reviewed_at(when) or any(map(session.was_reviewed_with, labels)):
+        return when, CLEAN
+    return when, UNREVIEWED
 
-    def _occasion(self, session: Session) -> datetime | None:
-        """When the lesson could first have applied."""
-        tally = session.tally
-        if not self.programs and not self.paths:
-            is_waiting = not self.signatures and (tally.programs or tally.origin)  # not merely opened and closed
-            return moment(tally.started) if session.is_reviewed or is_waiting else None
-        times = [when for label, when in tally.programs.items() if self._is_ours(label)]
-        times += [when for lesson_id, when in tally.touched.items() if lesson_id in self.ids]
-        return moment(min(times)) if times else None
 
-    def _was_reviewed(self, session: Session, when: datetime) -> bool:
-        if not session.is_reviewed:
-            return False
-        saw_it = any(map(self._is_ours, session.reviewed_programs))
-        return saw_it or not session.reviewed_until or when <= moment(session.reviewed_until)
-
-    def _is_ours(self, label: str) -> bool:
-        """A guard on `pip` covers `pip install`."""
-        return label in self.programs or label.partition(" ")[0] in self.programs
-
-    def _attempts(self, tally: Tally) -> int | None:
-        """Runs of the failed program, or of the lesson's, from its error until one passed. None if none did."""
-        failed: set[str] | None = None
-        attempts = 0
-        for run in sorted(tally.runs.values(), key=lambda run: run.time):
-            ending, labels = run.ending, run.programs
-            if failed is None:
-                failed = set(labels) if ending in self.signatures else None
-            elif ending in self.signatures or any(label in failed or self._is_ours(label) for label in labels):
-                attempts += 1
-                if ending == PASSED:
-                    return attempts
+def _attempts(tally: Tally, subject: Subject) -> int | None:
+    """Count runs of the failed program, or of the lesson's, from its error until one passed. None if none did."""
+    if not subject.signatures:
         return None
+    failed: set[str] | None = None
+    attempts = 0
+    for run in sorted(tally.runs.values(), key=lambda run: run.time):
+        is_the_error = run.ending in subject.signatures
+        if failed is None:
+            if is_the_error:
+                failed = set(run.programs)
+        elif is_the_error or not failed.isdisjoint(run.programs) or any(map(subject.covers, run.programs)):
+            attempts += 1
+            if run.ending == PASSED:
+                return attempts
+    return None
 
 
-def _time_of(sighting: Sighting, session: Session) -> datetime:
-    """Evidence holds only a day. Take the session's last moment in it: in doubt, a recurrence counts against us."""
+def _time_of(sighting: Sighting, session: KnownSession) -> datetime:
+    """Return the session's last moment on the sighting's day: in doubt, a recurrence counts against the lesson."""
     if not sighting.date:
-        return moment(session.tally.started)
+        return session.started
     day_end = moment(f"{sighting.date}T23:59:59.999Z")
     ended = moment(session.reviewed_until or session.tally.ended)
     return ended if ended.date() == day_end.date() else day_end

@@ -1,64 +1,140 @@
-"""Whether each approved lesson helped."""
+"""One approved lesson's record on this machine."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from statistics import mean
 
-from sessionwatch.lessons.lesson import Lesson
-from sessionwatch.measure.chances import RECURRED, UNREVIEWED, Chance, Subject
-from sessionwatch.measure.sessions import Session
+from sessionwatch.measure.actions import Actions, times_of
+from sessionwatch.measure.chances import Chance, chance_in, sighted_in
+from sessionwatch.measure.delivered import Dates
+from sessionwatch.measure.lookup import Bits, SessionLookup
+from sessionwatch.measure.misses import rule_misses, trigger_misses
+from sessionwatch.measure.periods import Period
+from sessionwatch.measure.results import Counts
+from sessionwatch.measure.subject import Subject
 
-MIN_CHANCES = 5
-NOT_HELPING, HELPING, TOO_EARLY = RESULTS = ("not-helping", "helping", "too-early")
 
+@dataclass
+class Observed:
+    """What the deliveries were seen to do since the approval. The first three count calls, and the rest sessions."""
 
-class Period:
-    """The sessions on one side of the approval."""
+    blocked: int = 0
+    allowed: int = 0
+    recalled: int = 0
+    reminded: int = 0
+    held: int = 0
+    heeded: int = 0
+    overridden: int = 0
 
-    def __init__(self, sessions: list[Chance]) -> None:
-        self.sessions = sorted(sessions, key=lambda chance: chance.when)
-        self.recurred = sum(chance.outcome == RECURRED for chance in sessions)
-        self.unreviewed = sum(chance.outcome == UNREVIEWED for chance in sessions)
-        self.chances = len(sessions) - self.unreviewed
-        recoveries = [chance.attempts for chance in sessions if chance.attempts]
-        self.attempts = round(mean(recoveries), 1) if recoveries else None
-
-    def latest(self, most: int) -> list[Chance]:
-        """Those to draw. If not all fit, the sessions that count for nothing are the first to go."""
-        if len(self.sessions) <= most:
-            return self.sessions
-        return [chance for chance in self.sessions if chance.outcome != UNREVIEWED][-most:] or self.sessions[-most:]
-
-    def __str__(self) -> str:
-        return f"{self.recurred:,} of {self.chances:,}"
-
-    def as_json(self) -> dict[str, int]:
-        return {"recurred": self.recurred, "chances": self.chances}
+    def add(self, actions: Actions) -> None:
+        self.blocked += len(actions.blocked)
+        self.allowed += len(actions.allowed)
+        self.recalled += len(actions.recalled)
+        self.reminded += bool(actions.reminded)
+        self.held += bool(actions.held)
+        self.heeded += bool(actions.heeded)
+        self.overridden += bool(actions.overridden)
 
 
 class Measure:
-    """One lesson's record on this machine."""
+    def __init__(self, subject: Subject, dates: Dates, lookup: SessionLookup) -> None:
+        self.lesson = subject.lesson
+        self.subject, self.dates, self.lookup = subject, dates, lookup
+        self.observed = Observed()
+        self.spoke_in: Bits = 0
+        self.sighted = 0  # sessions since the approval in which a review saw the lesson come back
+        self.rule_missed_in = rule_misses(subject, dates, lookup)
+        self._missed = trigger_misses(subject, dates, lookup)
+        self.missed_in = lookup.bits(self._missed)
 
-    def __init__(self, lesson: Lesson, sessions: list[Session]) -> None:
-        self.lesson = lesson
-        self.subject = subject = Subject(lesson)
-        chances = list(filter(None, map(subject.chance_in, sessions)))
-        self.before = Period([chance for chance in chances if not chance.is_after])
-        self.after = Period([chance for chance in chances if chance.is_after])
-        self.blocked = sum(chance.blocked for chance in chances)
-        self.recalled = sum(chance.recalled for chance in chances)
-        # Of a teammate's sessions we hear only when it recurred. Counting those would inflate either rate.
-        here = {key for session in sessions for key in session.names}
-        new = [each for each in lesson.evidence if each.session not in subject.known_at_approval]
-        foreign = [each for each in new if here.isdisjoint((each.session, *each.anchors))]
-        self.elsewhere = sum(each.date >= str(subject.approved.date()) for each in foreign)
+        keys = [*subject.ids, *subject.signatures, *subject.check_keys, *subject.sightings, *subject.known_at_approval]
+        places = lookup.mentioning(keys) | lookup.spanning(dates.since) | self._missed
+        judged = self._judge(places)
+        clean, waiting = self._uneventful()
+        after = lookup.since(dates.since) & ~lookup.bits(places)
+        before = ~after & ~lookup.bits(places)
+        earlier = [chance for chance in judged if not chance.is_after]
+        later = [chance for chance in judged if chance.is_after]
+        self.before = Period(earlier, clean & before, waiting & before, self._newest_first)
+        self.after = Period(later, clean & after, waiting & after, self._newest_first)
+
+    @cached_property
+    def counts(self) -> Counts:
+        return Counts(self.before.rate, self.after.rate, self.after.heeded, self._never_acted())
 
     @cached_property
     def result(self) -> str:
-        """With no earlier recurrence to compare with, a lesson is helping only while it does not recur."""
-        before, after = self.before, self.after
-        if after.chances < MIN_CHANCES:
-            return TOO_EARLY
-        has_halved = 2 * after.recurred * max(before.chances, 1) <= before.recurred * after.chances
-        return HELPING if has_halved else NOT_HELPING
+        return self.counts.result
+
+    @cached_property
+    def rule_loaded_in(self) -> Bits:
+        return self._loaded_in(self.subject.rule_key)
+
+    @cached_property
+    def skill_used_in(self) -> Bits:
+        return self._loaded_in(self.subject.skill_key)
+
+    @cached_property
+    def elsewhere(self) -> int:
+        """Count teammates' sessions since the approval. We hear of those alone in which it recurred."""
+        count = 0
+        for sighting in self.lesson.evidence:
+            if sighting.session in self.subject.known_at_approval or sighting.date < str(self.dates.approved.date()):
+                continue
+            if not self.lookup.mentioning([sighting.session, *sighting.anchors]):
+                count += 1
+        return count
+
+    def _judge(self, places: set[int]) -> list[Chance]:
+        chances = []
+        spoke_in = []
+        for place in sorted(places):
+            session = self.lookup.sessions[place]
+            actions = Actions(session.tally, self.subject.ids, self.dates.since)
+            self.observed.add(actions)
+            if actions.first:
+                spoke_in.append(place)
+            sighted = sighted_in(session, self.subject, actions)
+            if sighted and session.started >= self.dates.since:
+                self.sighted += self.subject.known_at_approval.isdisjoint(session.hashes)
+            if chance := chance_in(session, self.subject, self.dates.since, place in self._missed):
+                chances.append(chance)
+        self.spoke_in = self.lookup.bits(spoke_in)
+        return chances
+
+    def _uneventful(self) -> tuple[Bits, Bits]:
+        """Return the sessions that are clean chances unless they name the lesson, and those that wait for a review."""
+        if self.subject.checks:
+            return 0, 0
+        if self.subject.is_general:
+            occasions, reviewed = self.lookup.with_content, self.lookup.heard_out
+        else:
+            occasions, reviewed = self.lookup.running(self.subject.programs)
+        if self.subject.signatures:
+            return occasions, 0
+        return reviewed, occasions & ~reviewed
+
+    def _newest_first(self, sessions: Bits) -> Iterator[Chance]:
+        for session in self.lookup.newest_first(sessions):
+            if chance := chance_in(session, self.subject, self.dates.since):
+                yield chance
+
+    def _loaded_in(self, key: str) -> Bits:
+        places = []
+        for place in self.lookup.mentioning([key]):
+            tally = self.lookup.sessions[place].tally
+            times = [*times_of(tally.loaded, [key]), *times_of(tally.skills, [key])]
+            if any(when >= self.dates.approved for when in times):
+                places.append(place)
+        return self.lookup.bits(places)
+
+    def _never_acted(self) -> bool:
+        """Say whether the records show that no delivery has reached the agent. Lack of records shows nothing."""
+        subject = self.subject
+        if self.spoke_in or self.rule_loaded_in or self.skill_used_in:
+            return False
+        if subject.rule or subject.skill:
+            return bool(self.lookup.instructed & self.lookup.since(self.dates.approved))
+        return bool(subject.acting)

@@ -10,15 +10,16 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.files import write_text
-from sessionwatch.core.text import shorten
-from sessionwatch.measure.effects import Report
-from sessionwatch.measure.measures import MIN_CHANCES
+from sessionwatch.core.text import counted, shorten
+from sessionwatch.measure.report import LessonReport
+from sessionwatch.measure.results import HELPING, NOT_HELPING
+from sessionwatch.measure.wording import times
 
 MAX_MARKS = 40  # on each side of an approval
 
 
-def render_page(report: Report) -> str:
-    """Lesson text is only ever a value here, and every value is escaped."""
+def render_page(report: LessonReport) -> str:
+    """Return the page's HTML. Lesson text is only ever a value here, and every value is escaped."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -29,15 +30,47 @@ def render_page(report: Report) -> str:
     )
     environment.filters |= {"day": _day, "shorten": shorten, "spans": _spans}
     template = environment.get_template("page.html.jinja")
-    return template.render(report=report, min_chances=MIN_CHANCES, max_marks=MAX_MARKS)
+    return template.render(report=report, headline=headline(report), observed=_observed(report), max_marks=MAX_MARKS)
 
 
-def write_page(report: Report, path: Path) -> None:
+def headline(report: LessonReport) -> str:
+    """Return the page's first line. It counts results, and says nothing of the lessons that have none."""
+    count, helping, failing = len(report.records), report.totals[HELPING], report.totals[NOT_HELPING]
+    if not count:
+        return "No lesson is approved yet"
+    if not helping and not failing:
+        return "It is too early to tell"
+    shown = helping or failing
+    verb = "is" if shown == 1 else "are"
+    if not helping:
+        return f"{failing:,} of {counted(count, 'lesson')} {verb} not helping"
+    rest = f", and {failing:,} {'is' if failing == 1 else 'are'} not" if failing else ""
+    return f"{helping:,} of {counted(count, 'lesson')} {verb} helping{rest}"
+
+
+def write_page(report: LessonReport, path: Path) -> None:
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a file. Name one, such as report.html.")
     if path.is_file() and not _may_replace(path):
         raise SessionwatchError(f"{path} is not an earlier report, so it was left alone. Remove it, or name another.")
     write_text(path, render_page(report))
+
+
+def _observed(report: LessonReport) -> str:
+    """Return what all the lessons were seen to do. A call that two of them stopped counts for each."""
+    seen = [record.measure.observed for record in report.records]
+    parts = []
+    if held := sum(each.held for each in seen):
+        parts.append(f"held the agent {times(held)} ({sum(each.heeded for each in seen):,} heeded)")
+    if blocked := sum(each.blocked for each in seen):
+        parts.append(f"blocked it {times(blocked)}")
+    if told := sum(each.reminded + each.recalled for each in seen):
+        parts.append(f"reminded it {times(told)}")
+    if not parts:
+        return ""
+    if len(parts) > 1:
+        parts[-2:] = [" and ".join(parts[-2:])]
+    return f"Since they were approved, lessons {', '.join(parts)}."
 
 
 def _may_replace(path: Path) -> bool:
@@ -51,5 +84,5 @@ def _day(when: datetime) -> str:
 
 
 def _spans(text: str) -> list[tuple[str, bool]]:
-    """The pieces of a text, each with whether it stood in backticks."""
+    """Return the pieces of a text, each with whether it stood in backticks."""
     return [(piece, place % 2 == 1) for place, piece in enumerate(re.split(r"`([^`]+)`", text))]

@@ -2,38 +2,65 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import datetime, time, timezone
+from datetime import datetime
+from functools import cached_property
 
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
-from sessionwatch.formats.dates import parse_day
+from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.history.baseline import tally_transcripts
 from sessionwatch.history.sessions import Progress
-from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.measure.moments import moment
 from sessionwatch.observe import tallies
 from sessionwatch.observe.reviews import Review, load_reviews
 from sessionwatch.observe.tally import Tally
 
-LONG_AGO = datetime(1970, 1, 1, tzinfo=timezone.utc)
 
-
-@dataclass
-class Session:
+@dataclass(eq=False)
+class KnownSession:
     """A session together with its forks, which repeat its calls and must not count them twice."""
 
+    tally: Tally
     hashes: set[str] = field(default_factory=set)
-    tally: Tally = field(default_factory=Tally)
     is_reviewed: bool = False
     reviewed_until: str = ""  # a session can go on after its review
     reviewed_programs: set[str] = field(default_factory=set)
 
-    @property
+    @cached_property
     def names(self) -> set[str]:
-        """The hashes by which a lesson's evidence may know it."""
+        """Return the hashes by which a lesson's evidence may know it."""
         return {*self.hashes, self.tally.origin} - {""}
+
+    @cached_property
+    def started(self) -> datetime:
+        return moment(self.tally.started)
+
+    @cached_property
+    def is_heard_out(self) -> bool:
+        """Say whether a review has seen all that the person said, and so any correction."""
+        if not self.is_reviewed:
+            return False
+        if not self.reviewed_until or not self.tally.prompted:
+            return True
+        return moment(self.tally.prompted) <= moment(self.reviewed_until)
+
+    @property
+    def has_content(self) -> bool:
+        """Say whether it was more than opened and closed."""
+        return bool(self.is_reviewed or self.tally.programs or self.tally.origin)
+
+    def was_reviewed_at(self, when: datetime) -> bool:
+        """Say whether a review could have seen a correction of what happened then."""
+        if not self.is_heard_out:
+            return False
+        return not self.reviewed_until or when <= moment(self.reviewed_until)
+
+    def was_reviewed_with(self, label: str) -> bool:
+        """Like `was_reviewed_at`, for the first run of a program."""
+        if label in self.reviewed_programs:
+            return self.is_heard_out
+        return self.was_reviewed_at(moment(self.tally.programs[label]))
 
     def add_review(self, review: Review) -> None:
         self.is_reviewed = True
@@ -45,30 +72,24 @@ class Session:
 
 
 def load_sessions(
-    project: Project, lessons: list[Lesson], logged: list[Event], on_progress: Progress | None = None
-) -> list[Session]:
-    found = tally_transcripts(project, lessons, tallies.load_tallies(project), on_progress)
-    with suppress(SessionwatchError, OSError):  # a read-only checkout gets the same report
+    project: Project, triggers: list[Trigger], on_progress: Progress | None = None
+) -> tuple[list[KnownSession], int]:
+    """Return the sessions, having brought the tallies up to date, and how many lines of the log could not be read."""
+    found = tally_transcripts(project, triggers, on_progress)
+    try:
         tallies.keep_found(project, found)
-        tallies.keep_log(project)
-    known, _ = tallies.current_tallies(project, found)
+        skipped = tallies.keep_log(project)
+        known = tallies.load_tallies(project)
+    except (SessionwatchError, OSError):  # a read-only checkout gets the same report
+        known, skipped = tallies.current_tallies(project, found)
     reviews = load_reviews(project)
-    sessions: dict[str, Session] = {}
+    sessions: dict[str, KnownSession] = {}
     for session_hash in sorted({*known, *reviews}):
         tally = known.get(session_hash) or Tally()
-        session = sessions.setdefault(tally.origin or session_hash, Session())
+        session = sessions.setdefault(tally.origin or session_hash, KnownSession(tally))
         session.hashes.add(session_hash)
-        session.tally.absorb(tally)
+        if session.tally is not tally:
+            session.tally.absorb(tally)
         if session_hash in reviews:
             session.add_review(reviews[session_hash])
-    return list(sessions.values())
-
-
-def moment(text: str) -> datetime:
-    """A timestamp as hosts, hooks and people spell it. A bare day is its start, and nonsense is long ago."""
-    try:
-        parsed = datetime.fromisoformat(text.replace("Z", "+00:00"))
-        return max(parsed.astimezone(timezone.utc) if parsed.tzinfo else parsed.replace(tzinfo=timezone.utc), LONG_AGO)
-    except (ValueError, OverflowError):
-        day = parse_day(text)
-        return datetime.combine(day, time(), timezone.utc) if day else LONG_AGO
+    return list(sessions.values()), skipped

@@ -1,87 +1,119 @@
-"""Signs that a lesson has had its day. A person decides: nothing is retired automatically."""
+"""Signs that a lesson needs a person's attention, and what to do about them. Nothing is retired automatically."""
 
 from __future__ import annotations
 
-import os
-import re
-import subprocess
+import shlex
 from collections.abc import Iterator
 from datetime import datetime, timedelta
-from functools import cached_property
+from typing import NamedTuple
 
-from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
-from sessionwatch.enforce import globs
-from sessionwatch.measure.measures import NOT_HELPING, Measure
-from sessionwatch.measure.sessions import Session, moment
+from sessionwatch.deliver.catalog import typed
+from sessionwatch.deliver.kinds.base import Kind
+from sessionwatch.deliver.kinds.check import Check
+from sessionwatch.deliver.kinds.rule import Rule
+from sessionwatch.deliver.ladder import approve_command, step_up
+from sessionwatch.enforce.check_language import HOLD, MOMENTS, REMIND
+from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.measure.gone_files import ProjectFiles
+from sessionwatch.measure.lookup import Bits
+from sessionwatch.measure.measures import Measure
+from sessionwatch.measure.misses import FULL_HOST
+from sessionwatch.measure.moments import moment
+from sessionwatch.measure.results import NOT_HELPING
 
+BROKEN, NOISY, CONTRADICTED, UNUSED, FILE_GONE = "broken", "noisy", "contradicted", "unused", "file-gone"
 UNUSED_DAYS = 60
 UNUSED_SESSIONS = 20
-
-_FILE_NAME = re.compile(r"(?<![\w./~$-])(?:\./)?((?:[\w.-]+/)*[\w-]*(?:\.[\w-]+)+|(?:[\w.-]+/)+[\w-]*|[A-Z]\w+file)")
-
-
-class Files:
-    """The project's files, now and in its history. Without git nothing is known to be gone."""
-
-    def __init__(self, project: Project) -> None:
-        self.root = project.root
-
-    def is_gone(self, name: str) -> bool:
-        """A name that never was a file is not gone: it may be `Node.js`, or a file that must never be made."""
-        if os.path.lexists(os.path.join(self.root, name)) or not _names_any(name, self._removed):
-            return False
-        # A file that left git for .gitignore, such as .env, is one that people still have.
-        return not _names_any(name, self._present) and not self._git("check-ignore", "--", name)
-
-    @cached_property
-    def _present(self) -> set[str]:
-        listed = self._git("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        return {path for path in listed if os.path.lexists(os.path.join(self.root, path))}
-
-    @cached_property
-    def _removed(self) -> set[str]:
-        history = ("log", "-z", "--max-count=500", "--diff-filter=D", "--no-renames", "--relative", "--name-only")
-        uncommitted = ("diff", "-z", "--diff-filter=D", "--no-renames", "--relative", "--name-only", "HEAD")
-        return self._git(*history, "--format=") | self._git(*uncommitted)
-
-    def _git(self, *arguments: str) -> set[str]:
-        try:
-            done = subprocess.run(["git", *arguments], cwd=self.root, capture_output=True, timeout=10, check=False)
-        except (OSError, subprocess.TimeoutExpired):
-            return set()
-        return set(os.fsdecode(done.stdout).split("\0")) - {""}
+MIN_OVERRIDDEN = 3
 
 
-def stale_signs(measure: Measure, sessions: list[Session], files: Files, now: datetime) -> Iterator[tuple[str, str]]:
-    """Each sign's name, and the sign in words."""
-    lesson, after = measure.lesson, measure.after
+class Remedy(NamedTuple):
+    label: str
+    command: str
+
+
+def stale_signs(measure: Measure, files: ProjectFiles, now: datetime) -> dict[str, str]:
+    """Return each sign's name, with the sign in words."""
+    lesson, seen, counts = measure.lesson, measure.observed, measure.counts
+    signs = {}
+    if missed := _still_missed(measure.missed_in, measure.spoke_in):
+        signs[BROKEN] = f"broken: it should have acted in {counted(missed, 'session')}, and did not"
+    elif missed := _still_missed(measure.rule_missed_in, measure.rule_loaded_in):
+        signs[BROKEN] = f"broken: its rule should have been loaded in {counted(missed, 'session')}, and was not"
+    if measure.subject.holds and seen.overridden >= MIN_OVERRIDDEN and 2 * seen.overridden > seen.held:
+        signs[NOISY] = f"noisy: {seen.overridden:,} of its {seen.held:,} holds were overridden"
     if lesson.contradictions:
-        yield "contradicted", f"contradicted in {counted(len(lesson.contradictions), 'session')}"
+        signs[CONTRADICTED] = f"contradicted in {counted(len(lesson.contradictions), 'session')}"
     # With nothing to compare it with, as on a new teammate's machine, a rare recurrence is no reason to give up.
-    if measure.result == NOT_HELPING and (measure.before.recurred or 2 * after.recurred > after.chances):
-        yield "not-helping", "not helping"
-    if idle := _idle_sessions(measure, sessions, now):
-        yield "unused", f"unused in the last {counted(idle, 'session')}"
-    text = " ".join([lesson.trigger, lesson.action, *lesson.texts("steps")])
-    names = dict.fromkeys([*measure.subject.paths, *(name.rstrip(".") for name in _FILE_NAME.findall(text))])
-    if gone := [name for name in names if name.strip("./") and files.is_gone(name)]:
-        yield "file-gone", f"names {', '.join(gone)}, which {'is' if len(gone) == 1 else 'are'} gone"
+    is_frequent = 2 * counts.after.recurred > counts.after.chances
+    if measure.result == NOT_HELPING and (counts.before.recurred or is_frequent):
+        signs[NOT_HELPING] = "not helping"
+    if idle := _idle_sessions(measure, now):
+        signs[UNUSED] = f"unused in the last {counted(idle, 'session')}"
+    if gone := files.gone(measure.subject.paths, " ".join([lesson.trigger, lesson.action, *lesson.steps])):
+        verb = "is" if len(gone) == 1 else "are"
+        signs[FILE_GONE] = f"names {', '.join(gone)}, which {verb} gone"
+    return signs
 
 
-def _idle_sessions(measure: Measure, sessions: list[Session], now: datetime) -> int:
-    """Time alone proves nothing, since the project may have rested, and nor does one busy week."""
-    subject = measure.subject
-    if not subject.programs and not subject.paths:
+def remedies(measure: Measure, signs: dict[str, str]) -> Iterator[Remedy]:
+    """Yield what a person can do about these signs, the likeliest first."""
+    lesson = measure.lesson
+    retire = f"sessionwatch retire {shlex.quote(lesson.id)}"
+    if BROKEN in signs:
+        yield _mending(measure)
+        if signs.keys() <= {BROKEN, NOT_HELPING}:  # a delivery that did not act has not been tried
+            return
+    elif NOISY in signs and (softer := _softened(lesson)):
+        yield Remedy("soften it", approve_command(lesson, [delivery.stored() for delivery in softer]))
+    elif signs.keys() == {NOT_HELPING} and (step := step_up(lesson)):
+        yield Remedy("step up", step.command)
+    if signs:
+        yield Remedy("retire it", retire)
+
+
+def _still_missed(missed: Bits, acted: Bits) -> int:
+    """Count the sessions that were missed since the last in which it acted. A fault that was mended is none."""
+    return (missed >> acted.bit_length()).bit_count()
+
+
+def _mending(measure: Measure) -> Remedy:
+    if measure.dates.absent:
+        return Remedy("write it again", "sessionwatch sync")
+    last = next(measure.lookup.newest_first(measure.missed_in), None)
+    if last and last.tally.host != FULL_HOST:
+        return Remedy("install the hooks", f"sessionwatch install --host {last.tally.host}")
+    return Remedy("find the cause", "sessionwatch doctor")
+
+
+def _softened(lesson: Lesson) -> list[Kind]:
+    """Return the deliveries with each hold as a reminder. The end of a turn has none, so there a rule stands in."""
+    softer: list[Kind] = []
+    is_dropped = False
+    for delivery in typed(lesson.deliveries):
+        if not isinstance(delivery, Check):
+            softer.append(delivery)
+            continue
+        for check in delivery.checks:
+            if check["then"] != HOLD:
+                softer.append(Check((check,)))
+            elif REMIND in MOMENTS[check["at"]]:
+                softer.append(Check(({**check, "then": REMIND},)))
+            else:
+                is_dropped = True
+    if is_dropped and not Rule.among(softer) and not lesson.written_rule:
+        softer.append(Rule())
+    return softer
+
+
+def _idle_sessions(measure: Measure, now: datetime) -> int:
+    """Count the sessions since it last came up, if enough time and work have passed. Either alone proves nothing."""
+    subject, lookup = measure.subject, measure.lookup
+    if subject.forbids or not (subject.programs or subject.paths or subject.checks):
         return 0
-    last = max([subject.approved, moment(str(measure.lesson.last_seen)), *(c.when for c in measure.after.sessions)])
+    last = max(measure.dates.since, moment(str(measure.lesson.last_seen)), measure.after.last_time)
     if now - last < timedelta(days=UNUSED_DAYS):
         return 0
-    idle = sum(bool(session.tally.programs) and moment(session.tally.started) > last for session in sessions)
+    idle = (lookup.working & lookup.since(last + timedelta(microseconds=1))).bit_count()
     return idle if idle >= UNUSED_SESSIONS else 0
-
-
-def _names_any(glob: str, paths: set[str]) -> bool:
-    """Prose may name a path from any folder."""
-    literal = max(re.split(r"\{.*?\}|[*?/]", glob), key=len)
-    return any(globs.matches(f"**/{glob}", path) for path in paths if literal in path)

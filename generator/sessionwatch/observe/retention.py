@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import sys
 import time
 
 from sessionwatch.core import events, local_state
 from sessionwatch.core.files import Lock, remove
 from sessionwatch.observe.clock import DAY, trusted_time
+from sessionwatch.observe.log import swap_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def prune_log(project: Project, cutoff: bytes, deadline: float) -> bool:
             while block := log.read(_BLOCK_BYTES):
                 kept.write(block)
             offset = log.tell()
-        return _swap_in(project, temporary, offset) and is_done
+        return swap_in(project, temporary, offset) and is_done
     finally:
         remove(temporary)
 
@@ -94,32 +94,6 @@ def _lines(log: BinaryIO) -> Iterator[bytes]:
         while line and not line.endswith(b"\n"):
             line = log.readline(_BLOCK_BYTES)
         yield b"{\n"
-
-
-def _swap_in(project: Project, temporary: str, offset: int) -> bool:
-    with open(project.log, "rb") as log:
-        if not _exclude_writers(log):
-            return False
-        log.seek(offset)
-        with open(temporary, "ab") as kept:
-            kept.write(log.read())
-        if sys.platform == "win32":  # it replaces no open file, so a writer makes the swap fail instead
-            log.close()
-        os.replace(temporary, project.log)
-    return True
-
-
-def _exclude_writers(log: BinaryIO) -> bool:
-    if sys.platform != "win32":
-        import fcntl
-
-        for _ in range(500):
-            try:
-                fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return True
-            except BlockingIOError:
-                time.sleep(0.002)
-    return sys.platform == "win32"
 
 
 def _opens_expired(path: str, cutoff: bytes) -> bool:

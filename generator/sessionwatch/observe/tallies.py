@@ -19,12 +19,20 @@ if TYPE_CHECKING:
 
 BATCH_LINES = 4000  # of the log, in memory at one time
 # A tally lies in two notes, because release 1.0 rewrites the first with only the keys that it knows.
-_FOLDER, _ADDITIONS_FOLDER = "tallies", "tallies/deliveries"
+_FOLDER, _ADDITIONS_FOLDER = "tallies", "delivery-tallies"
 
 
 def load_tallies(project: Project) -> dict[str, Tally]:
     """Return the stored tallies, by `core.startup.digest` of the session's id."""
     return {session: _load(project, session) for session in local_state.names(project, _FOLDER)}
+
+
+def replayed_stamps(project: Project) -> set[str]:
+    """Return `Tally.replayed` of each stored tally, without loading the rest of it."""
+    stamps = set()
+    for session in set(local_state.names(project, _FOLDER)).intersection(local_state.names(project, _ADDITIONS_FOLDER)):
+        stamps.add(str(local_state.load(project, f"{_ADDITIONS_FOLDER}/{session}.json").get("replayed")))
+    return stamps
 
 
 def keep(project: Project, _events: object) -> None:

@@ -1,0 +1,106 @@
+"""The rule that turns counts into a result. A lesson is approved after a bad run, so a fall is not enough."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from math import ceil, exp, lgamma
+
+NOT_HELPING, HELPING, TOO_EARLY = RESULTS = ("not-helping", "helping", "too-early")
+
+SIGNIFICANCE = 0.05
+MIN_HEEDED = 3  # sessions, for helping
+MIN_CHANCES = 5  # for not-helping
+MIN_RECURRENCES = 3  # for not-helping
+MAX_FORECAST = 1000  # chances
+
+
+@dataclass(frozen=True)
+class Rate:
+    """In how many of its chances a mistake came back."""
+
+    recurred: int = 0
+    chances: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.recurred:,} of {self.chances:,}"
+
+    @property
+    def percent(self) -> str:
+        return f"{self.recurred / self.chances:.0%}"
+
+    def as_json(self) -> dict[str, int]:
+        return {"recurred": self.recurred, "chances": self.chances}
+
+
+@dataclass(frozen=True)
+class Counts:
+    """All that a result depends on."""
+
+    before: Rate
+    after: Rate
+    heeded: int = 0  # sessions since the approval that show a stop which was heeded
+    never_acted: bool = False
+
+    @property
+    def result(self) -> str:
+        if not self.never_acted and (self.shows_heeded_stops or self.shows_a_fall):
+            return HELPING
+        is_enough = self.after.chances >= MIN_CHANCES and self.after.recurred >= MIN_RECURRENCES
+        if is_enough and not _has_halved(self.before, self.after):
+            return NOT_HELPING
+        return TOO_EARLY
+
+    @property
+    def shows_heeded_stops(self) -> bool:
+        return self.heeded >= MIN_HEEDED and self.heeded > self.after.recurred
+
+    @property
+    def shows_a_fall(self) -> bool:
+        return _has_halved(self.baseline, self.after) and self.luck < SIGNIFICANCE
+
+    @property
+    def baseline(self) -> Rate:
+        """Return the earlier rate without the sighting that made the lesson, which was bound to be a recurrence."""
+        if not self.before.recurred:
+            return self.before
+        return Rate(self.before.recurred - 1, self.before.chances - 1)
+
+    @property
+    def luck(self) -> float:
+        """Return how often luck alone would give so low a rate since the approval."""
+        return fisher(self.baseline, self.after)
+
+    def chances_needed(self) -> int | None:
+        """Return about how many more chances would settle it if they went as those so far. None if no number would."""
+        more = 1
+        while more <= MAX_FORECAST:
+            if self._continued(more).result != TOO_EARLY:
+                return more
+            more = max(more + 1, ceil(more * 1.05))
+        return None
+
+    def _continued(self, more: int) -> Counts:
+        total = self.after.chances + more
+        growth = total / max(self.after.chances, 1)
+        after = Rate(int(self.after.recurred * growth + 0.5), total)
+        return replace(self, after=after, heeded=int(self.heeded * growth + 0.5))
+
+
+def fisher(before: Rate, after: Rate) -> float:
+    """Return the p-value of Fisher's exact test, one-sided, that the rate `after` is the lower."""
+    recurred = before.recurred + after.recurred
+    ways = _log_choose(before.chances + after.chances, recurred)
+    total = 0.0
+    for later in range(max(0, recurred - before.chances), after.recurred + 1):
+        total += exp(_log_choose(after.chances, later) + _log_choose(before.chances, recurred - later) - ways)
+    return min(round(total, 10), 1.0)  # rounded, so that exactly 1 in 20 is not taken for less
+
+
+def _log_choose(count: int, chosen: int) -> float:
+    return lgamma(count + 1) - lgamma(chosen + 1) - lgamma(count - chosen + 1)
+
+
+def _has_halved(before: Rate, after: Rate) -> bool:
+    if not before.recurred or not after.chances:
+        return False
+    return 2 * after.recurred * before.chances <= before.recurred * after.chances
