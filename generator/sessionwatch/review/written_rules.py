@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
+
+from markdown_it.tree import SyntaxTreeNode
 
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
@@ -12,11 +14,9 @@ from sessionwatch.formats.markdown import Warn, block_parser
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.review.instruction_files import InstructionFile, instruction_files
 
-if TYPE_CHECKING:
-    from markdown_it.token import Token
-
 # What a formatter may change: emphasis, escapes, the fence's sign, a table's padding, and all white space.
 _LAYOUT = re.compile(r"[\s*_\\~`|]+")
+_LEAD_IN_CHARS = 80  # a longer one is a passage of its own, since every item would repeat it
 
 
 class Passage(NamedTuple):
@@ -66,37 +66,52 @@ def changed_rules(project: Project, lessons: Iterable[Lesson]) -> dict[str, str]
 
 
 def _passages(file: InstructionFile) -> Iterator[Passage]:
-    tokens = block_parser().parse(file.text)
-    lines = file.text.split("\n")
     headings: dict[str, str] = {}
-    for place, token in enumerate(tokens):
-        if token.type == "heading_open":
-            headings = {level: text for level, text in headings.items() if level < token.tag}
-            headings[token.tag] = tokens[place + 1].content
-            if _stands_alone(tokens, place) and token.map:
-                yield Passage(file.path, token.map[0] + 1, _trail(headings), headings[token.tag], file.scope)
-        elif token.map:
-            text = _text(tokens, place, lines[token.map[0]])
-            if any(char.isalpha() for char in text):
-                yield Passage(file.path, token.map[0] + 1, _trail(headings), text, file.scope)
+    for node, text in _blocks(SyntaxTreeNode(block_parser().parse(file.text)).children, ""):
+        if node.type == "heading":
+            headings = {level: words for level, words in headings.items() if level < node.tag} | {node.tag: text}
+            if not _stands_alone(node):
+                continue
+        if node.map and any(char.isalpha() for char in text):
+            trail = " > ".join(list(headings.values())[-2:])
+            yield Passage(file.path, node.map[0] + 1, trail, text, file.scope)
 
 
-def _stands_alone(tokens: list[Token], place: int) -> bool:
+def _blocks(nodes: Iterable[SyntaxTreeNode], opening: str) -> Iterator[tuple[SyntaxTreeNode, str]]:
+    """Yields each block with its text. The items after a line such as "Never:" open with that line."""
+    lead_in = ""
+    for node in nodes:
+        start = opening + lead_in
+        lead_in = ""
+        text = _text(node)
+        if text is None:
+            yield from _blocks(node.children, start)
+        elif _is_lead_in(node, text):
+            lead_in = f"{text} "
+        else:
+            yield node, start + text
+
+
+def _text(node: SyntaxTreeNode) -> str | None:
+    """Returns a block's own text, or None for one that only holds other blocks."""
+    if node.type in ("paragraph", "heading"):
+        return " ".join(node.children[0].content.split())
+    if node.type == "tr":
+        return " | ".join(cell.children[0].content for cell in node.children)
+    if node.type in ("fence", "code_block"):
+        return node.content.strip()
+    return None
+
+
+def _is_lead_in(node: SyntaxTreeNode, text: str) -> bool:
+    if node.type != "paragraph" or not node.next_sibling or not text.rstrip("*_").endswith((":", "\uff1a")):
+        return False
+    if node.next_sibling.type in ("bullet_list", "ordered_list"):
+        return len(text) <= _LEAD_IN_CHARS
+    return node.next_sibling.type in ("fence", "code_block")
+
+
+def _stands_alone(heading: SyntaxTreeNode) -> bool:
     """Says whether a heading has nothing under it, so that it may be a rule in itself."""
-    following = tokens[place + 3 : place + 4]
-    return not following or (following[0].type == "heading_open" and following[0].tag <= tokens[place].tag)
-
-
-def _text(tokens: list[Token], place: int, first_line: str) -> str:
-    token = tokens[place]
-    if token.type == "paragraph_open":
-        return " ".join(tokens[place + 1].content.split())
-    if token.type == "tr_open":
-        return " ".join(first_line.split())
-    if token.type in ("fence", "code_block"):
-        return token.content.strip()
-    return ""
-
-
-def _trail(headings: dict[str, str]) -> str:
-    return " > ".join(list(headings.values())[-2:])
+    following = heading.next_sibling
+    return following is None or (following.type == "heading" and following.tag <= heading.tag)
