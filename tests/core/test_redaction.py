@@ -39,6 +39,97 @@ def test_ordinary_text_stays(text):
     assert redact(text) == text
 
 
+COMMIT = "0123456789abcdef" * 2 + "5d41402a"
+HARMLESS = {
+    "counts": [
+        "Pass max_tokens=4096",
+        "Set `MAX_OUTPUT_TOKENS=200_000`, --max-tokens 1024 or maxTokens: 128000.",
+        '{"usage": {"input_tokens": 10, "output_tokens":5}} and budget_tokens = 8k',
+    ],
+    "switches": [
+        "Column(Integer, primary_key=True), SKIP_AUTH=1 and USE_TOKEN=false",
+        "fetch(url, {'credentials': 'include'}) with auth=None",
+        "ForeignKey(foreign_key=user_id), sort_key=name and --cache-key linux",
+    ],
+    "ports": [
+        "docker run --name mongo -p 27017:27017 mongo",
+        "docker run --name mysql -p3306:3306 -d mysql",
+        "docker run --name mongo -p 27017 mongo",
+        "docker login && ssh -p 2222 host",
+    ],
+    "flags": [
+        "pytest tests/login -p no:cacheprovider",
+        "cargo test login -p server",
+        "docker start mongo -d && mkdir -p data/db",
+        "After login run mkdir -p data",
+        "curl -s localhost/a | sort -u | head",
+        "curl -s localhost && git push -u origin main",
+        "serve --no-auth public && git log --show-signature 2>&1",
+        "Pass --token when it asks, and pass --timeout=300",
+        "API_KEY= claude -p hello",
+    ],
+    "names": [
+        "go test -run TestE2E_OAuth2V2Flow",
+        "pytest -k test_s3_v4_sha256_upload and TestHTTP2ToS3Proxy",
+        "expect(x).toBeInTheDocument()",
+    ],
+    "pins": [
+        f"Pin `actions/checkout@{COMMIT}`",
+        f"go get example.com/tool/v6@{COMMIT} or git cherry-pick -x {COMMIT}",
+        f"rev: {COMMIT}, and https://example.com/shop/web/commit/{COMMIT}",
+        f"FROM node@sha256:{COMMIT}{COMMIT[:24]}",
+        "Pin react@18.2.0, pin node20 and pin to 3.11.4; the tests pass 100/100",
+    ],
+    "references": [
+        "api_key=os.environ['API_KEY'], token=process.env.TOKEN, password=settings.DB_PASSWORD",
+        "connect(token=token, secret=get_secret())",
+        'curl -u "$user:$pass" -d token=$token or %API_TOKEN% with TOKEN=%TOKEN% or $key=$env:KEY',
+        "GOOGLE_APPLICATION_CREDENTIALS=./creds.json and --key ~/.ssh/id_ed25519",
+    ],
+}
+
+
+@pytest.mark.parametrize("text", [text for texts in HARMLESS.values() for text in texts])
+def test_a_value_that_only_stands_where_a_secret_might_stays(text):
+    assert redact(text) == text
+
+
+@pytest.mark.parametrize("secret", ["4417", "hunter22", "swordfish", "12345678", "tru3ly", "no.way", "1,2x", "a(b)c"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        "password={}",
+        "MAX_PASSWORD={}",
+        "API_TOKEN={}",
+        "ADMIN_PIN={}",
+        "max_tokens=5&api_key={}",
+        "primary_key=True,password={}",
+        "TOKEN=$TOKEN;secret={}",
+        "--no-auth --password {}",
+        "mkdir -p db && mysql -u git -p{}",
+        "ssh host mysql -p{}",
+        "find . -exec mysql -p{}",
+        "docker run --name mongo -p 27017:27017 mongo mongosh -p {}",
+        "docker compose exec db mysql -e 'use a; show tables' -p{}",
+        "docker login && deploy -p {}",
+        "./scripts/login -p {}",
+        "curl localhost | sort -u; curl -u admin:{}",
+        "curl localhost && deploy -u admin:{}",
+        "the password is {}",
+    ],
+)
+def test_a_secret_beside_or_like_a_harmless_value_goes(form, secret):
+    assert secret not in redact(form.format(secret))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["password='$ecret'", "password=$uperSecret9", f"token {COMMIT}", f"https://{COMMIT}@example.com", "pin 441700"],
+)
+def test_what_resembles_a_reference_or_a_pin_goes(text):
+    assert MARK in redact(text)
+
+
 @pytest.mark.parametrize(
     "alphabet",
     [

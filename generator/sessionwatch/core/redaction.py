@@ -7,10 +7,14 @@ long random token. Redact before cutting text short, since half a secret no long
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 
+from sessionwatch.core import redaction_harmless as harmless
 from sessionwatch.core.text import shorten
 
 MARK = "[redacted]"
+
+Judge = Callable[[re.Match[str]], bool]
 
 _VALUE = r"""(?P<secret>\\"[^"\n]*\\"|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|`[^`\n]*`|["']?[^\s"'`]+)"""
 _PASSWORD = r"pass(?:word|wd|phrase|code)|passwort|kennwort|senha|contraseña|mot de passe|пароль|パスワード|密码"
@@ -20,6 +24,8 @@ _SECRET_NAME = (
     r"|(?<=[_.-])key|(?:access|account|private|secret|license|master|signing|encryption|client|auth)key"
 )
 _NAME_END = r"(?:[_.-]?(?:base|id|value|hash|string|data|prod|dev|test|live|\d+))?"
+
+_AFTER_A_FLAG = "to|and|or|is|in|for|with|flag|option|when|if|instead|on|as|the"  # in a sentence about it
 
 _NAME_HINTS = "pass secret token credential key cookie sig sessionid pw auth pat salt dsn pin otp".split()
 _PASSWORD_HINTS = "pass kennwort senha contraseña пароль パスワード 密码".split()
@@ -45,18 +51,24 @@ _KNOWN_FORMS = [
     ),
     ("bearer basic", r"\b(?:[Bb]earer|Basic) +(?P<secret>(?=\S{1,60}[\dA-Z=_])[\w.~+/=-]{8,})"),
     ("cookie", r"(?i:cookie): *(?P<secret>[^\n\"'=]{1,100}=[^\n\"']*)"),
+    ("htpasswd", r"\bhtpasswd +-\w*b\w* +\S+ +\S+ +" + _VALUE),
+    ("echo", r"\becho +" + _VALUE + r"(?= *\|[^\n]{0,200}(?:--password-stdin|--with-token|sudo -S|chpasswd))"),
+    ("identified password", r"(?i:identified by|with password|\bpassword) +(?P<secret>'[^'\n]*'|\"[^\"\n]*\")"),
+    ("<", r"(?i:<(?:password|secret|token|apikey)>)(?P<secret>[^<\n]+)"),
+]
+# An option that gives one of these programs a password.
+_OPTION_FORMS = [
     ("curl", r"\bcurl\b[^\n]{0,400}?\s(?:-u|--user|-b|--cookie)[ =]?" + _VALUE),
     ("-p", r"\b(?:mysql\w*|mariadb\w*|7z)\b[^\n]{0,300}?\s-p" + _VALUE),
     ("-p", r"\b(?:sshpass|login|mongo\w*)\b[^\n]{0,300}?\s-p ?" + _VALUE),
     ("-p", r"\b(?:sqlcmd|zip|unzip)\b[^\n]{0,300}?\s-P ?" + _VALUE),
     ("redis-cli", r"\bredis-cli\b[^\n]{0,300}?\s-a " + _VALUE),
-    ("htpasswd", r"\bhtpasswd +-\w*b\w* +\S+ +\S+ +" + _VALUE),
-    ("echo", r"\becho +" + _VALUE + r"(?= *\|[^\n]{0,200}(?:--password-stdin|--with-token|sudo -S|chpasswd))"),
-    ("identified password", r"(?i:identified by|with password|\bpassword) +(?P<secret>'[^'\n]*'|\"[^\"\n]*\")"),
-    ("<", r"(?i:<(?:password|secret|token|apikey)>)(?P<secret>[^<\n]+)"),
+]
+# The value of a secret-sounding variable, key or flag.
+_SETTING_FORMS = [
     ("=", rf"(?i:(?:{_SECRET_NAME}){_NAME_END}|[?&]key)\\?[\"']? ?=(?![=>]) ?" + _VALUE),
     (": =>", rf"(?i:(?:{_SECRET_NAME}){_NAME_END})\\?[\"'] *(?::|=>) *" + _VALUE),
-    ("-", rf"(?<![\w-])--?(?i:[\w-]{{0,30}}?(?:{_SECRET_NAME})) +(?!-|(?:to|and|or|is|in|for|with|flag)\s)" + _VALUE),
+    ("-", rf"(?<![\w-])--?(?i:[\w-]{{0,30}}?(?:{_SECRET_NAME})) +(?!-|(?:{_AFTER_A_FLAG})\s)" + _VALUE),
 ]
 # Here the value may as well be the next word of a sentence, so a test of the value decides.
 _IS = r" *[:：は是] *| +(?:is|was|ist|é|es|est):? +"
@@ -67,28 +79,31 @@ _NAMED_VALUE = (
 _ORDINARY_WORDS = frozenset(
     "a also always an any bad being blank changed correct empty expired false for from hashed in incorrect invalid "
     "kept missing needed never no none not now null only optional read rejected required reset sent set still stored "
-    "str string the too true undefined used weak wrong".split()
+    "str string the too true undefined used weak wrong asked checked encrypted generated loaded logged passed printed "
+    "prompted provided rotated saved shown unset validated".split()
 )
 
-_HINTED_FORMS = [(hints.split(), pattern) for hints, pattern in _KNOWN_FORMS]
-_ALL_HINTS = {*_NAME_HINTS, *_PASSWORD_HINTS, *(hint for hints, _ in _HINTED_FORMS for hint in hints)}
+_MAX_LOOK_BACK = 200
+_AROUND_A_WORD = "\"'`.,;:!?()"
 _TOKEN = re.compile(r"[A-Za-z0-9+/_=-]{16,}")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
-_PLACEHOLDER = re.compile(r"""["'`\\]*(?:\$[{(A-Z_]|<|\{\{|\[redacted|\.\.\.|…|\*+|["'`\\]*$)""")
 
 
 def redact(text: str) -> str:
+    """Return the text with MARK for each secret."""
     folded = text.casefold()
     held = {hint for hint in _ALL_HINTS if hint in folded}
-    for hints, pattern in _HINTED_FORMS if held else ():
+    for hints, pattern, is_harmless in _HINTED_FORMS:
         if not held.isdisjoint(hints):
-            text = re.sub(pattern, _mask, text)
+            text = _mask(pattern, text, is_harmless)
     if not held.isdisjoint(_PASSWORD_HINTS):
-        text = _mask_in_prose(_STATED_PASSWORD, text, any_word=True)
-    if not held.isdisjoint(_NAME_HINTS + _PASSWORD_HINTS) and any(map(text.__contains__, "0123456789")):
-        text = _mask_in_prose(_NAMED_VALUE, text, any_word=False)
-    return _TOKEN.sub(_mask_random, _UUID.sub(MARK, text) if "-" in text else text)
+        text = _mask_in_prose(_STATED_PASSWORD, text, _is_stated_password)
+    if not held.isdisjoint(_NAME_HINTS + _PASSWORD_HINTS) and re.search("[0-9]", text):
+        text = _mask_in_prose(_NAMED_VALUE, text, _is_named_secret)
+    if "-" in text:
+        text = _UUID.sub(MARK, text)
+    return _TOKEN.sub(_mask_random, text)
 
 
 def for_sharing(text: str, root: str = "") -> str:
@@ -102,43 +117,102 @@ def for_sharing(text: str, root: str = "") -> str:
 
 
 def excerpt(text: str, limit: int) -> str:
-    """One safe line of at most `limit` characters."""
+    """Return one safe line of at most `limit` characters."""
     return shorten(redact(text[: limit * 4 + 2000]), limit)
 
 
-def _mask_in_prose(pattern: str, text: str, *, any_word: bool) -> str:
-    for match in reversed(list(re.finditer(pattern, text))):
-        if _is_secret_word(match["secret"], any_word):
-            text = text[: match.start("secret")] + MARK + text[match.end("secret") :]
-    return text
+def _mask(pattern: str, text: str, is_harmless: Judge) -> str:
+    """Mask each match. A harmless one may reach over a secret, so the search goes on inside it."""
+    expression = re.compile(pattern)
+    group = expression.groupindex.get("secret", 0)
+    pieces = []
+    kept = at = 0
+    while match := expression.search(text, at):
+        if group and is_harmless(match):
+            at = match.start() + 1 if is_harmless is _is_harmless_option else match.start(group) + 1
+        else:
+            pieces += [text[kept : match.start(group)], MARK]
+            kept, at = match.end(group), match.end()
+    return "".join(pieces) + text[kept:]
 
 
-def _mask(match: re.Match[str]) -> str:
-    if "secret" not in match.re.groupindex:
-        return MARK
-    if _PLACEHOLDER.match(match["secret"]):
-        return match[0]
-    start, end = match.span("secret")
-    return match.string[match.start() : start] + MARK + match.string[end : match.end()]
+def _mask_in_prose(pattern: str, text: str, is_secret: Judge) -> str:
+    pieces = []
+    kept = 0
+    for match in re.finditer(pattern, text):
+        if match.start("secret") >= kept and is_secret(match):
+            pieces += [text[kept : match.start("secret")], MARK]
+            kept = match.end("secret")
+    return "".join(pieces) + text[kept:]
 
 
-def _is_secret_word(value: str, any_word: bool) -> bool:
-    word = value.strip("\"'`.,;:!?()")
-    if _PLACEHOLDER.match(value) or word.lower() in _ORDINARY_WORDS or MARK in value:
+def _before(match: re.Match[str], place: int) -> str:
+    """Return the end of the line up to `place`."""
+    return match.string[max(0, place - _MAX_LOOK_BACK) : place].rpartition("\n")[2]
+
+
+def _name_before(match: re.Match[str]) -> str:
+    """Return the whole name whose value the match holds."""
+    lead = _before(match, match.start("secret")).rstrip(" =:>\"'\\")
+    return re.split(r"[^\w.-]", lead)[-1]
+
+
+def _is_placeholder(match: re.Match[str]) -> bool:
+    return harmless.is_placeholder(match["secret"])
+
+
+def _is_harmless_option(match: re.Match[str]) -> bool:
+    between = match.string[match.start() : match.start("secret")]
+    before = _before(match, match.start())
+    return _is_placeholder(match) or harmless.is_another_programs_option(before, between, match["secret"])
+
+
+def _is_harmless_setting(match: re.Match[str]) -> bool:
+    name = _name_before(match)
+    is_emptied = name.isupper() and _before(match, match.start("secret")).endswith(f"{name}= ")
+    if is_emptied and match["secret"].isalpha() and match.string.startswith(" -", match.end()):  # TOKEN= tool --flag
+        return True
+    return harmless.is_harmless_setting(name, match["secret"])
+
+
+def _is_stated_password(match: re.Match[str]) -> bool:
+    value = match["secret"]
+    if value.strip(_AROUND_A_WORD).lower() in _ORDINARY_WORDS or MARK in value:
         return False
-    return any_word or (len(word) >= 6 and any(char.isdigit() for char in word) and not word.startswith(("/", "./")))
+    return not harmless.is_harmless_setting("password", value)
+
+
+def _is_named_secret(match: re.Match[str]) -> bool:
+    word = match["secret"].strip(_AROUND_A_WORD)
+    if len(word) < 6 or not re.search(r"\d", word) or word.startswith(("/", "./")):
+        return False
+    if not _is_stated_password(match) or _is_harmless_setting(match):
+        return False
+    if re.match(_PASSWORD, match[0], re.IGNORECASE):
+        return True
+    if match[0].lower() in ("pin ", "pin to "):  # most often the verb
+        return word.isdigit()
+    return not harmless.is_technical_word(word)
 
 
 def _mask_random(match: re.Match[str]) -> str:
     """Mask a token, but leave paths and identifiers, which are made of words."""
     token = match[0]
+    masked = _without_random_parts(token)
+    if masked == token or harmless.is_made_of_words(token):
+        return token
+    if re.search("[0-9a-f]{40}", token) and harmless.is_commit(_before(match, match.start()), token):
+        return token
+    return masked
+
+
+def _without_random_parts(token: str) -> str:
     parts = re.split(r"([/_=+-])", token)
-    random = [_is_random(part) for part in parts]
     mixed = sum(len(part) for part in parts if _is_mixed(part))
     is_base64 = len(token) >= 24 and "_" not in token and "-" not in token and _is_mixed("".join(parts[::2]))
     if (mixed >= 16 and mixed >= len(token) * 0.6) or (is_base64 and not token.islower() and mixed >= 8):
         return MARK
-    return "".join(MARK if is_random else part for part, is_random in zip(parts, random))
+    return "".join(MARK if _is_random(part) else part for part in parts)
 
 
 def _is_random(part: str) -> bool:
@@ -146,7 +220,7 @@ def _is_random(part: str) -> bool:
 
 
 def _is_mixed(part: str) -> bool:
-    """Whether it changes between digits, capitals and small letters more often than words do."""
+    """Return whether it changes between digits, capitals and small letters more often than words do."""
     pieces = _PIECE.findall(part)
     if len(pieces) < 3:
         return False
@@ -154,3 +228,11 @@ def _is_mixed(part: str) -> bool:
     is_hex = re.fullmatch(r"[0-9a-f]+|[0-9A-F]+", part)
     digit_runs = sum(piece.isdigit() for piece in pieces)
     return bool(is_hex) or digit_runs >= 3 or in_words < len(part) * 0.7
+
+
+_HINTED_FORMS = [
+    *((hints.split(), pattern, _is_placeholder) for hints, pattern in _KNOWN_FORMS),
+    *((hints.split(), pattern, _is_harmless_option) for hints, pattern in _OPTION_FORMS),
+    *((hints.split(), pattern, _is_harmless_setting) for hints, pattern in _SETTING_FORMS),
+]
+_ALL_HINTS = set(_NAME_HINTS + _PASSWORD_HINTS).union(*(hints for hints, _, _ in _HINTED_FORMS))
