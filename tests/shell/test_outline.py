@@ -29,6 +29,21 @@ def test_it_names_the_programs_that_the_exact_parser_does(line):
     assert [programs.label(words) for words in outline(line)] == exact
 
 
+COMMANDS = st.sampled_from(
+    [
+        *("make test", "CI=1 npm ci", "./bin/pytest -q", "sudo go vet", "git commit -m 'a; make'", 'echo "it\'s | x"'),
+        *("cargo build 2>&1", "ruff check > out", "(cd web && yarn)", "bash -c 'pip list'", "ls $(git ls-files)"),
+    ]
+)
+
+
+@given(st.lists(st.tuples(COMMANDS, st.sampled_from([" && ", "; ", " | ", "\n", " || "])), min_size=1, max_size=5))
+def test_it_names_the_same_programs_however_commands_are_joined(parts):
+    line = "".join(command + separator for command, separator in parts) + "true"
+    exact = [programs.label(command.words) for command in syntax.parse(line) if command.words]
+    assert sorted(map(programs.label, outline(line))) == sorted(exact)
+
+
 @given(st.lists(st.sampled_from([*"\"'\\()`#<>&|; \n=/", "$(", "<<", "<<E\n", "\nE\n", "sh -c", "do", "A=", "make"])))
-def test_any_line_gives_commands_with_words(pieces):
-    assert all(outline("".join(pieces)))
+def test_a_first_command_is_found_whatever_follows_it(pieces):
+    assert ["tox", "run"] in outline("tox run\n" + "".join(pieces))

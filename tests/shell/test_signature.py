@@ -2,9 +2,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sessionwatch.shell import syntax
+from sessionwatch.core import events
 from sessionwatch.shell.error_lines import ranked_line
-from sessionwatch.shell.signature import hides_failure, signature
+from sessionwatch.shell.results import result_facts
+from sessionwatch.shell.signature import signature
 
 TRACEBACK = """Traceback (most recent call last):
   File "{}", line {}, in <module>
@@ -109,26 +110,77 @@ def test_what_we_added_to_an_output_is_not_part_of_the_error():
 
 @given(st.lists(st.text() | st.sampled_from(["error: ", "\n", "command not found", "\x1b[", "\ud800", "İ", ":", "/"])))
 def test_any_text_gives_a_signature_or_none(pieces):
-    assert signature("".join(pieces))[:3] in ("", "e1-")
+    assert signature("".join(pieces))[:3] in ("", "e1-", "e2-")
 
 
-@pytest.mark.parametrize(
-    ("command", "output", "expected"),
-    [
-        ("pytest 2>&1 | tail -5", "== 1 failed, 3 passed ==", True),
-        ("go test ./... | tail", "--- FAIL: TestTotal (0.00s)\nFAIL", True),
-        ("tsc | head", "a.ts(1,1): error TS2304: Cannot find name 'z'.", True),
-        ("cargo build 2>&1 | tail", "\x1b[31merror\x1b[0m: linker not found", True),
-        ("python x.py 2>&1 | tail -1", "KeyError: 'a'", True),
-        ("go vet | head", "bash: line 1: go: command not found", True),
-        ("pytest | tail -5", "4 passed", False),
-        ("cargo test | tail", "test result: ok. 9 passed; 0 failed", False),
-        ("pytest -v | tail", "test_a.py::test_error_is_shown PASSED", False),
-        ("pytest", "1 failed", False),
-        ("cat build.log | tail", "error: linker not found", False),
-        ("git log | head", "fatal: is now handled", False),
-        ("docker logs api | tail", "Error: connection lost", False),
-    ],
-)
-def test_hides_failure(command, output, expected):
-    assert hides_failure(syntax.parse(command), output) is expected
+def failure(output):
+    return result_facts(events.Event(events.RESULT, command="make", text=output, outcome=events.FAILED))
+
+
+CONFLICT = "CONFLICT (content): Merge conflict in src/cart.go"
+IGNORED = "The following paths are ignored by one of your .gitignore files:"
+LINT = "src/cart.go:12:6: func total is unused (unused)"
+NOISY = [
+    (f"{IGNORED}\nplans\nhint: Use -f to add them.\nhint: Turn this off", IGNORED),
+    (f"Rebasing (1/2)\nerror: could not apply 3f9a2c1... Add a cart\n{CONFLICT}", CONFLICT),
+    (f"[lint] $ lint\n[lint] {LINT}\n[lint] \treturn fmt.Errorf(x)\n[lint] ERROR task failed", LINT),
+    ("Already up to date.\nmake: *** [test] Error 2\nx\ny", "make: *** [test] Error 2"),
+    ("=== CONT  TestCart/unknown_error\n--- FAIL: TestTotal (0.00s)\nFAIL", "--- FAIL: TestTotal (0.00s)"),
+    ("- Rename the error: field\n### Missing parts\nunknown flag: --stat\n  -w, --web   Open", "unknown flag: --stat"),
+    ("build\tfail\t36s\nscan\tpass\t0", "build\tfail\t36s"),
+    ("go: updates to go.mod needed; to update it:\n\tgo mod tidy", "go: updates to go.mod needed; to update it:"),
+    ("no flag -e here\nusage: tool [flags]\n  -a  all\n  -b  brief", "no flag -e here"),
+    ("3f9a2c1d Fix a missing import\n77e01b9a Handle an error\n9bceface Start", ""),
+    ("=== RUN   TestError\n--- PASS: TestError (0.00s)\nPASS\nok  \tshop/cart\t0.4s", ""),
+    ("Casks\nLICENSE\nREADME.md\nShell cwd was reset to /shop", ""),
+]
+
+
+@pytest.mark.parametrize(("output", "line"), NOISY)
+def test_the_error_line_is_no_hint_passing_test_or_prose(output, line):
+    assert failure(output).line == line
+
+
+def test_an_error_keeps_its_first_signature_for_recalls_even_where_the_line_was_wrong():
+    facts = failure(NOISY[1][0])
+    assert signature("error: could not apply 77e01b9... Add a cart") in facts.signatures
+    assert facts.signature.startswith("e2-")
+    assert facts.signature in failure(CONFLICT).signatures
+
+
+def test_a_newer_signature_also_matches_the_error_without_its_noise():
+    clean, noisy = failure("unknown flag: --stat"), failure(NOISY[5][0])
+    assert clean.signature.startswith("e1-")
+    assert noisy.signature in clean.signatures
+    assert clean.signature not in noisy.signatures
+
+
+FAMILIES = [
+    ["a/x.go:1:2: Error return value of `f` is not checked (errcheck)", "[lint] b/y.go:9:1: Other words (errcheck)"],
+    ["a/x.go:1:2: missing cases in switch (exhaustive)"],
+    ["a.ts(1,1): error TS2304: Cannot find name 'a'.", "b.ts(2,2): error TS2304: Cannot find name 'b'."],
+    ["a.py:1:1: F401 `os` imported but unused", "b/c.py:4:1: F401 `re` imported but unused"],
+    ["3:7  error  'a' is never used  no-unused-vars", "9:1  error  'b' is defined in vain  no-unused-vars"],
+    ["Error: in prepare, no such column: title", "Parse error: no such column: total"],
+    ["error: the branch 'fix/a' is not fully merged", "error: the branch 'b' is not fully merged"],
+    ["bash: line 1: cd: web: No such file or directory", "(eval):cd:1: no such file or directory: api"],
+    ["cat: tasks/lint: Is a directory", "cat: docs: Is a directory"],
+    ["fatal: tag 'v1' already exists", "fatal: tag 'beta' already exists"],
+    ["unknown flag: --stat", "Error: unknown flag: --stat"],
+    ["unknown flag: --format"],
+    ["No module named 'yaml'"],
+    ["No module named 'toml'"],
+    ["zsh: command not found: tsc", "sh: tsc: command not found"],
+    ["zsh: command not found: timeout"],
+]
+
+
+def test_errors_of_one_family_share_a_key_and_no_others_do():
+    keys = [{failure(line).family for line in lines} for lines in FAMILIES]
+    assert [len(family) for family in keys] == [1] * len(FAMILIES)
+    assert len(set.union(*keys) - {""}) == len(FAMILIES)
+
+
+@pytest.mark.parametrize("line", ["Error:  \tNot equal:", "Error: Should be true", "AssertionError", "FAIL\tshop 1s"])
+def test_a_bare_assertion_has_no_family(line):
+    assert failure(line).family == ""

@@ -85,9 +85,9 @@ class Call:
             return False
         if command in self.flow.proven:
             return self.event.outcome == events.OK
-        from sessionwatch.shell.signature import shows_failure
+        from sessionwatch.shell.hidden_failures import has_failed
 
-        return not shows_failure(self.event.text)
+        return not has_failed(command, self.steps, self.event.text)
 
     def folder(self, command: Command | None = None) -> str | None:
         """Return where a command (by default the call) runs: from the root, "." for it, None if outside or unknown."""

@@ -2,138 +2,143 @@
 
 from __future__ import annotations
 
-from sessionwatch.core.events import OWN_VOICE
+from sessionwatch.shell import e1_line
+from sessionwatch.shell.e1_line import MARKED, SILENT, SYMPTOM, VAGUE, holds_any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-# Hosts cut long output in the middle, each at its own length. Every one of them keeps this much of each end.
-END_CHARS = 4_000
-MAX_LINE_CHARS = 1_000
+__all__ = ["MARKED", "SILENT", "SYMPTOM", "VAGUE", "is_generic", "ranked_line", "sounds_like_an_error"]
 
-# How much a line tells: nothing; that something failed; a symptom; a message that a program marked as its error.
-SILENT, VAGUE, SYMPTOM, MARKED = range(4)
-
-_WRAPPING = (
-    *("Exit code", "Exit Code:", "Process exited with", "Wall time:", "Chunk ID:", "Original token count:"),
-    *("Total output lines:", "<exited with", "<shellId:", "Process Group PGID:", "Signal:", "Background PIDs:"),
-)
-_LABELS = ("<tool_use_error>", "<error>", "Output:", "Stdout:", "Stderr:")
-# Lines that may speak of errors without being one: remarks, echoed commands, stack frames and tests that passed.
-_ASIDES = (
-    *("warn", "hint:", "note:", "help:", "info", "debug", "npm warn", "npm notice", "$ ", "> ", "+ ", "at ", 'file "'),
-    *("raise ", "throw ", "except ", "✓", "✔", "(pass)", "pass ", "ok ", "--- pass", "=== run"),
-)
 _MARKS = (
-    *("error:", "error[", "exception:", "fatal:", "panic:", "error ts", "error cs", "err!", "npm error", "err_pnpm"),
-    *("[error]", "error -", "command not found", ": not found", "is not recognized as", "no such file"),
-    *("permission denied", "no module named", "no rule to make", "[rejected]", "[remote rejected]"),
+    *e1_line.MARKS,
+    *("unknown flag", "unknown shorthand flag", "accepts at most", "flag provided but", "are ignored by one of"),
+    *("failed to parse jq", "(eval):", "zsh: ", "is a directory", "no version is set", "error during build"),
 )
-_SYMPTOMS = (
-    *("error", "cannot ", "can't ", "could not ", "couldn't ", "unable to ", "not found", "not exist", "no such "),
-    *("invalid", "unknown ", "unrecognized", "undefined", "unexpected", "missing", "denied", "refused", "not allowed"),
-    *(
-        "not permitted",
-        "not installed",
-        "not set",
-        "timed out",
-        "illegal ",
-        "no matches",
-        "already ",
-        "must ",
-        "× ",
-        "✗ ",
-        "✘ ",
-        "requires",
-    ),
+_SYMPTOMS = (*e1_line.SYMPTOMS, "failed to ", "need to be ", " needed", "expected ", ", want ")
+# Progress, logs, prose and source code, which may speak of errors without being one.
+_ASIDES = (
+    *("=== ", "ok\t", "? ", "?\t", "go: downloading", "already up", "already on", "(use ", "shell cwd", "[rerun:"),
+    *("- ", "* ", "# ", "## ", "### ", "**", "| ", "//", "^", "return ", "var ", "func ", "const ", "if ", "assert."),
+    *("t.error", "t.fatal", "t.log", "require.", "error trace:", "stderr |", "stdout |", "or: "),
 )
-# A task runner, passing on the failure of what it ran.
-_PASSED_ON = (
-    *("exited with code", "with exit code", "exit status", "task failed", "npm error code", "npm err! code", "*** ["),
-    *(
-        "lifecycle script",
-        "complete log of this run",
-        "errors were emitted",
-        "could not compile",
-        "failed to push some",
-    ),
-    *("exited (", "command failed", "could not read from remote"),
+_INSIDE_AN_ASIDE = (" INFO ", " DEBUG ", " WARN ", "level=info", "level=warn", "\tpass\t", "\tpending\t", " := ")
+_ENDS_OF_SOURCE = (" err error", " error {", "//nolint")
+_ADDED_BY_A_HOST = ("Shell cwd was reset", "[rerun:", "[Request interrupted")
+_PASSED_ON = ("recursive_run_first_fail", "for more information", "too many errors", "error during build")
+_BARE_ASSERTIONS = (
+    *("not equal:", "should be true", "should be false", "received unexpected error:", "not to be nil."),
+    *("is expected but got nil.", "should be empty", "should not be empty"),
 )
-# A line of nothing but these words reports a failure and does not tell it from any other.
-_GENERIC_WORDS = """
-    a aborted aborting above all an and assert assertion assertionerror at be build call can check checked checks code
-    collecting collection command compilation complete completed deselected did due during e elifecycle err error errors
-    exception execution exit exited fail failed failing failure failures false fatal file files finished for found in
-    info interrupted is issue issues job killed last lifecycle line log make more most ms no non none not npm occurred
-    of ok one or out output pass passed passing previous problem problems process recent result returned run running s
-    script see session short skipped some something source status suite suites summary task terminated test tests the
-    denied directory does exist permission such
-    this to total traceback true unknown warning warnings was went with wrong xfailed zero
-"""
-_GENERIC = frozenset(_GENERIC_WORDS.split())
-_LETTERS_ONLY = bytes(code if code > 127 or chr(code).isalpha() else 32 for code in range(256))
+_SOURCE_ENDINGS = frozenset("c cc cpp cs go h java js jsx kt mjs php py rb rs sh swift ts tsx vue".split())
 
 
 def ranked_line(text: str) -> tuple[int, str]:
-    """The first of the lines that say most about what went wrong, and how much it says."""
-    ends = _ends(text)
-    lowered = ends.lower()
-    vague = ""
-    for level, phrases in ((MARKED, _MARKS), (SYMPTOM, _SYMPTOMS), (VAGUE, ("fail",))):
-        for line in _lines_holding(phrases, ends, lowered):
-            if not _is_aside(line):
-                if level > VAGUE and not is_generic(line):
-                    return level, line
-                vague = vague or line
-    lines = [line for raw in ends.split("\n") if (line := _unwrapped(raw))]
-    if 0 < len(lines) <= 2:  # a short output is all message, in whatever words or language
-        return next(((SYMPTOM, line) for line in reversed(lines) if not is_generic(line)), (VAGUE, lines[-1]))
-    return (VAGUE, vague) if vague else (SILENT, lines[-1] if lines else "")
+    """Return how much the best line says about what went wrong, and that line. It is "" if none says anything."""
+    ends = e1_line.both_ends(text)
+    output = _Output(ends)
+    for line in output.holding(("conflict (",)):
+        if line.startswith("CONFLICT"):
+            return MARKED, line
+    for line in output.telling(_MARKS):
+        return MARKED, line
+    for line in output.holding((": ",)):
+        if is_diagnostic(line) and not is_generic(line):
+            return SYMPTOM, line
+    for line in output.telling(_SYMPTOMS):
+        return SYMPTOM, line
+    lines = [line for line in map(_content, output.lines) if line and not line.startswith(_ADDED_BY_A_HOST)]
+    return _last_resort(lines, list(output.holding(("fail", "error"))))
 
 
 def sounds_like_an_error(line: str) -> bool:
-    return any(map(line.lower().__contains__, (*_MARKS, *_SYMPTOMS, "fail")))
+    return holds_any(line.lower(), (*_MARKS, *_SYMPTOMS, "fail", "conflict ("))
 
 
 def is_generic(line: str) -> bool:
-    if line.startswith(("===", "___")) or any(map(line.lower().__contains__, _PASSED_ON)):
+    """Return whether the line reports a failure and does not tell it from any other."""
+    lowered = line.lower()
+    if lowered.endswith(_BARE_ASSERTIONS) or holds_any(lowered, _PASSED_ON) or line.startswith(("--- FAIL", "FAIL\t")):
         return True
-    words = line.lower().encode("utf-8", "replace").translate(_LETTERS_ONLY).decode().split()
-    return all(word in _GENERIC or not any(map(str.isalpha, word)) for word in words)
+    return e1_line.is_generic(line)
 
 
-def without_colours(text: str) -> str:
-    first, *rest = text.split("\x1b[")
-    return first + "".join(piece.lstrip("0123456789;?")[1:] for piece in rest)
+def is_diagnostic(line: str) -> bool:
+    """Return whether a compiler or a linter wrote the line: `cart.go:12:7: undefined: total`."""
+    place, _, message = line.partition(": ")
+    name, *numbers = place.split(":")
+    if not numbers or not all(map(str.isdigit, numbers)) or name.rpartition(".")[2] not in _SOURCE_ENDINGS:
+        return False
+    return " " not in name and (len(numbers) == 2 or (message.endswith(")") and "/" in name))
 
 
-def _ends(text: str) -> str:
-    """Whole lines from both ends of the output, without colours and without what was added for the model."""
-    if len(text) > 2 * END_CHARS:
-        head, tail = text[:END_CHARS], text[-END_CHARS:]
-        text = (head.rpartition("\n")[0] or head) + "\n" + (tail.partition("\n")[2] or tail.partition(" ")[2])
-    text = text.partition(OWN_VOICE)[0].partition("<system-reminder>")[0].replace("</tool_use_error>", "")
-    return without_colours(text).replace("\r", "\n")
+def without_task_name(line: str) -> str:
+    """Return the line without what a task runner put in front: `[lint] `, `web:build: ` or `apps/web test: `."""
+    first, _, rest = line.partition(" ")
+    if first.startswith("[") and first.endswith("]") and first.islower() and first not in ("[error]", "[rejected]"):
+        return rest
+    if first.endswith((":build:", ":test:", ":lint:", ":typecheck:", ":check:")):
+        return rest
+    if "/" in first and ":" not in first and rest.startswith(("build: ", "test: ", "lint: ", "typecheck: ")):
+        return rest.partition(" ")[2]
+    return line
 
 
-def _lines_holding(phrases: Sequence[str], text: str, lowered: str) -> Iterator[str]:
-    present = [phrase for phrase in phrases if phrase in lowered]
-    if present:
-        for raw, folded in zip(text.split("\n"), lowered.split("\n")):
-            if any(map(folded.__contains__, present)) and (line := _unwrapped(raw)):
-                yield line
+class _Output:
+    def __init__(self, text: str) -> None:
+        self.lines = text.split("\n")
+        self._lowered = text.lower()
+        self._lowered_lines = self._lowered.split("\n")
+
+    def holding(self, phrases: Sequence[str]) -> Iterator[str]:
+        """Yield the lines that hold one of the phrases and are no asides."""
+        present = [phrase for phrase in phrases if phrase in self._lowered]
+        if not present:
+            return
+        for raw, lowered in zip(self.lines, self._lowered_lines):
+            if holds_any(lowered, present):
+                line = _content(raw)
+                if line and not _is_aside(line):
+                    yield line
+
+    def telling(self, phrases: Sequence[str]) -> Iterator[str]:
+        return (line for line in self.holding(phrases) if not is_generic(line))
+
+
+def _last_resort(lines: list[str], of_failure: list[str]) -> tuple[int, str]:
+    """Return the best of an output in which no line has the words of an error."""
+    for before, line in zip(["", *lines[:3]], lines):
+        if line.lower().startswith("usage:"):  # the complaint, if there is one, comes just before
+            return SYMPTOM, before or line
+    said = [line for line in lines if not _is_aside(line)]
+    if len(lines) <= 2 and said:  # a short output is all message, in whatever words or language
+        if said[0].endswith(":"):  # what follows is its list or its remedy
+            said = said[:1]
+        for line in reversed(said):
+            if not is_generic(line):
+                return SYMPTOM, line
+        return VAGUE, said[-1]
+    for line in of_failure:
+        if line.startswith(("--- FAIL", "FAILED ", "FAIL ", "FAIL\t")):  # it names what failed
+            return VAGUE, line
+    if of_failure:
+        return VAGUE, of_failure[0]
+    if said and not said[-1].isascii() and said[-1][:1].isalpha():  # we know no errors' words in this language
+        return SILENT, said[-1]
+    return SILENT, ""
+
+
+def _content(raw: str) -> str:
+    return without_task_name(e1_line.unwrapped(raw)).strip()
 
 
 def _is_aside(line: str) -> bool:
-    lowered = line.lower()
-    is_source = line.endswith(("{", ");"))
-    return is_source or lowered.startswith(_ASIDES) or "warning:" in lowered or " PASSED" in line
-
-
-def _unwrapped(line: str) -> str:
-    """A line without what the host put round the output."""
-    line = line.strip()
-    if line.startswith(_LABELS):
-        line = next(line[len(label) :].lstrip() for label in _LABELS if line.startswith(label))
-    return "" if line.startswith(_WRAPPING) or line in ("(empty)", "Error: (none)") else line[:MAX_LINE_CHARS]
+    if is_diagnostic(line):
+        return ": warning:" in line or ": note:" in line
+    if e1_line.is_aside(line) or line.lower().startswith(_ASIDES) or line.endswith(_ENDS_OF_SOURCE):
+        return True
+    first = line.partition(" ")[0]
+    is_help = first.startswith("-") and first != "---" and not first.endswith(":") and "  " in line
+    is_commit = 7 <= len(first) <= 12 and not first.strip("0123456789abcdef")
+    return is_help or is_commit or holds_any(line, _INSIDE_AN_ASIDE)

@@ -1,8 +1,8 @@
 """The commands of a shell line, roughly and quickly.
 
-`core.shell` reads a character at a time, because a guard must be exact, and that would take most of a scan. Detectors
+`syntax` reads a character at a time, because a guard must be exact, and that would take most of a scan. Detectors
 need only each command's opening words, so this blanks what is quoted and splits the rest with string methods. What it
-cannot read that way, it hands to `core.shell`.
+cannot read that way, it hands to `syntax`.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ _is_program: dict[str, bool] = {}
 
 
 def outline(line: str) -> list[list[str]]:
-    """Each command's words, without redirections. What is quoted reads as `_`, unless it is one plain word."""
+    """Return each command's words, without redirections. What is quoted reads as `_`, unless it is one plain word."""
     bare = line[: syntax.MAX_CHARS]
     if "<<" in bare:
         bare = _without_documents(bare)
@@ -25,9 +25,7 @@ def outline(line: str) -> list[list[str]]:
         bare = "\n".join(part for part in bare.split("\n") if not part.lstrip().startswith("# "))
     if '"' in bare or "'" in bare:
         bare = _without_quotes(bare)
-    if (
-        "sh -" in bare and "sh -" in bare.replace("push -", "").replace(".sh -", "")
-    ) or "eval " in bare:  # what is quoted may be a script
+    if _may_hold_a_script(bare):
         return _exactly(line)
     if "$(" in bare:
         bare = _substitutions_first(bare)
@@ -36,25 +34,37 @@ def outline(line: str) -> list[list[str]]:
     bare = bare.replace("2>&1", "").replace(">&", ">").replace("&>", ">").replace(" 2>", " >").replace("<", ">")
     found = []
     for part in bare.replace("&", "\n").replace("|", "\n").replace(";", "\n").split("\n"):
-        if part and (words := part.partition(">")[0].split()):
-            found += [words] if _names_program(words[0]) else _unwrapped(words)
+        words = part.partition(">")[0].split()
+        if words and _names_program(words[0]):
+            found.append(words)
+        elif words:
+            found += _unwrapped(words)
     return found
 
 
+def _may_hold_a_script(bare: str) -> bool:
+    """Return whether what is quoted may be handed to a shell."""
+    return "eval " in bare or ("sh -" in bare and "sh -" in bare.replace("push -", "").replace(".sh -", ""))
+
+
 def _unwrapped(words: list[str]) -> list[list[str]]:
-    """Most often what stands first is a variable, a path or a shell keyword."""
-    while words and (
-        words[0] in ("do", "then", "else", "done", "fi") or (words[0].partition("=")[0].isupper() and "=" in words[0])
-    ):
+    """Return the commands of words that do not start with a bare program. Most often a variable or a path does."""
+    while words and (words[0] in ("do", "then", "else", "done", "fi") or _sets_a_variable(words[0])):
         words = words[1:]
     if not words or words[0] == "for":
         return []
     name = words[0].rpartition("/")[2]
-    return [[name, *words[1:]]] if "=" not in words[0] and _names_program(name) else _exactly(" ".join(words))
+    if "=" not in words[0] and _names_program(name):
+        return [[name, *words[1:]]]
+    return _exactly(" ".join(words))
+
+
+def _sets_a_variable(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isupper()
 
 
 def _substitutions_first(bare: str) -> str:
-    """`a $(b) c` as `b; a $ c`, where substitutions are not nested."""
+    """Return `a $(b) c` as `b; a $ c`, where substitutions are not nested."""
     first, *pieces = bare.split("$(")
     if not all(piece.count(")") == 1 and "(" not in piece for piece in pieces):
         return bare
@@ -67,7 +77,7 @@ def _exactly(line: str) -> list[list[str]]:
 
 
 def _names_program(word: str) -> bool:
-    """Not an assignment, a keyword, a wrapper or a path."""
+    """Return whether the word is a program, and not an assignment, a keyword, a wrapper or a path."""
     known = _is_program.get(word)
     if known is None:
         if len(_is_program) >= MAX_KNOWN_WORDS:
@@ -99,8 +109,11 @@ def _without_quotes(line: str) -> str:
         if end < 0:
             return "".join(kept) + line[at:start]
         inside = line[start + 1 : end]
-        kept += (line[at:start], inside if inside.replace("-", "").replace(":", "").isalnum() else "_")
+        is_plain = inside.replace("-", "").replace(":", "").isalnum()
+        kept += (line[at:start], inside if is_plain else "_")
         at = end + 1
-        double = line.find('"', at) if 0 <= double < at else double
-        single = line.find("'", at) if 0 <= single < at else single
+        if 0 <= double < at:
+            double = line.find('"', at)
+        if 0 <= single < at:
+            single = line.find("'", at)
     return "".join(kept) + line[at:]

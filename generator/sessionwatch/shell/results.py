@@ -17,6 +17,7 @@ class ResultFacts:
         self._event = event
         self._steps = steps
         self._hidden: bool | None = None
+        self._ranked: tuple[int, str] | None = None
         self._signatures: tuple[str, ...] | None = None
 
     @property
@@ -38,6 +39,26 @@ class ResultFacts:
         return self._event.outcome == events.FAILED or self.hidden
 
     @property
+    def line(self) -> str:
+        """The line of the output that says what went wrong, or "" if it did not fail or no line does."""
+        return self._ranked_line()[1]
+
+    @property
+    def rank(self) -> int:
+        """How much that line says, from `error_lines.SILENT` to `MARKED`."""
+        return self._ranked_line()[0]
+
+    @property
+    def family(self) -> str:
+        """A key that errors of one kind share, or "" if the line names no particular error."""
+        from sessionwatch.shell.error_families import error_family
+        from sessionwatch.shell.error_lines import SYMPTOM
+
+        if not self._event.text:
+            return self._event.signature
+        return error_family(self.line) if self.rank >= SYMPTOM else ""
+
+    @property
     def signature(self) -> str:
         """The error's name in the log and in lessons, or "" if it did not fail or names no particular error."""
         return self._all_signatures()[0]
@@ -47,24 +68,43 @@ class ResultFacts:
         """Every name under which a recall may know the error."""
         return tuple(dict.fromkeys(filter(None, self._all_signatures())))
 
+    def _ranked_line(self) -> tuple[int, str]:
+        if self._ranked is None:
+            self._ranked = (0, "")
+            if self._event.text and self.failed:
+                from sessionwatch.shell.error_lines import ranked_line
+
+                self._ranked = ranked_line(self._event.text)
+        return self._ranked
+
     def _all_signatures(self) -> tuple[str, ...]:
         if self._signatures is None:
             self._signatures = (self._event.signature,)
             if self._event.text and self.failed:
-                from sessionwatch.shell.signature import signature
+                from sessionwatch.shell.signature import signatures
 
-                self._signatures = (signature(self._event.text),)
+                self._signatures = signatures(self._event.text, self._ranked_line())
         return self._signatures
 
     def _hides_failure(self) -> bool:
-        event = self._event
-        if not event.command:
-            return bool(event.signature)  # the hook signs a success only when it hid a failure
-        if "|" not in event.command:
+        command = self._event.command
+        if not command:
+            return bool(self._event.signature)  # the hook signs a success only when it hid a failure
+        if "|" not in command and ";" not in command and "\n" not in command and self._event.syntax == events.POSIX:
             return False
-        from sessionwatch.shell.signature import hides_failure, shows_failure
+        from sessionwatch.shell.hidden_failures import does_work, hides_failure, may_show_failure
 
-        return shows_failure(event.text) and hides_failure(syntax.commands_of(self._read_steps()), event.text)
+        if not any(map(does_work, self._rough_commands())):
+            return False
+        return may_show_failure(command, self._event.text) and hides_failure(self._read_steps(), self._event)
+
+    def _rough_commands(self) -> list[list[str]]:
+        """Return each command's words, by the quick reading unless the exact one has been made."""
+        if self._steps is None and self._event.syntax == events.POSIX:
+            from sessionwatch.shell.outline import outline
+
+            return outline(self._event.command)
+        return [command.words for command in syntax.commands_of(self._read_steps())]
 
     def _read_steps(self) -> list[Command | str]:
         if self._steps is None:
