@@ -86,6 +86,7 @@ def unwrap(command: Command) -> None:
     """Move what stands before the real program out of the command's words."""
     words = command.words
     command.words = []
+    is_wrapped = False
     at = 0
     while at < len(words):
         word = words[at]
@@ -102,14 +103,15 @@ def unwrap(command: Command) -> None:
         if program not in _WRAPPERS:
             command.words = [program, *words[at:]]
             break
+        is_wrapped = True
         if len(command.spellings) < MAX_WRAPPERS:
             command.spellings.append([program, *words[at:]])
         at = _after_options(program, words, at)
-    if command.spellings:
+    if is_wrapped:
         if any(spelling[0] == "sudo" for spelling in command.spellings):
             command.spellings.append(["sudo", *command.words])
     elif not command.words or command.program in _DECLARATIONS:
-        command.assignments = [_assignment(word) for word in words if _is_assignment(word)]
+        command.assignments += [_assignment(word) for word in words if _is_assignment(word)]
 
 
 def inner_script(words: list[str]) -> tuple[str, str]:

@@ -23,6 +23,7 @@ class Flow:
         self.feeders: dict[Command, Command] = {}  # the command whose output is piped into each
         self.proven: list[Command] = []  # the line succeeds only if these do
         self._steps = steps
+        self._survived: list[Command] = []
         self._at = 0
         self._nesting = 0
         self._place = start
@@ -43,6 +44,9 @@ class Flow:
             before = self._place
             kept = proven[-MAX_NEEDS:] if before.stops_on_error else []
             proven = kept + self._follow_chain(needs + kept)
+            if self._survived:
+                needs = (needs + self._survived)[-MAX_NEEDS:]
+                self._survived = []
             if self._peek() == marks.BACKGROUND:
                 self._place = before
                 proven = kept
@@ -56,9 +60,12 @@ class Flow:
                 proven = proven[-MAX_NEEDS:] + self._follow_pipeline(needs + proven)
             else:
                 before = self._place
-                self._follow_pipeline(needs)
+                fallback = self._follow_pipeline(needs)
                 self._place = before
-                proven = []
+                if fallback and fallback[-1].program == "exit" and fallback[-1].words[1:] != ["0"]:
+                    self._survived = proven  # nothing after `a || exit` runs unless `a` has succeeded
+                else:
+                    proven = []
         return proven
 
     def _follow_pipeline(self, needs: list[Command]) -> list[Command]:

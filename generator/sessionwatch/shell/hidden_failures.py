@@ -42,9 +42,7 @@ def hides_failure(steps: list[Command | str], event: events.Event) -> bool:
     from sessionwatch.shell.flow import Flow
     from sessionwatch.shell.places import Place
 
-    start = Place("/", "/", backslashes=False)
-    start.pipes_fail = event.syntax != events.POSIX
-    flow = Flow(steps, start)
+    flow = Flow(steps, Place("/", "/", backslashes=False))
     proven = set(flow.proven)
     unproven = [command for command in flow.places if does_work(command.words) and command not in proven]
     if not unproven:

@@ -14,7 +14,7 @@ UNKNOWN = ""  # a folder that the line alone does not tell
 SCRATCH = "/tmp/$"  # what `mktemp` makes
 MAX_VALUES = 32
 MAX_VARIABLES = 64
-MAX_PATH_CHARS = 4_096
+MAX_PATH_CHARS = 1_024
 MAX_STACK = 32
 
 _UNKNOWN_PART = "\1"
@@ -27,7 +27,7 @@ def is_windows_path(path: str) -> bool:
 
 def portable(path: str) -> str:
     """Return a Windows path with forward slashes, and its drive as Git Bash spells it."""
-    path = path.removeprefix("\\\\?\\").replace("\\", "/")
+    path = path.removeprefix("\\\\?\\").removeprefix("/cygdrive").replace("\\", "/")
     if is_windows_path(path):
         return f"/{path[0].lower()}/{path[2:].lstrip('/')}"
     return path
@@ -148,7 +148,11 @@ class Place:
         values = [""]
         for index, piece in enumerate(template_of(word).split(EXPANSION)):
             choices = self._expansion(piece) if index % 2 else brace_choices(piece)
-            values = [(value + choice)[: MAX_PATH_CHARS + 1] for value in values for choice in choices][:MAX_VALUES]
+            if len(values) * len(choices) > MAX_VALUES:
+                choices = choices[: MAX_VALUES // len(values)]
+            values = [value + choice for value in values for choice in choices]
+            if max(map(len, values)) > MAX_PATH_CHARS:
+                return [_UNKNOWN_PART]
         return values
 
     def _expansion(self, source: str) -> list[str]:

@@ -1,11 +1,253 @@
-"""Read a line of PowerShell or cmd.exe. Both join commands much as a POSIX shell does, but a backslash is a letter."""
+"""Split a line of PowerShell into the commands that it would run, as `syntax` does for a POSIX shell."""
 
 from __future__ import annotations
 
-from sessionwatch.core.events import POSIX
-from sessionwatch.shell.command import Command
-from sessionwatch.shell.syntax import read_steps
+from sessionwatch.core.events import POWERSHELL
+from sessionwatch.shell import command as marks
+from sessionwatch.shell.cmdlets import forward_slashes, translate
+from sessionwatch.shell.command import EXPANSION, Command, template_of, word_from
+from sessionwatch.shell.syntax import MAX_DEPTH, Reader
+
+_ENDS_WORD = " \t\r\n;&|(){},"
+_ENDS_PLAIN = _ENDS_WORD + "'\"`$"
+_SEPARATORS = {"&&": marks.AND, "||": marks.OR, "|": marks.PIPE, "&": marks.BACKGROUND}
+_KEYWORDS = frozenset("begin catch do else elseif end finally for foreach if process switch try until while".split())
+_ASSIGNING = ("=", "+=", "-=", "??=")
+_MAX_TYPE_CHARS = 60
+_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
+# Variables that `places` knows by their POSIX names.
+_KNOWN_VARIABLES = {
+    **dict.fromkeys(("home", "env:home", "env:userprofile"), "HOME"),
+    "pwd": "PWD",
+    "env:claude_project_dir": "CLAUDE_PROJECT_DIR",
+}
 
 
-def read_windows_steps(text: str, syntax: str, depth: int) -> list[Command | str]:
-    return read_steps(text.replace("\\", "/"), POSIX, depth)
+def read_powershell(text: str, depth: int) -> list[Command | str]:
+    parser = _Parser(text, depth)
+    parser.read_statements("")
+    return parser.steps
+
+
+class _Statement:
+    """One element of a pipeline, while it is being read."""
+
+    def __init__(self) -> None:
+        self.command = Command()
+        self.arguments: list[list[str]] = []  # each is a list, since `a, b` is one argument
+        self.is_called = False  # & or . stands before it
+        self.is_expression = False  # it starts with a value, so it runs no program
+        self.goes_on = False  # a comma has just been read
+        self.variable = ""  # the one that it assigns to
+
+
+class _Parser(Reader):
+    def read_statements(self, closer: str) -> None:
+        statement = _Statement()
+        text = self.text
+        while self.at < len(text):
+            if self._skip_blank(statement):
+                continue
+            char = text[self.at]
+            if not statement.arguments and self._is_call_operator():
+                statement.is_called = True
+                self.at += 1
+            elif char in "\n;&|)}":
+                separator = self._read_separator()
+                statement.command.piped = separator == marks.PIPE
+                self._finish(statement)
+                if char == closer:
+                    return
+                self.steps.append(separator)
+                statement = _Statement()
+            elif char == ",":
+                statement.goes_on = bool(statement.arguments)
+                self.at += 1
+            elif char == "{":
+                self._read_block(statement)
+            elif char == ">" or (char in "*123456" and text.startswith(">", self.at + 1)):
+                self._read_redirection(statement.command)
+            else:
+                self._read_argument(statement)
+        self._finish(statement)
+
+    def _skip_blank(self, statement: _Statement) -> bool:
+        """Pass over white space, a comment or the break in a line that goes on. Return whether there was one."""
+        char = self.text[self.at]
+        if char in " \t\r" or (char == "\n" and statement.goes_on):
+            self.at += 1
+        elif self.text.startswith(("`\n", "`\r\n"), self.at):
+            self.read_to("\n")
+            self.at += 1
+        elif self.text.startswith("<#", self.at):
+            self.read_to("#>")
+            self.at += 2
+        elif char == "#":
+            self.read_to("\n")
+        else:
+            return False
+        return True
+
+    def _is_call_operator(self) -> bool:
+        pair = self.text[self.at : self.at + 2]
+        return pair == ". " or (pair[0] == "&" and pair != "&&")
+
+    def _read_separator(self) -> str:
+        pair = self.text[self.at : self.at + 2]
+        separator = pair if pair in _SEPARATORS else pair[0]
+        self.at += len(separator)
+        return _SEPARATORS.get(separator, marks.THEN)
+
+    def _read_block(self, statement: _Statement) -> None:
+        self.at += 1
+        is_run = statement.is_called or bool(statement.arguments)
+        if not is_run or (statement.arguments and statement.arguments[0][0].lower() == "function"):
+            self.steps.append(marks.DEFINITION)
+        self._read_nested("}", marks.GROUP if statement.is_called else marks.BLOCK)
+
+    def _read_nested(self, closer: str, opener: str) -> None:
+        if self.depth < MAX_DEPTH:
+            self.depth += 1
+            self.steps.append(opener)
+            self.read_statements(closer)
+            self.steps.append(marks.END)
+            self.depth -= 1
+
+    def _read_redirection(self, command: Command) -> None:
+        self.read_to(">")
+        self.at += 2 if self.text.startswith(">>", self.at) else 1
+        if self.text.startswith("&", self.at):  # 2>&1
+            self.at += 2
+            return
+        while self.text.startswith((" ", "\t"), self.at):
+            self.at += 1
+        target = self._read_word()
+        if target and target != "$null":
+            command.writes.append(forward_slashes(target))
+
+    def _read_argument(self, statement: _Statement) -> None:
+        if not statement.arguments and not statement.is_called:
+            if self._read_assignment(statement):
+                return
+            char = self.text[self.at]
+            is_number = char.isdigit() and not self.text[self.at + 1 : self.at + 2].isalpha()
+            statement.is_expression = char in "$'\"@([!-" or is_number
+        word = self._read_word()
+        if statement.goes_on:
+            statement.arguments[-1].append(word)
+        elif word != "--%" and (statement.arguments or word.lower() != "return"):
+            statement.arguments.append([word])
+        statement.goes_on = False
+
+    def _read_assignment(self, statement: _Statement) -> bool:
+        """Read `$name =` or `[type]$name =`, if that is what stands here."""
+        start = self.at
+        if self.text.startswith("[", start):
+            self.at = max(start, self.text.find("]$", start, start + _MAX_TYPE_CHARS) + 1)
+        if self.text.startswith("$", self.at):
+            self.at += 1
+            name = self._read_variable()
+            while self.text.startswith((" ", "\t"), self.at):
+                self.at += 1
+            if name and self.text.startswith(_ASSIGNING, self.at):
+                statement.variable = name
+                self.read_to("=")
+                self.at += 1
+                return True
+        self.at = start
+        return False
+
+    def _read_variable(self) -> str:
+        if self.text.startswith("{", self.at):
+            name = self.read_to("}")[1:]
+            self.at += 1
+        else:
+            name = self.read_name()
+            if name.lower() in ("env", "script", "global") and self.text.startswith(":", self.at):
+                self.at += 1
+                name += ":" + self.read_name()
+        return _KNOWN_VARIABLES.get(name.lower(), name.lower())
+
+    def _read_word(self) -> str:
+        text, start = self.text, self.at
+        if text.startswith(("@'", '@"'), start):
+            closer = "\n" + text[start + 1] + "@"
+            self.at += 2
+            body = self.read_to(closer)
+            self.at += len(closer)
+            return body.partition("\n")[2]
+        if text.startswith("@{", start):
+            self.at += 1
+            self.skip_balanced("{", "}")
+            return word_from(f"{EXPANSION}${EXPANSION}")
+        if text.startswith(("(", "@("), start):
+            self.read_to("(")
+            return word_from(self._read_parentheses())
+        parts = []
+        if text.startswith("~", start):
+            self.at += 1
+            parts.append(f"{EXPANSION}~{EXPANSION}")
+        while self.at < len(text) and text[self.at] not in _ENDS_WORD:
+            if text[self.at] in "'\"":
+                parts.append(self._read_string())
+            else:
+                parts.append(self.read_plain(_ENDS_PLAIN) or self._read_piece())
+        return word_from("".join(parts))
+
+    def _read_string(self) -> str:
+        quote = self.text[self.at]
+        enders = "'" if quote == "'" else '"`$'
+        parts = []
+        self.at += 1
+        while self.at < len(self.text):
+            if self.text.startswith(quote * 2, self.at):
+                parts.append(quote)
+                self.at += 2
+            elif self.text[self.at] == quote:
+                break
+            else:
+                parts.append(self.read_plain(enders) or self._read_piece())
+        self.at += 1
+        return "".join(parts)
+
+    def _read_piece(self) -> str:
+        """Return one escape, variable or subexpression."""
+        char, following = self.text[self.at], self.text[self.at + 1 : self.at + 2]
+        self.at += 1
+        if char == "`":
+            self.at += 1
+            return _ESCAPES.get(following, following)
+        if following == "(":
+            return self._read_parentheses()
+        return f"{EXPANSION}${self._read_variable()}{EXPANSION}"
+
+    def _read_parentheses(self) -> str:
+        """Read the commands inside, and return the template of their value. Of values only `Join-Path`'s is known."""
+        first = len(self.steps)
+        self.at += 1
+        self._read_nested(")", marks.GROUP)
+        inner = self.steps[first + 1] if len(self.steps) == first + 3 else ""
+        if isinstance(inner, Command) and inner.program == "join-path":
+            return "/".join(template_of(word) for word in inner.words[1:] if not word.startswith("-"))
+        return f"{EXPANSION}${EXPANSION}"
+
+    def _finish(self, statement: _Statement) -> None:
+        command, arguments = statement.command, statement.arguments
+        values = []
+        if statement.is_expression:
+            values = arguments[0] if len(arguments) == 1 else []
+            if command.piped or command.writes:
+                command.words = ["echo", *values]
+        elif arguments and not _is_keyword(arguments):
+            translate(command, arguments)
+        if command.program == "Invoke-Expression":
+            self.add_script(" ".join(command.words[1:]), POWERSHELL, marks.GROUP)
+        self.add_command(command)
+        if statement.variable:
+            assignment = Command()
+            assignment.assignments = [(statement.variable, values)]
+            self.steps.append(assignment)
+
+
+def _is_keyword(arguments: list[list[str]]) -> bool:
+    return arguments[0][0].lower() in (*_KEYWORDS, "function", "param", "throw")

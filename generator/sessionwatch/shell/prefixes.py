@@ -34,6 +34,8 @@ def wanted_words(prefix: str) -> list[str]:
 
 def starts_with(words: list[str], wanted: list[str]) -> bool:
     """Return whether the prefix's arguments come first and in order. Flags at its end may stand anywhere later."""
+    if words[0].istitle() and "-" in words[0]:  # a cmdlet, whose parameters ignore case
+        words, wanted = [word.lower() for word in words], [word.lower() for word in wanted]
     leading = wanted[1:]
     if words[1 : len(wanted)] == leading:
         return True

@@ -14,7 +14,8 @@ MAX_PROGRAMS = 12
 INCIDENTAL = frozenset(
     "[ [[ awk basename cat cd cut date diff dirname du echo egrep exit export false fd file find grep head jq less "
     "ls popd printf pushd pwd read realpath rg sed set sleep sort stat tail tee test tr tree true type uniq "
-    "wc which".split()
+    "wc which foreach-object format-list format-table get-command get-location join-path measure-object out-host "
+    "out-null out-string select select-object sort-object start-sleep test-path where-object".split()
 )
 # Programs whose arguments `shell.writes` reads for the files that they change.
 WRITERS = frozenset("cp ln mv perl rm rmdir sed tee touch truncate unlink".split())

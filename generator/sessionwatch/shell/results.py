@@ -90,7 +90,7 @@ class ResultFacts:
         command = self._event.command
         if not command:
             return bool(self._event.signature)  # the hook signs a success only when it hid a failure
-        if "|" not in command and ";" not in command and "\n" not in command and self._event.syntax == events.POSIX:
+        if "|" not in command and ";" not in command and "\n" not in command:
             return False
         from sessionwatch.shell.hidden_failures import does_work, hides_failure, may_show_failure
 

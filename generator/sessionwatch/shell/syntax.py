@@ -6,7 +6,7 @@ double a hook's time, and it never fails: what is left unclosed ends with the li
 
 from __future__ import annotations
 
-from sessionwatch.core.events import POSIX
+from sessionwatch.core.events import POSIX, POWERSHELL
 from sessionwatch.shell import command as marks
 from sessionwatch.shell.command import EXPANSION, KEYWORDS, inner_script, unwrap, word_from
 from sessionwatch.shell.command import Command as Command
@@ -14,6 +14,7 @@ from sessionwatch.shell.command import Command as Command
 MAX_CHARS = 200_000
 MAX_DEPTH = 16
 
+_SCRIPT_DEPTH = 4  # a script inside a line is read once more, so it counts as this many levels
 _BLANKS = " \t\r"
 _ENDS_WORD = " \t\r\n;&|()<>"
 _ENDS_PLAIN = _ENDS_WORD + "'\"\\$`"
@@ -40,10 +41,14 @@ def commands_of(steps: list[Command | str]) -> list[Command]:
 def read_steps(line: str, syntax: str = POSIX, depth: int = 0) -> list[Command | str]:
     """Return the line's commands with the marks that join and group them."""
     text = line[:MAX_CHARS].replace(EXPANSION, "")
-    if syntax != POSIX:
-        from sessionwatch.shell.powershell import read_windows_steps
+    if syntax == POWERSHELL:
+        from sessionwatch.shell.powershell import read_powershell
 
-        return read_windows_steps(text, syntax, depth)
+        return read_powershell(text, depth)
+    if syntax == marks.CMD:
+        from sessionwatch.shell.cmd import read_cmd
+
+        return read_cmd(text, depth)
     parser = _Parser(text, depth)
     parser.read_commands("")
     return parser.steps
@@ -72,7 +77,7 @@ class Reader:
 
     def add_script(self, script: str, syntax: str, opener: str) -> None:
         if self.depth < MAX_DEPTH:
-            self.steps += [opener, *read_steps(script, syntax, self.depth + 1), marks.END]
+            self.steps += [opener, *read_steps(script, syntax, self.depth + _SCRIPT_DEPTH), marks.END]
 
     def read_plain(self, enders: str) -> str:
         text, start = self.text, self.at
