@@ -153,7 +153,7 @@ def test_a_refusal_through_a_program_that_drives_the_client(session, message, by
     assert said(session.path) == as_answer(words, events.FEEDBACK)
 
 
-def test_a_slash_commands_arguments_are_words_but_count_as_no_prompt(session):
+def test_a_slash_commands_arguments_are_words_but_count_as_no_prompt(project, session):
     typed = "<command-message>x</command-message><command-name>/{}</command-name><command-args>{}</command-args>".format
     session.prompt(f"<ide_opened_file>a.py</ide_opened_file>{typed('ship', WORDS)}")
     session.prompt(typed("ship", "--dry-run"))
@@ -163,8 +163,9 @@ def test_a_slash_commands_arguments_are_words_but_count_as_no_prompt(session):
     transcript = Transcript(str(session.path), "claude")
     skills = [(event.skill, event.text, event.by_person) for event in transcript.events() if event.kind == events.SKILL]
     assert skills == [("ship", WORDS, True), ("ship", "--dry-run", True)]
-    assert said(session.path) == [(events.ARGUMENTS, WORDS), (events.ARGUMENTS, "add a footer")]
+    assert said(session.path) == [(events.ARGUMENTS, "add a footer")]
     assert transcript.prompts == 0
+    assert WORDS in project.cli("review", "prepare").stdout
 
 
 @pytest.mark.client

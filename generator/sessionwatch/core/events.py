@@ -46,7 +46,7 @@ TYPED = "typed"  # between turns
 QUEUED = "queued"  # during a turn
 FEEDBACK = "feedback"  # as the reason for refusing a call
 ANSWER = "answer"  # typed into a question that the agent asked
-ARGUMENTS = "arguments"  # after a slash command
+ARGUMENTS = "arguments"  # after a command of the client's own; a skill's are the text of its SKILL event
 
 # The language of a command line. The tool decides it, not the system.
 POSIX, POWERSHELL = "posix", "powershell"

@@ -19,10 +19,11 @@ class QuickTranscript(Transcript):
     """For reading a whole file: `offset` moves a block at a time."""
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        if decoder := _decoder(self.host):
-            self.parse = line_parser(self.host)
-            yield from chain.from_iterable(self._blocks(decoder))
-        yield from super().rows()
+        decoder = _decoder(self.host)
+        if decoder is None:
+            return super().rows()
+        self.parse = line_parser(self.host)
+        return chain(chain.from_iterable(self._blocks(decoder)), super().rows())
 
     def _blocks(self, decoder: Any) -> Iterator[list[dict[str, Any]]]:
         """Yields many lines at a time. At the first block that is not all plain rows, the line reader takes over."""

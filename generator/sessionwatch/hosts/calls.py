@@ -6,9 +6,7 @@ import os
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.paths import native
-from sessionwatch.hosts.fields import first_text
-from sessionwatch.hosts.fields import object_at as object_at
-from sessionwatch.hosts.fields import objects_in as objects_in
+from sessionwatch.hosts.fields import first_text, objects_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

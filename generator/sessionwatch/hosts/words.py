@@ -23,7 +23,8 @@ def own_words(text: str) -> str:
     """Returns what the person typed, or "" if a program wrote it all."""
     if "</" in text:
         for name in _ADDED_ELEMENTS:
-            text = _without_element(text, name)
+            if name in text:
+                text = _without_element(text, name)
     text = text.strip()
     if text.startswith(_EDITOR_OPENINGS):
         _, found, request = f"\n{text}".rpartition(_REQUEST_HEADING)

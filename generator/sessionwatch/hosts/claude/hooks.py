@@ -8,8 +8,7 @@ from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import payloads
 from sessionwatch.hosts.claude import tools
-from sessionwatch.hosts.fields import object_at
-from sessionwatch.hosts.fields import text_at as text_at
+from sessionwatch.hosts.fields import object_at, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

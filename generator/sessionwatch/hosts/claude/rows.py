@@ -98,9 +98,7 @@ class Reader:
         elif text.lstrip().startswith(wording.INTERRUPTED):
             self.found.append(self.event(events.INTERRUPT, row, _anchor(row, text)))
         elif _is_from_a_person(row):
-            self._add_prompt(row, wording.own_words(text), events.TYPED)
-            self._add_prompt(row, wording.plan_feedback(text), events.FEEDBACK)
-            self._add_prompt(row, wording.plan_request(text), events.ARGUMENTS)
+            self._read_typed(row, text)
 
     def read_other(self, row: Row) -> None:
         attachment = row.get("attachment")
@@ -114,7 +112,6 @@ class Reader:
         typed = self.event(events.SKILL, row, anchor, arguments)
         typed.skill, typed.by_person = skill, True
         self.found.append(typed)
-        self._add_prompt(row, wording.spoken_arguments(arguments), events.ARGUMENTS)
 
     def add_result(self, call: Event) -> None:
         self.found.append(call)
@@ -131,13 +128,20 @@ class Reader:
         for event in self.found:
             self.transcript.note_origin(event, copy_of=text_at(row.get("forkedFrom"), "messageUuid"))
 
+    def _read_typed(self, row: Row, text: str) -> None:
+        if words := wording.own_words(text):
+            self._add_prompt(row, words, events.TYPED)
+        else:
+            self._add_prompt(row, wording.plan_feedback(text), events.FEEDBACK)
+            self._add_prompt(row, wording.plan_request(text), events.ARGUMENTS)
+
     def _read_call(self, row: Row, block: Row) -> None:
         self.transcript.tool_calls += 1
         call = self.event(events.RESULT, row, str(block.get("id") or ""))
         call.batch = str(row["message"].get("id") or "")
+        cwd, arguments = row.get("cwd"), block.get("input")
         call.launch = self.transcript.cwd
-        call.cwd = text_at(row, "cwd") or call.launch
-        arguments = block.get("input")
+        call.cwd = cwd if isinstance(cwd, str) else call.launch
         tools.read_call(call, str(block.get("name") or ""), arguments if isinstance(arguments, dict) else {})
         if len(self.waiting) >= MAX_WAITING_CALLS:
             del self.waiting[next(iter(self.waiting))]

@@ -67,7 +67,8 @@ def _read_other(event: Event, arguments: dict[str, Any]) -> None:
 
 def _change(arguments: dict[str, Any]) -> tuple[str, str]:
     if "edits" not in arguments:
-        return text_at(arguments, "old_string"), first_text(arguments, "new_string", "content", "new_source")
+        written = text_at(arguments, "new_string") or first_text(arguments, "content", "new_source")
+        return text_at(arguments, "old_string"), written
     edits = objects_in(arguments["edits"])
     before = "\n".join(text_at(edit, "old_string") for edit in edits)
     after = "\n".join(text_at(edit, "new_string") for edit in edits)

@@ -64,12 +64,6 @@ def typed_skill(text: str) -> tuple[str, str]:
     return name, _element(text, "command-args")
 
 
-def spoken_arguments(arguments: str) -> str:
-    """Returns a slash command's arguments, unless they are mere flags."""
-    is_flags = all(word.startswith("-") for word in arguments.split())
-    return "" if is_flags else own_words(arguments)
-
-
 def outcome_of_error(text: str, denial_kind: object) -> str:
     """Returns how a call ended that has an error. Only recent clients say in a field that it was refused."""
     if denial_kind == "user-rejected" or text.startswith(_REJECTIONS):
