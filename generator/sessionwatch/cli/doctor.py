@@ -18,10 +18,11 @@ def doctor(as_json: JsonFlag = False) -> None:
     """Prove that capture works, and check the set-up. Exits 1 on a problem."""
     from sessionwatch.health.doctor import PROBLEM, examine
 
-    checks = examine(current_project())
+    lines = examine(current_project())
     if as_json:
-        print_json({"checks": [check._asdict() for check in checks]})
-    for name, status, message in () if as_json else checks:
-        show(styled(*_MARKS[status]), styled(f" {name:<13}", bold=True), wrapped(message, 15, sys.stdout))
-    if any(check.status == PROBLEM for check in checks):
+        print_json({"checks": [line._asdict() for line in lines]})
+    else:
+        for name, status, message in lines:
+            show(styled(*_MARKS[status]), styled(f" {name:<13}", bold=True), wrapped(message, 15, sys.stdout))
+    if any(line.status == PROBLEM for line in lines):
         raise typer.Exit(1)
