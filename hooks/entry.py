@@ -12,6 +12,6 @@ sys.path.append(plugin + "/generator")
 if in_wheel:
     sys.path.append(plugin + "/../..")
 
-from sessionwatch.hook.main import main  # noqa: E402
+from sessionwatch.hook.loader import run  # noqa: E402
 
-main()
+run()

@@ -100,6 +100,12 @@ def test_with_only_python_3_9_the_real_uv_fetches_a_newer_one(launch, home, tmp_
     assert not list(home.glob(".local/bin/python*"))
 
 
+@pytest.mark.parametrize("python", ["python3.9", "python3.13"])
+def test_a_hooks_call_installs_nothing(launch, home, python):
+    result = launch({"python3": tool(python), "uv": UV}, env={"SESSIONWATCH_PREVIEW": "[]"}, code=1)
+    assert (result.stderr, (home / ".cache").exists()) == ("", False)
+
+
 def test_apples_python_is_not_run_without_the_developer_tools(launch, tmp_path, home):
     stub = tmp_path / "stub"
     stub.write_text(f"#!/bin/sh\necho > {home}/dialog\n")

@@ -28,10 +28,13 @@ def run_in_environment(name: str, arguments: Sequence[str]) -> None:
     if sys.platform == "win32":  # cmd.exe has no checksum, and an environment there is tied to one Python's folder
         name = "env-" + digest(f"{lock_file.read_text('utf-8')}{_base_python()}{sys.version}")
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache").absolute() / "sessionwatch"
-    try:
-        _build(lock_file, cache / name)
-    except SessionwatchError as error:
-        sys.exit(f"error: {error}")
+    if not _is_sound(cache / name):
+        if os.environ.get("SESSIONWATCH_PREVIEW"):  # a hook is asking, and no hook installs anything
+            sys.exit(1)
+        try:
+            _build(lock_file, cache / name)
+        except SessionwatchError as error:
+            sys.exit(f"error: {error}")
     python = _python_in(cache / name)
     command = [python, "-I", str(_LAUNCH), "ready", name, *arguments]
     if sys.platform == "win32":  # there `exec` does not wait
@@ -51,7 +54,7 @@ def _build(lock_file: Path, environment: Path) -> None:
         ) from None
     base_python = _base_python()  # now, while the environment that we may be running in still exists
     with Lock(f"{environment}.lock", LOCK_PATIENCE_SECONDS):
-        if _is_sound(environment):
+        if _is_sound(environment):  # another call has built it meanwhile
             return
         print("sessionwatch: installing its packages (first use only)...", file=sys.stderr)
         shutil.rmtree(environment, ignore_errors=True)

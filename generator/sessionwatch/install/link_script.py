@@ -110,7 +110,9 @@ def _sh_text(origin: Path, python: str, others: list[Path]) -> str:
 def _cmd_text(origin: Path, python: str, others: list[Path]) -> str:
     lines = ["setlocal DisableDelayedExpansion", 'set "sw_plugin="']
     if _is_one_version(origin):
-        lines.append(f'for /d %%P in ("{_for_cmd(origin.parent)}\\*") do {_CMD_TRY.format(plugin="%%~fP")}')
+        versions = _for_cmd(origin.parent)
+        attempt = _CMD_TRY.format(plugin=f"{versions}\\%%V")
+        lines.append(f"""for /f "delims=" %%V in ('dir /b /ad "{versions}" 2^>nul') do {attempt}""")
     else:
         lines.append(_CMD_TRY.format(plugin=_for_cmd(origin)))
     if python:
