@@ -20,7 +20,8 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path.resolve() / "home"
     folder.mkdir()
     monkeypatch.setenv("HOME", str(folder))
-    for name in os.environ:
+    monkeypatch.setenv("USERPROFILE", str(folder))  # its name on Windows
+    for name in list(os.environ):
         if name.startswith(("CLAUDE", "CODEX", "COPILOT", "GEMINI", "XDG_", "SESSIONWATCH")):
             monkeypatch.delenv(name)
     return folder

@@ -3,32 +3,39 @@
 import json
 import os
 import re
+import shutil
 import sys
 
 import pytest
 
 from sessionwatch.core import events
-from sessionwatch.hosts.claude.hooks import ACTIONS
-from support.machine import REPOSITORY, copy_repository, posix_only, tool
+from sessionwatch.hosts.claude.tools import ACTIONS
+from sessionwatch.hosts.hook_shells import git_bash
+from support.machine import REPOSITORY, missing, posix_only, tool
 from support.reviews import add
 from support.workspace import Workspace, hook_command
 
 PYTHON = os.path.realpath(sys.executable)
 GUARDED = {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": {"command": "npm install é"}}
-POWERSHELL = pytest.param("pwsh", marks=pytest.mark.slow)
+POWERSHELL_FLAGS = ["-NoProfile", "-NonInteractive", "-Command"]
+if sys.platform == "win32":
+    SHELLS = ["powershell", "pwsh", "git-bash"]
+else:
+    SHELLS = ["dash", "bash", "zsh", pytest.param("pwsh", marks=pytest.mark.slow)]
 
-pytestmark = posix_only("it lays out programs as sh scripts")
+with_sh_scripts = posix_only("it lays out programs as sh scripts")
 
 
-@pytest.fixture(params=["dash", "bash", "zsh", POWERSHELL])
+@pytest.fixture(params=SHELLS)
 def send(request):
     """Sends a guarded call through the hook. Whatever happens, the shell must exit 0 with nothing on stderr."""
-    if request.param == "bash":
-        shell = ["/bin/bash", "-c"]
-    elif request.param == "pwsh":
-        shell = [tool("pwsh"), "-NoProfile", "-NonInteractive", "-Command"]
+    name = request.param
+    if name == "git-bash":
+        shell = git_bash() or missing("Git Bash")
+    elif name in ("powershell", "pwsh"):
+        shell = [shutil.which(name) or tool(name), *POWERSHELL_FLAGS]
     else:
-        shell = [tool(request.param), "-c"]
+        shell = [shutil.which(name) or tool(name), "-c"]
 
     def send(project, plugin=REPOSITORY, ending="", **env):
         payload = json.dumps({**GUARDED, "session_id": "s", "cwd": str(project.root)}, ensure_ascii=False)
@@ -48,26 +55,33 @@ def programs(folder, **scripts):
     return str(folder)
 
 
+def copy_plugin(folder):
+    for part in ("hooks", "generator"):
+        shutil.copytree(REPOSITORY / part, folder / part)
+    return folder
+
+
 def without_fixed_pythons(folder):
     """A copy of the plugin that finds no Python outside PATH."""
-    plugin = copy_repository(folder)
+    plugin = copy_plugin(folder)
     search = plugin / "hooks/search.sh"
-    search.write_text(search.read_text().replace("/bin/python3", "/gone/python3"))
+    search.write_text(search.read_text().replace("/bin/python3", "/gone/python3"), newline="\n")
     return plugin
 
 
 def test_a_guard_denies_at_the_first_call_and_at_later_ones(send, home, tmp_path):
-    plugin = copy_repository(tmp_path / "it's [a] $x é" / "1.2.3")
+    plugin = copy_plugin(tmp_path / "it's [a] $x é" / "1.2.3")
     project = Workspace(home, "my shöp")
     project.cli("approve", add(project), "--command", "npm install é")
-    path = programs(home / "bin", python3=f'echo >> {home}/searched; exec {PYTHON} "$@"')
-    # Gemini adds this ending under PowerShell.
-    for ending in ("", "; if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }"):
-        reply = json.loads(send(project, plugin, ending, PATH=path))
-        assert reply["hookSpecificOutput"]["permissionDecision"] == "deny"
-    assert (home / "searched").read_text() == "\n"
+    first = send(project, plugin)
+    # With no PATH, only the note of the first call leads to a Python. Gemini adds this ending under PowerShell.
+    (plugin / "hooks/search.sh").unlink()
+    later = send(project, plugin, "; if ($LASTEXITCODE -ne 0) { exit $LASTEXITCODE }", PATH=str(home))
+    assert json.loads(first)["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert later == first
 
 
+@with_sh_scripts
 def test_a_failing_stub_and_a_stale_note_are_passed_over(send, project, home):
     note = home / "data" / "hook-python"
     note.parent.mkdir()
@@ -79,11 +93,11 @@ def test_a_failing_stub_and_a_stale_note_are_passed_over(send, project, home):
 
 
 @pytest.mark.parametrize("gone", ["hooks/*", "hooks/entry.py", "hooks/[sc]*.sh", "generator/sessionwatch/hook/main.py"])
-def test_half_a_plugin_is_silent(send, project, home, tmp_path, gone):
+def test_half_a_plugin_is_silent(send, project, tmp_path, gone):
     plugin = without_fixed_pythons(tmp_path / "plugin")
     for path in plugin.glob(gone):
         path.unlink()
-    assert send(project, plugin, PATH=programs(home / "bin", python3=f'exec {PYTHON} "$@"')) == ""
+    assert send(project, plugin) == ""
 
 
 def test_a_host_that_names_no_plugin_folder_gets_silence(send, project):
@@ -93,11 +107,12 @@ def test_a_host_that_names_no_plugin_folder_gets_silence(send, project):
 def test_without_python_on_path_it_is_silent_or_uses_the_command_lines(send, project, home, tmp_path):
     plugin = without_fixed_pythons(tmp_path / "plugin")
     assert (send(project, plugin, PATH=str(home)), project.events()) == ("", [])
-    (plugin / "installed-python").write_text(f"{sys.executable}\n")
+    (plugin / "installed-python").write_bytes(f"{sys.executable}\n".encode())
     send(project, plugin, PATH=str(home))
     assert len(project.events()) == 1
 
 
+@with_sh_scripts
 @pytest.mark.parametrize("has_tools", [False, True])
 def test_apples_python_is_run_only_where_it_opens_no_dialog(send, project, home, tmp_path, has_tools):
     scripts = {"python3": f'echo > {home}/ran; exec {PYTHON} "$@"', "xcode-select": "echo 'no tools' >&2; exit 2"}

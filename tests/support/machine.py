@@ -38,18 +38,24 @@ def posix_only(why):
 def client(name):
     """An agent's client from our own install. One that was already on the machine is never run."""
     path = TOOLS / "clients" / "node_modules" / ".bin" / name
-    return path if path.exists() else missing(f"the {name} client")
+    if not path.exists():
+        missing(f"the {name} client")
+    return path
 
 
 def tool(name):
     """A program such as node, gh, pwsh, zsh, prettier or python3.X, as tests/install-tools linked it."""
     path = TOOLS / "bin" / name
-    return path if path.exists() else missing(name)
+    if not path.exists():
+        missing(name)
+    return path
 
 
 def shared_data(name):
     path = SHARED_DATA / name
-    return path if path.exists() else pytest.skip(f"needs the real {name} in ../shared/data, which is absent")
+    if not path.exists():
+        pytest.skip(f"needs the real {name} in ../shared/data, which is absent")
+    return path
 
 
 def copy_repository(target):

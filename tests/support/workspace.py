@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -9,6 +10,12 @@ from pathlib import Path
 
 from support.in_process import run_in_process
 from support.machine import REPOSITORY, TOOLS
+
+_PATH = [str(TOOLS / "bin"), str(Path(os.path.realpath(sys.executable)).parent), os.defpath]
+_WINDOWS_NEEDS = {}
+if sys.platform == "win32":
+    _PATH[-1:] = [sys.base_prefix, os.path.dirname(shutil.which("git")), os.environ["SYSTEMROOT"] + r"\System32"]
+    _WINDOWS_NEEDS = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")}
 
 
 class Result(subprocess.CompletedProcess):
@@ -26,15 +33,16 @@ class Workspace:
         self.log = self.root / ".ai-engineering" / "state" / "observation-events.ndjson"
         self.env = {
             "HOME": str(home),
-            "PATH": os.pathsep.join(
-                [str(TOOLS / "bin"), str(Path(os.path.realpath(sys.executable)).parent), os.defpath]
-            ),
+            "PATH": os.pathsep.join(_PATH),
             "LANG": "C.UTF-8",
             "GIT_AUTHOR_NAME": "test",
             "GIT_AUTHOR_EMAIL": "test@example.invalid",
             "GIT_COMMITTER_NAME": "test",
             "GIT_COMMITTER_EMAIL": "test@example.invalid",
         }
+        if sys.platform == "win32":
+            # Git for Windows comes set to convert line ends.
+            self.env |= {**_WINDOWS_NEEDS, "USERPROFILE": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
         self.root.mkdir(parents=True, exist_ok=True)
         if not (self.root / ".git").exists():
             self.git("init", "-q", "-b", "main")
@@ -83,10 +91,14 @@ class Workspace:
 
     def raw_hook(self, stdin, plugin=REPOSITORY, env=None, **options):
         env = {"CLAUDE_PLUGIN_ROOT": str(plugin), **(env or {})}
+        if sys.platform == "win32":  # a shell is slow to start there; tests/install/test_hook_shells.py tries each
+            return self.run(sys.executable, "-I", "-S", plugin / "hooks/entry.py", stdin=stdin, env=env, **options)
         return self.run("/bin/sh", "-c", hook_command(), stdin=stdin, env=env, **options)
 
     def events(self):
-        return [json.loads(line) for line in self.log.read_text().split("\n") if line] if self.log.exists() else []
+        if not self.log.exists():
+            return []
+        return [json.loads(line) for line in self.log.read_text().split("\n") if line]
 
     def write(self, name, content):
         path = self.root / name
@@ -114,7 +126,11 @@ def _as_bytes(stdin):
     return stdin if isinstance(stdin, bytes) else stdin.encode()
 
 
+def _as_text(output):
+    return output.decode(errors="replace").replace(os.linesep, "\n")
+
+
 def _checked(command, code, stdout, stderr, wanted):
-    result = Result(command, code, stdout.decode(errors="replace"), stderr.decode(errors="replace"))
+    result = Result(command, code, _as_text(stdout), _as_text(stderr))
     assert wanted is None or code == wanted, f"exit {code}\n{result.stdout}{result.stderr}"
     return result
