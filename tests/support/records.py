@@ -68,6 +68,11 @@ class LoggedSession:
         self._call(programs=(program,))._log(events.BLOCKED, programs=(program,), lessons=(lesson["id"],))
         return self._log(events.RESULT, programs=(program,)) if allowed else self
 
+    def hold(self, lesson, outcome=events.HEEDED):
+        for kind in (events.CHANCE, events.HELD, outcome):
+            self._log(kind, lessons=(lesson["id"],))
+        return self
+
     def review(self, saw=None, anchor="a correction"):
         ended = events.timestamp(self.clock)
         note = {"count": 1, "started": self.started, "ended": ended, "programs": sorted(self.programs)}

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import cast
-
 from sessionwatch.deliver.catalog import triggers_of, typed
 from sessionwatch.deliver.kinds.rule import Rule
 from sessionwatch.deliver.kinds.skill import Skill
@@ -34,7 +32,7 @@ class Subject:
         if self.skill:
             self.skill_key = skill_key(self.skill.safe_name(lesson))
         self.file_keys = [self.rule_key, self.skill_key]
-        self.triggers = cast(list[Trigger], triggers_of(lesson))
+        self.triggers: list[Trigger] = triggers_of(lesson)
         self.acting = [trigger for trigger in self.triggers if trigger["as"] != SCOPE]
         self.guards = [trigger for trigger in self.triggers if trigger["as"] == GUARD]
         self.checks = [trigger for trigger in self.triggers if trigger["as"] == CHECK]

@@ -35,10 +35,6 @@ def replayed_stamps(project: Project) -> set[str]:
     return stamps
 
 
-def keep(project: Project, _events: object) -> None:
-    keep_log(project)
-
-
 def keep_log(project: Project) -> int:
     """Add the whole log to the stored tallies, a batch at a time. Return how many lines could not be read."""
     skipped = 0
