@@ -32,6 +32,7 @@ TEMPLATE = """\
 
 
 def demo_output() -> str:
+    """Return what the demo prints to a terminal, colours included."""
     ours, theirs = pty.openpty()
     output = b""
     with tempfile.TemporaryDirectory() as home:
@@ -45,9 +46,11 @@ def demo_output() -> str:
 
 
 def main() -> None:
-    head, first_result, _ = demo_output().partition("calls blocked.")
+    shown, closing, _ = demo_output().partition("\nThe project is in ")  # its folder is this machine's
+    if not closing:
+        raise SystemExit(f"The demo did not run to its end:\n{shown}")
     console = Console(record=True, width=COLUMNS, file=io.StringIO())
-    console.print(Text.from_ansi(head + first_result))
+    console.print(Text.from_ansi(shown.rpartition("\n")[0]))
     console.save_svg(
         str(REPOSITORY / "docs" / "demo.svg"), title="sessionwatch demo", code_format=TEMPLATE, unique_id="t"
     )

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from sessionwatch.measure.page import MAX_MARKS, render_page
+from sessionwatch.measure.page import FEW_LESSONS, MAX_MARKS, render_page
 from sessionwatch.measure.report import build_report
 from support.machine import tool
 from support.records import Records, varied_history
@@ -107,6 +107,17 @@ def test_the_headline_claims_no_more_than_the_results(project, histories, headli
     page = render_page(build_report(records.save()))
     assert f"<h1>{headline}</h1>" in page
     assert all(f"Step {number}" in page for number in range(len(histories)))
+
+
+def test_many_lessons_get_a_table_that_leads_to_each(project):
+    records = Records(project)
+    for number in range(FEW_LESSONS + 1):
+        records.lesson(f"Step {number}")
+    records.session(days_ago=10).review()
+    page = render_page(build_report(records.save()))
+    rows = re.findall(r'<a href="#(.*?)">(.*?)</a>', page)
+    assert rows == re.findall(r'<article [^>]* id="(.*?)">.*?<h2 dir="auto">(.*?)</h2>', page, re.DOTALL)
+    assert len(rows) == FEW_LESSONS + 1
 
 
 def test_unreviewed_sessions_do_not_crowd_out_the_chances(project):

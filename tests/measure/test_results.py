@@ -65,3 +65,8 @@ def test_fisher_agrees_with_exact_arithmetic(before, after):
 )
 def test_chances_needed(before, after, heeded, needed):
     assert Counts(Rate(*before), Rate(*after), heeded).chances_needed() == needed
+
+
+def test_where_the_present_rate_would_never_settle_it_clean_chances_may():
+    counts = Counts(Rate(3, 3), Rate(1, 3))
+    assert (counts.chances_needed(), counts.clean_chances_needed()) == (None, 7)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import textwrap
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessionwatch.cli.output import examples, plain, say, show, styled
+from sessionwatch.cli.output import examples, plain, say, show, styled, wrapped
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
     from sessionwatch.demo.play import Demo
 
 app = typer.Typer()
+
+_LABEL_CHARS = 10
+_RESULTS_SHOWN = 3
 
 
 @app.command(epilog=examples("sessionwatch demo", "sessionwatch demo sample"))
@@ -26,59 +29,78 @@ def demo(
     """Run the whole loop in a sample project, offline."""
     from tempfile import mkdtemp
 
-    from sessionwatch.cli.report_view import show_report
-    from sessionwatch.demo.play import Demo
-    from sessionwatch.measure.page import write_page
-    from sessionwatch.measure.report import build_report
+    from sessionwatch.demo.play import open_demo
 
-    sample = Demo(folder or Path(mkdtemp(prefix="sessionwatch-demo-")))
-    say("The sessions are invented, and the model's verdicts are recorded. Everything else really runs.", dim=True)
-    _heading("1. Observe and review")
-    _before(sample)
-    _heading("2. Approve")
-    _deliver(sample)
-    _heading("3. Later sessions")
-    _after(sample)
-    _heading("4. Did it help?")
-    report = build_report(sample.project)
-    show_report(report)
-    write_page(report, Path(sample.project.root, "report.html"))
+    with open_demo(folder or Path(mkdtemp(prefix="sessionwatch-demo-"))) as sample:
+        say("The sessions are invented, and the model's verdicts are recorded. Everything else really runs.", dim=True)
+        for heading, part in (
+            ("1. Audit the rules that are already written down", _audit),
+            ("2. Review what was said, and what failed", _review),
+            ("3. Approve", _approve),
+            ("4. A later session", _later),
+            ("5. Did it help?", _report),
+        ):
+            say(f"\n{heading}\n", "cyan", bold=True)
+            part(sample)
     say(f"\nThe project is in {sample.project.root}. Open its report.html, or run `sessionwatch list` there.")
 
 
-def _heading(text: str) -> None:
-    say(f"\n{text}\n", "cyan", bold=True)
+def _audit(sample: Demo) -> None:
+    from sessionwatch.cli.audit_view import show_audit
+
+    for steps in sample.story["before"]:
+        sample.play(steps)
+    show_audit(sample.audit())
 
 
-def _before(sample: Demo) -> None:
-    for number, steps in enumerate(sample.story["before"], 1):
-        say(f"Session {number}", bold=True)
-        for step, _ in sample.play(steps):
-            if "shows" in step:
-                show(
-                    styled("  you    " if "user" in step else "  error  ", dim=True),
-                    plain(step.get("user") or step["error"]),
-                )
-        summary = sample.review()
-        show(styled("  review ", dim=True), plain(f"{len(summary.new)} new, {len(summary.updated)} seen again"))
-        for lesson in summary.proposals:
-            say(f"         {lesson.proposal}  {lesson.title} ({lesson.count} sessions, {lesson.confidence})", "yellow")
+def _review(sample: Demo) -> None:
+    for lesson, moments in sample.review():
+        for step in moments:
+            if "user" in step:
+                _line("you", step["user"])
+        if "error" in moments[0]:
+            _line("error", moments[0]["error"])
+        facts = ", ".join(filter(None, [counted(lesson.count, "session"), lesson.proposal]))
+        show(_label("lesson", "yellow"), styled(lesson.title, "yellow"), styled(f"  ({facts})", dim=True))
 
 
-def _deliver(sample: Demo) -> None:
+def _approve(sample: Demo) -> None:
     from sessionwatch.deliver.sync import sync_project
 
     for decision in sample.approve_all():
-        show(styled(f"  {decision.lesson.deliveries[0].form:<7}", "green"), plain(decision.lesson.title))
-        say(f"         {decision.written[0]}", dim=True)
+        lesson = decision.lesson
+        show(_label(lesson.forms[0], "green"), plain(lesson.title))
     mirrors = sync_project(sample.project, (), write=True, force=False).changed
-    show(styled("  sync   ", "green"), plain(f"{counted(len(mirrors), 'file')} in .agents/skills, for other agents"))
+    show(_label("sync", "green"), plain(f"{counted(len(mirrors), 'file')} in .agents/skills, for other agents"))
 
 
-def _after(sample: Demo) -> None:
-    for number, steps in enumerate(sample.story["after"]):
-        for step, said in sample.play(steps):
-            if said and number == 0:
-                show(styled("  agent  ", dim=True), plain(step["run"]))
-                say(textwrap.fill(said, 96, initial_indent=" " * 9, subsequent_indent=" " * 9), "magenta")
-        sample.review()
+def _later(sample: Demo) -> None:
+    first, *others = sample.story["after"]
+    was_told = False
+    for step, said in sample.play(first):
+        if said or was_told:
+            _line("agent", step.get("run") or f"“{step['done']}”")
+        if said:
+            show(_label(""), styled(wrapped(said, _LABEL_CHARS, sys.stdout), "bright_magenta"))
+        was_told = bool(said)
+    for steps in others:
+        sample.play(steps)
+
+
+def _report(sample: Demo) -> None:
+    from sessionwatch.cli.report_view import show_report
+    from sessionwatch.measure.page import write_page
+    from sessionwatch.measure.report import build_report
+
+    report = build_report(sample.project)
+    say(f"After {counted(len(sample.story['after']), 'such session')}:", dim=True)
+    show_report(report, most=_RESULTS_SHOWN)
+    write_page(report, Path(sample.project.root, "report.html"))
+
+
+def _line(label: str, text: str) -> None:
+    show(_label(label), plain(text))
+
+
+def _label(text: str, color: str | None = None) -> str:
+    return styled(f"  {text}".ljust(_LABEL_CHARS), color, dim=color is None)

@@ -4,84 +4,114 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
-import subprocess
 import uuid
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.project import FOLDER, Project, plugin_root
+from sessionwatch.core.git import ask_git
+from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.deliver.decisions import Decision, approve
-from sessionwatch.deliver.plan import Request
+from sessionwatch.deliver.request import Request
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.hosts.claude.playback import Playback
-from sessionwatch.hosts.plugins import first_hook
+from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import load_store
 from sessionwatch.review.apply import apply
+from sessionwatch.review.audit import AuditResult, audit_result
 from sessionwatch.review.prepare import prepare
+from sessionwatch.review.rules_brief import prepare_rules
 from sessionwatch.review.summary import Summary
 from sessionwatch.review.verdicts import parse_verdicts
 
 Step = dict[str, str]
 
 
+@contextmanager
+def open_demo(folder: Path) -> Iterator[Demo]:
+    """Build the sample project. Meanwhile it has a Claude Code folder of its own, and the user's stays unread."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise SessionwatchError(f"{folder} is not an empty folder. Name a new one, or none for a temporary one.")
+    outer = dict(os.environ)
+    try:
+        for name in outer:
+            if name.startswith(("GIT_", "CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_")):  # we may run inside a session
+                del os.environ[name]
+        demo = Demo(folder)
+        os.environ["CLAUDE_CONFIG_DIR"] = str(demo.client_folder)
+        yield demo
+    finally:
+        os.environ.clear()
+        os.environ.update(outer)
+
+
 class Demo:
     def __init__(self, folder: Path) -> None:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise SessionwatchError(f"{folder} is not an empty folder. Name a new one, or none for a temporary one.")
         self.story: dict[str, Any] = parse_yaml(Path(__file__).with_name("story.yml").read_text("utf-8"), "story.yml")
         for name, text in self.story["files"].items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(text, "utf-8")
         (folder / FOLDER).mkdir()
-        if git := shutil.which("git"):
-            own = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-            subprocess.run([git, "init", "--quiet"], cwd=folder, env=own, capture_output=True)
+        ask_git(str(folder), "init", "--quiet")
         self.project = Project(folder.resolve())
-        self.lessons: dict[str, str] = {}  # the story's name for each, and its id
-        self.moments: dict[str, str] = {}  # the last session's anchors, each with the verdict that it shows
-        self.transcript = Path()
+        self.client_folder = Path(self.project.private, "demo")
+        self._moments: dict[str, Step] = {}  # the steps that a verdict is recorded for, by their anchors
 
-    def play(self, steps: list[Step]) -> Iterator[tuple[Step, str]]:
-        """One session. Yields each step, with what our hooks told the model about it."""
-        hook = first_hook([plugin_root()])
-        assert hook
+    def play(self, steps: list[Step]) -> list[tuple[Step, str]]:
+        """Play one session. Return each step, with what our hooks told the model about it."""
         session = str(uuid.uuid4())
-        self.transcript, self.moments = Path(self.project.private, "demo", f"{session}.jsonl"), {}
-        self.transcript.parent.mkdir(parents=True, exist_ok=True)
-        environment = {**hook[1], "SESSIONWATCH_OFF": "", "CLAUDE_PLUGIN_DATA": self.project.private}
-        agent = Playback((hook[0], environment), self.project.root, session, str(self.transcript))
+        transcript = self.client_folder / "projects" / "shop" / f"{session}.jsonl"
+        transcript.parent.mkdir(parents=True, exist_ok=True)
+        agent = Playback.bundled(self.project.root, session, str(transcript))
+        told = []
         for step in steps:
-            anchor = said = ""
-            if "user" in step:
-                anchor = agent.prompt(step["user"])
-            elif "run" in step:
-                anchor, said = agent.run(step["run"], step.get("error", ""))
-            else:
-                agent.reply(step["agent"])
+            anchor, said = _take(agent, step)
             if "shows" in step:
-                self.moments[anchor] = step["shows"]
-            yield step, said
+                self._moments[anchor] = step
+            told.append((step, said))
         if not os.path.exists(self.project.log):
-            raise SessionwatchError("The hook recorded nothing. It needs Python 3.9 or newer on PATH.")
+            raise SessionwatchError("The hook recorded nothing. Run `sessionwatch doctor` to see why.")
+        return told
 
-    def review(self) -> Summary:
-        """Review the last session. A recorded verdict is given only on a moment that the detectors really found."""
-        brief = prepare(self.project, [self.transcript])
-        found = {
-            self.moments[row["anchor"]]: row["anchor"] for row in brief.candidates if row["anchor"] in self.moments
-        }
-        verdicts = [{**self._verdict(name), "anchors": [anchor]} for name, anchor in found.items()]
-        summary = apply(self.project, parse_verdicts(json.dumps({"verdicts": verdicts}), "story.yml"))
-        self.lessons |= zip((name for name in found if name not in self.lessons), [item.id for item in summary.new])
-        return summary
+    def audit(self) -> AuditResult:
+        verdicts = []
+        for rule in prepare_rules(self.project).rules:
+            for words, verdict in self.story["audit"].items():
+                if words in rule.text:
+                    verdicts.append({**verdict, "anchors": [rule.anchor]})
+        self._apply(verdicts)
+        return audit_result(self.project)
+
+    def review(self) -> list[tuple[Lesson, list[Step]]]:
+        """Review the sessions so far. Return each new lesson with its moments, of those that the brief really shows."""
+        brief = prepare(self.project).as_json()
+        shown = set()
+        for item in [*brief["candidates"], *brief["prompts"]]:
+            shown.update([item["anchor"], *item.get("members", ())])
+        cited: dict[str, list[str]] = {}
+        for anchor, step in self._moments.items():
+            if anchor in shown:
+                cited.setdefault(step["shows"], []).append(anchor)
+        recorded = self.story["verdicts"]
+        summary = self._apply([{"verdict": "new", **recorded[name], "anchors": cited[name]} for name in cited])
+        moments = [[self._moments[anchor] for anchor in anchors] for anchors in cited.values()]
+        return list(zip(summary.new, moments))
 
     def approve_all(self) -> list[Decision]:
         return [approve(self.project, lesson.id, Request()) for lesson in load_store(self.project)]
 
-    def _verdict(self, name: str) -> dict[str, Any]:
-        if name in self.lessons:
-            return {"verdict": "reinforce", "lesson": self.lessons[name]}
-        return {"verdict": "new", **self.story["verdicts"][name]}
+    def _apply(self, verdicts: list[dict[str, Any]]) -> Summary:
+        return apply(self.project, parse_verdicts(json.dumps({"verdicts": verdicts}), "story.yml"), work_items=False)
+
+
+def _take(agent: Playback, step: Step) -> tuple[str, str]:
+    """Return the step's anchor, and what our hooks told the model."""
+    if "user" in step:
+        return agent.prompt(step["user"]), ""
+    if "run" in step:
+        return agent.run(step["run"], step.get("error", ""))
+    if "edit" in step:
+        return agent.edit(step["edit"], "# changed\n")
+    return "", agent.stop(step["done"])

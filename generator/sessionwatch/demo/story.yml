@@ -1,10 +1,31 @@
-# Invented sessions in an invented shop. A step is what the user says, what the agent says, or a command that it runs.
-# `shows` names the recorded verdict that a model gave on that moment.
+# Invented sessions in an invented shop. A step is what the user says, a command that the agent runs, a file that it
+# edits, or the reply that ends its turn (`done`).
+# `shows` names the recorded verdict that was given on that moment.
 
 files:
   README.md: "# Shop\n\nA sample project made by `sessionwatch demo`.\n"
-  AGENTS.md: "# Notes for agents\n\nThe API is in src/, and the storefront in web/.\n"
+  CLAUDE.md: |
+    # Shop
+
+    - Run `make lint` before you finish a change in src/.
+    - Write comments that say why, not what.
+  Makefile: "lint:\n\truff check src\n"
   src/cart.py: "def total(prices):\n    return sum(prices)\n"
+
+# The audit's recorded verdicts, each under words of the rule that it judges.
+audit:
+  make lint:
+    verdict: new
+    family: corrections
+    pattern: Finished a change without linting it
+    trigger: finishing a change in src/
+    action: Run make lint before you finish
+    delivery:
+      as: check
+      checks: [{at: finish, if: {changed: [src/**]}, unless: {passed: [make lint]}, then: hold}]
+  comments:
+    verdict: ignore
+    reason: It takes judgement to tell a good comment.
 
 verdicts:
   pnpm:
@@ -34,44 +55,64 @@ verdicts:
     pattern: Changed the generated client by hand, and the next build undid it
     trigger: changing an API endpoint
     action: Change openapi.yml and generate the client from it
-    steps: [Edit openapi.yml, Run make client, Commit both together]
+    steps: [Edit openapi.yml, Run `make client`, Commit both together]
+    verify: A second `make client` changes nothing
     delivery: {as: skill}
 
 before:
   - - user: Add a date picker to the checkout page
     - run: npm install flatpickr
-    - agent: I installed flatpickr.
+    - done: I installed flatpickr.
     - {user: "No, we use pnpm here, not npm.", shows: pnpm}
+    - edit: src/cart.py
     - &red {run: pytest, error: "ModuleNotFoundError: No module named 'cart'", shows: path}
     - &green {run: PYTHONPATH=src pytest}
-    - agent: The total is now 19.99, as a float.
+    - done: The total is now 19.99, as a float.
     - {user: Never use floats for money. Prices are always whole cents., shows: cents}
+    - done: Understood.
   - - user: Show a chart of this week's orders
     - run: npm install chart.js
-    - agent: chart.js is installed.
+    - done: chart.js is installed.
     - {user: "Why is there a package-lock.json? Don't use npm in this repo.", shows: pnpm}
-    - agent: Switched to pnpm, and added the endpoint to web/client.ts.
-    - {user: "Don't edit the client by hand. Change openapi.yml and run make client instead.", shows: client}
+    - done: Switched to pnpm, and added the endpoint to web/client.ts.
+    - {user: "Don't edit the client by hand. Change openapi.yml and run make client.", shows: client}
+    - edit: src/orders.py
     - *red
     - *green
+    - &lint {run: make lint}
+    - done: The chart is there.
   - - user: Validate the address form
     - run: cd web && npm install zod
-    - agent: zod is installed.
+    - done: zod is installed.
     - {user: "You used npm again. It should be pnpm add.", shows: pnpm}
+    - edit: src/address.py
     - *red
     - *green
+    - done: Addresses are validated, and the tests pass.
+  - - user: Round the shipping cost up
+    - edit: src/shipping.py
+    - *lint
+    - done: It is rounded up.
+  - - user: Where is the tax worked out?
+    - done: In src/cart.py.
 
 after:
   - - user: Add currency formatting
     - run: npm install dinero.js
     - run: pnpm add dinero.js
+    - edit: src/cart.py
     - *red
     - *green
+    - done: Prices are formatted.
+    - *lint
+    - done: The linter passes too.
   - &habit
     - user: Add icons to the menu
     - run: cd web && npm install lucide
     - run: cd web && pnpm add lucide
+    - edit: src/menu.py
     - *green
-  - *habit
-  - *habit
+    - done: The menu has icons.
+    - *lint
+    - done: The linter passes too.
   - *habit

@@ -13,9 +13,10 @@ from sessionwatch.core.files import write_text
 from sessionwatch.core.text import counted, shorten
 from sessionwatch.measure.report import LessonReport
 from sessionwatch.measure.results import HELPING, NOT_HELPING
-from sessionwatch.measure.wording import times
+from sessionwatch.measure.wording import times, what_a_chance_is
 
 MAX_MARKS = 40  # on each side of an approval
+FEW_LESSONS = 8  # more get a table of contents
 
 
 def render_page(report: LessonReport) -> str:
@@ -28,9 +29,10 @@ def render_page(report: LessonReport) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"day": _day, "shorten": shorten, "spans": _spans}
+    environment.filters |= {"day": _day, "shorten": shorten, "spans": _spans, "chance": what_a_chance_is}
+    environment.globals |= {"max_marks": MAX_MARKS, "few_lessons": FEW_LESSONS}
     template = environment.get_template("page.html.jinja")
-    return template.render(report=report, headline=headline(report), observed=_observed(report), max_marks=MAX_MARKS)
+    return template.render(report=report, headline=headline(report), observed=_observed(report))
 
 
 def headline(report: LessonReport) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import ceil, exp, lgamma
 
@@ -72,18 +73,27 @@ class Counts:
 
     def chances_needed(self) -> int | None:
         """Return about how many more chances would settle it if they went as those so far. None if no number would."""
-        more = 1
-        while more <= MAX_FORECAST:
-            if self._continued(more).result != TOO_EARLY:
-                return more
-            more = max(more + 1, ceil(more * 1.05))
-        return None
+        return _first_to_settle(self._continued)
+
+    def clean_chances_needed(self) -> int | None:
+        """Like `chances_needed`, if the lesson acts from now on and the mistake never comes back."""
+        after = self.after
+        return _first_to_settle(lambda more: Counts(self.before, Rate(after.recurred, after.chances + more)))
 
     def _continued(self, more: int) -> Counts:
         total = self.after.chances + more
         growth = total / max(self.after.chances, 1)
         after = Rate(int(self.after.recurred * growth + 0.5), total)
         return replace(self, after=after, heeded=int(self.heeded * growth + 0.5))
+
+
+def _first_to_settle(with_more: Callable[[int], Counts]) -> int | None:
+    more = 1
+    while more <= MAX_FORECAST:
+        if with_more(more).result != TOO_EARLY:
+            return more
+        more = ceil(more * 1.05)
+    return None
 
 
 def fisher(before: Rate, after: Rate) -> float:

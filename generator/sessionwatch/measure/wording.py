@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sessionwatch.core.text import counted, shorten
 from sessionwatch.measure.measures import Measure
-from sessionwatch.measure.results import HELPING, MIN_HEEDED, MIN_RECURRENCES, NOT_HELPING, Counts
+from sessionwatch.measure.results import HELPING, MIN_HEEDED, NOT_HELPING, Counts
 from sessionwatch.measure.subject import Subject
 
 
@@ -80,7 +80,7 @@ def _why_helping(counts: Counts) -> str:
     if counts.shows_heeded_stops:
         recurred = f"{counts.after.recurred:,}" if counts.after.recurred else "none"
         return f"A stop was heeded in {counted(counts.heeded, 'session')}, and the mistake got through in {recurred}."
-    luck = "p < 0.001" if counts.luck < 0.001 else f"p = {counts.luck:.2g}"
+    luck = "p<0.001" if counts.luck < 0.001 else f"p={counts.luck:.3f}"
     return f"The rate fell from {counts.before.percent} to {counts.after.percent}, which luck seldom does ({luck})."
 
 
@@ -104,7 +104,7 @@ def _why_too_early(measure: Measure) -> Iterator[str]:
     if waiting := measure.after.unreviewed:
         yield f"Run `sessionwatch learn` to review {counted(waiting, 'session')} that would count."
     elif not counts.after.chances and not subject.forbids:
-        yield _what_a_chance_is(subject)
+        yield what_a_chance_is(subject)
 
 
 def _why_no_credit(subject: Subject) -> str:
@@ -122,17 +122,13 @@ def _what_would_settle(measure: Measure) -> str:
     if subject.can_stop:
         needed = max(MIN_HEEDED, counts.after.recurred + 1) - counts.heeded
         return f"About {counted(needed, 'more chance')} with a heeded stop would settle it."
-    if needed := Counts(counts.before, counts.after).chances_needed():
+    if needed := counts.clean_chances_needed():
         condition = "Once it acts, about" if counts.never_acted and counts.after.chances else "About"
-        return f"{condition} {counted(needed, 'more chance')} without the mistake would settle it."
-    missing = max(MIN_RECURRENCES - counts.after.recurred, 1)
-    return (
-        "This machine saw too few earlier cases for any number of clean chances to show a fall; "
-        f"{counted(missing, 'more recurrence')} could show that it is not helping."
-    )
+        return f"{condition} {counted(needed, 'more clean chance')} would settle it."
+    return "This machine saw too few earlier cases to show a fall, so only more recurrences would settle it."
 
 
-def _what_a_chance_is(subject: Subject) -> str:
+def what_a_chance_is(subject: Subject) -> str:
     session = "a reviewed session" if subject.needs_review else "a session"
     if subject.checks:
         return f"A chance is {session} that reaches the check."
