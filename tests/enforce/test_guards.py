@@ -113,7 +113,7 @@ NEAR_MISSES = [
 
 def call(command="", path="", cwd="/shop", action=events.EDIT):
     return Call(
-        events.Event(events.CALL, command=command, paths=(path,) if path else (), action=action, cwd=cwd), "/shop"
+        events.Event(events.CALL, command=command, paths=(path,) if path else (), action=action, cwd=cwd), ["/shop"]
     )
 
 

@@ -27,8 +27,8 @@ _VERDICT_OPENINGS = (
 )
 _MESSAGE_OPENINGS = ("Traceback (most", "error:", "Error:", "ERROR:", "fatal:", "E   ")
 _MESSAGES = ("command not found", ": No module named", "error TS", ": error:", ": Permission denied")
-_COUNTED = ("failed", "failing", "failure", "failures", "error", "errors")
-_SUCCESSES = ("ok  \t", "PASS", "test result: ok", "OK")
+_COUNTED = ("fail", "failed", "failing", "failure", "failures", "error", "errors")
+_SUCCESSES = ("ok  \t", "PASS ", "OK (", "test result: ok", "BUILD SUCCESS", "Passed!", "All checks passed", "ℹ fail 0")
 _QUOTED_SOURCE = ("+", "- ", "-\t", "//", "# ", '"', "'", "*", "✓", "✔")
 
 
@@ -67,7 +67,7 @@ def has_failed(command: Command, steps: list[Command | str], output: str) -> boo
 
 
 def failure_sign(output: str) -> int:
-    """Return the strongest sign of failure at the output's ends. A later success outweighs a mere message."""
+    """Return the strongest sign of failure at the output's ends. A summary of success outweighs a mere message."""
     if len(output) > HEAD_CHARS + TAIL_CHARS:
         output = f"{output[:HEAD_CHARS]}\n{output[-TAIL_CHARS:]}"
     hints = [hint for hint in _HINTS if hint in output]
@@ -76,9 +76,10 @@ def failure_sign(output: str) -> int:
     from sessionwatch.shell.e1_line import holds_any, without_colours
     from sessionwatch.shell.error_lines import without_task_name
 
-    sign = NO_SIGN
-    for raw in without_colours(output).split("\n"):
-        if sign == NO_SIGN and not holds_any(raw, hints):
+    lines = without_colours(output).split("\n")
+    has_message = False
+    for raw in lines:
+        if not holds_any(raw, hints):
             continue
         line = without_task_name(raw.strip()).lstrip()
         if line.startswith(_QUOTED_SOURCE) or line.partition(":")[0].partition("-")[0].isdigit():  # as from grep -n
@@ -86,15 +87,23 @@ def failure_sign(output: str) -> int:
         if _is_verdict(line):
             return VERDICT
         is_exception = line.partition(": ")[0].endswith("Error")
-        if is_exception or line.startswith(_MESSAGE_OPENINGS) or holds_any(line, _MESSAGES):
-            sign = MESSAGE
-        elif line.startswith(_SUCCESSES) or _count_before(line, ("passed", "passing")):
-            sign = NO_SIGN
-    return sign
+        has_message = has_message or is_exception or line.startswith(_MESSAGE_OPENINGS) or holds_any(line, _MESSAGES)
+    # Hosts may put all of stderr after stdout, so the summary need not come last.
+    if has_message and not any(_is_success(without_task_name(raw.strip()).lstrip()) for raw in lines):
+        return MESSAGE
+    return NO_SIGN
+
+
+def _is_success(line: str) -> bool:
+    return line in ("PASS", "OK") or line.startswith(_SUCCESSES) or _count_before(line, ("pass", "passed", "passing"))
 
 
 def _is_verdict(line: str) -> bool:
     if line.startswith(_VERDICT_OPENINGS) or "): error TS" in line or " - error TS" in line:
+        return True
+    if line.startswith(("bash: ", "/bin/bash: ")) and line.endswith("command not found"):
+        return True
+    if line.startswith("error: ") and " exited with code " in line:  # a script that a runner started
         return True
     if line.endswith(" issues:") or line.startswith("ℹ fail "):
         return any(word.isdecimal() and word != "0" for word in line.split())

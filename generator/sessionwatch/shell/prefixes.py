@@ -5,6 +5,7 @@ from __future__ import annotations
 from sessionwatch.shell import programs, syntax
 
 _MESSAGE_FLAGS = ("-m", "--message", "--title", "--body")
+_PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_:./@=")
 _known: dict[str, list[str]] = {}
 
 
@@ -28,8 +29,14 @@ def prefix_words(prefix: str, wrappers: bool = False) -> list[str]:
 def wanted_words(prefix: str) -> list[str]:
     """Return the words to look for, reading each prefix only once."""
     if prefix not in _known:
-        _known[prefix] = prefix_words(prefix.strip().removesuffix(":*").removesuffix(" *"), wrappers=True)
+        bare = prefix.strip().removesuffix(":*").removesuffix(" *")
+        _known[prefix] = bare.split() if _is_plain(bare) else prefix_words(bare, wrappers=True)
     return _known[prefix]
+
+
+def _is_plain(prefix: str) -> bool:
+    """Return whether a shell would only split the prefix at its spaces."""
+    return prefix.partition(" ")[0].replace("-", "").isalnum() and _PLAIN.issuperset(prefix)
 
 
 def starts_with(words: list[str], wanted: list[str]) -> bool:

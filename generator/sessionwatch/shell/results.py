@@ -49,6 +49,15 @@ class ResultFacts:
         return self._ranked_line()[0]
 
     @property
+    def is_silent(self) -> bool:
+        """It printed nothing but its exit code, as `grep` does when it finds nothing."""
+        if not self._event.text or self.line:
+            return False
+        from sessionwatch.shell.e1_line import both_ends, unwrapped
+
+        return not any(map(unwrapped, both_ends(self._event.text).split("\n")))
+
+    @property
     def family(self) -> str:
         """A key that errors of one kind share, or "" if the line names no particular error."""
         from sessionwatch.shell.error_families import error_family
