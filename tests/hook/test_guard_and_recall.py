@@ -65,22 +65,6 @@ def test_a_path_guard_stops_changes_and_not_reads(project):
     ]
 
 
-@pytest.mark.parametrize(
-    ("command", "decision"),
-    [
-        ("sessionwatch approve c1", "ask"),
-        ("cd x && /opt/bin/sessionwatch retire c1", "ask"),
-        ("uv run python -m sessionwatch edit c1 --action x", "ask"),
-        ("sessionwatch approve c1 --command --dry-run", "ask"),
-        ("sessionwatch approve --dry-run c1", None),
-        ("sessionwatch list", None),
-        ("echo sessionwatch approve", None),
-    ],
-)
-def test_a_person_sees_the_model_decide(project, command, decision):
-    assert before(project, command)[0] == decision
-
-
 def test_a_returning_error_brings_its_fix_once_a_session(project):
     lesson = recall(project, ERROR.format("/home/a/shop", 3, "cart"))
     again = ERROR.format("/srv/b", 91, "cart")

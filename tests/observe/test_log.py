@@ -1,14 +1,16 @@
 import json
+import math
 import subprocess
 import sys
 import time
+import tracemalloc
 
 import pytest
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project
 from sessionwatch.observe import retention
-from sessionwatch.observe.log_reader import read_history
+from sessionwatch.observe.log_reader import LogReader, read_log
 from support.machine import REPOSITORY
 from support.workspace import hook_command
 
@@ -35,7 +37,8 @@ def test_sixteen_writers_lose_nothing_while_retention_prunes(project):
         with project.log.open("a") as log:
             log.write("\n" + line(40, id="old"))
             log.flush()
-            retention._prune_log(Project(project.root), events.timestamp(time.time() - 30 * 86400)[:10].encode())
+            cutoff = events.timestamp(time.time() - 30 * 86400)[:10].encode()
+            retention.prune_log(Project(project.root), cutoff, math.inf)
             swaps += '"old"' not in project.log.read_text()
     assert swaps > 5
     assert len({(event["session"], event["id"]) for event in project.events() if event["kind"] == "result"}) == 800
@@ -51,8 +54,22 @@ def test_a_damaged_line_costs_only_itself(project, damage):
     with project.log.open("ab") as log:
         log.write(damage)
     project.hook("UserPromptSubmit", prompt_id="after")
-    history = read_history(Project(project.root))
-    assert ([event.id for event in history.events], history.skipped_lines) == (["before", "after"], 1)
+    log = read_log(Project(project.root))
+    assert ([event.id for event in log], log.skipped_lines) == (["before", "after"], 1)
+
+
+def test_reading_takes_no_more_memory_for_a_longer_log(monkeypatch):
+    monkeypatch.setattr("sessionwatch.observe.log_reader.RECENT_EVENTS", 100)
+
+    def peak(count):
+        lines = (b'{"timestamp":"2026","kind":"call","id":"%d"}' % (number // 2) for number in range(2 * count))
+        tracemalloc.start()
+        assert sum(1 for _ in LogReader(lines)) == count
+        most = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return most
+
+    assert peak(5000) < 2 * peak(500)
 
 
 def test_events_go_after_thirty_days(project):
@@ -73,7 +90,7 @@ def test_we_share_the_log_with_ai_engineering(project):
         project.hook("PreToolUse", tool_name="Bash", tool_use_id="t1")
         project.hook("PostToolUseFailure", tool_name="Bash", tool_use_id="t1", error="Exit code 1")
     assert all(event["timestamp"] and not event["kind"].startswith("tool_") for event in project.events()[1:])
-    assert [event.kind for event in read_history(Project(project.root)).events] == ["call", "result"]
+    assert [event.kind for event in read_log(Project(project.root))] == ["call", "result"]
 
 
 def test_the_fast_modules_have_a_plain_fallback(monkeypatch):
@@ -85,6 +102,12 @@ def test_the_fast_modules_have_a_plain_fallback(monkeypatch):
         == quick
         == (json.dumps(value, separators=(",", ":")), value)
     )
+
+
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_spaced_json_is_spelt_as_by_the_json_module(ensure_ascii):
+    value = {"to": "*", "list": [1, None, {"é": 'a\n"b'}]}
+    assert startup.spaced_dumps(value, ensure_ascii=ensure_ascii) == json.dumps(value, ensure_ascii=ensure_ascii)
 
 
 def test_the_hash_never_changes():

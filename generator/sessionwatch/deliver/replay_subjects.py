@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import Project
@@ -85,8 +84,8 @@ def _subjects_of(lesson: Lesson, warn: Callable[[str], None]) -> list[Subject]:
 
 def _replayable(lesson: Lesson, deliveries: Iterable[Delivery]) -> list[Trigger]:
     """Return the checks, and each guard as one trigger for its commands and one for its paths."""
-    found = []
-    for trigger in cast("list[Trigger]", triggers_of(lesson, deliveries)):
+    found: list[Trigger] = []
+    for trigger in triggers_of(lesson, deliveries):
         if trigger["as"] == CHECK:
             found.append(trigger)
         elif trigger["as"] == GUARD:

@@ -50,6 +50,9 @@ IF_KEYS = ("text", "changed", "ran", "branch", "in")
 UNLESS_KEYS = (*IF_KEYS, "passed", "used", "new")
 ANY_COMMAND = "*"
 
+# How a check stands at a moment: it does not apply, it applies but `unless` holds, or it should speak.
+IDLE, EXCUSED, DUE = "idle", "excused", "due"
+
 _KEYS = frozenset(KEYS)
 _CONDITIONS = (("if", frozenset(IF_KEYS)), ("unless", frozenset(UNLESS_KEYS)))
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.enforce.check_language import FINISH
-from sessionwatch.enforce.judging import DUE, EXCUSED
+from sessionwatch.enforce.check_language import DUE, EXCUSED, FINISH
 from sessionwatch.enforce.session_facts import HELD_CALL, asks_for_a_step, is_done
 
 TYPE_CHECKING = False

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from sessionwatch.core import events, startup
 from sessionwatch.enforce import session_facts
-from sessionwatch.enforce.check_language import ANY_COMMAND, COMMAND, EDIT, ERROR, FINISH, PROMPT, SKILL, TOOL
+from sessionwatch.enforce.check_language import (
+    ANY_COMMAND,
+    COMMAND,
+    DUE,
+    EDIT,
+    ERROR,
+    EXCUSED,
+    FINISH,
+    IDLE,
+    PROMPT,
+    SKILL,
+    TOOL,
+)
 from sessionwatch.enforce.session_facts import MADE, names_skill, names_tool
 
 TYPE_CHECKING = False
@@ -16,8 +28,6 @@ if TYPE_CHECKING:
     from sessionwatch.enforce.memory import Memory
     from sessionwatch.enforce.moment import Moment
     from sessionwatch.shell.command import Command
-
-IDLE, EXCUSED, DUE = "idle", "excused", "due"  # DUE: the `if` holds and nothing excuses
 
 _MOVES = ("", "cd", "pushd", "popd")
 

@@ -6,8 +6,8 @@ No path or command is kept. A mark is the hash of the check's own glob, prefix o
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.enforce.calls import ANY_COMMAND, prefix_program
-from sessionwatch.enforce.check_language import FINISH
+from sessionwatch.enforce.calls import prefix_program
+from sessionwatch.enforce.check_language import ANY_COMMAND, FINISH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from sessionwatch.enforce import check_language as language
 from sessionwatch.enforce.check_language import Check
 from sessionwatch.shell.prefixes import wanted_words
+from sessionwatch.shell.programs import WRITERS
 
 _PATTERN_MARKS = (".*", ".+", "\\s", "\\b", "\\d", "\\w", "\\(", "\\.", "(?", "[^")
 # Claude Code's tools that are never at the moment `tool`, and the moment that they have, if any.
@@ -56,15 +57,15 @@ def _other_dead_parts(check: Check, phrases: list[str], globs: list[str]) -> Ite
 
 
 def _is_pattern(prefix: str) -> bool:
-    """Say whether a prefix has a wildcard inside it. A word such as `*` or `*.log` may well be typed as it is."""
+    """Say whether a prefix has a wildcard, unless as in `rm *.log`, which may well be typed just so."""
     if prefix == language.ANY_COMMAND:
         return False
     words = wanted_words(prefix)
-    for word in words[1:]:
-        is_typed_so = word == "*" or ("*" in word and not word.endswith("*")) or word.endswith(("/*", "/**"))
-        if ("*" in word and not is_typed_so) or any(mark in word for mark in _PATTERN_MARKS[:2]):
-            return True
-    return not words or "*" in words[1:-1]
+    if not words:
+        return True
+    if words[0] in WRITERS or words[:2] == ["git", "add"]:
+        words = words[:-1]
+    return any("*" in word or ".+" in word for word in words)
 
 
 def _tools_elsewhere(names: list[str]) -> Iterator[str]:

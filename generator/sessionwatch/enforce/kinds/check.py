@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from sessionwatch.core import events, startup
 from sessionwatch.enforce import check_language as language
-from sessionwatch.enforce.check_language import ANY_COMMAND, COMMAND, EDIT, FINISH, HOLD, REMIND
+from sessionwatch.enforce.check_language import ANY_COMMAND, COMMAND, DUE, EDIT, FINISH, HOLD, IDLE, REMIND
 from sessionwatch.enforce.decide import Reaction
-from sessionwatch.enforce.judging import DUE, IDLE, Judge
 from sessionwatch.enforce.kinds import Kind
 from sessionwatch.enforce.memory import mark_of
 from sessionwatch.enforce.session_facts import COMPACTED, HELD_CALL, MADE, TURN, Recorder, program_of
@@ -15,6 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from sessionwatch.enforce.judging import Judge
     from sessionwatch.enforce.memory import Memory
     from sessionwatch.enforce.moment import Moment
     from sessionwatch.enforce.triggers import Trigger
@@ -169,6 +169,8 @@ class Checks(Kind):
 
     def _judge_of(self, now: Moment, memory: Memory) -> Judge:
         if self._judge is None or self._judge.now is not now or self._judge.memory is not memory:
+            from sessionwatch.enforce.judging import Judge
+
             self._judge = Judge(now, memory)
         return self._judge
 
