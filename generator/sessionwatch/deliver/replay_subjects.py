@@ -85,7 +85,8 @@ def _subjects_of(lesson: Lesson, warn: Callable[[str], None]) -> list[Subject]:
 def _replayable(lesson: Lesson, deliveries: Iterable[Delivery]) -> list[Trigger]:
     """Return the checks, and each guard as one trigger for its commands and one for its paths."""
     found: list[Trigger] = []
-    for trigger in triggers_of(lesson, deliveries):
+    triggers: list[Trigger] = triggers_of(lesson, deliveries)
+    for trigger in triggers:
         if trigger["as"] == CHECK:
             found.append(trigger)
         elif trigger["as"] == GUARD:

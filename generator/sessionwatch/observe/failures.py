@@ -56,10 +56,6 @@ def load_failure(project: Project) -> Failure | None:
     return Failure(note) if note else None
 
 
-def last_failure(project: Project) -> dict[str, str]:
-    return local_state.load(project, _NOTE)
-
-
 def _place(error: Exception) -> str:
     if isinstance(error, BadFileError):
         return os.path.basename(error.problems[0].file)

@@ -78,10 +78,6 @@ def read_log(project: Project, containing: str = "") -> LogReader:
     return LogReader(line for line in lines_of(project.log) if wanted in line)
 
 
-def read_history(project: Project) -> History:
-    return History(lines_of(project.log))
-
-
 def framework_skills(project: Project) -> Iterator[Event]:
     """Yield the `skill_invoked` events of framework-events.ndjson, which we only ever read."""
     for line in lines_of(os.path.join(project.state, "framework-events.ndjson")):
