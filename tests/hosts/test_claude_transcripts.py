@@ -9,7 +9,7 @@ from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import find_candidates
-from sessionwatch.history.fast_rows import QuickTranscript
+from sessionwatch.history.fast_rows import BLOCK_BYTES, QuickTranscript
 from sessionwatch.hosts import transcripts
 from sessionwatch.hosts.transcripts import Transcript, open_transcript, project_transcripts
 from support.machine import FIXTURES
@@ -116,6 +116,15 @@ def test_a_bad_line_costs_only_itself(project, monkeypatch, fast):
     assert (transcript.prompts, transcript.skipped_lines, stream[-1].text) == (6, 5, "lone \ud83d")
 
 
+def test_a_row_longer_than_a_block_is_read_whole(project):
+    session = Session(project)
+    texts = ["short", "x" * 3 * BLOCK_BYTES, "after"]
+    for text in texts:
+        session.prompt(text)
+    transcript, stream = read(session.path, fast=True)
+    assert ([event.text for event in stream], transcript.offset) == (texts, session.path.stat().st_size)
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [("", "is empty"), ('{"a": 1}\n', "is not a transcript"), ('{\n  "type": "user"\n}\n', "no line of it is a JSON")],
@@ -155,7 +164,9 @@ ANY_VALUE = st.recursive(
 
 
 def places(value):
-    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+    if not isinstance(value, (dict, list)):
+        return
+    for key in value if isinstance(value, dict) else range(len(value)):
         yield value, key
         yield from places(value[key])
 

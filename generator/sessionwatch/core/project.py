@@ -50,8 +50,8 @@ class Project:
         return list(dict.fromkeys([self.root, *(each + inner for each in tops)]))
 
     def former_checkouts(self) -> list[str]:
-        """Returns the removed worktrees and earlier places of this project, unless a project lies there now."""
-        return [folder for folder in _lines(self.places) if os.path.isabs(folder) and not _is_root(folder)]
+        """Returns the removed worktrees and earlier places of this project, unless something else lies there now."""
+        return [folder for folder in _lines(self.places) if os.path.isabs(folder) and not os.path.exists(folder)]
 
     def roots(self) -> list[str]:
         """Returns the present and former checkouts. One that lies inside another comes before it."""

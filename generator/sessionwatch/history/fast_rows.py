@@ -9,6 +9,7 @@ from functools import cache, partial
 from itertools import chain
 from typing import Any
 
+from sessionwatch.hosts import transcripts
 from sessionwatch.hosts.claude.row_fields import Row
 from sessionwatch.hosts.transcripts import Transcript, parse_line
 
@@ -27,14 +28,22 @@ class QuickTranscript(Transcript):
 
     def _blocks(self, decoder: Any) -> Iterator[list[dict[str, Any]]]:
         """Yields many lines at a time. At the first block that is not all plain rows, the line reader takes over."""
-        with open(self.path, "rb") as file:
-            file.seek(self.offset)
-            while (block := file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES)).endswith(b"\n"):
+        buffer = bytearray(min(BLOCK_BYTES, self.size() + 1))
+        with open(self.path, "rb", buffering=0) as file:
+            while True:
+                file.seek(self.offset)
+                filled = file.readinto(buffer)
+                end = buffer.rfind(b"\n", 0, filled) + 1
+                if not end:
+                    if filled < len(buffer) or 2 * filled > transcripts.MAX_ROW_BYTES:
+                        return
+                    buffer = bytearray(2 * filled)
+                    continue
                 try:
-                    rows = decoder.decode_lines(block)
+                    rows = decoder.decode_lines(memoryview(buffer)[:end])
                 except (ValueError, RecursionError):
                     return
-                self.offset += len(block)
+                self.offset += end
                 yield rows
 
 

@@ -47,10 +47,8 @@ class Membership:
         if found and any(within(checkout, found.root) == "" for checkout in self._checkouts):
             return True
         real = os.path.realpath(folder)
-        for former in self._former:
-            has_project_inside = found is not None and within(former, found.root) is not None
-            if within(former, real) is not None and not has_project_inside:
-                return True
+        if any(within(former, real) is not None for former in self._former):
+            return True
         if found and os.path.isdir(folder):
             return False
         return None
