@@ -146,6 +146,13 @@ def test_it_shows_that_a_sessions_memory_was_lost(project):
     assert "damaged or removed" in checks(project)["last failure"]["message"]
 
 
+def test_it_names_sessions_that_codex_has_compressed(project, home):
+    folder = home / ".codex/sessions/2026/01/01"
+    folder.mkdir(parents=True)
+    (folder / "rollout-1.jsonl.zst").touch()
+    assert "compressed 1 old session" in checks(project)["transcripts"]["message"]
+
+
 def register_with_copilot(home, plugin):
     source = {"source": {"source": "directory", "path": str(plugin)}}
     settings = {"extraKnownMarketplaces": {"sessionwatch": source}, "enabledPlugins": {"sessionwatch@sessionwatch": 1}}

@@ -141,23 +141,33 @@ class Lock:
                 raise SessionwatchError(
                     "Another sessionwatch command is changing this project. Try again when it ends."
                 )
-            time.sleep(0.02)
+            time.sleep(0.005)
         return self
 
     def __exit__(self, *_: object) -> None:
-        os.close(self.descriptor)
+        try:
+            if sys.platform == "win32":  # closing frees it too, but Windows may take its time over that
+                import msvcrt
+
+                os.lseek(self.descriptor, 0, os.SEEK_SET)
+                msvcrt.locking(self.descriptor, msvcrt.LK_UNLCK, 1)
+        finally:
+            os.close(self.descriptor)
 
 
 def _try_lock(descriptor: int) -> bool:
-    try:
-        if sys.platform == "win32":
-            import msvcrt
+    if sys.platform == "win32":
+        import msvcrt
 
+        try:
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
+        except OSError:  # C libraries differ in the code that they give for a lock that is taken
+            return False
+        return True
+    import fcntl
 
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except (BlockingIOError, PermissionError):
         return False
     return True

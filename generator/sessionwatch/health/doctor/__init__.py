@@ -31,6 +31,7 @@ def examine(project: Project) -> list[Line]:
         "last failure": hooks.last_failure,
         "config": lambda: surroundings.config(project),
         "place": lambda: surroundings.place(project),
+        "transcripts": surroundings.transcripts,
         "store": learned.store,
         "rules": learned.deliveries,
         "mirrors": learned.mirrors,

@@ -12,7 +12,9 @@ from pathlib import Path
 from sessionwatch.core.config import load_config
 from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project, git_folder, plugin_root
+from sessionwatch.core.text import counted
 from sessionwatch.health.doctor.findings import OK, PROBLEM, WARNING, Finding
+from sessionwatch.hosts.transcripts import compressed_transcripts
 from sessionwatch.trackers import check_login
 
 MOST_FOLDERS_NAMED = 3
@@ -73,6 +75,17 @@ def place(project: Project) -> Iterator[Finding]:
             (
                 f"git ignores {folders}, so what is approved there reaches no teammate and no cloud session. If it "
                 "should, narrow the line in .gitignore, as from `.claude/` to `.claude/settings.local.json`."
+            ),
+        )
+
+
+def transcripts() -> Iterator[Finding]:
+    if compressed := compressed_transcripts():
+        yield (
+            WARNING,
+            (
+                f"Codex has compressed {counted(len(compressed), 'old session')}, of this project or others, which "
+                f"scan and reviews pass over. To include one, unpack it, as with `zstd -d {compressed[0]}`."
             ),
         )
 
