@@ -86,8 +86,20 @@ def test_generic_output_has_no_signature(output):
     assert signature(output) == ""
 
 
-def test_signatures_of_this_version_never_change():
-    assert signature("ModuleNotFoundError: No module named 'yaml'") == "e1-ab7e1a5e0b5f"
+@pytest.mark.parametrize(
+    ("output", "stored"),
+    [
+        ("ModuleNotFoundError: No module named 'yaml'", "e1-ab7e1a5e0b5f"),
+        ("zsh: command not found: psql", "e1-faf6aedca0aa"),
+        ("error: could not apply 3f9a2c1... Add a cart\nCONFLICT (content): x", "e1-0aa7505c7a92"),
+        ("[lint] a/b.go:1:2: undefined: total\n[lint] ERROR task failed", "e1-d0b482baf6aa"),
+        ("Already up to date.\nx\ny", "e1-4184011795fa"),
+        ("cat: /srv/a/.env: No such file or directory", "e1-3095f54f2f84"),
+        ("go: updates needed:\n\tgo mod tidy", "e1-bdff99409cd6"),
+    ],
+)
+def test_a_recall_of_the_first_release_still_matches(output, stored):
+    assert stored in failure(output).signatures
 
 
 @pytest.mark.parametrize("error_comes_first", [True, False])

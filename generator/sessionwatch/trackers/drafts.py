@@ -94,7 +94,7 @@ class Drafts:
         lesson = self._lesson(proposal)
         if lesson and lesson.status in (REJECTED, RETIRED):
             return False
-        return not has_work_item(proposal)
+        return not proposal.work_item
 
     def _lesson(self, proposal: Proposal) -> Lesson | None:
         if proposal.lesson:
@@ -106,10 +106,6 @@ class Drafts:
         text = markdown[: MAX_FIELD_CHARS * 5].replace("\\<", "<")
         text = re.sub(r"[\x00-\x08\x0e-\x1f\x7f]", "", text)  # a control character could end an argument
         return shorten(for_sharing(text, self.root), MAX_FIELD_CHARS)
-
-
-def has_work_item(proposal: Proposal) -> bool:
-    return proposal.get("Work item").lower() not in ("", "none", "-")
 
 
 def _gist(text: str) -> str:

@@ -19,7 +19,7 @@ from sessionwatch.lessons.lesson import PROPOSED
 from sessionwatch.lessons.proposals import WORK_ITEM_CREATED
 from sessionwatch.trackers.azure import AzureBoards
 from sessionwatch.trackers.client import TrackerError
-from sessionwatch.trackers.drafts import Draft, Drafts, Item, has_work_item
+from sessionwatch.trackers.drafts import Draft, Drafts, Item
 from sessionwatch.trackers.github import GitHub
 from sessionwatch.trackers.manifest import GITHUB, read_settings
 
@@ -145,7 +145,7 @@ def _record(project: Project, draft: Draft, item: Item) -> None:
     with local_state.lock(project):
         drafts = Drafts(project)
         for proposal in drafts.library.proposals:
-            if drafts.fingerprints(proposal)[0] == draft.fingerprints[0] and not has_work_item(proposal):
+            if drafts.fingerprints(proposal)[0] == draft.fingerprints[0] and not proposal.work_item:
                 proposal.set("Work item", item.ref)
                 if proposal.status == PROPOSED:
                     proposal.set("Status", WORK_ITEM_CREATED)
