@@ -43,7 +43,7 @@ class Call:
         self.event = event
         self.steps = syntax.read_steps(event.command, event.syntax) if event.command else []
         self.commands = syntax.commands_of(self.steps)
-        self._roots = [roots] if isinstance(roots, str) else roots
+        self._roots = roots
         self._spellings: dict[bool, Spellings] = {}
         self._checkouts: Checkouts | None = None
         self._flow: Flow | None = None
@@ -204,12 +204,6 @@ def prefix_program(prefix: str) -> str:
     from sessionwatch.shell.prefixes import wanted_words
 
     return "".join(wanted_words(prefix)[:1]).lower()
-
-
-def prefix_words(prefix: str) -> list[str]:
-    from sessionwatch.shell import prefixes
-
-    return prefixes.prefix_words(prefix)
 
 
 def _may_write(command: Command) -> bool:
