@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from dataclasses import fields
 from functools import cache
 from importlib import import_module
-from typing import Any
 
 from sessionwatch.core.text import shorten
 from sessionwatch.deliver.kinds import KINDS
 from sessionwatch.deliver.kinds.base import FileKind, Kind
+from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 
@@ -75,7 +75,7 @@ def as_flags(delivery: Delivery) -> str:
     return shlex.join(words)
 
 
-def triggers_of(lesson: Lesson, deliveries: Iterable[Delivery] | None = None) -> list[Any]:
+def triggers_of(lesson: Lesson, deliveries: Iterable[Delivery] | None = None) -> list[Trigger]:
     """Return what the hook is given for these deliveries, or else for the lesson's own."""
     if deliveries is None:
         deliveries = lesson.deliveries

@@ -1,7 +1,7 @@
 """Write a line of a lesson so that no host or formatter acts on it, and the model still reads it as it was approved.
 
 A rule is only searched for `@path` imports, which code hides. A skill is also searched for `$` substitutions and
-commands to run, and code hides nothing there. tests/loop/test_text_arrives.py holds this to the real Claude Code.
+commands to run, and code hides nothing there. tests/deliver/test_text_arrives.py holds this to the real Claude Code.
 """
 
 from __future__ import annotations
@@ -40,10 +40,10 @@ def is_fragile(line: str) -> bool:
 
 def code_span(text: str) -> str:
     longest = max(map(len, re.findall("`+", text)), default=0)
-    if not longest:
-        return f"`{text}`"
     fence = "`" * (longest + 1)
-    return f"{fence} {text} {fence}"
+    if text.startswith("`") or text.endswith("`"):
+        text = f" {text} "
+    return f"{fence}{text}{fence}"
 
 
 def in_skill(line: str, root: str) -> str:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import shlex
+from collections.abc import Iterable
 
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.redaction import redact
-from sessionwatch.enforce.globs import matches
+from sessionwatch.enforce.globs import matches_any
 from sessionwatch.shell.prefixes import prefix_words
 
 MAX_MATCHER_CHARS = 200
 
+_MOST_BRACES = 3
 _IN_MOST_LINES = frozenset("bash cat cd dash echo ls sh test true zsh".split())
 # Unrelated files. A glob that names most of them names nearly everything.
 _ANY_PROJECT = ("src/app.py", "lib/deep/view.tsx", "README.md", "docs/a/b/c.txt", "Makefile", "cmd/x/main.go")
@@ -31,14 +33,29 @@ def normal_prefix(prefix: str) -> str:
 
 def normal_glob(glob: str, *, is_guard: bool) -> str:
     _check_text(glob)
-    path = glob.strip().replace("\\", "/").removeprefix("./")
-    if path.startswith(("~", "/")) or ".." in path.split("/") or path.count("{") > 3:
+    path = glob.strip().replace("\\", "/")
+    if path.startswith("!"):  # it only takes files out of what the globs before it name
+        return "!" + normal_glob(path[1:], is_guard=False)
+    path = path.removeprefix("./")
+    if path.startswith(("~", "/")) or path[1:3] == ":/" or ".." in path.split("/") or path.count("{") > _MOST_BRACES:
         raise SessionwatchError(
             f"{glob!r} is not a glob inside the project. Write it from the root, as in 'src/gen/**'."
         )
-    if path in ("", ".") or (is_guard and sum(matches(path, file) for file in _ANY_PROJECT) > len(_ANY_PROJECT) / 2):
+    if path in ("", ".") or (is_guard and _names_most_files(path)):
         raise SessionwatchError(f"{glob!r} would match nearly everything. Name a folder or a kind of file.")
     return path
+
+
+def normal_globs(globs: Iterable[str], *, is_guard: bool) -> tuple[str, ...]:
+    paths = tuple(dict.fromkeys(normal_glob(glob, is_guard=is_guard) for glob in globs))
+    if paths and all(path.startswith("!") for path in paths):
+        raise SessionwatchError("A glob with `!` only leaves files out. Give one before it that names some.")
+    return paths
+
+
+def _names_most_files(glob: str) -> bool:
+    named = [file for file in _ANY_PROJECT if matches_any([glob], file)]
+    return len(named) > len(_ANY_PROJECT) / 2
 
 
 def _check_text(matcher: str) -> None:

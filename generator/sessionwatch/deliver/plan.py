@@ -14,8 +14,7 @@ from sessionwatch.deliver.kinds.check import Check
 from sessionwatch.deliver.kinds.recall import Recall
 from sessionwatch.deliver.kinds.rule import Rule
 from sessionwatch.deliver.kinds.skill import Skill
-from sessionwatch.deliver.request import Planning
-from sessionwatch.deliver.request import Request as Request
+from sessionwatch.deliver.request import Planning, Request
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import Store

@@ -15,7 +15,7 @@ from sessionwatch.deliver.plan import plan_deliveries
 from sessionwatch.deliver.reach import reach_warnings
 from sessionwatch.deliver.request import Planning, Request
 from sessionwatch.deliver.scaffold import skill_parts
-from sessionwatch.deliver.wording import with_steps
+from sessionwatch.deliver.wording import statement
 from sessionwatch.history.replay import Replay, replay
 from sessionwatch.history.replay_warnings import caught_evidence, replay_warnings
 from sessionwatch.history.sessions import Progress
@@ -56,15 +56,16 @@ class Preview:
         ]
 
     def question(self) -> str:
-        """Return what to ask a person who sees nothing else, as when a model runs `approve`."""
-        lines = [f"Approve this lesson ({self.lesson.id})?", f'"{with_steps(self.lesson)}"']
-        if any(delivery.shows_details for delivery in self.deliveries):
-            lines += self._details()
+        """Return what to ask a person who sees nothing else, as when a model approves. What is long comes last."""
+        lines = [f"Approve this lesson ({self.lesson.id})?", f'"{statement(self.lesson)}"']
         lines += [f"As a {delivery.form}: {delivery.sentence()}" for delivery in self.deliveries]
         if self.replay:
             lines.append(_in_short(self.replay, self.lesson))
         lines += [f"It ends its present {delivery.form}: {delivery.sentence()}" for delivery in self.replaced()]
         lines += [f"Warning: {warning}" for warning in self.warnings]
+        lines += [f'Step {number}: "{step}"' for number, step in enumerate(self.lesson.steps, 1)]
+        if any(delivery.shows_details for delivery in self.deliveries):
+            lines += self._details()
         return "\n".join(lines)
 
     def replaced(self) -> list[Kind]:

@@ -18,6 +18,7 @@ from sessionwatch.deliver.kinds.base import FileKind
 from sessionwatch.deliver.kinds.rule import Rule
 from sessionwatch.deliver.stamp import inputs_in
 from sessionwatch.deliver.wording import plain_id, with_steps
+from sessionwatch.enforce.triggers import is_newer
 from sessionwatch.lessons.approval import has_approved_wording
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.store import Store
@@ -61,7 +62,7 @@ class _DeliveredCopies:
         self.texts = defaultdict(set)
         for file in Compiled(project).files:
             for entry in file.entries:
-                if "text" in entry:
+                if "text" in entry and not is_newer(entry, file.name):
                     self.texts[entry["lesson"]].add(str(entry["text"]))
         self.checksums = defaultdict(set)
         if agents := agents_file(project):

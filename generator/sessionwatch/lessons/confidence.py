@@ -9,11 +9,15 @@ PROPOSAL_EVIDENCE = 3
 DECAY_PER_WEEK = 0.02
 ARCHIVE_BELOW = 0.2
 
-_STEPS = ((5, 0.85), (3, 0.7), (2, 0.5))
+_STEPS = ((5, 0.85), (3, 0.7), (2, 0.5))  # from this many sessions on, this confidence
+_AT_FIRST = 0.3
 
 
 def confidence_for(sessions: int) -> float:
-    return next((confidence for least, confidence in _STEPS if sessions >= least), 0.3)
+    for least, confidence in _STEPS:
+        if sessions >= least:
+            return confidence
+    return _AT_FIRST
 
 
 def has_decayed(confidence: float, touched: date, today: date) -> bool:

@@ -10,23 +10,28 @@ from sessionwatch.lessons.store import Store
 
 
 def evaluate(store: Store, proposals: Proposals, written: WrittenLessons) -> list[Lesson]:
-    """Changes the store and the proposals in memory. Save the proposals first: a crash in between then heals."""
+    """Return the lessons that are newly proposed. The store and the proposals change only in memory.
+
+    Save the proposals first: a crash in between then heals.
+    """
     proposed = []
     ours = {proposal.lesson: proposal for proposal in proposals}
     theirs = {tuple(terms(proposal.get("Pattern"))): proposal for proposal in proposals if not proposal.lesson}
+    theirs.pop((), None)
     number = max([proposals.highest_number(), *(_number(lesson.proposal) for lesson in store)])
     for lesson in store:
         if lesson.status != OBSERVED or not lesson.qualifies:
             continue
-        if lesson.id not in ours and (known := theirs.pop(tuple(terms(lesson.pattern)) or ("",), None)):
-            store.put(lesson.changed(status=PROPOSED, proposal=known.label))
-            continue
-        if lesson.id not in ours and written.heading_for(lesson):
-            continue
-        if lesson.id not in ours:
+        proposal = ours.get(lesson.id)
+        if proposal is None:
+            if taken_over := theirs.pop(tuple(terms(lesson.pattern)), None):
+                store.put(lesson.changed(status=PROPOSED, proposal=taken_over.label))
+                continue
+            if written.heading_for(lesson):
+                continue
             number += 1
-            ours[lesson.id] = proposals.append(draft(lesson, number))
-        proposed.append(store.put(lesson.changed(status=PROPOSED, proposal=ours[lesson.id].label)))
+            proposal = proposals.append(draft(lesson, number))
+        proposed.append(store.put(lesson.changed(status=PROPOSED, proposal=proposal.label)))
     return proposed
 
 

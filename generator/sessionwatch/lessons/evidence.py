@@ -21,25 +21,35 @@ class Sighting(NamedTuple):
         anchors = frozenset(map(str, item.get("anchors") or ()))
         return cls(str(item["session"]), str(parse_day(item.get("date")) or ""), anchors)
 
+    @property
+    def hashes(self) -> tuple[str, ...]:
+        return (self.session, *self.anchors)
+
     def stored(self) -> dict[str, Any]:
         return inline(session=self.session, date=self.date, anchors=sorted(self.anchors))
 
 
 def unite(sightings: Iterable[Sighting]) -> list[Sighting]:
-    """One sighting for each session, in any order of arrival. Those that share an anchor are a fork of one session."""
-    groups: dict[str, list[Sighting]] = {}
+    """Return one sighting for each session, in any order of arrival. Those that share an anchor are forks of one."""
+    groups: dict[str, list[Sighting]] = {}  # by each of their sessions and anchors
     for sighting in sightings:
-        met = {id(group): group for key in (sighting.session, *sighting.anchors) if (group := groups.get(key))}
-        joined = [sighting, *(member for group in met.values() for member in group)]
-        groups |= {key: joined for member in joined for key in (member.session, *member.anchors)}
+        joined = [sighting]
+        for group in _distinct(groups[key] for key in sighting.hashes if key in groups):
+            joined += group
+        for member in joined:
+            groups.update(dict.fromkeys(member.hashes, joined))
     # Sorted by hash, so that teammates' additions land on different lines.
-    return sorted(_join(group) for group in {id(group): group for group in groups.values()}.values())
+    return sorted(map(_join, _distinct(groups.values())))
 
 
 def to_stored(sightings: list[Sighting], old: Iterable[dict[str, Any]] = ()) -> list[dict[str, Any]]:
-    """Items that did not change are kept as they are, with any keys that we do not know."""
+    """Return the items to store. Those that did not change stay as they are, with any keys that we do not know."""
     unchanged = {Sighting.from_stored(item): item for item in old}
     return [unchanged.get(sighting) or sighting.stored() for sighting in sightings]
+
+
+def _distinct(groups: Iterable[list[Sighting]]) -> list[list[Sighting]]:
+    return list({id(group): group for group in groups}.values())
 
 
 def _join(group: list[Sighting]) -> Sighting:

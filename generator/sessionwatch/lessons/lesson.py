@@ -43,7 +43,9 @@ class Lesson:
 
     def texts(self, key: str) -> list[str]:
         value = self.fields.get(key) or []
-        return [str(item) for item in value] if isinstance(value, list) else [str(value)]
+        if isinstance(value, list):
+            return [str(item) for item in value]
+        return [str(value)]
 
     @property
     def pattern(self) -> str:
@@ -198,7 +200,8 @@ class Lesson:
     @property
     def prior_count(self) -> int:
         """The count that the entry had before we met it."""
-        return int(self.fields.get("priorCount" if self.is_counted else "evidenceCount") or 0)
+        key = "priorCount" if self.is_counted else "evidenceCount"
+        return int(self.fields.get(key) or 0)
 
     @property
     def count(self) -> int:
@@ -290,12 +293,15 @@ class Lesson:
         newest = max((sighting.date for sighting in support), default="")
         if newest > str(self.last_seen or ""):
             fields["lastSeen"] = f"{newest}T00:00:00Z"
-        if not self.is_counted and self.fields.get("evidence"):
+        stored = []
+        if self.is_counted:
+            stored = self.fields["evidence"]
+        elif self.fields.get("evidence"):
             fields["priorEvidence"] = self.fields["evidence"]  # another tool's notes under the same key
         return self.changed(
             **fields,
             priorCount=self.prior_count or None,
-            evidence=to_stored(support, self.fields["evidence"] if self.is_counted else ()),
+            evidence=to_stored(support, stored),
             contradictions=to_stored(against, self.fields.get("contradictions") or ()) or None,
         )
 

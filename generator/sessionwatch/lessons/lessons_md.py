@@ -5,9 +5,7 @@ from __future__ import annotations
 import os
 
 from sessionwatch.core.project import Project
-from sessionwatch.formats.markdown import Section as Section
-from sessionwatch.formats.markdown import read_markdown
-from sessionwatch.formats.markdown import sections as sections
+from sessionwatch.formats.markdown import read_markdown, sections
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.matching import Index, says
 

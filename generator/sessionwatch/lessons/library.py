@@ -53,8 +53,9 @@ class Library:
     def save(self) -> list[str]:
         """Return the files that changed. A lesson that moves is written to its new file before it leaves the old."""
         saves = [(self.proposals.path, self.proposals.save()), (self.archive.path, self.archive.save())]
-        returned = [(lesson, old) for lesson in self.store if (old := self.archive.get(lesson.id))]
-        for lesson, old in returned:
+        returned = [lesson for lesson in self.store if self.archive.get(lesson.id)]
+        for lesson in returned:
+            old = self.archive.require(lesson.id)
             if set(old.evidence) - set(lesson.evidence):
                 self.store.put(lesson.with_evidence(old.evidence, old.contradictions))
             self.archive.remove(lesson.id)

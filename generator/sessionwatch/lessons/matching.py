@@ -30,29 +30,40 @@ _TURNS = frozenset(
 _NEGATION = re.compile(
     r"n['’]t\b|\b(?:never|no|avoid|without|cannot|dont|instead of|rather than|over)\b", re.IGNORECASE
 )
-_NEAR = 0.7
+_NEAR, _FAIRLY_NEAR = 0.7, 0.5  # the least share of the longer text's words that the shorter must have
 
 
 def terms(text: str) -> list[str]:
-    """The words that carry the meaning, in order and without their endings. A flag stays exactly as it is."""
-    words = _WORD.findall(_NEGATION.sub(" not ", unicodedata.normalize("NFKC", text)))
-    return [word if word[0] == "-" else _stem(word.casefold()) for word in words if word.casefold() not in _FILLERS]
+    """Return the words that carry the meaning, in order and without their endings. A flag stays exactly as it is."""
+    found = []
+    for word in _WORD.findall(_NEGATION.sub(" not ", unicodedata.normalize("NFKC", text))):
+        folded = word.casefold()
+        if word.startswith("-"):
+            found.append(word)
+        elif folded not in _FILLERS:
+            found.append(_stem(folded))
+    return found
 
 
 def nearly_repeats(one: Lesson, other: Lesson) -> bool:
-    """Whether two lessons say the same but for a few added words. A swapped or reordered word could be the point."""
+    """Say whether two lessons are the same but for a few added words. A swapped or moved word could be the point."""
     if not one.action or not other.action:
         return False
-    return _is_near(terms(one.action), terms(other.action), _NEAR) and _is_near(
-        terms(one.trigger), terms(other.trigger), 0.5
-    )
+    if not _is_near(terms(one.action), terms(other.action), _NEAR):
+        return False
+    return _is_near(terms(one.trigger), terms(other.trigger), _FAIRLY_NEAR)
 
 
 def says(passage: str, statement: str) -> bool:
-    """Whether one sentence of `passage` nearly repeats `statement`."""
+    """Say whether one sentence of `passage` nearly repeats `statement`."""
     wanted = terms(statement)
-    sentences = (terms(sentence.rpartition("**:")[2]) for sentence in re.split(r"(?<=[.!?。])\s|\n", passage))
-    return len(wanted) >= 2 and any(_is_near(wanted, sentence, 0.5) for sentence in sentences)
+    if len(wanted) < 2:
+        return False
+    for sentence in re.split(r"(?<=[.!?。])\s|\n", passage):
+        without_label = sentence.rpartition("**:")[2]
+        if _is_near(wanted, terms(without_label), _FAIRLY_NEAR):
+            return True
+    return False
 
 
 class Index(Generic[T]):
@@ -76,7 +87,7 @@ class Index(Generic[T]):
         return [self.items[place] for place in self._places(query, most)]
 
     def nearest_to_any(self, queries: Iterable[str], most: int) -> list[T]:
-        """Up to `most` for each query: every query's best, then every query's second best, and so on."""
+        """Return up to `most` for each query: every query's best, then every query's second best, and so on."""
         rounds = zip_longest(*(self._places(query, most) for query in queries))
         return [self.items[place] for place in dict.fromkeys(chain.from_iterable(rounds)) if place is not None]
 
@@ -94,18 +105,20 @@ def index_lessons(lessons: Iterable[Lesson]) -> Index[Lesson]:
 
 
 def wording(lesson: Lesson) -> str:
-    return " ".join([lesson.pattern, lesson.trigger, lesson.action, lesson.text("diagnostic"), lesson.text("title")])
+    return " ".join([lesson.pattern, lesson.trigger, lesson.action, lesson.diagnostic, lesson.text("title")])
 
 
 def find_twin(index: Index[Lesson], lesson: Lesson) -> Lesson | None:
-    """Another lesson in the index that this one nearly repeats."""
-    near = index.nearest(f"{lesson.trigger} {lesson.action}", 20)
-    return next((other for other in near if other is not lesson and nearly_repeats(lesson, other)), None)
+    """Return another lesson in the index that this one nearly repeats."""
+    for other in index.nearest(f"{lesson.trigger} {lesson.action}", 20):
+        if other is not lesson and nearly_repeats(lesson, other):
+            return other
+    return None
 
 
 def _is_near(one: Sequence[str], other: Sequence[str], least: float) -> bool:
     short, long = sorted((one, other), key=len)
-    rest = iter(long)
+    rest = iter(long)  # each search goes on from the last, so the words must come in the same order
     if len(short) < least * len(long) or not all(word in rest for word in short):
         return False
     added = Counter(long) - Counter(short)
@@ -120,4 +133,5 @@ def _stem(word: str) -> str:
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             word = word.removesuffix(ending) + replacement
             break
-    return word[:-1] if word[-1] == word[-2] and word[-1].isalpha() else word
+    ends_doubled = word[-1] == word[-2] and word[-1].isalpha()
+    return word[:-1] if ends_doubled else word

@@ -82,7 +82,8 @@ class Proposal:
     def erase_text(self) -> None:
         kept = {name: self.get(name) for name in ("Status", "Lesson", "Work item")}
         fields = "".join(f"- **{name}**: {value}\n" for name, value in kept.items() if value)
-        self.text = f"## {self.label}: (text erased)\n\n{fields}" + self.text[len(self.text.rstrip("\n")) + 1 :]
+        blank_lines = self.text[len(self.text.rstrip("\n")) + 1 :]
+        self.text = f"## {self.label}: (text erased)\n\n{fields}{blank_lines}"
 
     def _retitle(self, title: str) -> None:
         start, end = self._heading.span(2)
@@ -109,10 +110,9 @@ class Proposals:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = refuse_conflicts(text, path)
-        uncommented = _COMMENT.sub(lambda comment: re.sub(".", " ", comment[0]), text)
-        starts = [
-            heading.start() for heading in _HEADING.finditer(uncommented) if _HEADING.match(text, heading.start())
-        ]
+        uncommented = _COMMENT.sub(lambda comment: re.sub(".", " ", comment[0]), text)  # with every offset kept
+        starts = [heading.start() for heading in _HEADING.finditer(uncommented)]
+        starts = [start for start in starts if _HEADING.match(text, start)]
         self.preamble = text[: starts[0]] if starts else text
         self.sections = [Proposal(text[start:end]) for start, end in zip(starts, [*starts[1:], len(text)])]
 
@@ -120,13 +120,15 @@ class Proposals:
         return iter(self.sections)
 
     def of(self, lesson: Lesson) -> Proposal | None:
-        """Its own proposal, which may be one that another tool wrote and the lesson took over."""
-        found = self.all_of(lesson)
-        return next((proposal for proposal in found if proposal.lesson in (lesson.id, "")), None)
+        """Return its own proposal, which may be one that another tool wrote and the lesson took over."""
+        for proposal in self.all_of(lesson):
+            if proposal.lesson in (lesson.id, ""):
+                return proposal
+        return None
 
     def all_of(self, lesson: Lesson) -> list[Proposal]:
-        """Those of the lessons that were joined into it too."""
-        ids = (lesson.id, *lesson.texts("aliases"))
+        """Return its own, and those of the lessons that were joined into it."""
+        ids = (lesson.id, *lesson.aliases)
         return [item for item in self if item.lesson in ids or (not item.lesson and item.label == lesson.proposal)]
 
     def highest_number(self) -> int:
@@ -136,7 +138,8 @@ class Proposals:
         if self.sections:
             self.sections[-1].text += _gap_after(self.sections[-1].text)
         else:
-            self.preamble = self.preamble if self.preamble.strip() else PREAMBLE
+            if not self.preamble.strip():
+                self.preamble = PREAMBLE
             self.preamble += _gap_after(self.preamble)
         self.sections.append(proposal)
         return proposal
@@ -146,8 +149,11 @@ class Proposals:
 
     def save(self) -> bool:
         """Write the file if anything changed, and say whether it did. Hold the project's lock."""
-        text, self.text = self.text, self.render()
-        return text != self.text and write_text(self.path, self.text)
+        text = self.render()
+        if text == self.text:
+            return False
+        self.text = text
+        return write_text(self.path, text)
 
 
 def load_proposals(project: Project) -> Proposals:
@@ -182,21 +188,21 @@ def draft(lesson: Lesson, number: int) -> Proposal:
 
 
 def describe(lesson: Lesson) -> dict[str, str]:
-    """The fields of a proposal that come from its lesson."""
+    """Return the fields of a proposal that come from its lesson."""
     usual_target = f"SKILL.md ({lesson.related_skill})" if lesson.related_skill else "LESSONS.md"
     fields = {
         "Source": f"{lesson.family} instinct, confidence {lesson.confidence}, evidence {lesson.count}",
         "Pattern": lesson.pattern,
-        "Diagnostic": lesson.text("diagnostic") or lesson.trigger,
-        "Proposed fix": lesson.text("proposedFix") or lesson.action,
-        "Target": lesson.text("target") or usual_target,
-        "LESSONS.md cross-ref": lesson.text("crossRef") or "none",
+        "Diagnostic": lesson.diagnostic or lesson.trigger,
+        "Proposed fix": lesson.proposed_fix or lesson.action,
+        "Target": lesson.target or usual_target,
+        "LESSONS.md cross-ref": lesson.cross_ref or "none",
     }
     return {name: inert(value) for name, value in fields.items()}
 
 
 def inert(text: str) -> str:
-    """One line of Markdown that opens no HTML tag or comment. Code spans are left as they are."""
+    """Return one line of Markdown that opens no HTML tag or comment. Code spans are left as they are."""
     line = shorten(text, 2000).replace("<!--", "<! --")
     return re.sub(r"(`+)[^`]+\1|<(?=[A-Za-z/!?])", lambda match: match[0] if match[1] else "\\<", line)
 

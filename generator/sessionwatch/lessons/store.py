@@ -37,14 +37,16 @@ class Store:
         return self._lessons.get(lesson_id)
 
     def find(self, reference: str) -> list[Lesson]:
-        """The lessons that an id, a PROP-NNN, the id of a lesson that was joined in, or a prefix could mean."""
+        """Return the lessons that an id, a PROP-NNN, the id of a lesson that was joined in, or a prefix could mean."""
         if lesson := self.get(reference):
             return [lesson]
         wanted = reference.strip().lower()
+        if not wanted:
+            return []
         if wanted.startswith("prop-") and wanted[5:].isdecimal():
             wanted = f"prop-{int(wanted[5:]):03d}"
-        exact = [item for item in self if wanted in (item.id.lower(), item.proposal.lower(), *item.texts("aliases"))]
-        return (exact or [item for item in self if item.id.lower().startswith(wanted)]) if wanted else []
+        exact = [item for item in self if wanted in (item.id.lower(), item.proposal.lower(), *item.aliases)]
+        return exact or [item for item in self if item.id.lower().startswith(wanted)]
 
     def require(self, reference: str) -> Lesson:
         found = self.find(reference)
@@ -62,12 +64,12 @@ class Store:
         del self._lessons[lesson_id]
 
     def render(self) -> str:
-        """The file's text with our changes spliced in."""
-        changes = {
-            family: entries
-            for family in FAMILIES
-            if (entries := self._entries(family)) != (self.document.get(family) or [])
-        }
+        """Return the file's text with our changes spliced in."""
+        changes = {}
+        for family in FAMILIES:
+            entries = self._entries(family)
+            if entries != (self.document.get(family) or []):
+                changes[family] = entries
         if not changes:
             return self.text
         document = {"schemaVersion": None, **self.document, **changes}
@@ -102,22 +104,21 @@ class Store:
                 self.put(Lesson(lesson_id, family, entry, entry))
 
     def _entries(self, family: str) -> list[dict[str, Any]]:
-        """Old entries in their order. New ones go in by id, so that teammates' additions rarely meet in a merge."""
+        """Return old entries in their order. New ones go in by id, so that teammates' additions rarely meet."""
         places = {id(entry): place for place, entry in enumerate(self.document.get(family) or ())}
         lessons = [lesson for lesson in self._lessons.values() if lesson.family == family]
-        old = sorted(
-            (item for item in lessons if id(item.original) in places), key=lambda item: places[id(item.original)]
-        )
-        new = sorted(
-            (item for item in lessons if id(item.original) not in places), key=lambda item: item.id, reverse=True
-        )
+        old = [lesson for lesson in lessons if id(lesson.original) in places]
+        old.sort(key=lambda lesson: places[id(lesson.original)])
+        new = [lesson for lesson in lessons if id(lesson.original) not in places]
+        new.sort(key=lambda lesson: lesson.id, reverse=True)
         entries = []
         for lesson in old:
             while new and new[-1].id < lesson.id:
                 entries.append(new.pop().fields)
-            entries.append(
-                lesson.fields if lesson.fields is lesson.original else Revision(lesson.fields, lesson.original)
-            )
+            if lesson.fields is lesson.original:
+                entries.append(lesson.fields)
+            else:
+                entries.append(Revision(lesson.fields, lesson.original))
         return entries + [lesson.fields for lesson in reversed(new)]
 
 
@@ -131,9 +132,9 @@ def load_archive(project: Project) -> Store:
 
 @contextmanager
 def editing(project: Project) -> Iterator[Store]:
-    """The store, read under the project's lock. The caller saves it."""
+    """Read the store under the project's lock. The caller saves it."""
     with local_state.lock(project):
-        for path in (project.store, project.archive, project.proposals, project.rules, project.meta):
+        for path in (project.store, project.archive, project.proposals, project.rules, project.checks, project.meta):
             require_inside(project.root, path)
         store = load_store(project)
         sweep(os.path.dirname(project.store))

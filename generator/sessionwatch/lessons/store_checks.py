@@ -61,8 +61,8 @@ def _entry_faults(entry: Any, path: tuple[str | int, ...]) -> Iterator[Fault]:
 def _evidence_faults(entry: dict[str, Any], path: tuple[str | int, ...]) -> Iterator[Fault]:
     for key in ("evidence", "contradictions"):
         items = entry.get(key) or []
-        is_ours = key == "contradictions" or (isinstance(items, list) and any(is_evidence([item]) for item in items))
-        if not is_ours:
+        has_sighting = isinstance(items, list) and any(is_evidence([item]) for item in items)
+        if key == "evidence" and not has_sighting:  # another tool's notes
             continue
         if not is_evidence(items) or not all(isinstance(item.get("anchors") or [], list) for item in items):
             yield (*path, key), f"{key} is not a list of sessions", "Restore it from git, or remove it."

@@ -17,7 +17,7 @@ from sessionwatch.enforce import check_sentence
 from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.lesson import Lesson
 
-MAX_CHECKS = 10
+MAX_CHECKS = 20
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Check(Kind):
         given = planning.request.checks or cls.joined(known).checks
         if not given:
             raise UsageError(f"A check needs --check CHECK, and the review suggested none for {planning.lesson.id}.")
+        if len(planning.request.checks) > MAX_CHECKS:
+            raise SessionwatchError(f"A lesson can have at most {MAX_CHECKS} checks. Split it into two lessons.")
         planned = []
         for check in normal_checks(given):
             if cls((check,)) not in planned:
@@ -83,13 +85,11 @@ class Check(Kind):
 
 def normal_checks(given: Sequence[Any]) -> list[language.Check]:
     """Return the checks as they are stored, or raise with the place and remedy of every fault."""
-    if len(given) > MAX_CHECKS:
-        raise SessionwatchError(f"A lesson can have at most {MAX_CHECKS} checks. Split it into two lessons.")
     faults = []
     for number, check in enumerate(given, 1):
         name = "The check" if len(given) == 1 else f"Check {number}"
         for place, cause, remedy in language.check_problems(check):
-            faults.append(f"{name}, at {place}: {cause}. {remedy}")
+            faults.append(f"{name}, under `{place}`: {cause}. {remedy}")
     if faults:
         raise SessionwatchError("\n".join(faults))
     return [language.normal_check(check) for check in given]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from sessionwatch.core.errors import UsageError
 from sessionwatch.deliver.kinds.base import Kind
-from sessionwatch.deliver.matchers import normal_glob, normal_prefix
+from sessionwatch.deliver.matchers import normal_globs, normal_prefix
 from sessionwatch.deliver.request import Planning
 from sessionwatch.deliver.wording import with_steps
 from sessionwatch.enforce.triggers import Trigger
@@ -39,7 +39,7 @@ class Guard(Kind):
         return [
             cls(
                 commands=tuple(dict.fromkeys(map(normal_prefix, guard.commands))),
-                paths=tuple(dict.fromkeys(normal_glob(path, is_guard=True) for path in guard.paths)),
+                paths=normal_globs(guard.paths, is_guard=True),
                 ask=request.ask or guard.ask,
                 once=request.once or guard.once,
             )

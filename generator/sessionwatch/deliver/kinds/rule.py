@@ -12,7 +12,7 @@ from sessionwatch.deliver import first_release
 from sessionwatch.deliver.escapes import list_item
 from sessionwatch.deliver.kinds.base import FileKind, Kind
 from sessionwatch.deliver.kinds.recall import Recall
-from sessionwatch.deliver.matchers import normal_glob
+from sessionwatch.deliver.matchers import normal_globs
 from sessionwatch.deliver.request import Planning
 from sessionwatch.deliver.stamp import Stamp
 from sessionwatch.deliver.wording import statement
@@ -34,7 +34,7 @@ class Rule(FileKind):
     def plan(cls, planning: Planning, known: list[Rule]) -> list[Rule]:
         check_budget(planning.store, planning.lesson)
         earlier = known[0] if known else cls()
-        paths = tuple(normal_glob(path, is_guard=False) for path in planning.request.paths or earlier.paths)
+        paths = normal_globs(planning.request.paths or earlier.paths, is_guard=False)
         rule = cls(earlier.name, paths)
         if rule.name:
             return [rule]
