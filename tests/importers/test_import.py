@@ -175,3 +175,21 @@ def test_real_files(project, folder, count):
 def test_ordinary_skills_are_not_taken_for_learned_ones(project):
     outcome = import_lessons(Project(project.root), [os.fspath(shared_data("skills"))], write=False)
     assert [match.source.file for match in outcome.imported] == []
+
+
+MEMORY = "---\ntype: feedback\n---\n{}\n"
+
+
+def test_one_stray_byte_garbles_nothing_and_is_named(project):
+    project.write("a.md", MEMORY.format("Always use the café’s “pnpm” @ here").encode().replace(b"@", b"\x96"))
+    result = project.cli("import", "a.md")
+    assert "a.md is not valid UTF-8" in result.stderr
+    assert "Always use the café’s “pnpm” – here" in project.read(project.store)
+
+
+def test_home_paths_and_addresses_stay_out_of_the_store(project):
+    project.write("a.md", MEMORY.format("Always ask jane.doe@example.com before you edit /Users/jane.doe/notes.txt"))
+    result = project.cli("import", "a.md")
+    assert "jane" not in project.read(project.store)
+    assert "~/notes.txt" in project.read(project.store)
+    assert "lacks what looks like a secret or an e-mail address" in result.stdout

@@ -178,3 +178,16 @@ def test_a_bundled_skill_is_never_downgraded_and_a_projects_own_wins(project, sy
     assert sync().changes == []
     add_skill(project, body="our own")
     assert run_version("1.9.0").endswith("our own")
+
+
+def test_an_escape_that_only_claude_code_takes_off_is_taken_off(project, sync):
+    add_skill(project, body="Run `awk '{print \\$1}'` on \\$ARGUMENTS, in \\$HOME.\n")
+    sync()
+    assert project.read(f"{MIRROR}/SKILL.md").endswith("Run `awk '{print $1}'` on $ARGUMENTS, in \\$HOME.\n")
+
+
+def test_a_code_page_is_named(project, sync):
+    words = "テストを実行してからコミットしてください。"
+    project.write(f"{SOURCE}/SKILL.md", skill_text(body=words).encode("shift_jis"))
+    assert "was read as cp932" in sync().warnings[0]
+    assert project.read(f"{MIRROR}/SKILL.md").endswith(words)

@@ -32,7 +32,7 @@ if a:
 """
 
 
-@pytest.fixture(params=["{}", '{"singleQuote": true, "proseWrap": "always", "semi": false, "useTabs": true}'])
+@pytest.fixture(params=["{}", '{"singleQuote": true, "proseWrap": "always", "semi": false, "tabWidth": 4}'])
 def prettier(project, request):
     project.write(".prettierrc", request.param + "\n")
     add_skill(project, description="Use when shipping: " + "a long while " * 8 + "ends", body=BODY)

@@ -1,9 +1,11 @@
 """What becomes of lessons that two teammates both touched."""
 
+import json
+
 import pytest
 
 from sessionwatch.team.resolve import resolve
-from support.team import ARCHIVE, CHANGELOG, CLIENT, MIGRATE, PROPOSALS, STORE, UV, UV_TWIN
+from support.team import ARCHIVE, CHANGELOG, CHECKS, CLIENT, MIGRATE, PROPOSALS, STORE, UV, UV_TWIN
 
 REWORDED = "Ask before you install anything"
 
@@ -241,4 +243,36 @@ def test_another_tools_entries_keep_their_own_figures(ana):
     assert [(item.pattern, item.count, item.confidence, item.is_counted) for item in ana.library] == [
         ("Timeout", 4, 0.4, False),
         ("Flaky", 2, 0.2, False),
+    ]
+
+
+def test_two_reviews_that_reword_one_lesson_need_no_choice(shared):
+    ana, ben, lesson = shared
+    ana.reinforce(lesson, reword={"action": "Run uv add, never pip"})
+    ben.reinforce(lesson, reword={"action": "Add packages with uv add"})
+    ana.pull(ben)
+    ana.settle()
+    assert ana.lesson(lesson).action in ("Run uv add, never pip", "Add packages with uv add")
+    assert (ana.lesson(lesson).count, ana.lesson(lesson).is_edited) == (3, False)
+
+
+def test_an_approval_outranks_a_reviews_rewording(shared):
+    ana, ben, lesson = shared
+    ana.approve(lesson)
+    ben.reinforce(lesson, reword={"action": "Add packages with uv add"})
+    ana.pull(ben)
+    ana.settle()
+    assert (ana.lesson(lesson).status, ana.lesson(lesson).action) == ("approved", UV["action"])
+    assert "Add packages" not in ana.delivered()
+
+
+def test_the_checks_of_both_sides_are_compiled_and_staged(shared):
+    ana, ben, lesson = shared
+    ana.approve(lesson, checks=[{"at": "command", "match": ["pip install"], "then": "hold"}])
+    ben.approve(ben.learn(MIGRATE), checks=[{"at": "command", "match": ["git push"], "then": "hold"}])
+    assert not ana.pull(ben)
+    assert CHECKS in ana.settle().staged
+    assert sorted(entry["check"]["match"] for entry in json.loads(ana.read(CHECKS))["checks"]) == [
+        ["git push"],
+        ["pip install"],
     ]

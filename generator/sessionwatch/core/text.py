@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core.errors import BadFileError, ConflictError, Problem
+from sessionwatch.core.errors import BadFileError, Problem
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_LINE_CHARS = 8 * 1024 * 1024
@@ -24,10 +24,10 @@ def encoding_of(head: bytes) -> str:
     return detect_encoding(head)
 
 
-def decode(data: bytes, name: object, *, guess: bool = False, errors: str = "strict") -> str:
+def decode(data: bytes, name: object, *, errors: str = "strict") -> str:
     """Text with `\\n` line ends."""
     try:
-        text = data.decode(encoding_of(data), "replace" if guess else errors)
+        text = data.decode(encoding_of(data), errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         cause = f"is not valid {error.encoding.upper()}"
@@ -55,35 +55,14 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes | None:
         raise BadFileError(Problem(path, 0, f"cannot be read ({error.strerror})", "Check its permissions.")) from None
 
 
-def read_text(path: str | os.PathLike[str], *, guess: bool = False) -> str:
+def read_text(path: str | os.PathLike[str]) -> str:
     """A file's text; a missing file reads as empty."""
-    return decode(read_bytes(path) or b"", path, guess=guess)
+    return decode(read_bytes(path) or b"", path)
 
 
 def read_lossy(path: str | os.PathLike[str]) -> str:
     """Like `read_text`, with a mark in place of each bad byte. For text that is only searched, never kept or shown."""
     return decode(read_bytes(path) or b"", path, errors="replace")
-
-
-def conflict_line(text: str) -> int:
-    """The line of the first git conflict marker, or 0."""
-    padded = "\n" + text
-    found = [at for marker in ("\n<<<<<<< ", "\n>>>>>>> ", "\n<<<<<<<\n") if (at := padded.find(marker)) >= 0]
-    return padded.count("\n", 0, min(found) + 1) if found else 0
-
-
-def conflict_sides(text: str) -> tuple[str, str]:
-    """Our version and theirs, of a file that git left in conflict."""
-    import re
-
-    conflict = re.compile(r"^<{7}[^\n]*\n(.*?)(?:^\|{7}.*?)?^={7}\n(.*?)^>{7}[^\n]*\n?", re.MULTILINE | re.DOTALL)
-    return conflict.sub(r"\1", text), conflict.sub(r"\2", text)
-
-
-def refuse_conflicts(text: str, name: object) -> str:
-    if line := conflict_line(text):
-        raise ConflictError(name, line)
-    return text
 
 
 def shorten(text: str, limit: int) -> str:

@@ -8,12 +8,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
-from sessionwatch.core.redaction import excerpt
+from sessionwatch.core.redaction import MARK, for_sharing
 from sessionwatch.core.text import counted, shorten
+from sessionwatch.lessons.fields import MAX_FIELD_CHARS, MAX_STEPS
 from sessionwatch.lessons.lesson import MAX_TITLE_CHARS, Lesson, new_lesson
 
-MAX_TEXT_CHARS = 500
-MAX_STEPS = 12
 MAX_STEP_CHARS = 300
 
 _LABELS = ("title", "name", "relatedSkill")
@@ -43,17 +42,21 @@ class Found:
     former_ids: tuple[str, ...] = ()  # what a store would have called it
     dropped: list[str] = field(default_factory=list)  # its parts that a lesson has no room for
 
-    def as_lesson(self, today: date) -> tuple[Lesson, list[str]]:
+    def as_lesson(self, today: date, root: str) -> tuple[Lesson, list[str]]:
         """The lesson, redacted and within the store's limits, and all that it lacks of the source."""
         dropped = list(self.dropped)
-        texts = {key: _clean(text) for key, text in self.texts.items()}
-        texts["action"], *overflow = _pieces(texts["action"], MAX_TEXT_CHARS) or [""]
-        steps = [piece for step in (*overflow, *self.steps) for piece in _pieces(_clean(step), MAX_STEP_CHARS)]
+        texts = {key: _clean(text, root) for key, text in self.texts.items()}
+        texts["action"], *overflow = _pieces(texts["action"], MAX_FIELD_CHARS) or [""]
+        steps = []
+        for step in (*overflow, *self.steps):
+            steps += _pieces(_clean(step, root), MAX_STEP_CHARS)
+        if any(MARK in text for text in (*texts.values(), *steps)):
+            dropped.append("what looks like a secret or an e-mail address")
         if len(steps) > MAX_STEPS:
             dropped.append(f"{counted(len(steps) - MAX_STEPS, 'step')} past the first {MAX_STEPS}")
         fields: dict[str, Any] = {}
         for key, text in texts.items():
-            fields[key] = shorten(text, MAX_TITLE_CHARS if key in _LABELS else MAX_TEXT_CHARS)
+            fields[key] = shorten(text, MAX_TITLE_CHARS if key in _LABELS else MAX_FIELD_CHARS)
             if fields[key] != text:
                 dropped.append(f"the end of its {key}")
         seen = self.last_seen and f"{min(self.last_seen, today)}T00:00:00Z"
@@ -72,8 +75,9 @@ def sentences(text: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(text) if sentence]
 
 
-def _clean(text: str) -> str:
-    return excerpt(_CONTROLS.sub("", text), MAX_TEXT_CHARS + MAX_STEPS * MAX_STEP_CHARS + 1000)
+def _clean(text: str, root: str) -> str:
+    limit = MAX_FIELD_CHARS + MAX_STEPS * MAX_STEP_CHARS + 1000
+    return shorten(for_sharing(_CONTROLS.sub("", text[: 4 * limit]), root), limit)
 
 
 def _pieces(text: str, limit: int) -> list[str]:

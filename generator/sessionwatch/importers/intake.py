@@ -66,7 +66,7 @@ def import_lessons(project: Project, paths: Sequence[str], *, write: bool = True
         if isinstance(item, Omission):
             intake.left_out.append(item)
         elif item.is_complete:
-            offers.append(_Offer(item, *item.as_lesson(today())))
+            offers.append(_Offer(item, *item.as_lesson(today(), project.root)))
         else:
             intake.left_out.append(Omission(item.file, item.line, "it does not say both what to do and when"))
     if write and offers:

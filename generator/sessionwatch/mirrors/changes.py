@@ -54,9 +54,6 @@ class SyncResult:
         self.warnings += other.warnings
 
 
-Outcome = SyncResult
-
-
 def problems_of(error: BadFileError | OSError) -> list[Problem]:
     if isinstance(error, BadFileError):
         return list(error.problems)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from sessionwatch import __version__
@@ -16,6 +17,9 @@ from sessionwatch.mirrors.portable import MAX_DESCRIPTION_CHARS, PERSON_ONLY, Po
 from sessionwatch.mirrors.skill import SKILL_FILE, File, Skill, Source
 
 POLICY_FILE = "agents/openai.yaml"
+
+# Claude Code takes the backslash off `\$1` and `\$ARGUMENTS`. Other hosts would show it to the model.
+_CLAUDES_ESCAPE = re.compile(r"(?<!\\)\\(?=\$(?:ARGUMENTS|\d+(?!\w)))")
 
 
 def render_mirror(skill: Skill, portable: Portable, host: str, move: Move) -> dict[str, File]:
@@ -32,7 +36,8 @@ def render_mirror(skill: Skill, portable: Portable, host: str, move: Move) -> di
     if portable.person_only and readers.intersection(OBEY_THE_POLICY_FILE):
         files[POLICY_FILE] = _policy(skill)
     fields["metadata"] = _metadata(skill.source, portable, host)
-    text = frontmatter.render(fields, move.relocated(skill.document.body, SKILL_FILE))
+    body = _CLAUDES_ESCAPE.sub("", move.relocated(skill.document.body, SKILL_FILE))
+    text = frontmatter.render(fields, body)
     return {**files, SKILL_FILE: File(seal.sealed(text.encode(errors="replace"), files))}
 
 

@@ -22,7 +22,7 @@ SEAL_KEY = "mirror_digest"
 VERSION_KEY = "sessionwatch_version"
 KEYS = ("mirror_family", "generated_by", "canonical_source", "edit_policy", VERSION_KEY, SEAL_KEY)
 
-_SEAL_LINES = re.compile(rb"\n  %b:.*(?:\n {3,}.*)*" % SEAL_KEY.encode())  # a formatter may fold the line
+_SEAL_LINES = re.compile(rb"\n( +)%b:.*(?:\n\1 +.*)*" % SEAL_KEY.encode())  # a formatter may indent or fold it
 _MARK = re.compile(r"\b[0-9a-f]{8}\.[0-9a-f]{12}\b")
 _HEADER = re.compile(r"^---[ \t]*\n(.*?)^---[ \t]*$", re.MULTILINE | re.DOTALL)
 

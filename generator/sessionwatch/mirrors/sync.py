@@ -20,7 +20,7 @@ from sessionwatch.mirrors.portable import make_portable
 from sessionwatch.mirrors.render import render_mirror, stranded_paths
 from sessionwatch.mirrors.skill import File, Skill
 from sessionwatch.mirrors.sources import Skills, foresee, read_skills
-from sessionwatch.mirrors.write import unsealed_marks, write_mirrors
+from sessionwatch.mirrors.write import Journal, write_mirrors
 
 MAX_NAMES_SHOWN = 8
 
@@ -70,7 +70,7 @@ class _Plan:
         self.changes: dict[str, list[Change]] = {}  # by the mirror's folder
         self._portable = {name: make_portable(skill) for name, skill in skills.items() if skill}
         self._neighbours = {skill.source.folder for skill in skills.values() if skill and _keeps_its_place(skill)}
-        self._unsealed = unsealed_marks(project)
+        self._unsealed = Journal(project).marks
         self._withheld: list[str] = []  # private skills
 
     def add_host(self, host: str) -> None:

@@ -15,43 +15,48 @@ from sessionwatch.mirrors.changes import Change
 from sessionwatch.mirrors.seal import marks_of
 from sessionwatch.mirrors.skill import SKILL_FILE
 
-_JOURNAL = "mirrors.json"
 _MIRROR = re.compile(r"(?:[^./\\][^/\\]*/)*\.\w+/skills/[a-z0-9-]+")
 
 
-def unsealed_marks(project: Project) -> dict[str, list[str]]:
+class Journal:
     """For each mirror that an interrupted sync was changing, the marks of the files that it may have written."""
-    journal = local_state.load(project, _JOURNAL).items()
-    return {
-        folder: list(map(str, marks))
-        for folder, marks in journal
-        if _MIRROR.fullmatch(folder) and isinstance(marks, list)
-    }
+
+    _NOTE = "mirrors.json"
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.marks: dict[str, list[str]] = {}
+        for folder, marks in local_state.load(project, self._NOTE).items():
+            if _MIRROR.fullmatch(folder) and isinstance(marks, list):
+                self.marks[folder] = [str(mark) for mark in marks]
+
+    def save(self) -> None:
+        local_state.save(self.project, self._NOTE, self.marks)
 
 
 def write_mirrors(project: Project, changes: Mapping[str, list[Change]]) -> None:
     """Change each mirror's folder. One that cannot be written does not stop the others."""
-    journal = unsealed_marks(project)
-    interrupted = set(journal)
+    journal = Journal(project)
+    interrupted = set(journal.marks)
     for folder, steps in changes.items():
-        marks = journal.setdefault(folder, [])
+        marks = journal.marks.setdefault(folder, [])
         if not os.path.lexists(os.path.join(project.root, folder)):  # a new mirror appears whole
             continue
         for step in steps:
             name = step.path.removeprefix(f"{folder}/")
             if step.new is not None and name != SKILL_FILE:
                 marks += marks_of(name, step.new)
-    local_state.save(project, _JOURNAL, journal)
+    journal.save()
     failures = []
     for folder, steps in changes.items():
         try:
             _write_mirror(project.root, folder, steps, resumed=folder in interrupted)
-            del journal[folder]
+            del journal.marks[folder]
         except WriteError as error:
             failures.append(error)
     if failures:
         raise failures[0]
-    local_state.save(project, _JOURNAL, journal)
+    journal.save()
 
 
 def _write_mirror(root: str, folder: str, steps: list[Change], *, resumed: bool) -> None:

@@ -5,6 +5,7 @@ import pytest
 from sessionwatch.core.project import Project
 from sessionwatch.health.validation import validate_files, validate_paths
 from support.machine import REPOSITORY, shared_data
+from support.reviews import add
 from support.skills import add_skill
 
 OURS = ".ai-engineering/observations"
@@ -125,3 +126,9 @@ def test_what_a_newer_release_compiled_is_only_a_warning(project):
     findings = validate_files(Project(project.root))
     assert findings.problems == []
     assert "update sessionwatch" in str(findings.warnings[0])
+
+
+def test_an_edited_rules_file_is_noticed(project):
+    project.cli("approve", add(project), "--command", "npm install")
+    project.write(f"{OURS}/rules.json", project.read(f"{OURS}/rules.json").replace('["npm install"]', '["git push"]'))
+    assert "rules.json: does not agree with the approved lessons" in project.cli("validate").stderr

@@ -12,9 +12,11 @@ from glob import escape, glob
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.text import read_lossy
+from sessionwatch.deliver.generated import regenerate
 from sessionwatch.health.validation import observations, plugins
 from sessionwatch.health.validation.findings import Hint
 from sessionwatch.health.validation.skills import check_skill
+from sessionwatch.lessons.store import load_store
 from sessionwatch.mirrors.hosts import HOSTS
 from sessionwatch.mirrors.manifest import CLAUDE_MANIFEST, ROOT_MANIFEST, is_plugin
 from sessionwatch.mirrors.packages import nested_packages
@@ -64,7 +66,10 @@ class Findings:
 
 def validate_files(project: Project) -> Findings:
     """Check the project's own files: its observations, skills, mirrors and, in a plugin, the manifests."""
-    return _run(_project_files(project), project)
+    findings = _run(_project_files(project), project)
+    if not findings.problems:
+        findings.warnings += _disagreements(project)
+    return findings
 
 
 def validate_paths(paths: Iterable[str]) -> Findings:
@@ -78,6 +83,22 @@ def validate_paths(paths: Iterable[str]) -> Findings:
         else:
             files.append(path)
     return _run(files, Project(os.getcwd()))
+
+
+def _disagreements(project: Project) -> Iterator[Problem]:
+    """Where files that are each well-formed do not agree, as after an edit of rules.json."""
+    if not os.path.exists(project.store):
+        return
+    try:
+        planned = regenerate(project, load_store(project), write=False)
+    except BadFileError as error:
+        yield from error.problems
+        return
+    for change in planned.changes:
+        yield Hint(change.path, 0, "does not agree with the approved lessons", "Run `sessionwatch sync`.")
+    for warning in planned.warnings:
+        cause, _, remedy = warning.partition(". ")
+        yield Hint(project.relative(project.store), 0, cause, remedy)
 
 
 def _run(files: Iterable[str], shown_from: Project) -> Findings:

@@ -9,6 +9,7 @@ from typing import Any
 
 from sessionwatch.deliver.catalog import as_flags
 from sessionwatch.formats.dates import parse_day
+from sessionwatch.lessons.approval import with_approval_of
 from sessionwatch.lessons.keys import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, Lesson, derive_id
 from sessionwatch.team.merging.sides import Merge, merge_keys
@@ -42,7 +43,7 @@ def merge_lessons(base: Lesson | None, ours: Lesson, theirs: Lesson, merge: Merg
         theirs = theirs.changed(status=REJECTED).erased()
     old = base or _likely_base(ours, theirs)
     merged = replace(ours, family=family, fields=_fields(old, ours, theirs, merge))
-    return _with_all_evidence(merged, ours, theirs)
+    return _with_all_evidence(with_approval_of(merged, ours, theirs), ours, theirs)
 
 
 def is_forgotten(lesson: Lesson) -> bool:

@@ -86,6 +86,7 @@ def _regenerate(project: Project, git: Git, library: MergedLibrary, result: Reso
     result.changed += clear_conflicts(project, git)
     regenerated = regenerate(project, library.store)
     result.changed += [project.relative(change.path) for change in regenerated.changes]
+    result.warnings += regenerated.warnings
     for path, owner in regenerated.kept.items():
         lesson = library.require(owner)
         if not lesson.deliveries:

@@ -14,8 +14,9 @@ from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import Problem
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_bytes, read_lossy
-from sessionwatch.deliver.agents_md import BEGIN, approved_rules, with_block
+from sessionwatch.deliver.agents_md import BEGIN
 from sessionwatch.deliver.catalog import learned_globs
+from sessionwatch.deliver.generated import agents_md_in_step
 from sessionwatch.deliver.stamp import stamp_in
 from sessionwatch.lessons.store import Store
 from sessionwatch.mirrors.hosts import HOSTS
@@ -100,7 +101,7 @@ class Staging:
         text = old.decode(errors="surrogateescape")
         if conflict_line(text):
             text = untangle(text, None, self.agents)
-        new = with_block(text.encode(errors="surrogateescape"), approved_rules(self.store), self.agents, ())
+        new = agents_md_in_step(self.project, self.store, text.encode(errors="surrogateescape"))
         if new != old:
             self.git.stage_content(self.agents, new)
         return new != old
