@@ -40,8 +40,9 @@ _COMMANDS = (
 
 
 class Writer:
-    def __init__(self, file: TextIO, rng: random.Random, counts: Counter[str]) -> None:
+    def __init__(self, file: TextIO, rng: random.Random, counts: Counter[str], project: str) -> None:
         self.file, self.rng, self.counts = file, rng, counts
+        self.project = project
         self.session = self.previous = self._id()
         self.size = 0
         self.prose = "\n".join(self._sentence(rng.randint(4, 14)) for _ in range(1_500))
@@ -108,7 +109,7 @@ class Writer:
         parent, self.previous = self.previous, self._id()
         row = {"parentUuid": parent, "isSidechain": False, "type": kind, **fields, "uuid": self.previous}
         row |= {"timestamp": "2026-03-01T12:00:00.000Z", "userType": "external", "entrypoint": "cli"}
-        row |= {"cwd": "/home/dev/shop", "sessionId": self.session, "version": "2.1.150", "gitBranch": "main"}
+        row |= {"cwd": self.project, "sessionId": self.session, "version": "2.1.150", "gitBranch": "main"}
         self.size += self.file.write(json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n")
 
     def _text(self, log_length: float) -> str:
@@ -127,12 +128,14 @@ class Writer:
         return str(uuid.UUID(int=self.rng.getrandbits(128), version=4))
 
 
-def write_sessions(folder: Path, megabytes: float, files: int) -> Counter[str]:
-    """Returns how many prompts, tool calls and failures the files hold."""
+def write_sessions(
+    folder: Path, megabytes: float, files: int, project: str = "/home/dev/shop", seed: int = 1
+) -> Counter[str]:
+    """Write the files, and return how many prompts, tool calls and failures they hold."""
     folder.mkdir(parents=True, exist_ok=True)
-    rng, counts = random.Random(1), Counter[str]()
+    rng, counts = random.Random(seed), Counter[str]()
     shares = [rng.lognormvariate(0, 1) for _ in range(files)]
     for number, share in enumerate(shares):
-        with (folder / f"session-{number}.jsonl").open("w", encoding="utf-8") as file:
-            Writer(file, rng, counts).fill(int(megabytes * 1e6 * share / sum(shares)))
+        with (folder / f"session-{seed}-{number}.jsonl").open("w", encoding="utf-8") as file:
+            Writer(file, rng, counts, project).fill(int(megabytes * 1e6 * share / sum(shares)))
     return counts

@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import CORRECTIONS, Candidate
 from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import Detection
-from sessionwatch.observe.log_reader import History, framework_skills, lines_of
+from sessionwatch.observe.log_reader import LogReader, framework_skills, lines_of
 
 _SESSION = re.compile(rb'"session":"([^"\\]*)"')
 
 
 def logged_moments(project: Project, with_transcript: set[str]) -> Iterator[Candidate]:
     """Yield the skill trails of both logs, and all that ours can tell of the sessions that have no transcript."""
-    framework: dict[str, list[events.Event]] = {}
-    for event in framework_skills(project):
-        framework.setdefault(event.session, []).append(event)
-    ours = History(_lines_worth_parsing(project.log, with_transcript)).by_session()
-    for session, stream in [*ours.items(), *framework.items()]:
-        detection = Detection()
-        detection.read(event for event in stream if session not in with_transcript or event.kind == events.SKILL)
-        yield from (moment for moment in detection.candidates() if moment.family != CORRECTIONS)
+    ours = LogReader(_lines_worth_parsing(project.log, with_transcript))
+    for log in (ours, framework_skills(project)):
+        detections: dict[str, Detection] = defaultdict(Detection)
+        for event in log:
+            if event.kind == events.SKILL or event.session not in with_transcript:
+                detections[event.session].read([event])
+        for detection in detections.values():
+            yield from (moment for moment in detection.candidates() if moment.family != CORRECTIONS)
 
 
 def _lines_worth_parsing(log: str, with_transcript: set[str]) -> Iterator[bytes]:
