@@ -75,3 +75,20 @@ def test_counts_on_real_transcripts(project):
         path: (each["human_prompts"] + each.get("queued_prompts", 0), each["tool_calls"], each["failed_tool_calls"], 0)
         for path, each in expected.items()
     }
+
+
+def test_repeated_requests_are_shown_and_each_total_is_the_length_of_a_list_in_the_json(project):
+    for number in range(11):
+        session = Session(project)
+        session.correction(f"No, never touch the {'abcdefghijk'[number] * 4} table")
+        session.recovery(f"No module named '{'abcdefghijk'[number // 2] * 4}'")
+        session.prompt("Great, and delete the plan")
+    shown, listed = project.cli("scan").stdout, project.cli("scan", "--json").json
+    families = [each["family"] for each in listed["candidates"]]
+    [request] = [each for each in listed["groups"] if each["family"] == "corrections"]
+    assert (request["sessions"], len(request["members"])) == (11, 11)
+    assert "Requests that you repeat  1\n   11 sessions  Great, and delete the plan\n" in shown
+    assert (families.count("corrections"), families.count("recoveries")) == (11, 11)
+    assert "Likely corrections  11\n" in shown
+    assert "Errors and what fixed them  11\n" in shown
+    assert shown.count("and 3 more") == shown.count(" more; --json") == 1

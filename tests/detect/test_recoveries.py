@@ -141,3 +141,54 @@ def test_a_call_issued_with_the_failed_one_is_not_its_fix():
     failure = logged("1", command="pytest", text=MISSING, outcome=events.FAILED, batch="m")
     assert find_candidates([failure, logged("2", command="uv run pytest", batch="m")], Config()) == []
     assert find_candidates([failure, logged("2", command="uv run pytest", batch="n")], Config()) != []
+
+
+@pytest.mark.parametrize(
+    ("error", "path", "text", "is_fix"),
+    [
+        ("sh: turbo: command not found", "src/cart.ts", "const turbo = 1", False),
+        ("sh: turbo: command not found", "package.json", '"turbo": "2"', True),
+        ("Error: Cannot find module 'pg'", "src/cart.ts", "const total = 1", False),
+        ("Error: Cannot find module 'pg'", "src/db.ts", "import pg from 'pg-lite'", True),
+        ("Error: 503 Service Unavailable", "src/cart.ts", "const total = 1", False),
+    ],
+)
+def test_an_edit_mends_only_what_it_can_have_to_do_with(session, found, error, path, text, is_fix):
+    anchor = session.run("pnpm build", error, exit_code=1)
+    edit = session.edit(path, new=text)
+    session.run("pnpm build")
+    expected = [(anchor, (edit,))] if is_fix else []
+    assert pairs(found(extraction_threshold="low", ignore_patterns=())) == expected
+
+
+def test_the_install_is_the_fix_and_the_edits_around_it_are_not(session, found):
+    anchor = session.run("pnpm build", "sh: turbo: command not found", exit_code=1)
+    session.edit("src/cart.ts")
+    fix = session.run("pnpm install")
+    session.run("go test ./agent/...")
+    session.run("pnpm build")
+    assert pairs(found()) == [(anchor, (fix,))]
+
+
+@pytest.mark.parametrize(
+    ("later", "output"),
+    [
+        (["go test ./... -run TestOther"], "ok"),
+        (["go test ./... -v; true"], "commit: cannot auto-sign commit"),
+        (["git add -A && git commit -m wip", "go test ./..."], "ok"),
+        (["golangci-lint run", "go test ./..."], "ok"),
+    ],
+)
+def test_other_tests_a_hidden_exit_code_and_bookkeeping_mend_nothing(session, found, later, output):
+    session.run("go test ./...", "commit: cannot auto-sign commit", exit_code=1)
+    for command in later:
+        session.run(command, output)
+    assert pairs(found(extraction_threshold="low", ignore_patterns=())) == []
+
+
+def test_of_many_edits_those_to_the_file_that_failed_are_the_fix(session, found):
+    anchor = session.run("make lint", "src/cart.go:12:3: error return value is not checked (errcheck)", exit_code=1)
+    fix = session.edit("src/cart.go")
+    session.edit("src/tax.go")
+    session.run("make lint")
+    assert pairs(found(ignore_patterns=())) == [(anchor, (fix,))]

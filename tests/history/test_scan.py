@@ -12,6 +12,7 @@ from sessionwatch.history.scan import scan
 from sessionwatch.history.sessions import named_sessions
 from sessionwatch.hosts.transcripts import Transcript
 from sessionwatch.observe import log
+from support import agent_sessions
 from support.sessions import Session
 
 
@@ -130,3 +131,38 @@ def test_several_cores_give_the_same_result(project, monkeypatch, has_processes)
     assert together.sessions == alone.sessions
     assert list(map(repr, together.candidates)) == list(map(repr, alone.candidates))
     assert (len(progress), progress[-1]) == (4, 1)
+
+
+def test_every_prompt_is_there_once_with_what_the_agent_had_just_done(project):
+    session = Session(project)
+    session.prompt("Add the cart")
+    session.edit("src/cart.py")
+    session.reply("The cart is in.\n\nIt has two methods.")
+    session.prompt("sorry, my mistake, it is called basket")
+    session.run("git add -A && git commit -m cart")
+    session.reply("Committed. Shall I push?")
+    session.prompt("yes")
+    session.call("Bash", {"command": "git push"}, "The user doesn't want to proceed with this tool use.", failed=True)
+    correction = session.prompt("No, never push to main")
+    result = scanned(session)
+    assert [(each.excerpt, each.before) for each in result.prompts] == [
+        ("Add the cart", ""),
+        ("sorry, my mistake, it is called basket", "edited cart.py; said: The cart is in."),
+        ("yes", "ran git add, git commit; asked: Shall I push?"),
+    ]
+    assert [(each.anchor, each.before) for each in result.candidates] == [
+        (correction, "was stopped as it ran git push")
+    ]
+
+
+@pytest.mark.parametrize("form", agent_sessions.FORMS)
+def test_forks_count_once_on_every_host(project, form):
+    steps = [("prompt", "Add the cart"), ("reply", "Done."), ("prompt", "No, never use pip here")]
+    for number in range(3):
+        again = [("reply", "Done."), ("prompt", "No, never use pip here.")] * number
+        content = b"".join(agent_sessions.lines(agent_sessions.FORMS[form](steps + again)))
+        project.write(f"forks/{number}.jsonl", content.replace(agent_sessions.SESSION.encode(), b"fork-%d" % number))
+    result = scan(None, named_sessions([project.root / "forks"]), Config())
+    assert len({session.id for session in result.sessions}) == 3
+    assert {each.sessions for each in result.candidates} == {1}
+    assert result.groups == []

@@ -8,10 +8,15 @@ from sessionwatch.shell.outline import outline
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from sessionwatch.core.candidates import Line
     from sessionwatch.core.events import Event
 
+    Ran = tuple[list[list[str]], list[str], list["Step"]]  # the words of each command, their labels, and the steps
+
 MAX_COMPARED_CHARS = 1_200
+MAX_KNOWN_LINES, MAX_KNOWN_CHARS = 2_000, 120
 
 _LOOKING_PROGRAMS = frozenset(("env", "lsof", "man", "nl", "printenv", "ps", "pgrep", "uname", "whereis", "whoami"))
 _LOOKING_SUBCOMMANDS = frozenset(
@@ -24,6 +29,9 @@ _INTERPRETERS = ("python", "node", "ruby", "perl")
 _INLINE_FLAGS = frozenset(("-c", "-e", "-"))
 _RUNNERS = frozenset(("run", "exec", "dlx", "-m"))
 _WORD_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "_-./:@" else 32 for code in range(256))
+_NOTHING_RAN: Ran = ([], [], [])
+
+_known_lines: dict[str, Ran] = {}
 
 
 class Step:
@@ -46,22 +54,14 @@ class ToolCall:
         self.event = event
         self.skill = skill  # the note that names the active skill, if there is one
         self.failed = event.outcome == events.FAILED
-        self.labels: list[str] = []
-        self.steps: list[Step] = []
-        self.commands: list[list[str]] = []
         self.words: set[str] | None = None  # kept here by `attempts`, which needs them of few calls, but often
         if event.command:
-            self.commands = outline(event.command)
+            self.commands, self.labels, self.steps = _read_line(event.command)
         elif event.programs:
-            self.commands = [label.split() for label in event.programs if label.strip()]
-        for words in self.commands:
-            if words[0] in programs.INCIDENTAL and words[0] != "sed":
-                self.labels.append(words[0])
-                continue
-            label = programs.label(words) if event.command else " ".join(words)
-            self.labels.append(label)
-            if not _looks(words):
-                self.steps.append(Step(words, label))
+            commands = [label.split() for label in event.programs if label.strip()]
+            self.commands, self.labels, self.steps = _with_steps(commands, " ".join)
+        else:
+            self.commands, self.labels, self.steps = _NOTHING_RAN
 
     def changes_something(self) -> bool:
         if self.event.action != events.RUN:
@@ -80,6 +80,30 @@ class ToolCall:
         if any(words[0] == "sessionwatch" for words in self.commands):
             return True
         return any("sessionwatch" in step.job.split() for step in self.steps)
+
+
+def _read_line(line: str) -> Ran:
+    """Return what a line runs. An agent runs the same short lines again and again, so those are remembered."""
+    ran = _known_lines.get(line)
+    if ran is None:
+        ran = _with_steps(outline(line), programs.label)
+        if len(_known_lines) >= MAX_KNOWN_LINES:
+            _known_lines.clear()
+        if len(line) <= MAX_KNOWN_CHARS:
+            _known_lines[line] = ran
+    return ran
+
+
+def _with_steps(commands: list[list[str]], label_of: Callable[[list[str]], str]) -> Ran:
+    labels, steps = [], []
+    for words in commands:
+        if words[0] in programs.INCIDENTAL and words[0] != "sed":
+            labels.append(words[0])
+            continue
+        labels.append(label_of(words))
+        if not _looks(words):
+            steps.append(Step(words, labels[-1]))
+    return commands, labels, steps
 
 
 def name_words(text: str) -> set[str]:

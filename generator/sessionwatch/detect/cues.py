@@ -119,12 +119,12 @@ _SPELLINGS = (
 )
 _WORD_BREAKS = bytes.maketrans(b',;:()[]{}"`*-/', b" " * 14)
 
-_by_first_word: dict[str, list[tuple[str, str]]] = {}
+_by_word: dict[str, list[tuple[str, str]]] = {}
 _unspaced: list[tuple[str, str]] = []
 
 
 def cues_in(text: str) -> set[str]:
-    if not _by_first_word:
+    if not _by_word:
         _index_phrases()
     words = words_of(text)
     while len(words) > 2 and words[0] in _LEAD_INS:
@@ -135,8 +135,8 @@ def cues_in(text: str) -> set[str]:
             line = line.replace(idiom, " _ ")
     line = line.replace(" ^ . ", " ^ ", 1) + line[2:40]  # the opening is also the start of a sentence
     found = set()
-    for word in _by_first_word.keys() & words:
-        for phrase, cue in _by_first_word[word]:
+    for word in _by_word.keys() & words:
+        for phrase, cue in _by_word[word]:
             if phrase in line:
                 found.add(cue)
     if not text.isascii():
@@ -158,5 +158,5 @@ def _index_phrases() -> None:
             if words[0] >= "\u3000":
                 _unspaced.append((" ".join(words), cue))
                 continue
-            first_word = words[1] if words[0] in ("^", ".") else words[0]
-            _by_first_word.setdefault(first_word, []).append((f" {' '.join(words)} ", cue))
+            longest = max(reversed(words), key=len)  # most often the rarest, so that few phrases are tried
+            _by_word.setdefault(longest, []).append((f" {' '.join(words)} ", cue))

@@ -24,7 +24,7 @@ WORDS = "words"  # of a prompt, or of a skill that a person typed
 OPENING, ENDING, SAID = "opening", "ending", "said"  # of a reply
 CALL, DEED, ERROR, FOLDER, LABELS = "call", "deed", "error", "folder", "labels"  # of a call
 SKILL_NAME, COMMAND_NAME = "skill", "command"  # `team:ship`, and `/ship`
-STEP, STEP_LABEL = "step", "step-label"  # of a call's steps; the view goes on with the step's number: "step 2"
+STEP = "step"  # of a call's steps; the view goes on with the step's number: "step 2"
 
 
 def line_of(label: str, view: str, event: Event, text: str | None = None) -> Line:
@@ -46,8 +46,7 @@ def text_of(view: str, event: Event) -> str:
     steps = ToolCall(event).steps
     if int(number) >= len(steps):
         return ""
-    step = steps[int(number)]
-    return step.job if name == STEP else step.label
+    return steps[int(number)].job
 
 
 def programs_note(call: ToolCall) -> Line:

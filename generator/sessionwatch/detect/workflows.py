@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events, startup
-from sessionwatch.core.candidates import ARROW, PROGRAMS, Candidate
+from sessionwatch.core.candidates import ARROW, Candidate
 from sessionwatch.detect import lines
 from sessionwatch.detect.base import Detector
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # A step's label: a skill that a person typed, a step that the agent took, or one that any agent takes anywhere.
 BY_PERSON, BY_AGENT, ROUTINE = "person", "agent", "routine"
 
-MAX_TRAILS = 50
+MAX_TRAILS = 40
 MAX_STEPS = 30
 LEAST_SKILLS, LEAST_COMMANDS = 2, 3
 SKILL_SCORE = 0.4
@@ -44,38 +44,20 @@ class Workflows(Detector):
 
     def see_skill(self, start: Event) -> None:
         who = BY_PERSON if start.by_person else BY_AGENT
-        self.skills.add(_Step(lines.text_of(lines.COMMAND_NAME, start), who, start))
+        self.skills.add(lines.line_of(who, lines.COMMAND_NAME, start), start)
 
     def see_call(self, call: ToolCall) -> None:
-        if call.failed or call.event.outcome != events.OK:
+        if not call.steps or call.failed or call.event.outcome != events.OK or self.commands.is_full():
             return
         for number, step in enumerate(call.steps):
             if step.job not in _CHORES:
                 who = ROUTINE if _is_routine(step.job) else BY_AGENT
-                self.commands.add(_Step(step.job, who, call.event, number, step.label))
+                self.commands.add(lines.line_of(who, f"{lines.STEP} {number}", call.event, step.job), call.event)
 
     def candidates(self) -> list[Candidate]:
         self.skills.close()
         self.commands.close()
         return self.found
-
-
-class _Step:
-    __slots__ = ("event", "label", "name", "number", "who")
-
-    def __init__(self, name: str, who: str, event: Event, number: int = 0, label: str = "") -> None:
-        self.name = name
-        self.who = who
-        self.event = event
-        self.number = number  # among the steps of its call
-        self.label = label  # as the log spells it; a skill has none
-
-    def line(self) -> Line:
-        view = f"{lines.STEP} {self.number}" if self.label else lines.COMMAND_NAME
-        return lines.line_of(self.who, view, self.event, self.name)
-
-    def programs_note(self) -> Line:
-        return lines.line_of(PROGRAMS, f"{lines.STEP_LABEL} {self.number}", self.event, self.label)
 
 
 class _Trails:
@@ -85,38 +67,39 @@ class _Trails:
         self.found = found
         self.least_steps = least_steps
         self.score = score
-        self.steps: dict[str, _Step] = {}
-        self.seen: set[str] = set()
+        self.names: list[str] = []
+        self.steps: list[tuple[Line, Event]] = []
+        self.seen: set[tuple[str, ...]] = set()
 
-    def add(self, step: _Step) -> None:
-        if step.name in self.steps:
-            if step.name == next(reversed(self.steps)):
-                return
-            self._begin_after(step.name)
-        elif len(self.steps) >= MAX_STEPS:
+    def is_full(self) -> bool:
+        return len(self.seen) >= MAX_TRAILS
+
+    def add(self, step: Line, event: Event) -> None:
+        """At a repeat, the next trail begins with the steps since its last time, since a chain may start there."""
+        if self.names and self.names[-1] == step.text:
+            return
+        if step.text in self.names:
+            self._cut(self.names.index(step.text) + 1)
+        elif len(self.names) >= MAX_STEPS:
             self.close()
-        self.steps[step.name] = step
+        self.names.append(step.text)
+        self.steps.append((step, event))
 
     def close(self) -> None:
-        steps = list(self.steps.values())
-        self.steps = {}
-        if len(steps) < self.least_steps or len(self.seen) >= MAX_TRAILS or all(step.who == ROUTINE for step in steps):
-            return
-        sequence = ARROW.join([step.name for step in steps])
-        if sequence not in self.seen:
-            self.seen.add(sequence)
-            self.found.append(self._candidate(steps))
+        self._cut(len(self.names))
 
-    def _begin_after(self, name: str) -> None:
-        """Close the trail, and begin the next with the steps that followed `name`, since a chain may start there."""
-        names = list(self.steps)
-        kept = {each: self.steps[each] for each in names[names.index(name) + 1 :]}
-        self.close()
-        self.steps = kept
+    def _cut(self, count: int) -> None:
+        """Keep the trail if it is new and more than routine. Then drop its first `count` steps."""
+        names = tuple(self.names)
+        if len(names) >= self.least_steps and names not in self.seen and not self.is_full():
+            steps = tuple([step for step, _ in self.steps])
+            if any(step.label != ROUTINE for step in steps):
+                self.seen.add(names)
+                self.found.append(self._candidate(steps, self.steps[0][1]))
+        del self.names[:count], self.steps[:count]
 
-    def _candidate(self, steps: list[_Step]) -> Candidate:
-        first = steps[0].event
-        links = tuple(startup.digest(f"{one.name}{ARROW}{two.name}") for one, two in zip(steps, steps[1:]))
+    def _candidate(self, steps: tuple[Line, ...], first: Event) -> Candidate:
+        links = tuple([startup.digest(one.text + ARROW + two.text) for one, two in zip(steps, steps[1:])])
         return Candidate(
             chain_anchor(first.id or first.session + first.timestamp, links),
             "debugging_techniques",
@@ -125,8 +108,7 @@ class _Trails:
             host=first.host,
             timestamp=first.timestamp,
             keys=links,
-            subject=tuple(step.line() for step in steps),
-            notes=tuple(step.programs_note() for step in steps if step.label),
+            subject=steps,
         )
 
 

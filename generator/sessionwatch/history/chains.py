@@ -7,8 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from sessionwatch.core.candidates import Candidate
+from sessionwatch.detect.lines import COMMAND_NAME
 from sessionwatch.detect.workflows import BY_PERSON, LEAST_COMMANDS, LEAST_SKILLS, ROUTINE, SKILL_SCORE, chain_anchor
 from sessionwatch.history.groups import Details, Group, Origins, count_sessions, lifted, oldest_first
+from sessionwatch.shell.programs import label
 
 MAX_COMMAND_CHAINS = 5
 COMMAND_SCORE = 0.3
@@ -24,6 +26,14 @@ class Chain(Group):
         if not steps[False]:
             return (("run by", "the user"),)
         return (("run by", "the user and the agent"),)
+
+
+class _Member(Candidate):
+    @property
+    def programs(self) -> tuple[str, ...]:
+        if _is_of_skills(self):
+            return ()
+        return tuple(dict.fromkeys(label(step.text.split()) for step in self.subject if step.text))
 
 
 class _Stretch(NamedTuple):
@@ -45,8 +55,8 @@ class _Stretch(NamedTuple):
 def find_chains(trails: list[Candidate], origins: Origins) -> list[Chain]:
     """Return every chain of skills, and the commonest chains of commands. Each has one new member a session."""
     trails = sorted(trails, key=oldest_first)
-    skills = _grow_all([trail for trail in trails if not trail.notes], LEAST_SKILLS, origins)
-    commands = _grow_all([trail for trail in trails if trail.notes], LEAST_COMMANDS, origins)
+    skills = _grow_all([trail for trail in trails if _is_of_skills(trail)], LEAST_SKILLS, origins)
+    commands = _grow_all([trail for trail in trails if not _is_of_skills(trail)], LEAST_COMMANDS, origins)
     chains = [_chain(stretches, SKILL_SCORE, origins) for stretches in skills]
     return chains + [_chain(stretches, COMMAND_SCORE, origins) for stretches in commands[:MAX_COMMAND_CHAINS]]
 
@@ -56,6 +66,10 @@ def stretches_of(trail: Candidate) -> Iterator[Candidate]:
     for start in range(len(trail.keys)):
         for end in range(start + 1, len(trail.keys) + 1):
             yield _member(_Stretch(trail, start, end), trail.score)
+
+
+def _is_of_skills(trail: Candidate) -> bool:
+    return trail.subject[0].view == COMMAND_NAME
 
 
 def _grow_all(trails: list[Candidate], least_steps: int, origins: Origins) -> list[list[_Stretch]]:
@@ -111,7 +125,7 @@ def _chain(stretches: list[_Stretch], score: float, origins: Origins) -> Chain:
 
 def _member(stretch: _Stretch, score: float) -> Candidate:
     trail, start, end = stretch
-    return Candidate(
+    return _Member(
         chain_anchor(trail.subject[start].event_id or trail.anchor, stretch.links()),
         trail.kind,
         score,
@@ -120,5 +134,4 @@ def _member(stretch: _Stretch, score: float) -> Candidate:
         timestamp=trail.timestamp,
         keys=stretch.links(),
         subject=trail.subject[start : end + 1],
-        notes=trail.notes[start : end + 1],
     )
