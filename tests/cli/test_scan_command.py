@@ -85,9 +85,10 @@ def test_repeated_requests_are_shown_and_each_total_is_the_length_of_a_list_in_t
         session.prompt("Great, and delete the plan")
     shown, listed = project.cli("scan").stdout, project.cli("scan", "--json").json
     families = [each["family"] for each in listed["candidates"]]
-    [request] = [each for each in listed["groups"] if each["family"] == "corrections"]
-    assert (request["sessions"], len(request["members"])) == (11, 11)
-    assert "Requests that you repeat  1\n   11 sessions  Great, and delete the plan\n" in shown
+    requests = [each for each in listed["groups"] if each["family"] == "corrections"]
+    assert [(each["sessions"], len(each["members"])) for each in requests] == [(11, 11)] * 2
+    assert "Requests that you repeat  2\n" in shown
+    assert "   11 sessions  Great, and delete the plan\n" in shown
     assert (families.count("corrections"), families.count("recoveries")) == (11, 11)
     assert "Likely corrections  11\n" in shown
     assert "Errors and what fixed them  11\n" in shown

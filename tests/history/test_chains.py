@@ -19,7 +19,7 @@ def chains(project, *runs):
             elif step.startswith("/"):
                 session.call("Skill", {"skill": step[1:]})
             else:
-                session.run(step)
+                session.run(f"{step} x")
     result = scan(None, named_sessions([session.path for session in sessions]), Config())
     return [group for group in result.groups if group.family == "workflows"]
 

@@ -53,6 +53,7 @@ def test_any_tool_may_fail_again_and_again(project):
         (NO_FLAG, "unknown flag: --format"),
         ("No module named 'cart'", "No module named 'yaml'"),
         ("1 failed", "1 failed"),
+        ('a.go:3:2: "os" imported and not used', 'b.go:9:2: "io" imported and not used'),
         ("npm error 503 Service Unavailable", "npm error 503 Service Unavailable"),
         ("error: could not apply 43948cd... tidy", "error: could not apply 43948cd... tidy"),
     ],
@@ -94,3 +95,22 @@ def test_a_way_round_a_refusal_is_never_its_fix(project):
     [group] = scanned(project, play, play).groups
     assert [member.fixed_by for member in group.members] == [(), ()]
     assert "--no-verify" not in str(group.details)
+
+
+def test_a_denial_that_returns_is_grouped_by_what_was_denied(project):
+    def denied(command, reason="Hook PreToolUse:Bash denied this tool"):
+        return lambda session: session.call("Bash", {"command": command}, reason, failed=True)
+
+    unanswered = denied("make docs", "This command requires approval")
+    [group] = scanned(project, denied("rm a"), denied("rm -r b"), denied("gh pr merge"), unanswered, unanswered).groups
+    assert (group.sessions, group.details[0]) == (2, ("command", "rm a"))
+
+
+def test_another_error_of_a_job_that_keeps_failing_is_offered_apart(project):
+    related = failing("accepts at most 1 arg(s), received 3", "gh pr diff 7 -- a.go")
+    unrelated = failing("Error: no default repository", "gh issue list")
+    result = scanned(project, failing(NO_FLAG), failing(NO_FLAG), related, unrelated)
+    assert [(each.excerpt[:15], each.sessions) for each in result.candidates] == [
+        *[("unknown flag: -", 2)] * 2,
+        ("accepts at most", 1),
+    ]

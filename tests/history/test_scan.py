@@ -160,7 +160,10 @@ def test_forks_count_once_on_every_host(project, form):
     steps = [("prompt", "Add the cart"), ("reply", "Done."), ("prompt", "No, never use pip here")]
     for number in range(3):
         again = [("reply", "Done."), ("prompt", "No, never use pip here.")] * number
-        content = b"".join(agent_sessions.lines(agent_sessions.FORMS[form](steps + again)))
+        rows = list(agent_sessions.FORMS[form](steps + again))
+        if form.startswith("codex") and number:
+            rows[0]["payload"]["forked_from_id"] = "fork-0"
+        content = b"".join(agent_sessions.lines(rows))
         project.write(f"forks/{number}.jsonl", content.replace(agent_sessions.SESSION.encode(), b"fork-%d" % number))
     result = scan(None, named_sessions([project.root / "forks"]), Config())
     assert len({session.id for session in result.sessions}) == 3

@@ -23,7 +23,8 @@ MAX_PROGRAMS = 12
 ARROW = " → "
 
 # The labels of a candidate's notes.
-SKILL, PROGRAMS, BEFORE, FOLDER, FIX_FOLDER = "skill", "programs", "before", "folder", "fix folder"
+SKILL, PROGRAMS, BEFORE, SIGNATURE = "skill", "programs", "before", "signature"
+FOLDER, FIX_FOLDER = "folder", "fix folder"
 
 
 class Line:
@@ -75,8 +76,8 @@ class Candidate:
         self.timestamp = timestamp
         self.noise = noise  # one of NOISE, if it looks like that
         self.fixed_by = fixed_by
-        self.signature = signature  # of an error; empty if the error is too generic to have one
-        self.keys = keys  # hashes that like moments share: an error's family, or each link of a chain of steps
+        self.plain_signature = signature  # unless it is among the notes
+        self.keys = keys  # hashes that like moments share: an error's family and job, or each link of a trail
         self.subject = subject  # the prompt, the error, or the steps
         self.surroundings = surroundings  # what helps to judge it
         self.notes = notes  # the other facts that are text, by their labels
@@ -91,6 +92,11 @@ class Candidate:
     def context(self) -> tuple[tuple[str, str], ...]:
         """Labelled lines, such as ("fix", "uv run pytest")."""
         return tuple((line.label, line.text) for line in self.surroundings)
+
+    @property
+    def signature(self) -> str:
+        """The error's signature, or "" if it is too generic to have one."""
+        return self.plain_signature or self.note(SIGNATURE)
 
     @property
     def skill(self) -> str:

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sessionwatch.core.config import Config
     from sessionwatch.core.events import Event
     from sessionwatch.detect.base import Detector
+    from sessionwatch.shell.results import ResultFacts
 
 DETECTORS = (Corrections, Recoveries, Errors, Workflows)
 MIN_SCORES = {"low": 0.25, "medium": 0.5, "high": 0.75}
@@ -91,8 +92,6 @@ class Detection:
             detector.see_reply(reply)
 
     def _see_prompt(self, prompt: Event) -> None:
-        if prompt.channel == events.ARGUMENTS:  # the skill's own event had these words
-            return
         if prompt.agent or (self._is_reviewing and prompt.channel != events.TYPED):
             return
         skill = _skill_note(prompt) or self._skill
@@ -124,27 +123,29 @@ class Detection:
                 detector.see_other_call(result, self._skill)
 
     def _see_call(self, call: ToolCall) -> None:
+        facts = None
         if call.commands:
             if call.runs_us():
                 self._is_reviewing = self._is_reviewing or any("review" in words[:4] for words in call.commands)
                 return
-            self._tally(call)
+            facts = result_facts(call.event)
+            self._tally(call, facts)
         if self._is_reviewing:
             return
         if call.failed or call.event.outcome == events.DENIED:
-            failure = Failure(call)
+            failure = Failure(call, facts)
             for detector in self._detectors:
                 detector.see_failure(failure)
         else:
             for detector in self._detectors:
                 detector.see_call(call)
 
-    def _tally(self, call: ToolCall) -> None:
+    def _tally(self, call: ToolCall, facts: ResultFacts) -> None:
         outcome = call.event.outcome
         if outcome in (events.OK, events.FAILED) and not self._labels.issuperset(call.labels):
             self._labels.update(call.labels)
             self.programs.append(lines.programs_note(call))
-        if outcome == events.OK and call.steps and result_facts(call.event).hidden:
+        if outcome == events.OK and call.steps and facts.hidden:
             self.hidden_failures += 1
             call.failed = True
 

@@ -32,10 +32,10 @@ class Errors(Detector):
         event = failure.call.event
         if event.action == events.EDIT and failure.call.failed:  # a host's own file tools fail alike everywhere
             return
-        if not event.text or events.OWN_VOICE in event.text[:200]:
+        if not (event.text and event.tool) or events.OWN_VOICE in event.text[:200]:
             return
-        repeats = self.repeats.get(failure.family, 0)
-        is_full = repeats >= MAX_REPEATS or (not repeats and len(self.repeats) >= MAX_FAMILIES)
-        if failure.family and not is_full:
-            self.repeats[failure.family] = repeats + 1
-            add_within_limit(self.found, failure.candidate("error_resolution", 0.0, failure.noise))
+        for family in failure.keys[:1]:
+            repeats = self.repeats.get(family, 0)
+            if repeats < MAX_REPEATS and (repeats or len(self.repeats) < MAX_FAMILIES):
+                self.repeats[family] = repeats + 1
+                add_within_limit(self.found, failure.candidate("error_resolution", 0.0, ""))

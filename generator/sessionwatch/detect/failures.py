@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import FOLDER, Candidate
+from sessionwatch.core.candidates import FOLDER, SIGNATURE, Candidate
+from sessionwatch.core.startup import digest
 from sessionwatch.detect import lines
 from sessionwatch.detect.commands import holds_any, name_words
-from sessionwatch.shell.error_lines import ranked_line
+from sessionwatch.shell.programs import INCIDENTAL
 from sessionwatch.shell.results import result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.detect.commands import ToolCall
+    from sessionwatch.shell.results import ResultFacts
 
 # The machine or the project is not as the agent assumed; the code is wrong; a service is down; none of those.
 SETUP, CODE, OUTAGE, UNKNOWN = "setup", "code", "outage", "unknown"
@@ -36,16 +38,25 @@ _CODE = (
     *(": error", "unused", "not used", "indexerror", "zerodivisionerror", "unboundlocalerror"),
 )
 _CONFLICTS = ("could not apply", "conflict (", "merge conflict", "automatic merge failed", "unmerged")
+# Code that is half written fails in these ways in any project.
+_SLIPS = (
+    *("imported and not used", "declared and not used", "not enough arguments", "too many arguments", ": cannot use "),
+    *("no new variables", ": expected ", "nil pointer", "could not import", "assertionerror", "redeclared"),
+    *("ts2304", "ts2322", "ts2339", "ts2345", "ts2353", "ts2551", "ts2554", "ts2741", "ts2769", "[e0308]", "[e0425]"),
+)
+_DELIBERATE = ("hook", "denied", "blocked")
+_UNANSWERED = ("approval", "requested permissions")  # nobody was there to allow it
 _CHECKS = ("test", "lint", "check", "tsc", "mypy", "pyright", "ruff", "clippy", "vet", "jest", "spec")
 
 
 class Failure:
-    def __init__(self, call: ToolCall) -> None:
+    def __init__(self, call: ToolCall, facts: ResultFacts | None = None) -> None:
         event = call.event
+        facts = facts or result_facts(event)
         self.call = call
-        self.line = ranked_line(event.text)[1]
-        self.signature = result_facts(event).signature
-        self.family = self.signature
+        self.line = lines.error_line(event, facts)
+        self.signature = facts.signature
+        self._family = facts.family
         self.is_silent = bool(event.text) and not self.line  # as when `grep` finds nothing
         self.is_check = is_check(call)
         self.cause = self._cause()
@@ -54,6 +65,7 @@ class Failure:
             self.blamed = name_words(self.line)
         self.changes: list[ToolCall] = []  # what has been done since it last showed
         self.age = 0
+        self.keys = self._keys()
 
     @property
     def noise(self) -> str:
@@ -68,12 +80,29 @@ class Failure:
         """Return whether it only looked around, or ran a script that was written for this one call."""
         return self.call.runs_inline_script() or (self.call.event.action == events.RUN and not self.call.steps)
 
+    def _keys(self) -> tuple[str, ...]:
+        """Return the hash that errors of its family share, then that of its job. Noise and slips have neither."""
+        event = self.call.event
+        if event.outcome == events.DENIED:
+            return self._denial_keys()
+        if not self._family or self.noise or holds_any(self.line.lower(), _SLIPS):
+            return ()
+        job = self._job()
+        family = self._family
+        if " " not in self.line:  # the hash of one word would give the word away
+            family = digest(f"{family} {job or event.tool}")
+        if " " not in job or self.is_check or self.cause == CODE:
+            return (family,)
+        return family, digest(job)
+
     def candidate(self, kind: str, score: float, noise: str) -> Candidate:
         """Return the failure as a candidate, so far without a fix."""
         event = self.call.event
-        keys: tuple[str, ...] = ()
-        if self.family and not self.noise:
-            keys = (self.family,)
+        notes = [*self.call.skill, lines.programs_note(self.call), lines.line_of(FOLDER, lines.FOLDER, event)]
+        signature = self.signature
+        if signature and event.text and " " not in self.line:  # likewise: as a note, it is kept out of the index
+            notes.append(lines.line_of(SIGNATURE, lines.SIGNATURE, event, signature))
+            signature = ""
         return Candidate(
             event.id,
             kind,
@@ -82,12 +111,32 @@ class Failure:
             host=event.host,
             timestamp=event.timestamp,
             noise=noise,
-            signature=self.signature,
-            keys=keys,
+            signature=signature,
+            keys=self.keys,
             subject=(lines.line_of("", lines.ERROR, event, lines.error_text(event, self.line)),),
             surroundings=(lines.line_of("command", lines.CALL, event),),
-            notes=(*self.call.skill, lines.programs_note(self.call), lines.line_of(FOLDER, lines.FOLDER, event)),
+            notes=tuple(notes),
         )
+
+    def _denial_keys(self) -> tuple[str, ...]:
+        """A hook may refuse everything in the same words, so the family is that of the words and the program."""
+        line = self.line.lower()
+        if not holds_any(line, _DELIBERATE) or holds_any(line, _UNANSWERED):
+            return ()
+        event = self.call.event
+        jobs = [step.job for step in self.call.steps[:1]] or [event.tool]
+        return (digest(" ".join([*jobs, *line.split()[:6]])),)
+
+    def _job(self) -> str:
+        """Return what was being done: `gh pr diff`, `git push`, or a server and its tool."""
+        event = self.call.event
+        if event.action != events.RUN:
+            return event.tool.removeprefix("mcp__").replace("__", " ")
+        commands = [words for words in self.call.commands if words[0] not in INCIDENTAL]
+        if len(commands) != 1:
+            return ""
+        length = 3 if commands[0][0] == "gh" else 2
+        return " ".join([word for word in commands[0][:length] if word.replace("-", "").isalpha() and word[0] != "-"])
 
     def _cause(self) -> str:
         line = self.line.lower()

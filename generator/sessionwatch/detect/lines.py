@@ -9,20 +9,21 @@ from sessionwatch.core import candidates, events, startup
 from sessionwatch.core.candidates import Line
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.spoken import cut_between_words, gist
-from sessionwatch.shell.error_lines import ranked_line
+from sessionwatch.shell.results import result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from sessionwatch.core.events import Event
+    from sessionwatch.shell.results import ResultFacts
 
 # Text is cut far beyond what is ever shown, so that redaction still meets each secret whole.
 KEPT_CHARS = 1_200
 
 WORDS = "words"  # of a prompt, or of a skill that a person typed
 OPENING, ENDING, SAID = "opening", "ending", "said"  # of a reply
-CALL, DEED, ERROR, FOLDER, LABELS = "call", "deed", "error", "folder", "labels"  # of a call
+CALL, DEED, ERROR, FOLDER, LABELS, SIGNATURE = "call", "deed", "error", "folder", "labels", "signature"  # of a call
 SKILL_NAME, COMMAND_NAME = "skill", "command"  # `team:ship`, and `/ship`
 STEP = "step"  # of a call's steps; the view goes on with the step's number: "step 2"
 
@@ -53,8 +54,15 @@ def programs_note(call: ToolCall) -> Line:
     return line_of(candidates.PROGRAMS, LABELS, call.event, "\n".join(call.labels))
 
 
-def error_text(failure: Event, error_line: str) -> str:
-    return error_line or f"Failed: {call_text(failure)}"
+def error_line(failure: Event, facts: ResultFacts) -> str:
+    """Return the line that says what went wrong, or why the call was denied."""
+    if failure.outcome == events.DENIED:
+        return _kept(" ".join(failure.text[: 2 * KEPT_CHARS].split()))
+    return facts.line
+
+
+def error_text(failure: Event, line: str) -> str:
+    return line or f"Failed: {call_text(failure)}"
 
 
 def call_text(call: Event) -> str:
@@ -148,7 +156,8 @@ _VIEWS: dict[str, Callable[[Event], str]] = {
     CALL: call_text,
     DEED: lambda call: deed_text(ToolCall(call)),
     FOLDER: _folder,
-    ERROR: lambda failure: error_text(failure, ranked_line(failure.text)[1]),
+    ERROR: lambda failure: error_text(failure, error_line(failure, result_facts(failure))),
+    SIGNATURE: lambda failure: result_facts(failure).signature,
     SKILL_NAME: lambda event: event.skill,
     COMMAND_NAME: _command_name,
     LABELS: lambda call: "\n".join(ToolCall(call).labels),

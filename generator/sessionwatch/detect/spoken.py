@@ -83,8 +83,9 @@ def _unquoted_lines(text: str) -> list[str]:
     """Return the lines that are not blank, with "" in place of each fenced block and quotation."""
     outside = "\n>\n".join(text.split("```")[::2])
     if len(outside) > 2 * MAX_READ_CHARS:
-        head = outside[:MAX_READ_CHARS].rpartition(" ")[0]
-        tail = outside[-MAX_READ_CHARS:].partition(" ")[2] or outside[-MAX_READ_CHARS:]
+        head, tail = outside[:MAX_READ_CHARS], outside[-MAX_READ_CHARS:]
+        head = head.rpartition("\n")[0] or head.rpartition(" ")[0] or head
+        tail = tail.partition("\n")[2] or tail.partition(" ")[2] or tail
         outside = f"{head}\n>\n{tail}"
     lines = [line.strip() for line in outside.splitlines()]
     return ["" if line[0] == ">" else line for line in lines if line]

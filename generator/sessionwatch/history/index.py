@@ -86,7 +86,7 @@ def _entry(reading: Reading, transcript: PlacingTranscript) -> dict[str, Any]:
 
     moments = []
     for each in reading.moments:
-        facts = [each.anchor, each.kind, each.score, each.timestamp, each.noise, each.signature]
+        facts = [each.anchor, each.kind, each.score, each.timestamp, each.noise, each.plain_signature]
         lines = [places(each.subject), places(each.surroundings), places(each.notes)]
         moments.append([*facts, each.fixed_by, each.keys, *lines])
     return {
@@ -109,6 +109,7 @@ def _load(project: Project, transcript: Transcript) -> Reading | None:
     prompts = [moment.subject[0] for moment in reading.moments if moment.family == CORRECTIONS]
     if prompts:  # read in one pass, since grouping needs them all
         source.fill([line for line in prompts if isinstance(line, PlacedLine)])
+        session.origin = source.origin or session.origin
     return reading
 
 

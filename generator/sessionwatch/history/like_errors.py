@@ -10,6 +10,7 @@ from sessionwatch.detect.commands import name_words
 from sessionwatch.history.groups import Details, Group, Origins, count_sessions, lifted
 
 UNFIXED_SCORE = 0.4
+RELATED_SCORE = 0.5
 MAX_COMPARED_FIXES = 60  # the newest
 MAX_FOLDERS = 3
 
@@ -17,10 +18,11 @@ _BY_EDITS = frozenset(["(edits)"])
 
 
 class LikeErrors(Group):
-    @property
+    @cached_property
     def lead(self) -> Candidate:
-        """The newest member with the commonest fix, or the newest of all if none was mended."""
-        return (_commonest_fix(self._mended) or self.members)[-1]
+        """Of the members with the commonest fix, or of the last few if none was mended, the shortest to read."""
+        typical = _commonest_fix(self._mended) or self.members[-3:]
+        return min(reversed(typical), key=lambda member: sum(len(text) for _, text in member.context))
 
     @cached_property
     def details(self) -> Details:
@@ -53,7 +55,7 @@ def group_errors(errors: list[Candidate], origins: Origins) -> list[LikeErrors]:
     """Return the families that two sessions share, and raise their members' scores."""
     families: dict[str, list[Candidate]] = {}
     for error in errors:
-        for family in error.keys:
+        for family in error.keys[:1]:
             families.setdefault(family, []).append(error)
     groups = [LikeErrors(members, origins) for members in families.values() if count_sessions(members, origins) > 1]
     for group in groups:
@@ -61,7 +63,18 @@ def group_errors(errors: list[Candidate], origins: Origins) -> list[LikeErrors]:
             member.score = lifted(max(member.score, UNFIXED_SCORE), group.sessions)
             if member.noise == "one_time_fixes":  # it has turned out not to be one
                 member.noise = ""
+    _offer_related(errors, groups)
     return groups
+
+
+def _offer_related(errors: list[Candidate], groups: list[LikeErrors]) -> None:
+    """Offer another error of a job that keeps failing. Only a review can tell whether it teaches the same lesson."""
+    jobs = {job for group in groups for member in group.members for job in member.keys[1:]}
+    offered = set()
+    for error in errors:
+        if not error.score and not jobs.isdisjoint(error.keys[1:]) and error.keys not in offered:
+            error.score = RELATED_SCORE
+            offered.add(error.keys)
 
 
 def _commonest_fix(mended: list[Candidate]) -> list[Candidate]:

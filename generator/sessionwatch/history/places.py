@@ -84,11 +84,19 @@ class Source:
         self.path = path
         self.host = host
         self.opening = opening
+        self.origin = ""  # as its opening rows last gave it; it can depend on the files of other sessions
         self.lines: list[Line] = []  # as `Reading.lines` orders them
+        self._last_spans: set[Span] = set()
+        self._last_events: dict[tuple[str, int], list[Event]] = {}
 
     def fill(self, wanted: Sequence[PlacedLine]) -> None:
         """Give these lines their text. If their rows alone do not give it, the whole file is read for all lines."""
-        found = self._events_in({line.span for line in wanted})
+        spans = {line.span for line in wanted}
+        if spans != self._last_spans:  # a candidate's lines are most often of one event
+            self._last_spans, self._last_events = spans, self._events_in(spans)
+        found = self._last_events
+        if len(spans) > 1:
+            self._last_spans, self._last_events = set(), {}
         for line in wanted:
             event = _the_one(line, found.get((line.event_kind, line.span[1]), []))
             if event:
@@ -104,6 +112,7 @@ class Source:
         with suppress(OSError):
             for event in rows.events():
                 found.setdefault((event.kind, rows.offset), []).append(event)
+        self.origin = rows.origin
         return found
 
     def _fill_from_whole_file(self) -> None:
