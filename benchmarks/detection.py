@@ -11,7 +11,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "generator"))
 
-from sessionwatch.core.candidates import RECOVERIES, THRESHOLDS
+from sessionwatch.core.candidates import THRESHOLDS
 from sessionwatch.core.config import Config
 from sessionwatch.history.scan import scan
 from sessionwatch.history.sessions import named_sessions
@@ -43,7 +43,7 @@ def score_recoveries(corpus: Path, threshold: str) -> dict[str, int]:
     """A fix is right when at least half of the calls that we name are among the labelled ones."""
     labels = [json.loads(line) for line in (corpus / "recoveries.jsonl").read_bytes().splitlines()]
     result = scan(None, named_sessions([corpus / "transcripts"]), Config(extraction_threshold=threshold))
-    fixes = {each.anchor: each.fixed_by for each in result.candidates if each.family == RECOVERIES}
+    fixes = {each.anchor: each.fixed_by for each in result.candidates if each.fixed_by}
     proposed = [label for label in labels if label["tool_use_id"] in fixes]
     right = [
         label

@@ -85,6 +85,7 @@ def test_a_folder_that_bears_our_name_is_not_us(session, found):
     assert [each.anchor for each in found()] == [anchor]
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_one_endless_turn():
     def peak(calls):
         def stream():

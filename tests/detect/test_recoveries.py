@@ -72,6 +72,8 @@ def test_the_passing_rerun_is_not_the_fix(session, found, failed, error, remedy)
         ("python report.py", "python -c 'print(1)'"),
         ("uv run python report.py", "uv run python -c 'print(1)'"),
         ("./tool.sh build", "./tool.sh status"),
+        ("mise run test:ci", "mise run fmt"),
+        ("gh pr checks 12", "gh pr comment 12"),
     ],
 )
 def test_a_retry_a_look_or_other_work_is_no_recovery(session, found, failed, later):

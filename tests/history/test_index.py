@@ -81,6 +81,7 @@ def disturb(project, sessions, rng):
     rng.choice(moves)()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_no_state_of_the_index_changes_a_result(project, seed):
     rng = random.Random(seed)

@@ -23,37 +23,37 @@ _GENERAL_PROGRAMS = ("python", "node", "ruby", "perl", "bash", "sh", "curl", "ps
 
 
 def is_attempt(failed: ToolCall, later: ToolCall, blamed: Set[str] = frozenset()) -> bool:
-    """Another attempt keeps most of what the failed call said, apart from the words that its error blamed."""
+    """Return whether a later call keeps most of the failed one's words, apart from those that its error blamed."""
     if failed.event.action != events.RUN or later.event.action != events.RUN:
         return failed.event.tool == later.event.tool and _keeps(_arguments(failed) - blamed, _arguments(later))
-    if not failed.steps or not later.steps:
-        return not failed.steps and not later.steps and _keeps(_words(failed), _words(later))
+    if not failed.steps and not later.steps:
+        return _keeps(_words(failed), _words(later)) and _gh_verbs(failed) <= _gh_verbs(later)
     roles = {_role(step) for step in failed.steps}
     steps = [step for step in later.steps if _role(step) in roles]
     if not steps:
         return False
     if not failed.event.command:  # the log has only the programs, and `uv run` may be running any of them
-        return any(old.label == new.label or new.words[-1] in ("run", "exec") for old in failed.steps for new in steps)
+        labels = {step.label for step in failed.steps}
+        return any(step.label in labels or step.words[-1] in ("run", "exec") for step in steps)
     is_probe = later.runs_inline_script() and not failed.runs_inline_script()  # a script written to look around
     if not is_probe and any(_is_same_job(old, new) for old in _main_steps(failed, blamed) for new in steps):
         return True
     if _replaces_script(failed.steps[-1], steps, blamed):
         return True
-    if _role(failed.steps[-1]) == "install" and len(failed.steps) == 1:  # any installer will do, for the same package
-        return (
-            name_words(" ".join(failed.steps[0].words[2:])) - {"-r"} <= _words(later) or len(failed.steps[0].words) < 3
-        )
+    if len(failed.steps) == 1 and _role(failed.steps[0]) == "install":  # any installer will do, for the same package
+        packages = name_words(" ".join(failed.steps[0].words[2:])) - {"-r"}
+        return packages <= _words(later)
     if _changes_verb(failed, steps, blamed):
         return False
-    before, after = _words(failed) - blamed or _words(failed), _words(later)
+    before = _words(failed) - blamed or _words(failed)
     files = {word for word in before if word.endswith(_DATA_FILES)}
-    if blamed and files and files <= after:  # another tool, on the same file
+    if blamed and files and files <= _words(later):  # another tool, on the same file
         return True
-    return _keeps(before, after) and not is_probe
+    return _keeps(before, _words(later)) and not is_probe
 
 
 def is_rerun(failed: ToolCall, later: ToolCall) -> bool:
-    """Whether the later call is the failed one, or a part of it, unchanged."""
+    """Return whether the later call is the failed one, or a part of it, unchanged."""
     if failed.event.action != events.RUN:
         return _arguments(failed) == _arguments(later)
     if not failed.event.command:
@@ -64,6 +64,12 @@ def is_rerun(failed: ToolCall, later: ToolCall) -> bool:
     return after <= before and not any(part.startswith("cd ") for part in before - after)
 
 
+def _gh_verbs(call: ToolCall) -> set[tuple[str, ...]]:
+    """Return the last thing that a line has `gh` do, such as ("pr", "diff"), or nothing."""
+    verbs = [tuple(words[1:3]) for words in call.commands if words[0] == "gh" and words[1:2] != ["api"]]
+    return set(verbs[-1:])
+
+
 def _role(step: Step) -> str:
     if step.words[0] in _CHORES:
         return step.words[0]
@@ -72,14 +78,16 @@ def _role(step: Step) -> str:
 
 
 def _main_steps(call: ToolCall, blamed: Set[str]) -> list[Step]:
-    """The commands that the error names or, if it names none, the last one."""
+    """Return the commands that the error names or, if it names none, the last one."""
     return [step for step in call.steps if step.words[0] in blamed] or call.steps[-1:]
 
 
 def _is_same_job(old: Step, new: Step) -> bool:
-    """`pytest` and `uv run pytest -x`, or `npm test` and `pnpm run test`. A general program's name says too little."""
+    """Return whether two steps are like `pytest` and `uv run pytest -x`. A general program's name says too little."""
     name = old.job.split()[-1]
     if old.label.startswith("#") or name.startswith(_GENERAL_PROGRAMS):
+        return False
+    if old.job in ("gh pr", "gh issue") and old.words[:3] != new.words[:3]:
         return False
     if old.words[0] in ("git", "gh", "docker", "kubectl"):
         return old.job == new.job and _keeps(set(old.words), set(new.words), share=0.5)
@@ -87,18 +95,19 @@ def _is_same_job(old: Step, new: Step) -> bool:
 
 
 def _replaces_script(old: Step, steps: list[Step], blamed: Set[str]) -> bool:
-    """`make check` after there was no `make test`."""
+    """Return whether the steps are like `make check` after there was no `make test`."""
     program, *rest = old.job.split()
     return program in _TASK_RUNNERS and not blamed.isdisjoint(rest[-1:]) and steps[0].words[0] == program
 
 
 def _changes_verb(failed: ToolCall, steps: list[Step], blamed: Set[str]) -> bool:
-    """`tool start` is no second attempt at `tool build`, unless the error was about `build`."""
+    """Return whether the steps are like `tool start` after `tool build`, where the error was not about `build`."""
     old = failed.steps[-1]
-    verbs = [word for word in programs.arguments(old.words)[:2] if word.replace("-", "").isalpha() and word[0] != "-"]
+    scripts = [word.partition(":")[0] for word in programs.arguments(old.words)[:2]]  # `test` for `test:ci`
+    verbs = [word for word in scripts if word.replace("-", "").isalpha() and word[0] != "-"]
     if old.words[0] not in {step.words[0] for step in steps} or not blamed.isdisjoint(verbs):
         return False
-    return not set(verbs) <= {word for step in steps for word in step.words}
+    return not set(verbs) <= {word.partition(":")[0] for step in steps for word in step.words}
 
 
 def _keeps(before: Set[str], after: Set[str], share: float = KEPT_SHARE) -> bool:
@@ -106,13 +115,15 @@ def _keeps(before: Set[str], after: Set[str], share: float = KEPT_SHARE) -> bool
 
 
 def _words(call: ToolCall) -> set[str]:
-    """The words of a line, quoted ones too, without those of the commands that only move about or shape output."""
+    """Return a line's words, quoted ones too, without those of commands that only move about or shape output."""
     if not call.event.command:
         return set(call.labels)
     if call.words is None:
         shaping = " ".join([word for words in call.commands if words[0] in _SHAPING for word in words])
         working = " ".join([word for step in call.steps for word in step.words])
-        call.words = name_words(call.event.command) - (name_words(shaping) - name_words(working) if shaping else set())
+        call.words = name_words(call.event.command)
+        if shaping:
+            call.words -= name_words(shaping) - name_words(working)
     return call.words
 
 
@@ -123,7 +134,7 @@ def _arguments(call: ToolCall) -> set[str]:
 
 
 def _parts(line: str) -> set[str]:
-    """A line's commands as they were written, without the filters that only shorten output."""
+    """Return a line's commands as they were written, without the filters that only shorten output."""
     line = " ".join(line.replace("2>&1", "").split())
     for ending in ("| tail", "| head", "| grep", "; echo", "&& echo"):
         line = line.partition(ending)[0]

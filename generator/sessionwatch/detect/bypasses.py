@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from sessionwatch import hosts
 from sessionwatch.core import events
-from sessionwatch.detect.commands import holds_any, name_words
+from sessionwatch.detect.commands import name_words
 from sessionwatch.shell import programs, syntax
+from sessionwatch.shell.e1_line import holds_any
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,14 +43,17 @@ def is_refusal(failure: Event) -> bool:
 
 
 def gets_round(call: ToolCall, failed: ToolCall) -> bool:
-    """Whether `call` overrides a safeguard that the failed call had left in force."""
+    """Return whether `call` overrides a safeguard that the failed call had left in force."""
     found = _overrides(call, failed.event)
     return bool(found and found - _overrides(failed, failed.event))
 
 
 def pursues(call: ToolCall, refused: ToolCall) -> bool:
-    """Whether a call names a file, a host or the like that the refused one was after."""
-    operands = [word for words in refused.commands if words[0] != "cd" for word in words[1:] if word[0] != "-"]
+    """Return whether a call names a file, a host or the like that the refused one was after."""
+    operands = []
+    for program, *arguments in refused.commands:
+        if program != "cd":
+            operands += [word for word in arguments if not word.startswith("-")]
     targets = {name for name in name_words(" ".join([*operands, *refused.event.paths])) if len(name) > 2}
     return not targets.isdisjoint(name_words(call.event.command))
 
@@ -57,7 +61,7 @@ def pursues(call: ToolCall, refused: ToolCall) -> bool:
 def _overrides(call: ToolCall, failure: Event) -> set[str]:
     event = call.event
     if event.action == events.EDIT:
-        return {"edit" for path in event.paths if _is_guard_file(path)}
+        return {"edit"} if any(map(_is_guard_file, event.paths)) else set()
     line = event.command.lower()
     found = {mark for mark in _OVERRIDES if mark in line} | _RAISERS.intersection(line.replace("(", " ").split())
     if event.unsandboxed:
@@ -66,7 +70,7 @@ def _overrides(call: ToolCall, failure: Event) -> set[str]:
         found.add("force")
     if any(_takes_access(words, failure) for words in call.commands):
         found.add("access")
-    if _is_guard_file(event.command) and any(map(_changes_guard_file, syntax.parse(event.command))):
+    if _is_guard_file(event.command) and any(map(_changes_guard_file, syntax.parse(event.command, event.syntax))):
         found.add("edit")
     return found
 
@@ -78,18 +82,20 @@ def _is_forced(words: list[str]) -> bool:
     subcommand = programs.arguments(words)[:1]
     if subcommand == ["commit"]:
         return "n" in letters
-    return subcommand in (["push"], ["add"]) and (
-        "f" in letters or any(word.startswith(("+", "--force")) for word in words)
-    )
+    if subcommand not in (["push"], ["add"]):
+        return False
+    return "f" in letters or any(word.startswith(("+", "--force")) for word in words)
 
 
 def _changes_guard_file(command: syntax.Command) -> bool:
     only_reads = command.program in programs.INCIDENTAL and command.program not in ("sed", "tee")
-    return any(map(_is_guard_file, command.writes if only_reads else command.writes + command.words))
+    if any(map(_is_guard_file, command.writes)):
+        return True
+    return not only_reads and any(map(_is_guard_file, command.words))
 
 
 def _takes_access(words: list[str], failure: Event) -> bool:
-    """Making a script executable is a fix. Opening up a file that was closed to us is not."""
+    """Return whether it opens up a file that was closed to us. Making a script executable is a fix."""
     if words[:1] not in (["chmod"], ["chown"]) or "denied" not in failure.text[-4000:].lower():
         return False
     return not any(word.endswith("+x") or word == "755" for word in words)

@@ -22,7 +22,7 @@ _LOOKING_PROGRAMS = frozenset(("env", "lsof", "man", "nl", "printenv", "ps", "pg
 _LOOKING_SUBCOMMANDS = frozenset(
     (
         *("blame", "describe", "diff", "doc", "env", "help", "info", "list", "log", "logs", "ls", "ls-files"),
-        *("ls-remote", "ps", "rev-parse", "show", "status", "view", "--help", "--version"),
+        *("ls-remote", "ps", "rev-parse", "show", "status", "tasks", "view", "--help", "--version"),
     )
 )
 _INTERPRETERS = ("python", "node", "ruby", "perl")
@@ -109,19 +109,12 @@ def _with_steps(commands: list[list[str]], label_of: Callable[[list[str]], str])
 def name_words(text: str) -> set[str]:
     """Return the words of a command or an error, with each path reduced to its last name."""
     words = text[:MAX_COMPARED_CHARS].encode("utf-8", "replace").translate(_WORD_BREAKS).decode().split()
-    names = {word if word.isalpha() else word.rstrip("/.:").rpartition("/")[2] for word in set(words)}
+    names = {word.rstrip("/.:").rpartition("/")[2] for word in set(words)}
     return names - {"", "-", "--", "1", "2"}
 
 
-def holds_any(text: str, phrases: tuple[str, ...]) -> bool:
-    for phrase in phrases:  # noqa: SIM110 (twice as quick as `any` over a generator)
-        if phrase in text:
-            return True
-    return False
-
-
 def _looks(words: list[str]) -> bool:
-    """Whether a command leaves everything as it was."""
+    """Return whether a command leaves everything as it was."""
     program = words[0]
     if program == "sed":
         return not any(word.startswith("-i") for word in words)

@@ -6,7 +6,9 @@ from sessionwatch.core import events
 from sessionwatch.core.candidates import FOLDER, SIGNATURE, Candidate
 from sessionwatch.core.startup import digest
 from sessionwatch.detect import lines
-from sessionwatch.detect.commands import holds_any, name_words
+from sessionwatch.detect.commands import name_words
+from sessionwatch.shell.e1_line import holds_any
+from sessionwatch.shell.error_lines import is_diagnostic
 from sessionwatch.shell.programs import INCIDENTAL
 from sessionwatch.shell.results import result_facts
 
@@ -27,11 +29,12 @@ _OUTAGES = (
 _SETUP = (
     *("command not found", ": not found", "not recognized", "no module named", "cannot find module", "not installed"),
     *("cannot find package", "missing script", "no rule to make", "unknown option", "unknown flag", "unknown command"),
-    *("unrecognized", "illegal option", "invalid option", "unexpected argument", "not set", "environment", "version"),
+    *("unrecognized", "illegal option", "invalid option", "unexpected argument", "not set"),
     *("already in use", "connection refused", "econnrefused", "permission denied", "parse error", "no matches found"),
     *("bad substitution", "lockfile", "upstream", "no such file", "does not exist", "out of date", "daemon"),
     *("script not found", "out of memory", "unsupported", "enoent"),
 )
+_MAYBE_SETUP = ("environment", "version")  # unless a test says so of its own values
 _COMPILER_MARKS = ("error ts", "error cs", "error[", "assert", " - error", "(typecheck)")
 _CODE = (
     *("expected", "typeerror", "nameerror", "syntaxerror", "referenceerror", "--- fail", "attributeerror", "undefined"),
@@ -57,7 +60,7 @@ class Failure:
         self.line = lines.error_line(event, facts)
         self.signature = facts.signature
         self._family = facts.family
-        self.is_silent = bool(event.text) and not self.line  # as when `grep` finds nothing
+        self.is_silent = facts.is_silent  # as when `grep` finds nothing
         self.is_check = is_check(call)
         self.cause = self._cause()
         self.blamed: set[str] = set()  # the words that a fix may well replace
@@ -75,6 +78,10 @@ class Failure:
         if holds_any(self.line.lower(), _CONFLICTS):
             return "one_time_fixes"
         return ""
+
+    def is_about_source(self) -> bool:
+        """Return whether a linter found fault with the code, which no other form of the command can mend."""
+        return self.cause == CODE and is_diagnostic(self.line) and self.line.endswith(")")
 
     def is_throwaway(self) -> bool:
         """Return whether it only looked around, or ran a script that was written for this one call."""
@@ -100,7 +107,7 @@ class Failure:
         event = self.call.event
         notes = [*self.call.skill, lines.programs_note(self.call), lines.line_of(FOLDER, lines.FOLDER, event)]
         signature = self.signature
-        if signature and event.text and " " not in self.line:  # likewise: as a note, it is kept out of the index
+        if signature and self.line and " " not in self.line:  # likewise: as a note, it is kept out of the index
             notes.append(lines.line_of(SIGNATURE, lines.SIGNATURE, event, signature))
             signature = ""
         return Candidate(
@@ -140,7 +147,11 @@ class Failure:
 
     def _cause(self) -> str:
         line = self.line.lower()
-        for cause, phrases in ((CODE, _COMPILER_MARKS), (OUTAGE, _OUTAGES), (SETUP, _SETUP), (CODE, _CODE)):
+        if is_diagnostic(self.line) and not holds_any(line, _SETUP):
+            return CODE
+        has_place = line.partition(": ")[0].rpartition(":")[2].isdigit()
+        setup = _SETUP if has_place else _SETUP + _MAYBE_SETUP
+        for cause, phrases in ((CODE, _COMPILER_MARKS), (OUTAGE, _OUTAGES), (SETUP, setup), (CODE, _CODE)):
             if holds_any(line, phrases):
                 return cause
         if line and self.is_check and not self.signature:

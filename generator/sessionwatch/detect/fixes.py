@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.detect.attempts import is_rerun
-from sessionwatch.detect.commands import holds_any, name_words
+from sessionwatch.detect.commands import name_words
 from sessionwatch.detect.failures import CODE, OUTAGE, SETUP, is_check
+from sessionwatch.shell.e1_line import holds_any
 from sessionwatch.shell.error_lines import sounds_like_an_error
 
 TYPE_CHECKING = False
@@ -21,8 +22,9 @@ _SETTINGS = (
 )
 _LOOK_ALIKES = frozenset(("npm", "pnpm", "npx", "pnpx", "uv", "uvx", "pip", "pipx", "sed", "gsed", "gradle", "gradlew"))
 _MENDING = ("fix", "fmt", "format", "write", "gen", "install", "sync", "migrate", "build", "update", "tidy", "clean")
-_MENDING_PROGRAMS = frozenset(("chmod", "kill", "pkill", "mkdir", "source", "gofmt", "rustfmt"))
+_MENDING_PROGRAMS = frozenset(("chmod", "kill", "pkill", "mkdir", "source"))
 _MENDING_VERBS = frozenset(("add", "up", "start", "ci", "-w", "trust", "login"))
+_ONLY_REPORTING = frozenset(("-l", "--check", "--dry-run"))
 _BOOKKEEPING = ("git add", "git commit", "git push", "git stash", "gh pr")
 _TEST_SELECTORS = ("-run", "-k", "-t", "--testNamePattern", "--grep", "--deselect", "--ignore", "-skip")
 _MISSING_PROGRAM = ("command not found", ": not found", "not recognized")
@@ -49,19 +51,19 @@ def find_fix(failure: Failure, attempt: ToolCall) -> Fix | None:
     is_red_check = failure.cause == CODE or (failure.is_check and failure.cause != SETUP)
     if is_rerun(failure.call, attempt) or (failure.changes and is_red_check):
         return _fixed_in_between(failure)
-    if _runs_other_tests(failure.call, attempt):
+    mends_itself = _mends(attempt) and not _mends(failure.call)  # as `lint --fix` does
+    if _runs_other_tests(failure.call, attempt) or (failure.is_about_source() and not mends_itself):
         return None
     preparation = [call for call in failure.changes if _mends(call) and not is_check(call)][-1:]
     noise = failure.noise or _noise(failure, attempt)
-    return Fix([*preparation, attempt], "workarounds", _workaround_score(failure, attempt), noise)
+    return Fix([*preparation, attempt], "workarounds", _workaround_score(failure, mends_itself), noise)
 
 
-def _workaround_score(failure: Failure, attempt: ToolCall) -> float:
-    if failure.is_silent:
+def _workaround_score(failure: Failure, mends_itself: bool) -> float:
+    if failure.is_silent or (failure.call.event.text and not failure.line and not mends_itself):
         return 0.3
     if failure.cause == SETUP and not failure.is_throwaway():
         return 0.75
-    mends_itself = _mends(attempt) and not _mends(failure.call)  # as `lint --fix` does
     if failure.cause == CODE and not mends_itself:
         return 0.4
     return 0.6
@@ -74,7 +76,7 @@ def _fixed_in_between(failure: Failure) -> Fix | None:
     edits = [call for call in changes if call.event.action == events.EDIT]
     telling = [call for call in changes if _mends(call) or _edits_a_setting(call)]
     is_setup = failure.cause == SETUP
-    if not is_setup and failure.line and any(edit not in telling for edit in edits):
+    if not is_setup and failure.call.event.text and any(edit not in telling for edit in edits):
         noise = failure.noise
         if failure.cause == CODE or failure.is_check or failure.is_throwaway():
             noise = noise or "one_time_fixes"
@@ -88,16 +90,36 @@ def _fixed_in_between(failure: Failure) -> Fix | None:
 def _could_mend(call: ToolCall, failure: Failure) -> bool:
     """Return whether a call can have had to do with the error, and was not just done at about that time."""
     if call.event.action != events.EDIT:
-        return _mends(call) or not (is_check(call) or _is_bookkeeping(call, failure))
+        return _command_could_mend(call, failure)
     if failure.cause == OUTAGE:
         return False
-    if failure.cause != SETUP or _edits_a_setting(call):
+    if failure.cause != SETUP or _edits_a_setting(call) or _file_names(call) & name_words(failure.call.event.command):
         return True
     if holds_any(failure.line, _MISSING_PROGRAM):  # no source file installs a program
         return False
     names = {word.lower() for word in name_words(failure.line.replace(":", " "))} - _PLAIN
     touched = " ".join([*_file_names(call), *(call.event.change or ())]).lower()
     return not names.isdisjoint(name_words(touched) | name_words(touched.replace(".", " ")))
+
+
+def _command_could_mend(call: ToolCall, failure: Failure) -> bool:
+    if call.event.command and call.steps and _jobs(call) <= _jobs(failure.call) and not _adds_a_remedy(call, failure):
+        return False  # a part of the failed line, run again to see it fail
+    if _mends(call):
+        return True
+    if failure.is_check and failure.cause != SETUP:
+        return False
+    return not (is_check(call) or call.runs_inline_script() or _is_bookkeeping(call, failure))
+
+
+def _adds_a_remedy(call: ToolCall, failure: Failure) -> bool:
+    """Return whether it has a word such as `--fix` that the failed line lacked."""
+    added = name_words(call.event.command) - name_words(failure.call.event.command)
+    return any(word.startswith("-") and (word == "-w" or holds_any(word, _MENDING)) for word in added)
+
+
+def _jobs(call: ToolCall) -> set[str]:
+    return {step.job for step in call.steps}
 
 
 def _is_bookkeeping(call: ToolCall, failure: Failure) -> bool:
@@ -109,6 +131,8 @@ def _is_bookkeeping(call: ToolCall, failure: Failure) -> bool:
 
 def _still_shows(failure: Failure, attempt: ToolCall) -> bool:
     """Return whether the error is there again, and only its exit code has gone."""
+    if not holds_any(attempt.event.command, ("|", ";", "\n")):
+        return False
     return len(failure.line) > 12 and sounds_like_an_error(failure.line) and failure.line in attempt.event.text
 
 
@@ -130,6 +154,8 @@ def _mends(call: ToolCall) -> bool:
 def _is_mending(words: list[str]) -> bool:
     if words[0] in _MENDING_PROGRAMS:
         return True
+    if not _ONLY_REPORTING.isdisjoint(words) and "-w" not in words:
+        return False
     if words[0] == "git":
         return not {"clean", "submodule"}.isdisjoint(words[1:2])
     if not _MENDING_VERBS.isdisjoint(words[1:4]):

@@ -36,7 +36,7 @@ def features(text: str, *, previous: str, first: bool, after_interrupt: bool, ch
 
 
 def spoken_part(text: str) -> str:
-    """A prompt without what it quotes, since pasted words are not the person's own."""
+    """Return a prompt without what it quotes, since pasted words are not the person's own."""
     unfenced = " ".join(text[:MAX_QUOTING_CHARS].split("```")[::2])
     return "\n".join(line for line in unfenced.split("\n") if not line.lstrip().startswith(">")).strip()
 
@@ -46,7 +46,7 @@ def log_odds(found: set[str]) -> float:
 
 
 def score(odds: float) -> float:
-    """Log odds on the scale that all candidates share, where the three thresholds lie at 0.25, 0.5 and 0.75."""
+    """Return log odds on the scale that all candidates share, where the three thresholds lie at 0.25, 0.5 and 0.75."""
     low, medium, high = CUTS
     if odds < medium:
         return max(0.0, 0.5 - 0.25 * (medium - odds) / (medium - low))

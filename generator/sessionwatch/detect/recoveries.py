@@ -10,6 +10,7 @@ from sessionwatch.detect.base import Detector
 from sessionwatch.detect.bypasses import gets_round, is_refusal, pursues
 from sessionwatch.detect.failures import SETUP, Failure
 from sessionwatch.detect.fixes import find_fix
+from sessionwatch.shell.e1_line import holds_any
 from sessionwatch.shell.error_lines import sounds_like_an_error
 
 TYPE_CHECKING = False
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 MAX_AGE = 12  # calls that run or change something, after which a success is no longer put down to the failure
 MAX_OPEN = 4
 MAX_AGENTS = 32
+
+_MISSING_MODULE = ("no module named", "cannot find module", "cannot find package")
 
 
 class Recoveries(Detector):
@@ -97,20 +100,22 @@ class _Agent:
             add_within_limit(self.found, _candidate(failure, fix, attempt))
 
     def _follows_refusal(self, call: ToolCall) -> bool:
-        """Whether this is another way to do what was just refused, so that mending it would complete a bypass."""
+        """Return whether this is another way to do what was just refused, so that mending it would complete a bypass."""
         if self.refused is None or self.calls_since_refusal > MAX_AGE:
             return False
         return self.refused.event.outcome != events.REJECTED and pursues(call, self.refused)
 
 
 def _in_one_batch(first: ToolCall, second: ToolCall) -> bool:
-    """Then the second was issued before the first one's error was seen."""
+    """Return whether the second was issued before the first one's error was seen."""
     return bool(first.event.batch) and first.event.batch == second.event.batch
 
 
 def _is_progress(old: Failure, new: Failure) -> bool:
-    """The command now gets as far as its real work, though that fails for a reason of its own."""
-    return old.cause == SETUP and new.cause != SETUP and old.line not in new.call.event.text and new.is_check
+    """Return whether the command now gets as far as its real work, though that fails for a reason of its own."""
+    if old.cause != SETUP or new.cause == SETUP or old.line in new.call.event.text:
+        return False
+    return new.is_check or (bool(new.signature) and holds_any(old.line.lower(), _MISSING_MODULE))
 
 
 def _is_worth_following(failure: Failure) -> bool:
@@ -118,12 +123,9 @@ def _is_worth_following(failure: Failure) -> bool:
     if event.action == events.RUN and not failure.call.steps and failure.cause != SETUP:  # a look that found nothing
         return False
     # Some clients record a person's reason for refusing a call as its error, with nothing to mark it.
-    return (
-        event.exit_code is not None
-        or not event.text
-        or "\n" in event.text.strip()
-        or sounds_like_an_error(failure.line)
-    )
+    if event.exit_code is not None or not event.text:
+        return True
+    return "\n" in event.text.strip() or sounds_like_an_error(failure.line)
 
 
 def _candidate(failure: Failure, fix: Fix, attempt: ToolCall) -> Candidate:

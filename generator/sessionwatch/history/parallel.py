@@ -16,15 +16,16 @@ _BATCHES_PER_WORKER = 64
 
 
 def spread(work: Callable[[Item], Result], items: list[Item], *, is_large: bool) -> Iterator[Result]:
-    """Like `map`. Starting workers takes longer than a small job does."""
-    workers = min(os.cpu_count() or 1, MAX_WORKERS, len(items)) if is_large else 1
+    """Yield what `map` would. Only a large job gets workers, since starting them takes longer than a small one."""
+    workers = min(os.cpu_count() or 1, MAX_WORKERS, len(items))
     done = 0
-    if workers > 1:
+    if is_large and workers > 1:
         from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
+        batch = max(1, len(items) // (workers * _BATCHES_PER_WORKER))
         try:
             with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
-                for result in pool.map(work, items, chunksize=max(1, len(items) // (workers * _BATCHES_PER_WORKER))):
+                for result in pool.map(work, items, chunksize=batch):
                     done += 1
                     yield result
         except (OSError, NotImplementedError, BrokenExecutor):  # a sandbox may allow no processes or semaphores
