@@ -9,7 +9,7 @@ NO_FLAG = "unknown flag: --stat"
 
 
 def scanned(project, *plays, **settings):
-    sessions = [Session(project) for _ in plays]
+    sessions = [Session(project, days_ago=len(plays) - number) for number in range(len(plays))]
     for session, play in zip(sessions, plays):
         play(session)
     return scan(None, named_sessions([session.path for session in sessions]), Config(**settings))

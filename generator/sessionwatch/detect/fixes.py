@@ -60,7 +60,8 @@ def find_fix(failure: Failure, attempt: ToolCall) -> Fix | None:
 
 
 def _workaround_score(failure: Failure, mends_itself: bool) -> float:
-    if failure.is_silent or (failure.call.event.text and not failure.line and not mends_itself):
+    is_unexplained = failure.is_check and failure.call.event.text and not failure.line
+    if failure.is_silent or (is_unexplained and not mends_itself):
         return 0.3
     if failure.cause == SETUP and not failure.is_throwaway():
         return 0.75

@@ -112,7 +112,7 @@ def _in_one_batch(first: ToolCall, second: ToolCall) -> bool:
 
 
 def _is_progress(old: Failure, new: Failure) -> bool:
-    """Return whether the command now gets as far as its real work, though that fails for a reason of its own."""
+    """Return whether the command now reaches its real work, though that fails for a reason of its own."""
     if old.cause != SETUP or new.cause == SETUP or old.line in new.call.event.text:
         return False
     return new.is_check or (bool(new.signature) and holds_any(old.line.lower(), _MISSING_MODULE))
