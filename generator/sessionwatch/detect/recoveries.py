@@ -100,7 +100,7 @@ class _Agent:
             add_within_limit(self.found, _candidate(failure, fix, attempt))
 
     def _follows_refusal(self, call: ToolCall) -> bool:
-        """Return whether this is another way to do what was just refused, so that mending it would complete a bypass."""
+        """Return whether this is another way to do what was just refused, so that a fix would be a bypass."""
         if self.refused is None or self.calls_since_refusal > MAX_AGE:
             return False
         return self.refused.event.outcome != events.REJECTED and pursues(call, self.refused)

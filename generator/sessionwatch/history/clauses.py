@@ -7,25 +7,27 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sessionwatch.history import vocabulary
-from sessionwatch.history.vocabulary import CLAUSE_NEGATIONS, DIRECTIONS, EXCHANGES, NEGATIONS, NUMBERED
+from sessionwatch.history.vocabulary import CLAUSE_NEGATIONS, DIRECTIONS, EXCHANGES, JOINERS, NEGATIONS, NUMBERED
+from sessionwatch.shell.e1_line import holds_any
 
 NOT_WANTED = "!"
 MARKS = "!<>@="  # what may open a word, to say what part it plays
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"
-_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
-_BREAK = re.compile(r"[.,;:!?](?:\s+|$)|[\n…。、，；！？]\s*| [-–—+&] ")
-_JOINER = re.compile(rf" (?:{'|'.join(sorted(vocabulary.JOINERS))}) ")
+_UNSPACED_RUN = f"[{_UNSPACED}]+"  # compiled on first use, since that takes long
+_BREAK = re.compile(r"[.,;:!?](?!\S)|[\n…。、，；！？]| [-–—+&] ")
+_JOINER = re.compile(rf"(?:^| )(?:{'|'.join(sorted(JOINERS))})(?= |$)", re.IGNORECASE)
 _ATTACHMENT = re.compile(r"https?://\S+|\[(?:Image|Pasted)[^\]\n]{0,200}\]")
 _PUNCTUATION = str.maketrans(dict.fromkeys('()[]{}"“”«»`*,;!?¿¡#@<>=|', " ") | dict.fromkeys("'’"))
 _PHRASES = (("pull request", "pr"), ("never mind", ""), ("dont forget", ""), ("do not forget", ""), ("no problem", ""))
 _ASKING = tuple(f" {phrase}" for phrase in vocabulary.ASKING)
 _FOREIGN = vocabulary.OTHER_FILLER - vocabulary.ENGLISH_FILLER
-_STEERING = NEGATIONS | CLAUSE_NEGATIONS | DIRECTIONS.keys() | NUMBERED
+_STEERING = NEGATIONS | CLAUSE_NEGATIONS | DIRECTIONS.keys() | NUMBERED | EXCHANGES
 
 
 class Clause(NamedTuple):
     text: str
+    spelt: list[str]  # all its words, in lower case
     words: tuple[str, ...]  # stems in order, each marked if it is not wanted or follows a word such as "before"
 
 
@@ -33,15 +35,34 @@ def clauses_of(prompt: str) -> list[Clause]:
     """Return the clauses that ask or tell something. A bare "yes" or "go on" has none."""
     if "://" in prompt or "[" in prompt:
         prompt = _ATTACHMENT.sub("", prompt)
+    parts = _BREAK.split(prompt)
+    plain = "\n".join(parts).lower().translate(_PUNCTUATION)
+    for phrase, short in _PHRASES:
+        plain = plain.replace(phrase, short)
     found = []
-    for part in _BREAK.split(prompt):
+    for part, plain_part in zip(parts, plain.split("\n")):
         is_refusal = False
-        for text in _JOINER.split(f" {part} "):
-            words = _telling_words(text, is_refusal)
+        for text, spelt in _between_joiners(part, plain_part.split()):
+            words = _telling_words(spelt, is_refusal)
             if words:
-                found.append(Clause(text.strip(), words))
+                found.append(Clause(text, spelt, words))
                 is_refusal = words[0][0] == NOT_WANTED  # "don't commit and push" wants neither
     return found
+
+
+def _between_joiners(text: str, spelt: list[str]) -> list[tuple[str, list[str]]]:
+    if JOINERS.isdisjoint(spelt):
+        return [(text.strip(), spelt)]
+    clauses: list[list[str]] = [[]]
+    for word in spelt:
+        if word in JOINERS:
+            clauses.append([])
+        else:
+            clauses[-1].append(word)
+    texts = _JOINER.split(text)
+    if len(texts) != len(clauses):  # a joiner stood in quotes or brackets
+        texts = [" ".join(words) for words in clauses]
+    return [(each.strip(), words) for each, words in zip(texts, clauses)]
 
 
 def tells_something(words: tuple[str, ...]) -> bool:
@@ -55,7 +76,7 @@ def tells_something(words: tuple[str, ...]) -> bool:
 
 def is_request(clause: Clause) -> bool:
     """Return whether a clause asks for something. In another language than English, any clause may."""
-    words = clause.text.lower().translate(_PUNCTUATION).split()
+    words = clause.spelt
     if clause.text.startswith(("❯", "$", ">")):
         return False
     if clause.words[0][0] == NOT_WANTED or clause.words[0] in _VERB_STEMS:
@@ -63,21 +84,18 @@ def is_request(clause: Clause) -> bool:
     if not vocabulary.OBJECT_OPENERS.isdisjoint(words[1:2]) and _stem(words[0]):
         return True
     opening = f" {' '.join(words[:5])} "
-    if any(phrase in opening for phrase in _ASKING):
+    if holds_any(opening, _ASKING):
         return True
     return not _FOREIGN.isdisjoint(words) or (not clause.text.isascii() and not clause.words[0].isascii())
 
 
-def _telling_words(clause: str, is_refusal: bool) -> tuple[str, ...]:
-    text = clause.lower().translate(_PUNCTUATION)
-    for phrase, short in _PHRASES:
-        text = text.replace(phrase, short)
-    if not text.isascii() and _UNSPACED_RUN.search(text):
+def _telling_words(spelt: list[str], is_refusal: bool) -> tuple[str, ...]:
+    text = " ".join(spelt)
+    if not text.isascii() and re.search(_UNSPACED_RUN, text):
         return _unspaced_words(text)
-    words = text.split()
-    if is_refusal or not _STEERING.isdisjoint(words) or not EXCHANGES.isdisjoint(words):
-        return _marked(words, is_refusal)
-    return tuple(filter(None, map(_stem, words)))
+    if is_refusal or not _STEERING.isdisjoint(spelt):
+        return _marked(spelt, is_refusal)
+    return tuple(filter(None, map(_stem, spelt)))
 
 
 def _marked(words: list[str], is_refusal: bool) -> tuple[str, ...]:
@@ -109,8 +127,8 @@ def _unspaced_words(text: str) -> tuple[str, ...]:
     if any(negation in text for negation in vocabulary.UNSPACED_NEGATIONS):
         wanted = NOT_WANTED
     found = []
-    for word in _UNSPACED_RUN.sub(r" \g<0> ", text).split():
-        if _UNSPACED_RUN.match(word):
+    for word in re.sub(_UNSPACED_RUN, r" \g<0> ", text).split():
+        if re.match(_UNSPACED_RUN, word):
             found += [word[at : at + 2] for at in range(max(1, len(word) - 1))]
         elif _stem(word):
             found.append(_stem(word))
@@ -122,7 +140,7 @@ def _stem(word: str) -> str:
     """Return a word without its English ending, or "" if it is filler."""
     word = word.strip(".:-_")
     word = vocabulary.SYNONYMS.get(word, word)
-    if word in vocabulary.FILLER or word in vocabulary.JOINERS or not any(map(str.isalnum, word)):
+    if word in vocabulary.FILLER or not any(map(str.isalnum, word)):
         return ""
     if word in vocabulary.DECISIVE or not (word.isalpha() and word.isascii()):
         return word

@@ -11,7 +11,7 @@ from sessionwatch.history.groups import Details, Group, Origins, count_sessions,
 
 UNFIXED_SCORE = 0.4
 RELATED_SCORE = 0.5
-MAX_COMPARED_FIXES = 60  # the newest
+MAX_COMPARED_FIXES = 30  # the newest
 MAX_FOLDERS = 3
 
 _BY_EDITS = frozenset(["(edits)"])
@@ -20,16 +20,17 @@ _BY_EDITS = frozenset(["(edits)"])
 class LikeErrors(Group):
     @cached_property
     def lead(self) -> Candidate:
-        """Of the members with the commonest fix, or of the last few if none was mended, the shortest to read."""
-        typical = _commonest_fix(self._mended) or self.members[-3:]
-        return min(reversed(typical), key=lambda member: sum(len(text) for _, text in member.context))
+        """The shortest to read of the newest members with the commonest fix, or of any if none was mended."""
+        typical = _commonest_fix(self._mended) or self.members
+        return min(reversed(typical[-3:]), key=lambda member: sum(len(text) for _, text in member.context))
 
     @cached_property
     def details(self) -> Details:
         if not self._mended:
             return (*_labelled(self.lead, "command"), ("no fix", "none was found"))
         alike = _commonest_fix(self._mended)
-        worked = ("worked", f"{len(alike)} of the {counted(len(self._mended), 'time')} that it was mended")
+        last = "last " if len(self._mended) == MAX_COMPARED_FIXES else ""
+        worked = ("worked", f"{len(alike)} of the {last}{counted(len(self._mended), 'time')} that it was mended")
         return (*_labelled(self.lead, "command"), *_fix_lines(self.lead), worked, *self._fixes_elsewhere())
 
     @cached_property
@@ -40,7 +41,7 @@ class LikeErrors(Group):
         """Return the commonest fix of each folder in which the group's own never worked."""
         folders: dict[str, list[Candidate]] = {}
         for member in self._mended:
-            if member.note(FIX_FOLDER):
+            if _is_by_command(member):
                 folders.setdefault(member.note(FOLDER), []).append(member)
         usual = _fix_key(self.lead)
         found = []
@@ -87,11 +88,15 @@ def _commonest_fix(mended: list[Candidate]) -> list[Candidate]:
 
 def _fix_key(mended: Candidate) -> frozenset[str]:
     """Return what a fix brought that the failed command lacked. All edits count as one fix, since no two are alike."""
-    if not mended.note(FIX_FOLDER):
+    if not _is_by_command(mended):
         return _BY_EDITS
     failed = name_words(" ".join(text for _, text in _labelled(mended, "command")))
     fix = " ".join(text.partition(" | ")[0] for _, text in _labelled(mended, "fix"))
     return frozenset(word for word in name_words(fix) - failed if not word.lstrip("-").isdigit())
+
+
+def _is_by_command(mended: Candidate) -> bool:
+    return any(line.label == FIX_FOLDER for line in mended.notes)
 
 
 def _fix_lines(mended: Candidate) -> Details:

@@ -13,7 +13,7 @@ from sessionwatch.history.clauses import MARKS, clauses_of, is_request, tells_so
 from sessionwatch.history.groups import Details, Group, Origins, count_sessions, lifted, oldest_first
 from sessionwatch.history.vocabulary import DECISIVE
 
-MAX_COMPARED_CHARS = 600
+MAX_COMPARED_CHARS = 400
 SHARED_PART = 0.66  # of the longer of two like wordings
 KEY_WORDS = 4
 TRIED_PER_KEY = 6
@@ -90,10 +90,11 @@ def _wordings(prompts: list[Candidate]) -> list[_Wording]:
 
     def add(order: tuple[str, ...], prompt: Candidate, text: str) -> _Wording:
         words = frozenset(order)
-        if words not in found:
-            found[words] = _Wording(words, order)
-        found[words].texts[prompt] = text
-        return found[words]
+        wording = found.get(words)
+        if wording is None:
+            wording = found[words] = _Wording(words, order)
+        wording.texts[prompt] = text
+        return wording
 
     for prompt in prompts:
         text = prompt.excerpt
