@@ -56,7 +56,7 @@ class Bench:
 
     def cost(self, *arguments: str, source: Path = GENERATOR) -> Cost:
         """Run a command that prints candidates. Its workers count too."""
-        env = {"PYTHONPATH": str(source), "HOME": str(self.home)}
+        env = {"PYTHONPATH": str(source), "HOME": str(self.home), "PYTHONPYCACHEPREFIX": str(self.home / "bytecode")}
         command = [sys.executable, "-m", "sessionwatch", *arguments, "--json"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=env, cwd=self.root) as process:
             assert process.stdout
@@ -70,6 +70,7 @@ class Bench:
     def reviews(self, samples: int) -> tuple[Cost, Cost]:
         """Return the median costs of a first `review prepare`, and of one after a new session."""
         first, later = [], []
+        self.cost("review", "prepare")  # to compile the code
         for _ in range(samples):
             self.forget()
             first.append(self.cost("review", "prepare"))
@@ -80,6 +81,7 @@ class Bench:
     def first_scans(self, release: Path, samples: int) -> tuple[Cost, Cost]:
         """Return the median costs of a scan without an index: ours, and the other version's."""
         self.forget()
+        self.cost("scan", source=release / "generator")
         pairs = [(self.cost("scan"), self.cost("scan", source=release / "generator")) for _ in range(samples)]
         return _median([ours for ours, _ in pairs]), _median([theirs for _, theirs in pairs])
 
