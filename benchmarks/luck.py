@@ -1,7 +1,7 @@
 """How often `report` credits a lesson that cannot have helped.
 
-Lessons are learned from the first half of a real history, with the model-labelled answer key as the judge, and are
-approved as rules at that moment. The second half is then reviewed in the same way and reported on. Those sessions
+Every lesson seen in the first half of a real history is learned, with the model-labelled answer key as the judge, and
+approved as a rule at that moment. The second half is then reviewed in the same way and reported on. Those sessions
 never saw the lessons, so every `helping` is luck. The report is made again with the key's checks added.
 
     python benchmarks/luck.py [HISTORY...] [--source ANOTHER_CHECKOUT/generator]
@@ -22,7 +22,6 @@ import yaml
 from histories import HISTORIES, NAMES, REPOSITORY, ScratchProject
 
 MOST_HELPING = 0.05
-MIN_SESSIONS = 2  # in the first half, for a lesson to be approved
 MAX_BRIEFS = 500
 FAMILIES = {"correction": "corrections", "request": "corrections", "error": "recoveries"}
 
@@ -37,7 +36,7 @@ class Traveller:
         early = {session.id for session in self.first}
         self.lessons = []
         for lesson in self.project.answer_key():
-            if len(early.intersection(each["session"] for each in lesson["sightings"])) >= MIN_SESSIONS:
+            if early.intersection(each["session"] for each in lesson["sightings"]):
                 self.lessons.append(lesson)
         self.ids: dict[str, str] = {}  # the key's id of each lesson, and the store's
 
