@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import json
-import os
 import random
 import subprocess
 import sys
@@ -26,6 +25,12 @@ from support.workspace import Workspace
 DAY = 24 * 60 * 60
 PROGRAMS = ["git commit", "git push", "pytest", "npm test", "make", "go test"]
 EVENTS_A_SESSION = 200
+# A child's peak memory starts at its parent's, so the parent must be small.
+METER = """
+import os, sys
+usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2]
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss, file=sys.stderr)
+"""
 
 
 class Cost(NamedTuple):
@@ -38,15 +43,11 @@ class Cost(NamedTuple):
 
 
 def run(project: Workspace, source: Path, *arguments: str, stdin: str = "") -> Cost:
+    command = [sys.executable, "-S", "-c", METER, sys.executable, *arguments]
     env = {**project.env, "PYTHONPATH": str(source)}
-    with tempfile.TemporaryFile("w+") as output:
-        pipes = {"stdin": subprocess.PIPE, "stdout": output}
-        with subprocess.Popen([sys.executable, *arguments], cwd=project.root, env=env, text=True, **pipes) as process:
-            process.stdin.write(stdin)
-            process.stdin.close()
-            _, _, usage = os.wait4(process.pid, 0)
-        output.seek(0)
-        return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, output.read())
+    done = subprocess.run(command, input=stdin, cwd=project.root, env=env, capture_output=True, text=True)
+    seconds, kilobytes = map(float, done.stderr.split()[-2:])
+    return Cost(seconds, kilobytes / 1024, done.stdout)
 
 
 def report(project: Workspace, source: Path, lessons: int) -> Cost:

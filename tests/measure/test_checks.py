@@ -215,6 +215,46 @@ def test_sessions_from_before_the_pull_are_not_held_against_a_teammates_lesson(p
         assert (row["stale"], row["after"]["recurred"] <= len(stale)) == (stale, True)
 
 
+def test_the_hook_is_believed_where_it_saw_other_facts_than_the_transcript(project, lesson):
+    on_main = {"at": "command", "match": ["git commit"], "if": {"branch": ["main"]}, "then": "deny"}
+    project.cli("approve", lesson, *check(on_main))
+    project.git("checkout", "-q", "-b", "feature")
+    agent = live(project)
+    assert not agent.run("git commit")[1]
+    transcript = Path(agent.transcript)
+    transcript.write_text(transcript.read_text().replace('"cwd":', '"gitBranch": "main", "cwd":'))
+    assert project.cli("replay", "--json").json["checks"][0]["fired"]
+    row = reported(project)
+    assert (row["stale"], row["after"]["recurred"]) == ([], 0)
+
+
+def test_a_fork_that_began_with_no_memory_is_no_miss(project, lesson):
+    project.cli("approve", lesson, *check({**COMMIT, "if": {"changed": ["src/**"]}}))
+    parent = live(project)
+    parent.edit("src/cart.py", "x")
+    copy = Session(project)
+    copy.path.write_text(Path(parent.transcript).read_text().replace(parent.session, copy.id))
+    Playback.bundled(str(project.root), copy.id, str(copy.path)).run("git commit")
+    assert reported(project)["stale"] == []
+
+
+def test_a_teammates_recurrences_never_make_a_delivery_look_broken(project, lesson):
+    project.cli("approve", lesson, *GUARD)
+    store = yaml.safe_load(project.store.read_text())
+    store["corrections"][0]["evidence"] = [{"session": f"theirs{n}", "date": ago(0)[:10]} for n in range(5)]
+    project.store.write_text(yaml.safe_dump(store))
+    row = reported(project)
+    assert (row["stale"], row["after"]["chances"]) == ([], 0)
+    assert "5 sessions on other machines" in words(project)
+
+
+@pytest.mark.parametrize(("path", "stale"), [("src/**", ["broken"]), ("web/**", [])])
+def test_a_scoped_rule_is_due_only_where_its_paths_were_edited(project, lesson, path, stale):
+    project.cli("approve", lesson, "--as", "rule", "--path", path)
+    instructed(project).edit("src/cart.py")
+    assert reported(project)["stale"] == stale
+
+
 def test_a_check_that_was_added_later_is_judged_from_then(project, lesson):
     project.cli("approve", lesson, "--as", "rule")
     redate(project, days_ago=10)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from sessionwatch.core import events, local_state
+from sessionwatch.core.files import Lock
 from sessionwatch.core.project import Project
 from sessionwatch.observe import retention, tallies
 from sessionwatch.observe.clock import DAY, clock_warning
@@ -72,6 +73,16 @@ def test_a_line_that_is_being_written_stays_and_an_endless_one_goes(ours):
     Path(ours.log).write_text(line(40) + "x" * 3_000_000 + "\n" + line(1) + half)
     retention.prune(ours)
     assert Path(ours.log).read_text() == line(1) + half
+
+
+def test_a_second_session_start_does_not_wait_for_the_first(ours, monkeypatch):
+    Path(ours.log).write_text(line(40))
+    monkeypatch.setattr(time, "sleep", lambda _: pytest.fail("waited"))
+    with Lock(os.path.join(ours.private, "retention.lock")):
+        retention.prune(ours)
+    assert count_lines(ours) == 1
+    retention.prune(ours)
+    assert count_lines(ours) == 0
 
 
 def test_a_step_that_dies_before_the_swap_loses_nothing_and_counts_nothing_twice(ours, monkeypatch):

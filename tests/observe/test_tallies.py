@@ -56,7 +56,7 @@ def folded(*parts):
     tally = Tally()
     for part in parts:
         tally = Tally.from_notes(*tally.notes())
-        tally.add_all(part)
+        tally.add_logged(part)
     return tally.notes()
 
 
@@ -102,7 +102,7 @@ def test_a_long_session_without_failures_stays_small(project):
 
 def test_a_session_of_endless_failures_is_bounded_and_still_notes_a_new_error():
     tally = Tally()
-    tally.add_all(events_of([("fail", ("pytest",))] * 3 * MAX_RUNS + [("error", ("pytest",))] * 2))
+    tally.add_logged(events_of([("fail", ("pytest",))] * 3 * MAX_RUNS + [("error", ("pytest",))] * 2))
     assert [run.ending for run in tally.runs.values()] == ["?"] * MAX_RUNS + ["e"]
 
 

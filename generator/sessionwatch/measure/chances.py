@@ -30,7 +30,7 @@ def chance_in(session: KnownSession, subject: Subject, since: datetime, is_misse
     """Return what a session shows of a lesson that acts from `since`. `is_missed`: it should have acted there."""
     actions = Actions(session.tally, subject.ids, since)
     if subject.judging_keys:
-        found = _by_check(session.tally, subject, actions, since)
+        found = _by_check(session, subject, actions, since)
     elif is_missed:
         found = session.started, RECURRED
     else:
@@ -60,8 +60,21 @@ def sighted_in(session: KnownSession, subject: Subject, actions: Actions) -> dat
     return None
 
 
-def _by_check(tally: Tally, subject: Subject, actions: Actions, since: datetime) -> tuple[datetime, str] | None:
+def hook_knew_better(session: KnownSession, subject: Subject, actions: Actions) -> bool:
+    """Say whether a check's silence stands against its replay, since the hook was there and saw other facts.
+
+    It saw the disk and the branch as they were, and in a fork it began with no memory of the parent.
+    """
+    if actions.chance:
+        return True
+    return bool(session.tally.logged) and (len(session.hashes) > 1 or not subject.is_replayed_exactly)
+
+
+def _by_check(
+    session: KnownSession, subject: Subject, actions: Actions, since: datetime
+) -> tuple[datetime, str] | None:
     """Judge by the log where the check was there, and by its replay where it was not."""
+    tally = session.tally
     fired = earliest(times_of(tally.fired, subject.judging_keys))
     if fired and fired < since:
         return fired, RECURRED
@@ -72,10 +85,11 @@ def _by_check(tally: Tally, subject: Subject, actions: Actions, since: datetime)
         return when, RECURRED
     if when := earliest([actions.held, *actions.blocked.values()]):
         return when, STOPPED
-    if when := earliest(times_of(tally.slipped, subject.judging_keys)):
-        return when, RECURRED
-    if fired:  # something stopped the agent, but the log does not say that it was this check
-        return None
+    if fired and not hook_knew_better(session, subject, actions):
+        slipped = earliest(times_of(tally.slipped, subject.judging_keys))
+        if slipped is None:  # something stopped the agent, but the log does not say that it was this check
+            return None
+        return slipped, RECURRED
     if when := earliest([actions.chance, *times_of(tally.reached, subject.check_keys)]):
         return when, CLEAN
     return None

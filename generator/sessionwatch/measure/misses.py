@@ -8,6 +8,7 @@ from sessionwatch.enforce import check_language as checks
 from sessionwatch.enforce.triggers import CHECK, GUARD, Trigger
 from sessionwatch.history.baseline import moment_key, trigger_key
 from sessionwatch.measure.actions import Actions
+from sessionwatch.measure.chances import hook_knew_better
 from sessionwatch.measure.delivered import Dates
 from sessionwatch.measure.lookup import Bits, SessionLookup
 from sessionwatch.measure.moments import LONG_AGO
@@ -47,9 +48,12 @@ def _misses_of(trigger: Trigger, subject: Subject, dates: Dates, lookup: Session
         session = lookup.sessions[place]
         if key not in session.tally.slipped or session.started < since:
             continue
-        is_possible = session.tally.host == FULL_HOST or _denies_a_command(trigger)
-        if is_possible and not Actions(session.tally, subject.ids, LONG_AGO).first:
-            yield place
+        if session.tally.host != FULL_HOST and not _denies_a_command(trigger):
+            continue
+        actions = Actions(session.tally, subject.ids, LONG_AGO)
+        if actions.first or (trigger["as"] == CHECK and hook_knew_better(session, subject, actions)):
+            continue
+        yield place
 
 
 def _stops(trigger: Trigger) -> bool:

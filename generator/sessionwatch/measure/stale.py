@@ -40,7 +40,9 @@ def stale_signs(measure: Measure, files: ProjectFiles, now: datetime) -> dict[st
     if missed := _still_missed(measure.missed_in, measure.spoke_in):
         signs[BROKEN] = f"broken: it should have acted in {counted(missed, 'session')}, and did not"
     elif missed := _still_missed(measure.rule_missed_in, measure.rule_loaded_in):
-        signs[BROKEN] = f"broken: its rule should have been loaded in {counted(missed, 'session')}, and was not"
+        signs[BROKEN] = (
+            f"broken: its rule was not loaded in {counted(missed, 'session')} (is its file on every branch?)"
+        )
     if measure.subject.holds and seen.overridden >= MIN_OVERRIDDEN and 2 * seen.overridden > seen.held:
         signs[NOISY] = f"noisy: {seen.overridden:,} of its {seen.held:,} holds were overridden"
     if lesson.contradictions:

@@ -50,6 +50,8 @@ class Subject:
         self.check_keys = {moment_key(trigger) for trigger in self.checks}
         self.judging_keys = {moment_key(trigger) for trigger in self.checks if _tells_a_mistake(trigger["check"])}
         self.reminders_judge = all(_tells_a_mistake(trigger["check"]) for trigger in self.checks)
+        # A transcript's note of the branch may lag behind the one that the hook read.
+        self.is_replayed_exactly = not any(_names_a_branch(trigger["check"]) for trigger in self.checks)
         # The retry after `--once` passes whatever the agent did in between.
         self.blocks_prove = not any(guard.get("once") for guard in self.guards)
 
@@ -89,6 +91,10 @@ def _tells_a_mistake(check: checks.Check) -> bool:
     if check["at"] in (checks.COMMAND, checks.TOOL):
         return "if" in check or "unless" in check
     return check["at"] == checks.EDIT and "text" in check.get("if", {})
+
+
+def _names_a_branch(check: checks.Check) -> bool:
+    return "branch" in check.get("if", {}) or "branch" in check.get("unless", {})
 
 
 def _forbids(check: checks.Check) -> bool:

@@ -6,7 +6,8 @@ import os
 import time
 
 from sessionwatch.core import events, local_state
-from sessionwatch.core.files import Lock, remove
+from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.files import Lock, WriteError, remove
 from sessionwatch.observe.clock import DAY, trusted_time
 from sessionwatch.observe.log import swap_in
 
@@ -33,10 +34,15 @@ def prune(project: Project) -> None:
     cutoff = events.timestamp(oldest_kept)[:10]
     if local_state.load(project, _NOTE).get("cutoff") == cutoff and not _opens_expired(project.log, cutoff.encode()):
         return
-    with Lock(os.path.join(project.private, "retention.lock"), patience=2):
-        deadline = time.monotonic() + STEP_SECONDS
-        is_done = prune_log(project, cutoff.encode(), deadline) and _prune_notes(project, oldest_kept, deadline)
-        local_state.save(project, _NOTE, {"cutoff": cutoff if is_done else ""})
+    deadline = time.monotonic() + STEP_SECONDS
+    try:
+        with Lock(os.path.join(project.private, "retention.lock"), patience=0):
+            is_done = prune_log(project, cutoff.encode(), deadline) and _prune_notes(project, oldest_kept, deadline)
+            local_state.save(project, _NOTE, {"cutoff": cutoff if is_done else ""})
+    except WriteError:
+        raise
+    except SessionwatchError:  # a lock is taken, as by another session's start; the next one goes on
+        return
 
 
 def prune_log(project: Project, cutoff: bytes, deadline: float) -> bool:
@@ -57,10 +63,6 @@ def prune_log(project: Project, cutoff: bytes, deadline: float) -> bool:
         return swap_in(project, temporary, offset) and is_done
     finally:
         remove(temporary)
-
-
-def _prune_log(project: Project, cutoff: bytes) -> None:
-    prune_log(project, cutoff, time.monotonic() + STEP_SECONDS)
 
 
 def _sift(project: Project, log: BinaryIO, kept: BinaryIO, cutoff: bytes, deadline: float) -> bool:

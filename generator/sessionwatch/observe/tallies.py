@@ -50,7 +50,7 @@ def keep_lines(project: Project, lines: list[bytes]) -> int:
         with _lock(project):
             for session, stream in _streams(history):
                 tally = _load(project, session)
-                tally.add_all(stream)
+                tally.add_logged(stream)
                 _save(project, session, tally)
     return history.skipped_lines
 
@@ -74,7 +74,7 @@ def current_tallies(project: Project, found: dict[str, Tally]) -> tuple[dict[str
         history = History(lines)
         skipped += history.skipped_lines
         for session, stream in _streams(history):
-            known.setdefault(session, Tally()).add_all(stream)
+            known.setdefault(session, Tally()).add_logged(stream)
     return known, skipped
 
 

@@ -23,6 +23,7 @@ MAX_RUNS = 500  # after as many, only an error that is new to the session is kep
 
 CHECK_EVENTS = (events.CHANCE, events.REMINDED, events.HELD, events.HEEDED, events.OVERRIDDEN)
 _FIRST_TIMES = ("programs", "touched")
+_ADDED_TEXTS = ("logged", "host", "replayed", "prompted", "instructed")
 _ADDED_FIRST_TIMES = ("skills", "loaded", "edited", "reached", "fired", "slipped")
 
 
@@ -55,6 +56,7 @@ class Tally:
         self.runs: dict[str, Run] = {}
 
         # What the hooks did, from the log.
+        self.logged = ""  # when a hook first recorded a call
         self.blocked: dict[str, Intervention] = {}
         self.allowed: Times = {}  # blocked calls that the person let run
         self.recalled: dict[str, Intervention] = {}
@@ -85,7 +87,7 @@ class Tally:
         tally.recalled = {call: Intervention(time, lessons) for call, (time, *lessons) in _rows(note, "recalled")}
         tally.runs = {call: Run(time, ending, programs) for call, (time, ending, *programs) in _rows(note, "runs")}
         if additions:
-            for name in ("host", "replayed", "prompted", "instructed"):
+            for name in _ADDED_TEXTS:
                 setattr(tally, name, _text(additions, name))
             for name in _ADDED_FIRST_TIMES:
                 setattr(tally, name, _texts(additions, name))
@@ -99,17 +101,19 @@ class Tally:
         note["allowed"] = self.allowed
         note["recalled"] = {call: [each.time, *each.lessons] for call, each in self.recalled.items()}
         note["runs"] = {call: [run.time, run.ending, *run.programs] for call, run in self.runs.items()}
-        added = ("host", "replayed", "prompted", "instructed", *_ADDED_FIRST_TIMES)
-        additions = {name: getattr(self, name) for name in added} | self.checks
+        additions = {name: getattr(self, name) for name in (*_ADDED_TEXTS, *_ADDED_FIRST_TIMES)} | self.checks
         return _without_empty(note), _without_empty(additions)
 
-    def add_all(self, stream: Iterable[Event]) -> None:
+    def add_logged(self, stream: Iterable[Event]) -> None:
+        """Add events of the log."""
         for event in stream:
             self.add(event)
+            if event.kind == events.CALL:
+                self.logged = min(self.logged or event.timestamp, event.timestamp)
         self.compact()
 
     def add(self, event: Event) -> None:
-        """Add an event as the log holds it."""
+        """Add an event of the log, or one that a replay has given the same fields."""
         time = event.timestamp
         self.extend(time, time)
         note_first(self.programs, event.programs, time)
@@ -132,6 +136,7 @@ class Tally:
         self.origin = other.origin or self.origin
         self.host = other.host or self.host
         self.replayed = other.replayed or self.replayed
+        self.logged = self.logged or other.logged
         self.instructed = self.instructed or other.instructed
         self.prompted = max(self.prompted, other.prompted)
         self.sources |= other.sources
