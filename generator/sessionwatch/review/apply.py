@@ -91,7 +91,18 @@ def _lessons(library: Library, ids: list[str]) -> list[Lesson]:
 
 def _try_suggestions(project: Project, lessons: list[Lesson], summary: Summary) -> None:
     wanted = [(lesson, [lesson.suggestion]) for lesson in lessons if lesson.suggestion]
-    summary.trials = try_deliveries(project, wanted)
+    for trial in try_deliveries(project, wanted):
+        if trial.refusal:
+            _drop_suggestion(project, trial.lesson.id)
+            summary.warnings.append(f"The guard suggested for {trial.lesson.id} was left out: {trial.refusal}")
+        else:
+            summary.trials.append(trial)
+
+
+def _drop_suggestion(project: Project, lesson_id: str) -> None:
+    with open_library(project) as library:
+        library.store.put(library.take(lesson_id).changed(suggested=None))
+        library.save()
 
 
 def _approve_new(project: Project, summary: Summary) -> None:

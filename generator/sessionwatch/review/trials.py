@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import cast
 
+from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import counted
 from sessionwatch.deliver.catalog import typed
 from sessionwatch.deliver.kinds.base import Kind
 from sessionwatch.deliver.kinds.check import Check
-from sessionwatch.enforce.triggers import Trigger
+from sessionwatch.deliver.preview import refuse_guard_on_everything
 from sessionwatch.history.replay import Firing, Replay, replay
 from sessionwatch.history.replay_warnings import caught_evidence, replay_warnings
 from sessionwatch.history.sessions import Progress
@@ -57,10 +57,10 @@ class Trial:
     lesson: Lesson
     tried: list[Tried]
     sessions: int = 0
-    calls: int = 0
     caught: int = 0  # of its own evidence
     sightings: int = 0  # of its own evidence, on this machine
     warnings: list[str] = field(default_factory=list)
+    refusal: str = ""  # why `approve` would refuse it
 
     @property
     def stopped_sessions(self) -> set[str]:
@@ -94,7 +94,7 @@ def try_deliveries(
             for trigger in tried.delivery.entries(trial.lesson):
                 owners.append(tried)
                 triggers.append(trigger)
-    result = replay(project, cast("list[Trigger]", triggers), on_progress)
+    result = replay(project, triggers, on_progress)
     for tried, replayed in zip(owners, result.triggers):
         tried.chances.update(chance.session for chance in replayed.chances)
         tried.fired += replayed.fired
@@ -127,6 +127,9 @@ def _one_by_one(deliveries: Sequence[Delivery]) -> Iterator[Kind]:
 
 def _sum_up(trial: Trial, result: Replay) -> None:
     trial.sessions = result.sessions
-    trial.calls = result.calls
     trial.caught, trial.sightings = caught_evidence(result, trial.lesson)
     trial.warnings = replay_warnings(result, trial.lesson)
+    try:
+        refuse_guard_on_everything(result, trial.lesson)
+    except SessionwatchError as error:
+        trial.refusal = str(error)

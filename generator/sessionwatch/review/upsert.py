@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from datetime import date
 from functools import cached_property
+from typing import Any
 
 import msgspec
 
@@ -16,7 +17,7 @@ from sessionwatch.deliver.plan import plan_suggestion
 from sessionwatch.formats.yamlfile import inline
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.evidence import Sighting
-from sessionwatch.lessons.fields import clean_fields
+from sessionwatch.lessons.fields import clean_fields, redaction_notes
 from sessionwatch.lessons.keys import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson, new_lesson
 from sessionwatch.lessons.library import Library
@@ -24,7 +25,7 @@ from sessionwatch.lessons.matching import Index, find_twin, index_lessons, wordi
 from sessionwatch.lessons.proposals import describe
 from sessionwatch.review.audited import Judgement, load_judgements
 from sessionwatch.review.ledger import Cited, Ledger
-from sessionwatch.review.verdicts import Combine, Contradict, Ignore, New, Reinforce, Support, Verdict
+from sessionwatch.review.verdicts import Combine, Contradict, Ignore, New, Reinforce, Reword, Support, Verdict
 from sessionwatch.shell.programs import INCIDENTAL
 
 _LESSON_KEYS = keys_with(Role.WORDS | Role.LEARNED)
@@ -69,7 +70,7 @@ class Upsert:
             self.warnings.append(f"A lesson was left out, because patterns_to_detect does not list {verdict.kind}.")
             return
         fields = {"pattern": "-", "trigger": "-", "action": "-"}
-        fields |= clean_fields(msgspec.to_builtins(verdict), _LESSON_KEYS)
+        fields |= self._cleaned(verdict, _LESSON_KEYS)
         if skill := _active_skill(moments):
             fields["relatedSkill"] = skill
         lesson = new_lesson(verdict.family, self.today, **fields)
@@ -80,12 +81,12 @@ class Upsert:
         self._index.add(lesson, wording(lesson))
         self.new.append(lesson.id)
         last_seen = max((moment.seen.date for moment in moments), default=str(self.today))
-        lesson = lesson.changed(**_proposal_fields(verdict, lesson), lastSeen=f"{last_seen}T00:00:00Z")
+        lesson = lesson.changed(**self._proposal_fields(verdict, lesson), lastSeen=f"{last_seen}T00:00:00Z")
         self._support(self.library.store.put(lesson), verdict, moments)
 
     def _reinforce(self, verdict: Reinforce, moments: list[Cited]) -> None:
         lesson = self.library.require(verdict.lesson)
-        words = clean_fields(msgspec.to_builtins(verdict.reword), _LESSON_KEYS)
+        words = self._cleaned(verdict.reword, _LESSON_KEYS)
         if words and lesson.is_open and not lesson.is_edited:
             lesson = self._reword(lesson, words)
         elif words:
@@ -109,7 +110,7 @@ class Upsert:
             changed = _with_sightings(changed, fresh)
             self.recurred.append(lesson.id)
         if fresh and lesson.status == OBSERVED:
-            changed = changed.changed(**_proposal_fields(verdict, lesson))
+            changed = changed.changed(**self._proposal_fields(verdict, lesson))
         if verdict.delivery and (lesson.is_open or lesson.status == APPROVED):
             changed = self._with_suggestion(changed, Delivery.from_stored(verdict.delivery))
         self._put(lesson, changed)
@@ -157,7 +158,9 @@ class Upsert:
         self._note_update(joining.combine(self.library.store, self.library.proposals, one, other))
 
     def _ignore(self, verdict: Ignore) -> None:
-        reason = clean_fields({"reason": verdict.reason}, ["reason"]).get("reason", "no reason was given")
+        reason = clean_fields({"reason": verdict.reason}, ["reason"], self.library.project.root).get(
+            "reason", "no reason was given"
+        )
         for key in self.ledger.rules(verdict.anchors):
             self.ledger.judgements.setdefault(key, Judgement()).reason = reason
         if verdict.lesson and not verdict.anchors:
@@ -169,6 +172,19 @@ class Upsert:
             if judgement.lessons == [lesson.id]:
                 self.ledger.judgements[key] = Judgement([lesson.id], reason)
         self._put(lesson, lesson.changed(suggested=None, suggestedChecks=None))
+
+    def _proposal_fields(self, verdict: Support, lesson: Lesson) -> dict[str, Any]:
+        fields = self._cleaned(verdict, _PROPOSAL_KEYS)
+        if lesson.is_edited:  # a title reaches the agent, and these words are a person's
+            fields.pop("title", None)
+        return fields
+
+    def _cleaned(self, words: Support | Reword, keys: tuple[str, ...]) -> dict[str, Any]:
+        """Returns the model's words as they may be stored, with a warning for any that had to change."""
+        given = msgspec.to_builtins(words)
+        root = self.library.project.root
+        self.warnings += [note for note in redaction_notes(given, keys, root) if note not in self.warnings]
+        return clean_fields(given, keys, root)
 
     def _put(self, old: Lesson, new: Lesson) -> Lesson:
         """Stores a lesson if it has changed, which also brings it back from the archive."""
@@ -184,13 +200,6 @@ class Upsert:
     def _note_update(self, lesson: Lesson) -> None:
         if lesson.id not in self.new and lesson.id not in self.updated:
             self.updated.append(lesson.id)
-
-
-def _proposal_fields(verdict: Support, lesson: Lesson) -> dict[str, object]:
-    fields = clean_fields(msgspec.to_builtins(verdict), _PROPOSAL_KEYS)
-    if lesson.is_edited:  # a title reaches the agent, and these words are a person's
-        fields.pop("title", None)
-    return fields
 
 
 def _active_skill(moments: list[Cited]) -> str:
