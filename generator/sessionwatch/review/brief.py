@@ -22,7 +22,7 @@ from sessionwatch.review.notes import Note, Seen, Span
 from sessionwatch.review.rows import CandidateRow, PromptRow, size
 from sessionwatch.review.selection import Selection, select
 
-FRAME_CHARS = 900  # headings, keys and the draft's path
+FRAME_CHARS = 500  # headings, keys and the draft's path
 
 
 class Limits(NamedTuple):
@@ -33,7 +33,7 @@ class Limits(NamedTuple):
     lessons: int
 
 
-IN_A_SHELL = Limits(24_000, 2_000, 5_000)  # a host cuts a longer output short
+IN_A_SHELL = Limits(24_000, 1_200, 4_500)  # a host cuts a longer output short
 SENT_WHOLE = Limits(200_000, 8_000, 45_000)
 
 

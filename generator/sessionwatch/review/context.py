@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.jsonfile import parse_json
@@ -37,6 +37,17 @@ _MIRRORS = (".github/skills/{}/SKILL.md", ".github/agents/{}.agent.md", ".agents
 _Passages = list[tuple[str, str]]  # each with the name of its source
 
 
+class _Nearness(NamedTuple):
+    """How many words a passage must share with a moment, and what part of the shorter of the two they must be."""
+
+    words: int
+    share: float
+
+
+_LOOSE = _Nearness(1, 0.15)  # for files that hold nothing but lessons and decisions
+_CLOSE = _Nearness(2, 0.5)  # for instruction files, which mostly describe the project
+
+
 class ProjectContext:
     """Reads the files once. One that cannot be read gets a warning, and the brief does without it."""
 
@@ -53,11 +64,11 @@ class ProjectContext:
         """Returns passages by their source, most relevant first. A constitution bears on everything."""
         paths = {skill: canonical_path(self.project, skill) for skill in skills}
         chosen = [
-            *_most_relevant(self._lessons, subjects, least_shared=1),
-            *_most_relevant(self._instructions, subjects, least_shared=2),
-            *_most_relevant(self._constitution, subjects, least_shared=1),
+            *_most_relevant(self._lessons, subjects, _LOOSE),
+            *_most_relevant(self._instructions, subjects, _CLOSE),
+            *_most_relevant(self._constitution, subjects, _LOOSE),
             *self._constitution[:_MOST_ARTICLES],
-            *_most_relevant(self._decisions, subjects, least_shared=1),
+            *_most_relevant(self._decisions, subjects, _LOOSE),
             *self._settings,
             *(("targets", f"{skill}: {path}") for skill, path in paths.items() if path),
         ]
@@ -116,7 +127,7 @@ def canonical_path(project: Project, skill: str) -> str:
     return ""
 
 
-def _most_relevant(passages: _Passages, subjects: list[str], *, least_shared: int) -> _Passages:
+def _most_relevant(passages: _Passages, subjects: list[str], nearness: _Nearness) -> _Passages:
     """Returns the passages that share enough words with some subject. In a long one, a word or two is chance."""
     index = Index((passage, passage[1][: 4 * PASSAGE_CHARS]) for passage in passages)
     scores: Counter[tuple[str, str]] = Counter()
@@ -125,8 +136,9 @@ def _most_relevant(passages: _Passages, subjects: list[str], *, least_shared: in
         for passage in index.nearest(subject, 2):
             own = _telling(passage[1][: 4 * PASSAGE_CHARS])
             shared = len(words & own)
-            if shared >= least_shared and 6 * shared >= least_shared * min(len(words), len(own)):
-                scores[passage] += shared
+            share = shared / max(min(len(words), len(own)), 1)
+            if shared >= nearness.words and share >= nearness.share:
+                scores[passage] = max(scores[passage], shared)
     return [passage for passage, _ in scores.most_common()]
 
 

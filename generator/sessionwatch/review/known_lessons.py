@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import chain, repeat
 
 import msgspec
 
@@ -13,8 +14,9 @@ from sessionwatch.lessons.matching import index_lessons
 from sessionwatch.review.rows import size
 
 # Characters of the trigger and of the action.
-_WIDE, _NARROW, _BARE = (110, 200), (50, 90), (26, 34)
-_NEAREST = 8  # these keep their date and more of their words, however many lessons there are
+_WIDE, _NARROW, _BARE = (110, 200), (44, 64), (26, 34)
+_NEAREST = 4  # these keep their date, however many lessons there are
+_SUBJECTS_FOR_ONE_MORE = 8  # the larger the brief, the more lessons are worth giving in full
 
 
 class LessonRow(msgspec.Struct, omit_defaults=True, rename="camel"):
@@ -29,22 +31,24 @@ class LessonRow(msgspec.Struct, omit_defaults=True, rename="camel"):
 
 def room_wanted(library: Library) -> int:
     """Returns about how many characters it takes to list every lesson."""
-    return 260 * len(_with_text(library))
+    return 240 * len(_with_text(library))
 
 
 def lesson_rows(library: Library, subjects: list[str], room: int) -> list[LessonRow]:
     """Returns the fullest list that fits, with the lessons nearest to `subjects` first."""
     ranked = _ranked(_with_text(library), subjects)
-    narrow: list[LessonRow] = []
-    for widths in (_WIDE, _NARROW):
-        narrow = _fitting((_row(lesson, library, widths) for lesson in ranked), room)
-        if len(narrow) == len(ranked):
-            return narrow
-    nearest = narrow[:_NEAREST]
+    in_full = max(_NEAREST, len(subjects) // _SUBJECTS_FOR_ONE_MORE)
+    rows = []
+    for wide in (in_full, 0):
+        widths = chain(repeat(_WIDE, wide), repeat(_NARROW))
+        rows = _fitting((_row(lesson, library, width) for lesson, width in zip(ranked, widths)), room)
+        if len(rows) == len(ranked):
+            return rows
+    nearest = rows[:_NEAREST]
     rest = _fitting(map(_bare_row, ranked[len(nearest) :]), room - size(nearest))
     if len(nearest) + len(rest) == len(ranked):
         return nearest + rest
-    return narrow
+    return rows
 
 
 def _with_text(library: Library) -> list[Lesson]:

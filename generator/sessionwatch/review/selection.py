@@ -19,6 +19,7 @@ from sessionwatch.review.rows import (
 
 _LISTING_CHARS = 14_500  # for the sessions that were asked for, which others' moments must not crowd out
 _LEAST_MOMENT_CHARS = 4_000
+_WORTH_SPLITTING_CHARS = 2_500  # with less room than this, a session waits whole for the next brief
 
 
 @dataclass
@@ -81,7 +82,7 @@ class _Selector:
             whole = self.backlog.sessions[session.id]
             if not session.moments or len(self._rows_that_fit(whole)) == len(whole.moments):
                 session = whole
-        self.add_session(session, may_split=True)
+        self.add_session(session)
 
     def add_groups(self) -> None:
         rows = []
@@ -96,8 +97,8 @@ class _Selector:
         if rows:
             self.chosen.parts.append(("", rows))
 
-    def add_session(self, session: Pending, *, may_split: bool = False) -> None:
-        """A session is split only if it was asked for or would be a brief's first, and then its beginning is taken."""
+    def add_session(self, session: Pending) -> None:
+        """Of a session that does not fit, the beginning is taken, and the next brief goes on from there."""
         if not any(self._has_row(moment, session) for moment in session.moments):
             self.chosen.covered.append(session)
             return
@@ -106,13 +107,11 @@ class _Selector:
             self.is_full = True
             left = session.moments[len(fitting) :]
             self.chosen.remaining += any(digest(moment.anchor) not in self.marks.alone for moment in left)
-            is_first = not any(session_id for session_id, _ in self.chosen.parts)
-            if not (may_split or is_first) or not any(fitting):
+            if not any(fitting) or (self.room < _WORTH_SPLITTING_CHARS and not session.is_asked_for):
                 if session.id in self.listed:  # its id must be an anchor all the same
                     self.chosen.covered.append(replace(session, moments=[], ended=session.main_file.started))
                 return
             taken = session.moments[: len(fitting)]
-            self._list(session)
             session = replace(session, moments=taken, ended=taken[-1].timestamp)
         self._list(session)
         rows = []

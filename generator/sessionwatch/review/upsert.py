@@ -158,9 +158,8 @@ class Upsert:
         self._note_update(joining.combine(self.library.store, self.library.proposals, one, other))
 
     def _ignore(self, verdict: Ignore) -> None:
-        reason = clean_fields({"reason": verdict.reason}, ["reason"], self.library.project.root).get(
-            "reason", "no reason was given"
-        )
+        cleaned = clean_fields({"reason": verdict.reason}, ["reason"], self.library.project.root)
+        reason = cleaned.get("reason", "no reason was given")
         for key in self.ledger.rules(verdict.anchors):
             self.ledger.judgements.setdefault(key, Judgement()).reason = reason
         if verdict.lesson and not verdict.anchors:
