@@ -44,7 +44,8 @@ def _headline(result: AuditResult, broken: int) -> str:
     sessions = result.checked[0][1].sessions
     if not sessions:
         return f"{checked}. This machine has no past session of the project to try them on."
-    return f"{checked}. In {counted(sessions, 'past session')}, {broken or 'none'} would have stopped the agent."
+    stopping = counted(broken, "rule") if broken else "no rule"
+    return f"{checked}. Replayed on {counted(sessions, 'past session')}, {stopping} would have stopped the agent."
 
 
 def _show_broken(passage: Passage, trial: Trial) -> None:

@@ -19,7 +19,7 @@ CAME_BEFORE = ("agent did", "user stopped", "agent said", "command")  # labels o
 _CANDIDATE_CHARS = 450
 _PROMPT_CHARS = 320
 _BEFORE_CHARS = 48
-_SURROUNDING_CHARS = 130
+_SURROUNDING_CHARS = 110
 _DETAIL_CHARS = 200
 _NAME_CHARS = 80
 _LONGEST_SECRET = 4_000  # text is masked before it is cut, so this much more is read
@@ -63,9 +63,6 @@ class CandidateRow(PromptRow, kw_only=True):
     score: float
     timestamp: str
     fixed_by: tuple[str, ...] = ()
-
-    def __getitem__(self, key: str) -> str:
-        return str(getattr(self, key))
 
 
 def session_row(file: Session, ended: str, is_current: bool) -> SessionRow:
@@ -146,9 +143,7 @@ def _newest_of_each_session(group: Group, shown: Candidate) -> list[str]:
 
 
 def _nearest(context: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Returns what came before a prompt, and the first line of each kind of what followed."""
-    lines: list[tuple[str, str]] = []
-    for label, text in context:
-        if label in CAME_BEFORE or label not in dict(lines):
-            lines.append((label, text))
-    return lines
+    """Returns what came before a prompt, and the first line of what followed."""
+    before = [line for line in context if line[0] in CAME_BEFORE]
+    after = [line for line in context if line[0] not in CAME_BEFORE]
+    return before + after[:1]
