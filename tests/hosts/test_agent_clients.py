@@ -117,7 +117,7 @@ def test_a_review_is_asked_for_once_and_the_skill_finds_our_command(project, age
     assert "~/.local/bin/sessionwatch" in texts(run.requests[-2])  # the skill's own text, before the model used it
     brief = transcribed(run, events.RESULT)[-1]
     assert brief.outcome == events.OK
-    assert transcribed(run, events.RESULT)[0].id in brief.text
+    assert FIXED in brief.text
     assert [event.text for event in transcribed(run, events.PROMPT)] == ["Run the checks"]
     assert len(logged(project, events.PROMPT)) == 1
 

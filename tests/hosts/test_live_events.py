@@ -119,6 +119,16 @@ def test_a_command_in_the_background_has_not_passed(session):
     assert [result.background for result in live(session.path, events.RESULT)] == [True, True, False]
 
 
+def test_writing_over_a_file_keeps_its_old_text_where_the_row_has_it(session, tmp_path):
+    given = {"file_path": "/shop/a", "content": "new"}
+    session.call("Write", given, result_row={"toolUseResult": {"type": "update", "originalFile": "old"}})
+    _, written, *_ = rows.gemini_call("c", "write_file", given, output="Successfully overwrote file")
+    written["toolCalls"][0]["resultDisplay"] = {"originalContent": "old"}
+    for path, host in ((session.path, "claude"), (rows.save(tmp_path / "a.jsonl", [written]), "gemini")):
+        (call,) = live(path, events.CALL, host)
+        assert (call.change, call.overwrites, call.creates) == (("old", "new"), True, False)
+
+
 def test_compaction_and_loaded_instructions(session):
     (start,) = live(FIXTURES / "transcripts" / "subagent-compact.jsonl", events.START)
     assert (start.compacted, start.continued) == (True, True)

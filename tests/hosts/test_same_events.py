@@ -11,8 +11,8 @@ from sessionwatch.hosts.transcripts import Transcript
 from support import agents, claude, model_apis
 from support.machine import FIXTURES, REPOSITORY
 
-FIELDS = "kind tool action command syntax cwd launch paths change creates arguments skill by_person planning continued"
-ENDING = "outcome exit_code background"
+FIELDS = "kind tool action command syntax cwd launch paths change creates overwrites arguments skill by_person planning"
+ENDING = "outcome exit_code background continued"
 # Records each event as our own hook reads it, refuses one command, and holds the first turn's end.
 RECORDER = f"""#!{sys.executable}
 import json, os, sys

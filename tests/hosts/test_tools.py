@@ -60,6 +60,7 @@ def test_every_tool_that_runs_a_command(host, tool, given, cwd, syntax, folder):
 def test_every_tool_that_writes_a_file(host, tool, given, change):
     event = read(call_payload(host, tool, given))
     assert (event.action, event.paths, event.change) == (events.EDIT, ("/shop/a",), change)
+    assert event.overwrites is ("content" in given)
 
 
 @pytest.mark.parametrize("host", ["claude", "codex", "copilot", "gemini", "cursor"])

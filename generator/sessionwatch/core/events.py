@@ -88,6 +88,7 @@ class Event:
     arguments: object = None  # the input of any tool but the host's own for running, editing and reading
     called_skill: str = ""  # the skill that the call asks for, however it ends
     creates: bool = False  # the edit makes a file that did not exist
+    overwrites: bool = False  # the tool gives a file's whole text; `change` has the old one only if a row records it
     unsandboxed: bool = False  # the call asked to leave the sandbox
     background: bool = False  # on RESULT: the command goes on running, so it has neither passed nor failed
     batch: str = ""  # shared by calls that the model issued together

@@ -17,10 +17,8 @@ if TYPE_CHECKING:
 _ADD_FILE = "*** Add File: "
 _PATCH_HEADERS = (_ADD_FILE, "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "oldText")
-_NEW_KEYS = (
-    *("new_string", "new_str", "newString", "newText", "content", "contents", "file_text", "new_source", "newCode"),
-    *("repl", "code", "text"),
-)
+_WHOLE_TEXT_KEYS = ("content", "contents", "file_text", "text")
+_NEW_KEYS = ("new_string", "new_str", "newString", "newText", "newCode", "repl", "code", *_WHOLE_TEXT_KEYS)
 
 # MCP servers name their tools freely. These are the names in the common servers for files and terminals.
 _MCP_EDITORS = (
@@ -56,6 +54,7 @@ def set_change(event: Event, edits: list[dict[str, Any]]) -> None:
     before = [first_text(edit, *_OLD_KEYS) for edit in edits]
     after = [first_text(edit, *_NEW_KEYS) for edit in edits]
     event.change = ("\n".join(before), "\n".join(after))
+    event.overwrites = any(key in edit for edit in edits for key in _WHOLE_TEXT_KEYS)
 
 
 def read_patch(event: Event, patch: str) -> None:

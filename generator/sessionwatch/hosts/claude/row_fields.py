@@ -38,6 +38,7 @@ class Attachment(TypedDict, total=False):
 class ToolResult(TypedDict, total=False):
     answers: Any
     annotations: Any
+    originalFile: Any
 
 
 class Row(TypedDict, total=False):

@@ -113,7 +113,7 @@ class Reader:
         typed.skill, typed.by_person = skill, True
         self.found.append(typed)
 
-    def add_result(self, call: Event) -> None:
+    def add_result(self, row: Row, call: Event) -> None:
         self.found.append(call)
 
     def _identify(self, row: Row) -> None:
@@ -157,7 +157,7 @@ class Reader:
             return
         if call.called_skill:
             call.kind, call.text = events.SKILL, text_at(call.arguments, "args")
-        self.add_result(call)
+        self.add_result(row, call)
         if call.tool == answers.TOOL and not call.agent:
             typed = answers.typed_words(call.arguments, call.text, row.get("toolUseResult"))
             self._add_prompt(row, typed, events.ANSWER)
@@ -171,7 +171,7 @@ class Reader:
         call.outcome = events.REJECTED if is_persons else wording.outcome_of_error(call.text, row.get("toolDenialKind"))
         if call.called_skill:
             call.skill = ""
-        self.add_result(call)
+        self.add_result(row, call)
         if call.outcome != events.REJECTED or row.get("isSidechain"):
             return
         reason = wording.own_words(text_at(row, "userFeedback"))

@@ -37,6 +37,8 @@ def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
         event.paths = (path,)
         if action == events.EDIT:
             event.change = _change(arguments)
+            if tool == "Write":
+                event.overwrites = True
 
 
 def exit_code(error: str) -> int | None:

@@ -71,12 +71,14 @@ class LiveReader(Reader):
         typed.skill, typed.by_person = skill, True
         self.found += [self.event(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip()), typed]
 
-    def add_result(self, call: Event) -> None:
+    def add_result(self, row: Row, call: Event) -> None:
         if call.outcome == events.FAILED and call.text.startswith("<tool_use_error>"):
             return  # the client refused the input before any hook ran
         if call.outcome == events.OK:
             self._note_success(call)
-        super().add_result(call)
+        if call.overwrites and call.change:
+            call.change = (text_at(row.get("toolUseResult"), "originalFile"), call.change[1])
+        super().add_result(row, call)
 
     def _note_success(self, call: Event) -> None:
         if call.tool in _PLAN_SWITCHES:

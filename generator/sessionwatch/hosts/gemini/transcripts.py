@@ -130,6 +130,8 @@ class _Reader:
             tools.read_error(event, text_at(response, "error") or text_at(call, "resultDisplay"))
         else:
             tools.read_output(event, text_at(response, "output"))
+        if event.overwrites and event.change and self.transcript.is_live:
+            event.change = (text_at(call.get("resultDisplay"), "originalContent"), event.change[1])
         yield event
         yield from _words_in(event)
 
