@@ -90,14 +90,14 @@ class Capture:
         hook = setup.registered_hook()
         if hook:
             self._installed.append(host)
-            self._send(host, Playback(hook, self._project.root, _new_session(), shell=setup.hook_shell()))
+            self._send(host, Playback(setup.hook_shell(), hook, self._project.root, _new_session()))
 
     def _bundled_playback(self) -> Playback:
         """Returns a session with this plugin's hook. On Windows the shell depends on the host, so none is tried."""
         hook = first_hook([plugin_root()])
         if hook is None or sys.platform == "win32":
             return Playback.bundled(self._project.root, _new_session())
-        return Playback(hook, self._project.root, _new_session(), shell=setup_of("claude").hook_shell())
+        return Playback(setup_of("claude").hook_shell(), hook, self._project.root, _new_session())
 
     def _send(self, route: str, playback: Playback) -> None:
         playback.prompt("test")

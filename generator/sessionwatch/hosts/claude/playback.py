@@ -25,15 +25,8 @@ HOOK_PATIENCE_SECONDS = 20
 class Playback:
     """One session. `shell` is the words that go before the hook's command."""
 
-    def __init__(
-        self,
-        hook: tuple[str, dict[str, str]],
-        cwd: str,
-        session: str,
-        transcript: str = "",
-        shell: Sequence[str] = ("/bin/sh", "-c"),
-    ) -> None:
-        self.hook = Hook(*hook)
+    def __init__(self, shell: Sequence[str], hook: Hook, cwd: str, session: str, transcript: str = "") -> None:
+        self.hook = hook
         self.shell = shell
         self.cwd = cwd
         self.session = session
@@ -44,7 +37,7 @@ class Playback:
     def bundled(cls, cwd: str, session: str, transcript: str = "") -> Playback:
         """Returns a session whose payloads go straight to this plugin's hook, on this Python and with no shell."""
         hook = Hook(os.path.join(plugin_root(), "hooks", "entry.py"), {"SESSIONWATCH_OFF": ""})
-        return cls(hook, cwd, session, transcript, shell=[sys.executable, "-I", "-S"])
+        return cls([sys.executable, "-I", "-S"], hook, cwd, session, transcript)
 
     def send(self, event: str, **fields: object) -> dict[str, Any]:
         """Returns the hook's reply to one payload."""
