@@ -163,12 +163,3 @@ def _problem(path: str, cause: str, remedy: str) -> Problem:
     from sessionwatch.core.errors import Problem
 
     return Problem(path, 0, cause, remedy)
-
-
-def load_rules(project: Project) -> list[Trigger]:
-    from sessionwatch.core.errors import BadFileError
-
-    files = TriggerFiles([project.rules])
-    if files.problems or files.newer:
-        raise BadFileError(*files.problems, *files.newer)
-    return files.triggers
