@@ -1,8 +1,11 @@
 """Start a hook, with our own modules loaded straight from their cached bytecode.
 
 A call needs twenty to forty small modules. For each, Python's import system takes locks, builds a spec and searches
-folders, which costs more than the module itself and makes a quarter of the call. We know where our modules lie, so
+folders, which costs more than the module itself and makes a quarter of the call. We know where ours lie, so
 our `import` statements skip all that. Bytecode that is missing or stale is left to Python, which writes it anew.
+
+`os` would be another tenth of the call, nearly all of it for classes that a hook never uses. So our modules get a
+stand-in with the system calls, `path` and `environ`, which imports the real one when it is asked for anything else.
 """
 
 from __future__ import annotations
@@ -10,7 +13,6 @@ from __future__ import annotations
 import builtins
 import gc
 import marshal
-import os
 import sys
 from _frozen_importlib_external import MAGIC_NUMBER
 
@@ -22,6 +24,36 @@ if TYPE_CHECKING:
 _PACKAGE = __name__.partition(".")[0]
 _SOURCES = __file__[: -len(f"{__name__}.py")]  # the folder that holds the package, with its slash
 _MAX_BYTECODE_BYTES = 64 * 1024
+
+
+def _light_os() -> ModuleType:
+    """Return the stand-in for `os`, or the real one on Windows and where it is loaded anyway."""
+    if sys.platform == "win32" or "os" in sys.modules:
+        return builtins.__import__("os")
+    import posix
+
+    def from_real_os(name: str) -> object:
+        if name.startswith(("__", "O_")):  # `posix` has every flag that this system knows
+            raise AttributeError(name)
+        return getattr(builtins.__import__("os"), name)
+
+    light = type(sys)("os")
+    environ = {_decoded(name): _decoded(value) for name, value in posix.environ.items()}
+    calls = {name: value for name, value in vars(posix).items() if not name.startswith("__")}
+    vars(light).update(calls, sep="/", curdir=".", pardir="..", environ=environ, __getattr__=from_real_os)
+    sys.modules["os"] = light  # only for as long as `posixpath` takes to import it
+    try:
+        vars(light)["path"] = builtins.__import__("posixpath")
+    finally:
+        del sys.modules["os"]
+    return light
+
+
+def _decoded(word: bytes) -> str:
+    return word.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
+os = _light_os()
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -39,6 +71,8 @@ def _import(
     level: int = 0,
 ) -> ModuleType:
     """Do what `__import__` does. Only the modules that we load get this one in its place."""
+    if name == "os":
+        return os
     if not fromlist or not name.startswith(_PACKAGE):
         return builtins.__import__(name, globals, locals, fromlist, level)
     module = sys.modules.get(name) or _load(name)
