@@ -21,13 +21,15 @@ from sessionwatch.enforce.session_facts import MADE, names_skill, names_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Sequence
 
     from sessionwatch.enforce.calls import Edit
     from sessionwatch.enforce.check_language import Check, Conditions
     from sessionwatch.enforce.memory import Memory
     from sessionwatch.enforce.moment import Moment
     from sessionwatch.shell.command import Command
+
+    Part = tuple[Command | None, Edit | None]
 
 _MOVES = ("", "cd", "pushd", "popd")
 
@@ -39,6 +41,7 @@ class Judge:
         self.now = now
         self.memory = memory
         self._texts: dict[object, str] = {}
+        self._edits: dict[tuple[str, ...], list[Part]] = {}
         self._branches: dict[str, str] = {}
 
     def verdict(self, check: Check) -> tuple[str, str]:
@@ -71,14 +74,15 @@ class Judge:
             return True
         return self._is_in_this_line(check, excuses, command) or session_facts.is_done(check, self.memory)
 
-    def found(self, phrases: Iterable[str], moment: str, edit: Edit | None = None) -> str:
+    def found(self, phrases: Sequence[str], moment: str, edit: Edit | None = None) -> str:
         """Return the first of the phrases that is in the text of this moment, or ""."""
+        text = self._text(moment, edit) if phrases else ""
         for phrase in phrases:
-            if phrase.casefold() in self._text(moment, edit):
+            if phrase.casefold() in text:
                 return phrase
         return ""
 
-    def _parts(self, check: Check) -> list[tuple[Command | None, Edit | None]]:
+    def _parts(self, check: Check) -> list[Part]:
         """Return each command or edit that `match` names, or the event as a whole."""
         moment, match, event = check["at"], check.get("match", []), self.now.event
         if moment == COMMAND:
@@ -87,7 +91,10 @@ class Judge:
                 commands = [command for command in commands if command.program not in _MOVES]
             return [(command, None) for command in commands]
         if moment == EDIT:
-            return [(edit.command, edit) for edit in self.now.call.edits_of(match)]
+            globs = tuple(match)
+            if globs not in self._edits:
+                self._edits[globs] = [(edit.command, edit) for edit in self.now.call.edits_of(match)]
+            return self._edits[globs]
         if moment == SKILL:
             is_named = any(names_skill(name, event.skill) for name in match)
         elif moment == TOOL:

@@ -36,6 +36,8 @@ class Memory:
         self._load = load
         self._note: Note | None = None
         self._is_out_of_order = False
+        # The triggers, by `id`, that have had their say to an agent. Not saved: it only saves a replay time.
+        self.spent: set[tuple[int, str]] = set()
 
     @property
     def note(self) -> Note:

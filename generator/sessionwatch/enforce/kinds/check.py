@@ -69,6 +69,7 @@ class Checks(Kind):
             memory.mark(TURN)
         if event.kind == events.START and event.compacted:
             memory.mark(COMPACTED, event.agent)
+            memory.spent.clear()
         if now.is_before_work and self._spare_new_files:
             self._note_new_files(now, memory)
         if now.has_run or event.kind == events.SKILL:
@@ -78,6 +79,8 @@ class Checks(Kind):
         return reactions
 
     def react(self, trigger: Trigger, now: Moment, memory: Memory) -> list[Reaction]:
+        if (id(trigger), now.event.agent) in memory.spent:
+            return []
         verdict, phrase = self._judge_of(now, memory).verdict(trigger["check"])
         if verdict == IDLE:
             return []
@@ -88,6 +91,8 @@ class Checks(Kind):
         if verdict != DUE:
             return reactions
         kind = self._spoken_as(trigger, strength, now.event, memory)
+        if kind != events.BLOCKED and not now.event.by_person:
+            memory.spent.add((id(trigger), now.event.agent))
         if kind == events.REMINDED and now.event.kind == events.CALL and not now.surroundings.context_before_call:
             memory.note["owed"][_mark(trigger, now.event.agent)] = mark_of(now.event.agent)
         elif kind:
