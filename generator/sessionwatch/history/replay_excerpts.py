@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from sessionwatch.core import events, startup
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.enforce import check_language as language
@@ -61,5 +63,6 @@ def _line_with(phrases: list[str], text: str) -> str:
     return ""
 
 
+@lru_cache(maxsize=4)  # several triggers often fire at one event
 def _short(text: str) -> str:
     return excerpt(text, MAX_EXCERPT_CHARS)

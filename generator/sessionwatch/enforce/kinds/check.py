@@ -28,6 +28,9 @@ class Checks(Kind):
         self._at: dict[str, list[Trigger]] = {moment: [] for moment in language.MOMENTS}
         for trigger in triggers:
             self._at[trigger["check"]["at"]].append(trigger)
+        self._by_globs: dict[tuple[str, ...], list[Trigger]] = {}
+        for trigger in self._at[EDIT]:
+            self._by_globs.setdefault(tuple(trigger["check"]["match"]), []).append(trigger)
         self._spare_new_files = [each["check"] for each in self._at[EDIT] if "new" in each["check"].get("unless", ())]
         self._by_program: dict[str, list[int]] | None = None
         self._recorder: Recorder | None = None
@@ -112,8 +115,10 @@ class Checks(Kind):
             found += self._at[language.TOOL]
         if event.action == events.RUN and self._at[COMMAND]:
             found += self._for_programs(now)
-        if now.is_before_work and self._at[EDIT] and now.call.edits:
-            found += self._at[EDIT]
+        if now.is_before_work and self._by_globs and now.call.edits:
+            for globs, triggers in self._by_globs.items():
+                if now.call.changes(globs):
+                    found += triggers
         return found
 
     def _for_programs(self, now: Moment) -> list[Trigger]:
