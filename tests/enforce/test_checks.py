@@ -38,6 +38,7 @@ def at(moment, match, then="deny", **conditions):
         (at("command", ["cd web"]), "cd ./web && ls", True),
         (at("command", ["*"], if_={"text": ["--No-Verify"]}), "git commit --no-verify", True),
         (at("command", ["*"], if_={"text": ["--no-verify"]}), "git commit", False),
+        (at("command", ["*"], if_={"text": ["Cafe\u0301"]}), "echo caf\u00e9", True),
         (at("command", ["gh pr create"], unless={"text": ["--draft", " -d"]}), "gh pr create -d", False),
         (at("command", ["git commit"], if_={"branch": ["dev", "main"]}), "git commit", True),
         (at("command", ["git commit"], if_={"branch": ["dev"]}), "git commit", False),

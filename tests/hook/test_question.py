@@ -73,6 +73,13 @@ def test_the_question_is_the_dry_runs_and_nothing_is_approved(project):
     assert (project.read(project.store), (project.root / "ran").exists()) == (before, False)
 
 
+@pytest.mark.slow
+def test_each_approval_of_a_line_is_shown(project):
+    first, second = add(project), add(project, "writing prices", "Use whole cents")
+    _, words = asked(project, f"cd . && sessionwatch approve {first} --as rule && sessionwatch approve {second}")
+    assert all(part in words for part in ("makes 2 decisions", "Run pnpm add", "Use whole cents"))
+
+
 @pytest.mark.parametrize(
     "line",
     [
@@ -80,6 +87,7 @@ def test_the_question_is_the_dry_runs_and_nothing_is_approved(project):
         'sessionwatch approve {} --command "$WHAT"',
         "echo --as=rule | xargs sessionwatch approve {}",
         'cd "$ELSEWHERE" && sessionwatch approve {}',
+        "sed -i s/pnpm/yarn/ .ai-engineering/observations/observations.yml; sessionwatch approve {}",
         "sessionwatch review apply verdicts.json && sessionwatch approve {}",
     ],
 )

@@ -26,14 +26,16 @@ def as_json(result: Replay, subjects: Sequence[Subject]) -> dict[str, object]:
     rows = []
     for subject, replayed in _paired(result, subjects):
         warnings = warnings_about(result, replayed, _evidence(subject))
-        lesson_id = subject.lesson.id if subject.lesson and subject.standing != TRIED else None
+        lesson_id, label = None, ""
+        if subject.lesson and subject.standing != TRIED:
+            lesson_id, label = subject.lesson.id, f"{subject.lesson.id}: "
         for each in replayed:
             (check,) = as_checks(each.trigger)
             fired = [_firing_as_json(firing) for firing in each.fired]
             row = {"lesson": lesson_id, "check": check, "chances": len(each.chances), "fired": fired}
             rows.append({**row, "sentence": sentence(check), "warnings": warnings})
         for warning in warnings:
-            warn(f"{lesson_id}: {warning}" if lesson_id else warning)
+            warn(label + warning)
     return {"sessions": result.sessions, "checks": rows}
 
 

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
-from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import Project
 from sessionwatch.deliver.catalog import triggers_of, unknown_part
+from sessionwatch.deliver.kinds.check import normal_checks
 from sessionwatch.deliver.request import parse_checks
-from sessionwatch.enforce.check_language import Check, check_problems, normal_check
 from sessionwatch.enforce.triggers import CHECK, GUARD, Trigger
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson
@@ -31,7 +30,7 @@ def chosen_subjects(
     project: Project, references: Sequence[str], written: Sequence[str], warn: Callable[[str], None]
 ) -> list[Subject]:
     """Return the named lessons' subjects and then the written checks', or with neither those of all lessons."""
-    checks = _written_checks(written)
+    checks = normal_checks(parse_checks(written))
     named: dict[str, Lesson] = {}
     subjects = []
     if references:
@@ -52,17 +51,6 @@ def chosen_subjects(
     for number, check in enumerate(checks):
         subjects.append(Subject(TRIED, [{"lesson": f"{TRIED} {number}", "as": CHECK, "check": check}], only))
     return subjects
-
-
-def _written_checks(written: Sequence[str]) -> list[Check]:
-    given = parse_checks(written)
-    faults = []
-    for number, check in enumerate(given, 1):
-        name = "The check" if len(given) == 1 else f"Check {number}"
-        faults += [f"{name}, at {place}: {cause}. {remedy}" for place, cause, remedy in check_problems(check)]
-    if faults:
-        raise SessionwatchError("\n".join(faults))
-    return [normal_check(check) for check in given]
 
 
 def _subjects_of(lesson: Lesson, warn: Callable[[str], None]) -> list[Subject]:

@@ -48,7 +48,7 @@ def what_is_missing(check: Check, phrase: str = "") -> str:
     needed = check.get("if", {})
     said = []
     if phrase:
-        said.append(f"{_TEXTS[check['at']].replace('its ', 'your ').capitalize()} contains {_quoted(phrase)}.")
+        said.append(f"{_your_text(check).capitalize()} contains {_quoted(phrase)}.")
     if "branch" in needed:
         said.append(f"The branch is {_codes(needed['branch'])}.")
     lacking = _lacking(check)
@@ -69,8 +69,10 @@ def _opening(check: Check) -> str:
 def _action(moment: str, match: list[str]) -> str:
     if moment == FINISH:
         return "ends its turn"
+    if moment == COMMAND and language.ANY_COMMAND in match:
+        return "runs a command"
     if moment == COMMAND:
-        return "runs a command" if language.ANY_COMMAND in match else f"runs {_codes(match)}"
+        return f"runs {_codes(match)}"
     if moment == EDIT:
         return f"changes {_files(match)}"
     if moment == SKILL:
@@ -107,8 +109,9 @@ def _lacking(check: Check) -> list[str]:
     excuses = check.get("unless", {})
     lacking = []
     if "passed" in excuses:
-        watched = check.get("if", {}).get("changed")
-        last_change = f"the last change to {_files(watched)}" if watched else "the last change"
+        last_change = "the last change"
+        if "changed" in check.get("if", {}):
+            last_change += f" to {_files(check['if']['changed'])}"
         lacking.append(f"a passing run of {_codes(excuses['passed'])} since {last_change}")
     if "ran" in excuses:
         lacking.append(f"a run of {_codes(excuses['ran'])}")
@@ -117,7 +120,7 @@ def _lacking(check: Check) -> list[str]:
     if "used" in excuses:
         lacking.append(f"a use of {_codes(excuses['used'])}")
     if "text" in excuses:
-        lacking.append(f"{_phrases(excuses['text'])} in {_TEXTS[check['at']].replace('its ', 'your ')}")
+        lacking.append(f"{_phrases(excuses['text'])} in {_your_text(check)}")
     if "branch" in excuses:
         lacking.append(f"being on the branch {_codes(excuses['branch'])}")
     if "in" in excuses:
@@ -127,21 +130,33 @@ def _lacking(check: Check) -> list[str]:
     return lacking
 
 
+def _your_text(check: Check) -> str:
+    return _TEXTS[check["at"]].replace("its ", "your ")
+
+
 def _files(globs: list[str]) -> str:
     named = [glob for glob in globs if not glob.startswith("!")]
     left_out = [glob[1:] for glob in globs if glob.startswith("!")]
-    text = "any file" if named in (["*"], ["**"], ["**/*"]) else _codes(named)
+    text = _codes(named)
+    if named in (["*"], ["**"], ["**/*"]):
+        text = "any file"
     if left_out:
         text += f" (but not {_codes(left_out)})"
     return text
 
 
 def _folders(globs: list[str]) -> str:
-    return "the project's top folder" if globs == ["."] else _files(globs)
+    if globs == ["."]:
+        return "the project's top folder"
+    return _files(globs)
 
 
 def _codes(values: Sequence[str]) -> str:
-    return _either([f"`` {value} ``" if "`" in value else f"`{value}`" for value in values])
+    return _either([_code(value) for value in values])
+
+
+def _code(value: str) -> str:
+    return f"`` {value} ``" if "`" in value else f"`{value}`"
 
 
 def _phrases(values: Sequence[str]) -> str:

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 MAX_CHOICES = 256
 
 _WILDCARDS = frozenset("*?[\\")
+_MAX_ANSWERS = 20_000
+_answers: dict[tuple[str, str], bool] = {}  # a replay asks about the same few files again and again
 
 
 def matches_any(globs: Iterable[str], path: str, ignore_case: bool = False) -> bool:
@@ -29,9 +31,16 @@ def matches(glob: str, path: str) -> bool:
     `*`, `?` and `[a-z]` stay within a name, `**` crosses folders, and `{a,b}` offers a choice. A glob without a
     slash matches at any depth.
     """
-    if "{" not in glob:
-        return _matches_path(glob, path)
-    return any(_matches_path(choice, path) for choice in _choices(glob))
+    answer = _answers.get((glob, path))
+    if answer is None:
+        if "{" in glob:
+            answer = any(_matches_path(choice, path) for choice in _choices(glob))
+        else:
+            answer = _matches_path(glob, path)
+        if len(_answers) >= _MAX_ANSWERS:
+            _answers.clear()
+        _answers[glob, path] = answer
+    return answer
 
 
 def lies_below(globs: Iterable[str], folder: str, ignore_case: bool = False) -> bool:

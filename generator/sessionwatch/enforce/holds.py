@@ -39,8 +39,10 @@ def _of_turn(check: Check, judge: Judge) -> str:
     """Return the outcome once the turn that a hold asked for has ended, or a person has cut it short."""
     has_reply = judge.now.event.kind == events.STOP
     phrases = check.get("if", {}).get("text")
-    if check.get("unless"):
-        is_heeded = judge.is_excused(check) if has_reply else is_done(check, judge.memory)
+    if check.get("unless") and has_reply:
+        is_heeded = judge.is_excused(check)
+    elif check.get("unless"):
+        is_heeded = is_done(check, judge.memory)
     elif phrases:
         is_heeded = has_reply and not judge.found(phrases, FINISH)
     else:

@@ -76,9 +76,11 @@ class Judge:
 
     def found(self, phrases: Sequence[str], moment: str, edit: Edit | None = None) -> str:
         """Return the first of the phrases that is in the text of this moment, or ""."""
-        text = self._text(moment, edit) if phrases else ""
+        if not phrases:
+            return ""
+        text = self._text(moment, edit)
         for phrase in phrases:
-            if phrase.casefold() in text:
+            if phrase.casefold() in text or (not phrase.isascii() and _composed(phrase) in _composed(text)):
                 return phrase
         return ""
 
@@ -114,7 +116,10 @@ class Judge:
 
     def _is_on(self, branches: list[str], command: Command | None, edit: Edit | None) -> bool:
         """Say whether the branch is one of these, in the checkout where the command runs or the file lies."""
-        folder = edit.file if edit else self._folder(command) or self._folder(None)
+        if edit:
+            folder = edit.file
+        else:
+            folder = self._folder(command) or self._folder(None)
         if folder not in self._branches:
             self._branches[folder] = self.now.surroundings.branch(self.now, folder)
         branch = self._branches[folder]
@@ -123,8 +128,9 @@ class Judge:
     def _folder(self, command: Command | None) -> str:
         """Return the absolute folder in which a command runs, or "" if the line does not tell."""
         call = self.now.call
-        place = call.flow.places[command].of(command) if command else call.checkouts.start
-        return place.folder
+        if command is None:
+            return call.checkouts.start.folder
+        return call.flow.places[command].of(command).folder
 
     def _is_new(self, edit: Edit) -> bool:
         if self.now.surroundings.is_new(self.now, edit):
@@ -148,11 +154,20 @@ class Judge:
     def _text(self, moment: str, edit: Edit | None) -> str:
         key = edit or moment
         if key not in self._texts:
-            self._texts[key] = (edit.text if edit else _text_of(self.now.event, moment)).casefold()
+            self._texts[key] = _text_of(self.now.event, moment, edit).casefold()
         return self._texts[key]
 
 
-def _text_of(event: events.Event, moment: str) -> str:
+def _composed(text: str) -> str:
+    """Return text in one form, whether its accents are letters of their own or not, as on a Mac they may be."""
+    from unicodedata import normalize
+
+    return normalize("NFC", text.casefold())
+
+
+def _text_of(event: events.Event, moment: str, edit: Edit | None) -> str:
+    if edit:
+        return edit.text
     if moment == COMMAND:
         return event.command
     if moment in (PROMPT, ERROR, FINISH) or event.arguments is None:

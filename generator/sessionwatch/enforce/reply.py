@@ -33,13 +33,15 @@ def merged(event: Event, reactions: list[Reaction]) -> Reply | None:
     if DENY in strengths:
         return Reply(deny=_worded(_DENIED, spoken))
     if HOLD in strengths:
-        return Reply(deny=_worded(_HELD if events.HELD in kinds else _STOPPED_ONCE, spoken))
+        opening = _HELD if events.HELD in kinds else _STOPPED_ONCE
+        return Reply(deny=_worded(opening, spoken))
     reply = Reply()
     if ASK in strengths:
         reply.ask = _worded("", [reaction for reaction in spoken if reaction.strength == ASK])
     if REMIND in strengths:
         told = [reaction for reaction in spoken if reaction.strength == REMIND]
-        reply.context = _worded(_REMINDED if events.REMINDED in kinds else _RECALLED, told)
+        opening = _REMINDED if events.REMINDED in kinds else _RECALLED
+        reply.context = _worded(opening, told)
     return reply
 
 

@@ -62,12 +62,11 @@ class Recorder:
         found: list[tuple[float, tuple[str, ...]]] = []
         if not self.globs or not now.call.edits:
             return found
-        places = {command: place for place, command in enumerate(now.call.commands)}
+        places: dict[Command | None, int] = {command: place for place, command in enumerate(now.call.commands)}
         for globs in self.globs:
             edits = now.call.edits_of(globs)
             if edits:
-                last = edits[-1].command
-                found.append((places[last] if last else 0, (CHANGED, *globs)))
+                found.append((places.get(edits[-1].command, 0), (CHANGED, *globs)))
         return found
 
     def _runs(self, now: Moment) -> list[tuple[float, tuple[str, ...]]]:
@@ -92,7 +91,9 @@ class Recorder:
 
 def program_of(prefix: str) -> str:
     """Return the key under which to index a prefix."""
-    return ANY_COMMAND if prefix == ANY_COMMAND else prefix_program(prefix)
+    if prefix == ANY_COMMAND:
+        return prefix
+    return prefix_program(prefix)
 
 
 def last_changed(memory: Memory, globs: Sequence[str]) -> int:
@@ -131,7 +132,9 @@ def is_set_up(check: Check, memory: Memory) -> bool:
     needed = check.get("if", {})
     if "changed" not in needed and "ran" not in needed:
         return True
-    since = memory.when(TURN) if check["at"] == FINISH else 0
+    since = 0
+    if check["at"] == FINISH:
+        since = memory.when(TURN)
     if "changed" in needed and last_changed(memory, needed["changed"]) <= since:
         return False
     return "ran" not in needed or last_of(memory, RAN, needed["ran"]) > since

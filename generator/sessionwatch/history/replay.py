@@ -92,7 +92,8 @@ class Replayer:
         reactions = self.react(event)
         if self.now and event.tool:
             event.programs = self.now.facts.labels
-            event.signature = self.now.facts.signature if event.kind == events.RESULT else ""
+            if event.kind == events.RESULT:
+                event.signature = self.now.facts.signature
             event.lessons = tuple(dict.fromkeys(each.lesson for each in reactions if each.kind == TOUCHED))
         return reactions
 
@@ -107,6 +108,7 @@ class Replayer:
     def roots(self) -> list[str]:
         if self._place not in self._roots:
             launch, cwd = self._place
+            # A worktree that is gone may be known from the transcript alone.
             gone = [self.project.checkout_of(cwd), self.project.checkout_of(launch) or launch]
             self._roots[self._place] = list(
                 dict.fromkeys([self.project.root, *self.project.roots(), *filter(None, gone)])

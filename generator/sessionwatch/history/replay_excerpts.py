@@ -17,13 +17,17 @@ def excerpt_of(trigger: Trigger, now: Moment) -> str:
     """Return the command, the changed file, or the line of text that made a trigger fire."""
     event = now.event
     moment, match = _aim(trigger, event)
-    phrases = trigger["check"].get("if", {}).get("text", []) if "check" in trigger else []
+    phrases = []
+    if "check" in trigger:
+        phrases = trigger["check"].get("if", {}).get("text", [])
     if moment == language.EDIT and (edits := now.call.edits_of(match)):
         if event.command and len(event.command) <= MAX_EXCERPT_CHARS:
             return _short(event.command)
         shown = f"{event.tool} {' '.join(dict.fromkeys(edit.path for edit in edits))}"
         line = _line_with(phrases, "\n".join(edit.text for edit in edits))
-        return _short(f"{shown}: {line}" if line else shown)
+        if line:
+            shown += f": {line}"
+        return _short(shown)
     if event.kind == events.CALL and event.command:
         return _short(_from_matched_command(now, trigger.get("commands", match)))
     if moment == language.SKILL:

@@ -27,14 +27,17 @@ def approval_question(arguments: list[str], folder: str) -> str:
         return ""
     startup.give_up_after(int(patience) + 3)
     launcher = os.path.join(plugin_root(), "bin", "sessionwatch")
-    command = [f"{launcher}.cmd"] if sys.platform == "win32" else ["/bin/sh", launcher]
+    command = ["/bin/sh", launcher]
+    if sys.platform == "win32":
+        command = [f"{launcher}.cmd"]
     environment = {**os.environ, startup.PREVIEW_VARIABLE: startup.dumps(arguments)}
     try:
         answer = startup.loads(_output(command, folder, environment, patience).decode())
     except (OSError, ValueError):
         return ""
-    question = answer.get("question") if isinstance(answer, dict) else None
-    return question if isinstance(question, str) else ""
+    if not isinstance(answer, dict):
+        return ""
+    return str(answer.get("question") or "")
 
 
 def _output(command: list[str], folder: str, environment: dict[str, str], patience: float) -> bytes:

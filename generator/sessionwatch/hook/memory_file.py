@@ -102,5 +102,10 @@ def _parsed(data: bytes) -> Note | None:
     for key, empty in new_note().items():
         if type(note.get(key)) is not type(empty):
             return None
-    steps = {*map(type, note["marks"].values()), *map(type, note["minor"].values())}
-    return note if steps <= {int} and set(map(type, note["holds"].values())) <= {str} else None
+    for step in (*note["marks"].values(), *note["minor"].values()):
+        if not isinstance(step, int):
+            return None
+    for mark in (*note["holds"].values(), *note["owed"].values()):
+        if not isinstance(mark, str):
+            return None
+    return note

@@ -19,7 +19,8 @@ DECISIONS = ("approve", "combine", "edit", "reject", "retire")  # these change w
 SWITCHES = frozenset(("--ask", "--dry-run", "--force", "--forget", "--help", "--json", "--once", "-h"))
 
 _CHANGES_NOTHING = frozenset(("--dry-run", "--help", "-h"))
-_ONLY_READS = ("doctor", "list", "replay", "report", "scan", "show", "validate")
+_KEEPS_WORDS = ("approve", "doctor", "list", "reject", "replay", "report", "retire", "scan", "show", "validate")
+_HARMLESS = ("cd", "pushd", "popd", "echo", "head", "tail", "pwd", "true")
 _RUNNERS = ("sessionwatch", "python", "py", "uv", "pipx", "poetry", "sh", "bash", "zsh", "dash", "cmd")
 
 
@@ -27,22 +28,23 @@ def question_about_us(project: Project, event: Event) -> Reply | None:
     """Return a question if the line would make a decision in the person's name."""
     call = Call(event, [project.root])
     questions = []
-    is_store_as_now = True  # no earlier command of the line can have changed what would be approved
+    can_preview = True  # no earlier command of the line can have changed what would be approved
     for command in call.commands:
         arguments = _our_arguments(command)
-        if not arguments or arguments[0] in _ONLY_READS or _changes_nothing(arguments[1:]):
-            continue
-        if arguments[0] == "approve" and is_store_as_now:
-            questions.append(_previewed(call, command, arguments[1:]) or _plain_question("approve"))
-            continue
-        is_store_as_now = False
-        if arguments[0] in DECISIONS:
-            questions.append(_plain_question(arguments[0]))
+        name = arguments[0] if arguments else ""
+        if name in DECISIONS and not _changes_nothing(arguments[1:]):
+            preview = ""
+            if name == "approve" and can_preview:
+                preview = _previewed(call, command, arguments[1:])
+            questions.append(preview or _plain_question(name))
+        leaves_lessons = name in _KEEPS_WORDS or command.program in _HARMLESS
+        if command.writes or not leaves_lessons:
+            can_preview = False
     if not questions:
         return None
     text = "\n\n".join(dict.fromkeys(questions))
-    if len(questions) > 1 and cut(f"{OWN_VOICE} {text}") != f"{OWN_VOICE} {text}":
-        text = f"This line makes {len(questions)} decisions, too many to show in full.\n\n{text}"
+    if len(questions) > 1:  # the text may be cut, so this comes first
+        text = f"This line makes {len(questions)} decisions.\n\n{text}"
     return Reply(ask=cut(f"{OWN_VOICE} {text}"))
 
 

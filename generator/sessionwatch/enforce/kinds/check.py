@@ -138,7 +138,8 @@ class Checks(Kind):
         lesson = trigger["lesson"]
         if strength == REMIND:
             context = str(memory.when(COMPACTED, event.agent))
-            return events.REMINDED if memory.claim("told", lesson, event.agent, context, is_minor=True) else ""
+            is_first = memory.claim("told", lesson, event.agent, context, is_minor=True)
+            return events.REMINDED if is_first else ""
         if strength != HOLD:
             return events.BLOCKED
         # A lesson holds only once, so all of its checks that are due at that moment speak together.
