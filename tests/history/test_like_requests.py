@@ -131,3 +131,10 @@ def test_a_typed_skill_is_a_request_whatever_its_arguments(project):
 def test_no_prompt_is_heard_when_corrections_are_turned_off(project):
     result = said(project, "delete the plan", "delete the plan", patterns_to_detect=("workarounds",))
     assert (result.prompts, result.groups) == ([], [])
+
+
+def test_a_shared_clause_does_not_part_a_secret_from_the_word_that_marks_it(project):
+    prompts = [f"{task}. Password: hunter42 please run the migration" for task in ("Add tax", "Fix a cart", "Log more")]
+    [group] = said(project, *prompts).groups
+    assert "run the migration" in group.wording
+    assert "hunter42" not in group.wording + str(group.details)

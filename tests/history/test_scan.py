@@ -11,7 +11,7 @@ from sessionwatch.history import sessions as reader
 from sessionwatch.history.scan import scan
 from sessionwatch.history.sessions import named_sessions
 from sessionwatch.hosts.transcripts import Transcript
-from sessionwatch.observe import log
+from sessionwatch.observe import log, log_reader
 from support import agent_sessions
 from support.sessions import Session
 
@@ -169,3 +169,13 @@ def test_forks_count_once_on_every_host(project, form):
     assert len({session.id for session in result.sessions}) == 3
     assert {each.sessions for each in result.candidates} == {1}
     assert result.groups == []
+
+
+def test_logged_calls_of_a_session_that_has_a_transcript_are_not_parsed(project, monkeypatch):
+    session, parsed, record = Session(project), [], log_reader._record
+    session.prompt("Hello")
+    for id in (session.id, session.id, "gone"):
+        log.append(Project(project.root), Event(events.RESULT, session=id, id=id, tool="Bash", action="run"))
+    monkeypatch.setattr(log_reader, "_record", lambda line: parsed.append(line) or record(line))
+    scanned(session, project=project)
+    assert [json.loads(line)["session"] for line in parsed] == ["gone"]

@@ -82,7 +82,7 @@ def deed_text(call: ToolCall) -> str:
     """Return what a call did, in a few words."""
     event = call.event
     if event.action == events.RUN:
-        jobs = [step.job for step in call.steps] or [" ".join(words[:2]) for words in call.commands[:1]]
+        jobs = [step.job for step in call.steps] or [words[0] for words in call.commands if words[0] != "cd"][:1]
         verb, what = "ran", ", ".join(jobs[-2:])
     elif event.action == events.EDIT:
         verb, what = "edited", ", ".join([path.replace("\\", "/").rpartition("/")[2] for path in event.paths[:2]])

@@ -43,16 +43,21 @@ def read_sessions(
     return [reading for reading in readings.values() if reading]
 
 
-def forget_others(project: Project, transcripts: Sequence[Transcript]) -> None:
-    """Delete the entries of transcripts that are not among these."""
+def settle(project: Project, sessions: Sequence[Session]) -> None:
+    """Note whose transcript each of the project's files is, and delete the entries of all other files."""
+    owners = index.FileFacts(project, index.OWNERS)
+    for session in sessions:
+        if session.started and not session.problem:
+            owners.get(session.path, partial(digest, session.id))
+    owners.save()
     folder = os.path.join(index.folder(project), FOLDER)
     with suppress(OSError):
-        for name in set(os.listdir(folder)) - {_name(transcript) for transcript in transcripts}:
+        for name in set(os.listdir(folder)) - {_name(session.path) for session in sessions}:
             os.remove(os.path.join(folder, name))
 
 
-def _name(transcript: Transcript) -> str:
-    return digest(os.path.abspath(transcript.path), 24)
+def _name(path: str) -> str:
+    return digest(os.path.abspath(path), 24)
 
 
 def _stamp(transcript: Transcript, code_stamp: str) -> str:
@@ -72,7 +77,7 @@ def _read_and_save(project: Project, code_stamp: str, named: Transcript) -> Read
     transcript = PlacingTranscript(named.path, named.host)
     reading = read_transcript(transcript, transcript.placed_events())
     if not reading.session.problem:
-        index.save_entry(project, f"{FOLDER}/{_name(named)}", stamp, _entry(reading, transcript))
+        index.save_entry(project, f"{FOLDER}/{_name(named.path)}", stamp, _entry(reading, transcript))
     return reading
 
 
@@ -98,7 +103,7 @@ def _entry(reading: Reading, transcript: PlacingTranscript) -> dict[str, Any]:
 
 
 def _load(project: Project, transcript: Transcript) -> Reading | None:
-    entry = index.load_entry(project, f"{FOLDER}/{_name(transcript)}", _stamp(transcript, _code_stamp()))
+    entry = index.load_entry(project, f"{FOLDER}/{_name(transcript.path)}", _stamp(transcript, _code_stamp()))
     if entry is None:
         return None
     source = Source(transcript.path, transcript.host, (0, entry["opening"][1]))

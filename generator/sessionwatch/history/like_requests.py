@@ -8,6 +8,7 @@ from itertools import chain, combinations
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate
+from sessionwatch.core.redaction import redact
 from sessionwatch.detect.spoken import gist
 from sessionwatch.history.clauses import MARKS, clauses_of, is_request, tells_something
 from sessionwatch.history.groups import Details, Group, Origins, count_sessions, lifted, oldest_first
@@ -52,18 +53,26 @@ class LikeRequests(Group):
 
     @property
     def wording(self) -> str:
-        return self._texts[self.lead]
+        return self._shown(self.lead)
 
     @property
     def details(self) -> Details:
-        usual = _plainly(self.wording)
-        others = Counter(_plainly(self._texts[member]) for member in self.members)
-        del others[usual]
-        spelt = {_plainly(text): text for text in self._texts.values()}
-        return tuple(("also worded", spelt[text]) for text, _ in others.most_common(OTHER_WORDINGS))
+        spellings: dict[str, list[Candidate]] = {}
+        for member in self.members:
+            spellings.setdefault(_plainly(self._texts[member]), []).append(member)
+        del spellings[_plainly(self._texts[self.lead])]
+        commonest = sorted(spellings.values(), key=len, reverse=True)[:OTHER_WORDINGS]
+        return tuple(("also worded", self._shown(members[-1])) for members in commonest)
 
     def is_whole(self, member: Candidate) -> bool:
         return member in self._founder.whole
+
+    def _shown(self, member: Candidate) -> str:
+        """Return a member's own words for the request. Apart from its prompt, a clause may not be known as a secret."""
+        text, safe = self._texts[member], redact(member.excerpt)
+        if safe == member.excerpt or text in safe:
+            return text
+        return safe
 
 
 def group_requests(prompts: list[Candidate], origins: Origins) -> list[LikeRequests]:

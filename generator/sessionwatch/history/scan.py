@@ -10,7 +10,7 @@ from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import MIN_SCORES, shortlist
 from sessionwatch.history.chains import Chain, find_chains
 from sessionwatch.history.groups import Group, Origins, count_sessions, oldest_first
-from sessionwatch.history.index import forget_others, read_sessions
+from sessionwatch.history.index import read_sessions, settle
 from sessionwatch.history.like_errors import LikeErrors, group_errors
 from sessionwatch.history.like_requests import group_requests
 from sessionwatch.history.logged import logged_moments
@@ -48,7 +48,7 @@ def scan(
     if project and use_history:
         moments += logged_moments(project, {session.id for session in sessions})
         if keep_index:
-            forget_others(project, transcripts)
+            settle(project, sessions)
     origins = {session.id: session.origin for session in sessions if session.origin and not session.is_side_chain}
     return Scan(sessions, *_ranked(_by_family(moments), origins, config))
 
