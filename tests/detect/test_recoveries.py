@@ -194,3 +194,12 @@ def test_of_many_edits_those_to_the_file_that_failed_are_the_fix(session, found)
     session.edit("src/tax.go")
     session.run("make lint")
     assert pairs(found(ignore_patterns=())) == [(anchor, (fix,))]
+
+
+def test_the_next_task_is_no_fix(session, found):
+    session.run("git checkout -b cart -q && ls cart.go", "ls: cart.go: No such file or directory", exit_code=1)
+    session.run("git checkout main -q")
+    session.run("git branch -d tax && git push origin --delete tax", "error: remote ref does not exist", exit_code=1)
+    session.prompt("Release it")
+    session.run("git tag v3 && git push origin main --tags")
+    assert pairs(found(extraction_threshold="low", ignore_patterns=())) == []

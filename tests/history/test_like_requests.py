@@ -55,6 +55,7 @@ def test_like_words_are_one_group(project, prompts):
         ("replace jest with vitest", "replace vitest with jest"),
         ("indent the python source files with tabs", "indent the python source files with spaces"),
         ("add the retry logic in the upload client", "remove the retry logic in the upload client"),
+        ("open a PR", "I'll open a PR"),
         ("turn the build cache on", "turn the build cache off"),
         ("run the tests with coverage", "run the tests without coverage"),
         ("run the unit tests in the api package", "run the e2e tests in the api package"),
@@ -138,3 +139,17 @@ def test_a_shared_clause_does_not_part_a_secret_from_the_word_that_marks_it(proj
     [group] = said(project, *prompts).groups
     assert "run the migration" in group.wording
     assert "hunter42" not in group.wording + str(group.details)
+
+
+def test_pasted_output_founds_no_group(project):
+    prompts = [f"error: {step}: push target refs: denied\nexit status 1" for step in ("sync", "copy", "mirror")]
+    assert said(project, *prompts).groups == []
+
+
+def test_a_prompt_that_a_program_sends_is_no_request(project):
+    sessions = [Session(project) for _ in range(3)]
+    for session in sessions:
+        session.prompt("Never guess. " + "Rate the chat below. " * 60 + "Do not include any other text.")
+        session.reply('{"score": 7}')
+    result = scan(None, named_sessions([session.path for session in sessions]), Config())
+    assert (result.groups, result.candidates, len(result.prompts)) == ([], [], 3)

@@ -52,6 +52,11 @@ def is_attempt(failed: ToolCall, later: ToolCall, blamed: Set[str] = frozenset()
     return _keeps(before, _words(later)) and not is_probe
 
 
+def is_much_the_same(failed: ToolCall, later: ToolCall) -> bool:
+    """Return whether a later command keeps most words of the whole failed line."""
+    return _keeps(_words(failed), _words(later))
+
+
 def is_rerun(failed: ToolCall, later: ToolCall) -> bool:
     """Return whether the later call is the failed one, or a part of it, unchanged."""
     if failed.event.action != events.RUN:

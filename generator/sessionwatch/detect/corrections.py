@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import BEFORE, Candidate
+from sessionwatch.core.candidates import BEFORE, SCRIPTED, Candidate
 from sessionwatch.detect import lines, prompts
 from sessionwatch.detect.base import Detector
 from sessionwatch.detect.cues import words_of
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sessionwatch.detect.commands import ToolCall
 
 SHORT_PROMPT = 120
+LONG_PROMPT = 1_000
 LEAST_SCORE_WITH_SURROUNDINGS = 0.25
 CALLS_SHOWN = 2
 CALLS_WATCHED = 6
@@ -110,8 +111,18 @@ class Corrections(Detector):
         self.turn = _Turn()
 
     def candidates(self) -> list[Candidate]:
+        is_scripted = self._is_scripted()
         self._close()
+        if is_scripted:
+            self.found[0].score, self.found[0].noise = 0.0, SCRIPTED
         return self.found
+
+    def _is_scripted(self) -> bool:
+        """Return whether the session is one long prompt that was answered with data, as when a program asks."""
+        reply = self.turn.last_reply
+        if self.found or not self.prompt or not reply or self.turn.last_calls:
+            return False
+        return len(self.prompt.event.text) > LONG_PROMPT and reply.text.lstrip().startswith(("{", "[", "<", "```json"))
 
     def _close(self) -> None:
         if self.prompt:

@@ -68,6 +68,7 @@ class Failure:
             self.blamed = name_words(self.line)
         self.changes: list[ToolCall] = []  # what has been done since it last showed
         self.age = 0
+        self.is_of_an_earlier_turn = False
         self.keys = self._keys()
 
     @property

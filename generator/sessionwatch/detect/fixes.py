@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.detect.attempts import is_rerun
+from sessionwatch.detect.attempts import is_much_the_same, is_rerun
 from sessionwatch.detect.commands import name_words
 from sessionwatch.detect.failures import CODE, OUTAGE, SETUP, is_check
 from sessionwatch.shell.e1_line import holds_any
 from sessionwatch.shell.error_lines import sounds_like_an_error
+from sessionwatch.shell.programs import INCIDENTAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -51,6 +52,8 @@ def find_fix(failure: Failure, attempt: ToolCall) -> Fix | None:
     is_red_check = failure.cause == CODE or (failure.is_check and failure.cause != SETUP)
     if is_rerun(failure.call, attempt) or (failure.changes and is_red_check):
         return _fixed_in_between(failure)
+    if _is_the_next_task(failure, attempt):
+        return None
     mends_itself = _mends(attempt) and not _mends(failure.call)  # as `lint --fix` does
     if _runs_other_tests(failure.call, attempt) or (failure.is_about_source() and not mends_itself):
         return None
@@ -135,6 +138,14 @@ def _still_shows(failure: Failure, attempt: ToolCall) -> bool:
     if not holds_any(attempt.event.command, ("|", ";", "\n")):
         return False
     return len(failure.line) > 12 and sounds_like_an_error(failure.line) and failure.line in attempt.event.text
+
+
+def _is_the_next_task(failure: Failure, attempt: ToolCall) -> bool:
+    """Return whether the attempt shares only a command that passed, or answers a new request in other words."""
+    speaker = failure.line.partition(":")[0]
+    if failure.call.steps and speaker in INCIDENTAL and speaker in failure.call.labels:
+        return speaker not in attempt.labels
+    return failure.is_of_an_earlier_turn and not is_much_the_same(failure.call, attempt)
 
 
 def _runs_other_tests(failed: ToolCall, attempt: ToolCall) -> bool:

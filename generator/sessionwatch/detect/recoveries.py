@@ -15,6 +15,7 @@ from sessionwatch.shell.error_lines import sounds_like_an_error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sessionwatch.core.candidates import Line
     from sessionwatch.core.events import Event
     from sessionwatch.detect.commands import ToolCall
     from sessionwatch.detect.fixes import Fix
@@ -36,6 +37,10 @@ class Recoveries(Detector):
 
     def see_failure(self, failure: Failure) -> None:
         self._agent(failure.call.event.agent).see(failure.call, failure)
+
+    def see_prompt(self, prompt: Event, skill: tuple[Line, ...]) -> None:
+        for failure in self._agent("").open:
+            failure.is_of_an_earlier_turn = True
 
     def see_block(self, block: Event) -> None:
         self.agents.pop(block.agent, None)  # whatever passes next may have gone round the guard

@@ -7,8 +7,28 @@ MAX_SENTENCE_CHARS = 400
 GAP = "…"
 
 _LOG_OPENINGS = (
-    *("$ ", "at ", "File ", "Traceback", "Error:", "error:", "ERROR", "WARN", "INFO", "DEBUG", "FAIL", "PASS", "ok "),
-    *("npm ", "E ", "+", "|", "{", "}", "<", "[", "//", "--", "==", "⎿", "│", "✓", "⏺", "❯"),
+    *("$ ", "File ", "Traceback", "Error:", "error:", "ERROR", "WARN", "INFO", "DEBUG", "FAIL", "PASS", "ok  "),
+    *(
+        "npm ERR",
+        "npm error",
+        "npm warn",
+        "exit status",
+        "E ",
+        "+",
+        "|",
+        "{",
+        "}",
+        "<",
+        "[",
+        "//",
+        "--",
+        "==",
+        "⎿",
+        "│",
+        "✓",
+        "⏺",
+        "❯",
+    ),
 )
 _INSTRUCTION_WORDS = """
     always never must dont don't should shouldn't instead please remember avoid ensure sure prefer only stop
@@ -44,6 +64,12 @@ def gist(text: str, limit: int) -> str:
         elif pieces[-1:] != [GAP]:
             pieces.append(GAP)
     return " ".join(pieces)
+
+
+def without_log_lines(text: str) -> str:
+    """Return a prompt without the lines that a program wrote."""
+    lines = [line for line in text.split("\n") if not _opens_like_a_log(line.lstrip()) and line.count(": ") < 3]
+    return "\n".join(lines)
 
 
 def cut_between_words(text: str, limit: int) -> str:
@@ -92,12 +118,20 @@ def _unquoted_lines(text: str) -> list[str]:
 
 
 def _is_prose(line: str) -> bool:
-    if not line or line.startswith(_LOG_OPENINGS) or line[:4].isdigit():
+    if not line or _opens_like_a_log(line) or line[:4].isdigit() or _is_stack_frame(line):
         return False
     if line.isascii() and (" " not in line or line.endswith(("{", ";"))):
         return False
     signs = len(line) - len(line.translate(_SIGNS))
     return 8 * signs <= len(line) or (4 * signs <= len(line) and _instructs(line))
+
+
+def _opens_like_a_log(line: str) -> bool:
+    return line.startswith(_LOG_OPENINGS) and not line.startswith(("[Image", "[Pasted"))
+
+
+def _is_stack_frame(line: str) -> bool:
+    return line.startswith("at ") and (line.endswith(")") or line[-1].isdigit())
 
 
 def _trailing_label(line: str) -> str:

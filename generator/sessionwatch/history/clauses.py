@@ -44,6 +44,8 @@ def clauses_of(prompt: str) -> list[Clause]:
         is_refusal = False
         for text, spelt in _between_joiners(part, plain_part.split()):
             words = _telling_words(spelt, is_refusal)
+            if words and _is_about_the_person(spelt):
+                words = (*words, "myself")
             if words:
                 found.append(Clause(text, spelt, words))
                 is_refusal = words[0][0] == NOT_WANTED  # "don't commit and push" wants neither
@@ -77,8 +79,6 @@ def tells_something(words: tuple[str, ...]) -> bool:
 def is_request(clause: Clause) -> bool:
     """Return whether a clause asks for something. In another language than English, any clause may."""
     words = clause.spelt
-    if clause.text.startswith(("❯", "$", ">")):
-        return False
     if clause.words[0][0] == NOT_WANTED or clause.words[0] in _VERB_STEMS:
         return True
     if not vocabulary.OBJECT_OPENERS.isdisjoint(words[1:2]) and _stem(words[0]):
@@ -87,6 +87,15 @@ def is_request(clause: Clause) -> bool:
     if holds_any(opening, _ASKING):
         return True
     return not _FOREIGN.isdisjoint(words) or (not clause.text.isascii() and not clause.words[0].isascii())
+
+
+def _is_about_the_person(spelt: list[str]) -> bool:
+    """Return whether a clause is like "I'll open a PR" or "I merged it", which ask the agent for nothing."""
+    if spelt[0] in ("ill", "ive"):
+        return True
+    if spelt[0] != "i" or len(spelt) < 2:
+        return False
+    return spelt[1] == "will" or (spelt[1].endswith("ed") and spelt[1] not in ("need", "asked", "wanted"))
 
 
 def _telling_words(spelt: list[str], is_refusal: bool) -> tuple[str, ...]:

@@ -7,15 +7,16 @@ from functools import cached_property
 from itertools import chain, combinations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import Candidate
+from sessionwatch.core.candidates import SCRIPTED, Candidate
 from sessionwatch.core.redaction import redact
-from sessionwatch.detect.spoken import gist
+from sessionwatch.detect.spoken import GAP, gist, without_log_lines
 from sessionwatch.history.clauses import MARKS, clauses_of, is_request, tells_something
 from sessionwatch.history.groups import Details, Group, Origins, count_sessions, lifted, oldest_first
 from sessionwatch.history.vocabulary import DECISIVE
 
 MAX_COMPARED_CHARS = 400
 SHARED_PART = 0.66  # of the longer of two like wordings
+LEAST_WORDS_OF_A_TEMPLATE = 8  # fewer may be all that is left of two unlike logs
 KEY_WORDS = 4
 TRIED_PER_KEY = 6
 OTHER_WORDINGS = 2
@@ -77,7 +78,8 @@ class LikeRequests(Group):
 
 def group_requests(prompts: list[Candidate], origins: Origins) -> list[LikeRequests]:
     """Return the groups, and raise their members' scores. A prompt joins the weightiest group that it fits."""
-    clusters = _clusters(_wordings(sorted(prompts, key=oldest_first)))
+    typed = [prompt for prompt in prompts if prompt.noise != SCRIPTED]
+    clusters = _clusters(_wordings(sorted(typed, key=oldest_first)))
     clusters.sort(key=lambda cluster: _weight(cluster, origins), reverse=True)
     taken: set[Candidate] = set()
     groups = []
@@ -107,19 +109,21 @@ def _wordings(prompts: list[Candidate]) -> list[_Wording]:
 
     for prompt in prompts:
         text = prompt.excerpt
-        clauses = clauses_of(gist(text, MAX_COMPARED_CHARS))
+        compared = gist(without_log_lines(text), MAX_COMPARED_CHARS)
+        is_cut = len(compared) != len(text) or f" {GAP} " in text
+        clauses = clauses_of(compared)
         if prompt.subject[0].event_kind == events.SKILL:
             command = text.partition(" ")[0]
             add((command,), prompt, command)
-        if len(clauses) > 1:
+        if len(clauses) > 1 or is_cut:
             for clause in clauses:
                 if len(clause.words) > 1 and is_request(clause) and tells_something(clause.words):
                     add(clause.words, prompt, clause.text)
         every_word = tuple(chain.from_iterable(clause.words for clause in clauses))
-        if tells_something(every_word):
-            wording = add(every_word, prompt, text)
-            if len(text) <= MAX_COMPARED_CHARS:
-                wording.whole.add(prompt)
+        if not is_cut and tells_something(every_word):
+            add(every_word, prompt, text).whole.add(prompt)
+        elif len(every_word) >= LEAST_WORDS_OF_A_TEMPLATE:
+            add(every_word, prompt, text)
     return list(found.values())
 
 

@@ -78,7 +78,7 @@ DIRECTIONS = {
 # After one of these verbs, "to" and "with" give a direction too.
 EXCHANGES = _words("replace switch change rename move migrate convert swap merge rebase prefer")
 # One of these makes a request another one, however much else they share.
-DECISIVE = _words("off only less more fewer disable remove delete revert undo drop except un up down force")
+DECISIVE = _words("off only less more fewer disable remove delete revert undo drop except un up down force myself")
 # A number after one of these names a thing of the day, and is no part of the request.
 NUMBERED = _words("pr issue ticket bug task step phase item")
 SYNONYMS = {
