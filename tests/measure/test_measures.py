@@ -58,6 +58,27 @@ def test_result(records, before, after, result):
     assert found["after"] == {"recurred": after.count("x"), "chances": len(after)}
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "words"),
+    [
+        ("xxx", "..", "The fall could still be luck. About 3 more chances like these would settle it."),
+        ("xxx", "", "No chance so far. About 5 more clean chances would settle it. Each reviewed session is a chance."),
+        ("x..", "xx", "About 3 more chances like these would settle it."),
+        (
+            "x..",
+            ".....",
+            "too few earlier cases to show a fall. About 3 more chances with the mistake would settle it.",
+        ),
+    ],
+)
+def test_too_early_says_what_would_settle_it(records, before, after, words):
+    lesson = records.lesson()
+    for days_ago, marks in ((25, before), (10, after)):
+        for mark in marks:
+            records.session(days_ago).review(saw=lesson if mark == "x" else None)
+    assert entry(records).inference.endswith(words)
+
+
 def test_silence_in_unreviewed_sessions_is_no_success(records):
     records.lesson(programs=["git push"])
     for _ in range(6):

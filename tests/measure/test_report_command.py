@@ -4,8 +4,10 @@ import json
 import re
 import shlex
 import shutil
+import time
 
-from support.records import Records, ago, varied_history
+from sessionwatch.observe import retention
+from support.records import DAY, Records, ago, varied_history
 from support.sessions import Session
 
 ERROR = "ModuleNotFoundError: No module named 'cart'"
@@ -142,6 +144,19 @@ def test_the_terminal_view(project):
     assert "since   0 of 12  ■■●■●●·●■●●●·●\n" in text
     assert "Attempts to recover: 3.3 before, 1 since" in " ".join(text.split())
     assert max(len(line) for line in text.split("Needs attention")[0].split("\n") if "A mark" not in line) <= 60
+
+
+def test_a_clock_that_was_ahead_at_a_session_start_is_reported(project, monkeypatch):
+    ours = varied_history(Records(project))
+    whole = project.cli("report", "--json").json
+    a_year_on = time.time() + 365 * DAY
+    with monkeypatch.context() as patch:
+        patch.setattr(time, "time", lambda: a_year_on)
+        retention.prune(ours)
+    shutil.rmtree(project.log.parent / "sessionwatch" / "tallies")
+    shown = project.cli("report", "--json")
+    assert shown.json == whole
+    assert f"clock read {ago(-365)[:10]} at a session start" in shown.stderr
 
 
 def test_lesson_text_does_not_steer_the_terminal(project):

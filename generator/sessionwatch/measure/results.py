@@ -80,6 +80,11 @@ class Counts:
         after = self.after
         return _first_to_settle(lambda more: Counts(self.before, Rate(after.recurred, after.chances + more)))
 
+    def recurrences_needed(self) -> int | None:
+        """Like `chances_needed`, if the mistake comes back every time."""
+        after = self.after
+        return _first_to_settle(lambda more: Counts(self.before, Rate(after.recurred + more, after.chances + more)))
+
     def _continued(self, more: int) -> Counts:
         total = self.after.chances + more
         growth = total / max(self.after.chances, 1)

@@ -96,7 +96,7 @@ def _why_too_early(measure: Measure) -> Iterator[str]:
         yield "No chance so far."
     elif counts.never_acted:
         yield _why_no_credit(subject)
-    elif counts.after.recurred * counts.before.chances < counts.before.recurred * counts.after.chances:
+    elif counts.after.recurred * counts.baseline.chances < counts.baseline.recurred * counts.after.chances:
         yield "The fall could still be luck."
     if measure.observed.blocked and not subject.blocks_prove:
         yield "A stop by `--once` proves nothing, since the retry always passes."
@@ -125,7 +125,10 @@ def _what_would_settle(measure: Measure) -> str:
     if needed := counts.clean_chances_needed():
         condition = "Once it acts, about" if counts.never_acted and counts.after.chances else "About"
         return f"{condition} {counted(needed, 'more clean chance')} would settle it."
-    return "This machine saw too few earlier cases to show a fall, so only more recurrences would settle it."
+    reason = "This machine saw too few earlier cases to show a fall."
+    if needed := counts.recurrences_needed():
+        return f"{reason} About {counted(needed, 'more chance')} with the mistake would settle it."
+    return reason
 
 
 def what_a_chance_is(subject: Subject) -> str:
