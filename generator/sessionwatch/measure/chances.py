@@ -81,16 +81,19 @@ def _by_check(
     mistakes = [actions.overridden, *actions.allowed.values(), *actions.recalled.values()]
     if subject.reminders_judge:
         mistakes.append(actions.reminded)
-    if when := earliest(mistakes):
+    when = earliest(mistakes)
+    if when:
         return when, RECURRED
-    if when := earliest([actions.held, *actions.blocked.values()]):
+    when = earliest([actions.held, *actions.blocked.values()])
+    if when:
         return when, STOPPED
     if fired and not hook_knew_better(session, subject, actions):
         slipped = earliest(times_of(tally.slipped, subject.judging_keys))
         if slipped is None:  # something stopped the agent, but the log does not say that it was this check
             return None
         return slipped, RECURRED
-    if when := earliest([actions.chance, *times_of(tally.reached, subject.check_keys)]):
+    when = earliest([actions.chance, *times_of(tally.reached, subject.check_keys)])
+    if when:
         return when, CLEAN
     return None
 
@@ -98,7 +101,8 @@ def _by_check(
 def _by_evidence(session: KnownSession, subject: Subject, actions: Actions) -> tuple[datetime, str] | None:
     """Judge by the lesson's error, by reviews, and by what a guard stopped."""
     errors = [moment(run.time) for run in session.tally.runs.values() if run.ending in subject.signatures]
-    if when := earliest(errors) or sighted_in(session, subject, actions):
+    when = earliest(errors) or sighted_in(session, subject, actions)
+    if when:
         return when, RECURRED
     if actions.blocked and subject.blocks_prove:
         return min(actions.blocked.values()), STOPPED

@@ -10,7 +10,7 @@ from datetime import datetime, timedelta, timezone
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import Project
 from sessionwatch.enforce.triggers import CHECK, load_triggers
-from sessionwatch.history.baseline import trigger_key
+from sessionwatch.history.baseline_keys import trigger_key
 from sessionwatch.measure.actions import Actions, earliest, times_of
 from sessionwatch.measure.lookup import SessionLookup
 from sessionwatch.measure.moments import LONG_AGO, moment
@@ -49,7 +49,8 @@ class Calendar:
         for key, (path, is_there) in self._files(subject).items():
             if not is_there:
                 dates.absent.add(key)
-            if arrival := self._arrival(lesson.id, key, path if is_there else ""):
+            arrival = self._arrival(lesson.id, key, path if is_there else "")
+            if arrival:
                 dates.arrived[key] = max(moment(arrival.time), dates.approved)
                 dates.noticed[key] = max(moment(arrival.noticed), dates.approved)
         if subject.checks:
@@ -108,7 +109,8 @@ class Calendar:
             loaded = []
             if not subject.acting:
                 loaded = times_of(session.tally.loaded | session.tally.skills, subject.file_keys)
-            if when := earliest([actions.first, actions.chance, *loaded]):
+            when = earliest([actions.first, actions.chance, *loaded])
+            if when:
                 signs.append(min(when, self.now))
         return earliest(signs)
 

@@ -32,10 +32,14 @@ class Observed:
         self.blocked += len(actions.blocked)
         self.allowed += len(actions.allowed)
         self.recalled += len(actions.recalled)
-        self.reminded += bool(actions.reminded)
-        self.held += bool(actions.held)
-        self.heeded += bool(actions.heeded)
-        self.overridden += bool(actions.overridden)
+        if actions.reminded:
+            self.reminded += 1
+        if actions.held:
+            self.held += 1
+        if actions.heeded:
+            self.heeded += 1
+        if actions.overridden:
+            self.overridden += 1
 
 
 class Measure:
@@ -96,10 +100,11 @@ class Measure:
             self.observed.add(actions)
             if actions.first:
                 spoke_in.append(place)
-            sighted = sighted_in(session, self.subject, actions)
-            if sighted and session.started >= self.dates.since:
-                self.sighted += self.subject.known_at_approval.isdisjoint(session.hashes)
-            if chance := chance_in(session, self.subject, self.dates.since, place in self._missed):
+            is_later = session.started >= self.dates.since and self.subject.known_at_approval.isdisjoint(session.hashes)
+            if is_later and sighted_in(session, self.subject, actions):
+                self.sighted += 1
+            chance = chance_in(session, self.subject, self.dates.since, place in self._missed)
+            if chance:
                 chances.append(chance)
         self.spoke_in = self.lookup.bits(spoke_in)
         return chances
@@ -118,7 +123,8 @@ class Measure:
 
     def _newest_first(self, sessions: Bits) -> Iterator[Chance]:
         for session in self.lookup.newest_first(sessions):
-            if chance := chance_in(session, self.subject, self.dates.since):
+            chance = chance_in(session, self.subject, self.dates.since)
+            if chance:
                 yield chance
 
     def _loaded_in(self, key: str) -> Bits:

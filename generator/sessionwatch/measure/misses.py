@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from sessionwatch.enforce import check_language as checks
 from sessionwatch.enforce.triggers import CHECK, GUARD, Trigger
-from sessionwatch.history.baseline import moment_key, trigger_key
+from sessionwatch.history.baseline_keys import moment_key, trigger_key
 from sessionwatch.measure.actions import Actions
 from sessionwatch.measure.chances import hook_knew_better
 from sessionwatch.measure.delivered import Dates

@@ -42,12 +42,16 @@ def headline(report: LessonReport) -> str:
         return "No lesson is approved yet"
     if not helping and not failing:
         return "It is too early to tell"
-    shown = helping or failing
-    verb = "is" if shown == 1 else "are"
+    lessons = counted(count, "lesson")
     if not helping:
-        return f"{failing:,} of {counted(count, 'lesson')} {verb} not helping"
-    rest = f", and {failing:,} {'is' if failing == 1 else 'are'} not" if failing else ""
-    return f"{helping:,} of {counted(count, 'lesson')} {verb} helping{rest}"
+        return f"{failing:,} of {lessons} {_is(failing)} not helping"
+    if not failing:
+        return f"{helping:,} of {lessons} {_is(helping)} helping"
+    return f"{helping:,} of {lessons} {_is(helping)} helping, and {failing:,} {_is(failing)} not"
+
+
+def _is(count: int) -> str:
+    return "is" if count == 1 else "are"
 
 
 def write_page(report: LessonReport, path: Path) -> None:
@@ -62,17 +66,20 @@ def _observed(report: LessonReport) -> str:
     """Return what all the lessons were seen to do. A call that two of them stopped counts for each."""
     seen = [record.measure.observed for record in report.records]
     parts = []
-    if held := sum(each.held for each in seen):
-        parts.append(f"held the agent {times(held)} ({sum(each.heeded for each in seen):,} heeded)")
-    if blocked := sum(each.blocked for each in seen):
-        parts.append(f"blocked it {times(blocked)}")
-    if told := sum(each.reminded + each.recalled for each in seen):
-        parts.append(f"reminded it {times(told)}")
+    held = sum(each.held for each in seen)
+    if held:
+        parts.append(f"held {times(held)} ({sum(each.heeded for each in seen):,} heeded)")
+    blocked = sum(each.blocked for each in seen)
+    if blocked:
+        parts.append(f"blocked {times(blocked)}")
+    told = sum(each.reminded + each.recalled for each in seen)
+    if told:
+        parts.append(f"reminded {times(told)}")
     if not parts:
         return ""
     if len(parts) > 1:
         parts[-2:] = [" and ".join(parts[-2:])]
-    return f"Since they were approved, lessons {', '.join(parts)}."
+    return f"Since the lessons were approved, the agent was {', '.join(parts)}."
 
 
 def _may_replace(path: Path) -> bool:

@@ -89,7 +89,8 @@ def build_report(project: Project, on_progress: Progress | None = None) -> Lesso
     now = datetime.now(timezone.utc)
     subjects = [Subject(lesson) for lesson in load_store(project) if lesson.status == APPROVED]
     report = LessonReport(os.path.basename(project.root), now, [], [])
-    if warning := clock_warning(project):
+    warning = clock_warning(project)
+    if warning:
         report.warnings.append(warning)
     if not subjects:
         return report

@@ -37,12 +37,13 @@ def stale_signs(measure: Measure, files: ProjectFiles, now: datetime) -> dict[st
     """Return each sign's name, with the sign in words."""
     lesson, seen, counts = measure.lesson, measure.observed, measure.counts
     signs = {}
-    if missed := _still_missed(measure.missed_in, measure.spoke_in):
+    missed = _still_missed(measure.missed_in, measure.spoke_in)
+    unloaded = _still_missed(measure.rule_missed_in, measure.rule_loaded_in)
+    if missed:
         signs[BROKEN] = f"broken: it should have acted in {counted(missed, 'session')}, and did not"
-    elif missed := _still_missed(measure.rule_missed_in, measure.rule_loaded_in):
-        signs[BROKEN] = (
-            f"broken: its rule was not loaded in {counted(missed, 'session')} (is its file on every branch?)"
-        )
+    elif unloaded:
+        sessions = counted(unloaded, "session")
+        signs[BROKEN] = f"broken: its rule was not loaded in {sessions} (is its file on every branch?)"
     if measure.subject.holds and seen.overridden >= MIN_OVERRIDDEN and 2 * seen.overridden > seen.held:
         signs[NOISY] = f"noisy: {seen.overridden:,} of its {seen.held:,} holds were overridden"
     if lesson.contradictions:
@@ -51,9 +52,11 @@ def stale_signs(measure: Measure, files: ProjectFiles, now: datetime) -> dict[st
     is_frequent = 2 * counts.after.recurred > counts.after.chances
     if measure.result == NOT_HELPING and (counts.before.recurred or is_frequent):
         signs[NOT_HELPING] = "not helping"
-    if idle := _idle_sessions(measure, now):
+    idle = _idle_sessions(measure, now)
+    if idle:
         signs[UNUSED] = f"unused in the last {counted(idle, 'session')}"
-    if gone := files.gone(measure.subject.paths, " ".join([lesson.trigger, lesson.action, *lesson.steps])):
+    gone = files.gone(measure.subject.paths, " ".join([lesson.trigger, lesson.action, *lesson.steps]))
+    if gone:
         verb = "is" if len(gone) == 1 else "are"
         signs[FILE_GONE] = f"names {', '.join(gone)}, which {verb} gone"
     return signs
@@ -67,10 +70,14 @@ def remedies(measure: Measure, signs: dict[str, str]) -> Iterator[Remedy]:
         yield _mending(measure)
         if signs.keys() <= {BROKEN, NOT_HELPING}:  # a delivery that did not act has not been tried
             return
-    elif NOISY in signs and (softer := _softened(lesson)):
-        yield Remedy("soften it", approve_command(lesson, [delivery.stored() for delivery in softer]))
-    elif signs.keys() == {NOT_HELPING} and (step := step_up(lesson)):
-        yield Remedy("step up", step.command)
+    elif NOISY in signs:
+        softer = [delivery.stored() for delivery in _softened(lesson)]
+        if softer:
+            yield Remedy("soften it", approve_command(lesson, softer))
+    elif signs.keys() == {NOT_HELPING}:
+        step = step_up(lesson)
+        if step:
+            yield Remedy("step up", step.command)
     if signs:
         yield Remedy("retire it", retire)
 

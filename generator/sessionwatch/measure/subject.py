@@ -7,7 +7,7 @@ from sessionwatch.deliver.kinds.rule import Rule
 from sessionwatch.deliver.kinds.skill import Skill
 from sessionwatch.enforce import check_language as checks
 from sessionwatch.enforce.triggers import CHECK, GUARD, SCOPE, Trigger
-from sessionwatch.history.baseline import moment_key
+from sessionwatch.history.baseline_keys import moment_key
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.observe.tally import file_key, skill_key

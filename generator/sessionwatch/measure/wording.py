@@ -37,8 +37,10 @@ def _interventions(measure: Measure) -> Iterator[str]:
             outcomes.append(f"{_heeding(measure.subject)} in {seen.heeded:,}")
         if seen.overridden:
             outcomes.append(f"the agent went on regardless in {seen.overridden:,}")
-        sequel = f"; {', and '.join(outcomes)}" if outcomes else ""
-        yield f"Held {times(seen.held)}{sequel}."
+        if outcomes:
+            yield f"Held {times(seen.held)}; {', and '.join(outcomes)}."
+        else:
+            yield f"Held {times(seen.held)}."
     if seen.blocked:
         yield f"Blocked {counted(seen.blocked, 'call')}."
     if seen.allowed:
@@ -60,15 +62,18 @@ def _heeding(subject: Subject) -> str:
 
 
 def _loads(measure: Measure) -> Iterator[str]:
-    if count := measure.rule_loaded_in.bit_count():
+    count = measure.rule_loaded_in.bit_count()
+    if count:
         yield f"The rule was loaded in {counted(count, 'session')}."
-    if count := measure.skill_used_in.bit_count():
+    count = measure.skill_used_in.bit_count()
+    if count:
         yield f"The skill was used in {counted(count, 'session')}."
 
 
 def _asides(measure: Measure) -> Iterator[str]:
     sides = ((measure.before.attempts, "before"), (measure.after.attempts, "since"))
-    if attempts := [f"{number:g} {side}" for number, side in sides if number]:
+    attempts = [f"{number:g} {side}" for number, side in sides if number]
+    if attempts:
         yield f"Attempts to recover: {', '.join(attempts)}."
     if measure.subject.judging_keys and measure.sighted:
         yield f"Apart from the check, reviews saw it come back in {counted(measure.sighted, 'session')}."
@@ -101,7 +106,8 @@ def _why_too_early(measure: Measure) -> Iterator[str]:
     if measure.observed.blocked and not subject.blocks_prove:
         yield "A stop by `--once` proves nothing, since the retry always passes."
     yield _what_would_settle(measure)
-    if waiting := measure.after.unreviewed:
+    waiting = measure.after.unreviewed
+    if waiting:
         yield f"Run `sessionwatch learn` to review {counted(waiting, 'session')} that would count."
     elif not counts.after.chances and not subject.forbids:
         yield what_a_chance_is(subject)
@@ -117,16 +123,19 @@ def _why_no_credit(subject: Subject) -> str:
 
 def _what_would_settle(measure: Measure) -> str:
     counts, subject = measure.counts, measure.subject
-    if counts.after.chances and (needed := counts.chances_needed()):
+    needed = counts.chances_needed()
+    if needed and counts.after.chances:
         return f"About {counted(needed, 'more chance')} like these would settle it."
     if subject.can_stop:
         needed = max(MIN_HEEDED, counts.after.recurred + 1) - counts.heeded
         return f"About {counted(needed, 'more chance')} with a heeded stop would settle it."
-    if needed := counts.clean_chances_needed():
+    needed = counts.clean_chances_needed()
+    if needed:
         condition = "Once it acts, about" if counts.never_acted and counts.after.chances else "About"
         return f"{condition} {counted(needed, 'more clean chance')} would settle it."
     reason = "This machine saw too few earlier cases to show a fall."
-    if needed := counts.recurrences_needed():
+    needed = counts.recurrences_needed()
+    if needed:
         return f"{reason} About {counted(needed, 'more chance')} with the mistake would settle it."
     return reason
 
