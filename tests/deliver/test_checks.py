@@ -179,6 +179,8 @@ def test_an_audited_rule_is_enforced_without_being_copied(project):
         CHECKS,
         ".ai-engineering/observations/observations.yml",
     ]
+    for command in (["list"], ["show", "c1"], ["approve", "c1", "--dry-run"]):
+        assert "changed or removed" in project.cli(*command).stderr, command
     assert "second copy" in project.cli("approve", "c1", "--as=rule", "--dry-run").stderr
 
 

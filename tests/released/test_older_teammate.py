@@ -125,3 +125,10 @@ def test_it_can_retire_what_we_wrote(project, released):
     released.cli("retire", lesson)
     assert [name for name in project.files() if "learned-" in name] == []
     assert project.read("AGENTS.md") == "# Agents\n"
+
+
+def test_we_add_nothing_to_a_skill_that_it_approved(project, released):
+    lesson = add(project, "releasing", "Tag first", "--verify=UNREAD")
+    released.cli("approve", lesson)
+    project.cli("sync")
+    assert "UNREAD" not in project.read(".claude/skills/learned-releasing/SKILL.md")

@@ -228,3 +228,13 @@ def test_its_files_are_still_ours_after_prettier(made, upgraded):
         assert upgraded.cli("retire", made.names[name], "--json").json["kept"] == []
     assert [name for name in upgraded.files() if "learned-" in name] == []
     assert upgraded.read("AGENTS.md") == "# Agents\n"
+
+
+def test_sync_restores_an_edited_rules_json(upgraded):
+    upgraded.cli("sync")
+    path = ".ai-engineering/observations/rules.json"
+    approved = upgraded.read(path)
+    upgraded.write(path, approved.replace("pnpm add", "UNREAD"))
+    upgraded.cli("sync", "--check", code=1)
+    upgraded.cli("sync")
+    assert upgraded.read(path) == approved

@@ -13,7 +13,7 @@ import typer
 from sessionwatch.cli.output import is_interactive, plain, print_json, progress, say, show, styled, warn
 from sessionwatch.cli.replay_view import show_replay
 from sessionwatch.cli.views import show_decision
-from sessionwatch.cli.views_lessons import lesson_with_quotes, show_lesson, show_table
+from sessionwatch.cli.views_lessons import lessons_with_quotes, show_lesson, show_table, warn_of_changed_rules
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project, plugin_root
@@ -40,6 +40,7 @@ class Choice(Enum):
 
 def approve_one(project: Project, reference: str, request: Request, *, dry_run: bool, as_json: bool) -> None:
     shown = _preview(project, reference, request)
+    warn_of_changed_rules(project, [shown.lesson])
     if dry_run and as_json:
         document = {"lesson": shown.lesson.as_json(), "drafts": shown.drafts(), **shown.trial()}
         print_json({**document, "question": shown.question(), "warnings": shown.warnings})
@@ -58,7 +59,7 @@ def walk(project: Project, *, only_list: bool, as_json: bool) -> None:
     store = load_store(project)
     waiting = waiting_lessons(project, store)
     if as_json:
-        print_json({"lessons": lesson_with_quotes(project, waiting)})
+        print_json({"lessons": lessons_with_quotes(project, waiting)})
     elif not waiting:
         say("Nothing is waiting. You can still approve any lesson of `sessionwatch list` by its ID.")
     elif only_list or not is_interactive():

@@ -63,13 +63,13 @@ def list_lessons(
 @app.command(epilog=examples("sessionwatch show PROP-001", "sessionwatch show c3f9 --json"))
 def show(lesson_id: LessonId, as_json: JsonFlag = False) -> None:
     """Show one lesson, with quotes of its evidence."""
-    from sessionwatch.cli.views_lessons import lesson_with_quotes, show_lesson
+    from sessionwatch.cli.views_lessons import lessons_with_quotes, show_lesson
     from sessionwatch.lessons.library import Library
 
     project = current_project()
     lesson = Library(project).require(lesson_id)
     if as_json:
-        print_json(lesson_with_quotes(project, [lesson])[0])
+        print_json(lessons_with_quotes(project, [lesson])[0])
     else:
         show_lesson(project, lesson)
 

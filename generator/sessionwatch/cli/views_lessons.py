@@ -57,6 +57,7 @@ def show_table(project: Project, lessons: list[Lesson]) -> None:
         say(f"\n{len(waiting)} waiting for your decision: sessionwatch approve", dim=True)
     for warning in newer_deliveries(lessons):
         warn(warning)
+    warn_of_changed_rules(project, lessons)
 
 
 def show_lesson(project: Project, lesson: Lesson) -> None:
@@ -69,9 +70,18 @@ def show_lesson(project: Project, lesson: Lesson) -> None:
             show(styled(f"{label:<{_LABEL_WIDTH}}", dim=True), wrapped(shorten(text, 2000), _LABEL_WIDTH, sys.stdout))
     if _reworded_ids(project, [lesson]):
         say("\nThese words have changed since the lesson was approved. They wait for your approval.", "yellow")
+    warn_of_changed_rules(project, [lesson])
 
 
-def lesson_with_quotes(project: Project, lessons: list[Lesson]) -> list[dict[str, Any]]:
+def warn_of_changed_rules(project: Project, lessons: list[Lesson]) -> None:
+    if any(lesson.written_rule for lesson in lessons):
+        from sessionwatch.review.written_rules import changed_rules
+
+        for warning in changed_rules(project, lessons).values():
+            warn(warning)
+
+
+def lessons_with_quotes(project: Project, lessons: list[Lesson]) -> list[dict[str, Any]]:
     """Return the lessons as JSON, each with a few quotes of its evidence."""
     most = MOST_QUOTES if len(lessons) == 1 else 1
     quotes = _quotes(project, lessons[:MOST_QUOTED_LESSONS], most)

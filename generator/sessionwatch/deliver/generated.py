@@ -90,6 +90,8 @@ class _Planner:
                     yield path, (lesson, delivery)
 
     def _plan_file(self, path: Path, lesson: Lesson, delivery: FileKind) -> None:
+        if not lesson.approved_wording:
+            lesson = lesson.changed(verify=None)  # the release that approved it did not show this part
         text = read_lossy(path) if path.is_file() else ""
         stamp = stamp_in(text)
         is_theirs = stamp.is_edited if stamp else path.exists()

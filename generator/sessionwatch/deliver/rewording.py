@@ -20,7 +20,7 @@ from sessionwatch.deliver.stamp import inputs_in
 from sessionwatch.deliver.wording import plain_id, with_steps
 from sessionwatch.enforce.triggers import is_newer
 from sessionwatch.lessons.approval import has_approved_wording
-from sessionwatch.lessons.lesson import APPROVED, Lesson
+from sessionwatch.lessons.lesson import APPROVED, Lesson, derive_id
 from sessionwatch.lessons.store import Store
 
 
@@ -72,7 +72,10 @@ class _DeliveredCopies:
 
     def agree_with(self, lesson: Lesson) -> bool:
         """Say whether a copy has the lesson's words, or there is none. One outside git may lag behind the others."""
-        comparisons = [(self.texts[lesson.id], {with_steps(lesson)})]
+        comparisons = []
+        # An id is a hash of the first wording. While it fits, a compiled text that differs was itself edited.
+        if lesson.steps or derive_id(lesson.family, lesson.fields) != lesson.id:
+            comparisons.append((self.texts[lesson.id], {with_steps(lesson)}))
         deliveries = typed(lesson.deliveries)
         for rule in Rule.among(deliveries):
             comparisons.append((self.checksums[plain_id(lesson)], checksums_of(lesson, rule)))
