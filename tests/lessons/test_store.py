@@ -244,6 +244,7 @@ def test_date_spellings(text):
 
 
 def test_every_real_store_opens_whole(project):
+    opened = 0
     for path in shared_data("stores/observations").iterdir():
         document = yaml.safe_load(path.read_text())
         project.write(project.store, path.read_bytes())
@@ -255,3 +256,5 @@ def test_every_real_store_opens_whole(project):
         add(project)
         saved = yaml.safe_load(project.store.read_text())
         assert all(entry in saved["corrections"] + saved["recoveries"] + saved["workflows"] for entry in entries)
+        opened += len(entries)
+    assert opened > 0

@@ -5,7 +5,7 @@ They follow from the store, so approving, retiring, merging and recovering from 
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -80,7 +80,7 @@ class _Planner:
 
     def agents_md(self, data: bytes) -> bytes:
         forced = [plain_id(lesson) for lesson in self.store if lesson.id in self.force]
-        frozen = [name for lesson in self.store if self._is_frozen(lesson, Rule.form) for name in _names(lesson)]
+        frozen = _by_stamped_name(lesson for lesson in self.store if self._is_frozen(lesson, Rule.form))
         return with_block(data, approved_rules(self.store), Path(self.project.root, "AGENTS.md"), forced, frozen)
 
     def _wanted_files(self) -> Iterator[tuple[Path, tuple[Lesson, FileKind]]]:
@@ -107,13 +107,12 @@ class _Planner:
 
     def _plan_removals(self, wanted: Collection[Path]) -> None:
         """Remove the files that are no longer called for. One whose lesson is not in this store was copied here."""
-        owners: dict[str, Lesson] = {}
+        owners = _by_stamped_name(self.store)
         for kind in file_kinds():
             for path in kind.files_in(self.project):
                 stamp = None if path in wanted else read_stamp(path)
                 if stamp is None:
                     continue
-                owners = owners or {name: lesson for lesson in self.store for name in _names(lesson)}
                 owner = owners.get(stamp.lesson)
                 if owner is None or self._is_frozen(owner, kind.form):
                     continue
@@ -144,6 +143,6 @@ class _Planner:
             self.result.changes.append(Change(self.project.relative(path), old, new))
 
 
-def _names(lesson: Lesson) -> tuple[str, ...]:
-    """Return the ids that its files may be stamped with."""
-    return (plain_id(lesson), *lesson.aliases)
+def _by_stamped_name(lessons: Iterable[Lesson]) -> dict[str, Lesson]:
+    """Return the lessons by each id that their files may be stamped with."""
+    return {name: lesson for lesson in lessons for name in (plain_id(lesson), *lesson.aliases)}

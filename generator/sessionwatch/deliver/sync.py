@@ -11,9 +11,8 @@ from sessionwatch.core.errors import BadFileError, UsageError, did_you_mean
 from sessionwatch.core.local_state import lock
 from sessionwatch.core.project import Project
 from sessionwatch.enforce.triggers import trigger_problems
-from sessionwatch.mirrors import SyncResult
+from sessionwatch.mirrors import SyncResult, mirrored_hosts, sync_mirrors
 from sessionwatch.mirrors.manifest import sync_manifest
-from sessionwatch.mirrors.sync import mirrored_hosts, sync_mirrors
 
 
 def sync_project(project: Project, named_hosts: Sequence[str], *, write: bool, force: bool) -> SyncResult:

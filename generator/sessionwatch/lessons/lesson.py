@@ -263,6 +263,8 @@ class Lesson:
                 checks += _stored_checks(delivery)
             else:
                 plain.append(delivery.stored())
+        if not checks and not self.has_stored_checks:
+            return self.changed(deliveries=plain or None)  # another tool may have notes under `checks`
         return self.changed(deliveries=plain or None, checks=checks or None)
 
     def without_approval(self) -> Lesson:
