@@ -171,6 +171,13 @@ def test_the_event_goes_through_the_hosts_own_shell_and_a_failing_exit_is_a_prob
     assert "failed under bash with exit code 3" in checks(project, code=1)["capture"]["message"]
 
 
+def test_it_warns_of_an_agent_that_has_another_version(project, home):
+    plugin = copy_repository(home / "plugin")
+    register_with_copilot(home, plugin)
+    (plugin / "plugin.json").write_text('{"version": "0.9.0"}')
+    assert "Copilot has version 0.9.0" in checks(project)["capture"]["message"]
+
+
 def test_one_hosts_broken_settings_hide_no_other(project, home):
     register_with_copilot(home, copy_repository(home / "plugin"))
     (home / ".codex").mkdir()

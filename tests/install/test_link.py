@@ -33,6 +33,7 @@ def test_it_survives_an_update_of_the_plugin(project, home, plugin, claude):
     assert project.run(command, "--version").stdout == f"sessionwatch {__version__}\n"
 
     release(project, plugin, "99.0.0")
+    claude.cli("plugin", "marketplace", "update", "sessionwatch")
     claude.cli("plugin", "update", "sessionwatch@sessionwatch")
     shutil.rmtree(plugin)
     assert project.run(command, "--version").stdout == "sessionwatch 99.0.0\n"

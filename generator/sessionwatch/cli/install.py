@@ -8,13 +8,18 @@ import typer
 
 from sessionwatch.cli.output import current_project, examples, say, warn
 from sessionwatch.core.errors import UsageError, did_you_mean
-from sessionwatch.hosts import HOSTS
+from sessionwatch.hosts import HOSTS, PARTIAL_HOSTS
 
 app = typer.Typer()
 
 
 def _known_host(name: str) -> str:
-    if name.lower() in ("cursor", "opencode"):
+    if name.lower() == "cursor":
+        raise UsageError(
+            "Cursor has no install of its own: it can load Claude Code's plugins, so run `sessionwatch install`. "
+            "Give it the skills with `sessionwatch sync`."
+        )
+    if name.lower() in PARTIAL_HOSTS:
         raise UsageError(f"{name} runs no hooks of ours. Give it the skills with `sessionwatch sync`.")
     if name.lower() not in HOSTS:
         raise UsageError(f"There is no host called {name}. {did_you_mean(name, HOSTS)}")

@@ -30,8 +30,7 @@ class Hook(NamedTuple):
 class Setup(Protocol):
     """A host's `setup` module."""
 
-    NAME: str  # the host as people call it
-    NEXT_STEP: str  # what they must do after an install
+    NEXT_STEP: str  # what people must do after an install
 
     def register(self, plugin: str) -> None:
         """Has the host load the plugin in this folder, in place of any copy that it had."""

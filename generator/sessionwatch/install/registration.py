@@ -40,20 +40,20 @@ def install(host: str) -> Installed:
     command = None
     if host != "claude" and not link_script.anothers_file():
         command = link()
-    return Installed(setup.NAME, folder, setup.NEXT_STEP, command)
+    return Installed(hosts.record(host).title, folder, setup.NEXT_STEP, command)
 
 
 def uninstall(host: str) -> tuple[str, bool]:
     """Returns the host's name, and whether it had us. Projects are not touched."""
-    setups = {name: setup_of(name) for name in hosts.HOSTS}
+    setup = setup_of(host)
     folder = copies() / host
-    had_us = folder.exists() or setups[host].registered_hook() is not None
+    had_us = folder.exists() or setup.registered_hook() is not None
     with _lock():
-        setups[host].unregister()
-        if had_us and not any(_may_need_us(name) for name in setups if name != host):
+        setup.unregister()
+        if had_us and not any(_may_need_us(name) for name in hosts.HOSTS if name != host):
             link_script.remove_script()
         shutil.rmtree(folder, ignore_errors=True)
-    return setups[host].NAME, had_us
+    return hosts.record(host).title, had_us
 
 
 def link() -> Path:
@@ -118,4 +118,6 @@ def _own_python() -> str:
         return ""
     # The launcher isolates Python, which hides packages that `pip install --user` put in the home folder.
     probe = subprocess.run([sys.executable, "-I", "-c", "import typer, yaml, msgspec"], capture_output=True)
-    return "" if probe.returncode else sys.executable
+    if probe.returncode:
+        return ""
+    return sys.executable

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from sessionwatch import hosts
+from sessionwatch import __version__, hosts
 from sessionwatch.core import events
 from sessionwatch.core.config import load_config
 from sessionwatch.core.errors import SessionwatchError
@@ -18,7 +18,8 @@ from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.text import counted
 from sessionwatch.health.doctor.findings import OK, PROBLEM, WARNING, Finding
 from sessionwatch.hosts.claude.playback import Playback
-from sessionwatch.hosts.plugins import first_hook, setup_of
+from sessionwatch.hosts.fields import text_at
+from sessionwatch.hosts.plugins import Hook, first_hook, read_object, setup_of
 from sessionwatch.observe.failures import load_failure
 from sessionwatch.observe.log_reader import read_log
 
@@ -52,7 +53,7 @@ class Capture:
             return
         for host in hosts.HOSTS:
             try:
-                self._send_as(host)
+                yield from self._send_as(host)
             except SessionwatchError as error:
                 yield PROBLEM, f"{hosts.record(host).title}: {error}"
         if not self._installed:
@@ -68,10 +69,10 @@ class Capture:
         log = self._read_log()
         if log.last:
             yield OK, f"{log.last.timestamp} from {log.last.host}; {counted(log.count, 'event')} in the log."
-        silent = [setup_of(host) for host in self._installed if host not in log.hosts]
-        if silent:
-            yield WARNING, "\n".join(f"{setup.NAME} has sent no event here yet. {setup.NEXT_STEP}" for setup in silent)
-        elif not log.last:
+        for host in self._installed:
+            if host not in log.hosts:
+                yield WARNING, f"{hosts.record(host).title} has sent no event here yet. {setup_of(host).NEXT_STEP}"
+        if not log.last and not self._installed:
             yield WARNING, "None yet. Start a new session of your agent in this project."
         if log.skipped_lines:
             yield OK, f"{counted(log.skipped_lines, 'damaged line')} passed over; retention removes such lines."
@@ -85,12 +86,20 @@ class Capture:
         status = WARNING if is_of_today else OK
         yield status, f"{failure.error} at {failure.place}, {failure.timestamp}. {failure.advice}"
 
-    def _send_as(self, host: str) -> None:
+    def _send_as(self, host: str) -> Iterator[Finding]:
         setup = setup_of(host)
         hook = setup.registered_hook()
-        if hook:
-            self._installed.append(host)
-            self._send(host, Playback(setup.hook_shell(), hook, self._project.root, _new_session()))
+        if hook is None:
+            return
+        self._installed.append(host)
+        version = _version_behind(hook)
+        if version and version != __version__:
+            yield (
+                WARNING,
+                f"{hosts.record(host).title} has version {version} of the plugin, and this command is {__version__}. "
+                f"Upgrade the older one; `sessionwatch install --host {host}` gives it this version.",
+            )
+        self._send(host, Playback(setup.hook_shell(), hook, self._project.root, _new_session()))
 
     def _bundled_playback(self) -> Playback:
         """Returns a session with this plugin's hook. On Windows the shell depends on the host, so none is tried."""
@@ -124,6 +133,13 @@ class Capture:
                 log.hosts.add(event.host)
         log.skipped_lines = reader.skipped_lines
         return log
+
+
+def _version_behind(hook: Hook) -> str:
+    plugin = hook.environment.get("CLAUDE_PLUGIN_ROOT")
+    if plugin is None:
+        return ""
+    return text_at(read_object(plugin, "plugin.json"), "version")
 
 
 def _new_session() -> str:

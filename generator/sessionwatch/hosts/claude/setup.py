@@ -12,7 +12,6 @@ from sessionwatch.hosts.claude import home
 from sessionwatch.hosts.fields import object_at, objects_in, text_at
 from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, read_object, run_client
 
-NAME = "Claude Code"
 NEXT_STEP = "Start a new session, or type /reload-plugins in one that is open."
 
 

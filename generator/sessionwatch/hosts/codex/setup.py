@@ -19,7 +19,6 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-NAME = "Codex"
 NEXT_STEP = (
     "Start codex, type /hooks and trust the sessionwatch hooks. Until you do, and again after each upgrade, "
     "Codex does not run them.\nIn each project, run `sessionwatch sync` to give it what was learned."

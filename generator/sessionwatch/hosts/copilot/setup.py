@@ -11,7 +11,6 @@ from sessionwatch.hosts.copilot import home
 from sessionwatch.hosts.fields import object_at, text_at
 from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, read_object, run_client
 
-NAME = "Copilot CLI"
 NEXT_STEP = "Start a new session."
 
 

@@ -15,7 +15,6 @@ from sessionwatch.hosts.gemini import home
 from sessionwatch.hosts.gemini.hooks import KINDS
 from sessionwatch.hosts.plugins import PLUGIN, Hook, hook_entry, read_object, run_client
 
-NAME = "Gemini CLI"
 NEXT_STEP = (
     "Trust a project's folder when Gemini asks: in any other it runs no hooks and finds no skills.\n"
     "In each project, run `sessionwatch sync` to give it the review skill and what was learned."
