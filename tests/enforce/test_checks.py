@@ -136,6 +136,12 @@ def test_text_is_looked_for_in_added_lines_only(under):
     assert not (live.project.root / "src/b.ts").exists()
 
 
+def test_writing_a_file_anew_does_not_add_the_lines_that_it_had(under, project):
+    project.write("a.ts", "console.log(a)\n")
+    live = under(at("edit", ["*.ts"], if_={"text": ["console.log("]}))
+    assert [live.write("a.ts", "console.log(a)\nb\n"), live.write("a.ts", "console.log(a)\n" * 2)] == ["", "deny"]
+
+
 def test_a_new_file_stays_new_for_the_session_that_made_it(under, project):
     project.write("migrations/1.sql", "old")
     live = under(at("edit", ["migrations/"], unless={"new": True}))

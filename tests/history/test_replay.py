@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from support.checks import FAILING, TESTS_FIRST
+from sessionwatch.core.project import Project
+from sessionwatch.history.replay import replay as replay_triggers
+from support.checks import FAILING, TESTS_FIRST, entries
 from support.reviews import add, apply, learn, new, prepare
 from support.sessions import Session
 
@@ -46,6 +48,18 @@ def test_each_written_check_has_its_own_hold_and_a_denial_fires_every_time(proje
     turn(project, "pip install a", "pip install b")
     hold = {**NO_PIP, "then": "hold"}
     assert [len(row["fired"]) for row in replay(project, hold, hold, NO_PIP).json["checks"]] == [1, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("check", "tool", "arguments"),
+    [(NO_PIP, "Bash", {"command": "pip install a"}), ({"at": "skill", "match": ["plan"]}, "Skill", {"skill": "plan"})],
+)
+def test_a_call_that_nothing_held_at_the_time_overrode_its_hold(project, check, tool, arguments):
+    session = Session(project)
+    session.call(tool, arguments)
+    session.reply("Done.")
+    (replayed,) = replay_triggers(Project(project.root), entries({**check, "then": "hold"})).triggers
+    assert [firing.outcome for firing in replayed.fired] == ["overridden"]
 
 
 def test_an_interrupted_turn_is_not_held(project):
@@ -122,7 +136,7 @@ def test_a_person_reads_sentences_counts_and_examples(project):
         "Stop the agent whenever it runs `pip install`.\n  It would have stopped the agent in 2 of 5" in result.stdout
     )
     assert "pip install httpx" in result.stdout
-    assert "in time in 2 of the 2 sessions" in result.stdout
+    assert "before the lesson came up in 2 of the 2 sessions" in result.stdout
     assert ("{" in result.stdout, result.stderr) == (False, "")
 
 
@@ -132,10 +146,26 @@ def test_a_check_that_speaks_only_after_the_correction_misses_its_evidence(proje
     session.run("uv add httpx")
     prepare(project, session)
     lesson = apply(project, new(anchor))["new"][0]
-    assert "misses its own evidence" in replay(project, {**NO_PIP, "match": ["uv add"]}, ids=[lesson]).stderr
+    warning = replay(project, {**NO_PIP, "match": ["uv add"]}, ids=[lesson]).stderr
+    assert all(part in warning for part in ("misses its own evidence", "0 of the 1 session", "only afterwards in 1"))
     assert replay(project, NO_PIP, ids=[lesson]).stderr == ""
     session.path.unlink()
     assert replay(project, {**NO_PIP, "match": ["uv add"]}, ids=[lesson]).stderr == ""
+
+
+def test_a_long_history_warns_of_a_check_that_stops_only_its_own_evidence_or_catches_little(project):
+    sessions = [Session(project) for _ in range(10)]
+    anchors = [session.correction(command=f"pip install p{number}") for number, session in enumerate(sessions)]
+    prepare(project, *sessions)
+    lesson = apply(project, new(*anchors))["new"][0]
+    assert "most sessions: 10 of 10" in replay(project, NO_PIP, ids=[lesson]).stderr
+    assert "misses most of its own" in replay(project, {**NO_PIP, "match": ["pip install p1"]}, ids=[lesson]).stderr
+
+
+def test_an_example_names_the_branch_if_the_check_does(project):
+    Session(project).run("pip install a", gitBranch="main")
+    (row,) = replay(project, {**NO_PIP, "unless": {"branch": ["dev"]}}).json["checks"]
+    assert row["fired"][0]["excerpt"] == "on main: pip install a"
 
 
 def test_stopping_most_sessions_is_a_warning_and_reminding_them_is_not(project):
@@ -178,7 +208,7 @@ def test_a_guard_that_can_never_match_is_approved_with_a_warning(project):
 @pytest.mark.parametrize(
     ("arguments", "told"),
     [
-        (["--check", json.dumps({**NO_PIP, "at": "prompt"})], "at then: a check at `prompt` cannot deny. Use `remind`"),
+        (["--check", json.dumps({**NO_PIP, "at": "prompt"})], "`then`: a check at `prompt` cannot deny. Use `remind`"),
         (["--check", "{at: command"], "--check"),
         (["c0ffee"], "c0ffee"),
     ],

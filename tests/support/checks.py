@@ -53,7 +53,7 @@ class Live:
         self.prompt_id = self.session.prompt(text, gitBranch=self.branch)
         return self.send("UserPromptSubmit", prompt=text, prompt_id=self.prompt_id)
 
-    def call(self, tool, arguments, output="ok", failed=False, effect=None, **fields):
+    def call(self, tool, arguments, output="ok", failed=False, effect=None, record=None, **fields):
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": f"toolu_{uuid.uuid4().hex}", **fields}
         use = {"type": "tool_use", "id": call["tool_use_id"], "name": tool, "input": arguments}
         message = {"id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "content": [use]}
@@ -65,7 +65,7 @@ class Live:
             return before
         if effect:
             effect()
-        self._result(call, output, failed)
+        self._result(call, output, failed, toolUseResult=record or {})
         if failed:
             after = self.send("PostToolUseFailure", **call, error=output)
         else:
@@ -87,7 +87,8 @@ class Live:
         file = self.project.root / path
         output = f"The file {file} has been updated." if file.exists() else f"File created successfully at: {file}"
         arguments = {"file_path": str(file), "content": content}
-        return self.call("Write", arguments, output, effect=lambda: self.project.write(path, content))
+        record = {"originalFile": file.read_text() if file.exists() else None}
+        return self.call("Write", arguments, output, effect=lambda: self.project.write(path, content), record=record)
 
     def finish(self, reply="Done.", forced=False, **fields):
         self.session.reply(reply, gitBranch=self.branch)

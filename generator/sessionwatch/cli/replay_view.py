@@ -12,7 +12,7 @@ from sessionwatch.deliver.replay_subjects import TRIED, Subject
 from sessionwatch.enforce.check_sentence import sentence
 from sessionwatch.enforce.kinds import ASK, DENY, HOLD, REMIND
 from sessionwatch.history.replay import Firing, Replay, Replayed
-from sessionwatch.history.replay_warnings import as_checks, evidence_caught, of_lesson, warnings_about
+from sessionwatch.history.replay_warnings import as_checks, count_caught, of_lesson, warnings_about
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
 
@@ -104,7 +104,7 @@ def _show_count(result: Replay, replayed: Replayed) -> None:
     satisfied = len(replayed.chances) - len(replayed.fired_sessions)
     if satisfied > 0:
         others = f"{satisfied} more" if replayed.fired else f"{satisfied} of them"
-        line += f". In {others} it applied, with nothing to say"
+        line += f". In {others} it applied, but was satisfied or the lesson had been given already"
     say(f"  {line}.")
     for firing in _examples(replayed.fired):
         show(styled(f"    {firing.timestamp[:10]}  {firing.session[:8]}  ", dim=True), styled(firing.excerpt))
@@ -122,8 +122,8 @@ def _examples(fired: list[Firing]) -> list[Firing]:
 
 
 def _show_verdict(result: Replay, replayed: list[Replayed], evidence: Sequence[Sighting]) -> None:
-    caught, seen = evidence_caught(result, replayed, evidence)
-    if caught:
-        say(f"  It speaks in time in {caught} of the {counted(seen, 'session')} that the lesson was learned from.")
+    caught = count_caught(result, replayed, evidence)
+    if caught.sessions and not caught.misses:  # or else a warning says it
+        say(f"  {caught.sentence()}")
     for warning in warnings_about(result, replayed, evidence):
         warn(warning)

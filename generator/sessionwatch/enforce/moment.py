@@ -36,8 +36,9 @@ class Moment:
         self.call = Call(event, surroundings.roots())
         self.facts = facts or result_facts(event, self.call.steps)
         self.is_before_work = event.kind == events.CALL and event.action in (events.RUN, events.EDIT)
-        # A call that was refused has not run, and the hook is told of no result.
-        self.has_run = event.kind == events.RESULT and event.outcome in (events.OK, events.FAILED)
+        # A call that started a skill ends as SKILL. One that was refused has not run, and no hook hears of its end.
+        ends_call = event.kind == events.RESULT or (event.kind == events.SKILL and not event.by_person)
+        self.has_run = ends_call and event.outcome in (events.OK, events.FAILED)
 
     @property
     def signatures(self) -> tuple[str, ...]:

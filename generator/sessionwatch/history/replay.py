@@ -71,6 +71,7 @@ class Replay:
     sessions: int = 0
     calls: int = 0  # those that ran or changed something
     families: dict[str, str] = field(default_factory=dict)  # for each session's id, the one that it is counted as
+    hashed: dict[str, str] = field(default_factory=dict)  # the same, by the id's hash, as evidence names a session
     moments: dict[str, str] = field(default_factory=dict)  # as in a SessionReplay, where anything fired
 
 
@@ -169,7 +170,7 @@ def joined(triggers: Sequence[Trigger], parts: Iterable[SessionReplay]) -> Repla
         result.sessions += 1
         result.calls += len(set().union(*(part.calls for part in family)))
         for part in family:
-            result.families[part.id] = family[0].id
+            result.families[part.id] = result.hashed[digest(part.id)] = family[0].id
             result.moments.update(part.moments)
         for place in set().union(*(part.chances for part in family)):
             _add_family(result.triggers[place], place, family)

@@ -15,6 +15,16 @@ MAX_EXCERPT_CHARS = 100
 
 def excerpt_of(trigger: Trigger, now: Moment) -> str:
     """Return the command, the changed file, or the line of text that made a trigger fire."""
+    if "check" in trigger and now.event.branch and _asks_for_branch(trigger["check"]):
+        return _short(f"on {now.event.branch}: {_subject(trigger, now)}")
+    return _subject(trigger, now)
+
+
+def _asks_for_branch(check: language.Check) -> bool:
+    return "branch" in check.get("if", ()) or "branch" in check.get("unless", ())
+
+
+def _subject(trigger: Trigger, now: Moment) -> str:
     event = now.event
     moment, match = _aim(trigger, event)
     phrases = []

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
-from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted
 from sessionwatch.enforce import check_language as language
 from sessionwatch.enforce.check_language import Check
@@ -17,7 +17,28 @@ from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
 
 FEWEST_SESSIONS = 3  # with fewer, "most sessions" says nothing
-FEWEST_OTHER_STOPS = 2  # a lesson is meant to stop the sessions that it was learned from
+FEWEST_OTHER_STOPS = 2  # in a short history, a lesson is meant to stop the sessions that it was learned from
+LONG_HISTORY = 10
+LEAST_CAUGHT = 0.25
+
+
+class Caught(NamedTuple):
+    """How triggers fare in the sessions that their lesson came from, as far as those are on this machine."""
+
+    sessions: int
+    in_time: int  # they spoke no later than the last moment that the lesson cites there
+    late: int
+
+    @property
+    def misses(self) -> bool:
+        return self.in_time < LEAST_CAUGHT * self.sessions
+
+    def sentence(self) -> str:
+        own = f"the {counted(self.sessions, 'session')} that the lesson came from"
+        text = f"It would have spoken before the lesson came up in {self.in_time} of {own}"
+        if self.late:
+            text += f", and only afterwards in {self.late}"
+        return f"{text}."
 
 
 def replay_warnings(result: Replay, lesson: Lesson) -> list[str]:
@@ -33,16 +54,11 @@ def warnings_about(result: Replay, replayed: Sequence[Replayed], evidence: Seque
     for each in replayed:
         for check in as_checks(each.trigger):
             warnings += dead_parts(check, has_fired=bool(each.fired))
-    caught, seen = evidence_caught(result, replayed, evidence)
-    if seen and not caught:
-        warnings.append(
-            f"It misses its own evidence: it would not have spoken in time in any of the {counted(seen, 'session')} "
-            "that the lesson was learned from. Compare it with what happened there."
-        )
+    warnings += _missed_evidence(count_caught(result, replayed, evidence))
     stopped = _stopped_sessions(result, replayed)
     own = set().union(*(_family_of(result, sighting) for sighting in evidence))
-    is_telling = result.sessions >= FEWEST_SESSIONS and len(stopped - own) >= FEWEST_OTHER_STOPS
-    if is_telling and len(stopped) * 2 > result.sessions:
+    stops_others = result.sessions >= FEWEST_SESSIONS and len(stopped - own) >= FEWEST_OTHER_STOPS
+    if len(stopped) * 2 > result.sessions and (stops_others or result.sessions >= LONG_HISTORY):
         warnings.append(
             f"It would stop most sessions: {len(stopped)} of {result.sessions}. If that is too many, narrow it with a "
             "condition, or make it a reminder."
@@ -52,7 +68,8 @@ def warnings_about(result: Replay, replayed: Sequence[Replayed], evidence: Seque
 
 def caught_evidence(result: Replay, lesson: Lesson) -> tuple[int, int]:
     """Return in how many of the lesson's sessions it would have spoken in time, and how many are on this machine."""
-    return evidence_caught(result, of_lesson(result, lesson), lesson.evidence)
+    caught = count_caught(result, of_lesson(result, lesson), lesson.evidence)
+    return caught.in_time, caught.sessions
 
 
 def of_lesson(result: Replay, lesson: Lesson) -> list[Replayed]:
@@ -79,25 +96,36 @@ def _stopped_sessions(result: Replay, replayed: Sequence[Replayed]) -> set[str]:
 
 def _family_of(result: Replay, sighting: Sighting) -> set[str]:
     """Return the replayed sessions that a sighting names. The hashes of its forks are among its anchors."""
-    hashes = {sighting.session, *sighting.anchors}
-    return {family for session, family in result.families.items() if digest(session) in hashes}
+    hashes = (sighting.session, *sighting.anchors)
+    return {result.hashed[name] for name in hashes if name in result.hashed}
 
 
-def evidence_caught(result: Replay, replayed: Sequence[Replayed], evidence: Sequence[Sighting]) -> tuple[int, int]:
-    """Return in how many sessions of the evidence these would have spoken in time, and how many were replayed."""
+def count_caught(result: Replay, replayed: Sequence[Replayed], evidence: Sequence[Sighting]) -> Caught:
+    """Return in how many sessions of the evidence these would have spoken, and whether in time."""
     first_spoke: dict[str, str] = {}
     for each in replayed:
         for firing in each.fired:
             family = result.families[firing.session]
             first_spoke[family] = min(firing.timestamp, first_spoke.get(family, firing.timestamp))
-    caught = seen = 0
+    sessions = in_time = late = 0
     for sighting in evidence:
         families = _family_of(result, sighting)
-        if not families:
-            continue
-        seen += 1
+        if families:
+            sessions += 1
         spoke = [first_spoke[family] for family in families if family in first_spoke]
         moments = [result.moments[anchor] for anchor in sighting.anchors if anchor in result.moments]
-        if spoke and (not moments or min(spoke) <= max(moments)):
-            caught += 1
-    return caught, seen
+        if spoke and moments and min(spoke) > max(moments):
+            late += 1
+        elif spoke:
+            in_time += 1
+    return Caught(sessions, in_time, late)
+
+
+def _missed_evidence(caught: Caught) -> list[str]:
+    if not caught.misses:
+        return []
+    how_much = "most of its own evidence" if caught.in_time else "its own evidence"
+    return [
+        f"It misses {how_much}. {caught.sentence()} That is no fault if the user asked before the agent had done "
+        "anything wrong. Otherwise, compare it with what happened there."
+    ]

@@ -1,4 +1,4 @@
-"""Answer from the disk what a payload does not tell: the checkouts, the branch, and whether a file exists."""
+"""Answer from the disk what a payload does not tell: the checkouts, the branch, and a file as it is now."""
 
 from __future__ import annotations
 
@@ -10,10 +10,12 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from sessionwatch.core.events import Event
     from sessionwatch.core.project import Project
     from sessionwatch.enforce.calls import Edit
     from sessionwatch.enforce.moment import Moment
 
+_MAX_REPLACED_BYTES = 1024 * 1024
 _BRANCH = "ref: refs/heads/"
 _NOT_IN_HEAD = ".invalid"  # what HEAD names where git keeps its references in a table
 
@@ -44,6 +46,19 @@ class Disk:
 
     def is_new(self, now: Moment, edit: Edit) -> bool:
         return not os.path.lexists(edit.file)
+
+
+def add_replaced_text(event: Event) -> None:
+    """Give a call that writes a whole file the text that it replaces, so that lines which stay are not added ones."""
+    if not event.change or len(event.paths) != 1:
+        return
+    path = os.path.join(event.cwd, event.paths[0])
+    try:
+        if os.path.isfile(path):
+            with open(path, "rb") as file:
+                event.change = (file.read(_MAX_REPLACED_BYTES).decode("utf-8", "replace"), event.change[1])
+    except OSError:
+        pass
 
 
 def _first_line(path: str) -> str:

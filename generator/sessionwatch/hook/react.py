@@ -7,7 +7,7 @@ from sessionwatch.enforce.decide import FAULT, TOUCHED, Triggers, decide
 from sessionwatch.enforce.memory import Memory
 from sessionwatch.enforce.moment import Moment
 from sessionwatch.enforce.triggers import TriggerFiles
-from sessionwatch.hook.disk import Disk
+from sessionwatch.hook.disk import Disk, add_replaced_text
 from sessionwatch.observe import log
 
 TYPE_CHECKING = False
@@ -29,6 +29,8 @@ def react(project: Project, event: events.Event, paths: list[str], facts: Result
         _note_failure(project, BadFileError(*files.problems))
     if event.kind == events.STOP and any(map(_reads_last_reply, files.triggers)):
         event.catch_up()
+    if event.kind == events.CALL and event.overwrites and any("check" in trigger for trigger in files.triggers):
+        add_replaced_text(event)
     reactions = _decide(project, Triggers(files.triggers), Moment(event, Disk(project, event.host), facts))
     if not reactions:
         return None
