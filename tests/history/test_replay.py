@@ -162,10 +162,14 @@ def test_a_long_history_warns_of_a_check_that_stops_only_its_own_evidence_or_cat
     assert "misses most of its own" in replay(project, {**NO_PIP, "match": ["pip install p1"]}, ids=[lesson]).stderr
 
 
-def test_an_example_names_the_branch_if_the_check_does(project):
-    Session(project).run("pip install a", gitBranch="main")
-    (row,) = replay(project, {**NO_PIP, "unless": {"branch": ["dev"]}}).json["checks"]
-    assert row["fired"][0]["excerpt"] == "on main: pip install a"
+def test_an_example_has_its_branch_its_prompt_and_short_paths(project):
+    session = Session(project)
+    session.prompt("Install it, with password=hunter2hunter2")
+    session.run(f"cd {project.root} && pip install {project.root}/lib", gitBranch="main")
+    check = {**NO_PIP, "unless": {"branch": ["dev"]}}
+    assert "on main  cd . && pip install lib" in project.cli("replay", "--check", json.dumps(check)).stdout
+    (replayed,) = replay_triggers(Project(project.root), entries(check)).triggers
+    assert replayed.fired[0].asked == "Install it, with password=[redacted]"
 
 
 def test_stopping_most_sessions_is_a_warning_and_reminding_them_is_not(project):

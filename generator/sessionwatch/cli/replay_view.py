@@ -107,7 +107,15 @@ def _show_count(result: Replay, replayed: Replayed) -> None:
         line += f". In {others} it applied, but was satisfied or the lesson had been given already"
     say(f"  {line}.")
     for firing in _examples(replayed.fired):
-        show(styled(f"    {firing.timestamp[:10]}  {firing.session[:8]}  ", dim=True), styled(firing.excerpt))
+        where = f"    {firing.timestamp[:10]}  {firing.session[:8]}  "
+        if firing.branch and _asks_for_branch(replayed):
+            where += f"on {firing.branch}  "
+        show(styled(where, dim=True), styled(firing.excerpt))
+
+
+def _asks_for_branch(replayed: Replayed) -> bool:
+    checks = as_checks(replayed.trigger)
+    return any("branch" in check.get("if", ()) or "branch" in check.get("unless", ()) for check in checks)
 
 
 def _examples(fired: list[Firing]) -> list[Firing]:

@@ -18,7 +18,7 @@ from sessionwatch.enforce.kinds import HOLD
 from sessionwatch.enforce.memory import Memory
 from sessionwatch.enforce.moment import Moment
 from sessionwatch.enforce.triggers import Trigger
-from sessionwatch.history.replay_excerpts import excerpt_of
+from sessionwatch.history.replay_excerpts import excerpt_of, short
 from sessionwatch.history.replay_sessions import by_session, map_whole_sessions, session_events
 from sessionwatch.history.sessions import Progress, Transcript, past_sessions
 
@@ -40,6 +40,8 @@ class Firing:
     excerpt: str  # redacted
     strength: str
     outcome: str = ""  # of a hold: HEEDED or OVERRIDDEN, if the session shows which
+    branch: str = ""
+    asked: str = ""  # the person's last prompt, redacted
 
 
 @dataclass
@@ -85,6 +87,7 @@ class Replayer:
         self.triggers = Triggers(triggers)
         self.memory = Memory()
         self.now: Moment | None = None
+        self.last_prompt = ""
         self._roots: dict[tuple[str, str], list[str]] = {}
         self._place = ("", "")
 
@@ -102,6 +105,8 @@ class Replayer:
         """Return the reactions to the next event."""
         if event.kind not in _SEEN_BY_HOOKS:
             return []
+        if event.kind == events.PROMPT and not event.agent:
+            self.last_prompt = event.text
         self._place = (event.launch, event.cwd)
         self.now = Moment(event, self)
         return decide(self.triggers, self.now, self.memory)
@@ -153,8 +158,7 @@ def replay_session(
         elif event.kind == events.PROMPT or event.outcome != events.OK:
             session.moments[digest(event.id)] = event.timestamp
         for reaction in replayer.react(event):
-            if replayer.now:
-                _note(session, places[id(reaction.trigger)], reaction, replayer.now)
+            _note(session, places[id(reaction.trigger)], reaction, event, replayer)
     if not session.fired:
         session.moments = {}
     return session
@@ -177,12 +181,14 @@ def joined(triggers: Sequence[Trigger], parts: Iterable[SessionReplay]) -> Repla
     return result
 
 
-def _note(session: SessionReplay, place: int, reaction: Reaction, now: Moment) -> None:
-    event = now.event
+def _note(session: SessionReplay, place: int, reaction: Reaction, event: Event, replayer: Replayer) -> None:
     if reaction.kind == events.CHANCE or reaction.strength:
         session.chances.setdefault(place, event.timestamp)
-    if reaction.strength:
-        firing = Firing(session.id, event.id, event.timestamp, excerpt_of(reaction.trigger, now), reaction.strength)
+    if reaction.strength and replayer.now:
+        shown = excerpt_of(reaction.trigger, replayer.now, replayer.project.root)
+        firing = Firing(session.id, event.id, event.timestamp, shown, reaction.strength)
+        firing.branch = short(event.branch)
+        firing.asked = short(replayer.last_prompt)
         session.fired.setdefault(place, []).append(firing)
     elif reaction.kind in (events.HEEDED, events.OVERRIDDEN) and place in session.fired:
         holds = [firing for firing in session.fired[place] if firing.strength == HOLD]

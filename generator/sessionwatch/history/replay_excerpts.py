@@ -13,15 +13,9 @@ from sessionwatch.enforce.triggers import Trigger
 MAX_EXCERPT_CHARS = 100
 
 
-def excerpt_of(trigger: Trigger, now: Moment) -> str:
-    """Return the command, the changed file, or the line of text that made a trigger fire."""
-    if "check" in trigger and now.event.branch and _asks_for_branch(trigger["check"]):
-        return _short(f"on {now.event.branch}: {_subject(trigger, now)}")
-    return _subject(trigger, now)
-
-
-def _asks_for_branch(check: language.Check) -> bool:
-    return "branch" in check.get("if", ()) or "branch" in check.get("unless", ())
+def excerpt_of(trigger: Trigger, now: Moment, root: str) -> str:
+    """Return the command, the changed file, or the line of text that made a trigger fire, with paths from `root`."""
+    return short(_subject(trigger, now).replace(f"{root}/", "").replace(f"cd {root}", "cd ."))
 
 
 def _subject(trigger: Trigger, now: Moment) -> str:
@@ -32,19 +26,19 @@ def _subject(trigger: Trigger, now: Moment) -> str:
         phrases = trigger["check"].get("if", {}).get("text", [])
     if moment == language.EDIT and (edits := now.call.edits_of(match)):
         if event.command and len(event.command) <= MAX_EXCERPT_CHARS:
-            return _short(event.command)
+            return event.command
         shown = f"{event.tool} {' '.join(dict.fromkeys(edit.path for edit in edits))}"
         line = _line_with(phrases, "\n".join(edit.text for edit in edits))
         if line:
             shown += f": {line}"
-        return _short(shown)
+        return shown
     if event.kind == events.CALL and event.command:
-        return _short(_from_matched_command(now, trigger.get("commands", match)))
+        return _from_matched_command(now, trigger.get("commands", match))
     if moment == language.SKILL:
-        return _short(f"/{event.skill} {event.text}")
+        return f"/{event.skill} {event.text}"
     if moment == language.TOOL:
-        return _short(f"{event.tool} {startup.spaced_dumps(event.arguments, ensure_ascii=False)}")
-    return _short(_line_with([*phrases, *match], event.text) or event.text or event.command)
+        return f"{event.tool} {startup.spaced_dumps(event.arguments, ensure_ascii=False)}"
+    return _line_with([*phrases, *match], event.text) or event.text or event.command
 
 
 def _aim(trigger: Trigger, event: events.Event) -> tuple[str, list[str]]:
@@ -77,6 +71,7 @@ def _line_with(phrases: list[str], text: str) -> str:
     return ""
 
 
-@lru_cache(maxsize=4)  # several triggers often fire at one event
-def _short(text: str) -> str:
+@lru_cache(maxsize=16)  # several triggers often fire at one event, or after one prompt
+def short(text: str) -> str:
+    """Return one short, redacted line."""
     return excerpt(text, MAX_EXCERPT_CHARS)
