@@ -158,6 +158,13 @@ def test_a_subagents_orders_are_not_a_persons_prompts(read, tmp_path):
     assert [(event.kind, event.session, event.agent) for event in found] == [(events.RESULT, "parent", "child")] * 2
 
 
+def test_a_copy_with_bare_returns_is_read_although_its_first_row_is_long(tmp_path):
+    written = list(rows.codex(RECOVERY))
+    written[0]["payload"]["base_instructions"] = "x" * 40_000
+    (tmp_path / "a.jsonl").write_bytes(b"".join(rows.lines(written)).replace(b"\n", b"\r"))
+    assert len(list(Transcript(str(tmp_path / "a.jsonl"), "codex").events())) == len(RECOVERY)
+
+
 def test_interrupts(read):
     found = [
         *read("codex", rows.codex_row("event_msg", type="turn_aborted", reason="interrupted")),

@@ -65,6 +65,19 @@ def test_a_moved_project_keeps_its_sessions(project, host, evidence):
     assert found(project.root.rename(project.home / "store")) == [path]
 
 
+def test_a_review_clears_the_notice_about_a_removed_worktrees_session(project, side):
+    project.configure(min_session_length=1)
+    session = Session(project, cwd=side)
+    anchor = session.correction()
+    project.hook("Stop", session_id=session.id, cwd=str(side), transcript_path=str(session.path))
+    project.git("worktree", "remove", "--force", side)
+    assert "1 session to review" in project.hook("SessionStart")["systemMessage"]
+    assert anchor in [each["anchor"] for each in project.cli("review", "prepare", "--json").json["candidates"]]
+    project.cli("review", "apply", "--data", '{"verdicts": []}')
+    shutil.rmtree(project.log.parent / "sessionwatch" / "claims")  # the notice comes once a day
+    assert project.hook("SessionStart") is None
+
+
 def test_a_copy_does_not_take_the_originals_sessions(project):
     _, id = session_in(project, "claude", project.root)
     project.hook("SessionStart", session_id=id)

@@ -70,6 +70,20 @@ def test_what_a_host_adds_is_dropped_by_hook_and_transcript_alike(session, host,
         assert said(session.path, host) == as_answer(words, events.TYPED)
 
 
+def test_another_hooks_request_is_no_prompt(tmp_path):
+    request = "No, run the linter first"
+    replayed = {
+        "copilot": [
+            rows.copilot_row("hook.end", hookType="agentStop", output={"decision": "block", "reason": request}),
+            rows.copilot_row("user.message", content=request),
+        ],
+        "gemini": [{"id": "a", "type": "user", "content": request, "displayContent": WORDS}],
+    }
+    for host, written in replayed.items():
+        path = rows.save(tmp_path / host, [*rows.FORMS[host]([("prompt", WORDS)]), *written])
+        assert said(path, host) == [(events.TYPED, WORDS)]
+
+
 def test_geminis_own_messages(tmp_path):
     sent = [
         "Here is the user's editor context as a JSON object.\n{}",

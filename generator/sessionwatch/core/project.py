@@ -110,8 +110,7 @@ def session_project(launch: str, cwd: str) -> Project | None:
         return project
     nearest = project = find_project(cwd or launch or os.getcwd())
     while project and not _is_in_use(project):
-        parent = os.path.dirname(project.root)
-        project = find_project(parent) if parent != project.root else None
+        project = _enclosing_project(project)
     if project or launch:
         return project
     return nearest
@@ -133,11 +132,20 @@ def plugin_root() -> str:
     """Returns the folder with hooks/, skills/ and templates/: inside the package in a wheel, else the repository."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     bundled = os.path.join(package, "plugin")
-    return bundled if os.path.isdir(bundled) else os.path.dirname(os.path.dirname(package))
+    if os.path.isdir(bundled):
+        return bundled
+    return os.path.dirname(os.path.dirname(package))
 
 
 def _is_root(folder: str) -> bool:
     return os.path.exists(f"{folder}{os.sep}.git") or os.path.isdir(f"{folder}{os.sep}{FOLDER}")
+
+
+def _enclosing_project(project: Project) -> Project | None:
+    parent = os.path.dirname(project.root)
+    if parent == project.root:
+        return None
+    return find_project(parent)
 
 
 def _is_in_use(project: Project) -> bool:
@@ -203,8 +211,8 @@ def _linked_worktrees(shared: str) -> dict[str, str]:
 
 
 def _first_line(path: str) -> str:
-    lines = _lines(path)
-    return lines[0].strip() if lines else ""
+    lines = _lines(path) or [""]
+    return lines[0].strip()
 
 
 def _lines(path: str) -> list[str]:

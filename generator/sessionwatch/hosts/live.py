@@ -69,7 +69,8 @@ class _Turn:
             return
         stop = Event(events.STOP, host=last.host, session=last.session, id=last.id, timestamp=last.timestamp)
         stop.launch, stop.cwd, stop.branch, stop.planning = last.launch, last.cwd, last.branch, last.planning
-        stop.text = last.text.strip() if last.kind == events.REPLY else ""
+        if last.kind == events.REPLY:
+            stop.text = last.text.strip()
         stop.continued, self.is_forced = self.is_forced, False
         yield stop
 

@@ -64,7 +64,7 @@ class Membership:
         return session in self._logged
 
     def _was_a_worktree(self, launch: Launch) -> bool:
-        """The folder is gone, it lay beside the project or bore its name, and its branch is one of ours."""
+        """Returns whether the folder is gone, lay beside the project or bore its name, and had a branch of ours."""
         if not launch.branch or launch.branch in _COMMON_BRANCHES or os.path.isdir(launch.folder):
             return False
         parent, name = os.path.split(self._project.main_checkout)

@@ -78,10 +78,12 @@ class Transcript:
             read_line, parse = self._line_reader(file), self.parse
             while line := read_line(MAX_ROW_BYTES):
                 self.offset += len(line)
+                row = None
                 try:
-                    row = parse(line) if len(line) < MAX_ROW_BYTES else None
+                    if len(line) < MAX_ROW_BYTES:
+                        row = parse(line)
                 except (ValueError, RecursionError):
-                    row = None
+                    pass
                 if isinstance(row, dict):
                     yield row
                 elif len(line) < MAX_ROW_BYTES and not line.endswith(b"\n"):
@@ -94,6 +96,8 @@ class Transcript:
 
     def _line_reader(self, file: BinaryIO) -> Callable[[int], bytes]:
         opening = file.read(1 << 14)
+        if b"\n" not in opening:  # Codex's first row is longer than that
+            opening += file.readline(1 << 20)
         encoding = encoding_of(opening)
         if encoding.startswith("utf-8") and (b"\n" in opening or b"\r" not in opening):
             mark_bytes = 3 if encoding == "utf-8-sig" else 0

@@ -26,7 +26,7 @@ def home() -> str:
 
 
 def _claims(payload: dict[str, Any]) -> bool:
-    """Recent clients send `prompt_id`. Any other host adds a key to the usual ones."""
+    """Returns whether the payload has `prompt_id`, or only the usual keys, to which every other host adds some."""
     return "prompt_id" in payload or _USUAL_KEYS.issuperset(payload)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sessionwatch.hosts.fields import object_at, objects_in, text_at, texts_in
+from sessionwatch.hosts.fields import decoded, object_at, objects_in, text_at, texts_in
 from sessionwatch.hosts.words import option_labels, typed_answers
 
 TOOL = "AskUserQuestion"
@@ -15,7 +15,7 @@ _NOTES = " user notes: "
 
 def typed_words(arguments: object, told: str, result: object) -> str:
     """Returns the typed answers and notes, from the row's `result` or else from what the model was `told`."""
-    questions = arguments.get("questions") if isinstance(arguments, dict) else None
+    questions = decoded(arguments).get("questions")
     answers = []
     for question, answer in object_at(result, "answers").items():
         notes = text_at(object_at(result, "annotations").get(question), "notes")
@@ -27,13 +27,13 @@ def typed_words(arguments: object, told: str, result: object) -> str:
 
 def typed_before_clarifying(arguments: object, told: str) -> str:
     """Returns what was typed before the person left the questions to talk about them."""
-    questions = arguments.get("questions") if isinstance(arguments, dict) else None
+    questions = decoded(arguments).get("questions")
     answers = [piece.partition('\n- "')[0] for piece in told.split("\n  Answer: ")[1:]]
     return typed_answers(answers, option_labels(questions))
 
 
 def _answers_in(told: str, questions: list[str]) -> list[str]:
-    """The text is `"QUESTION"="ANSWER", "QUESTION"="ANSWER" user notes: NOTES. You can now…`, with nothing escaped."""
+    """Returns the answers and notes in `"QUESTION"="ANSWER" user notes: NOTES, "QUESTION"=…`, which has no escapes."""
     rest = told
     for closing in _CLOSINGS:
         rest = rest.rpartition(closing)[0] or rest

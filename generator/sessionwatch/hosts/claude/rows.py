@@ -117,7 +117,7 @@ class Reader:
         self.found.append(call)
 
     def _identify(self, row: Row) -> None:
-        """The last id stands, since a resumed session's file can open with the rows of the one before it."""
+        """Note the row's session. The last id stands: a resumed session can open with rows of the one before it."""
         transcript = self.transcript
         if not transcript.id:
             transcript.is_side_chain = bool(row.get("isSidechain")) and _stem(transcript.path).startswith("agent-")
@@ -151,7 +151,9 @@ class Reader:
         id = str(block.get("tool_use_id") or "")
         call = self.waiting.pop(id, None) or self.event(events.RESULT, row, id)
         content = block.get("content")
-        call.text = content if isinstance(content, str) else text_of(blocks_of(block))
+        if not isinstance(content, str):
+            content = text_of(blocks_of(block))
+        call.text = content
         if block.get("is_error") is True:
             self._read_error(row, call)
             return
@@ -168,7 +170,10 @@ class Reader:
             return
         is_persons = row.get("holdsPersonsWords") is True  # through an SDK host, the only sign of a person
         call.exit_code = tools.exit_code(call.text)
-        call.outcome = events.REJECTED if is_persons else wording.outcome_of_error(call.text, row.get("toolDenialKind"))
+        if is_persons:
+            call.outcome = events.REJECTED
+        else:
+            call.outcome = wording.outcome_of_error(call.text, row.get("toolDenialKind"))
         if call.called_skill:
             call.skill = ""
         self.add_result(row, call)

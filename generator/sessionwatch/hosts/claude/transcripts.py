@@ -22,7 +22,7 @@ _ROW_TYPES = ("user", "assistant", "summary", "file-history-snapshot", "queue-op
 
 
 def find() -> Iterator[str]:
-    """A folder's name is made from the launch folder, but `a-b` and `a/b` share one, so it settles nothing."""
+    """Yields every folder's sessions. A folder is named after the launch folder, but `a-b` and `a/b` share a name."""
     for folder in entries(os.path.join(home(), "projects")):
         yield from (path for path in entries(folder) if path.endswith(".jsonl"))
 

@@ -66,7 +66,7 @@ class LiveReader(Reader):
             super().read_other(row)
 
     def add_skill(self, row: Row, anchor: str, skill: str, arguments: str) -> None:
-        """A hook gets the line as it was typed, as well as the skill."""
+        """Add the line as it was typed, and then the skill, since a hook gets both."""
         typed = self.event(events.SKILL, row, anchor, arguments)
         typed.skill, typed.by_person = skill, True
         self.found += [self.event(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip()), typed]

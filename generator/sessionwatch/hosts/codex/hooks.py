@@ -56,9 +56,9 @@ def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
 
 def _read_call(event: Event, payload: dict[str, Any]) -> None:
     tools.read_call(event, text_at(payload, "tool_name"), decoded(payload.get("tool_input")))
-    # A patch that the model sent as a command comes twice, the second time under an id of its own.
-    outer = text_at(payload, "parent_tool_use_id") if event.action == events.EDIT else ""
-    event.id = outer or text_at(payload, "tool_use_id")
+    event.id = text_at(payload, "tool_use_id")
+    if event.action == events.EDIT:  # a patch sent as a command comes twice, the second time under an id of its own
+        event.id = text_at(payload, "parent_tool_use_id") or event.id
     if event.tool == tools.SHELL:
         event.launch = _launch_folder(event.transcript)
     if event.kind == events.CALL:
@@ -82,7 +82,7 @@ def _launch_folder(transcript: str) -> str:
 
 
 def _read_ending(event: Event) -> None:
-    """The payload lacks a command's exit code. The transcript has it, under the same id."""
+    """Fill in a command's exit code, which the payload lacks. The transcript has it, under the same id."""
     if not (event.id and os.path.isfile(event.transcript)):
         return
     for pause in _PAUSES:

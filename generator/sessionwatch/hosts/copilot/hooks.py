@@ -69,7 +69,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
 
 
 def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
-    """The CLI reads the keys at the top, and VS Code the same ones under `hookSpecificOutput`."""
+    """Returns each key twice: at the top for the CLI, and under `hookSpecificOutput` for VS Code."""
     specific = payloads.nested_reply(event, reply).get("hookSpecificOutput", {})
     if payloads.may_resume(event, reply):
         specific = {"hookEventName": event.hook_name, "decision": "block", "reason": reply.resume}

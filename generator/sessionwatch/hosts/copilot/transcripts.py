@@ -68,6 +68,7 @@ class _Reader:
         self.waiting: dict[str, Event] = {}
         self.slow = reading.SlowCommands()
         self.batch = self.cwd = ""
+        self.request = ""  # what a hook said to continue the turn, which Copilot then sends as a prompt
 
     def events(self) -> Iterator[Event]:
         if self.transcript.offset:
@@ -92,8 +93,6 @@ class _Reader:
     def _row(self, kind: str, id: str, data: dict[str, Any]) -> Iterator[Event]:
         if kind == "session.start":
             self._open(data)
-        elif kind == "session.context_changed":
-            self._move(data)
         elif kind == "user.message":
             yield from self._message(id, data)
         elif kind == "assistant.message":
@@ -108,12 +107,21 @@ class _Reader:
             yield Event(events.SKILL, id=id, skill=text_at(data, "name"))
         elif kind == "abort":
             yield Event(events.INTERRUPT, id=id)
+        else:
+            yield from self._notice(kind, data)
+
+    def _notice(self, kind: str, data: dict[str, Any]) -> Iterator[Event]:
+        if kind == "session.context_changed":
+            self._move(data)
+        elif kind == "hook.end" and data.get("hookType") == "agentStop":
+            self.request = text_at(data.get("output"), "reason").strip() or self.request
         elif kind == "session.error":
             yield from reading.mark(self.transcript, live.CUT_SHORT)
 
     def _message(self, id: str, data: dict[str, Any]) -> Iterator[Event]:
         sent, self.batch = text_at(data, "content"), ""
-        if sent.startswith(events.OWN_VOICE):
+        request, self.request = self.request, ""
+        if sent.startswith(events.OWN_VOICE) or (request and request in sent):
             yield from reading.mark(self.transcript, live.FORCED)
         elif not data.get("source"):
             channel = events.TYPED if data.get("delivery") in (None, "idle") else events.QUEUED

@@ -28,14 +28,14 @@ _READERS = ("Read", "Grep", "Glob", "List")
 
 
 def read_payload(payload: dict[str, Any]) -> Event | None:
-    """Its transcripts hold no results, so we read none, and the event names none."""
+    """Returns an event that names no transcript, since Cursor's hold no results and we read none."""
     name = text_at(payload, "hook_event_name")
     if name not in _KINDS:
         return None
     event = Event(_KINDS[name], host="cursor", hook_name=name)
     event.session = first_text(payload, "conversation_id", "session_id")
-    roots = texts_in(payload.get("workspace_roots"))
-    event.launch = native(roots[0]) if roots else ""
+    roots = texts_in(payload.get("workspace_roots")) or [""]
+    event.launch = native(roots[0])
     event.cwd = native(text_at(payload, "cwd")) or event.launch
     if not event.cwd:  # the hook's own folder is the plugin's or Cursor's, and no project's
         return None
@@ -51,7 +51,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
 
 
 def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
-    """Cursor blocks the action when a reply does not fit the event, so each gets only its documented keys."""
+    """Returns only the keys that Cursor documents for the event. A reply that does not fit can block the action."""
     reason = payloads.denial(reply)  # it accepts `ask`, and then runs the call
     if event.kind == events.CALL and reason:
         return {"permission": "deny", "user_message": reason, "agent_message": reason}

@@ -59,7 +59,7 @@ def _read_prompt(event: Event, sent: str) -> Event | None:
 
 
 def _keep_last_reply(stop: Event) -> None:
-    """The payload joins all that the model said since the prompt. The transcript has each reply apart."""
+    """Cut the text to the last reply. The payload joins all that the model said since the prompt."""
     reply = joined_text(calls.last_row(stop.transcript, '"type":"gemini"').get("content")).strip()
     if reply and stop.text.endswith(reply):
         stop.text = reply

@@ -53,7 +53,8 @@ def read_output(event: Event, output: str) -> None:
         text = _read_ending(event, text)
     elif event.action == events.EDIT:
         event.creates = text.startswith(_CREATED)
-    event.text = "" if text == "(empty)" else text.strip()
+    if text != "(empty)":
+        event.text = text.strip()
 
 
 def _read_ending(event: Event, text: str) -> str:

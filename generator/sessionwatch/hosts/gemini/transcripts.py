@@ -17,7 +17,7 @@ from sessionwatch.hosts.transcripts import document, entries, files_under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
     from typing import Any
 
     from sessionwatch.hosts.transcripts import Transcript
@@ -38,7 +38,7 @@ def side_chains(path: str) -> list[str]:
 
 
 def current_session() -> str:
-    """Gemini tells only its hooks which session it is. For its commands, that is the one last written to."""
+    """Returns the session that was last written to here. Gemini tells only its hooks which one it is."""
     if not os.environ.get("GEMINI_CLI"):
         return ""
     paths = []
@@ -64,12 +64,15 @@ class _Reader:
         self.transcript = transcript
         self.given: set[str] = set()  # messages and calls that have had their event
         self.counted: set[str] = set()
+        self.typed = ""  # the last prompt
 
     def events(self) -> Iterator[Event]:
         if self.transcript.offset:
             self._open(reading.first_row(self.transcript.path))
         whole = document(self.transcript.path)
-        rows = [whole] if whole else self.transcript.rows()
+        rows: Iterable[dict[str, Any]] = [whole]
+        if not whole:
+            rows = self.transcript.rows()
         for row in rows:
             if "projectHash" in row:
                 self._open(row)
@@ -103,10 +106,14 @@ class _Reader:
 
     def _prompt(self, text: str, message: dict[str, Any]) -> Iterator[Event]:
         """Yields what was typed, before Gemini expanded it. It shows a hook's request as the prompt before that."""
-        if tools.without_hook_context(text).startswith(events.OWN_VOICE):
+        sent = wording.own_words(text)
+        typed = wording.own_words(joined_text(message.get("displayContent"))) or sent
+        is_expanded = typed.startswith("/") or "@" in typed
+        is_a_hooks = sent and sent != typed and typed == self.typed and not is_expanded
+        if is_a_hooks or tools.without_hook_context(text).startswith(events.OWN_VOICE):
             yield from reading.mark(self.transcript, live.FORCED)
-        elif sent := wording.own_words(text):
-            typed = wording.own_words(joined_text(message.get("displayContent"))) or sent
+        elif sent:
+            self.typed = typed
             yield Event(events.PROMPT, id=text_at(message, "id"), timestamp=text_at(message, "timestamp"), text=typed)
 
     def _call(self, call: dict[str, Any], batch: str) -> Iterator[Event]:
@@ -121,8 +128,8 @@ class _Reader:
         self.given.add(key)
         event = Event(events.RESULT, id=id, timestamp=text_at(call, "timestamp"), batch=batch, cwd=self.transcript.cwd)
         tools.read_call(event, text_at(call, "name"), object_at(call, "args"))
-        parts = objects_in(call.get("result"))
-        response = object_at(parts[0].get("functionResponse"), "response") if parts else {}
+        parts = objects_in(call.get("result")) or [{}]
+        response = object_at(parts[0].get("functionResponse"), "response")
         if status == "cancelled":
             event.outcome = events.REJECTED
         elif status == "error":
