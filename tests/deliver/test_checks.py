@@ -2,12 +2,14 @@
 
 import json
 import shlex
+from unittest import mock
 
 import pytest
 import yaml
 
 from sessionwatch.core.project import Project
 from sessionwatch.deliver.ladder import step_up
+from sessionwatch.history.sessions import Transcript
 from sessionwatch.lessons.store import load_store
 from support.reviews import add, apply, corrected, learn, lessons, new
 from support.sessions import Session
@@ -131,6 +133,16 @@ def test_a_doubtful_check_or_guard_gets_a_warning_and_no_refusal(project, flags,
     assert warning in project.cli("approve", lesson, *flags, "--dry-run", "--json").json["question"]
     assert warning in project.cli("approve", lesson, *flags).stderr
     assert warning in str(project.cli("approve", lesson, *flags, "--json").json["warnings"])
+
+
+@pytest.mark.parametrize("flags", [["--as=rule"], [check(NO_PIP), "--as=rule", "--path=web/**"], ["--command=pip"]])
+def test_an_approval_reads_each_transcript_once(project, flags):
+    project.cli("approve", add(project, "naming", "Be brief"), "--command=rename")
+    lesson = learn(project, times=3)
+    with mock.patch.object(Transcript, "live_events", autospec=True, side_effect=Transcript.live_events) as read:
+        project.cli("approve", lesson, *flags)
+        project.cli("report")
+    assert read.call_count == 3
 
 
 def test_combine_keeps_the_checks_of_both(project):

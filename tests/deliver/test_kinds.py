@@ -72,6 +72,7 @@ def test_help_imports_no_kind(project):
     assert [name for name in modules if name == "yaml" or name.startswith("sessionwatch.deliver.kinds.")] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fields", UNKNOWN.values(), ids=UNKNOWN)
 def test_what_a_newer_release_approved_is_kept_reported_and_never_acted_on(project, fields):
     store_with(project, **fields)

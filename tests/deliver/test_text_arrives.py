@@ -164,7 +164,9 @@ def test_prettier_and_sync_can_both_pass(project, settings):
 
     for lesson in ids:
         assert project.cli("retire", lesson, "--json").json["kept"] == []
-    assert [name for name in project.files() if "learned-" in name or name.endswith("s.json")] == []
+    assert [
+        name for name in project.files() if "learned-" in name or name.endswith(("rules.json", "checks.json"))
+    ] == []
     assert project.read("AGENTS.md") == "# Agents\n"
     assert {lesson["status"] for lesson in lessons(project).values()} == {"retired"}
 

@@ -32,6 +32,7 @@ def lesson(project):
     return lesson
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("records_wording", [True, False])
 def test_changed_words_wait_while_the_approved_ones_stay_in_force(project, lesson, records_wording):
     if not records_wording:

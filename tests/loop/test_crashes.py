@@ -10,7 +10,7 @@ import sys
 import pytest
 
 from sessionwatch.core.project import Project
-from sessionwatch.enforce.triggers import load_rules
+from sessionwatch.enforce.triggers import trigger_problems
 from sessionwatch.formats.dates import today
 from sessionwatch.lessons.library import Library
 from support.machine import REPOSITORY
@@ -75,7 +75,9 @@ def test_a_fault_at_any_write(project, tmp_path, set_up, fault):
             break
         assert "Traceback" not in result.stderr
         assert list(Library(Project(project.root)))
-        load_rules(Project(project.root))
+        assert not trigger_problems(Project(project.root))
+        if set_up is approval and "status: approved" not in project.store.read_text():
+            assert [name for name in project.files() if "learned-" in name or name.endswith("rules.json")] == []
         project.cli(*command)
         assert shared_files(project) == expected, f"after {writes} writes"
     assert writes >= 6

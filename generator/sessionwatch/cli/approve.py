@@ -39,7 +39,7 @@ class Choice(Enum):
 
 
 def approve_one(project: Project, reference: str, request: Request, *, dry_run: bool, as_json: bool) -> None:
-    shown = _preview(project, reference, request)
+    shown = _preview(project, reference, request, is_dry_run=dry_run)
     warn_of_changed_rules(project, [shown.lesson])
     if dry_run and as_json:
         document = {"lesson": shown.lesson.as_json(), "drafts": shown.drafts(), **shown.trial()}
@@ -122,9 +122,9 @@ def _edit(project: Project, lesson: Lesson) -> Lesson:
     return decision.lesson
 
 
-def _preview(project: Project, reference: str, request: Request) -> Preview:
+def _preview(project: Project, reference: str, request: Request, *, is_dry_run: bool = False) -> Preview:
     with progress("Trying it on past sessions") as update:
-        return preview(project, reference, request, update)
+        return preview(project, reference, request, update, is_dry_run=is_dry_run)
 
 
 def _try_preview(project: Project, lesson: Lesson, request: Request) -> Preview | None:

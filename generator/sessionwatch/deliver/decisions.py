@@ -54,7 +54,7 @@ def approve_previewed(shown: Preview) -> Decision:
         if request.dest:
             path = request.dest.absolute() / Skill.among(deliveries)[0].name / "SKILL.md"
             step.undo.enter_context(new_destination(project, lesson.id, path))
-    record_baseline(project, step.decision.lesson)
+    record_baseline(project, step.decision.lesson, shown.tallies)
     return step.decision
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from sessionwatch.core.errors import SessionwatchError
@@ -16,6 +17,8 @@ from sessionwatch.deliver.reach import reach_warnings
 from sessionwatch.deliver.request import Planning, Request
 from sessionwatch.deliver.scaffold import skill_parts
 from sessionwatch.deliver.wording import statement
+from sessionwatch.enforce.triggers import load_triggers
+from sessionwatch.history.baseline import Found, replay_and_tally
 from sessionwatch.history.replay import Replay, replay
 from sessionwatch.history.replay_warnings import caught_evidence, replay_warnings
 from sessionwatch.history.sessions import Progress
@@ -34,6 +37,7 @@ class Preview:
     deliveries: list[Kind]
     replay: Replay | None  # None if none of the deliveries is replayed
     own_warnings: list[str]  # all but those of the replay
+    tallies: Sequence[Found] = ()  # from the replay's reading, so that an approval need not read again
 
     @property
     def lesson(self) -> Lesson:
@@ -98,7 +102,9 @@ class Preview:
         return [f'{label}: "{text}"' for label, text in labelled.items() if text]
 
 
-def preview(project: Project, reference: str, request: Request, on_progress: Progress | None = None) -> Preview:
+def preview(
+    project: Project, reference: str, request: Request, on_progress: Progress | None = None, *, is_dry_run: bool = False
+) -> Preview:
     """Plan an approval, or raise why it is refused."""
     library = Library(project)
     lesson = library.require(reference)
@@ -109,9 +115,15 @@ def preview(project: Project, reference: str, request: Request, on_progress: Pro
     triggers = [entry for delivery in deliveries if delivery.is_replayed for entry in delivery.entries(lesson)]
     if not triggers:
         return Preview(planning, deliveries, None, warnings)
-    result = replay(project, triggers, on_progress)
+    tallies: list[Found] = []
+    if is_dry_run:
+        result = replay(project, triggers, on_progress)
+    else:
+        in_force = [trigger for trigger in load_triggers(project) if trigger["lesson"] != lesson.id]
+        in_force += [entry for delivery in deliveries for entry in delivery.entries(lesson)]
+        result, tallies = replay_and_tally(project, triggers, in_force, on_progress)
     refuse_guard_on_everything(result, lesson)
-    return Preview(planning, deliveries, result, warnings)
+    return Preview(planning, deliveries, result, warnings, tallies)
 
 
 def refuse_guard_on_everything(result: Replay, lesson: Lesson) -> None:

@@ -15,6 +15,7 @@ from sessionwatch.core.startup import digest
 from sessionwatch.deliver.request import Planning
 from sessionwatch.deliver.stamp import Stamp, read_stamp, stamped
 from sessionwatch.deliver.wording import plain_id, slug, with_steps
+from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 
@@ -50,7 +51,7 @@ class Kind(ABC):
         """Return the flags of `approve` that ask for these options."""
         return []
 
-    def entries(self, lesson: Lesson) -> list[Any]:
+    def entries(self, lesson: Lesson) -> list[Trigger]:
         """Return what the hook needs to act on it."""
         return []
 
