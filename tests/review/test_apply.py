@@ -226,7 +226,9 @@ def test_the_whole_store_is_evaluated_and_their_proposal_is_not_repeated(project
 
 
 def test_real_proposals_and_meta_files_are_kept(project):
-    for number, path in enumerate(shared_data("stores/proposals").iterdir()):
+    proposals, metas = (list(shared_data(f"stores/{name}").iterdir()) for name in ("proposals", "meta"))
+    assert min(len(proposals), len(metas)) >= 3
+    for number, path in enumerate(proposals):
         project.write(PROPOSALS, path.read_bytes())
         project.store.unlink(missing_ok=True)
         highest = max(map(int, re.findall(r"^## PROP-(\d+)", path.read_text(), re.MULTILINE)), default=0)
@@ -235,7 +237,7 @@ def test_real_proposals_and_meta_files_are_kept(project):
             == f"PROP-{highest + 1:03d}"
         )
         assert project.read(PROPOSALS).startswith(path.read_text())
-    for path in shared_data("stores/meta").iterdir():
+    for path in metas:
         meta = project.write(project.observations / "meta.json", path.read_bytes())
         apply(project)
         saved = json.loads(meta.read_text())
@@ -282,12 +284,28 @@ def test_malformed_verdicts_get_a_message(project, text):
     [
         lambda data: yaml.dump(data).encode("utf-16"),
         lambda data: json.dumps(data, indent="\t").replace("\n", "\r\n").replace('"new"', '"New"').encode("utf-8-sig"),
+        lambda data: "# saved by hand\n" + json.dumps(data, indent=1).replace("\n", "\n  // a remark\n", 1),
+        lambda data: f"```json\n{json.dumps(data)}\n```\n",
+        lambda data: json.dumps(data).replace('"new"', '\x1b[0;32m"new"\x1b[0m'),
+        lambda data: json.dumps(data).replace("uv add", "\\u001b[32muv add\\u001b[0m"),
     ],
 )
 def test_verdicts_as_people_save_them(project, save):
     verdicts = {"verdicts": [new(*corrected(project), delivery="rule")]}
     (lesson,) = project.cli("review", "apply", "--json", stdin=save(verdicts)).json["new"]
-    assert lessons(project)[lesson]["suggested"] == {"as": "rule"}
+    stored = lessons(project)[lesson]
+    assert (stored["suggested"], stored["action"]) == ({"as": "rule"}, USE_UV["action"])
+
+
+def test_a_draft_is_removed_once_it_is_applied_and_no_other_file_is(project):
+    draft = re.search(r"^Draft file: (.*)$", project.cli("review", "prepare").stdout, re.MULTILINE)[1]
+    draft, own = project.write(draft, '{"verdicts": 7}'), project.write("verdicts.json", '{"verdicts": []}')
+    project.cli("review", "apply", draft, code=1)
+    assert draft.exists()
+    draft.write_text(own.read_text())
+    project.cli("review", "apply", draft)
+    project.cli("review", "apply", own)
+    assert (draft.exists(), own.exists()) == (False, True)
 
 
 def test_reviews_at_once_all_count(project):
