@@ -106,7 +106,7 @@ def test_the_audit_runs_inside_a_conversation_without_a_prompt(claude, plugin, b
     turns += [call("Bash", command="sessionwatch audit"), say("Done.")]
     run = claude.session(["/ai-session-watch --audit"], turns, ["--plugin-dir", plugin])
     assert not run.permission_prompts
-    assert run.model_saw("1 rule would have stopped the agent")
+    assert run.model_saw("1 rule seems to have been broken")
 
 
 def test_the_audit_command_lets_the_model_mend_a_check_after_its_replay(claude, project, broken_rule):

@@ -149,7 +149,7 @@ def test_rules_that_do_not_fit_come_in_the_next_brief(project):
 def test_the_audit_ranks_what_is_broken_most_and_lists_what_cannot_be_checked(project, audited):
     pip, push, drop = audited
     result = project.cli("audit", "--json").json
-    ranked = [(rule["lesson"], rule["line"], rule["stopped_sessions"]) for rule in result["rules"]]
+    ranked = [(rule["lesson"], rule["line"], rule["broken_sessions"]) for rule in result["rules"]]
     assert ranked == [(push, 8, 2), (pip, 7, 1), (drop, 9, 0)]
     assert result["unchecked"] == [
         {"file": "CLAUDE.md", "line": 10, "text": "Keep functions small.", "reason": "needs judgement"}
@@ -157,15 +157,53 @@ def test_the_audit_ranks_what_is_broken_most_and_lists_what_cannot_be_checked(pr
     assert (result["passed_over"], result["remaining"], result["cost_usd"]) == (1, 0, 0)
     text = project.cli("audit").stdout
     parts = [
-        "3 written rules can be checked. Replayed on 3 past sessions, 2 rules would have stopped the agent.",
+        "3 written rules can be checked. Replayed on 3 past sessions, 2 rules seem to have been broken.",
         f"2 sessions  Do not run git push --force  (CLAUDE.md:8, {push})",
         "git push --force origin cart",
         "pip install httpx",
-        "would have stopped nothing",
+        "no session shows a breach",
         "Keep functions small.",
         f"sessionwatch approve {push}",
     ]
     assert sorted(parts, key=text.index) == parts
+
+
+def test_a_rule_that_only_reminds_is_ranked_by_its_breaches_and_a_prompts_reminder_is_none(project, audited):
+    pip, push, drop = audited
+    for _ in range(3):
+        Session(project).prompt("Drop the database")
+    reminders = {push: ("command", "git push --force"), drop: ("prompt", "drop the")}
+    for lesson, (at, match) in reminders.items():
+        delivery = {"as": "check", "checks": [{"at": at, "match": [match], "then": "remind"}]}
+        apply(project, {"verdict": "reinforce", "lesson": lesson, "delivery": delivery})
+    rules = project.cli("audit", "--json").json["rules"]
+    counts = [(rule["lesson"], rule["broken_sessions"], rule["stopped_sessions"]) for rule in rules]
+    assert counts == [(push, 2, 0), (pip, 1, 1), (drop, 0, 0)]
+    assert "It would have spoken in 3 of 6 past sessions." in project.cli("audit").stdout
+
+
+def test_a_rule_in_several_passages_is_listed_once_at_the_first_that_was_cited(project):
+    project.write("CLAUDE.md", RULES)
+    uv, force, drop, small = (anchor_of(project, words) for words in ("uv add", "force", "drop", "small"))
+    verdict = {**checked(force, "git push --force"), "anchors": [force, uv]}
+    apply(project, verdict, {"verdict": "ignore", "anchors": [small, drop], "reason": "needs judgement"})
+    result = project.cli("audit", "--json").json
+    assert [[rule["line"] for rule in result[part]] for part in ("rules", "unchecked")] == [[8], [10]]
+
+
+def test_the_brief_gives_the_folders_commands_and_branches_that_checks_will_name(project):
+    project.write("CLAUDE.md", RULES)
+    project.write("src/cart/view.test.ts", "")
+    project.commit()
+    for number in range(2):
+        session = Session(project)
+        session.run(f"cd src && just check unit --token hunter{number} | tail", gitBranch="trunk")
+        session.run(f"deploy once{number}")
+    assert prepare_rules(project)["layout"] == {
+        "folders": "./ (1 .md); src/cart/ (1 .test.ts)",
+        "commands": "just check unit (2)",
+        "branches": "trunk (2)",
+    }
 
 
 def test_approving_enforces_a_rule_without_copying_it(project, audited):

@@ -33,9 +33,9 @@ def test_a_suggested_check_is_replayed_and_can_be_mended_and_approved(project):
     assert "misses its own evidence" in replay["warnings"][0]
 
     text = summary(project, {"verdict": "reinforce", "lesson": lesson, "delivery": as_checks(HOLD_PIP)}).stdout
-    assert "would have spoken in 3 sessions" in text
-    assert "  pip install httpx\n" in text
-    assert "caught 3 of the 3 sessions" in text
+    assert "would have spoken in 3 of 3 past sessions" in text
+    assert "  pip install httpx" in text
+    assert "In 3 of the 3 sessions behind the lesson" in text
     assert "Warning" not in text
     assert lessons(project)[lesson]["evidenceCount"] == 3
 
@@ -45,7 +45,7 @@ def test_a_suggested_check_is_replayed_and_can_be_mended_and_approved(project):
 
 def test_the_model_can_take_a_suggestion_back(project):
     lesson = learn(project, delivery=as_checks(HOLD_PIP))
-    assert apply(project, {"verdict": "ignore", "lesson": lesson})["updated"] == [lesson]
+    assert apply(project, {"verdict": "ignore", "lesson": lesson})["withdrawn"] == [lesson]
     assert "suggestedChecks" not in lessons(project)[lesson]
 
 
@@ -125,7 +125,7 @@ def test_a_review_ends_with_all_that_is_waiting(project):
     assert summary(project).stdout.endswith(
         "Waiting for your decision: 2. Decide with `sessionwatch approve ID`.\n"
         f"  {earlier}  Run uv add, not pip install (3 sessions)\n"
-        f"  {stated}  Tag first (1 session)\n"
+        f"  {stated}  Tag first (you stated it as a rule)\n"
     )
 
 

@@ -29,7 +29,10 @@ def audit(
     project = current_project()
     auditor = Auditor(project)
     passages = counted(sum(len(brief.rules) for brief in auditor.briefs), "redacted passage")
-    what = f"{passages} of the project's instruction files, with your lessons and the names of its largest folders,"
+    what = (
+        f"{passages} of the project's instruction files, with your lessons and the names of its commonest folders, "
+        "branches and commands,"
+    )
     sending = describe_sending(what, auditor.texts, model, max_cost)
     if dry_run:
         for warning in auditor.warnings:

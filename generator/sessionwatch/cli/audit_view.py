@@ -5,32 +5,30 @@ from __future__ import annotations
 import sys
 
 from sessionwatch.cli.output import say, show, styled, wrapped
+from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import counted
-from sessionwatch.review.audit import AuditResult, quote
+from sessionwatch.review.audit import AuditResult
 from sessionwatch.review.trials import Trial
 from sessionwatch.review.written_rules import Passage
 
 _EXAMPLES = 2
+_MOST_UNCHECKED = 6
+_QUOTE_CHARS = 60
 
 
 def show_audit(result: AuditResult) -> None:
-    broken = [(passage, trial) for passage, trial in result.checked if trial.stopped_sessions]
-    others = [(passage, trial) for passage, trial in result.checked if not trial.stopped_sessions]
+    broken = [(passage, trial) for passage, trial in result.checked if trial.broken_sessions]
+    others = [(passage, trial) for passage, trial in result.checked if not trial.broken_sessions]
     say(_headline(result, len(broken)), bold=True)
     for passage, trial in broken:
-        _show_broken(passage, trial)
+        say()
+        count = counted(len(trial.broken_sessions), "session")
+        _show_rule(passage, trial, styled(f"{count}  ", "yellow", bold=True))
     if others:
-        say("\nCan be checked, and would have stopped nothing", bold=True)
+        say("\nCan be checked, and no session shows a breach", bold=True)
     for passage, trial in others:
-        _show_title(passage, trial, "  ")
-        _show_checks(trial, 0)
-    if result.unchecked:
-        say("\nCannot be checked, in the model's judgement", bold=True)
-    for passage, reason in result.unchecked:
-        _show_indented(f"{passage.file}:{passage.line}  {quote(passage)}", 2)
-        _show_indented(reason, 6, dim=True)
-    if result.passed_over:
-        say(f"\nThe model saw no rule in {counted(result.passed_over, 'other passage')}.", dim=True)
+        _show_rule(passage, trial, "  ")
+    _show_unchecked(result.unchecked)
     waiting = [trial.lesson.id for _, trial in result.checked if trial.lesson.is_open]
     if waiting:
         say("\nRead the examples first: a replay shows where a check would have spoken, not that it was right to.")
@@ -44,32 +42,38 @@ def _headline(result: AuditResult, broken: int) -> str:
     sessions = result.checked[0][1].sessions
     if not sessions:
         return f"{checked}. This machine has no past session of the project to try them on."
-    stopping = counted(broken, "rule") if broken else "no rule"
-    return f"{checked}. Replayed on {counted(sessions, 'past session')}, {stopping} would have stopped the agent."
+    replayed = f"{checked}. Replayed on {counted(sessions, 'past session')}"
+    if not broken:
+        return f"{replayed}, no rule seems to have been broken."
+    verb = "seems" if broken == 1 else "seem"
+    return f"{replayed}, {counted(broken, 'rule')} {verb} to have been broken."
 
 
-def _show_broken(passage: Passage, trial: Trial) -> None:
-    say()
-    _show_title(passage, trial, styled(f"{counted(len(trial.stopped_sessions), 'session')}  ", "yellow", bold=True))
-    _show_checks(trial, _EXAMPLES)
-
-
-def _show_title(passage: Passage, trial: Trial, opening: str) -> None:
+def _show_rule(passage: Passage, trial: Trial, opening: str) -> None:
     lesson = trial.lesson
     facts = [f"{passage.file}:{passage.line}", lesson.id]
     if not lesson.is_open:
         facts.append(lesson.status)
     show(opening, styled(lesson.title, bold=True), styled(f"  ({', '.join(facts)})", dim=True))
-
-
-def _show_checks(trial: Trial, examples: int) -> None:
     for tried in trial.tried:
         _show_indented(tried.delivery.sentence(), 4)
-        if examples and tried.delivery.stops:
-            for example in tried.examples(examples):
+        if tried.chances:
+            _show_indented(tried.tally(trial.sessions), 4, dim=True)
+        if tried.shows_a_breach:
+            for example in tried.examples(_EXAMPLES):
                 _show_indented(example, 6, dim=True)
     for warning in trial.warnings:
         show("    ", styled("warning: ", "yellow"), wrapped(warning, len("    warning: "), sys.stdout))
+
+
+def _show_unchecked(unchecked: list[tuple[Passage, str]]) -> None:
+    if unchecked:
+        say(f"\nCannot be checked, in the model's judgement: {counted(len(unchecked), 'rule')}", bold=True)
+    for passage, reason in unchecked[:_MOST_UNCHECKED]:
+        words = excerpt(passage.text.replace("**", ""), _QUOTE_CHARS)
+        _show_indented(f"{passage.file}:{passage.line}  {words} ({reason})", 2)
+    if len(unchecked) > _MOST_UNCHECKED:
+        say(f"  and {len(unchecked) - _MOST_UNCHECKED} more, which `sessionwatch audit --json` lists", dim=True)
 
 
 def _show_indented(text: str, margin: int, *, dim: bool = False) -> None:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 NOTHING = "No consolidation needed -- session had no corrections, recoveries, or notable workflow patterns."
 _MOST_NAMED = 8
+_MOST_WAITING = 4
 
 
 def show_summary(summary: Summary, as_json: bool, **more: object) -> None:
@@ -22,13 +23,15 @@ def show_summary(summary: Summary, as_json: bool, **more: object) -> None:
     if as_json:
         print_json(summary.as_json() | more)
     else:
-        parts = (_results, _closing, _replays, _waiting, _next_steps)
+        parts = [_results, _closing, _replays, _waiting, _next_steps]
+        if summary.is_audit:
+            parts = [_rules, _closing, _replays, _after_rules]
         say("\n".join(line for part in parts for line in part(summary)))
 
 
 def _results(summary: Summary) -> list[str]:
     if not (summary.extracted or summary.updated or summary.proposals):
-        return [NOTHING]
+        return [] if summary.withdrawn else [NOTHING]
     extracted = ", ".join(f"{family} {summary.extracted[family]}" for family in FAMILIES)
     created = [item for item in summary.work_items if item["status"] == "created"]
     return [
@@ -43,8 +46,20 @@ def _results(summary: Summary) -> list[str]:
     ]
 
 
+def _rules(summary: Summary) -> list[str]:
+    return [
+        f"Written rules recorded: {len(summary.new)} new, {len(summary.updated)} updated",
+        *(f"  {lesson.proposal}  {lesson.title}" for lesson in summary.proposals),
+    ]
+
+
+def _after_rules(summary: Summary) -> list[str]:
+    return ["Next: `sessionwatch audit` shows which rules are broken most."]
+
+
 def _closing(summary: Summary) -> list[str]:
     lines = [f"Approved automatically: {lesson.id} as {lesson.forms[0]}" for lesson in summary.approved]
+    lines += [f"Suggestion taken back: {lesson.id}  {lesson.title}" for lesson in summary.withdrawn]
     if summary.archived:
         ids = [lesson.id for lesson in summary.archived]
         if len(ids) > _MOST_NAMED:
@@ -67,15 +82,20 @@ def _replays(summary: Summary) -> list[str]:
 def _waiting(summary: Summary) -> list[str]:
     if not summary.waiting:
         return []
-    stops = {trial.lesson.id: len(trial.stopped_sessions) for trial in summary.trials}
-    ranked = sorted(summary.waiting, key=lambda lesson: -max(lesson.count, stops.get(lesson.id, 0)))
-    lines = [f"Waiting for your decision: {len(ranked)}. Decide with `sessionwatch approve ID`."]
-    for lesson in ranked[:_MOST_NAMED]:
-        source = f"written in {lesson.written_rule.file}" if lesson.written_rule else counted(lesson.count, "session")
-        lines.append(f"  {lesson.id}  {lesson.title} ({source})")
-    if len(ranked) > _MOST_NAMED:
-        lines.append(f"  and {len(ranked) - _MOST_NAMED} more; `sessionwatch approve` walks through them all")
+    lines = [f"Waiting for your decision: {len(summary.waiting)}. Decide with `sessionwatch approve ID`."]
+    for lesson in summary.waiting[:_MOST_WAITING]:
+        lines.append(f"  {lesson.id}  {lesson.title} ({_why_it_waits(lesson)})")
+    if len(summary.waiting) > _MOST_WAITING:
+        lines.append(f"  and {len(summary.waiting) - _MOST_WAITING} more, which `sessionwatch list --waiting` shows")
     return lines
+
+
+def _why_it_waits(lesson: Lesson) -> str:
+    if lesson.written_rule and not lesson.count:
+        return f"written in {lesson.written_rule.file}"
+    if lesson.is_explicit and not lesson.qualifies:
+        return "you stated it as a rule"
+    return counted(lesson.count, "session")
 
 
 def _next_steps(summary: Summary) -> list[str]:

@@ -75,10 +75,12 @@ def _close(library: Library, upsert: Upsert) -> Summary:
         new=_lessons(library, upsert.new),
         updated=_lessons(library, upsert.updated),
         contradicted=_lessons(library, upsert.contradicted),
+        withdrawn=_lessons(library, upsert.withdrawn),
         archived=archived,
         proposals=proposed,
         waiting=sorted(waiting, key=lambda lesson: -lesson.count),
         advice={lesson_id: step for lesson_id, step in advice.items() if step},
+        is_audit=upsert.ledger.answers_rules,
         files=files,
         warnings=[*upsert.warnings, *written.warnings],
     )

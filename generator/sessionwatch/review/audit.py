@@ -13,6 +13,7 @@ from sessionwatch.history.sessions import Progress
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
+from sessionwatch.review.audited import Judgement
 from sessionwatch.review.brief import Limits
 from sessionwatch.review.guidance import audit_instructions
 from sessionwatch.review.judge import Judge, NoAnswerError
@@ -29,7 +30,7 @@ _QUOTE_CHARS = 200
 class AuditResult:
     checked: list[tuple[Passage, Trial]] = field(default_factory=list)  # broken most often first
     unchecked: list[tuple[Passage, str]] = field(default_factory=list)  # each with the model's reason
-    passed_over: int = 0  # passages in which the model saw no rule
+    passed_over: int = 0  # passages that state no rule, or only repeat one
     unjudged: int = 0
     warnings: list[str] = field(default_factory=list)
 
@@ -69,7 +70,7 @@ class Auditor:
             for done, (brief, text) in enumerate(zip(self.briefs, self.texts)):
                 on_progress(done, len(self.briefs))
                 save_notes(self.project, [(brief.id, brief.note)])
-                judge.review(brief.id, text, lambda trial: bool(trial.warnings or trial.stopped_sessions))
+                judge.review(brief.id, text, lambda trial: bool(trial.warnings or trial.broken_sessions))
         except NoAnswerError as error:
             return str(error)
         except KeyboardInterrupt:
@@ -85,27 +86,30 @@ def audit_result(project: Project, on_progress: Progress | None = None) -> Audit
     sources: dict[str, Passage] = {}
     for passage in rules.passages:
         lessons = [library.require(lesson_id) for lesson_id in rules.lessons_of(passage)]
-        watched = [lesson for lesson in lessons if _watching(lesson)]
         judgement = rules.judgements.get(digest(passage.anchor))
-        if watched:
-            sources = {lesson.id: passage for lesson in watched} | sources
-        elif judgement and judgement.reason:
-            result.unchecked.append((passage, judgement.reason))
-        elif lessons:
-            result.unchecked.append((passage, _why_unwatched(lessons[0])))
-        elif rules.is_judged(passage):
-            result.passed_over += 1
-        else:
+        for lesson in lessons:
+            if lesson.id not in sources or _was_made_from(lesson, passage):
+                sources[lesson.id] = passage
+        if not rules.is_judged(passage):
             result.unjudged += 1
+        elif judgement and judgement.reason and not lessons:
+            result.unchecked.append((passage, judgement.reason))
+        elif not lessons:
+            result.passed_over += 1
     audited = [library.require(lesson_id) for lesson_id in sources]
+    for lesson in audited:
+        if not _watching(lesson):
+            passage = sources[lesson.id]
+            judgement = rules.judgements.get(digest(passage.anchor)) or Judgement()
+            result.unchecked.append((passage, judgement.reason or _why_unwatched(lesson)))
     trials = try_deliveries(project, [(lesson, _watching(lesson)) for lesson in audited], on_progress)
     result.checked = [(sources[trial.lesson.id], trial) for trial in trials]
-    result.checked.sort(key=lambda pair: (-len(pair[1].stopped_sessions), pair[0].file, pair[0].line))
+    result.checked.sort(key=lambda pair: (-len(pair[1].broken_sessions), pair[0].file, pair[0].line))
     return result
 
 
-def quote(passage: Passage) -> str:
-    return excerpt(passage.text, _QUOTE_CHARS)
+def _was_made_from(lesson: Lesson, passage: Passage) -> bool:
+    return lesson.written_rule is not None and lesson.written_rule.digest == passage.digest
 
 
 def _watching(lesson: Lesson) -> list[Delivery]:
@@ -127,4 +131,4 @@ def _why_unwatched(lesson: Lesson) -> str:
 
 
 def _place(passage: Passage) -> dict[str, object]:
-    return {"file": passage.file, "line": passage.line, "text": quote(passage)}
+    return {"file": passage.file, "line": passage.line, "text": excerpt(passage.text, _QUOTE_CHARS)}

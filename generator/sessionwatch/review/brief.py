@@ -75,7 +75,7 @@ def build_brief(library: Library, backlog: Backlog, marks: Marks, limits: Limits
     held_back = FRAME_CHARS + limits.context + min(limits.lessons, room_wanted(library))
     selection = select(backlog, marks, limits.whole - held_back)
     subjects = [_subject(row) for row in selection.rows]
-    skills = list(dict.fromkeys(row.skill for row in selection.rows if row.skill))
+    skills = list(dict.fromkeys(skill for row in selection.rows for skill in _skills_in(row)))
     warnings = context.warnings[:3]
     passages = context.bearing_on(subjects, skills, limits.context - size(warnings))
     brief = Brief(selection, _note(selection, backlog), [], passages, warnings)
@@ -85,6 +85,14 @@ def build_brief(library: Library, backlog: Backlog, marks: Marks, limits: Limits
 
 def _subject(row: PromptRow) -> str:
     return " ".join([row.excerpt, *(text for _, text in row.context)])
+
+
+def _skills_in(row: PromptRow) -> list[str]:
+    """Returns the skill that was active, and the slash command that was typed."""
+    skills = [row.skill] if row.skill else []
+    if row.excerpt.startswith("/"):
+        skills.append(row.excerpt.split()[0].removeprefix("/"))
+    return skills
 
 
 def _note(selection: Selection, backlog: Backlog) -> Note:

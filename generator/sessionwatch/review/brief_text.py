@@ -43,11 +43,16 @@ def _moments(brief: Brief) -> Iterator[str]:
     for session in brief.selection.covered:
         if session.is_asked_for and session.id in sessions and session.id not in with_rows:
             yield _heading(sessions[session.id])
+    said: set[str] = set()
     for session_id, rows in brief.selection.parts:
         yield _heading(sessions[session_id]) if session_id else "\n### Repeated across sessions"
         previous = None
         for row in rows:
-            yield from _row(row, names, previous)
+            if row.excerpt.casefold() in said and not (row.group or row.reviewed or isinstance(row, CandidateRow)):
+                yield f"{names.moment(row.anchor)} {row.excerpt}"  # a go-ahead, which needs no surroundings twice
+            else:
+                yield from _row(row, names, previous)
+            said.add(row.excerpt.casefold())
             previous = row
 
 
@@ -116,4 +121,6 @@ def _lesson(row: LessonRow) -> str:
     if row.forms:
         status += f" as {'+'.join(row.forms)}"
     facts = [counted(row.evidence_count, "session"), row.last_seen, status]
+    if row.suggested:
+        facts.append(f"{row.suggested}?")
     return f"{row.id} ({', '.join(filter(None, facts))}) {wording}"

@@ -19,7 +19,6 @@ from sessionwatch.lessons.lessons_md import WrittenLessons, first_file
 from sessionwatch.lessons.matching import Index, terms
 from sessionwatch.review.rows import size
 from sessionwatch.review.written_rules import written_passages
-from sessionwatch.trackers import read_manifest
 
 PASSAGE_CHARS = 240
 
@@ -93,7 +92,9 @@ class ProjectContext:
         return _headed("LESSONS.md", WrittenLessons(self.project).sections)
 
     def _instruction_passages(self) -> _Passages:
-        return [(passage.file, passage.text) for passage in written_passages(self.project, self._warn)]
+        """Returns the passages, without the rows of tables, which mean little away from their columns' names."""
+        passages = written_passages(self.project, self._warn)
+        return [(passage.file, passage.text) for passage in passages if " | " not in passage.text]
 
     def _articles(self) -> _Passages:
         path = first_file(self.project, "CONSTITUTION.md", ".ai-engineering/CONSTITUTION.md")
@@ -111,6 +112,10 @@ class ProjectContext:
         return passages
 
     def _manifest_settings(self) -> _Passages:
+        if not Path(self.project.manifest).exists():
+            return []
+        from sessionwatch.trackers import read_manifest  # slow to import, and few projects have a manifest
+
         return [("manifest.yml", line) for line in _settings(read_manifest(self.project))][:_MOST_SETTINGS]
 
 

@@ -12,8 +12,6 @@ from typing import NamedTuple
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.git import GitError, run_git
 from sessionwatch.core.project import Project
-from sessionwatch.deliver.agents_md import BEGIN, END
-from sessionwatch.deliver.stamp import stamp_in
 from sessionwatch.formats import frontmatter
 from sessionwatch.formats.markdown import Warn, read_markdown, without_code, without_comments
 
@@ -24,7 +22,6 @@ _TEXT_SUFFIXES = (".md", ".markdown", ".mdc", ".txt")  # an import may name any 
 _MAX_IMPORT_DEPTH = 5
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
 _IMPORT = re.compile(r"(?<!\S)@((?:\\ |[^\s#])+)")
-_OUR_BLOCK = re.compile(rf"{re.escape(BEGIN)}(?:(?!{re.escape(BEGIN)}).)*?{re.escape(END)}", re.DOTALL)
 
 
 class InstructionFile(NamedTuple):
@@ -90,15 +87,28 @@ def _read(path: Path, name: str, scope: str, warn: Warn) -> InstructionFile:
     if len(text) > MAX_FILE_CHARS:
         warn(f"{name} is longer than the limit of {MAX_FILE_CHARS:,} characters, and was left out. Split it.")
         return InstructionFile(name, "", scope)
-    if stamp_in(text):
-        return InstructionFile(name, "", scope)
+    if "<!-- sessionwatch" in text:
+        text = _without_ours(text)
     document = frontmatter.parse(text, name)
     globs = document.fields.get("paths")
     if globs:
         scope = ", ".join(map(str, globs)) if isinstance(globs, list) else str(globs)
     text = "\n" * (text.count("\n") - document.body.count("\n")) + document.body
-    text = _OUR_BLOCK.sub(lambda block: "\n" * block[0].count("\n"), text)
     return InstructionFile(name, without_comments(text), scope)
+
+
+def _without_ours(text: str) -> str:
+    """Returns nothing of a rule that we generated, and AGENTS.md with our block blanked."""
+    from sessionwatch.deliver.agents_md import BEGIN, END
+    from sessionwatch.deliver.stamp import stamp_in
+
+    if stamp_in(text):
+        return ""
+    before, _, rest = text.partition(BEGIN)
+    ours, end, after = rest.partition(END)
+    if not end:
+        return text
+    return before + "\n" * ours.count("\n") + after
 
 
 def _imports(text: str) -> Iterator[str]:

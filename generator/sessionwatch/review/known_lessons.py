@@ -27,6 +27,7 @@ class LessonRow(msgspec.Struct, omit_defaults=True, rename="camel"):
     last_seen: str = ""
     status: str = ""  # empty while it is only observed
     forms: list[str] = msgspec.field(name="as", default_factory=list)
+    suggested: str = ""
 
 
 def room_wanted(library: Library) -> int:
@@ -65,7 +66,9 @@ def _ranked(lessons: list[Lesson], subjects: list[str]) -> list[Lesson]:
 def _row(lesson: Lesson, library: Library, widths: tuple[int, int]) -> LessonRow:
     row = LessonRow(lesson.id, excerpt(lesson.trigger, widths[0]), excerpt(lesson.action, widths[1]), lesson.count)
     row.last_seen = str(lesson.last_seen or "")
-    row.forms = list(dict.fromkeys(delivery.form for delivery in lesson.deliveries))
+    row.forms = lesson.forms
+    if lesson.is_open and lesson.suggestion:
+        row.suggested = lesson.suggestion.form
     if not library.store.get(lesson.id):
         row.status = "archived"
     elif lesson.status != OBSERVED:

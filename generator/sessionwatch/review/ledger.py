@@ -62,6 +62,10 @@ class Ledger:
         found = filter(None, map(self._find, anchors))
         return {key: note.rules[key] for key, note in found if key in note.rules}
 
+    @property
+    def answers_rules(self) -> bool:
+        return any(note.rules for note in self._answered())
+
     def mark_reviewed(self) -> None:
         """Marks all of the brief that was answered, and notes which lessons each cited moment counted for."""
         answered = self._answered()

@@ -25,7 +25,11 @@ from sessionwatch.review.rows import size
 from sessionwatch.review.written_rules import Passage, written_passages
 
 _RULE_CHARS = 1_500
-_LAYOUT_CHARS = 1_500
+_LAYOUT_LABELS = {
+    "folders": "Largest folders, with their commonest kinds of file",
+    "commands": "Commands most run, with the number of recent sessions",
+    "branches": "Branches most used, likewise",
+}
 
 
 class RuleRow(msgspec.Struct, omit_defaults=True):
@@ -44,7 +48,7 @@ class RulesBrief:
     rules: list[RuleRow]
     note: Note
     lessons: list[LessonRow]
-    layout: str
+    layout: dict[str, str]
     remaining: int  # passages that nobody has judged and that did not fit
     warnings: list[str]
 
@@ -94,7 +98,7 @@ class WrittenRules:
     def brief(self, passages: list[Passage], limits: Limits) -> RulesBrief:
         """Returns a brief of as many of these passages as fit, from the first."""
         warnings = [excerpt(warning, 400) for warning in self.warnings[:3]]
-        layout = project_layout(self.library.project, _LAYOUT_CHARS)
+        layout = self._layout if passages else {}
         room = limits.whole - FRAME_CHARS - size([warnings, layout]) - min(limits.lessons, room_wanted(self.library))
         rows = []
         note = Note({})
@@ -110,6 +114,10 @@ class WrittenRules:
         room = limits.whole - FRAME_CHARS - size(brief.as_json())
         brief.lessons = lesson_rows(self.library, [row.text for row in rows], room)
         return brief
+
+    @cached_property
+    def _layout(self) -> dict[str, str]:
+        return project_layout(self.library.project)
 
     def _row(self, passage: Passage, previous: Passage | None) -> RuleRow:
         text = re.sub(r"\s*\n\s*", " ⏎ ", redact(passage.text[: 4 * _RULE_CHARS]))
@@ -145,7 +153,8 @@ def render_rules(brief: RulesBrief) -> str:
     if brief.remaining:
         lines += ["", f"{counted(brief.remaining, 'more passage')} did not fit, and will come up in the next brief."]
     if brief.layout:
-        lines += ["", "## The project's files", brief.layout]
+        lines += ["", "## The project"]
+    lines += [f"{_LAYOUT_LABELS[name]}: {text}" for name, text in brief.layout.items()]
     return "\n".join(lines + lesson_lines(brief.lessons))
 
 

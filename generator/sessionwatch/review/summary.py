@@ -19,6 +19,7 @@ class Summary:
     new: list[Lesson] = field(default_factory=list)
     updated: list[Lesson] = field(default_factory=list)
     contradicted: list[Lesson] = field(default_factory=list)
+    withdrawn: list[Lesson] = field(default_factory=list)  # their suggestion was taken back
     archived: list[Lesson] = field(default_factory=list)
     approved: list[Lesson] = field(default_factory=list)
     proposals: list[Lesson] = field(default_factory=list)
@@ -28,17 +29,19 @@ class Summary:
     advice: dict[str, str] = field(default_factory=dict)  # the next step for a lesson, by its id
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    is_audit: bool = False  # it judged written rules, not sessions
 
     def include(self, later: Summary) -> None:
         """Adds a later review's results, as if the two had been one."""
-        newest = {lesson.id: lesson for lesson in later.updated}
+        newest = {lesson.id: lesson for lesson in later.updated + later.withdrawn}
         self.extracted += later.extracted
         self.new = [newest.get(lesson.id, lesson) for lesson in self.new + later.new]
         self.proposals = [newest.get(lesson.id, lesson) for lesson in self.proposals + later.proposals]
         new_ids = {lesson.id for lesson in self.new}
-        updated = {lesson.id: lesson for lesson in self.updated} | newest
+        updated = {lesson.id: lesson for lesson in self.updated + later.updated}
         self.updated = [lesson for lesson in updated.values() if lesson.id not in new_ids]
         self.contradicted += later.contradicted
+        self.withdrawn += later.withdrawn
         self.archived += later.archived
         self.approved += later.approved
         self.waiting = later.waiting
@@ -59,13 +62,14 @@ class Summary:
             "new": _ids(self.new),
             "updated": _ids(self.updated),
             "contradicted": _ids(self.contradicted),
+            "withdrawn": _ids(self.withdrawn),
             "archived": _ids(self.archived),
             "approved": _ids(self.approved),
             "proposals": proposals,
             "waiting": _ids(self.waiting),
             "replays": [trial.as_json() for trial in self.trials],
             "work_items": self.work_items,
-            "advice": list((self._on_proposals() | self.next_steps()).values()),
+            "advice": list((self._on_what_now_waits() | self.next_steps()).values()),
             "files": self.files,
             "warnings": self.warnings,
         }
@@ -79,13 +83,15 @@ class Summary:
         approved = _ids(self.approved)
         return {lesson_id: step for lesson_id, step in steps.items() if lesson_id not in approved}
 
-    def _on_proposals(self) -> dict[str, str]:
-        approved = _ids(self.approved)
+    def _on_what_now_waits(self) -> dict[str, str]:
         steps = {}
+        for lesson in self.new + self.updated:
+            if lesson.is_explicit:
+                steps[lesson.id] = f"you stated {lesson.id} as a rule, so it need not wait: {_approve(lesson.id)}"
         for lesson in self.proposals:
-            if lesson.id not in approved:
-                steps[lesson.id] = f"decide on {lesson.proposal} with `sessionwatch approve {lesson.proposal}`"
-        return steps
+            steps[lesson.id] = f"decide on {lesson.proposal} with {_approve(lesson.proposal)}"
+        waiting = _ids(self.waiting)
+        return {lesson_id: step for lesson_id, step in steps.items() if lesson_id in waiting}
 
 
 def advise(lesson: Lesson, written: WrittenLessons) -> str:
@@ -94,14 +100,15 @@ def advise(lesson: Lesson, written: WrittenLessons) -> str:
         return _step_up(lesson)
     if lesson.status != OBSERVED:
         return ""
-    command = f"sessionwatch approve {lesson.id}"
-    if heading := written.heading_for(lesson):
-        if not lesson.suggestion:
-            command += " --as rule"
-        return f'{lesson.id} is written down in LESSONS.md ("{heading}") and still recurs. Try `{command}`'
-    if lesson.is_explicit:
-        return f"you stated {lesson.id} as a rule, so it need not wait: `{command}`"
-    return ""
+    heading = written.heading_for(lesson)
+    if not heading:
+        return ""
+    words = lesson.id if lesson.suggestion else f"{lesson.id} --as rule"
+    return f'{lesson.id} is written down in LESSONS.md ("{heading}") and still recurs. Try {_approve(words)}'
+
+
+def _approve(words: str) -> str:
+    return f"`sessionwatch approve {words}`"
 
 
 def _step_up(lesson: Lesson) -> str:

@@ -13,6 +13,7 @@ from sessionwatch.deliver.catalog import typed
 from sessionwatch.deliver.kinds.base import Kind
 from sessionwatch.deliver.kinds.check import Check
 from sessionwatch.deliver.preview import refuse_guard_on_everything
+from sessionwatch.enforce.check_language import COMMAND, EDIT, TOOL
 from sessionwatch.history.replay import Firing, Replay, replay
 from sessionwatch.history.replay_warnings import caught_evidence, replay_warnings
 from sessionwatch.history.sessions import Progress
@@ -31,6 +32,22 @@ class Tried:
     chances: set[str] = field(default_factory=set)  # the sessions in which it applied
     fired: list[Firing] = field(default_factory=list)
     fired_sessions: set[str] = field(default_factory=set)  # a session and its forks count once
+
+    @property
+    def shows_a_breach(self) -> bool:
+        """Says whether it speaks about something that the agent did. A reminder at a prompt, say, does not."""
+        if isinstance(self.delivery, Check):
+            return self.delivery.stops or self.delivery.checks[0]["at"] in (COMMAND, EDIT, TOOL)
+        return True
+
+    def tally(self, sessions: int) -> str:
+        """Returns how often it would have spoken, as a sentence."""
+        fired = len(self.fired_sessions)
+        spoken = f"It would have spoken in {fired} of {counted(sessions, 'past session')}."
+        excused = len(self.chances) - fired
+        if excused > 0:
+            return f"{spoken} In {excused} more it applied, and had nothing to say."
+        return spoken
 
     def examples(self, most: int = _EXAMPLES) -> list[str]:
         """Returns firings of different sessions, spread evenly from the newest to the oldest."""
@@ -63,6 +80,10 @@ class Trial:
     refusal: str = ""  # why `approve` would refuse it
 
     @property
+    def broken_sessions(self) -> set[str]:
+        return {session for tried in self.tried if tried.shows_a_breach for session in tried.fired_sessions}
+
+    @property
     def stopped_sessions(self) -> set[str]:
         return {session for tried in self.tried if tried.delivery.stops for session in tried.fired_sessions}
 
@@ -71,6 +92,7 @@ class Trial:
             "lesson": self.lesson.id,
             "title": self.lesson.title,
             "sessions": self.sessions,
+            "broken_sessions": len(self.broken_sessions),
             "stopped_sessions": len(self.stopped_sessions),
             "caught": self.caught,
             "sightings": self.sightings,
@@ -109,11 +131,11 @@ def trial_lines(trial: Trial) -> Iterator[str]:
     yield f"{trial.lesson.id}  {trial.lesson.title}"
     for tried in trial.tried:
         yield f"  {tried.delivery.sentence()}"
-        spoke = counted(len(tried.fired_sessions), "session")
-        yield f"    It applied in {len(tried.chances)} of {trial.sessions}, and would have spoken in {spoke}."
+        yield f"    {tried.tally(trial.sessions)}"
         yield from (f"      {example}" for example in tried.examples())
     if trial.sightings:
-        yield f"  It would have caught {trial.caught} of the {counted(trial.sightings, 'session')} behind the lesson."
+        own = f"{trial.caught} of the {counted(trial.sightings, 'session')} behind the lesson"
+        yield f"  In {own}, it would have spoken by the time of the moment that was cited."
     yield from (f"  Warning: {warning}" for warning in trial.warnings)
 
 

@@ -44,6 +44,7 @@ class Upsert:
         self.recurred: list[str] = []
         self.contradicted: list[str] = []
         self.suggested: list[str] = []
+        self.withdrawn: list[str] = []
         self.warnings: list[str] = []
 
     def enter(self, verdict: Verdict) -> None:
@@ -160,7 +161,7 @@ class Upsert:
     def _ignore(self, verdict: Ignore) -> None:
         cleaned = clean_fields({"reason": verdict.reason}, ["reason"], self.library.project.root)
         reason = cleaned.get("reason", "no reason was given")
-        for key in self.ledger.rules(verdict.anchors):
+        for key in list(self.ledger.rules(verdict.anchors))[:1]:  # the others only repeat it
             self.ledger.judgements.setdefault(key, Judgement()).reason = reason
         if verdict.lesson and not verdict.anchors:
             self._withdraw_suggestion(self.library.require(verdict.lesson), reason)
@@ -170,7 +171,9 @@ class Upsert:
         for key, judgement in load_judgements(self.library.project).items():
             if judgement.lessons == [lesson.id]:
                 self.ledger.judgements[key] = Judgement([lesson.id], reason)
-        self._put(lesson, lesson.changed(suggested=None, suggestedChecks=None))
+        if lesson.suggestion:
+            self.withdrawn.append(lesson.id)
+            self.library.store.put(lesson.changed(suggested=None, suggestedChecks=None))
 
     def _proposal_fields(self, verdict: Support, lesson: Lesson) -> dict[str, Any]:
         fields = self._cleaned(verdict, _PROPOSAL_KEYS)

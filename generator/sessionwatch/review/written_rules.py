@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
-
-from markdown_it.tree import SyntaxTreeNode
+from typing import TYPE_CHECKING, NamedTuple
 
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.formats.markdown import Warn, block_parser
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.review.instruction_files import InstructionFile, instruction_files
+
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode
 
 # What a formatter may change: emphasis, escapes, the fence's sign, a table's padding, and all white space.
 _LAYOUT = re.compile(r"[\s*_\\~`|]+")
@@ -66,6 +67,8 @@ def changed_rules(project: Project, lessons: Iterable[Lesson]) -> dict[str, str]
 
 
 def _passages(file: InstructionFile) -> Iterator[Passage]:
+    from markdown_it.tree import SyntaxTreeNode
+
     headings: dict[str, str] = {}
     for node, text in _blocks(SyntaxTreeNode(block_parser().parse(file.text)).children, ""):
         if node.type == "heading":
