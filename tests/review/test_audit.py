@@ -197,6 +197,7 @@ def test_the_brief_gives_the_folders_commands_and_branches_that_checks_will_name
     project.commit()
     for number in range(2):
         session = Session(project)
+        session.prompt("Check it", gitBranch="trunk")
         session.run(f"cd src && just check unit --token hunter{number} | tail", gitBranch="trunk")
         session.run(f"deploy once{number}")
     assert prepare_rules(project)["layout"] == {

@@ -34,8 +34,8 @@ def test_a_suggested_check_is_replayed_and_can_be_mended_and_approved(project):
 
     text = summary(project, {"verdict": "reinforce", "lesson": lesson, "delivery": as_checks(HOLD_PIP)}).stdout
     assert "would have spoken in 3 of 3 past sessions" in text
-    assert "  pip install httpx" in text
-    assert "In 3 of the 3 sessions behind the lesson" in text
+    assert '  pip install httpx  (asked: "Add httpx to the project")' in text
+    assert "before the lesson came up in 3 of the 3 sessions" in text
     assert "Warning" not in text
     assert lessons(project)[lesson]["evidenceCount"] == 3
 

@@ -104,6 +104,7 @@ def audit_result(project: Project, on_progress: Progress | None = None) -> Audit
             result.unchecked.append((passage, judgement.reason or _why_unwatched(lesson)))
     trials = try_deliveries(project, [(lesson, _watching(lesson)) for lesson in audited], on_progress)
     result.checked = [(sources[trial.lesson.id], trial) for trial in trials]
+    result.unchecked.sort(key=lambda pair: rules.passages.index(pair[0]))
     result.checked.sort(key=lambda pair: (-len(pair[1].broken_sessions), pair[0].file, pair[0].line))
     return result
 

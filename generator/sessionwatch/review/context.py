@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.jsonfile import parse_json
-from sessionwatch.core.project import Project
+from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import read_lossy, read_text
 from sessionwatch.formats.dates import parse_day, today
@@ -112,7 +112,7 @@ class ProjectContext:
         return passages
 
     def _manifest_settings(self) -> _Passages:
-        if not Path(self.project.manifest).exists():
+        if not first_file(self.project, f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml"):
             return []
         from sessionwatch.trackers import read_manifest  # slow to import, and few projects have a manifest
 

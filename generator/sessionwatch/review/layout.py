@@ -45,10 +45,10 @@ def _habits(transcript: Transcript) -> tuple[set[str], set[str]]:
     """Returns the first words of a session's commands, and its branches."""
     commands = set()
     branches = set()
-    for event in transcript.events():
+    for event in transcript.live_events():
+        branches.add(event.branch)
         if event.kind != events.RESULT or not event.command:
             continue
-        branches.add(event.branch)
         for command in syntax.parse(event.command, event.syntax):
             if command.program not in INCIDENTAL:
                 commands.add(" ".join(takewhile(_PLAIN_WORD.fullmatch, command.words[:_COMMAND_WORDS])))

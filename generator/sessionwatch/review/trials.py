@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import Project
-from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import counted
 from sessionwatch.deliver.catalog import typed
 from sessionwatch.deliver.kinds.base import Kind
@@ -15,13 +14,13 @@ from sessionwatch.deliver.kinds.check import Check
 from sessionwatch.deliver.preview import refuse_guard_on_everything
 from sessionwatch.enforce.check_language import COMMAND, EDIT, TOOL
 from sessionwatch.history.replay import Firing, Replay, replay
-from sessionwatch.history.replay_warnings import caught_evidence, replay_warnings
+from sessionwatch.history.replay_warnings import Caught, count_caught, of_lesson, replay_warnings
 from sessionwatch.history.sessions import Progress
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 
 _EXAMPLES = 4
-_EXAMPLE_CHARS = 160
+_NO_EVIDENCE = Caught(0, 0, 0)
 
 
 @dataclass
@@ -46,7 +45,7 @@ class Tried:
         spoken = f"It would have spoken in {fired} of {counted(sessions, 'past session')}."
         excused = len(self.chances) - fired
         if excused > 0:
-            return f"{spoken} In {excused} more it applied, and had nothing to say."
+            return f"{spoken} In {excused} more it applied, but was excused."
         return spoken
 
     def examples(self, most: int = _EXAMPLES) -> list[str]:
@@ -55,7 +54,7 @@ class Tried:
         by_text = {firing.excerpt: firing for firing in first_of_each.values()}
         firings = sorted(by_text.values(), key=lambda firing: firing.timestamp, reverse=True)
         chosen = firings[:: max(len(firings) // most, 1)][:most]
-        return [f"{firing.timestamp[:10]}  {excerpt(firing.excerpt, _EXAMPLE_CHARS)}" for firing in chosen]
+        return [_example(firing) for firing in chosen]
 
     def as_json(self) -> dict[str, object]:
         return {
@@ -74,8 +73,7 @@ class Trial:
     lesson: Lesson
     tried: list[Tried]
     sessions: int = 0
-    caught: int = 0  # of its own evidence
-    sightings: int = 0  # of its own evidence, on this machine
+    caught: Caught = _NO_EVIDENCE
     warnings: list[str] = field(default_factory=list)
     refusal: str = ""  # why `approve` would refuse it
 
@@ -94,8 +92,8 @@ class Trial:
             "sessions": self.sessions,
             "broken_sessions": len(self.broken_sessions),
             "stopped_sessions": len(self.stopped_sessions),
-            "caught": self.caught,
-            "sightings": self.sightings,
+            "caught": self.caught.in_time,
+            "sightings": self.caught.sessions,
             "checks": [tried.as_json() for tried in self.tried],
             "warnings": self.warnings,
         }
@@ -133,10 +131,16 @@ def trial_lines(trial: Trial) -> Iterator[str]:
         yield f"  {tried.delivery.sentence()}"
         yield f"    {tried.tally(trial.sessions)}"
         yield from (f"      {example}" for example in tried.examples())
-    if trial.sightings:
-        own = f"{trial.caught} of the {counted(trial.sightings, 'session')} behind the lesson"
-        yield f"  In {own}, it would have spoken by the time of the moment that was cited."
+    if trial.caught.sessions and not trial.caught.misses:  # a warning says so if it misses
+        yield f"  {trial.caught.sentence()}"
     yield from (f"  Warning: {warning}" for warning in trial.warnings)
+
+
+def _example(firing: Firing) -> str:
+    example = f"{firing.timestamp[:10]}  {firing.excerpt}"
+    if firing.asked and firing.asked != firing.excerpt:
+        example += f'  (asked: "{firing.asked}")'
+    return example
 
 
 def _one_by_one(deliveries: Sequence[Delivery]) -> Iterator[Kind]:
@@ -149,7 +153,7 @@ def _one_by_one(deliveries: Sequence[Delivery]) -> Iterator[Kind]:
 
 def _sum_up(trial: Trial, result: Replay) -> None:
     trial.sessions = result.sessions
-    trial.caught, trial.sightings = caught_evidence(result, trial.lesson)
+    trial.caught = count_caught(result, of_lesson(result, trial.lesson), trial.lesson.evidence)
     trial.warnings = replay_warnings(result, trial.lesson)
     try:
         refuse_guard_on_everything(result, trial.lesson)
