@@ -9,6 +9,7 @@ import pytest
 
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.startup import digest
+from sessionwatch.enforce.triggers import load_triggers
 from sessionwatch.history import baseline
 from sessionwatch.lessons.store import load_store
 from sessionwatch.measure import measures
@@ -255,6 +256,20 @@ def test_the_baseline_outlives_the_transcripts(records, project):
     baseline.record_baseline(ours, *load_store(ours))
     shutil.rmtree(project.home / ".claude")
     assert scores(records) == ("0 of 1", "0 of 0")
+
+
+def test_one_reading_serves_the_replay_and_the_baseline(records, project, monkeypatch):
+    records.lesson(checks=[{"at": "command", "match": ["pip"], "then": "deny"}])
+    Session(project, days_ago=25).correction()
+    ours = records.save()
+    project.cli("sync")
+    triggers = load_triggers(ours)
+    replayed, found = baseline.replay_and_tally(ours, triggers, triggers)
+    assert len(replayed.triggers[0].fired) == 1
+    monkeypatch.setattr(baseline, "_read", lambda *_: pytest.fail("read twice"))
+    baseline.record_baseline(ours, *load_store(ours), found)
+    assert [bool(tally.fired) for tally in tallies.load_tallies(ours).values()] == [True]
+    assert entry(records).measure.before.rate.recurred == 1
 
 
 def test_nothing_needs_to_be_writable(records, project, monkeypatch):

@@ -17,9 +17,9 @@ def trigger_key(trigger: Trigger) -> str:
 def moment_key(trigger: Trigger) -> str:
     """Return a hash of when a trigger speaks, whichever lesson has it and however firmly."""
     fields: dict[str, Any] = dict(trigger.get("check") or trigger)
-    return value_hash(
-        {key: value for key, value in fields.items() if key not in ("lesson", "text", "then", "ask", "once")}
-    )
+    for key in ("lesson", "text", "then", "ask", "once"):
+        fields.pop(key, None)
+    return value_hash(fields)
 
 
 def value_hash(value: object) -> str:
