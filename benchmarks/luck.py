@@ -23,6 +23,7 @@ from histories import HISTORIES, NAMES, REPOSITORY, ScratchProject
 
 MOST_HELPING = 0.05
 MAX_BRIEFS = 500
+MIN_RECORDED = 0.9  # of the key's sightings; a fork and its parent count as one
 FAMILIES = {"correction": "corrections", "request": "corrections", "error": "recoveries"}
 
 
@@ -48,6 +49,7 @@ class Traveller:
         self._change_lessons({each: {"approvedAt": self.second[0].started} for each in self.ids.values()})
         self.project.add(self.second)
         self._review_all()
+        self._require_whole_evidence()
 
     def add_checks(self) -> None:
         self._change_lessons({self.ids[each["id"]]: {"checks": each.get("checks") or []} for each in self.lessons})
@@ -58,10 +60,17 @@ class Traveller:
             raise SystemExit(f"The report on {self.project.name} lacks lessons or recurrences, so it shows nothing.")
         return Counter(row["result"] for row in rows)
 
+    def _require_whole_evidence(self) -> None:
+        """Stop unless the reviews recorded what the key holds: a report on fewer sessions would settle less."""
+        stored = sum(each["evidenceCount"] for each in json.loads(self._run("list", "--json"))["lessons"])
+        known = sum(len({each["session"] for each in lesson["sightings"]}) for lesson in self.lessons)
+        if stored < MIN_RECORDED * known:
+            raise SystemExit(f"The reviews of {self.project.name} recorded only {stored} of {known} sightings.")
+
     def _review_all(self) -> None:
         for _ in range(MAX_BRIEFS):
             brief = json.loads(self._run("review", "prepare", "--json"))
-            if not brief["sessions"]:
+            if not (brief["sessions"] or brief["candidates"] or brief.get("prompts")):
                 return
             verdicts = list(filter(None, (self._verdict(lesson, brief) for lesson in self.lessons)))
             self._run("review", "apply", "--no-work-items", stdin=json.dumps({"verdicts": verdicts}))
