@@ -138,9 +138,12 @@ def trial_lines(trial: Trial) -> Iterator[str]:
 
 def _example(firing: Firing) -> str:
     example = f"{firing.timestamp[:10]}  {firing.excerpt}"
+    facts = []
+    if firing.branch:
+        facts.append(f"on {firing.branch}")
     if firing.asked and firing.asked != firing.excerpt:
-        example += f'  (asked: "{firing.asked}")'
-    return example
+        facts.append(f'asked: "{firing.asked}"')
+    return f"{example}  ({'; '.join(facts)})" if facts else example
 
 
 def _one_by_one(deliveries: Sequence[Delivery]) -> Iterator[Kind]:
