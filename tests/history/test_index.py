@@ -100,9 +100,9 @@ def whole_reads(monkeypatch):
     """The paths of the transcripts that are read whole from now on."""
     paths, read = [], index.read_transcript
 
-    def noting(transcript, *stream):
+    def noting(transcript, *stream, **options):
         paths.append(transcript.path)
-        return read(transcript, *stream)
+        return read(transcript, *stream, **options)
 
     for module in (index, places):
         monkeypatch.setattr(module, "read_transcript", noting)
@@ -196,3 +196,13 @@ def test_the_entry_of_a_deleted_transcript_goes(project):
     sessions[0].path.unlink()
     everything(project, keep=True)
     assert len(list((folder(project) / index.FOLDER).iterdir())) == 1
+
+
+def test_scan_prints_the_same_with_it_and_without(project):
+    rng = random.Random(1)
+    for _ in range(12):
+        work(Session(project), rng)
+    without = [project.cli("scan", *flags).stdout for flags in ([], ["--json"])]
+    everything(project, keep=True)
+    assert "Errors and what fixed them" in without[0]
+    assert [project.cli("scan", *flags).stdout for flags in ([], ["--json"])] == without

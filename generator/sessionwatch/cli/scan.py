@@ -48,7 +48,7 @@ def scan(
         config.extraction_threshold = threshold.value
     transcripts = named_sessions(paths) if paths else past_sessions(current_project())
     with progress("Reading sessions") as update:
-        result = scanner.scan(project, transcripts, config, update, use_history=not paths)
+        result = scanner.scan(project, transcripts, config, update, use_history=not paths, for_review=False)
     _warn_of_losses(result)
     if as_json:
         print_json(scan_json(result))

@@ -100,7 +100,8 @@ def _show_group(group: Group) -> None:
 
 def _show_candidate(candidate: Candidate) -> None:
     day = excerpt(candidate.timestamp, 40)[:10]
-    _show_row(styled(f"{day:>{_MARGIN}}", dim=True), candidate.excerpt, candidate.context)
+    details = candidate.context if candidate.family == RECOVERIES else ()
+    _show_row(styled(f"{day:>{_MARGIN}}", dim=True), candidate.excerpt, details)
 
 
 def _show_row(margin: str, text: str, details: Details) -> None:

@@ -13,8 +13,12 @@ if TYPE_CHECKING:
 class Detector:
     """Override what you need. No detector is shown our own commands, or a turn in which a review runs."""
 
-    def __init__(self, resumed: bool) -> None:
-        """`resumed` says that the stream begins after the session did."""
+    def __init__(self, resumed: bool, for_review: bool) -> None:
+        """`resumed` says that the stream begins after the session did.
+
+        Without `for_review`, a detector may leave out the lines that only a review reads.
+        """
+        self.for_review = for_review
         self.found: list[Candidate] = []
 
     def see_prompt(self, prompt: Event, skill: tuple[Line, ...]) -> None:
@@ -33,7 +37,7 @@ class Detector:
         """Take a finished call that runs or changes something, or any call that was refused."""
 
     def see_failure(self, failure: Failure) -> None:
-        """Take a call of that sort which failed or was denied. By default it is a call like any other."""
+        """Take such a call if it was denied, or failed and is no edit. By default it is a call like any other."""
         self.see_call(failure.call)
 
     def see_other_call(self, result: Event, skill: tuple[Line, ...]) -> None:

@@ -48,7 +48,7 @@ class _Turn:
         self.last_reply: Event | None = None
         self.first_calls: list[Event] = []
         self.last_calls: list[ToolCall] = []
-        self.edits: list[int] = []  # hashes
+        self.edits: list[Event] = []
         self.was_stopped = False
         self.reverts = False  # it undid an edit of the turn before
 
@@ -56,8 +56,8 @@ class _Turn:
 class Corrections(Detector):
     """Scores each prompt by its words, by the turn before it, and by the turn after it."""
 
-    def __init__(self, resumed: bool) -> None:
-        super().__init__(resumed)
+    def __init__(self, resumed: bool, for_review: bool) -> None:
+        super().__init__(resumed, for_review)
         self.has_begun = resumed
         self.turn = _Turn()
         self.prompt: _Prompt | None = None  # the one that this turn answers
@@ -91,7 +91,7 @@ class Corrections(Detector):
             turn.first_calls.append(event)
             turn.reverts = turn.reverts or _undoes(event, self.prompt.before.edits)
         if event.change:
-            turn.edits.append(hash((event.paths, event.change)))
+            turn.edits.append(event)
             del turn.edits[:-EDITS_REMEMBERED]
 
     def see_prompt(self, prompt: Event, skill: tuple[Line, ...]) -> None:
@@ -126,7 +126,7 @@ class Corrections(Detector):
 
     def _close(self) -> None:
         if self.prompt:
-            self.found.append(self.prompt.candidate(self.turn))
+            self.found.append(self.prompt.candidate(self.turn, self.for_review))
         self.prompt = None
 
 
@@ -139,10 +139,13 @@ class _Prompt:
         self.features = features
         self.before = before
 
-    def candidate(self, after: _Turn) -> Candidate:
+    def candidate(self, after: _Turn, for_review: bool) -> Candidate:
         event, score = self.event, self._score(after)
         surroundings: tuple[Line, ...] = ()
-        if score >= LEAST_SCORE_WITH_SURROUNDINGS:
+        notes = self.skill
+        if for_review:
+            notes += self._just_before()
+        if for_review and score >= LEAST_SCORE_WITH_SURROUNDINGS:
             surroundings = self._surroundings(after)
         return Candidate(
             event.id,
@@ -153,7 +156,7 @@ class _Prompt:
             timestamp=event.timestamp,
             subject=(lines.line_of("", lines.WORDS, event),),
             surroundings=surroundings,
-            notes=(*self.skill, *self._just_before()),
+            notes=notes,
         )
 
     def _kind(self) -> str:
@@ -180,13 +183,13 @@ class _Prompt:
             return False
         return "own_mistake" not in self.features or not self.features.isdisjoint(("blame", "custom", "standing"))
 
-    def _just_before(self) -> list[Line]:
+    def _just_before(self) -> tuple[Line, ...]:
         found = []
         for call in self.before.last_calls[-1:]:
             found.append(lines.line_of(BEFORE, lines.DEED, call.event, lines.deed_text(call)))
         if self.before.last_reply and not self.before.was_stopped:
             found.append(lines.line_of(BEFORE, lines.SAID, self.before.last_reply))
-        return found
+        return tuple(found)
 
     def _names_the_tool(self) -> bool:
         if len(self.event.text) > SHORT_PROMPT or not self.features.isdisjoint(_NO_OBJECTION):
@@ -212,7 +215,10 @@ def _concedes(reply: Event | None) -> bool:
     return reply is not None and holds_any(reply.text[:80].lower().replace("’", "'"), _CONCESSIONS)
 
 
-def _undoes(call: Event, edits: list[int]) -> bool:
+def _undoes(call: Event, edits: list[Event]) -> bool:
+    if not edits:
+        return False
     if call.change:
-        return hash((call.paths, call.change[::-1])) in edits
-    return bool(edits) and holds_any(call.command, _UNDOING)
+        undone = call.change[::-1]
+        return any(edit.change == undone and edit.paths == call.paths for edit in edits)
+    return holds_any(call.command, _UNDOING)

@@ -48,11 +48,12 @@ def shortlist(found: Iterable[Candidate], config: Config) -> list[Candidate]:
 class Detection:
     """Shows one session's events to every detector, and keeps our own activity from all of them."""
 
-    def __init__(self, *, resumed: bool = False) -> None:
+    def __init__(self, *, resumed: bool = False, for_review: bool = True) -> None:
         self.failures = 0
         self.hidden_failures = 0
         self.programs: list[Line] = []  # a note for each call that was the first to run some program
-        self._detectors: list[Detector] = [detector(resumed) for detector in DETECTORS]
+        self._detectors: list[Detector] = [detector(resumed, for_review) for detector in DETECTORS]
+        self._for_review = for_review
         self._labels: set[str] = set()
         self._skill: tuple[Line, ...] = ()
         self._is_reviewing = False
@@ -132,7 +133,8 @@ class Detection:
             self._tally(call, facts)
         if self._is_reviewing:
             return
-        if call.failed or call.event.outcome == events.DENIED:
+        is_failed_edit = call.failed and call.event.action == events.EDIT  # a host's own tools fail alike everywhere
+        if (call.failed and not is_failed_edit) or call.event.outcome == events.DENIED:
             failure = Failure(call, facts)
             for detector in self._detectors:
                 detector.see_failure(failure)
@@ -142,7 +144,7 @@ class Detection:
 
     def _tally(self, call: ToolCall, facts: ResultFacts) -> None:
         outcome = call.event.outcome
-        if outcome in (events.OK, events.FAILED) and not self._labels.issuperset(call.labels):
+        if self._for_review and outcome in (events.OK, events.FAILED) and not self._labels.issuperset(call.labels):
             self._labels.update(call.labels)
             self.programs.append(lines.programs_note(call))
         if outcome == events.OK and call.steps and facts.hidden:

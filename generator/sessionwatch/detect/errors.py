@@ -20,8 +20,8 @@ MAX_FAMILIES = 200
 class Errors(Detector):
     """Gives each a score of 0, which `history.like_errors` raises if the error returns in another session."""
 
-    def __init__(self, resumed: bool) -> None:
-        super().__init__(resumed)
+    def __init__(self, resumed: bool, for_review: bool) -> None:
+        super().__init__(resumed, for_review)
         self.repeats: dict[str, int] = {}
 
     def see_other_call(self, result: Event, skill: tuple[Line, ...]) -> None:
@@ -30,12 +30,10 @@ class Errors(Detector):
 
     def see_failure(self, failure: Failure) -> None:
         event = failure.call.event
-        if event.action == events.EDIT and failure.call.failed:  # a host's own file tools fail alike everywhere
-            return
         if not (event.text and event.tool) or events.OWN_VOICE in event.text[:200]:
             return
         for family in failure.keys[:1]:
             repeats = self.repeats.get(family, 0)
             if repeats < MAX_REPEATS and (repeats or len(self.repeats) < MAX_FAMILIES):
                 self.repeats[family] = repeats + 1
-                add_within_limit(self.found, failure.candidate("error_resolution", 0.0, ""))
+                add_within_limit(self.found, failure.candidate("error_resolution", 0.0, "", self.for_review))

@@ -58,8 +58,8 @@ class Failure:
         facts = facts or result_facts(event)
         self.call = call
         self.line = lines.error_line(event, facts)
-        self.signature = facts.signature
-        self._family = facts.family
+        self.family = facts.family
+        self._facts = facts
         self.is_silent = facts.is_silent  # as when `grep` finds nothing
         self.is_check = is_check(call)
         self.cause = self._cause()
@@ -80,6 +80,12 @@ class Failure:
             return "one_time_fixes"
         return ""
 
+    def is_repeat_of(self, other: Failure) -> bool:
+        """Return whether it is the same error. One family holds many, and only signatures tell those apart."""
+        if self.family != other.family:
+            return False
+        return not self.family or self.line == other.line or self._facts.signature == other._facts.signature
+
     def is_about_source(self) -> bool:
         """Return whether a linter found fault with the code, which no other form of the command can mend."""
         return self.cause == CODE and is_diagnostic(self.line) and self.line.endswith(")")
@@ -93,21 +99,24 @@ class Failure:
         event = self.call.event
         if event.outcome == events.DENIED:
             return self._denial_keys()
-        if not self._family or self.noise or holds_any(self.line.lower(), _SLIPS):
+        if not self.family or self.noise or holds_any(self.line.lower(), _SLIPS):
             return ()
         job = self._job()
-        family = self._family
+        family = self.family
         if " " not in self.line:  # the hash of one word would give the word away
             family = digest(f"{family} {job or event.tool}")
         if " " not in job or self.is_check or self.cause == CODE:
             return (family,)
         return family, digest(job)
 
-    def candidate(self, kind: str, score: float, noise: str) -> Candidate:
+    def candidate(self, kind: str, score: float, noise: str, for_review: bool) -> Candidate:
         """Return the failure as a candidate, so far without a fix."""
         event = self.call.event
-        notes = [*self.call.skill, lines.programs_note(self.call), lines.line_of(FOLDER, lines.FOLDER, event)]
-        signature = self.signature
+        notes = [*self.call.skill, lines.line_of(FOLDER, lines.FOLDER, event)]
+        signature = ""
+        if for_review:
+            notes.append(lines.programs_note(self.call))
+            signature = self._facts.signature
         if signature and self.line and " " not in self.line:  # likewise: as a note, it is kept out of the index
             notes.append(lines.line_of(SIGNATURE, lines.SIGNATURE, event, signature))
             signature = ""
@@ -155,7 +164,7 @@ class Failure:
         for cause, phrases in ((CODE, _COMPILER_MARKS), (OUTAGE, _OUTAGES), (SETUP, setup), (CODE, _CODE)):
             if holds_any(line, phrases):
                 return cause
-        if line and self.is_check and not self.signature:
+        if line and self.is_check and not self.family:
             return CODE
         return UNKNOWN
 

@@ -28,8 +28,8 @@ _MISSING_MODULE = ("no module named", "cannot find module", "cannot find package
 
 
 class Recoveries(Detector):
-    def __init__(self, resumed: bool) -> None:
-        super().__init__(resumed)
+    def __init__(self, resumed: bool, for_review: bool) -> None:
+        super().__init__(resumed, for_review)
         self.agents: dict[str, _Agent] = {}
 
     def see_call(self, call: ToolCall) -> None:
@@ -50,15 +50,16 @@ class Recoveries(Detector):
             if len(self.agents) >= MAX_AGENTS:
                 oldest_subagent = next(other for other in self.agents if other)
                 del self.agents[oldest_subagent]
-            self.agents[name] = _Agent(self.found)
+            self.agents[name] = _Agent(self.found, self.for_review)
         return self.agents[name]
 
 
 class _Agent:
     """Follows the calls of one agent: a subagent's success mends nothing for its parent."""
 
-    def __init__(self, found: list[Candidate]) -> None:
+    def __init__(self, found: list[Candidate], for_review: bool) -> None:
         self.found = found
+        self.for_review = for_review
         self.open: list[Failure] = []
         self.refused: ToolCall | None = None
         self.calls_since_refusal = 0
@@ -69,7 +70,7 @@ class _Agent:
         if event.outcome in (events.DENIED, events.REJECTED) or (call.failed and is_refusal(event)):
             self.open = [old for old in self.open if not is_attempt(old.call, call)]
             self.refused, self.calls_since_refusal = call, 0
-        elif failure and event.action != events.EDIT:
+        elif failure:
             self._see_failure(failure)
         elif self.open and not call.failed:
             self.open = [old for old in self.open if self._outlasts_success(old, call)]
@@ -93,7 +94,7 @@ class _Agent:
             if _is_progress(old, new):
                 self._settle(old, new.call)
                 self.open.remove(old)
-            elif old.signature == new.signature:  # nothing done so far has helped
+            elif new.is_repeat_of(old):  # nothing done so far has helped
                 is_repeat, old.age = True, 0
                 old.changes = [call for call in old.changes if gets_round(call, old.call)][:1]
         if not is_repeat and _is_worth_following(new) and not self._follows_refusal(new.call):
@@ -102,7 +103,7 @@ class _Agent:
     def _settle(self, failure: Failure, attempt: ToolCall) -> None:
         fix = find_fix(failure, attempt)
         if fix and not any(gets_round(call, failure.call) for call in [*failure.changes, attempt]):
-            add_within_limit(self.found, _candidate(failure, fix, attempt))
+            add_within_limit(self.found, _candidate(failure, fix, attempt, self.for_review))
 
     def _follows_refusal(self, call: ToolCall) -> bool:
         """Return whether this is another way to do what was just refused, so that a fix would be a bypass."""
@@ -120,7 +121,7 @@ def _is_progress(old: Failure, new: Failure) -> bool:
     """Return whether the command now reaches its real work, though that fails for a reason of its own."""
     if old.cause != SETUP or new.cause == SETUP or old.line in new.call.event.text:
         return False
-    return new.is_check or (bool(new.signature) and holds_any(old.line.lower(), _MISSING_MODULE))
+    return new.is_check or (bool(new.family) and holds_any(old.line.lower(), _MISSING_MODULE))
 
 
 def _is_worth_following(failure: Failure) -> bool:
@@ -133,14 +134,15 @@ def _is_worth_following(failure: Failure) -> bool:
     return "\n" in event.text.strip() or sounds_like_an_error(failure.line)
 
 
-def _candidate(failure: Failure, fix: Fix, attempt: ToolCall) -> Candidate:
-    candidate = failure.candidate(fix.kind, fix.score, fix.noise)
+def _candidate(failure: Failure, fix: Fix, attempt: ToolCall, for_review: bool) -> Candidate:
+    candidate = failure.candidate(fix.kind, fix.score, fix.noise, for_review)
     candidate.fixed_by = tuple(call.event.id for call in fix.calls)
     candidate.surroundings += tuple(lines.line_of("fix", lines.CALL, call.event) for call in fix.calls)
     if attempt not in fix.calls:
         label = "then ran" if attempt.failed else "then passed"
         candidate.surroundings += (lines.line_of(label, lines.CALL, attempt.event),)
-    candidate.notes += (lines.programs_note(attempt),)
+    if for_review:
+        candidate.notes += (lines.programs_note(attempt),)
     if fix.calls[-1].event.action == events.RUN:
         candidate.notes += (lines.line_of(FIX_FOLDER, lines.FOLDER, fix.calls[-1].event),)
     return candidate

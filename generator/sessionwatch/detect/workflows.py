@@ -37,8 +37,8 @@ _ROUTINE = frozenset(_ROUTINE_WORDS.split())
 
 
 class Workflows(Detector):
-    def __init__(self, resumed: bool) -> None:
-        super().__init__(resumed)
+    def __init__(self, resumed: bool, for_review: bool) -> None:
+        super().__init__(resumed, for_review)
         self.skills = _Trails(self.found, LEAST_SKILLS, SKILL_SCORE)
         self.commands = _Trails(self.found, LEAST_COMMANDS, 0.0)
 

@@ -30,14 +30,21 @@ _SESSION_FIELDS = (
 
 
 def read_sessions(
-    project: Project | None, transcripts: Sequence[Transcript], on_progress: Progress | None = None, *, keep: bool
+    project: Project | None,
+    transcripts: Sequence[Transcript],
+    on_progress: Progress | None = None,
+    *,
+    keep: bool = False,
+    for_review: bool = True,
 ) -> list[Reading]:
     """Return a reading of each transcript, in order. `keep` adds those that had to be read to the index."""
-    if project is None:
-        return list(map_sessions(read_transcript, transcripts, on_progress))
-    readings = {transcript.path: _load(project, transcript) for transcript in transcripts}
+    readings: dict[str, Reading | None] = dict.fromkeys(transcript.path for transcript in transcripts)
+    if project and os.path.isdir(os.path.join(index.folder(project), FOLDER)):
+        readings = {transcript.path: _load(project, transcript) for transcript in transcripts}
     unread = [transcript for transcript in transcripts if readings[transcript.path] is None]
-    read = partial(_read_and_save, project, _code_stamp()) if keep else read_transcript
+    read = partial(read_transcript, for_review=for_review)
+    if project and keep:
+        read = partial(_read_and_save, project, _code_stamp())
     for reading in map_sessions(read, unread, on_progress):
         readings[reading.session.path] = reading
     return [reading for reading in readings.values() if reading]

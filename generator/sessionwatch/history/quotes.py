@@ -114,7 +114,7 @@ class _Archive:
         return self.moments[session]
 
     def _read(self, session: str) -> Iterator[Candidate]:
-        for reading in read_sessions(self.project, self.files[session], keep=False):
+        for reading in read_sessions(self.project, self.files[session], for_review=False):
             for moment in reading.moments:
                 if moment.family == WORKFLOWS:
                     yield from stretches_of(moment)

@@ -56,10 +56,10 @@ class Reading:
         return found
 
 
-def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = None) -> Reading:
+def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = None, for_review: bool = True) -> Reading:
     """Return what the transcript holds. A caller that watches its events go by passes them as `stream`."""
     session = Session("", transcript.path, transcript.host)
-    detection = Detection()
+    detection = Detection(for_review=for_review)
     try:
         stream = stream or transcript.events()
         while batch := list(islice(stream, BATCH_EVENTS)):

@@ -36,13 +36,14 @@ def scan(
     *,
     use_history: bool = True,
     keep_index: bool = False,
+    for_review: bool = True,
 ) -> Scan:
     """Return what the transcripts hold. A moment that forks share goes to the first of them in `transcripts`.
 
     `use_history` says that they are all of the project's, so that its logs are read too. Nothing is written unless
-    `keep_index` is set.
+    `keep_index` is set. Without `for_review`, signatures, programs and what surrounds a prompt may be missing.
     """
-    readings = read_sessions(project, transcripts, on_progress, keep=keep_index)
+    readings = read_sessions(project, transcripts, on_progress, keep=keep_index, for_review=for_review)
     sessions = [reading.session for reading in readings]
     moments = [moment for reading in readings for moment in reading.moments]
     if project and use_history:
