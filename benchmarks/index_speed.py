@@ -1,6 +1,6 @@
 """Measure what the index saves, as ratios of CPU time within one run.
 
-python benchmarks/index_speed.py [MEGABYTES] [--history NAME] [--times 10] [--release FOLDER]
+python benchmarks/index_speed.py [MEGABYTES] [--history NAME | --times 10] [--release FOLDER]
 
 The sessions are invented, unless `--history` names a public one, which is then padded to the size. `--times` also
 measures a history so many times as large. `--release` is a checkout of another version, to compare a first scan with.
@@ -115,8 +115,9 @@ def _compare(title: str, ours: Cost, base: Cost) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("megabytes", type=float, nargs="?", default=350)
-    parser.add_argument("--history", default="")
-    parser.add_argument("--times", type=int)
+    either = parser.add_mutually_exclusive_group()  # more padding would not be more history
+    either.add_argument("--history", default="")
+    either.add_argument("--times", type=int)
     parser.add_argument("--release", type=Path)
     parser.add_argument("--samples", type=int, default=3)
     options = parser.parse_args()
@@ -128,9 +129,10 @@ def main() -> None:
             _compare("A first scan, against the release's", *bench.first_scans(options.release, options.samples))
     if options.times:
         with tempfile.TemporaryDirectory() as scratch:
-            large = Bench(Path(scratch).resolve(), options.megabytes * options.times, options.history).reviews(1)
+            large = Bench(Path(scratch).resolve(), options.megabytes * options.times).reviews(1)
         _compare(f"The first review, at {options.times} times the history", large[0], first)
         _compare(f"The later review, at {options.times} times the history", large[1], later)
+        _compare("There, the later review against the first", large[1], large[0])
 
 
 if __name__ == "__main__":

@@ -71,6 +71,8 @@ def tells_something(words: tuple[str, ...]) -> bool:
     """Return whether the words are more than a go-ahead, or a choice among options such as "1 and 2"."""
     if _VAGUE_STEMS.issuperset(words):
         return False
+    if len(words[0]) > 2 and words[0].isalpha():  # as most are
+        return True
     if len(words) > 1 and not words[0].isascii():
         return True
     return any(len(word.lstrip(MARKS)) > 1 and not word[-1].isdigit() for word in words)
