@@ -172,6 +172,14 @@ def test_an_example_has_its_branch_its_prompt_and_short_paths(project):
     assert replayed.fired[0].asked == "Install it, with password=[redacted]"
 
 
+def test_a_new_branch_counts_before_the_rows_name_it(project):
+    session = Session(project)
+    for line in ("git commit -m a", "git switch -c side", "git commit -m b", "git switch main", "git commit -m c"):
+        session.run(line, gitBranch="main")
+    on_main = {"at": "command", "match": ["git commit"], "if": {"branch": ["main"]}, "then": "deny"}
+    assert [firing["excerpt"][-1] for firing in replay(project, on_main).json["checks"][0]["fired"]] == ["a", "c"]
+
+
 def test_stopping_most_sessions_is_a_warning_and_reminding_them_is_not(project):
     for commands in (["pip install a"], ["pip install b"], ["pip install c"], []):
         turn(project, *commands)

@@ -215,7 +215,11 @@ def test_observing_leaves_no_litter_and_hides_only_ours(project):
         project.hook(
             "PreToolUse", cwd=str(folder), tool_name=("Read", "Edit")[number % 2], tool_input={"file_path": "a.py"}
         )
-    assert set(project.files()) == {".ai-engineering/.gitignore", ".ai-engineering/state/observation-events.ndjson"}
+    assert set(project.files()) == {
+        ".ai-engineering/.gitignore",
+        ".ai-engineering/state/observation-events.ndjson",
+        ".ai-engineering/state/sessionwatch/checkouts",
+    }
     assert project.git("status", "--porcelain") == ""
     project.write(".ai-engineering/state/decision-store.json", "{}")
     assert project.git("status", "--porcelain", "-uall") == "?? .ai-engineering/state/decision-store.json\n"

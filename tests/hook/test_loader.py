@@ -6,8 +6,9 @@ import sys
 
 import pytest
 
-from support.checks import TESTS_FIRST, write_checks
-from support.machine import REPOSITORY, copy_repository
+from support.checks import FAILING, TESTS_FIRST, said, write_checks
+from support.machine import REPOSITORY, copy_repository, tool
+from support.workspace import Workspace
 
 CALL = {"tool_name": "Bash", "tool_input": {"command": "cd web && pnpm test > out.log"}}
 
@@ -47,3 +48,33 @@ def test_an_ordinary_call_does_without_the_os_module(project, event):
     runs = [project.run(python, "-I", "-S", "-c", watch, stdin=payload).stdout for _ in range(2)]
     assert runs == ["True\n", "False\n"]  # the first call makes our folders
     assert len(project.events()) == 2
+
+
+def story(project, python, entry):
+    """Returns the answers to a short session and its log. It runs twice, so that all bytecode is there."""
+    on_main = {"at": "command", "match": ["git commit"], "if": {"branch": ["main"]}, "then": "deny"}
+    write_checks(project, TESTS_FIRST, on_main, {"at": "error", "match": ["1 failed"], "then": "remind"})
+    steps = [
+        ("SessionStart", {}),
+        ("PostToolUse", {"tool_name": "Write", "tool_input": {"file_path": "~/shop/src/é.ts", "content": "a"}}),
+        ("PostToolUseFailure", {**CALL, "error": f"Exit code 1\n{FAILING}"}),
+        ("PreToolUse", {"tool_name": "Bash", "tool_input": {"command": "cd src/.. && git commit"}}),
+        ("Stop", {}),
+    ]
+    answers = []
+    for session in "ab":
+        for name, fields in steps:
+            payload = json.dumps({"hook_event_name": name, "session_id": session, "cwd": str(project.root), **fields})
+            answers.append(json.loads(project.run(python, "-I", "-S", *entry, stdin=payload).stdout or "{}"))
+    return answers, [{**event, "timestamp": ""} for event in project.events()]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", ["3.9", "3.13"])
+def test_the_hook_does_the_same_with_pythons_own_imports(home, version):
+    python = tool(f"python{version}")
+    plain = f"import sys; sys.path.append({str(REPOSITORY / 'generator')!r})\n"
+    plain += "from sessionwatch.hook.main import main; main()"
+    theirs = story(Workspace(home / "theirs"), python, ["-c", plain])
+    assert [said(answer)[0] for answer in theirs[0]] == ["", "", "tell", "deny", "resume"] * 2
+    assert story(Workspace(home / "ours"), python, [REPOSITORY / "hooks/entry.py"]) == theirs

@@ -1,6 +1,7 @@
 """The question that a person is asked when the model would decide in their name."""
 
 import sys
+import time
 
 import pytest
 import typer
@@ -13,11 +14,21 @@ from support.reviews import add
 from support.sessions import Session
 
 PLAIN = "[sessionwatch] `sessionwatch approve` changes what later sessions are told."
-READY = {"SESSIONWATCH_PYTHON": sys.executable}
 
 
-def asked(project, command, env=READY, **fields):
-    return said(project.hook("PreToolUse", tool_name="Bash", tool_input={"command": command}, env=env, **fields))
+@pytest.fixture
+def asked(project, monkeypatch):
+    """Returns the hook's answer to a line. The dry run is a real process, and may take its time on a busy machine."""
+    monkeypatch.setenv("SESSIONWATCH_PYTHON", sys.executable)
+    monkeypatch.setattr(dry_run, "_began", time.monotonic())
+    monkeypatch.setattr(dry_run, "DEADLINE_SECONDS", 120)
+    monkeypatch.setattr(dry_run.startup, "give_up_after", lambda _: None)
+
+    def ask(command):
+        live = Live(project)
+        return live.send("PreToolUse", tool_name="Bash", tool_input={"command": command}), live.words
+
+    return ask
 
 
 @pytest.mark.parametrize(
@@ -62,21 +73,21 @@ def test_the_hook_knows_which_options_take_no_value():
 
 
 @pytest.mark.slow
-def test_the_question_is_the_dry_runs_and_nothing_is_approved(project):
+def test_the_question_is_the_dry_runs_and_nothing_is_approved(project, asked):
     Session(project).run("npm install left-pad")
     lesson = add(project)
     before = project.read(project.store)
     expected = project.cli("approve", lesson, "--command", "npm install", "--dry-run", "--json").json["question"]
-    does, words = asked(project, f"sessionwatch approve {lesson} --command 'npm install' && touch ran")
+    does, words = asked(f"sessionwatch approve {lesson} --command 'npm install' && touch ran")
     assert (does, words) == ("ask", f"[sessionwatch] {expected}")
     assert all(part in words for part in ("Run pnpm add, not npm install", "`npm install`", "1 of 1"))
     assert (project.read(project.store), (project.root / "ran").exists()) == (before, False)
 
 
 @pytest.mark.slow
-def test_each_approval_of_a_line_is_shown(project):
+def test_each_approval_of_a_line_is_shown(project, asked):
     first, second = add(project), add(project, "writing prices", "Use whole cents")
-    _, words = asked(project, f"cd . && sessionwatch approve {first} --as rule && sessionwatch approve {second}")
+    _, words = asked(f"cd . && sessionwatch approve {first} --as rule && sessionwatch approve {second}")
     assert all(part in words for part in ("makes 2 decisions", "Run pnpm add", "Use whole cents"))
 
 
@@ -91,22 +102,22 @@ def test_each_approval_of_a_line_is_shown(project):
         "sessionwatch review apply verdicts.json && sessionwatch approve {}",
     ],
 )
-def test_what_a_dry_run_cannot_vouch_for_gets_the_plain_question(project, line):
-    assert asked(project, line.format(add(project))) == ("ask", PLAIN)
+def test_what_a_dry_run_cannot_vouch_for_gets_the_plain_question(project, asked, line):
+    assert asked(line.format(add(project))) == ("ask", PLAIN)
 
 
 def test_the_hook_installs_nothing_for_its_question(project):
-    assert asked(project, f"sessionwatch approve {add(project)}", env={}) == ("ask", PLAIN)
+    answer = project.hook(
+        "PreToolUse", tool_name="Bash", tool_input={"command": f"sessionwatch approve {add(project)}"}
+    )
+    assert said(answer) == ("ask", PLAIN)
     assert not list(project.home.glob(".cache/sessionwatch/env-*"))
 
 
-def test_a_late_dry_run_is_ended(project, monkeypatch):
+def test_a_late_dry_run_is_ended(project, asked, monkeypatch):
     slow = project.home / "python"
     slow.write_text('#!/bin/sh\nsleep 30\necho \'{"question": "too late"}\'\n')
     slow.chmod(0o755)
     monkeypatch.setenv("SESSIONWATCH_PYTHON", str(slow))
-    monkeypatch.setattr(dry_run, "_began", dry_run.time.monotonic())
-    monkeypatch.setattr(dry_run, "DEADLINE_SECONDS", 0.3)
-    monkeypatch.setattr(dry_run.startup, "give_up_after", lambda _: None)
-    live = Live(project)
-    assert (live.run("sessionwatch approve c1"), live.words) == ("ask", PLAIN)
+    monkeypatch.setattr(dry_run, "DEADLINE_SECONDS", 0.5)
+    assert asked("sessionwatch approve c1") == ("ask", PLAIN)

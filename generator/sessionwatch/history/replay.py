@@ -88,6 +88,7 @@ class Replayer:
         self.memory = Memory()
         self.now: Moment | None = None
         self.last_prompt = ""
+        self._switched: dict[str, str] = {}  # a branch that the rows still name, and the one that git went to
         self._roots: dict[tuple[str, str], list[str]] = {}
         self._place = ("", "")
 
@@ -107,8 +108,16 @@ class Replayer:
             return []
         if event.kind == events.PROMPT and not event.agent:
             self.last_prompt = event.text
+            self._switched = {}
+        if event.branch in self._switched:
+            event.branch = self._switched[event.branch]
+        elif event.branch:
+            self._switched = {}
         self._place = (event.launch, event.cwd)
         self.now = Moment(event, self)
+        if event.kind == events.RESULT and event.branch and (branch := _branch_switched_to(self.now)):
+            recorded = next(iter(self._switched), event.branch)
+            self._switched = {recorded: branch}  # a host may take a few rows to notice
         return decide(self.triggers, self.now, self.memory)
 
     def roots(self) -> list[str]:
@@ -179,6 +188,18 @@ def joined(triggers: Sequence[Trigger], parts: Iterable[SessionReplay]) -> Repla
         for place in set().union(*(part.chances for part in family)):
             _add_family(result.triggers[place], place, family)
     return result
+
+
+def _branch_switched_to(now: Moment) -> str:
+    """Return the branch that a line has plainly checked out in the session's own folder, or ""."""
+    branch = ""
+    for command in now.call.commands:
+        words = command.words
+        is_plain = words[:2] == ["git", "switch"] and len(words) == 3
+        is_new = words[:3] in (["git", "switch", "-c"], ["git", "checkout", "-b"]) and len(words) > 3
+        if (is_plain or is_new) and now.call.passed(command) and now.call.folder(command) == now.call.folder():
+            branch = words[3] if is_new else words[2]
+    return "" if branch.startswith(("-", "$")) else branch
 
 
 def _note(session: SessionReplay, place: int, reaction: Reaction, event: Event, replayer: Replayer) -> None:

@@ -15,10 +15,14 @@ MAX_EXCERPT_CHARS = 100
 
 def excerpt_of(trigger: Trigger, now: Moment, root: str) -> str:
     """Return the command, the changed file, or the line of text that made a trigger fire, with paths from `root`."""
-    return short(_subject(trigger, now).replace(f"{root}/", "").replace(f"cd {root}", "cd ."))
+    return short(_from_root(_subject(trigger, now, root), root))
 
 
-def _subject(trigger: Trigger, now: Moment) -> str:
+def _from_root(text: str, root: str) -> str:
+    return text.replace(f"{root}/", "").replace(f"cd {root} ", "cd . ").replace(f"cd {root}\n", "cd .\n")
+
+
+def _subject(trigger: Trigger, now: Moment, root: str) -> str:
     event = now.event
     moment, match = _aim(trigger, event)
     phrases = []
@@ -33,7 +37,7 @@ def _subject(trigger: Trigger, now: Moment) -> str:
             shown += f": {line}"
         return shown
     if event.kind == events.CALL and event.command:
-        return _from_matched_command(now, trigger.get("commands", match))
+        return _from_matched_command(now, trigger.get("commands", match), root)
     if moment == language.SKILL:
         return f"/{event.skill} {event.text}"
     if moment == language.TOOL:
@@ -50,9 +54,9 @@ def _aim(trigger: Trigger, event: events.Event) -> tuple[str, list[str]]:
     return language.ERROR, []
 
 
-def _from_matched_command(now: Moment, prefixes: list[str]) -> str:
+def _from_matched_command(now: Moment, prefixes: list[str], root: str) -> str:
     """Return the line, without its start if the command that matched would otherwise be cut off."""
-    line = now.event.command
+    line = _from_root(now.event.command, root)
     if len(line) <= MAX_EXCERPT_CHARS:
         return line
     for command in now.call.matching(prefixes)[:1]:

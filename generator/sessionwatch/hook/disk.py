@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from sessionwatch import hosts
+from sessionwatch.core.paths import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,27 +33,28 @@ class Disk:
         yield from self.project.roots()
 
     def branch(self, now: Moment, folder: str) -> str:
+        folder = native(folder)
         while not os.path.exists(os.path.join(folder, ".git")):
             if folder == os.path.dirname(folder):
                 return ""
             folder = os.path.dirname(folder)
         git = os.path.join(folder, ".git")
         if not os.path.isdir(git):  # a worktree or a submodule
-            git = os.path.join(folder, _first_line(git).removeprefix("gitdir:").strip())
+            git = os.path.join(folder, native(_first_line(git).removeprefix("gitdir:").strip()))
         head = _first_line(os.path.join(git, "HEAD"))
         if not head.startswith(_BRANCH) or head == _BRANCH + _NOT_IN_HEAD:
             return ""
         return head.removeprefix(_BRANCH)
 
     def is_new(self, now: Moment, edit: Edit) -> bool:
-        return not os.path.lexists(edit.file)
+        return not os.path.lexists(native(edit.file))
 
 
 def add_replaced_text(event: Event) -> None:
     """Give a call that writes a whole file the text that it replaces, so that lines which stay are not added ones."""
     if not event.change or len(event.paths) != 1:
         return
-    path = os.path.join(event.cwd, event.paths[0])
+    path = os.path.join(native(event.cwd), native(event.paths[0]))
     try:
         if os.path.isfile(path):
             with open(path, "rb") as file:

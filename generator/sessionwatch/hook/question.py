@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
+from sessionwatch.core.paths import native
 from sessionwatch.enforce.calls import Call
 from sessionwatch.enforce.reply import cut
 from sessionwatch.shell.command import Expanding, program_name
@@ -79,7 +80,7 @@ def _plain_question(decision: str) -> str:
 
 def _previewed(call: Call, command: Command, arguments: list[str]) -> str:
     """Return the dry run's question, or "" if we cannot be sure that it is about this very approval."""
-    folder = call.flow.places[command].of(command).folder
+    folder = native(call.flow.places[command].of(command).folder)
     is_plain = not any(isinstance(word, Expanding) for word in arguments)
     is_fed = any(spelling[0] == "xargs" for spelling in command.spellings)
     if not is_plain or is_fed or not os.path.isdir(folder):
