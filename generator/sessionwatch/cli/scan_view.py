@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from collections.abc import Sequence
 
@@ -14,6 +15,7 @@ from sessionwatch.history.scan import Scan
 
 ROWS_SHOWN = 8
 
+_FOLDERS_OF_A_PLACE = re.compile(r"^[\w./-]{1,200}/(?=[\w.-]+:\d)")  # they would push the message off the line
 _MARGIN = 12  # columns, for a date or a count of sessions
 _DETAIL_NAMES = {"command": "ran", "fix": "fix", "fix in folder": "fix in", "no fix": "fix", "run by": "run by"}
 
@@ -107,7 +109,7 @@ def _show_candidate(candidate: Candidate) -> None:
 def _show_row(margin: str, text: str, details: Details) -> None:
     indent = _MARGIN + 4
     width = max(40, min(shutil.get_terminal_size((100, 24)).columns, 140) - indent - 1)
-    show("  ", margin, "  ", styled(excerpt(text, width)))
+    show("  ", margin, "  ", styled(excerpt(_FOLDERS_OF_A_PLACE.sub("", text), width)))
     for label, detail in _without_shared_cd([line for line in details if line[0] in _DETAIL_NAMES]):
         name = f"{_DETAIL_NAMES[label]:<4} "
         shown = excerpt(detail, width - len(name))

@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 from sessionwatch.hosts import transcripts
-from sessionwatch.hosts.claude.row_fields import Row
+from sessionwatch.hosts.claude.row_fields import LiveRow, Row
 from sessionwatch.hosts.transcripts import Transcript, parse_line
 
 BLOCK_BYTES = 256 * 1024
@@ -20,10 +20,10 @@ class QuickTranscript(Transcript):
     """For reading a whole file: `offset` moves a block at a time."""
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        decoder = _decoder(self.host)
+        decoder = _decoder(self.host, self.is_live)
         if decoder is None:
             return super().rows()
-        self.parse = line_parser(self.host)
+        self.parse = line_parser(self.host, self.is_live)
         return chain(chain.from_iterable(self._blocks(decoder)), super().rows())
 
     def _blocks(self, decoder: Any) -> Iterator[list[dict[str, Any]]]:
@@ -47,21 +47,23 @@ class QuickTranscript(Transcript):
                 yield rows
 
 
-def line_parser(host: str) -> Callable[[bytes], Any]:
+def line_parser(host: str, is_live: bool = False) -> Callable[[bytes], Any]:
     """Returns the quickest function that parses one line of this host's transcripts."""
-    decoder = _decoder(host)
+    decoder = _decoder(host, is_live)
     if decoder is None:
         return parse_line
     return partial(_parse_line, decoder)
 
 
 @cache
-def _decoder(host: str) -> Any:
+def _decoder(host: str, is_live: bool) -> Any:
     try:
         from msgspec.json import Decoder
     except ImportError:
         return None
-    return Decoder(Row if host == "claude" else dict)
+    if host != "claude":
+        return Decoder(dict)
+    return Decoder(LiveRow if is_live else Row)
 
 
 def _parse_line(decoder: Any, line: bytes) -> Any:

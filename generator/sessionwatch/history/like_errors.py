@@ -28,9 +28,11 @@ class LikeErrors(Group):
     def details(self) -> Details:
         if not self._mended:
             return (*_labelled(self.lead, "command"), ("no fix", "none was found"))
-        alike = _commonest_fix(self._mended)
         last = "last " if len(self._mended) == MAX_COMPARED_FIXES else ""
-        worked = ("worked", f"{len(alike)} of the {last}{counted(len(self._mended), 'time')} that it was mended")
+        times = f"{len(_commonest_fix(self._mended))} of the {last}{counted(len(self._mended), 'time')}"
+        worked = ("worked", f"{times} that it was mended")
+        if not _is_by_command(self.lead):
+            worked = ("worked", f"edits, of which these are one case, {times} that it was mended")
         return (*_labelled(self.lead, "command"), *_fix_lines(self.lead), worked, *self._fixes_elsewhere())
 
     @cached_property
@@ -79,11 +81,16 @@ def _offer_related(errors: list[Candidate], groups: list[LikeErrors]) -> None:
 
 
 def _commonest_fix(mended: list[Candidate]) -> list[Candidate]:
-    """Return the members whose fix is the commonest. Of two as common, the likelier and then the newer one wins."""
+    """Return the members whose fix is the commonest. Of two as common, a command wins, then the likelier one."""
     alike: dict[frozenset[str], list[Candidate]] = {}
     for member in mended:
         alike.setdefault(_fix_key(member), []).append(member)
-    return max(alike.values(), key=lambda each: (len(each), each[-1].score, each[-1].timestamp), default=[])
+
+    def rank(members: list[Candidate]) -> tuple[int, bool, float, str]:
+        newest = members[-1]
+        return len(members), _is_by_command(newest), newest.score, newest.timestamp
+
+    return max(alike.values(), key=rank, default=[])
 
 
 def _fix_key(mended: Candidate) -> frozenset[str]:

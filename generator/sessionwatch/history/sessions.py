@@ -14,6 +14,7 @@ from sessionwatch.history.fast_rows import QuickTranscript
 from sessionwatch.history.parallel import spread
 from sessionwatch.hosts.transcripts import (
     Transcript,
+    compressed_transcripts,
     current_sessions,
     launch_folder,
     open_transcript,
@@ -21,7 +22,16 @@ from sessionwatch.hosts.transcripts import (
 )
 from sessionwatch.observe.index import LaunchFolders
 
-__all__ = ["Progress", "Transcript", "current_sessions", "map_sessions", "named_sessions", "past_sessions", "reopened"]
+__all__ = [
+    "Progress",
+    "Transcript",
+    "compressed_transcripts",
+    "current_sessions",
+    "map_sessions",
+    "named_sessions",
+    "past_sessions",
+    "reopened",
+]
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all

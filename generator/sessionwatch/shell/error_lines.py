@@ -48,8 +48,7 @@ def ranked_line(text: str) -> tuple[int, str]:
             return SYMPTOM, line
     for line in output.telling(_SYMPTOMS):
         return SYMPTOM, line
-    lines = [line for line in map(_content, output.lines) if line and not line.startswith(_ADDED_BY_A_HOST)]
-    return _last_resort(lines, list(output.holding(("fail", "error"))))
+    return _last_resort(output)
 
 
 def sounds_like_an_error(line: str) -> bool:
@@ -106,9 +105,10 @@ class _Output:
         return (line for line in self.holding(phrases) if not is_generic(line))
 
 
-def _last_resort(lines: list[str], of_failure: list[str]) -> tuple[int, str]:
+def _last_resort(output: _Output) -> tuple[int, str]:
     """Return the best of an output in which no line has the words of an error."""
-    for before, line in zip(["", *lines[:3]], lines):
+    lines = [line for _, line in zip(range(4), _contents(output.lines))]  # the first few tell whether it is short
+    for before, line in zip(["", *lines], lines):
         if line.lower().startswith("usage:"):  # the complaint, if there is one, comes just before
             return SYMPTOM, before or line
     said = [line for line in lines if not _is_aside(line)]
@@ -119,14 +119,20 @@ def _last_resort(lines: list[str], of_failure: list[str]) -> tuple[int, str]:
             if not is_generic(line):
                 return SYMPTOM, line
         return VAGUE, said[-1]
+    of_failure = list(output.holding(("fail", "error")))
     for line in of_failure:
         if line.startswith(("--- FAIL", "FAILED ", "FAIL ", "FAIL\t")):  # it names what failed
             return VAGUE, line
     if of_failure:
         return VAGUE, of_failure[0]
-    if said and not said[-1].isascii() and said[-1][:1].isalpha():  # we know no errors' words in this language
-        return SILENT, said[-1]
+    last = next((line for line in _contents(output.lines[::-1]) if not _is_aside(line)), "")
+    if not last.isascii() and last[:1].isalpha():  # we know no errors' words in this language
+        return SILENT, last
     return SILENT, ""
+
+
+def _contents(lines: list[str]) -> Iterator[str]:
+    return (line for line in map(_content, lines) if line and not line.startswith(_ADDED_BY_A_HOST))
 
 
 def _content(raw: str) -> str:

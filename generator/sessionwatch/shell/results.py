@@ -103,9 +103,9 @@ class ResultFacts:
             return False
         from sessionwatch.shell.hidden_failures import does_work, hides_failure, may_show_failure
 
-        if not any(map(does_work, self._rough_commands())):
+        if not may_show_failure(command, self._event.text):
             return False
-        return may_show_failure(command, self._event.text) and hides_failure(self._read_steps(), self._event)
+        return any(map(does_work, self._rough_commands())) and hides_failure(self._read_steps(), self._event)
 
     def _rough_commands(self) -> list[list[str]]:
         """Return each command's words, by the quick reading unless the exact one has been made."""

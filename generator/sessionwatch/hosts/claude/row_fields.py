@@ -38,10 +38,13 @@ class Attachment(TypedDict, total=False):
 class ToolResult(TypedDict, total=False):
     answers: Any
     annotations: Any
-    originalFile: Any
 
 
-class Row(TypedDict, total=False):
+class LiveToolResult(ToolResult, total=False):
+    originalFile: Any  # a whole file for each edit, which only `live_events` needs
+
+
+class _AnyRow(TypedDict, total=False):
     type: Any
     subtype: Any
     uuid: Any
@@ -52,7 +55,6 @@ class Row(TypedDict, total=False):
     permissionMode: Any
     message: Message
     attachment: Attachment
-    toolUseResult: str | list[LoadedFile] | ToolResult | None
     origin: Any
     forkedFrom: Any
     agentId: Any
@@ -64,3 +66,11 @@ class Row(TypedDict, total=False):
     toolDenialKind: Any
     holdsPersonsWords: Any
     userFeedback: Any
+
+
+class Row(_AnyRow, total=False):
+    toolUseResult: str | list[LoadedFile] | ToolResult | None
+
+
+class LiveRow(_AnyRow, total=False):
+    toolUseResult: str | list[LoadedFile] | LiveToolResult | None
