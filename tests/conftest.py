@@ -8,6 +8,8 @@ from support.claude import Claude
 from support.machine import REPOSITORY, TOOLS, copy_repository, loopback_only
 from support.workspace import Workspace
 
+pytest_plugins = ["support.portability"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 

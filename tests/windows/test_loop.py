@@ -4,9 +4,10 @@ import json
 
 import pytest
 
+from support.checks import write_checks
 from support.reviews import add, new
 from support.sessions import Session
-from support.wine import windows_path
+from support.wine import PYTHON, windows_path
 
 pytestmark = pytest.mark.client
 
@@ -49,6 +50,15 @@ from sessionwatch.hook.main import handle
 def is_denied(tool, arguments):
     return "deny" in str(handle({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": arguments}))
 print(json.dumps([call for call in json.load(sys.stdin) if is_denied(*call)]))
+"""
+
+ASK_PATIENTLY = """
+import json
+from sessionwatch.hook import dry_run
+from sessionwatch.hook.main import handle
+dry_run.DEADLINE_SECONDS = 120  # Wine starts programs slowly
+call = {"tool_name": "PowerShell", "tool_input": json.load(sys.stdin)}
+print(json.dumps(handle({"hook_event_name": "PreToolUse", **call})))
 """
 
 SAVE_WHILE_OPEN = """
@@ -105,6 +115,25 @@ def test_of_parallel_calls_under_one_hold_exactly_one_is_held(windows):
     check = "{at: command, match: [git commit], unless: {passed: [pytest]}, then: hold}"
     windows.cli("approve", add(windows), "--check", check)
     assert windows.python(EIGHT_CALLS).stdout == "1\n"
+
+
+def test_checks_find_the_branch_and_the_files_on_disk(windows):
+    on_main = {"at": "command", "match": ["git commit"], "if": {"branch": ["main"]}, "then": "deny"}
+    only_new = {"at": "edit", "match": ["migrations/**"], "unless": {"new": True}, "then": "deny"}
+    write_checks(windows, on_main, only_new)
+    old = windows.write("migrations/1.sql", "")
+    denied = [
+        ["PowerShell", {"command": "git commit -m x"}],
+        ["Write", {"file_path": windows_path(old), "content": "x"}],
+    ]
+    passed = [["Write", {"file_path": windows_path(old.with_name("2.sql")), "content": "x"}]]
+    assert windows.python(DENIED_AMONG, stdin=json.dumps(denied + passed)).json == denied
+
+
+def test_the_question_before_an_approval_shows_the_lessons_words(windows):
+    call = {"command": f"sessionwatch approve {add(windows)} --as rule"}
+    windows.windows_env["SESSIONWATCH_PYTHON"] = windows_path(PYTHON)
+    assert "Run pnpm add" in windows.python(ASK_PATIENTLY, stdin=json.dumps(call)).stdout
 
 
 def test_a_save_waits_for_a_file_that_is_open_elsewhere(windows):
