@@ -14,7 +14,7 @@ from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project, git_folder, plugin_root
 from sessionwatch.core.text import counted
 from sessionwatch.health.doctor.findings import OK, PROBLEM, WARNING, Finding
-from sessionwatch.hosts.transcripts import compressed_transcripts
+from sessionwatch.history.sessions import compressed_transcripts
 from sessionwatch.trackers import check_login
 
 MOST_FOLDERS_NAMED = 3
