@@ -102,7 +102,8 @@ def test_a_denial_that_returns_is_grouped_by_what_was_denied(project):
         return lambda session: session.call("Bash", {"command": command}, reason, failed=True)
 
     unanswered = denied("make docs", "This command requires approval")
-    [group] = scanned(project, denied("rm a"), denied("rm -r b"), denied("gh pr merge"), unanswered, unanswered).groups
+    others = denied("gh pr merge"), denied("gh pr create"), unanswered, unanswered
+    [group] = scanned(project, denied("rm a"), denied("rm -r b"), *others).groups
     assert (group.sessions, group.details[0]) == (2, ("command", "rm a"))
 
 

@@ -152,4 +152,4 @@ def test_a_prompt_that_a_program_sends_is_no_request(project):
         session.prompt("Never guess. " + "Rate the chat below. " * 60 + "Do not include any other text.")
         session.reply('{"score": 7}')
     result = scan(None, named_sessions([session.path for session in sessions]), Config())
-    assert (result.groups, result.candidates, len(result.prompts)) == ([], [], 3)
+    assert (result.groups, result.candidates, result.prompts) == ([], [], [])

@@ -17,7 +17,6 @@ KINDS = {
     "debugging_techniques": WORKFLOWS,
 }
 NOISE = ("simple_typos", "one_time_fixes", "external_api_issues")
-SCRIPTED = "scripted"  # the noise of a prompt that a program seems to have sent
 THRESHOLDS = ("low", "medium", "high")
 MAX_PER_FAMILY = 1_000  # in one session
 MAX_PROGRAMS = 12
@@ -75,7 +74,7 @@ class Candidate:
         self.session = session
         self.host = host
         self.timestamp = timestamp
-        self.noise = noise  # one of NOISE, or SCRIPTED, if it looks like that
+        self.noise = noise  # one of NOISE, if it looks like that
         self.fixed_by = fixed_by
         self.plain_signature = signature  # unless it is among the notes
         self.keys = keys  # hashes that like moments share: an error's family and job, or each link of a trail

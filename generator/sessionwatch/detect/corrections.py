@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import BEFORE, SCRIPTED, Candidate
+from sessionwatch.core.candidates import BEFORE, Candidate
 from sessionwatch.detect import lines, prompts
 from sessionwatch.detect.base import Detector
 from sessionwatch.detect.cues import words_of
@@ -111,10 +111,8 @@ class Corrections(Detector):
         self.turn = _Turn()
 
     def candidates(self) -> list[Candidate]:
-        is_scripted = self._is_scripted()
-        self._close()
-        if is_scripted:
-            self.found[0].score, self.found[0].noise = 0.0, SCRIPTED
+        if not self._is_scripted():
+            self._close()
         return self.found
 
     def _is_scripted(self) -> bool:

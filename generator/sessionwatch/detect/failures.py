@@ -141,8 +141,10 @@ class Failure:
         if not holds_any(line, _DELIBERATE) or holds_any(line, _UNANSWERED):
             return ()
         event = self.call.event
-        jobs = [step.job for step in self.call.steps[:1]] or [event.tool]
-        return (digest(" ".join([*jobs, *line.split()[:6]])),)
+        what = event.tool
+        for step in self.call.steps[:1]:
+            what = " ".join(step.words[:3]) if step.words[0] == "gh" else step.job
+        return (digest(" ".join([what, *line.split()[:6]])),)
 
     def _job(self) -> str:
         """Return what was being done: `gh pr diff`, `git push`, or a server and its tool."""

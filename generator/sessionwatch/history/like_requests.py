@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import chain, combinations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import SCRIPTED, Candidate
+from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.redaction import redact
 from sessionwatch.detect.spoken import GAP, gist, without_log_lines
 from sessionwatch.history.clauses import MARKS, clauses_of, is_request, tells_something
@@ -78,8 +78,7 @@ class LikeRequests(Group):
 
 def group_requests(prompts: list[Candidate], origins: Origins) -> list[LikeRequests]:
     """Return the groups, and raise their members' scores. A prompt joins the weightiest group that it fits."""
-    typed = [prompt for prompt in prompts if prompt.noise != SCRIPTED]
-    clusters = _clusters(_wordings(sorted(typed, key=oldest_first)))
+    clusters = _clusters(_wordings(sorted(prompts, key=oldest_first)))
     clusters.sort(key=lambda cluster: _weight(cluster, origins), reverse=True)
     taken: set[Candidate] = set()
     groups = []
