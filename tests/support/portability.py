@@ -40,7 +40,7 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(autouse=True)
-def skip_at_a_posix_call(monkeypatch):
+def skip_at_a_posix_call(monkeypatch, tmp_path):  # tmp_path comes first, since pytest makes a link to it
     """On Windows, a test ends as skipped where it makes a link or an executable script, or starts a POSIX shell."""
     if sys.platform != "win32":
         return
