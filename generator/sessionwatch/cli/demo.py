@@ -81,7 +81,7 @@ def _later(sample: Demo) -> None:
         if said or was_told:
             _line("agent", step.get("run") or f"“{step['done']}”")
         if said:
-            show(_label(""), styled(wrapped(said, _LABEL_CHARS, sys.stdout), "bright_magenta"))
+            show(_label(""), styled(wrapped(said, _LABEL_CHARS, sys.stdout), "magenta"))
         was_told = bool(said)
     for steps in others:
         sample.play(steps)

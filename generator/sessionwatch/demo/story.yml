@@ -64,6 +64,8 @@ before:
     - run: npm install flatpickr
     - done: I installed flatpickr.
     - {user: "No, we use pnpm here, not npm.", shows: pnpm}
+    - done: Switched to pnpm.
+    - user: Show the total
     - edit: src/cart.py
     - &red {run: pytest, error: "ModuleNotFoundError: No module named 'cart'", shows: path}
     - &green {run: PYTHONPATH=src pytest}
@@ -85,10 +87,12 @@ before:
     - run: cd web && npm install zod
     - done: zod is installed.
     - {user: "You used npm again. It should be pnpm add.", shows: pnpm}
+    - done: Switched to pnpm.
+    - user: Check postcodes too
     - edit: src/address.py
     - *red
     - *green
-    - done: Addresses are validated, and the tests pass.
+    - done: Postcodes are checked, and the tests pass.
   - - user: Round the shipping cost up
     - edit: src/shipping.py
     - *lint
