@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import threading
+import uuid
 
 import pytest
 
@@ -83,9 +84,26 @@ def test_a_killed_session_is_learned_from_by_the_next_review(claude, plugin, pro
     assert run.model_saw(f"user: {CORRECTION}")
 
 
-def backlog(project, sessions=3, words=0):
-    for _ in range(sessions):
-        Session(project).correction(CORRECTION + " Really." * words)
+def backlog(project):
+    for _ in range(3):
+        Session(project).correction(CORRECTION)
+
+
+def long_backlog(project):
+    """Eight sessions that share no words, and that do not fit one of `learn`'s briefs. Returns their prompts."""
+    prompts = []
+    for _ in range(8):
+        session = Session(project)
+        for _ in range(80):
+            letters = uuid.uuid4().hex.translate(str.maketrans("0123456789", "ghijklmnop"))
+            prompts.append(" ".join([letters[:9], letters[9:18], letters[18:27]] * 9))
+            session.prompt(prompts[-1])
+    return prompts
+
+
+def cite_every_session(request):
+    sessions = re.findall(r"^### Session (\S+)", texts(request["messages"]), re.MULTILINE)
+    return call("StructuredOutput", verdicts=[{"verdict": "new", "anchors": sessions, **USE_UV}])
 
 
 def test_learn_fills_the_store_in_isolation(claude, plugin, project):
@@ -95,12 +113,12 @@ def test_learn_fills_the_store_in_isolation(claude, plugin, project):
     claude.api.turns = [answer]
     result = project.cli("learn", "--yes", "--json", "--model", "haiku")
 
-    assert "3 redacted excerpts from 3 sessions" in result.stderr
+    assert re.search(r"redacted excerpts from 3 sessions.*: [\d,]+ characters in 1 brief", result.stderr)
     assert result.json["proposals"][0]["id"] == "PROP-001"
     assert [lesson["evidenceCount"] for lesson in lessons(project).values()] == [3]
     request = claude.api.requests[0]
     skill = (REPOSITORY / "skills/ai-session-watch/SKILL.md").read_text()
-    assert skill[skill.index("## What deserves") : skill.index("## Apply")].strip() in texts(request["system"])
+    assert skill[skill.index("## What deserves") : skill.index("## Written rules")].strip() in texts(request["system"])
     assert "haiku" in request["model"]
     assert not {tool["name"] for tool in request["tools"]} & {"Bash", "Read", "Write", "Skill"}
     assert "ZEBRA" not in texts(request)
@@ -128,18 +146,18 @@ def test_learn_reports_a_failure_and_loses_nothing(claude, project, turns, cause
     backlog(project)
     claude.api.turns = list(turns)
     assert cause.lower() in project.cli("learn", "--yes", code=1).stderr.lower()
-    assert len(prepare(project)["candidates"]) == 3
+    assert [row["sessions"] for row in prepare(project)["candidates"]] == [3]
 
 
 def test_learn_stops_at_the_cap(claude, project):
-    backlog(project, sessions=60, words=60)
-    claude.api.turns = [answer] * 9
+    long_backlog(project)
+    claude.api.turns = [cite_every_session] * 9
     assert "Nothing is lost" in project.cli("learn", "--yes", "--max-cost", "0.0000001", code=1).stderr
     assert len(claude.api.requests) == 1
 
 
 def test_learn_resumes_after_an_interrupt(claude, project):
-    backlog(project, sessions=40, words=60)
+    prompts = long_backlog(project)
     interrupted = threading.Event()
 
     def interrupt(_):
@@ -147,7 +165,7 @@ def test_learn_resumes_after_an_interrupt(claude, project):
         interrupted.wait(60)
         return say("too late")
 
-    claude.api.turns = [answer, interrupt]
+    claude.api.turns = [cite_every_session, interrupt]
     env = {**project.env, "PYTHONPATH": str(REPOSITORY / "generator")}
     # A test run in the background inherits an ignored SIGINT, which a terminal's job never does.
     start = (
@@ -160,12 +178,14 @@ def test_learn_resumes_after_an_interrupt(claude, project):
     assert "interrupted" in process.communicate(timeout=120)[1]
     interrupted.set()
     (lesson,) = lessons(project).values()
-    assert 0 < lesson["evidenceCount"] < 40
+    assert 0 < lesson["evidenceCount"] < 8
 
-    claude.api.turns, claude.api.requests = [answer] * 9, []
+    answered = claude.api.requests[0]
+    claude.api.turns, claude.api.requests = [cite_every_session] * 9, []
     project.cli("learn", "--yes")
-    assert lessons(project)[lesson["id"]]["evidenceCount"] == 40
-    assert sum(len(verdicts(request)[0]["anchors"]) for request in claude.api.requests) == 40 - lesson["evidenceCount"]
+    assert lessons(project)[lesson["id"]]["evidenceCount"] == 8
+    sent = texts([request["messages"] for request in [answered, *claude.api.requests]])
+    assert {sent.count(prompt) for prompt in prompts} == {1}
 
 
 def test_learn_names_a_missing_client(project):

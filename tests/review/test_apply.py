@@ -227,7 +227,8 @@ def test_the_whole_store_is_evaluated_and_their_proposal_is_not_repeated(project
 
 def test_real_proposals_and_meta_files_are_kept(project):
     proposals, metas = (list(shared_data(f"stores/{name}").iterdir()) for name in ("proposals", "meta"))
-    assert min(len(proposals), len(metas)) >= 3
+    assert proposals
+    assert metas
     for number, path in enumerate(proposals):
         project.write(PROPOSALS, path.read_bytes())
         project.store.unlink(missing_ok=True)

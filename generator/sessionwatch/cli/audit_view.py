@@ -32,7 +32,7 @@ def show_audit(result: AuditResult) -> None:
     waiting = [trial.lesson.id for _, trial in result.checked if trial.lesson.is_open]
     if waiting:
         say("\nRead the examples first: a replay shows where a check would have spoken, not that it was right to.")
-        say(f"See them all: `sessionwatch replay {waiting[0]}`. Enforce one: `sessionwatch approve {waiting[0]}`.")
+        say(f"See them all: `sessionwatch replay {waiting[0]}`. Turn one on: `sessionwatch approve {waiting[0]}`.")
 
 
 def _headline(result: AuditResult, broken: int) -> str:
@@ -68,7 +68,10 @@ def _show_rule(passage: Passage, trial: Trial, opening: str) -> None:
 
 def _show_unchecked(unchecked: list[tuple[Passage, str]]) -> None:
     if unchecked:
-        say(f"\nCannot be checked, in the model's judgement: {counted(len(unchecked), 'rule')}", bold=True)
+        say(
+            f"\nCannot be checked, or need no check, in the model's judgement: {counted(len(unchecked), 'rule')}",
+            bold=True,
+        )
     for passage, reason in unchecked[:_MOST_UNCHECKED]:
         words = excerpt(passage.text.replace("**", ""), _QUOTE_CHARS)
         _show_indented(f"{passage.file}:{passage.line}  {words} ({reason})", 2)

@@ -22,7 +22,7 @@ def render_brief(brief: Brief) -> str:
         lines += ["", "Nothing new was said or went wrong."]
     if brief.selection.remaining:
         more = counted(brief.selection.remaining, "more session")
-        lines += ["", f"{more} did not fit, and will come up in the next review."]
+        lines += ["", f"{more} did not fit, and will come up in the next brief."]
     lines += lesson_lines(brief.lessons)
     if brief.context:
         lines += ["", "## What the project already says"]

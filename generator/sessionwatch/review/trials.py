@@ -45,7 +45,7 @@ class Tried:
         spoken = f"It would have spoken in {fired} of {counted(sessions, 'past session')}."
         excused = len(self.chances) - fired
         if excused > 0:
-            return f"{spoken} In {excused} more it applied, but was excused."
+            return f"{spoken} In {excused} more it applied, and the rule was kept or an exception held."
         return spoken
 
     def examples(self, most: int = _EXAMPLES) -> list[str]:
