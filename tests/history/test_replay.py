@@ -235,3 +235,12 @@ def test_with_nothing_to_replay_it_says_what_to_do(project):
     assert "--check" in project.cli("replay").stdout
     assert replay(project).json == {"sessions": 0, "checks": []}
     assert "has no check or guard" in project.cli("replay", add(project)).stderr
+
+
+def test_a_step_whose_moment_never_came_is_not_taken_for_kept(project):
+    for _ in range(10):
+        turn(project, "pnpm test")
+    elsewhere = {**TESTS_FIRST, "if": {"changed": ["app/**"]}}
+    kept, ban, unreached = replay(project, TESTS_FIRST, NO_PIP, elsewhere).json["checks"]
+    assert (kept["warnings"], ban["warnings"]) == ([], [])
+    assert "never applied in 10 past sessions" in unreached["warnings"][0]

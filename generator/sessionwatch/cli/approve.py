@@ -67,8 +67,9 @@ def walk(project: Project, *, only_list: bool, as_json: bool) -> None:
         say("Give an ID, or run that in a terminal to walk through them.", dim=True)
     else:
         _walk_through(project, waiting)
-        left = len(waiting_lessons(project, load_store(project)))
-        say(f"\n{len(waiting) - left} decided, {left} still waiting.")
+        left = {lesson.id for lesson in waiting_lessons(project, load_store(project))}
+        decided = sum(lesson.id not in left for lesson in waiting)
+        say(f"\n{decided} decided, {len(left)} still waiting.")
 
 
 def ask_for_wording(lesson: Lesson) -> dict[str, str]:
@@ -175,7 +176,9 @@ def _ask_for_guard() -> Request:
 def _ask_for_check() -> Request:
     say("For example: {at: finish, if: {changed: [src/**]}, unless: {passed: [npm test]}, then: hold}", dim=True)
     try:
-        return Request((Check.form,), checks=parse_checks(_ask_or_skip("The check (Enter for the review's)")))
+        return Request(
+            (Check.form,), checks=parse_checks(_ask_or_skip("The check (Enter for the suggested one, if any)"))
+        )
     except SessionwatchError as error:
         warn(error)
         return Request()

@@ -104,7 +104,7 @@ def _show_count(result: Replay, replayed: Replayed) -> None:
     satisfied = len(replayed.chances) - len(replayed.fired_sessions)
     if satisfied > 0:
         others = f"{satisfied} more" if replayed.fired else f"{satisfied} of them"
-        line += f". In {others} it applied, but was satisfied or the lesson had been given already"
+        line += f". In {others} it applied, and had nothing to say"
     say(f"  {line}.")
     for firing in _examples(replayed.fired):
         where = f"    {firing.timestamp[:10]}  {firing.session[:8]}  "

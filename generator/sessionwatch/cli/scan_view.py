@@ -75,6 +75,8 @@ def _show_family(heading: str, family: str, result: Scan, shown_above: Sequence[
     covered = {group.anchor for group in (*groups, *shown_above)}
     others = [candidate for candidate in candidates if candidate.group not in covered]
     singles = others[: ROWS_SHOWN - len(groups)]
+    if groups and len(candidates) - len(others) > len(groups):
+        _show_note(f"{len(candidates) - len(others):,} of the {len(candidates):,} are in these groups")
     for candidate in singles:
         _show_candidate(candidate)
     if shown_above and len(others) < len(candidates):

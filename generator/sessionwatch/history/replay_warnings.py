@@ -54,6 +54,11 @@ def warnings_about(result: Replay, replayed: Sequence[Replayed], evidence: Seque
     for each in replayed:
         for check in as_checks(each.trigger):
             warnings += dead_parts(check, has_fired=bool(each.fired))
+    if result.sessions >= LONG_HISTORY and all(map(_is_an_unreached_step, replayed)):
+        warnings.append(
+            f"It never applied in {result.sessions} past sessions, so its silence says nothing. Check its commands, "
+            "and that its paths are from the project's root."
+        )
     warnings += _missed_evidence(count_caught(result, replayed, evidence))
     stopped = _stopped_sessions(result, replayed)
     own = set().union(*(_family_of(result, sighting) for sighting in evidence))
@@ -87,6 +92,13 @@ def as_checks(trigger: Trigger) -> list[Check]:
     if trigger["as"] == GUARD and trigger.get("paths"):
         checks.append({"at": language.EDIT, "match": trigger["paths"], "then": strength(trigger)})
     return checks
+
+
+def _is_an_unreached_step(replayed: Replayed) -> bool:
+    """Say whether a check asks for a step at a moment that never came. A ban that never applied was simply kept."""
+    checks = as_checks(replayed.trigger)
+    asks_for_step = any(key in check.get("unless", {}) for check in checks for key in ("passed", "ran", "changed"))
+    return asks_for_step and not replayed.chances
 
 
 def _stopped_sessions(result: Replay, replayed: Sequence[Replayed]) -> set[str]:
