@@ -163,6 +163,7 @@ def test_the_audit_ranks_what_is_broken_most_and_lists_what_cannot_be_checked(pr
         "pip install httpx",
         "no session shows a breach",
         "Keep functions small.",
+        "no further rule in 1 other passage",
         f"sessionwatch approve {push}",
     ]
     assert sorted(parts, key=text.index) == parts

@@ -29,6 +29,10 @@ def show_audit(result: AuditResult) -> None:
     for passage, trial in others:
         _show_rule(passage, trial, "  ")
     _show_unchecked(result.unchecked)
+    if result.passed_over:
+        say(f"\nThe model found no further rule in {counted(result.passed_over, 'other passage')}.", dim=True)
+        say("Only a passage that is new or changed is read again. To check any rule, use `sessionwatch add`,", dim=True)
+        say("then `sessionwatch approve ID --check CHECK`.", dim=True)
     waiting = [trial.lesson.id for _, trial in result.checked if trial.lesson.is_open]
     if waiting:
         say("\nRead the examples first: a replay shows where a check would have spoken, not that it was right to.")
