@@ -80,10 +80,15 @@ class Traveller:
         raise SystemExit(f"The backlog of {self.project.name} did not end after {MAX_BRIEFS} briefs.")
 
     def _verdict(self, lesson: dict[str, Any], brief: dict[str, Any]) -> dict[str, Any] | None:
-        """Return a perfect judge's verdict: it cites the moment where the brief shows it, and else the session."""
-        shown = {item["anchor"] for item in [*brief["candidates"], *brief.get("prompts", [])]}
+        """Return a perfect judge's verdict. It cites the moment or its group where the brief does, else the session."""
+        ours = {sighting["anchor"] for sighting in lesson["sightings"]}
         sessions = {session["id"] for session in brief["sessions"]}
-        anchors = set()
+        shown, anchors = set(), set()
+        for item in [*brief["candidates"], *brief.get("prompts", [])]:
+            members = {item["anchor"], *item.get("members", [])}
+            shown |= members
+            if item.get("group") and 2 * len(members & ours) > len(members):
+                anchors.add(item["group"])
         for sighting in lesson["sightings"]:
             if sighting["anchor"] in shown:
                 anchors.add(sighting["anchor"])
