@@ -179,3 +179,8 @@ def test_shared_text_names_no_person(text, shared):
 )
 def test_shared_text_keeps_remotes_versions_and_other_paths(text):
     assert for_sharing(text) == text
+
+
+@pytest.mark.parametrize("text", ["Call GET /home/feed first", "Edit /home/index.tsx", "Open the route `/home/feed`"])
+def test_a_web_page_is_no_home_folder(text):
+    assert for_sharing(text) == text

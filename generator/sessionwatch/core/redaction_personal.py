@@ -16,6 +16,9 @@ _HOME = (
 )
 # Accounts of containers and services, whose paths are the same for everybody.
 _SHARED_ACCOUNTS = frozenset("app appuser default linuxbrew node public runner shared ubuntu vscode".split())
+# /home is also a common page of a web application.
+_PAGE_ENDINGS = (".html", ".js", ".jsx", ".ts", ".tsx", ".vue", ".svelte", ".php")
+_BEFORE_A_ROUTE = r"\b(?:GET|POST|PUT|PATCH|DELETE|route|page|endpoint) [`'\"]?$"
 # Claude Code names a project's folder after its path, with dashes for slashes.
 _DASHED_HOME = r"(?<=[/\\])(?:[A-Z]-)?-(?:Users|home)-[\w.-]+"
 _ADDRESS = r"(?<![\w.+%-])(?P<user>[\w.+%-]{1,64})@(?P<host>(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24})(?![\w-])"
@@ -51,4 +54,7 @@ def without_addresses(text: str, mark: str) -> str:
 
 def _as_tilde(match: re.Match[str]) -> str:
     name = match["windows"] or match["posix"]
-    return match[0] if name.lower() in _SHARED_ACCOUNTS else "~"
+    before = match.string[max(0, match.start() - 12) : match.start()]
+    if name.lower() in _SHARED_ACCOUNTS or name.endswith(_PAGE_ENDINGS) or re.search(_BEFORE_A_ROUTE, before):
+        return match[0]
+    return "~"

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 ANY_COMMAND = "*"
 
+_ONLY_ASKING = frozenset(("--help", "--version", "--collect-only", "--dry-run"))  # the job itself is not done
+
 
 class Edit:
     """One file or folder of the project that a call changes."""
@@ -83,6 +85,10 @@ class Call:
         """Return, for a result, whether the command ran without failing, even if the line hid its exit code."""
         if self.event.outcome not in (events.OK, events.FAILED):
             return False
+        if command in self.flow.detached or not _ONLY_ASKING.isdisjoint(command.words):
+            return False
+        if command.negated and command is self.commands[-1]:
+            return self.event.outcome == events.FAILED
         if command in self.flow.proven:
             return self.event.outcome == events.OK
         from sessionwatch.shell.hidden_failures import has_failed

@@ -17,7 +17,7 @@ from sessionwatch.enforce.check_language import (
     SKILL,
     TOOL,
 )
-from sessionwatch.enforce.session_facts import MADE, names_skill, names_tool
+from sessionwatch.enforce.session_facts import ANY_FILE, MADE, names_skill, names_tool
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -52,8 +52,9 @@ class Judge:
             phrase = self.found(needed.get("text", ()), check["at"], edit)
             if ("text" in needed and not phrase) or not self._is_in_place(needed, command, edit):
                 continue
-            if not session_facts.is_set_up(check, self.memory):
-                break
+            is_changed = self._is_changed_in_this_line(needed.get("changed"), command)
+            if not session_facts.is_set_up(check, self.memory, is_changed):
+                continue
             if not self.is_excused(check, command, edit):
                 return DUE, phrase
             verdict = EXCUSED
@@ -72,7 +73,12 @@ class Judge:
             return True
         if "new" in excuses and edit and self._is_new(edit):
             return True
-        return self._is_in_this_line(check, excuses, command) or session_facts.is_done(check, self.memory)
+        if self._is_in_this_line(check, excuses, command):
+            return True
+        is_outdated = False
+        if "passed" in excuses:
+            is_outdated = self._is_changed_in_this_line(check.get("if", {}).get("changed", ANY_FILE), command)
+        return session_facts.is_done(check, self.memory, is_outdated)
 
     def found(self, phrases: Sequence[str], moment: str, edit: Edit | None = None) -> str:
         """Return the first of the phrases that is in the text of this moment, or ""."""
@@ -123,7 +129,26 @@ class Judge:
         if folder not in self._branches:
             self._branches[folder] = self.now.surroundings.branch(self.now, folder)
         branch = self._branches[folder]
+        for earlier in self._before(command):
+            if earlier.program == "git" and self._folder(earlier) == self._folder(command):
+                from sessionwatch.enforce.switches import switched_to
+
+                switched = switched_to(earlier.words)
+                branch = branch if switched is None else switched
         return bool(branch) and any(names_tool(name, branch) for name in branches)
+
+    def _before(self, command: Command | None) -> list[Command]:
+        """Return the commands that stand earlier in a line that is about to run."""
+        commands = self.now.call.commands
+        if command is None or self.now.event.kind != events.CALL:
+            return []
+        return commands[: commands.index(command)]
+
+    def _is_changed_in_this_line(self, globs: Sequence[str] | None, command: Command | None) -> bool:
+        if not globs or not self.now.call.edits:
+            return False
+        earlier = self._before(command)
+        return any(edit.command in earlier for edit in self.now.call.edits_of(globs))
 
     def _folder(self, command: Command | None) -> str:
         """Return the absolute folder in which a command runs, or "" if the line does not tell."""
@@ -142,6 +167,8 @@ class Judge:
         if self.now.event.kind != events.CALL or command is None:
             return False
         if "ran" in excuses and call.runs(excuses["ran"], runners=True):
+            return True
+        if self._is_changed_in_this_line(excuses.get("changed"), command):
             return True
         if "passed" not in excuses:
             return False

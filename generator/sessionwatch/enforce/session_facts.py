@@ -106,12 +106,15 @@ def last_of(memory: Memory, key: str, values: Iterable[str]) -> int:
     return max((memory.when(key, value) for value in values), default=0)
 
 
-def is_done(check: Check, memory: Memory) -> bool:
-    """Say whether the session's past holds one of the check's excuses. A part that was lost may have held one."""
+def is_done(check: Check, memory: Memory, is_outdated: bool = False) -> bool:
+    """Say whether the session's past holds one of the check's excuses. A part that was lost may have held one.
+
+    `is_outdated` says that the present line changes files first, so that no earlier run has passed since.
+    """
     excuses = check.get("unless", {})
     if not asks_for_a_step(check):
         return False
-    if "passed" in excuses:
+    if "passed" in excuses and not is_outdated:
         changed = last_changed(memory, check.get("if", {}).get("changed", ANY_FILE))
         if last_of(memory, PASSED, excuses["passed"]) > changed or not (changed or memory.note["whole"]):
             return True
@@ -127,7 +130,7 @@ def asks_for_a_step(check: Check) -> bool:
     return not check.get("unless", {}).keys().isdisjoint((CHANGED, RAN, PASSED, USED))
 
 
-def is_set_up(check: Check, memory: Memory) -> bool:
+def is_set_up(check: Check, memory: Memory, is_changed_now: bool = False) -> bool:
     """Say whether the session has changed and run what the check's `if` names. At `finish`, this turn must have."""
     needed = check.get("if", {})
     if "changed" not in needed and "ran" not in needed:
@@ -135,7 +138,7 @@ def is_set_up(check: Check, memory: Memory) -> bool:
     since = 0
     if check["at"] == FINISH:
         since = memory.when(TURN)
-    if "changed" in needed and last_changed(memory, needed["changed"]) <= since:
+    if "changed" in needed and not is_changed_now and last_changed(memory, needed["changed"]) <= since:
         return False
     return "ran" not in needed or last_of(memory, RAN, needed["ran"]) > since
 

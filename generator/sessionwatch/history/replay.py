@@ -17,6 +17,7 @@ from sessionwatch.enforce.decide import TOUCHED, Reaction, Triggers, decide
 from sessionwatch.enforce.kinds import HOLD
 from sessionwatch.enforce.memory import Memory
 from sessionwatch.enforce.moment import Moment
+from sessionwatch.enforce.switches import switched_to
 from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.history.replay_excerpts import excerpt_of, short
 from sessionwatch.history.replay_sessions import by_session, map_whole_sessions, session_events
@@ -194,12 +195,10 @@ def _branch_switched_to(now: Moment) -> str:
     """Return the branch that a line has plainly checked out in the session's own folder, or ""."""
     branch = ""
     for command in now.call.commands:
-        words = command.words
-        is_plain = words[:2] == ["git", "switch"] and len(words) == 3
-        is_new = words[:3] in (["git", "switch", "-c"], ["git", "checkout", "-b"]) and len(words) > 3
-        if (is_plain or is_new) and now.call.passed(command) and now.call.folder(command) == now.call.folder():
-            branch = words[3] if is_new else words[2]
-    return "" if branch.startswith(("-", "$")) else branch
+        switched = switched_to(command.words)
+        if switched is not None and now.call.passed(command) and now.call.folder(command) == now.call.folder():
+            branch = switched
+    return branch
 
 
 def _note(session: SessionReplay, place: int, reaction: Reaction, event: Event, replayer: Replayer) -> None:

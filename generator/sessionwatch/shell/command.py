@@ -38,7 +38,7 @@ _EXECUTABLE_ENDINGS = (".exe", ".cmd", ".bat")
 class Command:
     """A program and its arguments, without variable assignments, wrappers and the program's folder."""
 
-    __slots__ = ("assignments", "inputs", "piped", "spellings", "words", "writes")
+    __slots__ = ("assignments", "inputs", "negated", "piped", "spellings", "words", "writes")
 
     def __init__(self) -> None:
         self.words: list[str] = []  # empty for a bare redirection or assignment
@@ -46,6 +46,7 @@ class Command:
         self.assignments: list[tuple[str, list[str]]] = []  # variables that it sets; a loop gives several values
         self.writes: list[str] = []  # the files that its output is redirected to
         self.inputs: list[str] = []  # the text of its here-documents
+        self.negated = False  # `!` stands before it
         self.piped = False  # its output feeds another command, which hides its exit code
 
     @property

@@ -22,6 +22,7 @@ class Flow:
         self.needs: dict[Command, list[Command]] = {}  # a command runs only if these have succeeded
         self.feeders: dict[Command, Command] = {}  # the command whose output is piped into each
         self.proven: list[Command] = []  # the line succeeds only if these do
+        self.detached: list[Command] = []  # they go on in the background when the line has ended
         self._steps = steps
         self._survived: list[Command] = []
         self._at = 0
@@ -42,12 +43,14 @@ class Flow:
                 self._at += 1
                 continue
             before = self._place
+            start = self._at
             kept = proven[-MAX_NEEDS:] if before.stops_on_error else []
             proven = kept + self._follow_chain(needs + kept)
             if self._survived:
                 needs = (needs + self._survived)[-MAX_NEEDS:]
                 self._survived = []
             if self._peek() == marks.BACKGROUND:
+                self.detached += [step for step in self._steps[start : self._at] if isinstance(step, Command)]
                 self._place = before
                 proven = kept
         return proven
@@ -95,7 +98,9 @@ class Flow:
                 self.places[step] = before
                 self.needs[step] = needs
                 self._place = self._place.after(step)
-                if step.words:
+                if step.program == "wait":
+                    self.detached = []
+                if step.words and not step.negated:
                     proven = [step]
             elif step == marks.DEFINITION:
                 is_definition = True

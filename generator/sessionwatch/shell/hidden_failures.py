@@ -15,6 +15,7 @@ NO_SIGN, MESSAGE, VERDICT = range(3)
 # Their output is somebody else's text, in which an error is no failure of the call.
 _VIEWERS = frozenset(("curl", "gh", "journalctl", "log", "logs", "diff", "show", "blame", "grep", "rg", "doc"))
 _MAX_ASKED = 20
+_CUT_SHORT = ("Terminated", "Killed", "Terminated: 15", "Killed: 9")
 _FILE_READERS = frozenset(("cat", "head", "tail", "sed", "awk", "jq", "less"))
 _HINTS = (
     *("rror", "ERR", "fail", "Fail", "FAIL", "fatal", "panic", "not found", "No module", "denied", " issues", ".go:"),
@@ -63,7 +64,7 @@ def has_failed(command: Command, steps: list[Command | str], output: str) -> boo
     operator, text = _echo_after(command, steps)
     if operator == marks.OR and not command.piped and marks.EXPANSION not in text:  # COMMAND || echo broken
         return text.strip() in _last_lines(output)
-    return failure_sign(output) != NO_SIGN
+    return failure_sign(output) != NO_SIGN or output.rstrip().endswith(_CUT_SHORT)
 
 
 def failure_sign(output: str) -> int:

@@ -155,6 +155,8 @@ class _Parser(Reader):
         if not command.words:
             if word in _KEYWORD_MARKS:
                 self.steps.append(_KEYWORD_MARKS[word])
+            if word == "!":
+                command.negated = True
             if word in KEYWORDS:
                 return
         command.words.append(word)
