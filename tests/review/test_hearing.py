@@ -89,7 +89,7 @@ def test_short_anchors_grow_until_they_differ():
     seen = notes.Seen("s", "", "2031-01-01")
     key = digest("anchor")
     twin = key[:7] + ("1" if key[7] == "0" else "0") + key[8:]
-    note = notes.Note({key: seen, twin: seen})
+    note = notes.BriefNote({key: seen, twin: seen})
     name = notes.ShortNames(note).moment("anchor")
     assert (name, notes.find_key(note, name)) == (f"m{key[:8]}", key)
     assert notes.find_key(note, name[:-1]) == ""

@@ -24,7 +24,7 @@ def audit(
     from sessionwatch.cli.audit_view import show_audit
     from sessionwatch.hosts.claude.headless import find_client
     from sessionwatch.review.audit import Auditor, audit_result
-    from sessionwatch.review.judge import Judge
+    from sessionwatch.review.judge import ModelJudge
 
     project = current_project()
     auditor = Auditor(project)
@@ -41,7 +41,7 @@ def audit(
         briefs = [brief.as_json() for brief in auditor.briefs]
         show_dry_run(auditor.instructions, briefs, auditor.texts, sending, as_json)
         return
-    judge = Judge(project, auditor.instructions, model, max_cost)
+    judge = ModelJudge(project, auditor.instructions, model, max_cost)
     error = ""
     if auditor.briefs:
         judge.client = find_client()

@@ -33,7 +33,7 @@ def learn(
 ) -> None:
     """Review past sessions through your own `claude -p`."""
     from sessionwatch.hosts.claude.headless import find_client
-    from sessionwatch.review.judge import Judge
+    from sessionwatch.review.judge import ModelJudge
     from sessionwatch.review.learn import Learner
 
     project = current_project()
@@ -51,7 +51,7 @@ def learn(
         learner.record_preview()
         show_dry_run(learner.instructions, [brief.as_json() for brief in plan.briefs], plan.texts, sending, as_json)
         return
-    judge = Judge(project, learner.instructions, model, max_cost)
+    judge = ModelJudge(project, learner.instructions, model, max_cost)
     if plan.briefs:
         judge.client = find_client()
         get_consent(sending, yes)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from sessionwatch.cli.output import say, show, styled, warn, wrapped
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.deliver.replay_subjects import TRIED, Subject
+from sessionwatch.deliver.replay_subjects import TRIED, ReplaySubject
 from sessionwatch.enforce.check_sentence import sentence
 from sessionwatch.enforce.kinds import ASK, DENY, HOLD, REMIND
 from sessionwatch.history.replay import Firing, Replay, Replayed
@@ -21,7 +21,7 @@ MOST_EXAMPLES = 3
 _VERBS = {REMIND: "reminded the agent", HOLD: "held the agent", ASK: "asked you", DENY: "stopped the agent"}
 
 
-def as_json(result: Replay, subjects: Sequence[Subject]) -> dict[str, object]:
+def as_json(result: Replay, subjects: Sequence[ReplaySubject]) -> dict[str, object]:
     """Return the document of `replay --json`."""
     rows = []
     for subject, replayed in _paired(result, subjects):
@@ -39,7 +39,7 @@ def as_json(result: Replay, subjects: Sequence[Subject]) -> dict[str, object]:
     return {"sessions": result.sessions, "checks": rows}
 
 
-def show_subjects(result: Replay, subjects: Sequence[Subject]) -> None:
+def show_subjects(result: Replay, subjects: Sequence[ReplaySubject]) -> None:
     """Print the whole result of `replay`."""
     if not subjects:
         say("No check or guard to replay. Try one with --check, or have them written by `sessionwatch audit`.")
@@ -74,13 +74,13 @@ def show_replay(result: Replay, lesson: Lesson) -> None:
     _show_verdict(result, replayed, lesson.evidence)
 
 
-def _paired(result: Replay, subjects: Sequence[Subject]) -> Iterator[tuple[Subject, list[Replayed]]]:
+def _paired(result: Replay, subjects: Sequence[ReplaySubject]) -> Iterator[tuple[ReplaySubject, list[Replayed]]]:
     remaining = iter(result.triggers)
     for subject in subjects:
         yield subject, list(islice(remaining, len(subject.triggers)))
 
 
-def _evidence(subject: Subject) -> Sequence[Sighting]:
+def _evidence(subject: ReplaySubject) -> Sequence[Sighting]:
     return subject.lesson.evidence if subject.lesson else ()
 
 

@@ -28,7 +28,7 @@ _OUR_LINE = re.compile(r"(.*?)\s+<!-- (\S+) (\w{6}) -->\s*", re.DOTALL)
 _ITEM = re.compile(r"[^\n]*\S[^\n]*(?:\n+ {2,}(?!- )\S[^\n]*)*")  # with the lines that a formatter wrapped it on to
 
 
-class Item(NamedTuple):
+class ListedRule(NamedTuple):
     """One entry of the block."""
 
     text: str  # as it stands
@@ -78,14 +78,14 @@ def with_block(
     return text.encode(encoding, errors)
 
 
-def items_in(block: str) -> list[Item]:
+def items_in(block: str) -> list[ListedRule]:
     items = []
     for text in _ITEM.findall(block.replace("\r\n", "\n")):
         if ours := _OUR_LINE.fullmatch(text):
             is_intact = any(_checksum(line) == ours[3] for line in originals(ours[1]))
-            items.append(Item(text, ours[2], ours[3], is_edited=not is_intact))
+            items.append(ListedRule(text, ours[2], ours[3], is_edited=not is_intact))
         elif text.strip() != HEADING and not is_marker(text):
-            items.append(Item(text))
+            items.append(ListedRule(text))
     return items
 
 
@@ -95,7 +95,7 @@ def checksums_of(lesson: Lesson, rule: Rule) -> set[str]:
 
 
 def _lines(
-    old: list[Item], rules: list[tuple[Lesson, Rule]], force: Collection[str], frozen: Collection[str]
+    old: list[ListedRule], rules: list[tuple[Lesson, Rule]], force: Collection[str], frozen: Collection[str]
 ) -> list[str]:
     theirs = [item for item in old if item.is_edited and item.lesson not in force]
     edited = {item.lesson for item in theirs}

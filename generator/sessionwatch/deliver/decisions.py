@@ -30,7 +30,7 @@ from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, new
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import open_library
 from sessionwatch.lessons.matching import find_twin, index_lessons
-from sessionwatch.lessons.proposals import describe
+from sessionwatch.lessons.proposals import proposal_fields
 
 __all__ = ["Decision", "add", "approve", "approve_previewed", "combine", "reject", "retire", "reword"]
 
@@ -93,7 +93,7 @@ def reword(project: Project, reference: str, given: Mapping[str, Any]) -> Decisi
         if Rule.form in new.forms:
             check_budget(store, new)
         if proposal := step.library.proposals.of(old):
-            proposal.follow(old.title, new.title, describe(old), describe(new))
+            proposal.follow(old.title, new.title, proposal_fields(old), proposal_fields(new))
         step.decision.lesson = new
         step.decision.warnings += redaction_notes(given, given, project.root)
     return step.decision

@@ -14,20 +14,20 @@ from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 
 
-class Step(NamedTuple):
+class NextStep(NamedTuple):
     form: str
     command: str  # the whole `sessionwatch approve ...`. CHECK in it is for the reader to fill in.
     sentence: str  # what the new delivery does; empty for a check that is still to be written
 
 
-def step_up(lesson: Lesson) -> Step | None:
+def step_up(lesson: Lesson) -> NextStep | None:
     """Return the next step, or None at the top. Its command keeps the lesson's deliveries of other kinds."""
     have = typed(lesson.deliveries)
     step = _suggested_step(lesson, have) or _usual_step(lesson, have)
     if step is None:
         return None
     kept = [delivery for delivery in have if delivery.form != step.form]
-    return Step(step.form, _command(lesson, [*kept, step]), step.sentence())
+    return NextStep(step.form, _command(lesson, [*kept, step]), step.sentence())
 
 
 def approve_command(lesson: Lesson, deliveries: Iterable[Delivery]) -> str:

@@ -18,7 +18,7 @@ SUGGESTED, TRIED = "suggested", "tried"
 
 
 @dataclass
-class Subject:
+class ReplaySubject:
     """Triggers that act as one lesson, and so share its one hold. Each says the same as exactly one check."""
 
     standing: str  # APPROVED, SUGGESTED or TRIED
@@ -28,7 +28,7 @@ class Subject:
 
 def chosen_subjects(
     project: Project, references: Sequence[str], written: Sequence[str], warn: Callable[[str], None]
-) -> list[Subject]:
+) -> list[ReplaySubject]:
     """Return the named lessons' subjects and then the written checks', or with neither those of all lessons."""
     checks = normal_checks(parse_checks(written))
     named: dict[str, Lesson] = {}
@@ -49,11 +49,11 @@ def chosen_subjects(
     if len(named) == 1:
         (only,) = named.values()
     for number, check in enumerate(checks):
-        subjects.append(Subject(TRIED, [{"lesson": f"{TRIED} {number}", "as": CHECK, "check": check}], only))
+        subjects.append(ReplaySubject(TRIED, [{"lesson": f"{TRIED} {number}", "as": CHECK, "check": check}], only))
     return subjects
 
 
-def _subjects_of(lesson: Lesson, warn: Callable[[str], None]) -> list[Subject]:
+def _subjects_of(lesson: Lesson, warn: Callable[[str], None]) -> list[ReplaySubject]:
     suggestions = [lesson.suggestion] if lesson.suggestion else []
     for delivery in (*lesson.deliveries, *suggestions):
         if part := unknown_part(delivery):
@@ -62,11 +62,11 @@ def _subjects_of(lesson: Lesson, warn: Callable[[str], None]) -> list[Subject]:
     suggested = _replayable(lesson, suggestions)
     subjects = []
     if approved:
-        subjects.append(Subject(APPROVED, approved, lesson))
+        subjects.append(ReplaySubject(APPROVED, approved, lesson))
     if any(trigger not in approved for trigger in suggested):
         for trigger in suggested:  # it would replace what is approved, so the two share no hold
             trigger["lesson"] = f"{SUGGESTED} {lesson.id}"
-        subjects.append(Subject(SUGGESTED, suggested, lesson))
+        subjects.append(ReplaySubject(SUGGESTED, suggested, lesson))
     return subjects
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from sessionwatch.core.candidates import CORRECTIONS, Candidate, Line
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.history.places import NOWHERE, PlacedLine, PlacingTranscript, Source
+from sessionwatch.history.places import NOWHERE, LineSource, PlacedLine, PlacingTranscript
 from sessionwatch.history.reading import Reading, Session, read_transcript
 from sessionwatch.history.sessions import Progress, Transcript, map_sessions
 from sessionwatch.observe import index
@@ -113,7 +113,7 @@ def _load(project: Project, transcript: Transcript) -> Reading | None:
     entry = index.load_entry(project, f"{FOLDER}/{_name(transcript.path)}", _stamp(transcript, _code_stamp()))
     if entry is None:
         return None
-    source = Source(transcript.path, transcript.host, (0, entry["opening"][1]))
+    source = LineSource(transcript.path, transcript.host, (0, entry["opening"][1]))
     session = Session(path=transcript.path, host=transcript.host, **entry["session"])
     session.program_notes = _lines(source, entry["programs"])
     reading = Reading(session, [_moment(source, session, stored) for stored in entry["moments"]])
@@ -125,7 +125,7 @@ def _load(project: Project, transcript: Transcript) -> Reading | None:
     return reading
 
 
-def _moment(source: Source, session: Session, stored: list[Any]) -> Candidate:
+def _moment(source: LineSource, session: Session, stored: list[Any]) -> Candidate:
     anchor, kind, score, timestamp, noise, signature, fixed_by, keys, subject, surroundings, notes = stored
     return Candidate(
         anchor,
@@ -144,7 +144,7 @@ def _moment(source: Source, session: Session, stored: list[Any]) -> Candidate:
     )
 
 
-def _lines(source: Source, stored: list[Any]) -> tuple[Line, ...]:
+def _lines(source: LineSource, stored: list[Any]) -> tuple[Line, ...]:
     found = []
     for label, view, kind, id, start, end, length in stored:
         found.append(PlacedLine(source, label, view, kind, id, (start, end), length))

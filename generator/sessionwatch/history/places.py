@@ -61,7 +61,7 @@ class PlacedLine(Line):
 
     __slots__ = ("length", "source", "span")
 
-    def __init__(self, source: Source, label: str, view: str, kind: str, id: str, span: Span, length: int) -> None:
+    def __init__(self, source: LineSource, label: str, view: str, kind: str, id: str, span: Span, length: int) -> None:
         self.label = label
         self.view = view
         self.event_kind = kind
@@ -77,7 +77,7 @@ class PlacedLine(Line):
         return self.text
 
 
-class Source:
+class LineSource:
     """One transcript, as the place that lines are read from."""
 
     def __init__(self, path: str, host: str, opening: Span) -> None:

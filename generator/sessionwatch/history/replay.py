@@ -26,7 +26,7 @@ from sessionwatch.history.sessions import Progress, Transcript, past_sessions
 _SEEN_BY_HOOKS = frozenset((events.START, events.PROMPT, events.SKILL, events.CALL, events.RESULT, events.STOP))
 
 
-class Chance(NamedTuple):
+class FirstChance(NamedTuple):
     """The first time that a session reached a trigger's moment with its `if` holding."""
 
     session: str
@@ -50,7 +50,7 @@ class Replayed:
     """What one trigger would have done. A session and its forks count once."""
 
     trigger: Trigger
-    chances: list[Chance] = field(default_factory=list)
+    chances: list[FirstChance] = field(default_factory=list)
     fired: list[Firing] = field(default_factory=list)
     fired_sessions: set[str] = field(default_factory=set)
 
@@ -216,7 +216,7 @@ def _note(session: SessionReplay, place: int, reaction: Reaction, event: Event, 
 
 
 def _add_family(replayed: Replayed, place: int, family: list[SessionReplay]) -> None:
-    chances = [Chance(part.id, part.chances[place]) for part in family if place in part.chances]
+    chances = [FirstChance(part.id, part.chances[place]) for part in family if place in part.chances]
     replayed.chances.append(min(chances, key=lambda chance: chance.timestamp))
     copied: set[tuple[str, str]] = set()
     for part in family:

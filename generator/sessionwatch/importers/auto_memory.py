@@ -9,7 +9,7 @@ from sessionwatch.core.candidates import CORRECTIONS
 from sessionwatch.core.text import shorten
 from sessionwatch.formats.dates import parse_day
 from sessionwatch.importers.found import Found, Omission, Reading, sentences
-from sessionwatch.importers.markdown import HEADING, PROSE, Block, Note, advice, parts_of
+from sessionwatch.importers.markdown import HEADING, PROSE, Block, MarkdownFile, advice, parts_of
 
 WHY, HOW = "why", "how to apply"
 
@@ -23,7 +23,7 @@ _LEADING = re.compile(rf"(?i)(when|whenever|any ?time|every time|before|after|if
 _TRAILING = re.compile(rf"\b(when|whenever|before|after) (?=\w+ing ){_CLAUSE}\.?$")
 
 
-def read_memory(note: Note, *, is_listed: bool = False) -> Reading | None:
+def read_memory(note: MarkdownFile, *, is_listed: bool = False) -> Reading | None:
     """None unless its header, its labels or its place say that it is a memory."""
     path = PurePath(note.file.lower())
     prefix, underscore, _ = path.stem.partition("_")
@@ -48,7 +48,7 @@ def _as_label(block: Block) -> Block:
     return block
 
 
-def _read_loose_notes(note: Note) -> Reading:
+def _read_loose_notes(note: MarkdownFile) -> Reading:
     """Nothing marks these as rules, so a section is taken only if it tells the reader to do something."""
     reading: Reading = []
     for heading, blocks in parts_of(note.blocks):
@@ -76,7 +76,7 @@ def _rules(blocks: list[Block]) -> list[list[Block]]:
     return rules
 
 
-def _read_rule(note: Note, rule: list[Block], kind: str, *, is_alone: bool) -> Found:
+def _read_rule(note: MarkdownFile, rule: list[Block], kind: str, *, is_alone: bool) -> Found:
     parts: dict[str, list[Block]] = {"": [], WHY: [], HOW: []}
     label = ""
     for block in rule:

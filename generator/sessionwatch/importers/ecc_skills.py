@@ -6,7 +6,7 @@ from pathlib import PurePath
 
 from sessionwatch.formats.dates import parse_day
 from sessionwatch.importers.found import Found, Omission, Reading
-from sessionwatch.importers.markdown import ITEM, Note, Part, advice, family_for, named, parts_of
+from sessionwatch.importers.markdown import ITEM, MarkdownFile, Part, advice, family_for, named, parts_of
 
 _WHEN = "when to (?:use|apply|activate)|triggers?"
 _ABOUT = f"{_WHEN}|context|extracted|problem"
@@ -14,7 +14,7 @@ _ASIDES = "examples?|related|references|see also"
 _GENERATED = ("auto-extracted", "local-git-analysis")
 
 
-def read_learned_skill(note: Note) -> Reading | None:
+def read_learned_skill(note: MarkdownFile) -> Reading | None:
     top, *parts = parts_of(note.blocks)
     if not _is_learned(note, parts):
         return None
@@ -28,7 +28,7 @@ def read_learned_skill(note: Note) -> Reading | None:
     return [_read_topic(note.file, part) for part in content]
 
 
-def _is_learned(note: Note, parts: list[Part]) -> bool:
+def _is_learned(note: MarkdownFile, parts: list[Part]) -> bool:
     """Any skill may say when to use it, so that alone does not tell."""
     return bool(
         named(parts, "extracted")
@@ -38,7 +38,7 @@ def _is_learned(note: Note, parts: list[Part]) -> bool:
     )
 
 
-def _read_whole(note: Note, top: Part, parts: list[Part], main: Part, rest: list[Part]) -> Found:
+def _read_whole(note: MarkdownFile, top: Part, parts: list[Part], main: Part, rest: list[Part]) -> Found:
     action, steps, dropped = advice(main.blocks)
     summary = main.heading.text.partition(":")[2].strip()
     if summary and main is not top:

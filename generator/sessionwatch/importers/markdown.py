@@ -31,7 +31,7 @@ class Block(NamedTuple):
     label: str = ""  # "why" for text that followed **Why:**
 
 
-class Note(NamedTuple):
+class MarkdownFile(NamedTuple):
     """A Markdown file. `header` is its frontmatter, with the keys under `metadata` lifted up."""
 
     file: str
@@ -50,13 +50,13 @@ class Advice(NamedTuple):
     dropped: list[str]
 
 
-def read_note(file: str, text: str) -> Note:
+def read_note(file: str, text: str) -> MarkdownFile:
     document = parse(text, file)
     fields = {key.lower(): value for key, value in document.fields.items()}
     if isinstance(fields.get("metadata"), dict):
         fields = {key.lower(): value for key, value in fields["metadata"].items()} | fields
     header = {key: value.strip() for key, value in fields.items() if isinstance(value, str)}
-    return Note(file, header, list(blocks(document.body, text.count("\n") - document.body.count("\n") + 1)))
+    return MarkdownFile(file, header, list(blocks(document.body, text.count("\n") - document.body.count("\n") + 1)))
 
 
 def blocks(markdown: str, first_line: int) -> Iterator[Block]:

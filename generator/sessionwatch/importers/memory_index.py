@@ -11,18 +11,18 @@ from sessionwatch.core.candidates import CORRECTIONS
 from sessionwatch.core.text import shorten
 from sessionwatch.importers.auto_memory import ORDER, trigger_from
 from sessionwatch.importers.found import Found, Omission, Reading
-from sessionwatch.importers.markdown import HEADING, ITEM, Note
+from sessionwatch.importers.markdown import HEADING, ITEM, MarkdownFile
 
 _LINK = re.compile(r"\[[^\]]*\]\(<?([^):#>]+\.md)>?\)", re.IGNORECASE)
 
 
-def is_index(note: Note) -> bool:
+def is_index(note: MarkdownFile) -> bool:
     linked = sum(bool(block.kind == ITEM and _LINK.match(block.text)) for block in note.blocks)
     titled = note.blocks and re.search(r"(?i)\bmemory\b", note.blocks[0].text)
     return os.path.basename(note.file).lower() == "memory.md" or bool(linked and titled and not note.header)
 
 
-def topic_files(index: Note) -> dict[int, str]:
+def topic_files(index: MarkdownFile) -> dict[int, str]:
     """By line, the files that the index links to. A link that leaves its folder is not followed."""
     folder = os.path.dirname(index.file)
     files = {}
@@ -36,7 +36,7 @@ def topic_files(index: Note) -> dict[int, str]:
     return files
 
 
-def read_index(index: Note) -> Reading:
+def read_index(index: MarkdownFile) -> Reading:
     """The notes that stand in the index itself, as all did before there were topic files."""
     reading: Reading = []
     heading, followed = "", topic_files(index)

@@ -27,7 +27,8 @@ def redaction_notes(given: Mapping[str, Any], keys: Iterable[str], root: str = "
     notes = []
     for key in keys:
         value = given.get(key)
-        for text in value if isinstance(value, list) else [value]:
+        texts = value if isinstance(value, list) else [value]
+        for text in texts:
             if not isinstance(text, str):
                 continue
             original = _printable(text)

@@ -182,12 +182,12 @@ def label_for(number: int) -> str:
 
 def draft(lesson: Lesson, number: int) -> Proposal:
     proposal = Proposal(f"## {label_for(number)}: {inert(lesson.title)}\n\n- **Status**: proposed\n")
-    for name, value in {**describe(lesson), "Lesson": lesson.id}.items():
+    for name, value in {**proposal_fields(lesson), "Lesson": lesson.id}.items():
         proposal.set(name, value)
     return proposal
 
 
-def describe(lesson: Lesson) -> dict[str, str]:
+def proposal_fields(lesson: Lesson) -> dict[str, str]:
     """Return the fields of a proposal that come from its lesson."""
     usual_target = f"SKILL.md ({lesson.related_skill})" if lesson.related_skill else "LESSONS.md"
     fields = {

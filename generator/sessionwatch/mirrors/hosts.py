@@ -6,18 +6,18 @@ from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 
-class Host(NamedTuple):
+class MirrorHost(NamedTuple):
     folder: str
     readers: tuple[str, ...]
 
 
 HOSTS = {
-    "agents": Host(".agents/skills", ("Copilot", "Codex", "Gemini", "OpenCode", "Cursor")),
-    "copilot": Host(".github/skills", ("Copilot",)),
-    "codex": Host(".codex/skills", ("Codex", "Cursor")),
-    "gemini": Host(".gemini/skills", ("Gemini",)),
-    "cursor": Host(".cursor/skills", ("Cursor",)),
-    "opencode": Host(".opencode/skills", ("OpenCode",)),
+    "agents": MirrorHost(".agents/skills", ("Copilot", "Codex", "Gemini", "OpenCode", "Cursor")),
+    "copilot": MirrorHost(".github/skills", ("Copilot",)),
+    "codex": MirrorHost(".codex/skills", ("Codex", "Cursor")),
+    "gemini": MirrorHost(".gemini/skills", ("Gemini",)),
+    "cursor": MirrorHost(".cursor/skills", ("Cursor",)),
+    "opencode": MirrorHost(".opencode/skills", ("OpenCode",)),
 }
 
 # How an agent is told that only a person may invoke a skill. The rest cannot be told.

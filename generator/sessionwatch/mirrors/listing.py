@@ -11,7 +11,7 @@ from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.files import TEMPORARY_SUFFIX
 from sessionwatch.core.text import read_bytes
 from sessionwatch.formats import frontmatter
-from sessionwatch.mirrors.skill import LITTER, File, Skill, Source, decode_skill, is_executable, is_within
+from sessionwatch.mirrors.skill import LITTER, AuthoredSkill, File, Source, decode_skill, is_executable, is_within
 
 
 class _Place(NamedTuple):
@@ -42,11 +42,11 @@ class Listing:
         for place, _ in self.others.values():
             yield from place.paths()
 
-    def read(self, ignored: Collection[str]) -> Skill:
+    def read(self, ignored: Collection[str]) -> AuthoredSkill:
         """Read the skill, leaving out what git ignores. A skill that it ignores whole is read whole, as private."""
         label = self.source.label
         text = decode_skill(read_bytes(self.main.real) or b"", label, self.warnings.append)
-        skill = Skill(self.source, frontmatter.parse(text, label))
+        skill = AuthoredSkill(self.source, frontmatter.parse(text, label))
         skill.is_private = any(path in ignored for path in self.main.paths())
         for name, (place, executable) in self.others.items():
             if skill.is_private or not any(path in ignored for path in place.paths()):

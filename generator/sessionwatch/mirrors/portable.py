@@ -11,7 +11,7 @@ from typing import Any
 from sessionwatch.core.text import shorten, utf16_length
 from sessionwatch.formats.markdown import block_parser, without_comments
 from sessionwatch.formats.spelling import Spellings
-from sessionwatch.mirrors.skill import Skill
+from sessionwatch.mirrors.skill import AuthoredSkill
 
 MAX_DESCRIPTION_CHARS = 1024
 MAX_COMPATIBILITY_CHARS = 500
@@ -43,7 +43,7 @@ class Portable:
     losses: list[str] = field(default_factory=list)  # where the mirror does not say what its source says
 
 
-def make_portable(skill: Skill) -> Portable:
+def make_portable(skill: AuthoredSkill) -> Portable:
     """Keys that only Claude Code knows, such as `model`, move under `metadata`, where they inform and do nothing."""
     given = _KEYS.respelt(skill.document.fields)
     name = skill.source.name
@@ -71,7 +71,7 @@ def make_portable(skill: Skill) -> Portable:
     return portable
 
 
-def _description(given: dict[str, Any], skill: Skill, losses: list[str]) -> str:
+def _description(given: dict[str, Any], skill: AuthoredSkill, losses: list[str]) -> str:
     parts = [_text(given.pop(key, "")) for key in ("description", "when-to-use")]  # Claude Code lists both
     description = " ".join(part for part in parts if part not in ("", "~", "null"))
     if not description:

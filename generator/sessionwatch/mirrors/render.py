@@ -14,7 +14,7 @@ from sessionwatch.mirrors import seal
 from sessionwatch.mirrors.hosts import HOSTS, OBEY_THE_KEY, OBEY_THE_POLICY_FILE
 from sessionwatch.mirrors.links import Move
 from sessionwatch.mirrors.portable import MAX_DESCRIPTION_CHARS, PERSON_ONLY, Portable
-from sessionwatch.mirrors.skill import SKILL_FILE, File, Skill, Source
+from sessionwatch.mirrors.skill import SKILL_FILE, AuthoredSkill, File, Source
 
 POLICY_FILE = "agents/openai.yaml"
 
@@ -22,7 +22,7 @@ POLICY_FILE = "agents/openai.yaml"
 _CLAUDES_ESCAPE = re.compile(r"(?<!\\)\\(?=\$(?:ARGUMENTS|\d+(?!\w)))")
 
 
-def render_mirror(skill: Skill, portable: Portable, host: str, move: Move) -> dict[str, File]:
+def render_mirror(skill: AuthoredSkill, portable: Portable, host: str, move: Move) -> dict[str, File]:
     """Each file by its path in the mirror. SKILL.md comes last, since it vouches for the others."""
     readers = set(HOSTS[host].readers)
     files = {name: _carry(name, file, move) for name, file in skill.files.items()}
@@ -41,7 +41,7 @@ def render_mirror(skill: Skill, portable: Portable, host: str, move: Move) -> di
     return {**files, SKILL_FILE: File(seal.sealed(text.encode(errors="replace"), files))}
 
 
-def stranded_paths(skill: Skill, move: Move) -> Iterator[str]:
+def stranded_paths(skill: AuthoredSkill, move: Move) -> Iterator[str]:
     """A warning for each script whose relative paths lead nowhere from the mirror. We never rewrite code."""
     for name, file in skill.files.items():
         if _is_markdown(name) or b"../" not in file.data or b"\0" in file.data:
@@ -81,7 +81,7 @@ def _carry(name: str, file: File, move: Move) -> File:
     return file
 
 
-def _policy(skill: Skill) -> File:
+def _policy(skill: AuthoredSkill) -> File:
     """Codex's file of settings for a skill, with whatever the author put in it."""
     path = f"{skill.source.folder}/{POLICY_FILE}"
     own = skill.files.get(POLICY_FILE, File(b""))

@@ -49,7 +49,7 @@ class Source(NamedTuple):
 
 
 @dataclass
-class Skill:
+class AuthoredSkill:
     source: Source
     document: frontmatter.Document
     files: dict[str, File] = field(default_factory=dict)

@@ -13,12 +13,12 @@ from sessionwatch.mirrors.changes import Change, SyncResult, problems_of
 from sessionwatch.mirrors.listing import Listing, list_skill
 from sessionwatch.mirrors.manifest import is_plugin
 from sessionwatch.mirrors.packages import PROJECT_SKILLS
-from sessionwatch.mirrors.skill import SKILL_FILE, Skill, Source, main_file_in
+from sessionwatch.mirrors.skill import SKILL_FILE, AuthoredSkill, Source, main_file_in
 
 PLUGIN_SKILLS = "skills"
 
 # Each skill by the name of its mirror. None stands for one that cannot be read, whose mirror must stay.
-Skills = dict[str, Skill | None]
+Skills = dict[str, AuthoredSkill | None]
 
 
 def source_folders(project: Project, package: str = "") -> list[str]:
@@ -61,7 +61,7 @@ def foresee(project: Project, skills: Skills, changes: Iterable[Change]) -> None
             continue
         is_private = bool(ignored(project.root, [change.path]))
         files = old.files if old else {}
-        skills[source.name] = Skill(source, parse(change.new.decode(), change.path), files, is_private)
+        skills[source.name] = AuthoredSkill(source, parse(change.new.decode(), change.path), files, is_private)
 
 
 def _chosen_sources(project: Project, package: str, result: SyncResult) -> dict[str, Source]:

@@ -18,7 +18,7 @@ from sessionwatch.mirrors.links import Move
 from sessionwatch.mirrors.packages import nested_packages
 from sessionwatch.mirrors.portable import make_portable
 from sessionwatch.mirrors.render import render_mirror, stranded_paths
-from sessionwatch.mirrors.skill import File, Skill
+from sessionwatch.mirrors.skill import AuthoredSkill, File
 from sessionwatch.mirrors.sources import Skills, foresee, read_skills
 from sessionwatch.mirrors.write import Journal, write_mirrors
 
@@ -115,7 +115,7 @@ class _Plan:
                 f"{' and '.join(agents)} cannot be told so, and may let the model do it."
             )
 
-    def _add_mirror(self, host: str, folder: str, skill: Skill | None) -> None:
+    def _add_mirror(self, host: str, folder: str, skill: AuthoredSkill | None) -> None:
         wanted = self._wanted(host, folder, skill) if skill else {}
         result = compare(self.project.root, folder, wanted, self._unsealed.get(folder, ()), force=self.force)
         if result.changes and skill:
@@ -126,7 +126,7 @@ class _Plan:
         if result.changes or (folder in self._unsealed and not result.problems):
             self.changes[folder] = result.changes
 
-    def _wanted(self, host: str, folder: str, skill: Skill) -> dict[str, File]:
+    def _wanted(self, host: str, folder: str, skill: AuthoredSkill) -> dict[str, File]:
         """The mirror's files; none if they would put a private skill where git would add it."""
         move = Move(skill.source, folder, self._neighbours)
         files = render_mirror(skill, self._portable[skill.source.name], host, move)
@@ -137,7 +137,7 @@ class _Plan:
                 return {}
         return files
 
-    def _is_linked(self, skill: Skill, folder: str) -> bool:
+    def _is_linked(self, skill: AuthoredSkill, folder: str) -> bool:
         """Some installers keep one copy of a skill, and link each host's folder to it."""
         try:
             return os.path.samefile(skill.source.path, os.path.join(self.project.root, folder))
@@ -145,7 +145,7 @@ class _Plan:
             return False
 
 
-def _keeps_its_place(skill: Skill) -> bool:
+def _keeps_its_place(skill: AuthoredSkill) -> bool:
     """Whether a path through the skill's folder works among the mirrors too."""
     return not skill.is_private and not skill.source.bundled and skill.source.folder.endswith(f"/{skill.source.name}")
 

@@ -20,7 +20,7 @@ class LostMemoryError(SessionwatchError):
     """A session's memory was damaged or removed."""
 
 
-class Failure:
+class HookFailure:
     """The last failure of a hook: the error's type and place, but not its message, which could quote a payload."""
 
     def __init__(self, note: dict[str, Any]) -> None:
@@ -43,17 +43,17 @@ class Failure:
 
 def note_failure(project: Project, error: Exception) -> None:
     """Save a failure, unless even that fails."""
-    failure = Failure({"timestamp": events.timestamp(), "error": type(error).__name__, "place": _place(error)})
+    failure = HookFailure({"timestamp": events.timestamp(), "error": type(error).__name__, "place": _place(error)})
     try:
         local_state.save(project, _NOTE, vars(failure))
     except (SessionwatchError, OSError):
         pass
 
 
-def load_failure(project: Project) -> Failure | None:
+def load_failure(project: Project) -> HookFailure | None:
     """Return the last failure, if there has been one."""
     note = local_state.load(project, _NOTE)
-    return Failure(note) if note else None
+    return HookFailure(note) if note else None
 
 
 def _place(error: Exception) -> str:

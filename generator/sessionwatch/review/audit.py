@@ -16,7 +16,7 @@ from sessionwatch.lessons.library import Library
 from sessionwatch.review.audited import Judgement
 from sessionwatch.review.brief import Limits
 from sessionwatch.review.guidance import audit_instructions
-from sessionwatch.review.judge import Judge, NoAnswerError
+from sessionwatch.review.judge import ModelJudge, NoAnswerError
 from sessionwatch.review.notes import save_notes, save_previews
 from sessionwatch.review.rules_brief import RulesBrief, WrittenRules, render_rules
 from sessionwatch.review.trials import Trial, try_deliveries
@@ -64,7 +64,7 @@ class Auditor:
         local_state.prepare(self.project)
         save_previews(self.project, [(brief.id, brief.note) for brief in self.briefs])
 
-    def run(self, judge: Judge, on_progress: Progress) -> str:
+    def run(self, judge: ModelJudge, on_progress: Progress) -> str:
         """Returns why it stopped early, if it did. The model reads what each check would have stopped, to mend it."""
         try:
             for done, (brief, text) in enumerate(zip(self.briefs, self.texts)):

@@ -18,7 +18,7 @@ from sessionwatch.review.backlog import Backlog, Pending
 from sessionwatch.review.context import ProjectContext
 from sessionwatch.review.known_lessons import LessonRow, lesson_rows, room_wanted
 from sessionwatch.review.marks import Marks
-from sessionwatch.review.notes import Note, Seen, Span
+from sessionwatch.review.notes import BriefNote, CoveredSpan, Seen
 from sessionwatch.review.rows import CandidateRow, PromptRow, size
 from sessionwatch.review.selection import Selection, select
 
@@ -40,7 +40,7 @@ SENT_WHOLE = Limits(200_000, 8_000, 45_000)
 @dataclass
 class Brief:
     selection: Selection
-    note: Note
+    note: BriefNote
     lessons: list[LessonRow]
     context: dict[str, list[str]]
     warnings: list[str]
@@ -95,13 +95,13 @@ def _skills_in(row: PromptRow) -> list[str]:
     return skills
 
 
-def _note(selection: Selection, backlog: Backlog) -> Note:
-    note = Note({})
+def _note(selection: Selection, backlog: Backlog) -> BriefNote:
+    note = BriefNote({})
     for session in selection.covered:
         key = digest(session.id)
         programs = sorted({program for file in session.files for program in file.programs})
         started = session.main_file.started or session.ended
-        note.sessions[key] = Span(_time(started), _time(session.ended), programs)
+        note.sessions[key] = CoveredSpan(_time(started), _time(session.ended), programs)
         note.anchors[key] = Seen(key, _origin(session), _day(session.ended))
         for moment in session.moments:
             note.anchors[digest(moment.anchor)] = _seen(moment, session)

@@ -28,7 +28,7 @@ class NoAnswerError(SessionwatchError):
 
 
 @dataclass
-class Judge:
+class ModelJudge:
     project: Project
     instructions: str
     model: str

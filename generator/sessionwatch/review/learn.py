@@ -16,10 +16,10 @@ from sessionwatch.review.brief import SENT_WHOLE, Brief, build_brief
 from sessionwatch.review.brief_text import render_brief
 from sessionwatch.review.context import ProjectContext
 from sessionwatch.review.guidance import review_instructions
-from sessionwatch.review.judge import Judge, NoAnswerError
+from sessionwatch.review.judge import ModelJudge, NoAnswerError
 from sessionwatch.review.ledger import Ledger
 from sessionwatch.review.marks import Marks
-from sessionwatch.review.notes import Note, save_notes, save_previews
+from sessionwatch.review.notes import BriefNote, save_notes, save_previews
 
 
 @dataclass
@@ -50,9 +50,9 @@ class Learner:
         """Notes the planned briefs, so that `review apply` takes verdicts on them from any model."""
         save_previews(self.project, [(brief.id, brief.note) for brief in self.plan.briefs])
 
-    def run(self, judge: Judge, on_progress: Progress) -> str:
+    def run(self, judge: ModelJudge, on_progress: Progress) -> str:
         """Returns why it stopped early, if it did."""
-        sent: list[Note] = []
+        sent: list[BriefNote] = []
         try:
             while (brief := self._next_brief(Library(self.project), sent)).selection.rows:
                 on_progress(self.plan.excerpts - self.remaining, self.plan.excerpts)
@@ -77,7 +77,7 @@ class Learner:
         sessions = {session.id for brief in briefs for session in brief.selection.covered if session.moments}
         return Plan(briefs, [render_brief(brief) for brief in briefs], excerpts, len(sessions))
 
-    def _next_brief(self, library: Library, sent: list[Note]) -> Brief:
+    def _next_brief(self, library: Library, sent: list[BriefNote]) -> Brief:
         marks = Marks(library)
         for note in sent:
             marks.assume_answered(note)

@@ -12,7 +12,7 @@ from sessionwatch.lessons.library import Library
 from sessionwatch.observe.reviews import load_review, save_review
 from sessionwatch.review.audited import Judgement, save_judgements
 from sessionwatch.review.marks import GROUPED, Credits, Marks, load_grouped
-from sessionwatch.review.notes import Note, RuleSource, Seen, find_key, load_notes, reviewer
+from sessionwatch.review.notes import BriefNote, RuleSource, Seen, find_key, load_notes, reviewer
 
 
 class Cited(NamedTuple):
@@ -38,7 +38,7 @@ class Ledger:
         self.judgements: dict[str, Judgement] = {}
         self._marks = Marks(library)
         self._named = self.notes.get(brief_id)
-        self._cited: dict[str, Note] = {}
+        self._cited: dict[str, BriefNote] = {}
         ours = reviewer()
         self._likeliest_first = sorted(
             self.notes.values(), key=lambda note: (note is not self._named, note.is_preview, note.reviewer != ours)
@@ -75,13 +75,13 @@ class Ledger:
         if shown or self.judgements:
             save_judgements(self.project, shown, self.judgements)
 
-    def _find(self, anchor: str) -> tuple[str, Note] | None:
+    def _find(self, anchor: str) -> tuple[str, BriefNote] | None:
         for note in self._likeliest_first:
             if key := find_key(note, anchor.strip()):
                 return key, note
         return None
 
-    def _answered(self) -> list[Note]:
+    def _answered(self) -> list[BriefNote]:
         """Returns the brief that the verdicts name, or else the newest that holds all that they cite."""
         if self._named:
             return [self._named]
@@ -90,7 +90,7 @@ class Ledger:
                 return [note]
         return list({id(note): note for note in self._cited.values()}.values())
 
-    def _mark_sessions(self, answered: list[Note]) -> None:
+    def _mark_sessions(self, answered: list[BriefNote]) -> None:
         by_session: defaultdict[str, Credits] = defaultdict(dict)
         for note in answered:
             for key, seen in note.anchors.items():
@@ -108,7 +108,7 @@ class Ledger:
                 review.programs = span.programs
             save_review(self.project, session, review)
 
-    def _mark_members(self, answered: list[Note]) -> None:
+    def _mark_members(self, answered: list[BriefNote]) -> None:
         members = {key: seen for note in answered for key, seen in note.members.items()}
         credits: defaultdict[str, list[str]] = defaultdict(list)
         for cited, lessons in self.credits.items():
@@ -123,7 +123,7 @@ class Ledger:
         local_state.save(self.project, GROUPED, grouped)
 
 
-def _one_for_each_session(note: Note, group: str) -> list[Cited]:
+def _one_for_each_session(note: BriefNote, group: str) -> list[Cited]:
     first: dict[tuple[str, str], Cited] = {}
     for key in note.groups[group]:
         if seen := note.members.get(key):

@@ -8,7 +8,7 @@ from sessionwatch.core import local_state
 from sessionwatch.core.project import Project
 from sessionwatch.lessons.library import Library
 from sessionwatch.observe.reviews import load_reviews
-from sessionwatch.review.notes import Note
+from sessionwatch.review.notes import BriefNote
 
 GROUPED = "grouped.json"  # apart from the sessions' own notes, which say that a whole session was reviewed
 
@@ -43,7 +43,7 @@ class Marks:
     def lessons_of(self, key: str) -> list[str]:
         return list(dict.fromkeys([*self.alone.get(key, ()), *self.grouped.get(key, ())]))
 
-    def assume_answered(self, note: Note) -> None:
+    def assume_answered(self, note: BriefNote) -> None:
         """Marks a brief's moments, in memory only."""
         for key in note.anchors:
             self.alone.setdefault(key, [])

@@ -31,7 +31,7 @@ class Seen(msgspec.Struct, array_like=True, frozen=True):
     programs: tuple[str, ...] = ()
 
 
-class Span(msgspec.Struct):
+class CoveredSpan(msgspec.Struct):
     """The part of a session that a brief covers."""
 
     started: str
@@ -46,11 +46,11 @@ class RuleSource(msgspec.Struct, frozen=True):
     digest: str
 
 
-class Note(msgspec.Struct):
+class BriefNote(msgspec.Struct):
     """Every key of these mappings is the hash of an anchor or of a session's id."""
 
     anchors: dict[str, Seen]  # answering the brief marks these as reviewed
-    sessions: dict[str, Span] = {}
+    sessions: dict[str, CoveredSpan] = {}
     groups: dict[str, list[str]] = {}  # each with its members
     members: dict[str, Seen] = {}  # of those groups, from any session
     rules: dict[str, RuleSource] = {}
@@ -67,7 +67,7 @@ class Note(msgspec.Struct):
 class ShortNames:
     """The anchors as a brief's text spells them: a letter, and enough of the hash to be unique in that brief."""
 
-    def __init__(self, note: Note) -> None:
+    def __init__(self, note: BriefNote) -> None:
         keys = note.names()
         self.length = _LEAST_DIGITS
         while len({key[: self.length] for key in keys}) < len(keys):
@@ -80,7 +80,7 @@ class ShortNames:
         return "g" + digest(anchor, self.length)
 
 
-def find_key(note: Note, name: str) -> str:
+def find_key(note: BriefNote, name: str) -> str:
     """Returns the hash that an anchor, whole or short, has in this note, or "" if it has none."""
     key = digest(name)
     if key in note.anchors or key in note.groups or key in note.members or key in note.rules:
@@ -91,18 +91,18 @@ def find_key(note: Note, name: str) -> str:
     return keys[0] if len(keys) == 1 else ""
 
 
-def load_notes(project: Project) -> dict[str, Note]:
+def load_notes(project: Project) -> dict[str, BriefNote]:
     """Returns the notes by their brief's id, newest first. A damaged one is left out."""
     notes = {}
     for brief_id in local_state.names(project, "briefs"):
         try:
-            notes[brief_id] = msgspec.convert(local_state.load(project, _name(brief_id)), Note)
+            notes[brief_id] = msgspec.convert(local_state.load(project, _name(brief_id)), BriefNote)
         except msgspec.ValidationError:
             continue
     return dict(sorted(notes.items(), key=lambda item: (item[1].number, item[1].made), reverse=True))
 
 
-def save_notes(project: Project, notes: Iterable[tuple[str, Note]]) -> None:
+def save_notes(project: Project, notes: Iterable[tuple[str, BriefNote]]) -> None:
     """Saves each note as the newest, and drops the oldest of those that were there."""
     older = load_notes(project)
     number = max((note.number for note in older.values()), default=0)
@@ -118,7 +118,7 @@ def save_notes(project: Project, notes: Iterable[tuple[str, Note]]) -> None:
         remove(os.path.join(project.private, _name(brief_id)))
 
 
-def save_previews(project: Project, notes: Iterable[tuple[str, Note]]) -> None:
+def save_previews(project: Project, notes: Iterable[tuple[str, BriefNote]]) -> None:
     """Saves the notes of a dry run. A brief that was really prepared keeps its own."""
     prepared = {brief_id for brief_id, note in load_notes(project).items() if not note.is_preview}
     previews = [(brief_id, note) for brief_id, note in notes if brief_id not in prepared]

@@ -20,7 +20,7 @@ from sessionwatch.review.brief import FRAME_CHARS, IN_A_SHELL, Limits
 from sessionwatch.review.brief_text import DATA_ONLY, lesson_lines
 from sessionwatch.review.known_lessons import LessonRow, lesson_rows, room_wanted
 from sessionwatch.review.layout import project_layout
-from sessionwatch.review.notes import Note, RuleSource, save_notes
+from sessionwatch.review.notes import BriefNote, RuleSource, save_notes
 from sessionwatch.review.rows import size
 from sessionwatch.review.written_rules import Passage, written_passages
 
@@ -46,7 +46,7 @@ class RuleRow(msgspec.Struct, omit_defaults=True):
 @dataclass
 class RulesBrief:
     rules: list[RuleRow]
-    note: Note
+    note: BriefNote
     lessons: list[LessonRow]
     layout: dict[str, str]
     remaining: int  # passages that nobody has judged and that did not fit
@@ -101,7 +101,7 @@ class WrittenRules:
         layout = self._layout if passages else {}
         room = limits.whole - FRAME_CHARS - size([warnings, layout]) - min(limits.lessons, room_wanted(self.library))
         rows = []
-        note = Note({})
+        note = BriefNote({})
         for passage, previous in zip(passages, [None, *passages]):
             row = self._row(passage, previous)
             room -= size(row)

@@ -22,7 +22,7 @@ from sessionwatch.lessons.keys import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson, new_lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import Index, find_twin, index_lessons, wording
-from sessionwatch.lessons.proposals import describe
+from sessionwatch.lessons.proposals import proposal_fields
 from sessionwatch.review.audited import Judgement, load_judgements
 from sessionwatch.review.ledger import Cited, Ledger
 from sessionwatch.review.verdicts import Combine, Contradict, Ignore, New, Reinforce, Reword, Support, Verdict
@@ -98,7 +98,7 @@ class Upsert:
         new = self._put(old, old.reworded_by_review(**words))
         self._index.add(new, wording(new))
         if proposal := self.library.proposals.of(old):
-            proposal.follow(old.title, new.title, describe(old), describe(new))
+            proposal.follow(old.title, new.title, proposal_fields(old), proposal_fields(new))
         return new
 
     def _support(self, lesson: Lesson, verdict: Support, moments: list[Cited]) -> None:

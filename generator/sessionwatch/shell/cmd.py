@@ -5,7 +5,7 @@ from __future__ import annotations
 from sessionwatch.shell import command as marks
 from sessionwatch.shell.cmdlets import forward_slashes
 from sessionwatch.shell.command import EXPANSION, Command, word_from
-from sessionwatch.shell.syntax import Reader
+from sessionwatch.shell.syntax import LineReader
 
 _ENDS_WORD = " \t\r\n&|()<>"
 _SEPARATORS = {"&&": marks.AND, "||": marks.OR, "|": marks.PIPE, "(": marks.GROUP, ")": marks.END}
@@ -26,7 +26,7 @@ def read_cmd(text: str, depth: int) -> list[Command | str]:
     return parser.steps
 
 
-class _Parser(Reader):
+class _Parser(LineReader):
     def read_commands(self) -> None:
         command = Command()
         while self.at < len(self.text):

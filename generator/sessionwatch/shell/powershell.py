@@ -6,7 +6,7 @@ from sessionwatch.core.events import POWERSHELL
 from sessionwatch.shell import command as marks
 from sessionwatch.shell.cmdlets import forward_slashes, translate
 from sessionwatch.shell.command import EXPANSION, Command, template_of, word_from
-from sessionwatch.shell.syntax import MAX_DEPTH, Reader
+from sessionwatch.shell.syntax import MAX_DEPTH, LineReader
 
 _ENDS_WORD = " \t\r\n;&|(){},"
 _ENDS_PLAIN = _ENDS_WORD + "'\"`$"
@@ -41,7 +41,7 @@ class _Statement:
         self.variable = ""  # the one that it assigns to
 
 
-class _Parser(Reader):
+class _Parser(LineReader):
     def read_statements(self, closer: str) -> None:
         statement = _Statement()
         text = self.text

@@ -54,7 +54,7 @@ def read_steps(line: str, syntax: str = POSIX, depth: int = 0) -> list[Command |
     return parser.steps
 
 
-class Reader:
+class LineReader:
     """What reading any shell's line takes: a place in the text, and the steps found so far."""
 
     def __init__(self, text: str, depth: int) -> None:
@@ -117,7 +117,7 @@ class Reader:
         return EXPANSION + self.text[start : min(self.at, start + _MAX_SUBSTITUTION_CHARS)] + EXPANSION
 
 
-class _Parser(Reader):
+class _Parser(LineReader):
     def __init__(self, text: str, depth: int) -> None:
         super().__init__(text, depth)
         self.here_documents: list[tuple[str, Command]] = []

@@ -26,10 +26,10 @@ _KEYS_OF_RULES: dict[str, type] = {
     "once": bool,
     "signatures": list,
 }
-_loaded: dict[str, type[Kind]] = {}
+_loaded: dict[str, type[TriggerKind]] = {}
 
 
-class Kind:
+class TriggerKind:
     """All of a project's triggers of one kind. A kind's module names its subclass `KIND`."""
 
     KEYS: Mapping[str, type] = _KEYS_OF_RULES  # what an entry may hold; a list is a list of strings
@@ -68,7 +68,7 @@ class Kind:
         """Remember what must wait until all of them have reacted."""
 
 
-def kind_named(name: str) -> type[Kind]:
+def kind_named(name: str) -> type[TriggerKind]:
     """Return the class of a kind, importing it on first use."""
     if name not in _loaded:
         _loaded[name] = __import__(f"{__name__}.{name}", fromlist=["KIND"]).KIND

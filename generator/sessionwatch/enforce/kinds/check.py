@@ -6,7 +6,7 @@ from sessionwatch.core import events, startup
 from sessionwatch.enforce import check_language as language
 from sessionwatch.enforce.check_language import ANY_COMMAND, COMMAND, DUE, EDIT, FINISH, HOLD, IDLE, REMIND
 from sessionwatch.enforce.decide import Reaction
-from sessionwatch.enforce.kinds import Kind
+from sessionwatch.enforce.kinds import TriggerKind
 from sessionwatch.enforce.memory import mark_of
 from sessionwatch.enforce.session_facts import COMPACTED, HELD_CALL, MADE, TURN, Recorder, program_of
 
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sessionwatch.enforce.triggers import Trigger
 
 
-class Checks(Kind):
+class Checks(TriggerKind):
     KEYS = {"lesson": str, "as": str, "text": str, "check": dict}  # noqa: RUF012
 
     def __init__(self, triggers: list[Trigger]) -> None:

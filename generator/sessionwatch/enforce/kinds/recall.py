@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.enforce.decide import Reaction
-from sessionwatch.enforce.kinds import REMIND, Kind
+from sessionwatch.enforce.kinds import REMIND, TriggerKind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sessionwatch.enforce.triggers import Trigger
 
 
-class Recalls(Kind):
+class Recalls(TriggerKind):
     def concerned(self, now: Moment) -> list[Trigger]:
         return self.triggers if now.signatures else []
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.enforce.decide import TOUCHED, Reaction
-from sessionwatch.enforce.kinds import Kind
+from sessionwatch.enforce.kinds import TriggerKind
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sessionwatch.enforce.triggers import Trigger
 
 
-class Scopes(Kind):
+class Scopes(TriggerKind):
     def concerned(self, now: Moment) -> list[Trigger]:
         return self.triggers if now.is_before_work else []
 

@@ -62,10 +62,10 @@ def _explain(error: Any) -> Iterator[Violation]:
             if key not in known:
                 yield Violation((*path, shorten(str(key), 40)), "is not a known key", did_you_mean(str(key), known))
     elif rule in ("enum", "const"):
-        choices = [str(choice) for choice in (wanted if rule == "enum" else [wanted])]
+        choices = [str(choice) for choice in _listed(wanted)]
         yield Violation(path, "is not an allowed value", did_you_mean(str(error.instance), choices))
     elif rule == "type":
-        names = [_TYPE_NAMES[name] for name in ([wanted] if isinstance(wanted, str) else wanted)]
+        names = [_TYPE_NAMES[name] for name in _listed(wanted)]
         yield Violation(path, "has the wrong type", f"Make it {' or '.join(names)}.")
     elif rule in ("maxLength", "maxItems"):
         yield Violation(path, "is too long", f"Keep it to {wanted} {'items' if rule == 'maxItems' else 'characters'}.")
@@ -75,3 +75,7 @@ def _explain(error: Any) -> Iterator[Violation]:
         yield Violation(path, "is out of range", f"The {rule} is {wanted}.")
     else:
         yield Violation(path, "is not in a form that is allowed", hint or "See docs/files.md.")
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]

@@ -14,13 +14,13 @@ from sessionwatch.health.doctor.findings import PROBLEM, Finding
 __all__ = ["PROBLEM", "Line", "examine"]
 
 
-class Line(NamedTuple):
+class DoctorLine(NamedTuple):
     name: str
     status: str
     message: str
 
 
-def examine(project: Project) -> list[Line]:
+def examine(project: Project) -> list[DoctorLine]:
     """Returns what each examination found. One that fails is a problem, and the others go on."""
     hooks = capture.Capture(project)
     learned = lessons.Lessons(project)
@@ -41,7 +41,7 @@ def examine(project: Project) -> list[Line]:
     lines = []
     for name, examination in examinations.items():
         for status, message in _findings_of(examination):
-            lines.append(Line(name, status, message.replace(project.root + os.sep, "")))
+            lines.append(DoctorLine(name, status, message.replace(project.root + os.sep, "")))
     return lines
 
 

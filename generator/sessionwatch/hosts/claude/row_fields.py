@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, TypedDict
 
 
-class Block(TypedDict, total=False):
+class ContentBlock(TypedDict, total=False):
     type: Any
     text: Any
     id: Any
@@ -18,7 +18,7 @@ class Block(TypedDict, total=False):
 
 class Message(TypedDict, total=False):
     id: Any
-    content: str | list[Block]
+    content: str | list[ContentBlock]
 
 
 class LoadedFile(TypedDict, total=False):

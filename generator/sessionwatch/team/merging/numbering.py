@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import terms
-from sessionwatch.lessons.proposals import WORK_ITEM_CREATED, Proposal, describe
+from sessionwatch.lessons.proposals import WORK_ITEM_CREATED, Proposal, proposal_fields
 from sessionwatch.team.merging.lesson import is_forgotten
 from sessionwatch.team.merging.proposals import COMBINED, is_our_status, merge_sections
 from sessionwatch.team.merging.sides import Merge
@@ -120,16 +120,16 @@ def _follow(proposal: Proposal, lesson: Lesson, is_its_own: bool, merge: Merge) 
             _set(proposal, "Status", WORK_ITEM_CREATED if proposal.work_item else PROPOSED)
         if not is_forgotten(lesson):
             for old in versions:
-                proposal.follow(old.title, lesson.title, describe(old), describe(lesson))
+                proposal.follow(old.title, lesson.title, proposal_fields(old), proposal_fields(lesson))
         if _OUR_SOURCE.fullmatch(proposal.get("Source")):
-            _set(proposal, "Source", describe(lesson)["Source"])
+            _set(proposal, "Source", proposal_fields(lesson)["Source"])
     _follow_decision(proposal, lesson, is_its_own)
 
 
 def _follow_decision(proposal: Proposal, lesson: Lesson, is_its_own: bool = True) -> None:
     if is_its_own and not lesson.is_open and is_our_status(proposal.status):
         _set(proposal, "Status", lesson.status)
-    if is_forgotten(lesson) and (proposal.title != lesson.title or any(map(proposal.get, describe(lesson)))):
+    if is_forgotten(lesson) and (proposal.title != lesson.title or any(map(proposal.get, proposal_fields(lesson)))):
         proposal.erase_text()
 
 

@@ -9,7 +9,7 @@ from sessionwatch.core.conflicts import Versions, conflict_line, split
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.lessons.lesson import PROPOSED, STATUSES, Lesson
 from sessionwatch.lessons.library import Library
-from sessionwatch.lessons.proposals import WORK_ITEM_CREATED, Proposal, Proposals, describe, inert
+from sessionwatch.lessons.proposals import WORK_ITEM_CREATED, Proposal, Proposals, inert, proposal_fields
 from sessionwatch.team.merging.lesson import is_forgotten
 from sessionwatch.team.merging.sections import TITLE, merge_lines
 from sessionwatch.team.merging.sides import Merge
@@ -116,6 +116,6 @@ def _is_generated(name: str, value: str, lesson: Lesson | None, merge: Merge) ->
         return name == "status" and value.lower() in (PROPOSED, WORK_ITEM_CREATED)
     if name == "status":
         return is_our_status(value)
-    drafts = ({**describe(old), TITLE: inert(old.title)} for old in merge.versions_of(lesson))
+    drafts = ({**proposal_fields(old), TITLE: inert(old.title)} for old in merge.versions_of(lesson))
     written = {text for draft in drafts for key, text in draft.items() if key.lower() == name}
     return name == "source" or is_forgotten(lesson) or value in written
