@@ -128,6 +128,8 @@ def _open_current(project: Project) -> int:
 
 
 def _is_current(descriptor: int, path: str) -> bool:
+    if sys.platform == "win32":  # there `_windows_lock` does this
+        return True
     import fcntl
 
     try:
