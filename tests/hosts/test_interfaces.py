@@ -29,11 +29,14 @@ def keys_read(tree, holder):
             yield pair[1].value
 
 
-@pytest.mark.parametrize("holder", ["row", "block", "attachment"])
-def test_claudes_readers_use_the_listed_fields_and_no_others(holder):
+@pytest.mark.parametrize(
+    ("holder", "fields"),
+    [("row", row_fields.Row), ("block", row_fields.ContentBlock), ("attachment", row_fields.Attachment)],
+)
+def test_claudes_readers_use_the_listed_fields_and_no_others(holder, fields):
     source = "\n".join((PACKAGE / "hosts/claude" / name).read_text() for name in ("rows.py", "turns.py"))
     read = set(keys_read(ast.parse(source), holder))
-    listed = set(getattr(row_fields, holder.title()).__annotations__)
+    listed = set(fields.__annotations__)
     assert read <= listed
     assert listed - read <= {"content", "origin", "path"}  # read through another name
 
