@@ -62,4 +62,5 @@ def test_the_whole_loop_needs_no_other_window(claude, plugin, project):
         assert "Stop hook says" in held
         assert "make test" in held
         assert "problem" not in held
+        terminal.wait_until(lambda: "heeded" in project.log.read_text())  # the reply shows before the Stop hook runs
     assert [event["kind"] for event in project.events() if event["kind"] in ("held", "heeded")] == ["held", "heeded"]

@@ -53,5 +53,11 @@ class Terminal:
             assert time.monotonic() < deadline, f"{text!r} never appeared in:\n{screen}"
             time.sleep(0.3)
 
+    def wait_until(self, is_true):
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not is_true():
+            assert time.monotonic() < deadline, f"It never came true:\n{self._tmux('capture-pane', '-p').stdout}"
+            time.sleep(0.3)
+
     def _tmux(self, *arguments, **options):
         return self.workspace.run(tool("tmux"), "-u", "-S", f"{self.folder.name}/socket", *arguments, **options)
