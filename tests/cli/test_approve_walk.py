@@ -9,6 +9,8 @@ import pytest
 from support.machine import REPOSITORY
 from support.reviews import add, learn, lessons
 
+pytestmark = pytest.mark.slow
+
 pty = pytest.importorskip("pty")
 
 

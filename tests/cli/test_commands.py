@@ -15,10 +15,12 @@ REFERENCE = runpy.run_path(str(REPOSITORY / "scripts" / "command_reference.py"))
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
 
 
+@pytest.mark.slow
 def test_the_command_reference_is_up_to_date():
     assert REFERENCE["PAGE"].read_text() == REFERENCE["render"](), "run scripts/command_reference.py"
 
 
+@pytest.mark.slow
 def test_every_help_has_examples():
     helps = dict(REFERENCE["helps"]())
     assert ("review", "apply") in helps
@@ -30,6 +32,7 @@ def test_one_version_everywhere(project):
     assert json.loads((REPOSITORY / "plugin.json").read_text())["version"] == __version__
 
 
+@pytest.mark.slow
 def test_shell_completion(project):
     env = {"_SESSIONWATCH_COMPLETE": "complete_bash", "COMP_WORDS": "sessionwatch app", "COMP_CWORD": "1"}
     assert project.cli_process(env=env).stdout.split() == ["approve"]

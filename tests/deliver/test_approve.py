@@ -19,6 +19,7 @@ def delivered(project):
     return {name for name in project.files() if "learned-" in name or name == RULES}
 
 
+@pytest.mark.slow
 def test_a_skill_is_short_and_names_its_trigger(project):
     lesson = learn(project, times=3, name="Add deps!", steps=["Run uv add NAME", "Commit uv.lock"])
     project.cli("approve", "PROP-001")
@@ -51,6 +52,7 @@ def test_the_default_is_the_reviews_suggestion(project):
     assert lessons(project)[lesson]["deliveries"] == [{"as": "guard", "commands": ["pip install"], "once": True}]
 
 
+@pytest.mark.slow
 def test_approving_again_replaces_the_delivery_and_retiring_removes_it(project):
     lesson = add(project)
     project.cli("reject", lesson)
@@ -64,6 +66,7 @@ def test_approving_again_replaces_the_delivery_and_retiring_removes_it(project):
     assert (delivered(project), lessons(project)[lesson]["status"]) == (set(), "retired")
 
 
+@pytest.mark.slow
 def test_an_edited_skill_is_theirs(project):
     lesson = add(project)
     project.cli("approve", lesson)

@@ -91,6 +91,7 @@ def test_as_check_needs_one(project):
     assert "--check CHECK" in project.cli("approve", add(project), "--as=check", code=2).stderr
 
 
+@pytest.mark.slow
 def test_every_view_says_a_check_in_words(project):
     lesson = learn(project, times=3, delivery=suggesting(NO_PIP))
     views = [["list"], ["list", "--waiting"], ["approve"], ["show", lesson], ["approve", lesson, "--dry-run"]]
@@ -112,6 +113,7 @@ def test_the_question_has_the_words_the_delivery_and_the_count(project):
     assert project.files() == before
 
 
+@pytest.mark.slow
 def test_the_question_shows_all_that_a_skill_would_say(project):
     details = ["--title=TITLE-TEXT", "--step=STEP-TEXT", "--verify=VERIFY-TEXT", "--pattern=PATTERN-TEXT"]
     lesson = add(project, "releasing", "Tag first", *details)
@@ -206,6 +208,7 @@ def climb(project, lesson):
     return " ".join(words[2:])
 
 
+@pytest.mark.slow
 def test_the_ladder_keeps_what_it_has_and_ends_in_a_check(project):
     lesson = add(project)
     project.cli("approve", lesson)

@@ -27,6 +27,7 @@ def test_dest_leaves_the_text_in_the_shared_store(project):
     assert "text stays in .ai-engineering/observations/observations.yml" in warning
 
 
+@pytest.mark.slow
 def test_a_rule_past_what_codex_reads(project):
     prose = "A line of guidance.\n" * 2000
     project.write("AGENTS.md", prose)

@@ -68,6 +68,7 @@ def test_a_reworded_lesson_can_be_retired(project, lesson):
     assert b"pnpm" not in b"".join(delivered(project).values())
 
 
+@pytest.mark.slow
 def test_combining_does_not_approve_them(project, lesson):
     other = add(project, "installing", "Never use yarn")
     project.cli("approve", other, "--command=yarn")
@@ -77,11 +78,13 @@ def test_combining_does_not_approve_them(project, lesson):
     assert "deny" in str(project.hook("PreToolUse", tool_name="Bash", tool_input={"command": "yarn add x"}))
 
 
+@pytest.mark.slow
 def test_a_persons_own_edit_is_approved(project, lesson):
     assert project.cli("edit", lesson, "--action=Run bun add").stderr == ""
     assert sum(b"bun add" in data for data in delivered(project).values()) == 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("form", "waits"), [("skill", True), ("rule", False)])
 def test_a_new_title_matters_only_where_it_is_delivered(project, lesson, form, waits):
     project.cli("approve", lesson, "--as", form)
@@ -95,6 +98,7 @@ def test_folding_a_line_of_the_store_is_no_rewording(project, lesson):
     assert project.cli("sync", "--check").stderr == ""
 
 
+@pytest.mark.slow
 def test_approving_again_mends_a_date_that_a_wrong_clock_gave(project, lesson):
     approved_at = lessons(project)[lesson]["approvedAt"]
     reword_behind_our_back(project, approved_at, "2999-01-01T00:00:00.000Z")

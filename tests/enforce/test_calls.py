@@ -214,6 +214,7 @@ def test_an_edit_adds_only_its_new_lines():
 PIECES = [*"a '\"`\\$(){}<>|&;=\n,~", "cd ", "popd", "if ", "fi", "for a in ", "sed -i ", "git -C ", "mv ", "\ud800"]
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(PIECES)).map("".join))
 def test_every_command_of_any_line_has_a_place(rest):
     tried = call(f"rm a\n{rest}")

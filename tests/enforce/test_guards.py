@@ -185,6 +185,7 @@ def test_a_path_guard_is_about_changes(tried, expected):
     assert tried.changes(["gen/**"]) is expected
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.sampled_from([*"ab '\"`\\$(){}<>|&;#=\n-", "<<", "EOF", "bash -c ", "sudo ", "$(", "eval "])).map(
         "".join

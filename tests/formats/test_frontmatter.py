@@ -30,6 +30,7 @@ keys = st.from_regex(r"[a-z][a-z-]{0,8}", fullmatch=True).filter(lambda key: key
 values = texts | st.lists(texts, min_size=1, max_size=3) | st.dictionaries(texts, texts, min_size=1, max_size=3)
 
 
+@pytest.mark.slow
 @given(st.dictionaries(keys, values, min_size=1, max_size=4), texts)
 def test_what_is_written_reads_back_the_same_in_any_parser(fields, body):
     text = render(fields, body)

@@ -17,6 +17,7 @@ def checks(project, code=0, **options):
     return {line["name"]: line for line in lines}
 
 
+@pytest.mark.slow
 def test_a_new_project_is_healthy_but_has_no_event_yet(project):
     for _ in range(2):  # the test event is not taken for a real one
         found = checks(project)
@@ -93,6 +94,7 @@ def test_it_says_what_needs_a_newer_release(project):
     assert "needs a newer release" in project.cli("doctor", code=None).stdout
 
 
+@pytest.mark.slow
 def test_it_warns_where_git_ignores_what_would_be_learned(project):
     project.write(".gitignore", ".claude/settings.local.json\n")
     assert "place" not in checks(project)
@@ -116,6 +118,7 @@ def test_it_speaks_up_for_a_moved_project(project, home):
     assert "git worktree repair" not in project.cli("doctor").stdout
 
 
+@pytest.mark.slow
 def test_a_sync_is_due_after_an_older_release_retired_a_lesson_with_a_check(project):
     check = '{"at": "command", "match": ["git commit"], "if": {"branch": ["main"]}, "then": "deny"}'
     project.cli("approve", add(project), "--check", check)
@@ -125,6 +128,7 @@ def test_a_sync_is_due_after_an_older_release_retired_a_lesson_with_a_check(proj
     assert checks(project)["rules"]["status"] == "ok"
 
 
+@pytest.mark.slow
 def test_it_says_when_the_rule_behind_an_audited_lesson_has_changed(project):
     project.write("CLAUDE.md", "- Never commit on the main branch.\n")
     (rule,) = project.cli("review", "prepare", "--rules", "--json").json["rules"]
@@ -160,6 +164,7 @@ def register_with_copilot(home, plugin):
     (home / ".copilot/settings.json").write_text(json.dumps(settings))
 
 
+@pytest.mark.slow
 @posix_only("there Copilot uses PowerShell")
 def test_the_event_goes_through_the_hosts_own_shell_and_a_failing_exit_is_a_problem(project, home):
     plugin = copy_repository(home / "plugin")

@@ -56,6 +56,7 @@ def test_an_event_holds_only_derived_fields(project):
     assert project.log.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["3.9", "3.13"])
 def test_every_hook_works_without_packages(project, version):
     env = programs(project, python3=f'exec {tool(f"python{version}")} "$@"')
@@ -208,6 +209,7 @@ def test_hooks_can_be_turned_off(project, settings, env):
     assert not project.events()
 
 
+@pytest.mark.slow
 def test_observing_leaves_no_litter_and_hides_only_ours(project):
     for number in range(50):
         folder = project.root / f"src/{number}"
@@ -268,6 +270,7 @@ def loaded_by(project, event, **fields):
     return set(modules), seen
 
 
+@pytest.mark.slow
 def test_the_hook_path_imports_little(project):
     project.hook("SessionStart")
     for event in ("PreToolUse", "PostToolUse"):

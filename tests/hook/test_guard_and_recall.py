@@ -87,12 +87,14 @@ def test_a_lesson_without_a_distinctive_error_cannot_be_recalled(project):
     assert "distinctive error" in project.cli("approve", add(project), "--as", "recall", code=1).stderr
 
 
+@pytest.mark.slow
 def test_what_a_call_adds_is_capped(project):
     for number in range(6):
         project.cli("approve", add(project, f"case {number}", f"{number} " + "word " * 90), "--command", "npm install")
     assert len(before(project)[1]) == 2000
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "spoil",
     [

@@ -47,6 +47,7 @@ def test_settings_silence_it(project, settings):
     assert stop(project, long_session(project)) is None
 
 
+@pytest.mark.slow
 def test_it_cannot_loop(project):
     project.configure(on_stop="review")
     session = long_session(project)
@@ -58,6 +59,7 @@ def test_it_cannot_loop(project):
     assert [reply["hookSpecificOutput"]["hookEventName"] for reply in replies if reply] == ["Stop"]
 
 
+@pytest.mark.slow
 def test_only_new_candidates_after_a_review_rearm_it_and_only_twice(project):
     session = long_session(project)
     spoke = []

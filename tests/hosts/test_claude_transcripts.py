@@ -171,6 +171,7 @@ def places(value):
         yield from places(value[key])
 
 
+@pytest.mark.slow
 @settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(st.data())
 def test_any_field_may_hold_anything_and_both_parsers_agree(tmp_path, data):

@@ -172,6 +172,7 @@ def test_real_files(project, folder, count):
     assert project.files() == before
 
 
+@pytest.mark.slow
 def test_ordinary_skills_are_not_taken_for_learned_ones(project):
     outcome = import_lessons(Project(project.root), [os.fspath(shared_data("skills"))], write=False)
     assert [match.source.file for match in outcome.imported] == []

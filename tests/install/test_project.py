@@ -110,6 +110,7 @@ _VALUES = st.recursive(st.none() | st.integers() | st.text('a{}",:\\é'), lambda
 _OBJECTS = st.dictionaries(st.sampled_from("abc"), _VALUES, min_size=1)
 
 
+@pytest.mark.slow
 @given(st.dictionaries(st.sampled_from("abc"), _OBJECTS), st.sampled_from([None, 0, 2, "\t"]))
 def test_an_edit_means_what_it_says_and_can_be_undone(document, indent):
     text = json.dumps(document, indent=indent)

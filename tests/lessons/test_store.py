@@ -191,6 +191,7 @@ _TEXT = st.one_of(
 )
 
 
+@pytest.mark.slow
 @given(
     st.lists(st.tuples(st.sampled_from(["add", "reword", "count", "remove"]), _TEXT, st.integers(0, 9)), max_size=8),
     st.booleans(),
@@ -243,6 +244,7 @@ def test_date_spellings(text):
     assert parse_day(text) == date(2026, 3, 25)
 
 
+@pytest.mark.slow
 def test_every_real_store_opens_whole(project):
     opened = 0
     for path in shared_data("stores/observations").iterdir():

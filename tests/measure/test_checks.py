@@ -168,6 +168,7 @@ def test_a_check_that_never_had_to_speak_earns_no_credit(project, lesson):
     assert "It has not acted yet, so it earns no credit." in words(project)
 
 
+@pytest.mark.slow
 def test_a_reminder_that_comes_before_any_mistake_is_no_recurrence(project, lesson):
     project.cli("approve", lesson, *check({"at": "prompt", "match": ["cart"], "then": "remind"}))
     for _ in range(5):
@@ -177,6 +178,7 @@ def test_a_reminder_that_comes_before_any_mistake_is_no_recurrence(project, less
     assert "review 5 sessions that would count" in words(project)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("delivery", [GUARD, check(COMMIT), check(FINISH)])
 def test_a_delivery_that_should_have_acted_is_broken_until_it_acts(project, lesson, delivery):
     unseen(project, "pip install httpx", "git commit", days_ago=1)
@@ -274,6 +276,7 @@ def test_losing_the_log_does_not_make_a_delivery_look_broken(project, lesson, de
     assert reported(project)["stale"] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "record", "result", "stale"),
     [

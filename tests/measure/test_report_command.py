@@ -6,6 +6,8 @@ import shlex
 import shutil
 import time
 
+import pytest
+
 from sessionwatch.observe import retention
 from support.records import DAY, Records, ago, varied_history
 from support.sessions import Session
@@ -41,6 +43,7 @@ def reported(project):
     return lesson
 
 
+@pytest.mark.slow
 def test_a_guard_goes_from_too_early_to_helping(project):
     anchors = [Session(project, days_ago=days).correction() for days in (3, 2, 0)]
     Session(project, days_ago=4).run("pip install -e .")
@@ -68,6 +71,7 @@ def test_a_guard_goes_from_too_early_to_helping(project):
     }
 
 
+@pytest.mark.slow
 def test_a_rule_that_is_ignored_is_not_helping_once_reviewed(project):
     lesson = learn(project, "corrections", [Session(project, days_ago=days).correction() for days in (3, 2, 1)])
     project.cli("approve", lesson, "--as", "rule")
@@ -88,6 +92,7 @@ def test_a_rule_that_is_ignored_is_not_helping_once_reviewed(project):
     assert project.cli("report", "--json").json == {"lessons": []}
 
 
+@pytest.mark.slow
 def test_a_recall_is_judged_after_the_log_and_the_transcripts_have_expired(project):
     for days in (62, 61, 60):
         session = Session(project, days_ago=days)

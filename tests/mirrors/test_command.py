@@ -82,6 +82,7 @@ corrections:
 """
 
 
+@pytest.mark.slow
 def test_what_the_store_generates_is_made_first_and_a_dry_run_foresees_it(project):
     for status, key in (("approved", "changed"), ("retired", "removed")):
         project.write(project.store, STORE.replace("approved", status))

@@ -39,6 +39,7 @@ def test_mirrors_pass_the_standard_but_for_the_key_that_hosts_obey(project, awkw
     assert project.cli("validate", ".agents", "--json").json["warnings"] == []
 
 
+@pytest.mark.slow
 def test_mirrors_of_real_skills_pass_the_standard(project):
     shutil.copytree(shared_data("skills"), project.root / ".claude/skills")
     assert len(project.cli("sync", "--json").json["changed"]) >= 60

@@ -58,6 +58,7 @@ def test_a_damaged_line_costs_only_itself(project, damage):
     assert ([event.id for event in log], log.skipped_lines) == (["before", "after"], 1)
 
 
+@pytest.mark.slow
 def test_reading_takes_no_more_memory_for_a_longer_log(monkeypatch):
     monkeypatch.setattr("sessionwatch.observe.log_reader.RECENT_EVENTS", 100)
 

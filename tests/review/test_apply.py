@@ -23,6 +23,7 @@ def backdate(project):
     project.store.write_text(project.store.read_text().replace(str(today()), "2020-01-01"))
 
 
+@pytest.mark.slow
 def test_evidence_grows_to_one_proposal(project):
     lesson = learn(project)
     seen = []
@@ -177,6 +178,7 @@ def test_an_approved_lesson_that_recurs_is_stepped_up_but_never_reworded(project
     assert "UNAPPROVED" not in project.store.read_text()
 
 
+@pytest.mark.slow
 def test_a_faded_lesson_is_archived_and_new_evidence_brings_it_back(project):
     faded, approved, rejected = learn(project), add(project), add(project, "releasing", "Tag first")
     project.cli("approve", approved, "--as", "rule")
@@ -225,6 +227,7 @@ def test_the_whole_store_is_evaluated_and_their_proposal_is_not_repeated(project
     assert project.cli("show", "prop-1", "--json").json["action"] == "Known thing"
 
 
+@pytest.mark.slow
 def test_real_proposals_and_meta_files_are_kept(project):
     proposals, metas = (list(shared_data(f"stores/{name}").iterdir()) for name in ("proposals", "meta"))
     assert proposals
@@ -309,6 +312,7 @@ def test_a_draft_is_removed_once_it_is_applied_and_no_other_file_is(project):
     assert (draft.exists(), own.exists()) == (False, True)
 
 
+@pytest.mark.slow
 def test_reviews_at_once_all_count(project):
     lesson = learn(project)
     with ThreadPoolExecutor(4) as pool:

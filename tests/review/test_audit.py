@@ -134,6 +134,7 @@ def test_a_file_that_cannot_be_used_is_named_and_the_others_are_still_read(proje
     assert cause in brief["warnings"][0]
 
 
+@pytest.mark.slow
 def test_rules_that_do_not_fit_come_in_the_next_brief(project):
     project.write("CLAUDE.md", "".join(f"- Rule {n}: {'keep it tidy ' * 9}\n" for n in range(250)))
     lines = []
@@ -146,6 +147,7 @@ def test_rules_that_do_not_fit_come_in_the_next_brief(project):
     assert lines == list(range(1, 251))
 
 
+@pytest.mark.slow
 def test_the_audit_ranks_what_is_broken_most_and_lists_what_cannot_be_checked(project, audited):
     pip, push, drop = audited
     result = project.cli("audit", "--json").json
@@ -169,6 +171,7 @@ def test_the_audit_ranks_what_is_broken_most_and_lists_what_cannot_be_checked(pr
     assert sorted(parts, key=text.index) == parts
 
 
+@pytest.mark.slow
 def test_a_rule_that_only_reminds_is_ranked_by_its_breaches_and_a_prompts_reminder_is_none(project, audited):
     pip, push, drop = audited
     for _ in range(3):
@@ -208,6 +211,7 @@ def test_the_brief_gives_the_folders_commands_and_branches_that_checks_will_name
     }
 
 
+@pytest.mark.slow
 def test_approving_enforces_a_rule_without_copying_it(project, audited):
     before = set(project.files())
     project.cli("approve", audited[0])
@@ -228,12 +232,14 @@ def test_a_rule_is_neither_suggested_as_a_copy_nor_approved_automatically(projec
     assert (result["approved"], result["waiting"]) == ([], result["new"][1:])
 
 
+@pytest.mark.slow
 def test_a_rule_that_is_moved_or_formatted_anew_has_not_changed(project, audited):
     (project.root / "CLAUDE.md").unlink()
     project.write("AGENTS.md", RULES.replace("- ", "* ").replace("never with", "_never_\n  with"))
     assert project.cli("audit", "--json").json["warnings"] == []
 
 
+@pytest.mark.slow
 def test_a_changed_or_removed_rule_is_reported_and_only_the_change_is_judged_again(project, audited):
     pip, push, _ = audited
     project.cli("approve", pip)
@@ -251,12 +257,14 @@ def test_a_changed_or_removed_rule_is_reported_and_only_the_change_is_judged_aga
     assert set(changed_rules(ours, load_store(ours))) == {push}
 
 
+@pytest.mark.slow
 def test_a_check_that_is_taken_back_is_listed_with_the_reason(project, audited):
     result = apply(project, {"verdict": "ignore", "lesson": audited[0], "reason": "people often ask for pip"})
     assert audited[0] not in result["waiting"]
     assert project.cli("audit", "--json").json["unchecked"][0]["reason"] == "people often ask for pip"
 
 
+@pytest.mark.slow
 def test_a_teammates_audit_need_not_be_repeated_but_a_lost_one_is(project, audited):
     def to_judge():
         briefs = project.cli("audit", "--dry-run", "--json").json["briefs"]

@@ -63,6 +63,7 @@ def test_a_long_prompt_keeps_its_last_instruction_and_not_its_log(project):
     assert row["excerpt"].count("worker-") <= 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("key", "count"), [("group", 12), ("anchor", 1)])
 def test_citing_a_group_counts_all_its_sessions_and_citing_its_item_only_one(project, key, count):
     members = [said(project, REQUEST)[0] for _ in range(12)]
@@ -95,6 +96,7 @@ def test_short_anchors_grow_until_they_differ():
     assert notes.find_key(note, name[:-1]) == ""
 
 
+@pytest.mark.slow
 def test_a_remark_that_was_passed_over_counts_once_it_is_made_again(project):
     for _ in range(2):
         said(project, REQUEST)
@@ -141,6 +143,7 @@ def test_this_conversation_comes_first_then_what_recurs_most_then_the_newest(pro
     assert sorted(order, key=text.index) == order
 
 
+@pytest.mark.slow
 def test_a_long_session_is_split_in_its_own_order_and_counts_as_reviewed_only_so_far(project):
     session = Session(project)
     wanted = [session.prompt(f"Task {number}: " + "describe the cart page " * 12) for number in range(90)]
@@ -158,6 +161,7 @@ def test_a_long_session_is_split_in_its_own_order_and_counts_as_reviewed_only_so
     assert ends == sorted(set(ends))
 
 
+@pytest.mark.slow
 def test_a_session_reached_only_through_a_group_does_not_count_as_reviewed(project):
     old = Session(project, days_ago=3)
     old.prompt(REQUEST)
@@ -188,6 +192,7 @@ def test_prompts_that_the_first_release_never_showed_still_come_up(project):
     assert corrected not in shown
 
 
+@pytest.mark.slow
 def test_a_brief_that_the_first_release_left_open_can_be_answered(project):
     note = {
         "made": "2020-01-01T00:00:00.000Z",
@@ -202,6 +207,7 @@ def test_a_brief_that_the_first_release_left_open_can_be_answered(project):
     assert json.loads(project.read(f"{NOTES}/reviewed/s1.json"))["anchors"] == {digest("old-anchor"): [lesson]}
 
 
+@pytest.mark.slow
 def test_briefs_are_ordered_and_dropped_by_number_whatever_the_clock_said(project, monkeypatch):
     monkeypatch.setattr(notes, "MAX_NOTES", 1)
     ids = []
@@ -216,6 +222,7 @@ def test_briefs_are_ordered_and_dropped_by_number_whatever_the_clock_said(projec
     assert not rows(prepare(project))
 
 
+@pytest.mark.slow
 def test_lessons_keep_their_trigger_and_show_their_date(project):
     lesson = learn(project)
     said(project, "Sketch a logo")
@@ -240,6 +247,7 @@ def test_a_brief_shows_no_home_folder_or_address(project):
     assert row["excerpt"] == "Read docs/a.md and ~/notes.txt, then mail [redacted]"
 
 
+@pytest.mark.slow
 def test_no_prompt_is_in_any_file_that_a_review_writes(project):
     for _ in range(3):
         said(project, "please regenerate the zanzibar client", "the quokka flag is wrong")
@@ -270,6 +278,7 @@ def test_a_verdict_never_rewords_what_a_person_has_touched(project, decision):
     assert lessons(project)[lesson]["evidenceCount"] == 2
 
 
+@pytest.mark.slow
 def test_learn_plans_one_large_brief_where_a_shell_takes_several(project):
     session = Session(project)
     for number in range(150):

@@ -25,6 +25,7 @@ def test_a_verdict_can_name_every_kind_of_delivery():
     assert delivery["properties"]["as"]["enum"] == list(KINDS)
 
 
+@pytest.mark.slow
 def test_a_suggested_check_is_replayed_and_can_be_mended_and_approved(project):
     miss = {**HOLD_PIP, "match": ["pip3 download"]}
     result = apply(project, new(*corrected(project, 3), delivery=as_checks(miss)))

@@ -24,6 +24,7 @@ def disputed(ana):
     return lessons
 
 
+@pytest.mark.slow
 def test_without_a_terminal_it_names_each_conflict_and_the_way_on(ana, disputed):
     one, other = disputed
     files = ana.files()
@@ -38,6 +39,7 @@ def test_without_a_terminal_it_names_each_conflict_and_the_way_on(ana, disputed)
     assert [ana.lesson(lesson).action for lesson in disputed] == [f"ben on {one}", f"ana on {other}"]
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name == "nt", reason="needs a pseudo-terminal")
 def test_in_a_terminal_it_asks(ana, disputed):
     keyboard, terminal = os.openpty()
@@ -59,6 +61,7 @@ def test_with_nothing_to_mend_it_makes_no_files(ana):
     assert ana.git("status", "--porcelain") == "?? README.md\n"
 
 
+@pytest.mark.slow
 def test_it_tells_what_it_did_and_what_to_run_next(ana):
     ben = ana.clone("ben")
     lesson, twin = ana.learn(UV, 2), ben.learn(UV_TWIN)
@@ -96,6 +99,7 @@ READ_ALL = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "commands"),
     [

@@ -8,6 +8,8 @@ from sessionwatch.deliver.agents_md import BEGIN
 from sessionwatch.deliver.sync import sync_project
 from support.team import CLIENT, MIGRATE, RULES, UV
 
+pytestmark = pytest.mark.slow
+
 AGENTS = "# Shop\n\nBe brief.\n\nOne.\n\nTwo.\n\nThree.\n"
 SKILL = ".claude/skills/learned-habit/SKILL.md"
 STYLES = pytest.mark.parametrize("style", ["merge", "diff3", "zdiff3"])

@@ -7,6 +7,8 @@ import pytest
 from sessionwatch.team.resolve import resolve
 from support.team import ARCHIVE, CHANGELOG, CHECKS, CLIENT, MIGRATE, PROPOSALS, STORE, UV, UV_TWIN
 
+pytestmark = pytest.mark.slow
+
 REWORDED = "Ask before you install anything"
 
 

@@ -4,6 +4,8 @@ import pytest
 
 from support.team import CHANGELOG, CLIENT, MIGRATE, PROPOSALS, UV, UV_TWIN
 
+pytestmark = pytest.mark.slow
+
 FOREIGN = "## PROP-{:03d}: {title}\n\n- **Status**: proposed\n- **Pattern**: {title}\n\n"
 
 

@@ -14,6 +14,8 @@ from sessionwatch.core.errors import BadFileError
 from support.machine import REPOSITORY
 from support.team import ARCHIVE, CLIENT, MIGRATE, PROPOSALS, STORE, UV, Clone
 
+pytestmark = pytest.mark.slow
+
 CONFIG = ".ai-engineering/observations/config.json"
 
 
@@ -62,7 +64,6 @@ def test_after_a_stash_pop(ana):
 
 @pytest.mark.parametrize("style", ["merge", "diff3", "zdiff3"])
 @pytest.mark.parametrize("state", ["staged", "committed", "no repository", "no git"])
-@pytest.mark.slow
 def test_markers_that_the_index_no_longer_knows(ana, style, state, monkeypatch):
     ben, lesson = apart(ana)
     ana.git("config", "merge.conflictStyle", style)
@@ -247,7 +248,6 @@ main()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
-@pytest.mark.slow
 def test_a_kill_before_any_write_loses_nothing(ana, tmp_path):
     faded = ana.learn(action="Sign the commit", trigger="Committing")
     ana.shelve(faded)

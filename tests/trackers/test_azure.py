@@ -46,6 +46,7 @@ def item(number, title, project="Ann's Shop"):
     return {"id": number, "fields": {f"System.{name}": value for name, value in fields.items()}}
 
 
+@pytest.mark.slow
 def test_an_item_is_tagged_and_scoped_so_that_it_is_found_again(project, az):
     propose(project)
     unfiled = project.read(PROPOSALS)
@@ -61,6 +62,7 @@ def test_an_item_is_tagged_and_scoped_so_that_it_is_found_again(project, az):
     assert statuses(file(project)) == ["duplicate"]
 
 
+@pytest.mark.slow
 def test_duplicates_are_sought_past_the_first_page_and_only_in_this_project(project, az):
     filler = [item(number, "other") for number in range(2, 1100)]
     az.set(items=[item(1, "instinct: LESSONS.md - one", "Depot"), *filler, item(1100, "instinct: LESSONS.md - two")])
@@ -132,6 +134,7 @@ def test_an_unreadable_reply_is_not_taken_for_success(project, az, reply):
     assert statuses(file(project)) == ["failed"]
 
 
+@pytest.mark.slow
 def test_a_program_that_hangs_is_stopped_at_the_first_call(project, az, monkeypatch):
     az.script(f'echo call >> "{project.home}/calls"; sleep 600')
     monkeypatch.setattr("os.environ", project.env)
