@@ -87,13 +87,16 @@ class Bench:
 
 
 def _lay_out_padded(history: str, folder: Path, megabytes: float) -> None:
-    """The published files lack each result's second copy, which is most of a transcript. Put filler in its place."""
+    """The published files lack each result's second copy, which is most of a transcript. Put filler in its place.
+
+    The filler is an object, as a real copy is unless its call failed.
+    """
     project = ScratchProject(history, folder)
     project.add(project.sessions)
     paths = sorted(project.transcripts.iterdir())
     results = sum(path.read_bytes().count(b'"tool_result"') for path in paths)
     missing = max(0, int(megabytes * 1e6) - sum(path.stat().st_size for path in paths))
-    filler = json.dumps("a line of output\n" * (missing // results // 18)).encode()
+    filler = json.dumps({"stdout": "a line of output\n" * (missing // results // 18)}).encode()
     for path in paths:
         rows = path.read_bytes().splitlines(keepends=True)
         with path.open("wb") as file:
