@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import io
 import os
 import sys
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -18,6 +20,7 @@ from sessionwatch.core.startup import PREVIEW_VARIABLE, loads
 
 # Each module has a typer `app`. It imports the code behind a command inside that command, so that `--help` is quick.
 GROUPS = "demo scan review lessons decide replay report sync validate team imports work_items install doctor".split()
+_READERS_OF_HISTORY = ("scan", "review", "replay", "report")  # each is in the module of its own name
 
 
 def _print_version(wanted: bool) -> None:
@@ -34,7 +37,7 @@ def _root(
     """Turn the corrections that you keep giving your coding agent into lessons that stick."""
 
 
-def build_app() -> typer.Typer:
+def build_app(groups: Sequence[str] = GROUPS) -> typer.Typer:
     app = typer.Typer(
         name="sessionwatch",
         callback=_root,
@@ -44,7 +47,7 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
         epilog=examples("sessionwatch demo", "sessionwatch scan", "sessionwatch approve"),
     )
-    for group in GROUPS:
+    for group in groups:
         app.add_typer(import_module(f"sessionwatch.cli.{group}").app)
     return app
 
@@ -54,12 +57,21 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     gc.set_threshold(100_000)  # commands build many objects and few cycles; frequent collections only cost time
+    atexit.register(gc.freeze)  # and so does the last one
     try:
-        build_app()(args=_previewed_approval(), prog_name="sessionwatch")
+        arguments = _previewed_approval()
+        build_app(_groups_for(arguments or sys.argv[1:]))(args=arguments, prog_name="sessionwatch")
     except SessionwatchError as error:
         _fail(error, error.exit_code)
     except OSError as error:
         _fail(f"{error.filename or os.getcwd()}: {error.strerror}. Check the path, its permissions and the disk.", 1)
+
+
+def _groups_for(arguments: list[str]) -> list[str]:
+    """Return the modules that a command line needs. Building all their commands takes as long as a short scan."""
+    if arguments and arguments[0] in _READERS_OF_HISTORY:
+        return arguments[:1]
+    return GROUPS
 
 
 def _previewed_approval() -> list[str] | None:
