@@ -31,6 +31,7 @@ _BARE_ASSERTIONS = (
     *("not equal:", "should be true", "should be false", "received unexpected error:", "not to be nil."),
     *("is expected but got nil.", "should be empty", "should not be empty"),
 )
+_ENDS_OF_A_PLACE = ("0: ", "1: ", "2: ", "3: ", "4: ", "5: ", "6: ", "7: ", "8: ", "9: ")
 _SOURCE_ENDINGS = frozenset("c cc cpp cs go h java js jsx kt mjs php py rb rs sh swift ts tsx vue".split())
 
 
@@ -43,7 +44,7 @@ def ranked_line(text: str) -> tuple[int, str]:
             return MARKED, line
     for line in output.telling(_MARKS):
         return MARKED, line
-    for line in output.holding((": ",)):
+    for line in output.holding(_ENDS_OF_A_PLACE):
         if is_diagnostic(line) and not is_generic(line):
             return SYMPTOM, line
     for line in output.telling(_SYMPTOMS):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from sessionwatch.core import events
 from sessionwatch.shell import command as marks
 from sessionwatch.shell.command import Command
 from sessionwatch.shell.programs import INCIDENTAL
@@ -33,13 +32,16 @@ _SUCCESSES = ("ok  \t", "PASS ", "OK (", "test result: ok", "BUILD SUCCESS", "Pa
 _QUOTED_SOURCE = ("+", "- ", "-\t", "//", "# ", '"', "'", "*", "✓", "✔")
 
 
-def may_show_failure(line: str, output: str) -> bool:
+def may_show_failure(line: str, sign: int) -> bool:
     """Return False for most results, before their line need be parsed."""
-    return "$?" in line or "PIPESTATUS" in line or failure_sign(output) != NO_SIGN
+    return "$?" in line or "PIPESTATUS" in line or sign != NO_SIGN
 
 
-def hides_failure(steps: list[Command | str], event: events.Event) -> bool:
-    """Return whether a command that does work, and whose exit code the line drops, has failed."""
+def hides_failure(steps: list[Command | str], output: str, sign: int) -> bool:
+    """Return whether a command that does work, and whose exit code the line drops, has failed.
+
+    `sign` is the output's `failure_sign`.
+    """
     from sessionwatch.shell.flow import Flow
     from sessionwatch.shell.places import Place
 
@@ -48,10 +50,9 @@ def hides_failure(steps: list[Command | str], event: events.Event) -> bool:
     unproven = [command for command in flow.places if does_work(command.words) and command not in proven]
     if not unproven:
         return False
-    said = [_echoed_status(command, steps, event.text) for command in unproven[-_MAX_ASKED:]]
+    said = [_echoed_status(command, steps, output) for command in unproven[-_MAX_ASKED:]]
     if any(said) or None not in said:
         return any(said)
-    sign = failure_sign(event.text)
     shows_other_text = any(_shows_text(command) for command in flow.places if command not in flow.feeders)
     return sign == VERDICT or (sign == MESSAGE and not shows_other_text)
 

@@ -101,11 +101,12 @@ class ResultFacts:
             return bool(self._event.signature)  # the hook signs a success only when it hid a failure
         if "|" not in command and ";" not in command and "\n" not in command:
             return False
-        from sessionwatch.shell.hidden_failures import does_work, hides_failure, may_show_failure
+        from sessionwatch.shell.hidden_failures import does_work, failure_sign, hides_failure, may_show_failure
 
-        if not may_show_failure(command, self._event.text):
+        sign = failure_sign(self._event.text)
+        if not may_show_failure(command, sign) or not any(map(does_work, self._rough_commands())):
             return False
-        return any(map(does_work, self._rough_commands())) and hides_failure(self._read_steps(), self._event)
+        return hides_failure(self._read_steps(), self._event.text, sign)
 
     def _rough_commands(self) -> list[list[str]]:
         """Return each command's words, by the quick reading unless the exact one has been made."""
