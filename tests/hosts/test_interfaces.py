@@ -30,11 +30,16 @@ def keys_read(tree, holder):
 
 
 @pytest.mark.parametrize(
-    ("holder", "fields"),
-    [("row", row_fields.Row), ("block", row_fields.ContentBlock), ("attachment", row_fields.Attachment)],
+    ("holder", "fields", "files"),
+    [
+        ("row", row_fields.Row, ["rows.py"]),
+        ("row", row_fields.LiveRow, ["rows.py", "turns.py"]),
+        ("block", row_fields.ContentBlock, ["rows.py", "turns.py"]),
+        ("attachment", row_fields.Attachment, ["rows.py", "turns.py"]),
+    ],
 )
-def test_claudes_readers_use_the_listed_fields_and_no_others(holder, fields):
-    source = "\n".join((PACKAGE / "hosts/claude" / name).read_text() for name in ("rows.py", "turns.py"))
+def test_claudes_readers_use_the_listed_fields_and_no_others(holder, fields, files):
+    source = "\n".join((PACKAGE / "hosts/claude" / name).read_text() for name in files)
     read = set(keys_read(ast.parse(source), holder))
     listed = set(fields.__annotations__)
     assert read <= listed

@@ -108,7 +108,8 @@ class Event:
     if not TYPE_CHECKING:
 
         def __init__(self, kind, **fields):
-            self.__dict__ = fields
+            if fields:  # without them, the attributes that are set later take the interpreter's quick path
+                self.__dict__ = fields
             self.kind = kind
 
     def derived(self, kind: str, lessons: tuple[str, ...]) -> Event:

@@ -151,10 +151,10 @@ def _stem(word: str) -> str:
     """Return a word without its English ending, or "" if it is filler."""
     word = word.strip(".:-_")
     word = vocabulary.SYNONYMS.get(word, word)
-    if word in vocabulary.FILLER or not any(map(str.isalnum, word)):
+    if word in vocabulary.FILLER:
         return ""
     if word in vocabulary.DECISIVE or not (word.isalpha() and word.isascii()):
-        return word
+        return word if any(map(str.isalnum, word)) else ""
     for ending in ("ing", "ed", "es", "s", "e"):
         if word.endswith(ending) and len(word) - len(ending) >= 3:
             word = word.removesuffix(ending)

@@ -24,7 +24,11 @@ class QuickTranscript(Transcript):
         if decoder is None:
             return super().rows()
         self.parse = line_parser(self.host, self.is_live)
-        return chain(chain.from_iterable(self._blocks(decoder)), super().rows())
+        return chain(chain.from_iterable(self._blocks(decoder)), self._rest())
+
+    def _rest(self) -> Iterator[dict[str, Any]]:
+        if self.offset < self.size():
+            yield from super().rows()
 
     def _blocks(self, decoder: Any) -> Iterator[list[dict[str, Any]]]:
         """Yields many lines at a time. At the first block that is not all plain rows, the line reader takes over."""

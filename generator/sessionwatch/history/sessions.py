@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import Project
-from sessionwatch.history.fast_rows import QuickTranscript
+from sessionwatch.history.fast_rows import QuickTranscript, line_parser
 from sessionwatch.history.parallel import spread
 from sessionwatch.hosts.transcripts import (
     Transcript,
@@ -65,6 +65,8 @@ def map_sessions(
     """
     sizes = [transcript.size() for transcript in transcripts]
     total = sum(sizes)
+    if transcripts:
+        line_parser(transcripts[0].host)  # loaded here, it need not be loaded again in each worker
     outcomes = spread(partial(_read_if_there, read), list(transcripts), is_large=total >= MIN_PARALLEL_BYTES)
     for done, results in zip(accumulate(sizes), outcomes):
         if on_progress:

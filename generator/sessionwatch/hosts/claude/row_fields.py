@@ -46,13 +46,10 @@ class LiveToolResult(ToolResult, total=False):
 
 class _AnyRow(TypedDict, total=False):
     type: Any
-    subtype: Any
     uuid: Any
     sessionId: Any
     timestamp: Any
     cwd: Any
-    gitBranch: Any
-    permissionMode: Any
     message: Message
     attachment: Attachment
     origin: Any
@@ -73,4 +70,7 @@ class Row(_AnyRow, total=False):
 
 
 class LiveRow(_AnyRow, total=False):
+    subtype: Any
+    gitBranch: Any
+    permissionMode: Any
     toolUseResult: str | list[LoadedFile] | LiveToolResult | None

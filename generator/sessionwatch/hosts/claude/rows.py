@@ -66,8 +66,12 @@ class Reader:
 
     def event(self, kind: str, row: Row, id: str, text: str = "") -> Event:
         moment = row.get("timestamp")
-        moment = moment if isinstance(moment, str) else ""
-        event = Event(kind, host="claude", session=self.transcript.id, id=id, timestamp=moment, text=text)
+        event = Event(kind)
+        event.host = "claude"
+        event.session = self.transcript.id
+        event.id = id
+        event.timestamp = moment if isinstance(moment, str) else ""
+        event.text = text
         if row.get("isSidechain"):
             event.agent = text_at(row, "agentId") or "side"
         if "attributionSkill" in row:
