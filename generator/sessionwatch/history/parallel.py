@@ -12,7 +12,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MAX_WORKERS = 4
-_BATCHES_PER_WORKER = 64
+_BATCHES_PER_WORKER = 16  # more cost time in passing them, and fewer leave a worker idle at the end
 
 
 def spread(work: Callable[[Item], Result], items: list[Item], *, is_large: bool) -> Iterator[Result]:
