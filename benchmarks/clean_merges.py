@@ -1,6 +1,6 @@
 """How often git merges two teammates' independent reviews without a conflict.
 
-PYTHONPATH=generator python benchmarks/clean_merges.py
+.venv/bin/python benchmarks/clean_merges.py
 """
 
 from __future__ import annotations
@@ -13,6 +13,9 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
 
+import measure  # noqa: F401, it makes the source importable
+
+# isort: split
 from sessionwatch.core.project import Project
 from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.evidence import Sighting

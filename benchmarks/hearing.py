@@ -22,6 +22,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import measure  # noqa: F401, it makes the source importable
+
+# isort: split
 from histories import HISTORIES, NAMES, ScratchProject
 from sessionwatch.core.startup import digest
 
@@ -139,7 +142,7 @@ def learn_at_once(project: ScratchProject, judge: KeyJudge) -> None:
         judge.answer(plan["briefs"][0], plan["texts"][0])
 
 
-def measure(name: str, every: int, learn: bool) -> Score:
+def score_history(name: str, every: int, learn: bool) -> Score:
     with tempfile.TemporaryDirectory() as folder:
         project = ScratchProject(name, Path(folder))
         judge = KeyJudge(project)
@@ -162,7 +165,7 @@ def main() -> int:
     print(f"{'History':<28}{'Sessions':>9}{'Briefs':>8}{'Heard':>10}{'Chars a session':>17}{'Purity':>8}")
     total = Score()
     for name in options.histories:
-        score = measure(name, options.every, options.learn)
+        score = score_history(name, options.every, options.learn)
         if name == UNSEEN:
             score.misses = []
         print(score.line(f"{name} (unseen)" if name == UNSEEN else name), flush=True)
