@@ -16,6 +16,11 @@ def test_a_secret_goes_wherever_the_text_is_cut(text):
     assert not any(leaks(excerpt(sentence, limit)) for limit in range(10, 90, 7))
 
 
+@pytest.mark.parametrize("opening", ["CREDENTİAL=", "credentıal=", "COOKİE=", '"SİGNATURE": ', "--sessıonıd "])
+def test_a_name_in_turkish_letter_case_still_marks_a_secret(opening):
+    assert redact(f"{opening}hunter2x") == opening + MARK
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -92,7 +92,7 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 def redact(text: str) -> str:
     """Return the text with MARK for each secret."""
-    folded = text.casefold()
+    folded = text.replace("İ", "i").replace("ı", "i").casefold()  # as `re` folds Turkish letters
     held = {hint for hint in _ALL_HINTS if hint in folded}
     for hints, pattern, is_harmless in _HINTED_FORMS:
         if not held.isdisjoint(hints):
