@@ -64,11 +64,11 @@ _OPTION_FORMS = [
     ("-p", r"\b(?:sqlcmd|zip|unzip)\b[^\n]{0,300}?\s-P ?" + _VALUE),
     ("redis-cli", r"\bredis-cli\b[^\n]{0,300}?\s-a " + _VALUE),
 ]
-# The value of a secret-sounding variable, key or flag. Each needs one of its signs, and one of `_NAME_HINTS`.
+# The value of a secret-sounding variable, key or flag. Their hints are `_NAME_HINTS`.
 _SETTING_FORMS = [
-    ("=", rf"(?i:(?:{_SECRET_NAME}){_NAME_END}|[?&]key)\\?[\"']? ?=(?![=>]) ?" + _VALUE),
-    (":=", rf"(?i:(?:{_SECRET_NAME}){_NAME_END})\\?[\"'] *(?::|=>) *" + _VALUE),
-    ("-", rf"(?<![\w-])--?(?i:[\w-]{{0,30}}?(?:{_SECRET_NAME})) +(?!-|(?:{_AFTER_A_FLAG})\s)" + _VALUE),
+    rf"(?i:(?:{_SECRET_NAME}){_NAME_END}|[?&]key)\\?[\"']? ?=(?![=>]) ?" + _VALUE,
+    rf"(?i:(?:{_SECRET_NAME}){_NAME_END})\\?[\"'] *(?::|=>) *" + _VALUE,
+    rf"(?<![\w-])--?(?i:[\w-]{{0,30}}?(?:{_SECRET_NAME})) +(?!-|(?:{_AFTER_A_FLAG})\s)" + _VALUE,
 ]
 # Here the value may as well be the next word of a sentence, so a test of the value decides.
 _IS = r" *[:：は是] *| +(?:is|was|ist|é|es|est):? +"
@@ -97,10 +97,6 @@ def redact(text: str) -> str:
     for hints, pattern, is_harmless in _HINTED_FORMS:
         if not held.isdisjoint(hints):
             text = _mask(pattern, text, is_harmless)
-    if not held.isdisjoint(_NAME_HINTS):
-        for signs, pattern in _SETTING_FORMS:
-            if any(sign in text for sign in signs):
-                text = _mask(pattern, text, _is_harmless_setting)
     if not held.isdisjoint(_PASSWORD_HINTS):
         text = _mask_in_prose(_STATED_PASSWORD, text, _is_stated_password)
     if not held.isdisjoint(_NAME_HINTS + _PASSWORD_HINTS) and re.search("[0-9]", text):
@@ -237,5 +233,6 @@ def _is_mixed(part: str) -> bool:
 _HINTED_FORMS = [
     *((hints.split(), pattern, _is_placeholder) for hints, pattern in _KNOWN_FORMS),
     *((hints.split(), pattern, _is_harmless_option) for hints, pattern in _OPTION_FORMS),
+    *((_NAME_HINTS, pattern, _is_harmless_setting) for pattern in _SETTING_FORMS),
 ]
 _ALL_HINTS = set(_NAME_HINTS + _PASSWORD_HINTS).union(*(hints for hints, _, _ in _HINTED_FORMS))
