@@ -13,9 +13,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from pathlib import Path
 
-import measure  # noqa: F401, it makes the source importable
-
-# isort: split
+import checkout  # noqa: F401, it makes the source importable
 from sessionwatch.core.project import Project
 from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.evidence import Sighting

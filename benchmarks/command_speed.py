@@ -10,7 +10,8 @@ from datetime import date
 from pathlib import Path
 
 import peers
-from measure import REPOSITORY, Case, Row, at_least, at_most, interleave
+from checkout import REPOSITORY
+from measure import Case, Row, at_least, at_most, interleave
 from sessionwatch.core.startup import digest
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import new_lesson

@@ -9,8 +9,7 @@ import json
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "generator"))
-
+import checkout  # noqa: F401, it makes the source importable
 from sessionwatch.core.candidates import THRESHOLDS
 from sessionwatch.core.config import Config
 from sessionwatch.history.scan import scan

@@ -14,8 +14,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "generator"))
-
+import checkout  # noqa: F401, it makes the source importable
 from histories import HISTORIES, NAMES, ScratchProject
 from sessionwatch.core.config import Config
 from sessionwatch.history.scan import scan

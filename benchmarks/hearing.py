@@ -22,9 +22,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-import measure  # noqa: F401, it makes the source importable
-
-# isort: split
+import checkout  # noqa: F401, it makes the source importable
 from histories import HISTORIES, NAMES, ScratchProject
 from sessionwatch.core.startup import digest
 
@@ -142,7 +140,7 @@ def learn_at_once(project: ScratchProject, judge: KeyJudge) -> None:
         judge.answer(plan["briefs"][0], plan["texts"][0])
 
 
-def score_history(name: str, every: int, learn: bool) -> Score:
+def measure(name: str, every: int, learn: bool) -> Score:
     with tempfile.TemporaryDirectory() as folder:
         project = ScratchProject(name, Path(folder))
         judge = KeyJudge(project)
@@ -165,7 +163,7 @@ def main() -> int:
     print(f"{'History':<28}{'Sessions':>9}{'Briefs':>8}{'Heard':>10}{'Chars a session':>17}{'Purity':>8}")
     total = Score()
     for name in options.histories:
-        score = score_history(name, options.every, options.learn)
+        score = measure(name, options.every, options.learn)
         if name == UNSEEN:
             score.misses = []
         print(score.line(f"{name} (unseen)" if name == UNSEEN else name), flush=True)

@@ -14,7 +14,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-REPOSITORY = Path(__file__).resolve().parents[1]
+from checkout import REPOSITORY
+
 HISTORIES = REPOSITORY.parent / "shared" / "data" / "histories"
 NAMES = ("cli", "code-insights", "context-evaluator", "git-sync")
 

@@ -10,8 +10,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import peers
+from checkout import REPOSITORY
 from invented_sessions import write_sessions
-from measure import PYTHON, REPOSITORY, Case, Row, at_least, at_most, interleave
+from measure import PYTHON, Case, Row, at_least, at_most, interleave
 from sessionwatch.core.startup import digest
 from sessionwatch.shell.signature import signature
 from support.sessions import Session

@@ -19,7 +19,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from histories import REPOSITORY, ScratchProject
+from checkout import REPOSITORY
+from histories import ScratchProject
 from invented_sessions import write_sessions
 
 MEGABYTES_PER_SESSION = 1.28

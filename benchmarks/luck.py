@@ -19,7 +19,8 @@ from typing import Any
 
 import yaml
 
-from histories import HISTORIES, NAMES, REPOSITORY, ScratchProject
+from checkout import REPOSITORY
+from histories import HISTORIES, NAMES, ScratchProject
 
 MOST_HELPING = 0.05
 MAX_BRIEFS = 500

@@ -14,9 +14,6 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-REPOSITORY = Path(__file__).resolve().parents[1]
-sys.path[:0] = [str(REPOSITORY / "generator"), str(REPOSITORY / "tests")]
-
 PYTHON = os.path.realpath(sys.executable)
 
 

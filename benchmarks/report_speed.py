@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import yaml
 
-from measure import REPOSITORY
+from checkout import REPOSITORY
 from sessionwatch.core import events
 from sessionwatch.core.startup import digest
 from support.workspace import Workspace

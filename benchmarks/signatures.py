@@ -16,8 +16,7 @@ import sys
 from itertools import combinations
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "generator"))
-
+import checkout  # noqa: F401, it makes the source importable
 from sessionwatch.core import events
 from sessionwatch.history.sessions import named_sessions
 from sessionwatch.shell.hidden_failures import does_work

@@ -10,11 +10,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import measure  # first: it makes the source and the tests' support importable
-
-# isort: split
+import checkout  # noqa: F401, it makes the source importable
 import command_speed
 import hook_speed
+import measure
 import peers
 import scan_speed
 from support.machine import loopback_only

@@ -14,11 +14,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-REPOSITORY = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(REPOSITORY / "generator"))
-
-from sessionwatch.core import events  # noqa: E402
-from sessionwatch.detect.prompts import features  # noqa: E402
+from checkout import REPOSITORY
+from sessionwatch.core import events
+from sessionwatch.detect.prompts import features
 
 PRIORS = {
     "bias": -2.8,
