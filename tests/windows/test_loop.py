@@ -73,6 +73,22 @@ with open("notes.txt") as reader:
     write_text("notes.txt", "new")
 """
 
+INSIDE_OR_NOT = r"""
+from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.files import require_inside
+for root, path in [(r"Z:\shop", r"\\?\Z:\shop\new"), (r"Z:\shop", r"\\?\Z:\shop2\new")]:
+    try:
+        require_inside(root, path)
+        print("inside")
+    except SessionwatchError:
+        print("outside")
+"""
+
+SHARE_IN_PLAIN_SPELLING = r"""
+from sessionwatch.core.paths import native
+print(native(r"\\?\UNC\server\share\shop"))
+"""
+
 
 def decision(windows, tool, **arguments):
     reply = windows.hook("PreToolUse", tool_name=tool, tool_input=arguments)
@@ -109,6 +125,11 @@ def test_a_correction_becomes_a_skill_and_a_guard(windows):
 def test_four_writers_at_once_lose_no_event(windows):
     windows.python(FOUR_WRITERS)
     assert len({(event["session"], event["id"]) for event in windows.events()}) == 800
+
+
+def test_a_path_with_the_long_prefix_lies_where_the_plain_one_does(windows):
+    assert windows.python(INSIDE_OR_NOT).stdout.split() == ["inside", "outside"]
+    assert windows.python(SHARE_IN_PLAIN_SPELLING).stdout.strip() == r"\\server\share\shop"
 
 
 def test_of_parallel_calls_under_one_hold_exactly_one_is_held(windows):

@@ -7,6 +7,7 @@ import sys
 import time
 
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.paths import native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -67,7 +68,8 @@ def write_text(path: str | os.PathLike[str], text: str) -> bool:
 
 def require_inside(root: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
     """Refuse a path that a link leads out of the project."""
-    real, top = os.path.realpath(path), os.path.realpath(root)
+    # On Windows, `realpath` leaves its long-path prefix on if another process makes the parent folder meanwhile.
+    real, top = native(os.path.realpath(path)), native(os.path.realpath(root))
     if real != top and not real.startswith(top.rstrip(os.sep) + os.sep):
         raise SessionwatchError(
             f"{path} leads outside the project, to {real}, so it was not written. Replace the link with a real "

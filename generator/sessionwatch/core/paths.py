@@ -15,6 +15,8 @@ def native(path: str) -> str:
     path = path.replace("\\", "/")
     if path.startswith("//?/") and path[5:6] == ":":
         path = path[4:]
+    elif path.startswith("//?/UNC/"):
+        path = "//" + path.removeprefix("//?/UNC/")
     for mount in _DRIVE_MOUNTS:
         drive, _, rest = path.removeprefix(mount).partition("/")
         letter = drive.removesuffix(":")
