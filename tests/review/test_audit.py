@@ -62,7 +62,7 @@ def test_rules_are_found_at_any_depth_with_their_imports_lines_and_scopes(projec
     project.write("docs/quoted.md", "Not imported.\n")
     project.write("services/api/AGENTS.md", "Return JSON.\n")
     project.write(".claude/rules/web/css.md", "---\npaths:\n  - web/**\n---\nNo inline styles.\n")
-    project.write(".gitignore", "build/\n.claude/\n")
+    project.write(".gitignore", "build/\n")
     project.write("build/CLAUDE.md", "A copy.\n")
     project.write("node_modules/left-pad/AGENTS.md", "A stranger's.\n")
     rules = prepare_rules(project)["rules"]

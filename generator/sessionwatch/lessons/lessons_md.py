@@ -9,12 +9,12 @@ from sessionwatch.formats.markdown import read_markdown, sections
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.matching import Index, says
 
-_PLACES = (".ai-engineering/LESSONS.md", "LESSONS.md", ".ai-engineering/contexts/team/lessons.md")
+PLACES = (".ai-engineering/LESSONS.md", "LESSONS.md", ".ai-engineering/contexts/team/lessons.md")
 
 
 class WrittenLessons:
     def __init__(self, project: Project) -> None:
-        self.path = first_file(project, *_PLACES)
+        self.path = first_file(project, *PLACES)
         self.warnings: list[str] = []  # about its encoding
         self.sections = []
         if self.path:

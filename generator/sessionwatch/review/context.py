@@ -15,8 +15,9 @@ from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import read_lossy, read_text
 from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.formats.markdown import Section, read_markdown, sections
-from sessionwatch.lessons.lessons_md import WrittenLessons, first_file
+from sessionwatch.lessons.lessons_md import PLACES, first_file
 from sessionwatch.lessons.matching import Index, terms
+from sessionwatch.review.personal_files import PersonalFiles
 from sessionwatch.review.rows import size
 from sessionwatch.review.written_rules import written_passages
 
@@ -48,20 +49,23 @@ _CLOSE = _Nearness(2, 0.5)  # for instruction files, which mostly describe the p
 
 
 class ProjectContext:
-    """Reads the files once. One that cannot be read gets a warning, and the brief does without it."""
+    """Reads the files once. One that is personal or cannot be read gets a warning, and the brief does without it."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self.warnings: list[str] = []
+        self._personal = PersonalFiles(project)
         self._lessons = self._read(self._written_lessons)
         self._instructions = self._read(self._instruction_passages)
         self._constitution = self._read(self._articles)
         self._decisions = self._read(self._active_decisions)
         self._settings = self._read(self._manifest_settings)
+        for warning in self._personal.warnings():
+            self._warn(warning)
 
     def bearing_on(self, subjects: list[str], skills: list[str], room: int) -> dict[str, list[str]]:
         """Returns passages by their source, most relevant first. A constitution bears on everything."""
-        paths = {skill: canonical_path(self.project, skill) for skill in skills}
+        paths = {skill: canonical_path(self._personal, skill) for skill in skills}
         chosen = [
             *_most_relevant(self._lessons, subjects, _LOOSE),
             *_most_relevant(self._instructions, subjects, _CLOSE),
@@ -88,8 +92,16 @@ class ProjectContext:
     def _warn(self, warning: str) -> None:
         self.warnings.append(excerpt(warning, 400))
 
+    def _shared_file(self, *places: str) -> str:
+        """Returns the first of these files that exists, or "" if none does or it is personal."""
+        path = first_file(self.project, *places)
+        return path if path and self._personal.shared([Path(path)]) else ""
+
     def _written_lessons(self) -> _Passages:
-        return _headed("LESSONS.md", WrittenLessons(self.project).sections)
+        path = self._shared_file(*PLACES)
+        if not path:
+            return []
+        return _headed("LESSONS.md", sections(read_markdown(path, self._warn)))
 
     def _instruction_passages(self) -> _Passages:
         """Returns the passages, without the rows of tables, which mean little away from their columns' names."""
@@ -97,13 +109,15 @@ class ProjectContext:
         return [(passage.file, passage.text) for passage in passages if " | " not in passage.text]
 
     def _articles(self) -> _Passages:
-        path = first_file(self.project, "CONSTITUTION.md", ".ai-engineering/CONSTITUTION.md")
+        path = self._shared_file("CONSTITUTION.md", ".ai-engineering/CONSTITUTION.md")
         if not path:
             return []
         return _headed(self.project.relative(path), sections(read_markdown(path, self._warn)))
 
     def _active_decisions(self) -> _Passages:
-        path = Path(self.project.folder, "state", "decision-store.json")
+        path = self._shared_file(f"{FOLDER}/state/decision-store.json")
+        if not path:
+            return []
         passages = []
         for decision in reversed(_decisions(parse_json(read_text(path), path))):
             parts = [decision.get(key) for key in ("id", "title", "decision", "description", "context")]
@@ -112,21 +126,21 @@ class ProjectContext:
         return passages
 
     def _manifest_settings(self) -> _Passages:
-        if not first_file(self.project, f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml"):
+        if not self._shared_file(f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml"):
             return []
         from sessionwatch.trackers import read_manifest  # slow to import, and few projects have a manifest
 
         return [("manifest.yml", line) for line in _settings(read_manifest(self.project))][:_MOST_SETTINGS]
 
 
-def canonical_path(project: Project, skill: str) -> str:
-    """Returns the file to change for a skill or agent: its source, never a mirror of it."""
+def canonical_path(personal: PersonalFiles, skill: str) -> str:
+    """Returns the file to change for a skill or agent: its source, never a mirror of it or a personal copy."""
     name = skill.rpartition(":")[2]
     if not re.fullmatch(r"\w[\w.-]*", name):
         return ""
     for place in (*_TARGETS, *_MIRRORS):
-        path = Path(project.root, place.format(name))
-        if path.is_file():
+        path = personal.root / place.format(name)
+        if personal.shared([path]):
             source = re.search(r"""^\s*canonical_source: *["']?([\w./-]+)""", read_lossy(path), re.MULTILINE)
             return source[1] if source else place.format(name)
     return ""

@@ -10,14 +10,16 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from sessionwatch.core.errors import BadFileError
-from sessionwatch.core.git import GitError, run_git
+from sessionwatch.core.git import GitError, ask_git, run_git
 from sessionwatch.core.project import Project
 from sessionwatch.formats import frontmatter
 from sessionwatch.formats.markdown import Warn, read_markdown, without_code, without_comments
+from sessionwatch.hosts import claude
+from sessionwatch.review.personal_files import LOCAL_NAME, PersonalFiles
 
 MAX_FILE_CHARS = 1_000_000
 
-_NAMES = ("claude.md", "agents.md")
+_NAMES = ("claude.md", "agents.md", LOCAL_NAME)
 _TEXT_SUFFIXES = (".md", ".markdown", ".mdc", ".txt")  # an import may name any file, and this text goes to a model
 _MAX_IMPORT_DEPTH = 5
 _CODE_SPAN = re.compile(r"`[^`\n]*`")
@@ -31,28 +33,46 @@ class InstructionFile(NamedTuple):
 
 
 def instruction_files(project: Project, warn: Warn) -> list[InstructionFile]:
-    """Returns each file once, those nearest the root first. One that cannot be read gets a warning."""
-    root = Path(project.root).resolve()
-    queue = [(root / name, _folder_scope(name), 0) for name in _entry_points(root)]
+    """Returns each file once, those nearest the root first. One that is personal or cannot be read gets a warning."""
+    personal = PersonalFiles(project)
+    root = personal.root
+    scopes = dict.fromkeys(_outer_files(root), "") | {root / name: _folder_scope(name) for name in _entry_points(root)}
     found: dict[Path, InstructionFile] = {}
-    for path, scope, depth in queue:
-        real = Path(os.path.realpath(path))
-        if real in found or not real.is_relative_to(root) or not os.path.isfile(real):
-            continue
-        try:
-            file = _read(real, real.relative_to(root).as_posix(), scope, warn)
-        except BadFileError as error:
-            warn(str(error.problems[0]))
-            continue
-        found[real] = file
-        if depth < _MAX_IMPORT_DEPTH:
-            queue.extend((real.parent / name, file.scope, depth + 1) for name in _imports(file.text))
+    for _ in range(_MAX_IMPORT_DEPTH + 1):
+        imported: dict[Path, str] = {}
+        for path in personal.shared(scopes):
+            real = path.resolve()
+            if real in found:
+                continue
+            try:
+                file = found[real] = _read(real, real.relative_to(root).as_posix(), scopes[path], warn)
+            except BadFileError as error:
+                warn(str(error.problems[0]))
+                continue
+            for name in _imports(file.text):
+                imported.setdefault(real.parent / os.path.expanduser(name), file.scope)
+        scopes = imported
+    for warning in personal.warnings():
+        warn(warning)
     return [file for file in found.values() if file.text.strip()]
 
 
+def _outer_files(root: Path) -> list[Path]:
+    """Returns where Claude Code finds instructions outside the project."""
+    home = Path(claude.home())
+    above = [folder / name for folder in root.parents for name in ("CLAUDE.md", "CLAUDE.local.md")]
+    return [home / "CLAUDE.md", *above, *sorted(home.glob("rules/**/*.md"))]
+
+
 def _entry_points(root: Path) -> list[str]:
-    """Returns the files that a host loads by itself. Those at the top count even if git ignores them."""
-    top = [*root.glob("*"), *root.glob(".claude/*"), *root.glob(".claude/rules/**/*")]
+    """Returns the files that a host loads by itself, but for those deep in a folder that git ignores."""
+    patterns = (
+        "*",
+        ".claude/*",
+        ".claude/rules/*",
+        ".claude/rules/*/**/*",
+    )  # `*` enters a linked folder; `**` does not
+    top = [path for pattern in patterns for path in root.glob(pattern)]
     names = {path.relative_to(root).as_posix() for path in top} | set(_nested(root))
     wanted = [name for name in names if _is_entry_point(PurePosixPath(name))]
     return sorted(wanted, key=lambda name: (name.count("/"), not name.lower().endswith("claude.md"), name))
@@ -60,8 +80,10 @@ def _entry_points(root: Path) -> list[str]:
 
 def _nested(root: Path) -> Iterator[str]:
     patterns = [f":(glob,icase)**/{name}" for name in (*_NAMES, ".claude/rules/**")]
+    command = ("ls-files", "-z", "--others", "--exclude-standard")
     try:
-        listing = run_git(str(root), "ls-files", "-z", "--cached", "--others", "--exclude-standard", "--", *patterns)
+        listing = run_git(str(root), *command, "--cached", "--", *patterns)
+        listing += ask_git(str(root), *command, "--ignored", "--directory", "--", *patterns) or b""
     except GitError:  # a project needs no repository
         for folder, folders, names in os.walk(root):
             folders[:] = [name for name in folders if name != "node_modules" and not name.startswith(".")]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from sessionwatch.core.project import Project
@@ -11,6 +13,7 @@ from sessionwatch.core.startup import digest
 from sessionwatch.formats.markdown import Warn, block_parser
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.review.instruction_files import InstructionFile, instruction_files
+from sessionwatch.review.personal_files import PersonalFiles
 
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
@@ -59,8 +62,16 @@ def changed_rules(project: Project, lessons: Iterable[Lesson]) -> dict[str, str]
         rule = lesson.written_rule
         if rule and rule.digest not in written:
             verb = "retire" if lesson.status == APPROVED else "reject"
+            behind = f'The rule in {rule.file} behind {lesson.id} ("{lesson.title}")'
+            path = Path(project.root, rule.file)
+            if os.path.isfile(path) and not PersonalFiles(project).shared([path]):
+                warnings[lesson.id] = (
+                    f"{behind} is in a personal file, which is not read. If its words are private, "
+                    f"take them out of {project.relative(project.observations)} before you commit."
+                )
+                continue
             warnings[lesson.id] = (
-                f'The rule in {rule.file} behind {lesson.id} ("{lesson.title}") has been changed or removed. '
+                f"{behind} has been changed or removed. "
                 f"Run `sessionwatch audit` to read it again, or `sessionwatch {verb} {lesson.id}`."
             )
     return warnings
