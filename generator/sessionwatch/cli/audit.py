@@ -22,7 +22,6 @@ def audit(
 ) -> None:
     """Find which of the project's written rules its agents break most, through your own `claude -p`."""
     from sessionwatch.cli.audit_view import show_audit
-    from sessionwatch.hosts.claude.headless import find_client
     from sessionwatch.review.audit import Auditor, audit_result
     from sessionwatch.review.judge import ModelJudge
 
@@ -44,7 +43,7 @@ def audit(
     judge = ModelJudge(project, auditor.instructions, model, max_cost)
     error = ""
     if auditor.briefs:
-        judge.client = find_client()
+        judge.connect()
         get_consent(sending, yes)
         with progress("Writing checks") as update:
             error = auditor.run(judge, update)

@@ -32,7 +32,6 @@ def learn(
     as_json: JsonFlag = False,
 ) -> None:
     """Review past sessions through your own `claude -p`."""
-    from sessionwatch.hosts.claude.headless import find_client
     from sessionwatch.review.judge import ModelJudge
     from sessionwatch.review.learn import Learner
 
@@ -53,7 +52,7 @@ def learn(
         return
     judge = ModelJudge(project, learner.instructions, model, max_cost)
     if plan.briefs:
-        judge.client = find_client()
+        judge.connect()
         get_consent(sending, yes)
     with progress("Reviewing") as update:
         error = learner.run(judge, update)

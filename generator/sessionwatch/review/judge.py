@@ -10,7 +10,7 @@ from typing import Any
 from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.project import Project
 from sessionwatch.formats.schemas import load_schema
-from sessionwatch.hosts.claude import headless
+from sessionwatch.hosts.claude import headless, provider
 from sessionwatch.review.apply import apply
 from sessionwatch.review.brief_text import DATA_ONLY
 from sessionwatch.review.summary import Summary
@@ -34,8 +34,14 @@ class ModelJudge:
     model: str
     max_cost: float
     client: str = ""
+    trusted_folder: str | None = None
     cost: float = 0.0
     summary: Summary = field(default_factory=Summary)
+
+    def connect(self) -> None:
+        """Finds the client and the settings that it must use. Sends nothing."""
+        self.client = headless.find_client()
+        self.trusted_folder = provider.start_folder(self.project)
 
     def review(self, brief_id: str, brief: str, needs_a_look: Callable[[Trial], bool]) -> None:
         """Applies the model's answer to one brief, and then lets it mend the checks whose replay `needs_a_look`."""
@@ -62,7 +68,9 @@ class ModelJudge:
         if self.cost >= self.max_cost:
             raise NoAnswerError(f"the spending cap of ${self.max_cost:.2f} is reached; raise it with --max-cost")
         budget = self.max_cost - self.cost
-        answer = headless.ask(self.client, self.instructions, question, _schema(), self.model, budget)
+        answer = headless.ask(
+            self.client, self.instructions, question, _schema(), self.model, budget, self.trusted_folder
+        )
         self.cost += answer.cost
         if answer.error:
             raise NoAnswerError(answer.error)

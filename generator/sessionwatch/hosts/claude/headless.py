@@ -16,6 +16,8 @@ OLDEST_CLIENT = "2.1.169"  # the first with --safe-mode
 
 _INSTRUCTIONS_FILE = "instructions.md"
 _CMD_SIGNS = "&|<>^%!()"
+# Otherwise the client adds, unredacted, any file that an excerpt names as @path, and the state of the repository.
+_QUESTION_ONLY = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_DISABLE_GIT_INSTRUCTIONS": "1"}
 
 
 class Answer(NamedTuple):
@@ -26,28 +28,43 @@ class Answer(NamedTuple):
 
 def find_client() -> str:
     remedy = "Install Claude Code and log in, or run /ai-session-watch --review in a session."
-    return plugins.find_client("claude", remedy)
+    return os.path.abspath(plugins.find_client("claude", remedy))
 
 
-def ask(client: str, instructions: str, question: str, schema: dict[str, Any], model: str, budget: float) -> Answer:
+def ask(
+    client: str,
+    instructions: str,
+    question: str,
+    schema: dict[str, Any],
+    model: str,
+    budget: float,
+    trusted_folder: str | None = None,
+) -> Answer:
     """Returns the model's answer in the form of `schema`, or why there is none.
+
+    The client starts in `trusted_folder` and takes its provider from the settings there. Without one, it reads no
+    project's settings.
 
     On Windows, npm's `claude.cmd` passes its arguments through cmd.exe, which ends a command at a line break or at
     8,191 characters. So the instructions go in a file, and the question on standard input.
     """
     # --bare would isolate it too, but ignores a subscription's login.
     command = [client, "-p", "--safe-mode", "--tools", "", "--no-session-persistence", f"--model={model}"]
-    command += ["--system-prompt-file", _INSTRUCTIONS_FILE, "--output-format", "json"]
-    command += ["--json-schema", _as_argument(schema), "--max-budget-usd", f"{budget:.12f}"]
+    if not trusted_folder:
+        command += ["--setting-sources", "user"]
     with tempfile.TemporaryDirectory() as folder:
-        with open(os.path.join(folder, _INSTRUCTIONS_FILE), "wb") as file:
+        path = os.path.join(folder, _INSTRUCTIONS_FILE)
+        with open(path, "wb") as file:
             file.write(instructions.encode())
+        command += ["--system-prompt-file", path if trusted_folder else _INSTRUCTIONS_FILE, "--output-format", "json"]
+        command += ["--json-schema", _as_argument(schema), "--max-budget-usd", f"{budget:.12f}"]
         try:
             done = subprocess.run(
                 command,
                 input=question.encode("utf-8", "replace"),
                 capture_output=True,
-                cwd=folder,
+                cwd=trusted_folder or folder,
+                env={**os.environ, **_QUESTION_ONLY},
                 timeout=TIMEOUT_SECONDS,
             )
         except subprocess.TimeoutExpired:
