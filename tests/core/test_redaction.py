@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from sessionwatch.core.redaction import MARK, excerpt, for_sharing, redact
+from sessionwatch.core.redaction import MARK, excerpt, for_sharing, pair_for_sharing, redact
 from support.secrets import SECRETS, leaks
 
 
@@ -189,3 +189,74 @@ def test_shared_text_keeps_remotes_versions_and_other_paths(text):
 @pytest.mark.parametrize("text", ["Call GET /home/feed first", "Edit /home/index.tsx", "Open the route `/home/feed`"])
 def test_a_web_page_is_no_home_folder(text):
     assert for_sharing(text) == text
+
+
+@pytest.mark.parametrize(
+    "home",
+    r"""\\wsl$\Ubuntu\home\zelda \\wsl.localhost\Ubuntu-22.04\home\zelda //wsl.localhost/Debian/home/zelda
+    \\\\wsl$\\Ubuntu\\home\\zelda \\wsl$\Ubuntu\mnt\c\Users\zelda /cygdrive/c/Users/zelda \/home\/zelda
+    %2FUsers%2Fzelda file:///c%3A/Users/zelda C%3A%5CUsers%5Czelda file%3A%2F%2F%2Fhome%2Fzelda \\?\C:\Users\zelda
+    -Users-zelda-shop C--Users-zelda-shop -mnt-c-Users-zelda-shop --wsl-localhost-Ubuntu-home-zelda-shop
+    .cursor/projects/Users-zelda-shop done\n/home/zelda vscode-remote://wsl+Ubuntu/home/zelda sqlite:////home/zelda
+    /Volumes/Disk/Users/zelda C:\cygwin64\home\zelda C:/Users/Ann%20zelda /mnt/C/Users/zelda
+    ~zelda file://wsl$/Ubuntu/home/zelda""".split(),
+)
+def test_a_name_goes_from_every_spelling_of_a_home_folder(home):
+    shared = for_sharing(f"look in {home}/a.py now")
+    assert "zelda" not in shared
+    assert shared.endswith("/a.py now")
+
+
+@pytest.mark.parametrize(
+    "number",
+    "+1 (415) 555-0132|+14155550132|(415) 555-0132|415.555.0132|1-800-555-0132|+44 (0)20 7946 0958|020 7946 0958"
+    "|07700 900123|0049 30 1234567|030/12345678|06 12 34 56 78|06.12.34.56.78|090-1234-5678|(11) 91234-5678"
+    "|8 (495) 123-45-67|138 0013 8000|98765 43210|(02) 9876 5432|+33\u00a06\u00a012\u00a034\u00a056\u00a078".split("|"),
+)
+def test_a_phone_number_goes(number):
+    assert for_sharing(f"Ask Ann ({number}), or {number}.") == f"Ask Ann ({MARK}), or {MARK}."
+
+
+@pytest.mark.parametrize("form", ["call me on {}", '"phoneNumber": "{}"', "tel:{}", "電話は{}です"])
+def test_bare_digits_go_where_they_are_called_a_phone(form):
+    assert for_sharing(form.format("4155550132")) == form.format(MARK)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '{"input_cost_per_token":2.5e-06,"cost_per_token": "1E-7"} pricePerToken=$0.003 token: 1.5e-05',
+        "max_tokens=1e6 max_tokens=2**12 max_tokens=0x1000 max_tokens=100000000 eos_token_id=50256",
+        '"next-auth": "^4.24.5", "jsonwebtoken": "9.0.2", token=2026-01-05T10:00:00Z auth=localhost:9099',
+        "1767225600 1767225600000 2026-01-05 10:00:00 +0100 05.01.2026 01-05-2026 10:30 192.168.100.200 10.0.19045.3803",
+        "+120 -45, +0.12345678, 1 000 000 000, 100 200 300 400, 8080:8080, 1.0.0+20130313144700 --home-dir x",
+        f"trace_id={COMMIT[:32]} GET /orders/3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b/items",
+        "sizes 256 512 1024, -rw 501 200 4096 Jan, 12 345 678 9012",
+        "claude --resume 3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b",
+    ],
+)
+def test_numbers_versions_dates_and_ids_stay(text):
+    assert for_sharing(text) == text
+
+
+@pytest.mark.parametrize("form", ["{}", "session_id={}", "secret_id: {}", "https://example.com/webhooks/{}"])
+def test_an_id_that_may_open_a_door_goes(form):
+    assert redact(form.format("3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b")) == form.format(MARK)
+
+
+def test_the_setting_after_a_secret_stays():
+    assert redact("a?token=hunter22&page=2&secret=4417") == f"a?token={MARK}&page=2&secret={MARK}"
+
+
+@pytest.mark.parametrize(
+    ("failed", "fix"),
+    [
+        ("cat a.py", "cat /srv/shop/a.py"),
+        ("ls /c/Users/zelda", "ls /mnt/c/Users/zelda"),
+        ("PW=a$b x", "PW='a$b' x"),
+    ],
+)
+def test_a_fix_never_reads_like_the_failed_command(failed, fix):
+    first, second = pair_for_sharing(failed, fix, "/srv/shop")
+    assert first != second
+    assert "zelda" not in first + second

@@ -87,6 +87,7 @@ _MAX_LOOK_BACK = 200
 _AROUND_A_WORD = "\"'`.,;:!?()"
 _TOKEN = re.compile(r"[A-Za-z0-9+/_=-]{16,}")
 _UUID = re.compile(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
+_RANDOM_ID = r"[0-9a-f]{16,64}|[0-9A-Z]{26}|(?:req|msg|toolu|call|run|job|cus|evt|price|prod)_[A-Za-z0-9]{12,32}"
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
@@ -102,18 +103,27 @@ def redact(text: str) -> str:
     if not held.isdisjoint(_NAME_HINTS + _PASSWORD_HINTS) and re.search("[0-9]", text):
         text = _mask_in_prose(_NAMED_VALUE, text, _is_named_secret)
     if "-" in text:
-        text = _UUID.sub(MARK, text)
+        text = _UUID.sub(lambda match: match[0] if harmless.is_id(_before(match, match.start())) else MARK, text)
     return _TOKEN.sub(_mask_random, text)
 
 
 def for_sharing(text: str, root: str = "") -> str:
-    """Return text that is fit for a committed file or a work item: no secret, home folder or e-mail address.
+    """Return text that is fit for a committed file or a work item: no secret, home folder, e-mail address or phone.
 
     Paths inside the project's `root`, if it is given, are written from there.
     """
-    from sessionwatch.core.redaction_personal import without_addresses, without_homes
+    from sessionwatch.core.redaction_personal import without_addresses, without_homes, without_phones
 
-    return without_addresses(redact(without_homes(text, root)), MARK)
+    return without_phones(without_addresses(redact(without_homes(text, root)), MARK), MARK)
+
+
+def pair_for_sharing(failed: str, fix: str, root: str = "") -> tuple[str, str]:
+    """Return a failed command and its fix as `for_sharing` does, but never alike if they differed."""
+    for base in (root, ""):  # the fix may be to spell out the project's folder
+        shared = for_sharing(failed, base), for_sharing(fix, base)
+        if failed == fix or shared[0] != shared[1]:
+            return shared
+    return for_sharing(failed, root), f"(differs in a masked part) {for_sharing(fix, root)}"
 
 
 def excerpt(text: str, limit: int) -> str:
@@ -131,9 +141,17 @@ def _mask(pattern: str, text: str, is_harmless: Judge) -> str:
         if group and is_harmless(match):
             at = match.start() + 1 if is_harmless is _is_harmless_option else match.start(group) + 1
         else:
-            pieces += [text[kept : match.start(group)], MARK]
-            kept, at = match.end(group), match.end()
+            start, end = _setting_span(match) if is_harmless is _is_harmless_setting else match.span(group)
+            pieces += [text[kept:start], MARK]
+            kept, at = end, match.end() if end == match.end(group) else end
     return "".join(pieces) + text[kept:]
+
+
+def _setting_span(match: re.Match[str]) -> tuple[int, int]:
+    """Return where a setting's value lies, without the next setting or command in the same word."""
+    start, end = match.span("secret")
+    head = re.match(r"[^\"'`\\=&;]{1,200}(?=[&;][A-Za-z_][\w.-]{2,40}=|&&[a-z]{2,20}$)", match["secret"])
+    return start, start + head.end() if head else end
 
 
 def _mask_in_prose(pattern: str, text: str, is_secret: Judge) -> str:
@@ -154,7 +172,7 @@ def _before(match: re.Match[str], place: int) -> str:
 def _name_before(match: re.Match[str]) -> str:
     """Return the whole name whose value the match holds."""
     lead = _before(match, match.start("secret")).rstrip(" =:>\"'\\")
-    return re.split(r"[^\w.-]", lead)[-1]
+    return re.split(r"[^\w.-]", re.sub(r" (?:is|was|to|it's)$", "", lead))[-1]
 
 
 def _is_placeholder(match: re.Match[str]) -> bool:
@@ -203,6 +221,11 @@ def _mask_random(match: re.Match[str]) -> str:
         return token
     if re.search("[0-9a-f]{40}", token) and harmless.is_commit(_before(match, match.start()), token):
         return token
+    named = re.fullmatch(rf"(.{{0,100}}?[=/]|)(?:{_UUID.pattern}|{_RANDOM_ID})(?:/[a-z/_-]*)?", token)
+    if named and _without_random_parts(named[1]) == named[1]:
+        is_in_a_path = named[1].endswith("/") and not _UUID.search(token)
+        if not is_in_a_path and harmless.is_id(_before(match, match.start()) + named[1]):
+            return token
     return masked
 
 

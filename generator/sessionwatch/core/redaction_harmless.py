@@ -12,7 +12,16 @@ _PLACEHOLDER = r"""["'`\\]*(?:\$[{(A-Z_]|<|\{\{|\[redacted|\.\.\.|…|\*+|["'`\\
 _END = r"""(?=[\\"'`.,;:!?)\]}]*$|[,;&][\w.-]+=)"""
 _SWITCH = r"(?i:true|false|yes|no|on|off|none|null|nil|undefined|enabled|disabled|-?\d)"
 _MODE = r"(?i:required|optional|include|omit|same-origin|basic|bearer|oauth2?|oidc|jwt|auto|default|read|write|trust)"
-_COUNT = r"(?:\d{1,7}|\d{1,3}(?:[_,]\d{3}){1,2})(?:\.\d+)?(?:[kKmM]|ms|[shd])?"
+_FRACTION = r"[-+$]?(?:(?:\d{1,4}\.?\d{0,20}|\.\d{1,20})[eE](?:[-+]\d{1,3}|\d\d?)|\d{0,4}\.\d{1,20})"
+_COUNT = (
+    r"[-+~$€£(\[]?(?:0[xX][\da-fA-F]{1,8}|(?:\d{1,12}(?:[_,]\d{3}){0,4}(?:\.\d{0,20})?|\.\d{1,20})(?:[eE][-+]?\d{1,3})?"
+    r"|(?i:inf|infinity|nan|unlimited))(?:[kKmMB]|[mun]s|[shdfLn]|USD|usd)?(?![.-]?\w)"
+)
+_VERSION = r"(?:[v^~]|[<>~]?=|>)?\d{1,4}(?:\.(?:\d{1,4}|[x*])){1,3}(?:-?(?:alpha|beta|rc|canary|dev|next)[.\d]{0,8})?"
+_TIME = r"\d\d:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?"
+_DATE = rf"(?:19|20)\d\d[/-]\d\d[/-]\d\d(?:[T ]{_TIME})?|{_TIME}"
+_DURATION = r"\d{1,5}(?:ms|s|min|m|h|d)"
+_HOST_AND_PORT = r"(?:localhost|\d{1,3}(?:\.\d{1,3}){3}):\d{2,5}"
 _SOURCES = r"process\.env|import\.meta\.env|os|env|ENV|self|this|settings|config|cfg|secrets|args|opts|options|var|req"
 _REFERENCE = (
     rf"(?:{_SOURCES})(?:\.[A-Za-z_]\w*)+[(\[]?|ENV\[|[A-Za-z_][\w.]*\((?:\)|$)"  # code
@@ -22,7 +31,10 @@ _REFERENCE = (
 _LOWER_CASE_VARIABLE = r"\$(?:[a-z]+(?:_[a-z]+)*|(?:api|access|auth|db|gh|github|client|secret)[A-Z][A-Za-z]+)"
 _OPERATOR = r"(?:&&|\|\|?|;|\d?>>?(?:&\d|/dev/null)?|&)$"
 _GUARDS_A_PERSON = r"pass|pwd?\b|secret|pin\b|otp|kennwort|senha"
-_COUNTING_NAME = r"tokens$|(?:^|[ _.-])(?:max|min|num|n|total|per)[ _.-]"
+_COUNTING_NAME = (
+    r"tokens(?:[ _.-]\w+)?$|token[ _.-]ids?$|pertoken$|(?:^|[ _.-])"
+    r"(?:max|min|num|n|total|per|cost|price|usd|rate|count|avg|mean|limit|budget|ms|seconds|time|latency|port)[ _.-]"
+)
 _NO_SECRET_NAME = (
     r"(?:^|[ _.-])(?:primary|foreign|sort|partition|cache|unique|composite|row|range|lookup|group|query|public|i18n"
     r"|translation|idempotency|object|parent|index|route|map|meta|ctrl|shift|alt)[ _.-]key$"
@@ -48,7 +60,14 @@ _BEFORE_A_COMMIT = (
     r"|\bgit (?:-C \S+ )?(?:checkout|cherry-pick|revert|reset|show|diff|log|rebase|bisect \w+|cat-file)"
     r"(?: --?[\w-]+| [0-9a-f]{7,})* (?:[\w/~^]+\.\.\.?)?)$"
 )
+_BEFORE_AN_ID = (
+    r"(?:(?:(?<![A-Za-z])(?i:id|uuid|guid)|[a-z](?:Id|ID|Uuid))s?\\?[\"']?(?: ?[:=] ?| )\\?[\"'`]?"
+    r"|--(?:resume|subscription|tenant)[ =]|/[a-z]{2,30}s/|\bdocker (?:logs|exec|stop|rm|inspect)(?: -\w+)* )$"
+)
+# Whoever knows the id of one of these may be let in.
+_OPENS_A_DOOR = r"(?i:session|secret|token|key|auth|pass|cred|cookie|access|role|hook|invit|reset|share|licen[sc]e)"
 _TECHNICAL_WORD = (
+    rf"{_DATE}|{_PORTS}|\d{{2,5}}/[a-z/]+|"
     rf"(?:{_TERMS})|-.*|[\w.-]+=[^=].*|[v^~]?\d+(?:\.[\dx]+)+(?:-\w[\w.]*)?|\d+/\d+|\d+%|\d{{4}}-\d\d-\d\d"
     r"|@?[\w./-]+@(?:[v^~]?\d+(?:\.[\dx]+)+|v\d+)|[\w.-]+/[\w./-]+@\w+|localhost:\d+|#\d+"
     r"|[\w./-]+\.(?:py|[jt]sx?|go|rs|rb|md|json|ya?ml|toml|sh|sql|pem)(?::\d+)*"
@@ -68,13 +87,13 @@ def is_harmless_setting(name: str, value: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name.lstrip("-")).lower()
     if re.search(_NO_SECRET_NAME, words) or (name.islower() and re.match(rf"{re.escape(name)}[,)]", value)):
         return True
-    kinds = [_SWITCH, _REFERENCE]
+    kinds = [_SWITCH, _REFERENCE, rf"(?=[~^]){_VERSION}"]
     if not value.startswith("'"):  # in single quotes a dollar is a letter
         kinds.append(_LOWER_CASE_VARIABLE)
     if not re.search(_GUARDS_A_PERSON, words):
-        kinds.append(_MODE)
-        if re.search(_COUNTING_NAME, words):
-            kinds.append(_COUNT)
+        if re.search(_COUNTING_NAME, words) and re.match(_COUNT, value.lstrip(_QUOTES)):
+            return True
+        kinds += [_MODE, _FRACTION, _VERSION, _DATE, _DURATION, _HOST_AND_PORT]
     return any(re.match(f"(?:{kind}){_END}", value.lstrip(_QUOTES)) for kind in kinds)
 
 
@@ -118,6 +137,12 @@ def is_made_of_words(token: str) -> bool:
     numbers = sum(piece.isdigit() for piece in pieces)
     is_spoken = all(re.search("[aeiouy]", word, re.IGNORECASE) for word in words)
     return is_spoken and len(words) >= 2 and numbers <= (3 if token.lower().startswith("test") else 1)
+
+
+def is_id(before: str) -> bool:
+    """Return whether the text before a random value calls it the id of something that opens no door."""
+    lead = before[-60:]
+    return bool(re.search(_BEFORE_AN_ID, lead)) and not re.search(_OPENS_A_DOOR, " ".join(lead.split()[-2:]))
 
 
 def is_commit(before: str, token: str) -> bool:
