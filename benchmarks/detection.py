@@ -12,8 +12,8 @@ from pathlib import Path
 import checkout  # noqa: F401, it makes the source importable
 from sessionwatch.core.candidates import THRESHOLDS
 from sessionwatch.core.config import Config
-from sessionwatch.history.scan import scan
-from sessionwatch.history.sessions import named_sessions
+from sessionwatch.sessions.scan import scan
+from sessionwatch.sessions.sessions import named_sessions
 from train_corrections import read_examples, train
 
 

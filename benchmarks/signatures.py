@@ -18,7 +18,7 @@ from pathlib import Path
 
 import checkout  # noqa: F401, it makes the source importable
 from sessionwatch.core import events
-from sessionwatch.history.sessions import named_sessions
+from sessionwatch.sessions.sessions import named_sessions
 from sessionwatch.shell.hidden_failures import does_work
 from sessionwatch.shell.results import result_facts
 from sessionwatch.shell.signature import signature

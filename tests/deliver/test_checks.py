@@ -9,8 +9,8 @@ import yaml
 
 from sessionwatch.core.project import Project
 from sessionwatch.deliver.ladder import step_up
-from sessionwatch.history.sessions import Transcript
 from sessionwatch.lessons.store import load_store
+from sessionwatch.sessions.sessions import Transcript
 from support.reviews import add, apply, corrected, learn, lessons, new
 from support.sessions import Session
 

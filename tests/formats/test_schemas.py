@@ -7,7 +7,7 @@ from jsonschema import Draft202012Validator
 
 from sessionwatch.core import config, events
 from sessionwatch.formats import schemas
-from sessionwatch.observe import log
+from sessionwatch.records import log
 
 NAMES = [path.name.split(".")[0] for path in sorted(Path(schemas.__file__).parent.glob("*.schema.json"))]
 

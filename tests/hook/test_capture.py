@@ -180,7 +180,7 @@ def test_a_shim_is_paid_once_and_a_stale_note_is_replaced(project):
     assert len(project.events()) == 4
 
 
-@pytest.mark.parametrize("gone", ["hooks/run.sh", "hooks/entry.py", "generator/sessionwatch/observe/log.py"])
+@pytest.mark.parametrize("gone", ["hooks/run.sh", "hooks/entry.py", "generator/sessionwatch/records/log.py"])
 def test_a_missing_file_blocks_nothing(project, tmp_path, gone):
     plugin = copy_repository(tmp_path / "plugin")
     (plugin / gone).unlink()

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sessionwatch.enforce import memory
+from sessionwatch.checks import memory
 from support.checks import CHECKS, RULES, TESTS_FIRST, Live, entries, said, write_checks
 
 LINT_FIRST = {"at": "command", "match": ["git push"], "unless": {"ran": ["eslint"]}, "then": "deny"}
@@ -137,7 +137,7 @@ def test_a_trigger_that_fails_cancels_no_other(project, monkeypatch):
     def broken(*_):
         raise RecursionError
 
-    monkeypatch.setattr("sessionwatch.enforce.calls.Call.changes", broken)
+    monkeypatch.setattr("sessionwatch.checks.calls.Call.changes", broken)
     write_rules(project, {"lesson": "g1", "as": "guard", "paths": ["gen/**"]}, GUARD)
     assert Live(project).run("npm install") == "deny"
     assert "RecursionError" in doctor(project)

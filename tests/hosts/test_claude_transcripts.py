@@ -9,9 +9,9 @@ from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import find_candidates
-from sessionwatch.history.fast_rows import BLOCK_BYTES, QuickTranscript
 from sessionwatch.hosts import transcripts
 from sessionwatch.hosts.transcripts import Transcript, open_transcript, project_transcripts
+from sessionwatch.sessions.fast_rows import BLOCK_BYTES, QuickTranscript
 from support.machine import FIXTURES
 from support.sessions import Session
 

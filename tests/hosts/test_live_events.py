@@ -3,8 +3,8 @@
 import pytest
 
 from sessionwatch.core import events
-from sessionwatch.history.fast_rows import QuickTranscript
 from sessionwatch.hosts.transcripts import Transcript
+from sessionwatch.sessions.fast_rows import QuickTranscript
 from support import agent_sessions as rows
 from support.machine import FIXTURES
 from support.sessions import Session

@@ -6,8 +6,8 @@ import pytest
 
 from sessionwatch import hosts
 from sessionwatch.core import events
-from sessionwatch.history.fast_rows import QuickTranscript
 from sessionwatch.hosts.transcripts import Transcript
+from sessionwatch.sessions.fast_rows import QuickTranscript
 from support import agent_sessions as rows
 from support.claude import call, say
 from support.payloads import payload, read

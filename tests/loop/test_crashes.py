@@ -9,8 +9,8 @@ import sys
 
 import pytest
 
+from sessionwatch.checks.triggers import trigger_problems
 from sessionwatch.core.project import Project
-from sessionwatch.enforce.triggers import trigger_problems
 from sessionwatch.formats.dates import today
 from sessionwatch.lessons.library import Library
 from support.machine import REPOSITORY

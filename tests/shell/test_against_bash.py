@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from sessionwatch.checks.calls import Call
 from sessionwatch.core import events
-from sessionwatch.enforce.calls import Call
 
 FOLDERS = ("gen", "src", "src/deep", "my docs")
 SEPARATORS = (" && ", "; ", "\n", " &&\n")

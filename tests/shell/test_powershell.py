@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sessionwatch.checks.calls import Call
 from sessionwatch.core import events
-from sessionwatch.enforce.calls import Call
 from sessionwatch.shell import syntax
 from sessionwatch.shell.results import result_facts
 from support.machine import tool

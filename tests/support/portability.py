@@ -11,7 +11,7 @@ import pytest
 POSIX_VALUES = {
     "its paths are spelt the POSIX way": [
         "core/test_paths.py::test_elsewhere_a_drive_is_a_plain_folder",
-        "enforce/test_calls.py::test_changed_paths[rm -f",
+        "checks/test_calls.py::test_changed_paths[rm -f",
         "hosts/test_agent_payloads.py::test_a_patch_gives_every_file",
         "hosts/test_tools.py::test_a_finished_command_is_read_from_where_it_began",
         "hosts/test_tools.py::test_every_tool_that_runs_a_command",
@@ -19,13 +19,13 @@ POSIX_VALUES = {
         "importers/test_import.py::test_what_a_folder_holds_besides_is_listed",
     ],
     "it needs a disk that minds case": [
-        "enforce/test_calls.py::test_case_is_ignored_where_the_disk_does",
-        "enforce/test_calls.py::test_prefixes[npm install-NPM install",
+        "checks/test_calls.py::test_case_is_ignored_where_the_disk_does",
+        "checks/test_calls.py::test_prefixes[npm install-NPM install",
     ],
     "it reads a file's permission bits": [
         "hook/test_capture.py::test_an_event_holds_only_derived_fields",
         "hook/test_memory.py::test_it_is_small_private_and_holds_no_text",
-        "observe/test_log.py::test_events_go_after_thirty_days",
+        "records/test_log.py::test_events_go_after_thirty_days",
     ],
 }
 

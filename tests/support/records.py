@@ -9,8 +9,8 @@ from sessionwatch.core import events
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.observe import log
-from sessionwatch.observe.reviews import Review, save_review
+from sessionwatch.records import log
+from sessionwatch.records.reviews import Review, save_review
 
 DAY = 24 * 60 * 60
 

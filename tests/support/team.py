@@ -7,7 +7,7 @@ import uuid
 from sessionwatch.core.project import Project
 from sessionwatch.deliver import decisions
 from sessionwatch.lessons.library import Library
-from sessionwatch.team.resolve import resolve
+from sessionwatch.merge.resolve import resolve
 from support.reviews import USE_UV, apply, prepare
 from support.sessions import Session
 from support.workspace import Workspace

@@ -91,7 +91,7 @@ class Workspace:
 
     def raw_hook(self, stdin, plugin=REPOSITORY, env=None, **options):
         env = {"CLAUDE_PLUGIN_ROOT": str(plugin), **(env or {})}
-        if sys.platform == "win32":  # a shell is slow to start there; tests/install/test_hook_shells.py tries each
+        if sys.platform == "win32":  # a shell is slow to start there; tests/setup/test_hook_shells.py tries each
             return self.run(sys.executable, "-I", "-S", plugin / "hooks/entry.py", stdin=stdin, env=env, **options)
         return self.run("/bin/sh", "-c", hook_command(), stdin=stdin, env=env, **options)
 

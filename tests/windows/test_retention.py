@@ -10,7 +10,7 @@ PRUNE_BESIDE_WRITERS = """
 import json, math, os, subprocess
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
-from sessionwatch.observe import log, retention, tallies
+from sessionwatch.records import log, retention, tallies
 writer = '''
 import sys, time
 sys.path.insert(0, sys.argv[1])

@@ -89,8 +89,8 @@ def _later(sample: Demo) -> None:
 
 def _report(sample: Demo) -> None:
     from sessionwatch.cli.report_view import show_report
-    from sessionwatch.measure.page import write_page
-    from sessionwatch.measure.report import build_report
+    from sessionwatch.report.page import write_page
+    from sessionwatch.report.report import build_report
 
     report = build_report(sample.project)
     say(f"After {counted(len(sample.story['after']), 'such session')}:", dim=True)

@@ -16,7 +16,7 @@ _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗",
 @app.command(epilog=examples("sessionwatch doctor"))
 def doctor(as_json: JsonFlag = False) -> None:
     """Prove that capture works, and check the set-up. Exits 1 on a problem."""
-    from sessionwatch.health.doctor import PROBLEM, examine
+    from sessionwatch.setup.doctor import PROBLEM, examine
 
     lines = examine(current_project())
     if as_json:

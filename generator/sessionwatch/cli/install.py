@@ -61,7 +61,7 @@ def install(
         return
     if source:
         raise UsageError("--source says where teammates get the plugin, so it needs --project.")
-    from sessionwatch.install import registration
+    from sessionwatch.setup import registration
 
     done = registration.install(host)
     say(f"Installed for {done.name}, in {done.folder}.", "green")
@@ -79,7 +79,7 @@ def uninstall(
     if for_project:
         _withdraw(host)
         return
-    from sessionwatch.install import link_script, registration
+    from sessionwatch.setup import link_script, registration
 
     had_script = link_script.script().exists()
     name, had_us = registration.uninstall(host)
@@ -94,7 +94,7 @@ def uninstall(
 @app.command(epilog=examples("! sessionwatch link    (typed in Claude Code)"))
 def link() -> None:
     """Make the plugin's command work in your own terminal."""
-    from sessionwatch.install import link_script, registration
+    from sessionwatch.setup import link_script, registration
 
     say(f"Wrote {registration.link()}. It follows the plugin's updates.", "green")
     if not link_script.is_on_path():
@@ -103,7 +103,7 @@ def link() -> None:
 
 def _declare(host: str, source: str) -> None:
     from sessionwatch.hosts.plugins import PLUGIN_ID, setup_of
-    from sessionwatch.install.declaration import SETTINGS, declare
+    from sessionwatch.setup.declaration import SETTINGS, declare
 
     _require_claude(host)
     done = declare(current_project(), source)
@@ -127,7 +127,7 @@ def _declare(host: str, source: str) -> None:
 
 
 def _withdraw(host: str) -> None:
-    from sessionwatch.install.declaration import SETTINGS, withdraw
+    from sessionwatch.setup.declaration import SETTINGS, withdraw
 
     _require_claude(host)
     if withdraw(current_project()):

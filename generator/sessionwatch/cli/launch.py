@@ -18,7 +18,7 @@ def launch(role: str, name: str, *arguments: str) -> None:
         sys.argv[1:] = arguments
         main()
     else:
-        from sessionwatch.install.bootstrap import run_in_environment
+        from sessionwatch.setup.bootstrap import run_in_environment
 
         run_in_environment(name, arguments)
 

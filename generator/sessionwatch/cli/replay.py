@@ -37,7 +37,7 @@ def replay(
     """Show where checks and guards would have spoken in past sessions. It calls no model and writes nothing."""
     from sessionwatch.cli import replay_view
     from sessionwatch.deliver.replay_subjects import chosen_subjects
-    from sessionwatch.history import replay
+    from sessionwatch.replay import replay
 
     project = current_project()
     subjects = chosen_subjects(project, references or [], checks or [], warn)

@@ -6,15 +6,15 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
+from sessionwatch.checks.check_sentence import sentence
+from sessionwatch.checks.kinds import ASK, DENY, HOLD, REMIND
 from sessionwatch.cli.output import say, show, styled, warn, wrapped
 from sessionwatch.core.text import counted, shorten
 from sessionwatch.deliver.replay_subjects import TRIED, ReplaySubject
-from sessionwatch.enforce.check_sentence import sentence
-from sessionwatch.enforce.kinds import ASK, DENY, HOLD, REMIND
-from sessionwatch.history.replay import Firing, Replay, Replayed
-from sessionwatch.history.replay_warnings import as_checks, count_caught, of_lesson, warnings_about
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.replay.replay import Firing, Replay, Replayed
+from sessionwatch.replay.warnings import as_checks, count_caught, of_lesson, warnings_about
 
 MOST_EXAMPLES = 3
 

@@ -22,14 +22,14 @@ def report(
 ) -> None:
     """Show whether each lesson helped, and which look stale."""
     from sessionwatch.cli.report_view import show_report
-    from sessionwatch.measure.report import build_report
+    from sessionwatch.report.report import build_report
 
     with progress("Reading sessions") as update:
         result = build_report(current_project(), update)
     for warning in result.warnings:
         warn(warning)
     if html:
-        from sessionwatch.measure.page import write_page
+        from sessionwatch.report.page import write_page
 
         write_page(result, html)
     if as_json:

@@ -8,10 +8,10 @@ from collections.abc import Iterator
 
 from sessionwatch.cli.output import show, styled
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.measure.chances import CLEAN, RECURRED, STOPPED, UNREVIEWED
-from sessionwatch.measure.periods import Period
-from sessionwatch.measure.report import LessonRecord, LessonReport
-from sessionwatch.measure.results import HELPING, NOT_HELPING, TOO_EARLY
+from sessionwatch.report.chances import CLEAN, RECURRED, STOPPED, UNREVIEWED
+from sessionwatch.report.periods import Period
+from sessionwatch.report.report import LessonRecord, LessonReport
+from sessionwatch.report.results import HELPING, NOT_HELPING, TOO_EARLY
 
 _COLORS = {HELPING: "green", NOT_HELPING: "red", TOO_EARLY: "yellow"}
 # Shapes tell them apart where there is no colour.

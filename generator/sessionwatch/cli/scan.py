@@ -11,7 +11,7 @@ from sessionwatch.cli.output import JsonFlag, current_project, examples, print_j
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
-    from sessionwatch.history.scan import Scan
+    from sessionwatch.sessions.scan import Scan
 
 app = typer.Typer()
 
@@ -39,8 +39,8 @@ def scan(
     from sessionwatch.cli.scan_view import show_scan
     from sessionwatch.core.config import Config, require_config
     from sessionwatch.core.project import find_project
-    from sessionwatch.history import scan as scanner
-    from sessionwatch.history.sessions import named_sessions, past_sessions
+    from sessionwatch.sessions import scan as scanner
+    from sessionwatch.sessions.sessions import named_sessions, past_sessions
 
     project = find_project(".") if paths else current_project()
     config = require_config(project) if project else Config()

@@ -7,8 +7,8 @@ from functools import cache, partial
 
 from sessionwatch.core.candidates import RECOVERIES, Candidate
 from sessionwatch.core.redaction import excerpt
-from sessionwatch.history.groups import Group
-from sessionwatch.history.scan import Scan
+from sessionwatch.sessions.groups import Group
+from sessionwatch.sessions.scan import Scan
 
 EXCERPT_CHARS = 240
 

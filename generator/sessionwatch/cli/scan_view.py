@@ -10,8 +10,8 @@ from sessionwatch.cli.output import say, show, styled
 from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Candidate
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import counted
-from sessionwatch.history.groups import Details, Group
-from sessionwatch.history.scan import Scan
+from sessionwatch.sessions.groups import Details, Group
+from sessionwatch.sessions.scan import Scan
 
 ROWS_SHOWN = 8
 

@@ -23,8 +23,8 @@ from sessionwatch.core.errors import SessionwatchError, UsageError, did_you_mean
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
-    from sessionwatch.team.merging.sides import Conflict
-    from sessionwatch.team.resolve import Resolution
+    from sessionwatch.merge.merging.sides import Conflict
+    from sessionwatch.merge.resolve import Resolution
 
 app = typer.Typer()
 
@@ -49,7 +49,7 @@ def resolve(
     as_json: JsonFlag = False,
 ) -> None:
     """Mend our files after a git merge or rebase, and stage them. Commits nothing."""
-    from sessionwatch.team import resolve as resolving
+    from sessionwatch.merge import resolve as resolving
 
     project = current_project()
     choices = dict(map(_choice, keep or ()))

@@ -13,8 +13,8 @@ from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted, shorten
 from sessionwatch.deliver.catalog import describe, newer_deliveries, typed
 from sessionwatch.deliver.rewording import reworded_lessons
-from sessionwatch.history.quotes import Quote, quote_evidence
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
+from sessionwatch.sessions.quotes import Quote, quote_evidence
 
 MOST_QUOTED_LESSONS = 30  # each costs the reading of a transcript
 MOST_QUOTES = 5

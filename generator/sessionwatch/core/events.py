@@ -57,7 +57,7 @@ OWN_VOICE = "[sessionwatch]"
 
 @typed_fields
 class Event:
-    """Text fields live in memory only: `observe.log` writes an allow-list of what is derived from them.
+    """Text fields live in memory only: `records.log` writes an allow-list of what is derived from them.
 
     The class holds the defaults, so an event costs only the fields that it sets. Pass all but `kind` by name.
     """

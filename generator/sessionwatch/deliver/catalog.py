@@ -8,10 +8,10 @@ from dataclasses import fields
 from functools import cache
 from importlib import import_module
 
+from sessionwatch.checks.triggers import Trigger
 from sessionwatch.core.text import shorten
 from sessionwatch.deliver.kinds import KINDS
 from sessionwatch.deliver.kinds.base import FileKind, Kind
-from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
+from sessionwatch.checks import triggers
+from sessionwatch.checks.triggers import Trigger
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_bytes
 from sessionwatch.deliver.catalog import triggers_of
-from sessionwatch.enforce import triggers
-from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.lesson import APPROVED
 from sessionwatch.lessons.store import Store
 from sessionwatch.mirrors.changes import Change

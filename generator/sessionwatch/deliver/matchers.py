@@ -5,9 +5,9 @@ from __future__ import annotations
 import shlex
 from collections.abc import Iterable
 
+from sessionwatch.checks.globs import matches_any
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.redaction import redact
-from sessionwatch.enforce.globs import matches_any
 from sessionwatch.shell.prefixes import prefix_words
 
 MAX_MATCHER_CHARS = 200

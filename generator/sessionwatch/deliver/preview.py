@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sessionwatch.checks.triggers import load_triggers
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
@@ -17,14 +18,13 @@ from sessionwatch.deliver.reach import reach_warnings
 from sessionwatch.deliver.request import Planning, Request
 from sessionwatch.deliver.scaffold import skill_parts
 from sessionwatch.deliver.wording import statement
-from sessionwatch.enforce.triggers import load_triggers
-from sessionwatch.history.baseline import Found, replay_and_tally
-from sessionwatch.history.replay import Replay, replay
-from sessionwatch.history.replay_warnings import caught_evidence, replay_warnings
-from sessionwatch.history.sessions import Progress
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.store import Store
+from sessionwatch.replay.baseline import Found, replay_and_tally
+from sessionwatch.replay.replay import Replay, replay
+from sessionwatch.replay.warnings import caught_evidence, replay_warnings
+from sessionwatch.sessions.sessions import Progress
 
 _ENOUGH_CALLS = 50
 _NEARLY_ALL = 0.8

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from sessionwatch.checks import triggers
 from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted, read_bytes
@@ -13,7 +14,6 @@ from sessionwatch.deliver.catalog import typed
 from sessionwatch.deliver.kinds.base import FileKind, Kind
 from sessionwatch.deliver.kinds.rule import Rule
 from sessionwatch.deliver.wording import plain_id
-from sessionwatch.enforce import triggers
 from sessionwatch.lessons.lesson import Lesson
 
 CODEX_READS_BYTES = 32 * 1024  # of AGENTS.md, unless its project_doc_max_bytes is raised

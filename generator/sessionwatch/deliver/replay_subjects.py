@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from sessionwatch.checks.triggers import CHECK, GUARD, Trigger
 from sessionwatch.core.project import Project
 from sessionwatch.deliver.catalog import triggers_of, unknown_part
 from sessionwatch.deliver.kinds.check import normal_checks
 from sessionwatch.deliver.request import parse_checks
-from sessionwatch.enforce.triggers import CHECK, GUARD, Trigger
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson
 from sessionwatch.lessons.library import Library

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 
+from sessionwatch.checks.triggers import is_newer
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import read_lossy
@@ -18,7 +19,6 @@ from sessionwatch.deliver.kinds.base import FileKind
 from sessionwatch.deliver.kinds.rule import Rule
 from sessionwatch.deliver.stamp import inputs_in
 from sessionwatch.deliver.wording import plain_id, with_steps
-from sessionwatch.enforce.triggers import is_newer
 from sessionwatch.lessons.approval import has_approved_wording
 from sessionwatch.lessons.lesson import APPROVED, Lesson, derive_id
 from sessionwatch.lessons.store import Store

@@ -6,11 +6,11 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 
+from sessionwatch.checks.triggers import trigger_problems
 from sessionwatch.core.config import MIRROR_HOSTS, require_config
 from sessionwatch.core.errors import BadFileError, UsageError, did_you_mean
 from sessionwatch.core.local_state import lock
 from sessionwatch.core.project import Project
-from sessionwatch.enforce.triggers import trigger_problems
 from sessionwatch.mirrors import SyncResult, mirrored_hosts, sync_mirrors
 from sessionwatch.mirrors.manifest import sync_manifest
 

@@ -18,7 +18,7 @@ MAX_FAMILIES = 200
 
 
 class Errors(Detector):
-    """Gives each a score of 0, which `history.like_errors` raises if the error returns in another session."""
+    """Gives each a score of 0, which `sessions.like_errors` raises if the error returns in another session."""
 
     def __init__(self, resumed: bool, for_review: bool) -> None:
         super().__init__(resumed, for_review)

@@ -1,4 +1,4 @@
-"""Trails of skills, and of commands. `history.chains` finds the stretches of them that several sessions share."""
+"""Trails of skills, and of commands. `sessions.chains` finds the stretches of them that several sessions share."""
 
 from __future__ import annotations
 

@@ -11,10 +11,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
+    from sessionwatch.checks.calls import Edit
+    from sessionwatch.checks.moment import Moment
     from sessionwatch.core.events import Event
     from sessionwatch.core.project import Project
-    from sessionwatch.enforce.calls import Edit
-    from sessionwatch.enforce.moment import Moment
 
 _MAX_REPLACED_BYTES = 1024 * 1024
 _BRANCH = "ref: refs/heads/"

@@ -11,7 +11,7 @@ import os
 from sessionwatch import hosts
 from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project, session_project
-from sessionwatch.observe import log
+from sessionwatch.records import log
 from sessionwatch.shell.results import result_facts
 
 TYPE_CHECKING = False
@@ -120,7 +120,7 @@ def _attempt(
     try:
         return step(project, event)
     except Exception as error:
-        from sessionwatch.observe.failures import note_failure
+        from sessionwatch.records.failures import note_failure
 
         note_failure(project, error)
         return None

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import os
 
+from sessionwatch.checks.memory import new_note
 from sessionwatch.core import local_state, startup
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import Lock
-from sessionwatch.enforce.memory import new_note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sessionwatch.checks.memory import Note
     from sessionwatch.core.project import Project
-    from sessionwatch.enforce.memory import Note
 
 FOLDER = "memory"
 PATIENCE_SECONDS = 2
@@ -87,7 +87,7 @@ class MemoryFile:
 
 
 def _lost() -> Exception:
-    from sessionwatch.observe.failures import LostMemoryError
+    from sessionwatch.records.failures import LostMemoryError
 
     return LostMemoryError()
 

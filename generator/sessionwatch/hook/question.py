@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 
+from sessionwatch.checks.calls import Call
+from sessionwatch.checks.reply import cut
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
 from sessionwatch.core.paths import native
-from sessionwatch.enforce.calls import Call
-from sessionwatch.enforce.reply import cut
 from sessionwatch.shell.command import Expanding, program_name
 
 TYPE_CHECKING = False

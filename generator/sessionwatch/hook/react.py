@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
+from sessionwatch.checks.decide import FAULT, TOUCHED, Triggers, decide
+from sessionwatch.checks.memory import Memory
+from sessionwatch.checks.moment import Moment
+from sessionwatch.checks.triggers import TriggerFiles
 from sessionwatch.core import events
-from sessionwatch.enforce.decide import FAULT, TOUCHED, Triggers, decide
-from sessionwatch.enforce.memory import Memory
-from sessionwatch.enforce.moment import Moment
-from sessionwatch.enforce.triggers import TriggerFiles
 from sessionwatch.hook.disk import Disk, add_replaced_text
-from sessionwatch.observe import log
+from sessionwatch.records import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from sessionwatch.checks.decide import Reaction
+    from sessionwatch.checks.memory import Note
+    from sessionwatch.checks.triggers import Trigger
     from sessionwatch.core.project import Project
-    from sessionwatch.enforce.decide import Reaction
-    from sessionwatch.enforce.memory import Note
-    from sessionwatch.enforce.triggers import Trigger
     from sessionwatch.hook.memory_file import MemoryFile
     from sessionwatch.shell.results import ResultFacts
 
@@ -35,7 +35,7 @@ def react(project: Project, event: events.Event, paths: list[str], facts: Result
     if not reactions:
         return None
     _log(project, event, reactions)
-    from sessionwatch.enforce.reply import merged
+    from sessionwatch.checks.reply import merged
 
     return merged(event, reactions)
 
@@ -82,6 +82,6 @@ def _log(project: Project, event: events.Event, reactions: list[Reaction]) -> No
 
 
 def _note_failure(project: Project, error: Exception) -> None:
-    from sessionwatch.observe.failures import note_failure
+    from sessionwatch.records.failures import note_failure
 
     note_failure(project, error)

@@ -12,9 +12,9 @@ from sessionwatch.core.text import counted, read_lossy
 from sessionwatch.hook.stop import Watch
 from sessionwatch.hosts.glance import has_prompt, session_hash
 from sessionwatch.hosts.transcripts import launch_folder, project_transcripts
-from sessionwatch.observe import retention
-from sessionwatch.observe.index import OWNERS, FileFacts, LaunchFolders
-from sessionwatch.observe.reviews import load_review
+from sessionwatch.records import retention
+from sessionwatch.records.index import OWNERS, FileFacts, LaunchFolders
+from sessionwatch.records.reviews import load_review
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

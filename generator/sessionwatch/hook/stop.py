@@ -9,7 +9,7 @@ from sessionwatch.core.config import Config, load_config
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted
-from sessionwatch.observe.reviews import load_review
+from sessionwatch.records.reviews import load_review
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

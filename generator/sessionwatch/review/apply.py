@@ -17,7 +17,7 @@ from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library, open_library
-from sessionwatch.observe import retention, tallies
+from sessionwatch.records import retention, tallies
 from sessionwatch.review.ledger import Ledger
 from sessionwatch.review.meta import write_checkpoint
 from sessionwatch.review.references import unknown_references

@@ -9,7 +9,6 @@ from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.startup import digest
 from sessionwatch.deliver.catalog import typed
-from sessionwatch.history.sessions import Progress
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
@@ -21,6 +20,7 @@ from sessionwatch.review.notes import save_notes, save_previews
 from sessionwatch.review.rules_brief import RulesBrief, WrittenRules, render_rules
 from sessionwatch.review.trials import Trial, try_deliveries
 from sessionwatch.review.written_rules import Passage, changed_rules
+from sessionwatch.sessions.sessions import Progress
 
 _LIMITS = Limits(100_000, 0, 20_000)  # each rule takes a long verdict, and one answer must hold them all
 _QUOTE_CHARS = 200

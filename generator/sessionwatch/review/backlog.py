@@ -10,10 +10,10 @@ from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.history.groups import Group
-from sessionwatch.history.scan import Session, scan
-from sessionwatch.history.sessions import Progress, current_sessions, named_sessions, past_sessions
 from sessionwatch.review.marks import Marks
+from sessionwatch.sessions.groups import Group
+from sessionwatch.sessions.scan import Session, scan
+from sessionwatch.sessions.sessions import Progress, current_sessions, named_sessions, past_sessions
 
 
 @dataclass

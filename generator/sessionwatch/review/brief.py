@@ -13,7 +13,7 @@ from sessionwatch.core.events import timestamp
 from sessionwatch.core.startup import digest
 from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.lessons.library import Library
-from sessionwatch.observe.log import safe_name
+from sessionwatch.records.log import safe_name
 from sessionwatch.review.backlog import Backlog, Pending
 from sessionwatch.review.context import ProjectContext
 from sessionwatch.review.known_lessons import LessonRow, lesson_rows, room_wanted

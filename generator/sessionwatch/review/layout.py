@@ -12,7 +12,7 @@ from sessionwatch.core import events
 from sessionwatch.core.git import git_names
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import excerpt
-from sessionwatch.history.sessions import Transcript, map_sessions, past_sessions
+from sessionwatch.sessions.sessions import Transcript, map_sessions, past_sessions
 from sessionwatch.shell import syntax
 from sessionwatch.shell.programs import INCIDENTAL
 

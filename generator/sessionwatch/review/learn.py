@@ -9,7 +9,6 @@ from pathlib import Path
 from sessionwatch.core import local_state
 from sessionwatch.core.config import require_config
 from sessionwatch.core.project import Project
-from sessionwatch.history.sessions import Progress
 from sessionwatch.lessons.library import Library, open_library
 from sessionwatch.review.backlog import Backlog
 from sessionwatch.review.brief import SENT_WHOLE, Brief, build_brief
@@ -20,6 +19,7 @@ from sessionwatch.review.judge import ModelJudge, NoAnswerError
 from sessionwatch.review.ledger import Ledger
 from sessionwatch.review.marks import Marks
 from sessionwatch.review.notes import BriefNote, save_notes, save_previews
+from sessionwatch.sessions.sessions import Progress
 
 
 @dataclass

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sessionwatch.core import local_state
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.library import Library
-from sessionwatch.observe.reviews import load_review, save_review
+from sessionwatch.records.reviews import load_review, save_review
 from sessionwatch.review.audited import Judgement, save_judgements
 from sessionwatch.review.marks import GROUPED, Credits, Marks, load_grouped
 from sessionwatch.review.notes import BriefNote, RuleSource, Seen, find_key, load_notes, reviewer

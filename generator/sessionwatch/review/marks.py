@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sessionwatch.core import local_state
 from sessionwatch.core.project import Project
 from sessionwatch.lessons.library import Library
-from sessionwatch.observe.reviews import load_reviews
+from sessionwatch.records.reviews import load_reviews
 from sessionwatch.review.notes import BriefNote
 
 GROUPED = "grouped.json"  # apart from the sessions' own notes, which say that a whole session was reviewed

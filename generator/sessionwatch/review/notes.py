@@ -12,7 +12,7 @@ from sessionwatch.core import events, local_state
 from sessionwatch.core.files import remove
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.history.sessions import current_sessions
+from sessionwatch.sessions.sessions import current_sessions
 
 MAX_NOTES = 200  # a count and not an age, so that a wrong clock cannot expire an open brief
 

@@ -8,13 +8,13 @@ from pathlib import Path
 from sessionwatch.core import local_state
 from sessionwatch.core.config import require_config
 from sessionwatch.core.project import Project
-from sessionwatch.history.sessions import Progress
 from sessionwatch.lessons.library import Library
 from sessionwatch.review.backlog import Backlog
 from sessionwatch.review.brief import IN_A_SHELL, Brief, build_brief
 from sessionwatch.review.context import ProjectContext
 from sessionwatch.review.marks import Marks
 from sessionwatch.review.notes import save_notes
+from sessionwatch.sessions.sessions import Progress
 
 
 def prepare(project: Project, named: Sequence[Path] = (), on_progress: Progress | None = None) -> Brief:

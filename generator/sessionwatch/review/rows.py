@@ -10,8 +10,8 @@ from sessionwatch.core.candidates import CORRECTIONS, Candidate
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.text import shorten
 from sessionwatch.detect.spoken import gist
-from sessionwatch.history.groups import Group
-from sessionwatch.history.scan import Session
+from sessionwatch.sessions.groups import Group
+from sessionwatch.sessions.scan import Session
 
 MAX_MEMBERS = 10
 CAME_BEFORE = ("agent did", "user stopped", "agent said", "command")  # labels of a moment's context

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field, replace
 
 from sessionwatch.core.candidates import CORRECTIONS, Candidate
 from sessionwatch.core.startup import digest
-from sessionwatch.history.groups import Group
 from sessionwatch.review.backlog import Backlog, Pending
 from sessionwatch.review.marks import Marks
 from sessionwatch.review.rows import (
@@ -16,6 +15,7 @@ from sessionwatch.review.rows import (
     session_row,
     size,
 )
+from sessionwatch.sessions.groups import Group
 
 _LISTING_CHARS = 14_500  # for the sessions that were asked for, which others' moments must not crowd out
 _LEAST_MOMENT_CHARS = 4_000

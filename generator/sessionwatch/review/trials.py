@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from sessionwatch.checks.check_language import COMMAND, EDIT, TOOL
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
@@ -12,12 +13,11 @@ from sessionwatch.deliver.catalog import typed
 from sessionwatch.deliver.kinds.base import Kind
 from sessionwatch.deliver.kinds.check import Check
 from sessionwatch.deliver.preview import refuse_guard_on_everything
-from sessionwatch.enforce.check_language import COMMAND, EDIT, TOOL
-from sessionwatch.history.replay import Firing, Replay, replay
-from sessionwatch.history.replay_warnings import Caught, count_caught, of_lesson, replay_warnings
-from sessionwatch.history.sessions import Progress
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.replay.replay import Firing, Replay, replay
+from sessionwatch.replay.warnings import Caught, count_caught, of_lesson, replay_warnings
+from sessionwatch.sessions.sessions import Progress
 
 _EXAMPLES = 4
 _NO_EVIDENCE = Caught(0, 0, 0)

@@ -9,8 +9,8 @@ from typing import Any
 
 import msgspec
 
+from sessionwatch.checks.check_language import check_problems
 from sessionwatch.core.errors import Problem
-from sessionwatch.enforce.check_language import check_problems
 from sessionwatch.formats.schemas import Violation, violations
 from sessionwatch.formats.yamlfile import is_json, locate, parse_yaml
 

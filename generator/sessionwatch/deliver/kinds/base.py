@@ -10,12 +10,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
+from sessionwatch.checks.triggers import Trigger
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.deliver.request import Planning
 from sessionwatch.deliver.stamp import Stamp, read_stamp, stamped
 from sessionwatch.deliver.wording import plain_id, slug, with_steps
-from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
 

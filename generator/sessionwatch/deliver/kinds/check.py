@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from sessionwatch.checks import check_language as language
+from sessionwatch.checks import check_sentence
+from sessionwatch.checks.triggers import Trigger
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.deliver.existing_skills import skill_in_question
 from sessionwatch.deliver.kinds.base import Kind
 from sessionwatch.deliver.request import Planning
 from sessionwatch.deliver.wording import with_steps
-from sessionwatch.enforce import check_language as language
-from sessionwatch.enforce import check_sentence
-from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.lesson import Lesson
 
 MAX_CHECKS = 20

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from sessionwatch.checks.triggers import Trigger
 from sessionwatch.core.errors import UsageError
 from sessionwatch.deliver.kinds.base import Kind
 from sessionwatch.deliver.matchers import normal_globs, normal_prefix
 from sessionwatch.deliver.request import Planning
 from sessionwatch.deliver.wording import with_steps
-from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.lesson import Lesson
 
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from sessionwatch.checks.triggers import Trigger
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.deliver.kinds.base import Kind
 from sessionwatch.deliver.request import Planning
 from sessionwatch.deliver.wording import with_steps
-from sessionwatch.enforce.triggers import Trigger
 from sessionwatch.lessons.lesson import Lesson
 
 

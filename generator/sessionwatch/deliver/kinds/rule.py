@@ -6,6 +6,7 @@ import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from sessionwatch.checks.triggers import SCOPE, Trigger
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import Project
 from sessionwatch.deliver import first_release
@@ -16,7 +17,6 @@ from sessionwatch.deliver.matchers import normal_globs
 from sessionwatch.deliver.request import Planning
 from sessionwatch.deliver.stamp import Stamp
 from sessionwatch.deliver.wording import statement
-from sessionwatch.enforce.triggers import SCOPE, Trigger
 from sessionwatch.lessons.lesson import Lesson
 
 BUDGET_CHARS = 6000  # rules are read in every session, and many of them drown each other

@@ -1,0 +1,165 @@
+"""Read rules.json and checks.json: what was approved, compiled from the store so that a hook needs no YAML.
+
+An entry that is malformed, or that only a later release could understand, is left out. The others still act.
+"""
+
+from __future__ import annotations
+
+import os
+
+from sessionwatch.checks.kinds import CHECK, GUARD, RECALL, SCOPE, kind_named
+from sessionwatch.core import startup
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any, TypedDict
+
+    from sessionwatch.checks.check_language import Check
+    from sessionwatch.core.errors import Problem
+    from sessionwatch.core.project import Project
+
+    _Named = TypedDict("_Named", {"lesson": str, "as": str})
+
+    class Trigger(_Named, total=False):
+        """One entry of either file. Each kind's `KEYS` says which of these it may have."""
+
+        text: str  # what the model or the person is told
+        commands: list[str]  # a guard's prefixes
+        paths: list[str]  # a guard's or a scope's globs
+        ask: bool
+        once: bool
+        signatures: list[str]  # a recall's errors
+        check: Check
+
+else:
+    Trigger = dict
+
+__all__ = ["CHECK", "GUARD", "RECALL", "SCOPE", "VERSION", "Trigger", "TriggerFiles", "load_triggers"]
+
+VERSION = 1
+RULES, CHECKS = "rules", "checks"  # each file's name, and the key of its list
+
+_KINDS_IN = {RULES: (GUARD, RECALL, SCOPE), CHECKS: (CHECK,)}
+_MAX_PLAIN_BYTES = 4 * 1024 * 1024
+_REMAKE = "Run `sessionwatch sync` to make it anew."
+_UPDATE = "It needs a newer release: update sessionwatch."
+
+
+class TriggerFiles:
+    """The triggers that act, from those of these files that exist, and why any others do not.
+
+    A worktree may have been made before a lesson was approved, so several checkouts' files can be in force. Where
+    two deliver a lesson in the same way, the version in the earlier file holds.
+    """
+
+    def __init__(self, paths: list[str]) -> None:
+        self.triggers: list[Trigger] = []
+        self.problems: list[Problem] = []
+        self.newer: list[Problem] = []
+        for path in filter(os.path.exists, paths):
+            found = list(self._usable(path, os.path.basename(path).removesuffix(".json")))
+            if self.triggers:
+                nearer = {(trigger["lesson"], trigger["as"]) for trigger in self.triggers}
+                found = [trigger for trigger in found if (trigger["lesson"], trigger["as"]) not in nearer]
+            self.triggers += found
+
+    def _usable(self, path: str, name: str) -> Iterator[Trigger]:
+        kinds = _KINDS_IN[name]
+        for number, entry in enumerate(self._entries(path, name), 1):
+            if type(entry) is not dict or type(entry.get("lesson")) is not str or type(entry.get("as")) is not str:
+                self.problems.append(_problem(path, f"entry {number} is malformed, and does not act", _REMAKE))
+            elif entry["as"] in kinds and kind_named(entry["as"]).can_act_on(entry):
+                yield entry  # type: ignore[misc]
+            elif is_newer(entry, name):
+                cause = f"entry {number} has a kind or key that this release does not know, and does not act"
+                self.newer.append(_problem(path, cause, _UPDATE))
+            else:
+                self.problems.append(_problem(path, f"entry {number} is malformed, and does not act", _REMAKE))
+
+    def _entries(self, path: str, name: str) -> list[Any]:
+        document = _plain_json(path)
+        if document is None:
+            from sessionwatch.core.errors import BadFileError
+
+            try:
+                document = _edited_json(path)
+            except BadFileError as error:
+                self.problems += error.problems
+                return []
+        if isinstance(document, dict) and type(document.get("version")) is int and document["version"] > VERSION:
+            self.newer.append(_problem(path, "is of a later version, so nothing in it acts", _UPDATE))
+            return []
+        if isinstance(document, dict) and document.get("version") == VERSION and type(document.get(name)) is list:
+            return list(document[name])
+        self.problems.append(_problem(path, f"holds no list of {name}, so nothing in it acts", _REMAKE))
+        return []
+
+
+def load_triggers(project: Project) -> list[Trigger]:
+    """Return the triggers that act in this project."""
+    return _files_of(project).triggers
+
+
+def trigger_problems(project: Project) -> list[Problem]:
+    """Return what is broken in the two files."""
+    return _files_of(project).problems
+
+
+def newer_triggers(project: Project) -> list[Problem]:
+    """Return a problem for each entry that needs a later release."""
+    return _files_of(project).newer
+
+
+def is_newer(entry: object, name: str) -> bool:
+    """Say whether an entry of the file RULES or CHECKS has a kind or key that only a later release could know."""
+    if not isinstance(entry, dict) or not isinstance(entry.get("as"), str):
+        return False
+    return entry["as"] not in _KINDS_IN[name] or kind_named(entry["as"]).is_newer(entry)
+
+
+def file_of(trigger: Trigger) -> str:
+    """Return RULES or CHECKS: the file in which a trigger belongs."""
+    return RULES if trigger["as"] in _KINDS_IN[RULES] else CHECKS
+
+
+def _files_of(project: Project) -> TriggerFiles:
+    paths = []
+    for checkout in project.in_force(project.root):
+        paths += [checkout.rules, checkout.checks]
+    return TriggerFiles(paths)
+
+
+def _plain_json(path: str) -> object:
+    """Return the file's value if it is as `sync` wrote it, else None. This spares a hook three imports."""
+    if not os.path.isfile(path):
+        return None
+    try:
+        with open(path, "rb", buffering=0) as file:
+            if os.fstat(file.fileno()).st_size > _MAX_PLAIN_BYTES:
+                return None
+            return startup.loads(file.read().decode())
+    except (OSError, ValueError, RecursionError):
+        return None
+
+
+def _edited_json(path: str) -> object:
+    from sessionwatch.core.errors import BadFileError, ConflictError, Problem
+    from sessionwatch.core.jsonfile import parse_json
+    from sessionwatch.core.text import read_text
+
+    text = read_text(path)
+    try:
+        return parse_json(text, path, check_depth=False)  # only the top of each entry is read
+    except ConflictError:
+        raise
+    except BadFileError as error:
+        first = error.problems[0]
+        remedy = f"Until it is mended nothing in it acts. {_REMAKE}"
+        raise BadFileError(Problem(path, first.line, first.cause, remedy)) from None
+
+
+def _problem(path: str, cause: str, remedy: str) -> Problem:
+    from sessionwatch.core.errors import Problem
+
+    return Problem(path, 0, cause, remedy)

@@ -1,1 +1,0 @@
-"""Registering with hosts, the `sessionwatch` link, and the launcher's environment."""

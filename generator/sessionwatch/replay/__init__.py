@@ -1,0 +1,1 @@
+"""Where checks would have spoken in past sessions."""

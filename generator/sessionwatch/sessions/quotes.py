@@ -1,0 +1,130 @@
+"""Quote a lesson's evidence from the transcripts on this machine. Quotes are redacted, and never stored."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from sessionwatch.core import local_state
+from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Candidate
+from sessionwatch.core.project import Project
+from sessionwatch.core.redaction import excerpt, redact
+from sessionwatch.core.startup import digest
+from sessionwatch.detect.spoken import gist
+from sessionwatch.hosts.glance import session_hash
+from sessionwatch.lessons.evidence import Sighting
+from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.records.index import OWNERS, FileFacts
+from sessionwatch.records.reviews import load_review
+from sessionwatch.sessions.chains import stretches_of
+from sessionwatch.sessions.index import read_sessions
+from sessionwatch.sessions.sessions import Transcript, past_sessions
+
+QUOTE_CHARS = 240
+
+# Why a sighting has no quote.
+GONE, ELSEWHERE, NO_MOMENT = "gone", "elsewhere", "no-moment"
+_REASONS = {
+    GONE: "the transcript is no longer on this machine",
+    ELSEWHERE: "a teammate's session, or one from another machine",
+    NO_MOMENT: "the session as a whole, with no one moment to quote",
+}
+_VERBS = {CORRECTIONS: "said", RECOVERIES: "failed", WORKFLOWS: "ran"}
+
+
+@dataclass(frozen=True)
+class Quote:
+    """What one session shows of a lesson. Each text is one redacted line."""
+
+    date: str
+    verb: str = ""  # "said", "failed" or "ran"
+    text: str = ""  # the person's words, the error, or the steps
+    command: str = ""  # the call that failed
+    fix: str = ""
+    missing: str = ""  # GONE, ELSEWHERE or NO_MOMENT, if there is no text
+
+    def sentence(self) -> str:
+        """Return the quote, or why there is none, as one line without the date."""
+        if self.missing:
+            return f"({_REASONS[self.missing]})"
+        if self.verb == "said":
+            return f'said: "{self.text}"'
+        if self.command:
+            return f"`{self.command}` failed: {self.text}"
+        return f"{self.verb}: {self.text}"
+
+    def as_json(self) -> dict[str, str]:
+        return {name: value for name, value in vars(self).items() if value}
+
+
+def quote_evidence(project: Project, lessons: Iterable[Lesson], most: int | None = None) -> dict[str, list[Quote]]:
+    """Return for each lesson's id a quote of each sighting, newest first. Nothing is written.
+
+    With `most`, a lesson gets that many at most, and those whose transcript is here are preferred.
+    """
+    evidence = {lesson.id: sorted(lesson.evidence, key=lambda each: each.date, reverse=True) for lesson in lessons}
+    if not any(evidence.values()):
+        return {lesson_id: [] for lesson_id in evidence}
+    archive = _Archive(project)
+    quotes = {}
+    for lesson_id, sightings in evidence.items():
+        if most is not None:
+            sightings = sorted(sightings, key=lambda sighting: not archive.sessions_of(sighting))[:most]
+        quotes[lesson_id] = [archive.quote(sighting) for sighting in sightings]
+    return quotes
+
+
+class _Archive:
+    """The project's transcripts by their sessions' hashes. Only those that are quoted are read."""
+
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self.files: dict[str, list[Transcript]] = {}
+        self.moments: dict[str, dict[str, Candidate]] = {}
+        owners = FileFacts(project, OWNERS)
+        for transcript in past_sessions(project):
+            session = owners.get(transcript.path, partial(session_hash, transcript))
+            self.files.setdefault(session, []).append(transcript)
+
+    def sessions_of(self, sighting: Sighting) -> list[str]:
+        """Return those of its sessions that are here. A sighting names its forks among its anchors."""
+        return [session for session in (sighting.session, *sorted(sighting.anchors)) if session in self.files]
+
+    def quote(self, sighting: Sighting) -> Quote:
+        sessions = self.sessions_of(sighting)
+        if not sessions:
+            return Quote(sighting.date, missing=GONE if self._was_here(sighting) else ELSEWHERE)
+        cited = []
+        for session in sessions:
+            moments = self._moments_of(session)
+            cited += [moments[anchor] for anchor in sorted(sighting.anchors) if anchor in moments]
+        if not cited:
+            return Quote(sighting.date, missing=NO_MOMENT)
+        return _quote(sighting.date, max(cited, key=lambda moment: moment.score))
+
+    def _was_here(self, sighting: Sighting) -> bool:
+        if load_review(self.project, sighting.session).count:
+            return True
+        return sighting.session in local_state.load(self.project, "grouped.json")
+
+    def _moments_of(self, session: str) -> dict[str, Candidate]:
+        if session not in self.moments:
+            self.moments[session] = {digest(moment.anchor): moment for moment in self._read(session)}
+        return self.moments[session]
+
+    def _read(self, session: str) -> Iterator[Candidate]:
+        for reading in read_sessions(self.project, self.files[session], for_review=False):
+            for moment in reading.moments:
+                if moment.family == WORKFLOWS:
+                    yield from stretches_of(moment)
+                yield moment
+
+
+def _quote(date: str, moment: Candidate) -> Quote:
+    if moment.family == CORRECTIONS:
+        return Quote(date, "said", excerpt(gist(redact(moment.excerpt), QUOTE_CHARS), QUOTE_CHARS))
+    command = " ".join(text for label, text in moment.context if label == "command")
+    fix = " ; ".join(text for label, text in moment.context if label == "fix")
+    text = excerpt(moment.excerpt, QUOTE_CHARS)
+    return Quote(date, _VERBS[moment.family], text, excerpt(command, 80), excerpt(fix, QUOTE_CHARS))

@@ -1,0 +1,148 @@
+"""`install --project`: name the plugin in the project's own Claude Code settings, for teammates and cloud sessions."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from sessionwatch.core.conflicts import refuse_conflicts
+from sessionwatch.core.errors import BadFileError, Problem, UsageError
+from sessionwatch.core.files import remove, require_inside, write_text
+from sessionwatch.core.git import ask_git, ignored
+from sessionwatch.core.jsonfile import line_of, parse_json
+from sessionwatch.core.project import Project, plugin_root
+from sessionwatch.core.text import read_text
+from sessionwatch.hosts.claude import setup
+from sessionwatch.hosts.fields import object_at
+from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, read_object
+from sessionwatch.setup.json_edit import with_member, without_member
+
+SETTINGS = ".claude/settings.json"
+
+_MARKETPLACES = "extraKnownMarketplaces"
+_SWITCHES = "enabledPlugins"
+_GITHUB_NAME = re.compile(r"\w[\w.-]*/[\w.-]+")
+_SSH_ADDRESS = re.compile(r"[\w.-]+@[\w.-]+:\S+")
+
+Source = dict[str, Any]  # where a marketplace is, as Claude Code's settings say it
+
+
+@dataclass
+class Declared:
+    source: Source | None  # None if we know no place that a teammate could reach
+    is_ignored_by_git: bool
+
+
+def declare(project: Project, place: str = "") -> Declared:
+    """Enables the plugin for the project, and says where to get it: from `place`, else from where this copy came."""
+    path = Path(project.root, SETTINGS)
+    text, settings = _read(project, path)
+    source: Source | None = object_at(object_at(settings, _MARKETPLACES).get(PLUGIN), "source")
+    if place:
+        source = _source_at(project, place)
+        if source is None:
+            raise UsageError(
+                f"--source {place} is no place where teammates could get the plugin. Give its git URL, OWNER/REPO on "
+                "GitHub, or a folder inside this project that holds it."
+            )
+    source = source or _own_source(project)
+    if source:
+        text = with_member(text, [_MARKETPLACES, PLUGIN, "source"], source)
+    write_text(path, with_member(text, [_SWITCHES, PLUGIN_ID], True))
+    return Declared(source, bool(ignored(project.root, [SETTINGS])))
+
+
+def withdraw(project: Project) -> bool:
+    """Undoes `declare`. Returns whether there was anything to undo."""
+    path = Path(project.root, SETTINGS)
+    old, _ = _read(project, path)
+    new = without_member(without_member(old, [_SWITCHES, PLUGIN_ID]), [_MARKETPLACES, PLUGIN])
+    if new == old:
+        return False
+    if json.loads(new) or path.is_symlink():
+        write_text(path, new)
+    else:
+        remove(path)
+    return True
+
+
+def _read(project: Project, path: Path) -> tuple[str, dict[str, Any]]:
+    require_inside(project.root, path)
+    text = refuse_conflicts(read_text(path), path)
+    if not text.strip():
+        return "{}\n", {}
+    parse_json(text, path)  # its messages are better for most faults, but it lets comments pass
+    try:
+        settings = json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = "has a comment or a trailing comma, which plain JSON does not allow"
+        raise BadFileError(Problem(path, error.lineno, cause, "Remove it.")) from None
+    if not isinstance(settings, dict):
+        raise BadFileError(Problem(path, 1, "is not a JSON object", "Put its settings between { and }."))
+    for parent, key in ((settings, _SWITCHES), (settings, _MARKETPLACES), (object_at(settings, _MARKETPLACES), PLUGIN)):
+        if not isinstance(parent.get(key, {}), dict):
+            raise BadFileError(Problem(path, line_of(text, key), f"{key} is not an object", "Make it one: {}."))
+    return text, settings
+
+
+def _own_source(project: Project) -> Source | None:
+    """Returns the first place that others can reach too, among those that this machine has the plugin from."""
+    known = setup.marketplace_source()
+    for place in (known.get("repo"), known.get("url"), known.get("path"), plugin_root(), _package_url()):
+        if not isinstance(place, str):
+            continue
+        if source := _source_at(project, place) or _source_at(project, _origin_of(place)):
+            return source
+    return None
+
+
+def _source_at(project: Project, place: str) -> Source | None:
+    """Returns None for a place that only this machine has. A URL loses any login, since the file is committed."""
+    if os.path.isdir(place):
+        folder = Path(place).resolve()
+        if not (folder.is_relative_to(project.root) and _holds_plugin(folder)):
+            return None
+        relative = folder.relative_to(project.root).as_posix()
+        if ignored(project.root, [f"{relative}/plugin.json"]):  # as in a virtual environment
+            return None
+        return {"source": "directory", "path": f"./{relative}"}
+    if place.startswith(("https://", "http://")):
+        url = urlsplit(place)
+        return {"source": "git", "url": f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}"}
+    if place.startswith("ssh://") or _SSH_ADDRESS.fullmatch(place):
+        return {"source": "git", "url": place}
+    if _GITHUB_NAME.fullmatch(place):
+        return {"source": "github", "repo": place}
+    return None
+
+
+def _holds_plugin(folder: Path) -> bool:
+    return read_object(str(folder), ".claude-plugin", "marketplace.json").get("name") == PLUGIN
+
+
+def _origin_of(folder: str) -> str:
+    """Returns the URL that a clone came from, or ""."""
+    if not os.path.exists(os.path.join(folder, ".git")):
+        return ""
+    return os.fsdecode(ask_git(folder, "config", "--get", "remote.origin.url") or b"").strip()
+
+
+def _package_url() -> str | None:
+    """Returns the git URL or the folder that pip or uv installed this package from."""
+    from importlib import metadata
+    from urllib.request import url2pathname
+
+    try:
+        record = json.loads(metadata.distribution(PLUGIN).read_text("direct_url.json") or "{}")
+    except metadata.PackageNotFoundError:
+        return None
+    if "dir_info" in record:
+        return url2pathname(urlsplit(record["url"]).path)
+    if "vcs_info" in record:
+        return str(record["url"])
+    return None

@@ -1,0 +1,117 @@
+"""Is all well around the project? Examine Python, the settings, git, the tracker and other people's skills."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from sessionwatch.core.config import load_config
+from sessionwatch.core.git import ignored
+from sessionwatch.core.project import Project, git_folder, plugin_root
+from sessionwatch.core.text import counted
+from sessionwatch.sessions.sessions import compressed_transcripts
+from sessionwatch.setup.doctor.findings import OK, PROBLEM, WARNING, Finding
+from sessionwatch.trackers import check_login
+
+MOST_FOLDERS_NAMED = 3
+
+_LEARNED_FILES = (".claude/rules/learned-a.md", ".claude/skills/learned-a/SKILL.md")
+
+
+def python() -> Iterator[Finding]:
+    probe = "import sys; assert sys.version_info >= (3, 9); print(sys.version.split()[0])"
+    for name in ("python3", "python", "py"):
+        path = shutil.which(name)
+        if path is None or _opens_apples_dialog(path):
+            continue
+        done = subprocess.run([path, "-c", probe], capture_output=True, text=True, errors="replace", input="")
+        if done.returncode == 0:
+            yield OK, f"{done.stdout.strip()} on PATH for hooks, and {sys.version.split()[0]} for commands."
+            return
+    yield (
+        WARNING,
+        "Neither python3 nor python on PATH is 3.9 or newer, so hooks depend on finding one elsewhere. "
+        "If no test event was recorded, install a newer Python.",
+    )
+
+
+def config(project: Project) -> Iterator[Finding]:
+    problems = load_config(project).problems
+    for problem in problems:
+        yield PROBLEM, str(problem)
+    if problems:
+        return
+    if os.path.exists(project.config) or os.path.exists(project.local_config):
+        yield OK, "Valid."
+    else:
+        yield OK, "Defaults."
+
+
+def place(project: Project) -> Iterator[Finding]:
+    """Yields what there is to say about the project's folder. Mostly that is nothing."""
+    if former := project.former_checkouts():
+        named = ", ".join(former[:MOST_FOLDERS_NAMED])
+        if len(former) > MOST_FOLDERS_NAMED:
+            named += f" and {len(former) - MOST_FOLDERS_NAMED} more"
+        yield OK, f"The project was moved, or a worktree removed. Sessions that began in {named} still count."
+    for checkout in project.checkouts():
+        if os.path.isfile(os.path.join(checkout, ".git")) and not os.path.isdir(git_folder(checkout)):
+            yield (
+                WARNING,
+                (
+                    f"The worktree {checkout} has lost its repository, as after a move, so its sessions are recorded "
+                    "apart. Run `git worktree repair` in the main checkout."
+                ),
+            )
+    hidden = ignored(project.root, _LEARNED_FILES)
+    if hidden and not any(Path(project.root).glob(".claude/*/learned-*")):  # those that exist get their own warning
+        folders = " and ".join(sorted(path.partition("/learned-")[0] for path in hidden))
+        yield (
+            WARNING,
+            (
+                f"git ignores {folders}, so what is approved there reaches no teammate and no cloud session. If it "
+                "should, narrow the line in .gitignore, as from `.claude/` to `.claude/settings.local.json`."
+            ),
+        )
+
+
+def transcripts() -> Iterator[Finding]:
+    if compressed := compressed_transcripts():
+        yield (
+            WARNING,
+            (
+                f"Codex has compressed {counted(len(compressed), 'old session')}, of this project or others, which "
+                f"scan and reviews pass over. To include one, unpack it, as with `zstd -d {compressed[0]}`."
+            ),
+        )
+
+
+def tracker(project: Project) -> Iterator[Finding]:
+    works, message = check_login(project, load_config(project)) or (True, "None in use.")
+    yield OK if works else WARNING, message
+
+
+def shadows(project: Project) -> Iterator[Finding]:
+    found = []
+    for name in sorted(os.listdir(os.path.join(plugin_root(), "skills"))):
+        for top in (project.root, os.path.expanduser("~")):
+            skill = os.path.join(top, ".claude", "skills", name, "SKILL.md")
+            command = os.path.join(top, ".claude", "commands", f"{name}.md")
+            found += [(name, path) for path in (skill, command) if os.path.isfile(path)]
+    for name, path in found:
+        yield WARNING, f"{project.relative(path)} shadows /{name}. Type /sessionwatch:{name} for ours."
+    if not found:
+        yield OK, "Nothing shadows /ai-session-watch."
+
+
+def _opens_apples_dialog(python: str) -> bool:
+    """Returns whether this is the stub that a Mac has without the developer tools. See hooks/can_run.sh."""
+    selector = os.path.join(os.path.dirname(os.path.realpath(python)), "xcode-select")
+    if not os.path.exists(selector):
+        return False
+    done = subprocess.run([selector, "--print-path"], capture_output=True, text=True, input="")
+    return done.returncode != 0 or not os.path.exists(f"{done.stdout.strip()}/usr/bin/python3")

@@ -1,0 +1,173 @@
+"""Checks of the files under .ai-engineering. Each starts with the loader that the commands use."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from datetime import timedelta
+from difflib import get_close_matches
+from typing import Any
+
+from sessionwatch.checks.triggers import CHECKS, RULES, TriggerFiles
+from sessionwatch.core import startup
+from sessionwatch.core.candidates import FAMILIES
+from sessionwatch.core.config import Config
+from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
+from sessionwatch.core.jsonfile import parse_json
+from sessionwatch.core.text import MAX_LINE_CHARS, counted, read_lossy, read_text
+from sessionwatch.formats.dates import parse_day, today
+from sessionwatch.formats.markdown import prose_conflict_line
+from sessionwatch.formats.schemas import violations
+from sessionwatch.formats.yamlfile import parse_yaml
+from sessionwatch.lessons.proposals import Proposals
+from sessionwatch.lessons.store_checks import store_faults
+from sessionwatch.setup.validation.findings import Hint, Parsed, Place
+from sessionwatch.trackers.manifest import manifest_at, settings_at
+
+_REMAKE = "Run `sessionwatch sync` to make the file anew."
+_RESOLVE = "Run `sessionwatch resolve`."
+
+
+def check_store(path: str) -> Iterator[Problem]:
+    store = _read_yaml(path)
+    if store.value is None:
+        return
+    is_version_1 = isinstance(store.value, dict) and str(store.value.get("schemaVersion")).startswith("1")
+    if is_version_1 and os.path.basename(path) not in ("observations.yml", "archive.yml"):
+        yield store.hint(["schemaVersion"], "is a version 1 store", "`sessionwatch import` takes in its lessons.")
+        return
+    faults = list(store_faults(store.value))
+    yield from (store.problem(*fault) for fault in faults)
+    # A key in the wrong case would come up again as a missing one.
+    known: list[Place] = [place for place, _, _ in faults]
+    known += [(*place[:-1], str(place[-1]).lower()) for place in known if place]
+    yield from store.against("store", known)
+    if isinstance(store.value, dict):
+        yield from _check_entries(store)
+        for key in store.value:
+            near = get_close_matches(str(key), FAMILIES, 1, 0.8)
+            if near and str(key).lower() not in FAMILIES:
+                yield store.hint([key], f"{key!r} is not a family, so it is not read", f"Did you mean {near[0]}?")
+
+
+def check_proposals(path: str) -> Iterator[Problem]:
+    proposals = Proposals(path, read_text(path))
+    line, seen = proposals.preamble.count("\n") + 1, set()
+    for proposal in proposals:
+        if proposal.number in seen:
+            yield Problem(path, line, f"{proposal.label} is used twice", _RESOLVE)
+        seen.add(proposal.number)
+        line += proposal.text.count("\n")
+
+
+def check_config(path: str) -> Iterator[Problem]:
+    config = Config()
+    config.read(path)
+    yield from config.problems
+
+
+def check_triggers(path: str) -> Iterator[Problem]:
+    """rules.json or checks.json. The hook's reader decides. Where it objects, the schema finds each fault's line."""
+    name = os.path.basename(path).removesuffix(".json")
+    if name not in (RULES, CHECKS):
+        yield Problem(path, 0, "is not read under that name", f"Rename it {name.lower()}.json.")
+        return
+    file = _read_json(path)
+    read = TriggerFiles([path])
+    if read.problems:
+        faults = [Problem(path, fault.line, fault.cause, _REMAKE) for fault in file.against(name)]
+        yield from faults or read.problems
+    for newer in read.newer:
+        yield Hint(path, newer.line, newer.cause, newer.remedy)
+
+
+def check_meta(path: str) -> Iterator[Problem]:
+    meta = _read_json(path)
+    if meta.value is not None:
+        yield from meta.against("meta")
+
+
+def check_manifest(path: str) -> Iterator[Problem]:
+    """The reader forgives other spellings, so it decides. Where it objects, the schema finds every fault's line."""
+    manifest_at(path)
+    try:
+        settings_at(path)
+    except BadFileError as error:
+        yield from list(_read_yaml(path).against("manifest")) or error.problems
+
+
+def check_verdicts(path: str) -> Iterator[Problem]:
+    yield from _read_yaml(path).against("verdicts")
+
+
+def check_readable(path: str) -> Iterator[Problem]:
+    """For another tool's file that we only read."""
+    text = read_lossy(path)
+    line = prose_conflict_line(text)
+    if line:
+        yield ConflictProblem(path, line, "Settle the conflict in your editor.")
+    elif path.endswith(".json"):
+        parse_json(text, path)
+
+
+def check_log(path: str) -> Iterator[Problem]:
+    """A crash can tear a line, which costs only that line. Events of one shape are checked once: logs are long."""
+    torn, shapes = [], set()
+    with open(path, "rb") as file:
+        for number, line in enumerate(file, 1):
+            event = _event(line)
+            if event is None:
+                torn.append(number)
+            elif "host" in event and _shape(event) not in shapes:
+                shapes.add(_shape(event))
+                for violation in violations("event", event):
+                    yield Problem(path, number, f"{violation.place} {violation.cause}", "Remove the line.")
+    if torn:
+        cause = f"has {counted(len(torn), 'line')} that cannot be read, from here on"
+        yield Hint(path, torn[0], cause, "They are skipped; remove them if you wish.")
+
+
+def _check_entries(store: Parsed) -> Iterator[Problem]:
+    ids = set()
+    for place, entry in _entries(store.value):
+        if entry.get("id") and str(entry["id"]) in ids:
+            yield store.problem([*place, "id"], f"the id {entry['id']} is used twice", _RESOLVE)
+        ids.add(str(entry.get("id")))
+        for key in ("lastSeen", "lastSeenAt"):
+            if entry.get(key) and isinstance(entry[key], (str, int)) and not parse_day(entry[key]):
+                yield store.problem([*place, key], f"{key} is not a date, or could be two", "Write it as YYYY-MM-DD.")
+        approved = parse_day(entry.get("approvedAt"))
+        if approved and approved > today() + timedelta(days=1):
+            remedy = "The clock was probably wrong. Set it to when the lesson was approved."
+            yield store.problem([*place, "approvedAt"], "approvedAt lies in the future", remedy)
+
+
+def _entries(document: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
+    for family in FAMILIES:
+        entries = document.get(family)
+        if isinstance(entries, list):
+            yield from (((family, place), entry) for place, entry in enumerate(entries) if isinstance(entry, dict))
+
+
+def _event(line: bytes) -> dict[str, Any] | None:
+    if len(line) > MAX_LINE_CHARS:
+        return None
+    try:
+        event = startup.loads(line.decode("utf-8-sig").strip() or "{}")
+    except (ValueError, RecursionError):
+        return None
+    return event if isinstance(event, dict) else None
+
+
+def _shape(event: dict[str, Any]) -> tuple[object, ...]:
+    return (*event, *map(type, event.values()), str(event.get("action")), str(event.get("outcome")))
+
+
+def _read_yaml(path: str) -> Parsed:
+    text = read_text(path)
+    return Parsed(path, text, parse_yaml(text, path))
+
+
+def _read_json(path: str) -> Parsed:
+    text = read_text(path)
+    return Parsed(path, text, parse_json(text, path))

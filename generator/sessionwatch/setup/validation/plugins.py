@@ -1,0 +1,127 @@
+"""Checks of a plugin's manifest, marketplace and hook config."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from difflib import get_close_matches
+from typing import Any
+
+from sessionwatch.core.conflicts import conflict_line
+from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
+from sessionwatch.core.jsonfile import parse_json
+from sessionwatch.core.text import encoding_of, read_bytes, read_text
+from sessionwatch.setup.validation.findings import Parsed, Place
+
+HOOK_EVENTS = (
+    "SessionStart", "SessionEnd", "Setup", "UserPromptSubmit", "UserPromptExpansion", "PreToolUse", "PostToolUse",
+    "PostToolUseFailure", "PostToolBatch", "PermissionRequest", "PermissionDenied", "Notification", "Stop",
+    "StopFailure", "SubagentStart", "SubagentStop", "PreCompact", "PostCompact", "InstructionsLoaded", "TeammateIdle",
+    "TaskCreated", "TaskCompleted", "ConfigChange", "CwdChanged", "FileChanged", "WorktreeCreate", "WorktreeRemove",
+    "Elicitation", "ElicitationResult",
+)  # fmt: skip
+
+_PATH_KEYS = ("skills", "commands", "agents", "hooks", "mcpServers")
+_PLUGIN_FILE = re.compile(r"""\$\{?CLAUDE_PLUGIN_ROOT\}?"?/([\w./-]+)(?=["'\s;]|$)""")
+
+
+def check_plugin(path: str) -> Iterator[Problem]:
+    manifest, root = _read(path), _plugin_folder(path)
+    yield from _spelling(manifest)
+    yield from manifest.against("plugin")
+    fields = manifest.value if isinstance(manifest.value, dict) else {}
+    for key in _PATH_KEYS:
+        for item in _part(fields, key, list) or [fields.get(key)]:
+            if isinstance(item, str):
+                yield from _must_exist(manifest, [key], root, item)
+    has_hooks = os.path.isfile(os.path.join(root, "hooks", "hooks.json"))
+    if has_hooks and "agent-plugins.org" in str(fields.get("$schema")) and not fields.get("extensions"):
+        cause = "with $schema, Codex and Copilot silently skip hooks/hooks.json"
+        yield manifest.hint(["$schema"], cause, "Remove $schema if the hooks should run there.")
+
+
+def check_marketplace(path: str) -> Iterator[Problem]:
+    marketplace = _read(path)
+    yield from _spelling(marketplace)
+    yield from marketplace.against("marketplace")
+    names = set()
+    for number, plugin in enumerate(_part(marketplace.value, "plugins", list)):
+        name, source = _part(plugin, "name", str), _part(plugin, "source", str)
+        if name and name in names:
+            yield marketplace.problem(["plugins", number, "name"], f"{name} is listed twice", "Keep one of them.")
+        names.add(name)
+        if source.startswith("./") and not _part(_part(marketplace.value, "metadata", dict), "pluginRoot", str):
+            yield from _must_exist(marketplace, ["plugins", number, "source"], _plugin_folder(path), source)
+
+
+def check_hooks(path: str) -> Iterator[Problem]:
+    config = _read(path)
+    yield from _spelling(config)
+    if _part(config.value, "version", int):  # Copilot's and Cursor's own form
+        return
+    yield from config.against("hooks")
+    for event, groups in _part(config.value, "hooks", dict).items():
+        if event not in HOOK_EVENTS:
+            yield _unknown_event(config, event)
+        for place, hook in _hooks_in(event, groups):
+            words = " ".join(map(str, [_part(hook, "command", str), *_part(hook, "args", list)]))
+            for file in dict.fromkeys(_PLUGIN_FILE.findall(words)):
+                yield from _must_exist(config, [*place, "command"], _plugin_folder(path), file)
+
+
+def _unknown_event(config: Parsed, event: str) -> Problem:
+    """Hosts keep adding events, so only a near miss is surely a mistake."""
+    by_folded = {known.lower(): known for known in HOOK_EVENTS}
+    near = get_close_matches(event.lower(), by_folded, 1, 0.85)
+    if near:
+        return config.problem(["hooks", event], f"{event} is not an event", f"Did you mean {by_folded[near[0]]}?")
+    return config.hint(["hooks", event], f"{event} is not an event that we know", "Check that your host has it.")
+
+
+def _hooks_in(event: str, groups: object) -> Iterator[tuple[Place, object]]:
+    if not isinstance(groups, list):
+        return
+    for group_number, group in enumerate(groups):
+        for number, hook in enumerate(_part(group, "hooks", list)):
+            yield ("hooks", event, group_number, "hooks", number), hook
+
+
+def _read(path: str) -> Parsed:
+    text = read_text(path)
+    line = conflict_line(text)
+    if line:
+        remedy = "Settle the conflict in this file, then run `sessionwatch sync`."
+        raise BadFileError(ConflictProblem(path, line, remedy))
+    return Parsed(path, text, parse_json(text, path))
+
+
+def _spelling(file: Parsed) -> Iterator[Problem]:
+    """We forgive comments and UTF-16. The hosts, which these files are for, do not."""
+    if not encoding_of(read_bytes(file.path) or b"").startswith("utf-8"):
+        yield Problem(file.path, 1, "is not UTF-8, so hosts cannot read it", "Save it as UTF-8.")
+    try:
+        json.loads(file.text.rstrip() or "{}")
+    except json.JSONDecodeError as error:
+        remedy = "Remove comments and trailing commas."
+        yield Problem(file.path, error.lineno, "is not plain JSON, so hosts cannot read it", remedy)
+
+
+def _must_exist(file: Parsed, place: Place, root: str, name: str) -> Iterator[Problem]:
+    if not os.path.exists(os.path.join(root, name)):
+        yield file.problem(place, f"{name} is not in the plugin", "Correct the path, or add what is missing.")
+
+
+def _plugin_folder(path: str) -> str:
+    folder = os.path.dirname(path)
+    name = os.path.basename(folder)
+    if name == "hooks" or re.fullmatch(r"\..+-plugin", name):
+        return os.path.dirname(folder)
+    return folder
+
+
+def _part(value: object, key: str, kind: type) -> Any:
+    """A key's value, or an empty one if it is of the wrong kind, which the schema reports."""
+    part = value.get(key) if isinstance(value, dict) else None
+    return part if isinstance(part, kind) else kind()
