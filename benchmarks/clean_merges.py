@@ -15,11 +15,11 @@ from pathlib import Path
 
 import checkout  # noqa: F401, it makes the source importable
 from sessionwatch.core.project import Project
-from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson, new_lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library
+from sessionwatch.lessons.proposals import evaluate
 
 SIZES = (5, 30, 100)
 TRIALS = 100

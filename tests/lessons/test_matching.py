@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from sessionwatch.lessons.confidence import confidence_for, has_decayed
+from sessionwatch.lessons.evidence import confidence_for, has_decayed
 from sessionwatch.lessons.lesson import new_lesson
 from sessionwatch.lessons.matching import nearly_repeats
 

@@ -16,7 +16,8 @@ _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗",
 @app.command(epilog=examples("sessionwatch doctor"))
 def doctor(as_json: JsonFlag = False) -> None:
     """Prove that capture works, and check the set-up. Exits 1 on a problem."""
-    from sessionwatch.setup.doctor import PROBLEM, examine
+    from sessionwatch.setup.doctor import PROBLEM
+    from sessionwatch.setup.doctor.examine import examine
 
     lines = examine(current_project())
     if as_json:

@@ -23,8 +23,8 @@ from sessionwatch.core.errors import SessionwatchError, UsageError, did_you_mean
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
-    from sessionwatch.merge.merging.sides import Conflict
     from sessionwatch.merge.resolve import Resolution
+    from sessionwatch.merge.sides import Conflict
 
 app = typer.Typer()
 

@@ -20,7 +20,7 @@ def validate(
     as_json: JsonFlag = False,
 ) -> None:
     """Check our files, skills and plugin manifests. Reports every problem at once."""
-    from sessionwatch.setup.validation import validate_files, validate_paths
+    from sessionwatch.setup.validation.files import validate_files, validate_paths
 
     report = validate_paths(paths) if paths else validate_files(current_project())
     for warning in report.warnings:

@@ -23,13 +23,12 @@ from sessionwatch.deliver.request import Request
 from sessionwatch.deliver.rewording import reworded_lessons
 from sessionwatch.formats.dates import today
 from sessionwatch.lessons.approval import with_approved_wording
-from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.fields import MAX_FIELD_CHARS, MAX_STEPS, clean_fields, redaction_notes
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, new_lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import open_library
 from sessionwatch.lessons.matching import find_twin, index_lessons
-from sessionwatch.lessons.proposals import proposal_fields
+from sessionwatch.lessons.proposals import evaluate, proposal_fields
 from sessionwatch.replay.baseline import record_baseline
 
 __all__ = ["Decision", "add", "approve", "approve_previewed", "combine", "reject", "retire", "reword"]

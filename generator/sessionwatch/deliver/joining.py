@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from sessionwatch.deliver.catalog import typed
 from sessionwatch.deliver.kinds.base import FileKind
-from sessionwatch.lessons.joining import absorb, in_order_of_decision
 from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.library import absorb, in_order_of_decision
 from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store import Store
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
-from sessionwatch.formats import yamlvalues
+from sessionwatch.formats import yamlfile
 from sessionwatch.formats.markdown import prose_conflict_line
 
 MAX_FRONTMATTER_CHARS = 256 * 1024
@@ -89,7 +89,7 @@ def parse(text: str, file: object) -> Document:
         document.body = f"{opening[1].strip()}\n{document.body}"
     try:
         _read_header(header, first_line, document)
-    except yamlvalues.LimitError as error:
+    except yamlfile.LimitError as error:
         cause = f"the frontmatter is too complex: {error.problems[0].cause}"
         raise BadFileError(Problem(file, first_line, cause, "Simplify it.")) from None
     return document
@@ -134,16 +134,16 @@ def _read_header(header: str, first_line: int, document: Document) -> None:
 
 def _entries(text: str, first_line: int, document: Document) -> list[_Entry] | None:
     """The top-level keys, or None if the text is not a YAML mapping. Repeated keys are noted in `document`."""
-    builder = yamlvalues.Builder(text, "", as_text=True, max_aliased_chars=MAX_ALIASED_CHARS)
+    builder = yamlfile.Builder(text, "", as_text=True, max_aliased_chars=MAX_ALIASED_CHARS)
     try:
         mapping = builder.document()
-    except yamlvalues.LimitError:
+    except yamlfile.LimitError:
         raise
     except (yaml.YAMLError, BadFileError, UnicodeError):
         return None
     if mapping is None:
         return []
-    if not isinstance(mapping, yamlvalues.Mapping):
+    if not isinstance(mapping, yamlfile.Mapping):
         return None
     for key, _, later in builder.repeats:
         document.faults.append(Fault(REPEATED_KEY, key, first_line + later.first))

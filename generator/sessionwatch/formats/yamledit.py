@@ -10,8 +10,7 @@ import re
 from typing import Any
 
 from sessionwatch.core.errors import BadFileError
-from sessionwatch.formats.yamlfile import dump_yaml, is_json, parse_yaml
-from sessionwatch.formats.yamlvalues import Mapping, Sequence, Span
+from sessionwatch.formats.yamlfile import Mapping, Sequence, Span, dump_yaml, is_json, parse_yaml
 
 _LINE_BREAK = re.compile("(?<=[\n\x85\u2028\u2029])")  # as the parser counts lines
 COMMENT = re.compile(r"""(?:^|\s)(#.*)|"(?:[^"\\\n]|\\.)*"|(?<!\w)'[^'\n]*'""", re.MULTILINE)

@@ -1,15 +1,17 @@
-"""Claude Code's auto memory: a topic file, with one rule or several."""
+"""Claude Code's auto memory: topic files with one rule or several, and MEMORY.md, their index."""
 
 from __future__ import annotations
 
+import os
 import re
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from urllib.parse import unquote
 
 from sessionwatch.core.candidates import CORRECTIONS
 from sessionwatch.core.text import shorten
 from sessionwatch.formats.dates import parse_day
 from sessionwatch.importers.found import Found, Omission, Reading, sentences
-from sessionwatch.importers.markdown import HEADING, PROSE, Block, MarkdownFile, advice, parts_of
+from sessionwatch.importers.markdown import HEADING, ITEM, PROSE, Block, MarkdownFile, advice, parts_of
 
 WHY, HOW = "why", "how to apply"
 
@@ -21,6 +23,8 @@ ORDER = re.compile(
 _CLAUSE = r"((?:`[^`]*`|\([^()]*\)|, (?:or|and) |[^,:`()])+?)"
 _LEADING = re.compile(rf"(?i)(when|whenever|any ?time|every time|before|after|if) {_CLAUSE}(?:, (?!or |and )|:)")
 _TRAILING = re.compile(rf"\b(when|whenever|before|after) (?=\w+ing ){_CLAUSE}\.?$")
+
+_LINK = re.compile(r"\[[^\]]*\]\(<?([^):#>]+\.md)>?\)", re.IGNORECASE)
 
 
 def read_memory(note: MarkdownFile, *, is_listed: bool = False) -> Reading | None:
@@ -121,3 +125,42 @@ def trigger_from(passages: list[str], topic: str) -> str:
                 word = "Whenever"
             return f"{word} {clause[2]}"
     return f"Working on {topic}" if topic else "Working in this project"
+
+
+def is_index(note: MarkdownFile) -> bool:
+    linked = sum(bool(block.kind == ITEM and _LINK.match(block.text)) for block in note.blocks)
+    titled = note.blocks and re.search(r"(?i)\bmemory\b", note.blocks[0].text)
+    return os.path.basename(note.file).lower() == "memory.md" or bool(linked and titled and not note.header)
+
+
+def topic_files(index: MarkdownFile) -> dict[int, str]:
+    """By line, the files that the index links to. A link that leaves its folder is not followed."""
+    folder = os.path.dirname(index.file)
+    files = {}
+    for block in index.blocks:
+        link = _LINK.search(block.text)
+        if link is None:
+            continue
+        path = os.path.join(folder, unquote(link[1]))
+        if os.path.isfile(path) and Path(path).resolve().is_relative_to(Path(folder).resolve()):
+            files[block.line] = path
+    return files
+
+
+def read_index(index: MarkdownFile) -> Reading:
+    """The notes that stand in the index itself, as all did before there were topic files."""
+    reading: Reading = []
+    heading, followed = "", topic_files(index)
+    for block in index.blocks:
+        if block.kind == HEADING:
+            heading = block.text if block.level > 1 else ""
+        elif link := _LINK.match(block.text):
+            if block.line not in followed:
+                reading.append(Omission(index.file, block.line, f"{shorten(link[1], 60)} is not in the index's folder"))
+        elif ORDER.search(block.text):
+            texts = {"trigger": trigger_from([block.text], heading), "action": block.text, "kind": "project_specific"}
+            reading.append(Found(index.file, block.line, CORRECTIONS, texts))
+        else:
+            reason = f"{shorten(block.text, 60) or 'a ' + block.kind}: it gives no advice"
+            reading.append(Omission(index.file, block.line, reason))
+    return reading

@@ -9,12 +9,10 @@ from collections.abc import Iterator, Sequence
 
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem, UsageError
 from sessionwatch.formats.markdown import prose_conflict_line, read_markdown
-from sessionwatch.importers.auto_memory import read_memory
-from sessionwatch.importers.ecc_instincts import read_instincts
-from sessionwatch.importers.ecc_skills import read_learned_skill
+from sessionwatch.importers.auto_memory import is_index, read_index, read_memory, topic_files
+from sessionwatch.importers.ecc import read_instincts, read_learned_skill
 from sessionwatch.importers.found import Omission, Reading
 from sessionwatch.importers.markdown import read_note
-from sessionwatch.importers.memory_index import is_index, read_index, topic_files
 from sessionwatch.importers.stores import could_be_store, read_store
 
 MAX_FILES = 5000

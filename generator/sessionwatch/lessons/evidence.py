@@ -1,12 +1,21 @@
-"""Evidence is a set of sessions, so that reviewing twice, resuming, forking and merging never count one twice."""
+"""Evidence is a set of sessions, so that nothing counts one twice. Confidence follows from it, and fades."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from datetime import date
 from typing import Any, NamedTuple
 
 from sessionwatch.formats.dates import parse_day
 from sessionwatch.formats.yamlfile import inline
+
+PROPOSAL_CONFIDENCE = 0.7
+PROPOSAL_EVIDENCE = 3
+DECAY_PER_WEEK = 0.02
+ARCHIVE_BELOW = 0.2
+
+_STEPS = ((5, 0.85), (3, 0.7), (2, 0.5))  # from this many sessions on, this confidence
+_AT_FIRST = 0.3
 
 
 class Sighting(NamedTuple):
@@ -56,3 +65,15 @@ def _join(group: list[Sighting]) -> Sighting:
     first = min(group, key=lambda sighting: (sighting.date, sighting.session))
     forks = {sighting.session for sighting in group} - {first.session}
     return first._replace(anchors=frozenset().union(forks, *(sighting.anchors for sighting in group)))
+
+
+def confidence_for(sessions: int) -> float:
+    for least, confidence in _STEPS:
+        if sessions >= least:
+            return confidence
+    return _AT_FIRST
+
+
+def has_decayed(confidence: float, touched: date, today: date) -> bool:
+    weeks = max((today - touched).days // 7, 0)
+    return round(confidence - DECAY_PER_WEEK * weeks, 6) < ARCHIVE_BELOW

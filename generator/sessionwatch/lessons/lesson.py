@@ -12,9 +12,15 @@ from sessionwatch.core.startup import digest
 from sessionwatch.core.text import shorten
 from sessionwatch.formats.dates import parse_day
 from sessionwatch.formats.yamlfile import inline
-from sessionwatch.lessons.confidence import PROPOSAL_CONFIDENCE, PROPOSAL_EVIDENCE, confidence_for
 from sessionwatch.lessons.delivery import CHECK, Delivery
-from sessionwatch.lessons.evidence import Sighting, to_stored, unite
+from sessionwatch.lessons.evidence import (
+    PROPOSAL_CONFIDENCE,
+    PROPOSAL_EVIDENCE,
+    Sighting,
+    confidence_for,
+    to_stored,
+    unite,
+)
 from sessionwatch.lessons.keys import Role, keys_with
 
 OBSERVED, PROPOSED, APPROVED, REJECTED, RETIRED = STATUSES = ("observed", "proposed", "approved", "rejected", "retired")

@@ -1,16 +1,23 @@
-"""The three files that hold lessons, opened together and saved in an order that a crash cannot spoil."""
+"""The three files that hold lessons, opened together: how lessons move between them, and a save that is crash-safe."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import date
 
+from sessionwatch.core import local_state
 from sessionwatch.core.project import Project
-from sessionwatch.formats.dates import today
-from sessionwatch.lessons.joining import absorb, in_order_of_decision
-from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.formats.dates import parse_day, today
+from sessionwatch.lessons.evidence import has_decayed
+from sessionwatch.lessons.keys import Role, keys_with
+from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
 from sessionwatch.lessons.proposals import load_proposals
 from sessionwatch.lessons.store import Store, editing, load_archive, load_store
+
+_WEIGHT = {APPROVED: 4, RETIRED: 3, REJECTED: 2, PROPOSED: 1, OBSERVED: 0}
+
+_FIRST_MET = "first-met.json"  # kept out of the store, so that merely meeting another tool's entry leaves it as it is
 
 
 class Library:
@@ -70,3 +77,51 @@ def open_library(project: Project) -> Iterator[Library]:
     """Open the library under the project's lock. The caller saves it."""
     with editing(project) as store:
         yield Library(project, store)
+
+
+def in_order_of_decision(one: Lesson, other: Lesson) -> tuple[Lesson, Lesson]:
+    """Return first the one on which more was decided, else the first."""
+    if _WEIGHT[other.status] > _WEIGHT[one.status]:
+        return other, one
+    return one, other
+
+
+def absorb(kept: Lesson, gone: Lesson) -> Lesson:
+    """Return `kept` with all the evidence of `gone`. `deliver.joining` also carries its deliveries over."""
+    lists = {key: {*kept.texts(key), *gone.texts(key)} for key in keys_with(Role.SET)}
+    lists["aliases"] = (lists["aliases"] | {gone.id}) - {kept.id}
+    joined = kept.with_evidence(gone.evidence, gone.contradictions).changed(
+        **{key: sorted(values) for key, values in lists.items() if values},
+        # Counts from before we met the entries may stand for the same sessions, so they are not added up.
+        priorCount=max(kept.prior_count, gone.prior_count) or None,
+        proposal=kept.proposal or gone.proposal or None,
+        reviewedOn=max(kept.reviewed_on, gone.reviewed_on) or None,
+    )
+    return joined.with_evidence()
+
+
+def archive_decayed(library: Library, today: date) -> list[Lesson]:
+    """Archive and return the lessons that have faded.
+
+    One that a person decided on never fades: a lesson that works goes quiet, and a tombstone must stay.
+    """
+    undecided = [lesson for lesson in library.store if lesson.is_open]
+    first_met = _first_met(library.project, [lesson for lesson in undecided if not lesson.reviewed_on], today)
+    decayed = []
+    for lesson in undecided:
+        touched = parse_day(lesson.reviewed_on or first_met[lesson.id]) or today
+        if lesson.last_seen:
+            touched = max(touched, lesson.last_seen)
+        if touched < today and has_decayed(lesson.confidence, touched, today):
+            library.shelve(lesson)
+            decayed.append(lesson)
+    return decayed
+
+
+def _first_met(project: Project, lessons: list[Lesson], today: date) -> dict[str, str]:
+    """Return the day on which this machine first met each of these entries, and note those that are new."""
+    known = local_state.load(project, _FIRST_MET)
+    days = {lesson.id: known.get(lesson.id, str(today)) for lesson in lessons}
+    if days != known:
+        local_state.save(project, _FIRST_MET, days)
+    return days

@@ -1,1 +1,1 @@
-"""Sharing lessons through git: merging, and `resolve`."""
+"""`resolve`: mend our files after a git merge, whether git saw a conflict or not."""

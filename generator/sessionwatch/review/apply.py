@@ -12,11 +12,10 @@ from sessionwatch.deliver import decisions
 from sessionwatch.deliver.plan import automatic_request
 from sessionwatch.formats.dates import today
 from sessionwatch.formats.schemas import Violation
-from sessionwatch.lessons.decay import archive_decayed
-from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
-from sessionwatch.lessons.library import Library, open_library
+from sessionwatch.lessons.library import Library, archive_decayed, open_library
+from sessionwatch.lessons.proposals import evaluate
 from sessionwatch.records import retention, tallies
 from sessionwatch.review.ledger import Ledger
 from sessionwatch.review.meta import write_checkpoint

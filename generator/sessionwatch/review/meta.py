@@ -11,7 +11,7 @@ from sessionwatch.core.files import write_text
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_text
-from sessionwatch.lessons import confidence
+from sessionwatch.lessons import evidence
 
 
 def write_checkpoint(project: Project, config: Config) -> None:
@@ -19,10 +19,10 @@ def write_checkpoint(project: Project, config: Config) -> None:
     if not isinstance(meta, dict):
         raise BadFileError(Problem(project.meta, 1, "is not a JSON object", "Delete it; a review makes it anew."))
     thresholds = {
-        "proposalConfidence": confidence.PROPOSAL_CONFIDENCE,
-        "proposalEvidence": confidence.PROPOSAL_EVIDENCE,
-        "decayPerWeek": confidence.DECAY_PER_WEEK,
-        "archiveBelow": confidence.ARCHIVE_BELOW,
+        "proposalConfidence": evidence.PROPOSAL_CONFIDENCE,
+        "proposalEvidence": evidence.PROPOSAL_EVIDENCE,
+        "decayPerWeek": evidence.DECAY_PER_WEEK,
+        "archiveBelow": evidence.ARCHIVE_BELOW,
         "extraction": config.extraction_threshold,
     }
     meta = {"schemaVersion": "1.0", **meta, "lastReviewedAt": events.timestamp()[:19] + "Z", "thresholds": thresholds}

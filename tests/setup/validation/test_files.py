@@ -3,7 +3,7 @@ import json
 import pytest
 
 from sessionwatch.core.project import Project
-from sessionwatch.setup.validation import validate_files, validate_paths
+from sessionwatch.setup.validation.files import validate_files, validate_paths
 from support.machine import REPOSITORY, shared_data
 from support.reviews import add
 from support.skills import add_skill

@@ -2,7 +2,7 @@ import csv
 
 import pytest
 
-from sessionwatch.setup.validation import validate_paths
+from sessionwatch.setup.validation.files import validate_paths
 from support.machine import shared_data
 from support.skills import CLIENTS, MIRROR, add_skill, listed_folders, skill_text
 

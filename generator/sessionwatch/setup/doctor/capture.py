@@ -21,7 +21,7 @@ from sessionwatch.hosts.fields import text_at
 from sessionwatch.hosts.plugins import Hook, first_hook, read_object, setup_of
 from sessionwatch.records.failures import load_failure
 from sessionwatch.records.log_reader import read_log
-from sessionwatch.setup.doctor.findings import OK, PROBLEM, WARNING, Finding
+from sessionwatch.setup.doctor import OK, PROBLEM, WARNING, Finding
 
 _TEST_SESSION = "doctor-"
 

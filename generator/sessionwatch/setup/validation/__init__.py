@@ -1,5 +1,52 @@
-"""Every problem in every file of ours, at once."""
+"""`validate`: every problem in every file of ours, at once. Here is how a place in a document becomes a line."""
 
-from sessionwatch.setup.validation.files import Findings, validate_files, validate_paths
+from __future__ import annotations
 
-__all__ = ["Findings", "validate_files", "validate_paths"]
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import yaml
+
+from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.formats.schemas import violations
+from sessionwatch.formats.yamlfile import Builder, is_json, locate
+
+Place = Sequence[str | int]
+
+
+class Hint(Problem):
+    """Worth mending, but nothing fails because of it, so `validate` still passes."""
+
+
+class Parsed:
+    """A JSON or YAML file, with its value."""
+
+    def __init__(self, path: str, text: str, value: Any) -> None:
+        self.path, self.text, self.value = path, text, value
+
+    def problem(self, place: Place, cause: str, remedy: str) -> Problem:
+        return Problem(self.path, self.line(place), cause, remedy)
+
+    def hint(self, place: Place, cause: str, remedy: str) -> Hint:
+        return Hint(self.path, self.line(place), cause, remedy)
+
+    def against(self, schema: str, known: Sequence[Place] = ()) -> Iterator[Problem]:
+        """Where the value breaks a schema, leaving out the places whose faults are `known` already."""
+        skipped = set(map(tuple, known))
+        for violation in violations(schema, self.value):
+            if not any(violation.path[:length] in skipped for length in range(len(violation.path) + 1)):
+                yield self.problem(violation.path, f"{violation.place} {violation.cause}".strip(), violation.remedy)
+
+    def line(self, place: Place) -> int:
+        return locate(self._with_lines, place, self.text)
+
+    @cached_property
+    def _with_lines(self) -> Any:
+        """The value with the place of each part. A JSON parser gives none, but most JSON is YAML too."""
+        if not is_json(self.text):
+            return self.value
+        try:
+            return Builder(self.text.replace("\t", " "), self.path, as_text=True).document()
+        except (yaml.YAMLError, BadFileError):
+            return self.value

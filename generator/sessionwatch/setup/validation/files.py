@@ -19,8 +19,7 @@ from sessionwatch.mirrors.manifest import CLAUDE_MANIFEST, ROOT_MANIFEST, is_plu
 from sessionwatch.mirrors.packages import nested_packages
 from sessionwatch.mirrors.skill import LITTER
 from sessionwatch.mirrors.sources import source_folders
-from sessionwatch.setup.validation import observations, plugins
-from sessionwatch.setup.validation.findings import Hint
+from sessionwatch.setup.validation import Hint, observations, plugins
 from sessionwatch.setup.validation.skills import check_skill
 
 Checker = Callable[[str], Iterable[Problem]]

@@ -21,7 +21,7 @@ from sessionwatch.formats.schemas import violations
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store_checks import store_faults
-from sessionwatch.setup.validation.findings import Hint, Parsed, Place
+from sessionwatch.setup.validation import Hint, Parsed, Place
 from sessionwatch.trackers.manifest import manifest_at, settings_at
 
 _REMAKE = "Run `sessionwatch sync` to make the file anew."

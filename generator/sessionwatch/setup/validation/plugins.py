@@ -13,7 +13,7 @@ from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.text import encoding_of, read_bytes, read_text
-from sessionwatch.setup.validation.findings import Parsed, Place
+from sessionwatch.setup.validation import Parsed, Place
 
 HOOK_EVENTS = (
     "SessionStart", "SessionEnd", "Setup", "UserPromptSubmit", "UserPromptExpansion", "PreToolUse", "PostToolUse",

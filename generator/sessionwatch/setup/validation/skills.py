@@ -15,7 +15,7 @@ from sessionwatch.formats.frontmatter import Document
 from sessionwatch.mirrors.portable import MAX_DESCRIPTION_CHARS, PERSON_ONLY
 from sessionwatch.mirrors.seal import read_seal
 from sessionwatch.mirrors.skill import MAX_NAME_CHARS, SKILL_FILE, decode_skill, portable_name
-from sessionwatch.setup.validation.findings import Hint
+from sessionwatch.setup.validation import Hint
 
 COPILOT, CODEX, GEMINI, OPENCODE = _ALL_FOUR = ("Copilot", "Codex", "Gemini", "OpenCode")
 

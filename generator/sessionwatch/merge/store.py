@@ -1,23 +1,29 @@
-"""Merge the versions of a store or an archive, and open one that a merge has left in disorder."""
+"""Merge the versions of a store or an archive, with their comments, and open one that a merge left in disorder."""
 
 from __future__ import annotations
 
 import os
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
+
+import yaml
 
 from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.conflicts import Versions, conflict_line, split
 from sessionwatch.core.errors import BadFileError, Problem
-from sessionwatch.formats.yamledit import edit_yaml
+from sessionwatch.formats.yamledit import COMMENT, edit_yaml
+from sessionwatch.formats.yamlfile import Builder, Mapping, Span, is_json, parse_yaml
 from sessionwatch.lessons.lesson import Lesson, derive_id
 from sessionwatch.lessons.store import Store
-from sessionwatch.merge.merging.comments import with_comments
-from sessionwatch.merge.merging.lesson import merge_lessons
-from sessionwatch.merge.merging.repeated_keys import split_repeated_keys
-from sessionwatch.merge.merging.sides import Merge, merge_keys
+from sessionwatch.merge.lesson import is_forgotten, merge_lessons
+from sessionwatch.merge.sides import Merge, merge_keys
 
 _OWN_KEYS = ("schemaVersion", *FAMILIES)
+
+_Key = tuple[str, str]  # a lesson's id, or "" at the top level, and a key
 
 
 def merge_stores(path: str, versions: Versions, merge: Merge) -> Store:
@@ -104,3 +110,92 @@ def _with_top_keys(merged: Store, base: Store, theirs: Store, merge: Merge) -> S
 
 def _other_keys(store: Store) -> dict[str, object]:
     return {key: value for key, value in store.document.items() if key not in _OWN_KEYS}
+
+
+def split_repeated_keys(text: str) -> Versions | None:
+    """Ours has each repeated key's first value, and theirs the rest. None if no key can be taken out."""
+    builder = Builder(text, "", as_text=True)
+    try:
+        builder.document()
+    except (yaml.YAMLError, BadFileError):
+        return None
+    later = {repeat.later for repeat in builder.repeats}
+    first = {repeat.earlier for repeat in builder.repeats} - later
+    lines = text.split("\n")
+    if not later or not all(_opens_its_line(span, lines) for span in first | later):
+        return None
+    return Versions(None, _without(lines, later), _without(lines, first))
+
+
+def _opens_its_line(span: Span, lines: list[str]) -> bool:
+    return span.last < len(lines) and not lines[span.first][: span.start_column].strip()
+
+
+def _without(lines: list[str], spans: Iterable[Span]) -> str:
+    gone: set[int] = set()
+    for span in spans:
+        gone.update(range(span.first, span.last + 1))
+    return "\n".join(line for number, line in enumerate(lines) if number not in gone)
+
+
+class _Comment(NamedTuple):
+    line: int
+    text: str
+    is_trailing: bool  # a value stands before it
+
+
+def with_comments(merged: Store, source: Store, base: str) -> str:
+    """The text of `merged`, and each comment that only `source` has, by the key at which it stood."""
+    known = {comment.text for comment in _comments(f"{merged.text}\n{base}")}
+    new = [comment for comment in _comments(source.text) if comment.text not in known]
+    if not new or is_json(merged.text):
+        return merged.text
+    origins = sorted((span.last, key) for key, span in _spans(source).items())
+    targets = _spans(merged)
+    lines = merged.text.split("\n")
+    above = [""] * len(lines)
+    for comment in new:
+        span = None
+        line = len(lines) - 1
+        place = bisect_left(origins, (comment.line,))
+        if place < len(origins):
+            lesson_id, key = origins[place][1]
+            lesson = merged.get(lesson_id)
+            if lesson and is_forgotten(lesson):
+                continue
+            span = targets.get((lesson_id, key)) or targets.get((lesson_id, "id"))
+            line = span.first if span else 0
+        if comment.is_trailing and span and span.first == span.last:
+            lines[line] += f"  {comment.text}"
+        else:
+            indent = len(lines[line]) - len(lines[line].lstrip(" "))
+            above[line] += f"{' ' * indent}{comment.text}\n"
+    text = "\n".join(comments + line for comments, line in zip(above, lines))
+    if _holds(text, merged):
+        return text
+    return "".join(f"{comment.text}\n" for comment in new) + merged.text
+
+
+def _comments(text: str) -> Iterator[_Comment]:
+    for number, line in enumerate(text.split("\n")):
+        if "#" not in line:
+            continue
+        for match in COMMENT.finditer(line):
+            if match[1]:
+                yield _Comment(number, match[1].rstrip(), bool(line[: match.start(1)].strip()))
+
+
+def _spans(store: Store) -> dict[_Key, Span]:
+    top = store.document.spans if isinstance(store.document, Mapping) else {}
+    spans = {("", str(key)): span._replace(last=span.first) for key, span in top.items()}
+    for lesson in store:
+        if isinstance(lesson.original, Mapping):
+            spans |= {(lesson.id, str(key)): span for key, span in lesson.original.spans.items()}
+    return spans
+
+
+def _holds(text: str, store: Store) -> bool:
+    try:
+        return bool((parse_yaml(text, store.path) or {}) == store.document)
+    except BadFileError:
+        return False

@@ -11,14 +11,14 @@ from sessionwatch.lessons.keys import KNOWN_KEYS
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import nearly_repeats, terms
-from sessionwatch.merge.merging.lesson import (
+from sessionwatch.merge.lesson import (
     decision,
     is_forgotten,
     is_reworded,
     merge_lessons,
     precedence,
 )
-from sessionwatch.merge.merging.sides import Merge
+from sessionwatch.merge.sides import Merge
 
 RARE_WORDS = 3
 NEIGHBOURS = 8

@@ -1,17 +1,22 @@
-"""What `resolve` asks of git. Paths are from the project's root. Outside a repository every answer is empty."""
+"""Find the versions that a file was merged from: in git's index, in its history, or between the conflict markers.
+
+Git's own copies are better than the markers, since they show the base and each side unmixed. But they know nothing
+of what a person has typed since, so they are used only while the file is as git left it.
+"""
 
 from __future__ import annotations
 
 import os
 import tempfile
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
 
-from sessionwatch.core.conflicts import Versions
+from sessionwatch.core.conflicts import Versions, conflict_line, is_marker, split
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.git import GitError, ask_git, git_names, run_git
+from sessionwatch.core.text import decode, read_text
 
 BASE, OURS, THEIRS = 1, 2, 3  # the index's stages
 MAX_REFLOG = 500
@@ -110,3 +115,48 @@ class Git:
                 f"The files are mended, but git could not stage them ({error}). "
                 "Put that right, then run `sessionwatch resolve` again."
             ) from None
+
+
+def find_versions(git: Git, path: str) -> Versions:
+    """A file with nothing to merge is both of its own sides."""
+    file = Path(git.root, path)
+    text = read_text(file).replace("\n\ufeff", "\n")  # a marker on the first line pushes a byte order mark down
+    staged = staged_versions(git, path)
+    unmerged = Versions(text, text, text)
+    if conflict_line(text) and staged:
+        if _covers(staged, text):
+            return staged
+        return split(text, file)._replace(base=staged.base)
+    if conflict_line(text):
+        known = (versions for versions in _from_history(git, path) if _covers(versions, text))
+        return next(known, None) or split(text, file)
+    if staged and text in ("", staged.ours, staged.theirs):  # deleted on one side, or binary to git, as UTF-16 is
+        return staged
+    if staged or not text:
+        return unmerged
+    return next((versions for versions in _from_history(git, path) if git.merge_text(versions) == text), unmerged)
+
+
+def staged_versions(git: Git, path: str) -> Versions | None:
+    """A side that deleted the file counts as not having changed it, so that nothing is lost with it."""
+    blobs = git.unmerged.get(path)
+    if not blobs:
+        return None
+    texts = {stage: decode(git.blob(blob) or b"", Path(git.root, path)) for stage, blob in blobs.items()}
+    base = texts.get(BASE)
+    return Versions(base, texts.get(OURS, base or ""), texts.get(THEIRS, base or ""))
+
+
+def _from_history(git: Git, path: str) -> Iterator[Versions]:
+    for commits in git.merges_of(path):
+        base, ours, theirs = (
+            decode(git.blob(f"{commit}:./{path}") or b"", path, errors="replace") for commit in commits
+        )
+        if len({base, ours, theirs}) == 3:
+            yield Versions(base, ours, theirs)
+
+
+def _covers(versions: Versions, text: str) -> bool:
+    """Whether every line of the file comes from one of these versions."""
+    known = {line for version in versions for line in (version or "").split("\n")}
+    return all(line in known or is_marker(line) for line in text.split("\n") if line)

@@ -1,4 +1,4 @@
-"""Is all well around the project? Examine Python, the settings, git, the tracker and other people's skills."""
+"""The examinations: the settings, git, the tracker, the store, and whether what was approved reaches the agent."""
 
 from __future__ import annotations
 
@@ -6,20 +6,70 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
+from sessionwatch.checks.triggers import newer_triggers, trigger_problems
 from sessionwatch.core.config import load_config
+from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project, git_folder, plugin_root
 from sessionwatch.core.text import counted
+from sessionwatch.deliver.catalog import typed
+from sessionwatch.deliver.health import delivery_findings
+from sessionwatch.deliver.kinds import KINDS
+from sessionwatch.lessons.lesson import APPROVED
+from sessionwatch.lessons.library import Library
+from sessionwatch.lessons.store import Store
+from sessionwatch.mirrors import mirrored_hosts, sync_mirrors
+from sessionwatch.review.written_rules import changed_rules
 from sessionwatch.sessions.sessions import compressed_transcripts
-from sessionwatch.setup.doctor.findings import OK, PROBLEM, WARNING, Finding
+from sessionwatch.setup.doctor import OK, PROBLEM, WARNING, Finding, capture
 from sessionwatch.trackers import check_login
 
 MOST_FOLDERS_NAMED = 3
 
 _LEARNED_FILES = (".claude/rules/learned-a.md", ".claude/skills/learned-a/SKILL.md")
+
+
+class DoctorLine(NamedTuple):
+    name: str
+    status: str
+    message: str
+
+
+def examine(project: Project) -> list[DoctorLine]:
+    """Returns what each examination found. One that fails is a problem, and the others go on."""
+    hooks = capture.Capture(project)
+    learned = Lessons(project)
+    examinations: dict[str, Callable[[], Iterator[Finding]]] = {
+        "capture": hooks.test_events,
+        "python": python,
+        "last event": hooks.last_event,
+        "last failure": hooks.last_failure,
+        "config": lambda: config(project),
+        "place": lambda: place(project),
+        "transcripts": transcripts,
+        "store": learned.store,
+        "rules": learned.deliveries,
+        "mirrors": learned.mirrors,
+        "tracker": lambda: tracker(project),
+        "skills": lambda: shadows(project),
+    }
+    lines = []
+    for name, examination in examinations.items():
+        for status, message in _findings_of(examination):
+            lines.append(DoctorLine(name, status, message.replace(project.root + os.sep, "")))
+    return lines
+
+
+def _findings_of(examination: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
+    try:
+        yield from examination()
+    except (SessionwatchError, OSError) as error:
+        yield PROBLEM, str(error)
 
 
 def python() -> Iterator[Finding]:
@@ -115,3 +165,52 @@ def _opens_apples_dialog(python: str) -> bool:
         return False
     done = subprocess.run([selector, "--print-path"], capture_output=True, text=True, input="")
     return done.returncode != 0 or not os.path.exists(f"{done.stdout.strip()}/usr/bin/python3")
+
+
+class Lessons:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._store: Store | None = None  # stays None if it cannot be read, and then `store` has said why
+
+    def store(self) -> Iterator[Finding]:
+        library = Library(self._project)
+        self._store = library.store
+        waiting = sum(lesson.is_waiting for lesson in library.store)
+        lessons = counted(len(library.store), "lesson")
+        yield OK, f"{lessons}, {waiting} waiting for a decision, {len(library.archive)} archived."
+
+    def deliveries(self) -> Iterator[Finding]:
+        for problem in trigger_problems(self._project):
+            yield PROBLEM, str(problem)
+        for problem in newer_triggers(self._project):
+            yield WARNING, str(problem)
+        if self._store is None:
+            return
+        yield OK, _tally(self._store)
+        for is_problem, message in delivery_findings(self._project, self._store):
+            yield PROBLEM if is_problem else WARNING, message
+        for message in changed_rules(self._project, self._store).values():
+            yield WARNING, message
+
+    def mirrors(self) -> Iterator[Finding]:
+        names = mirrored_hosts(self._project, load_config(self._project))
+        if not names:
+            yield OK, "None. `sessionwatch sync` makes them, if you use other agents."
+            return
+        result = sync_mirrors(self._project, names, write=False)
+        for problem in result.problems:
+            yield PROBLEM, str(problem)
+        if result.changes:
+            yield PROBLEM, f"{counted(len(result.changes), 'file')} out of date. Run `sessionwatch sync`."
+        elif not result.problems:
+            yield OK, f"Up to date for {', '.join(names)}."
+
+
+def _tally(store: Store) -> str:
+    """Returns how many deliveries of each kind are approved."""
+    counts: Counter[str] = Counter()
+    for lesson in store:
+        if lesson.status == APPROVED:
+            counts.update(delivery.form for delivery in typed(lesson.deliveries))
+    *most, last = [counted(counts[form], form) for form in KINDS]
+    return f"{', '.join(most)} and {last}."

@@ -12,7 +12,7 @@ from sessionwatch.formats.dates import parse_day
 from sessionwatch.lessons.approval import with_approval_of
 from sessionwatch.lessons.keys import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, Lesson, derive_id
-from sessionwatch.merge.merging.sides import Merge, merge_keys
+from sessionwatch.merge.sides import Merge, merge_keys
 
 _EDITED = keys_with(Role.EDITED)
 _WORDING = (*keys_with(Role.WORDS), "rewordedAs", "edited")  # with the marks that say whose words they are

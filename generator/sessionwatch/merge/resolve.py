@@ -2,27 +2,33 @@
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from sessionwatch.core import local_state
 from sessionwatch.core.config import require_config
-from sessionwatch.core.errors import ConflictProblem, Problem
+from sessionwatch.core.conflicts import Versions, conflict_line
+from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.files import require_inside, sweep, write_text
+from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
+from sessionwatch.core.text import read_lossy, read_text
 from sessionwatch.deliver.generated import regenerate
-from sessionwatch.lessons.evaluation import evaluate
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
-from sessionwatch.merge.merging.numbering import Renumbered, put_in_order
-from sessionwatch.merge.merging.sides import Conflict, Merge
-from sessionwatch.merge.merging.twins import Pair, likely_twins
-from sessionwatch.merge.resolve.generated import clear_conflicts, separate_names
-from sessionwatch.merge.resolve.git import Git
-from sessionwatch.merge.resolve.library import MergedLibrary
-from sessionwatch.merge.resolve.settings import merge_settings
-from sessionwatch.merge.resolve.staging import BY_HAND, Staging, shared_files
+from sessionwatch.lessons.library import Library
+from sessionwatch.lessons.proposals import evaluate
+from sessionwatch.lessons.store import Store
+from sessionwatch.merge.generated import BY_HAND, Staging, clear_conflicts, separate_names, shared_files
+from sessionwatch.merge.numbering import Renumbered, put_in_order
+from sessionwatch.merge.proposals import merge_proposals
+from sessionwatch.merge.sides import Conflict, Merge, merge_keys
+from sessionwatch.merge.store import merge_stores
+from sessionwatch.merge.twins import Pair, join_repeats, likely_twins
+from sessionwatch.merge.versions import Git, find_versions, staged_versions
 from sessionwatch.mirrors import mirrored_hosts, sync_mirrors
 
 MAX_LIKELY_TWINS = 5
@@ -99,3 +105,66 @@ def _regenerate(project: Project, git: Git, library: MergedLibrary, result: Reso
             result.problems.append(Problem(project.relative(problem.file), problem.line, problem.cause, BY_HAND))
         else:
             result.warnings.append(str(problem))
+
+
+class MergedLibrary(Library):
+    def __init__(self, project: Project, git: Git, merge: Merge) -> None:
+        self.project = project
+        found = {path: find_versions(git, project.relative(path)) for path in (project.store, project.archive)}
+        self.store, self.archive = (merge_stores(path, versions, merge) for path, versions in found.items())
+        for shelf in (self.store, self.archive):
+            staged = staged_versions(git, project.relative(shelf.path))
+            if staged and staged != found[shelf.path] and not conflict_line(read_text(shelf.path)):
+                self._recover(shelf, staged, merge)
+        self.joined = join_repeats(self, merge)
+        versions = find_versions(git, project.relative(project.proposals))
+        self.proposals = merge_proposals(project.proposals, versions, self, merge)
+
+    def save(self) -> list[str]:
+        """Lessons only ever move from the archive to the store here, so the archive is written last."""
+        changed = []
+        for book in (self.proposals, self.store, self.archive):
+            text = book.render()
+            if text != read_text(book.path):
+                write_text(book.path, text)
+                changed.append(self.project.relative(book.path))
+        return changed
+
+    def _recover(self, shelf: Store, staged: Versions, merge: Merge) -> None:
+        """Someone settled the conflict by hand. Their text and decisions stand, but no evidence is left behind."""
+        for lesson in merge_stores(shelf.path, staged, Merge(seen=merge.seen)):
+            kept = self.get(lesson.id)
+            if kept is None:
+                shelf.put(lesson)
+            elif lesson.evidence or lesson.contradictions:
+                home = self.store if self.store.get(kept.id) else self.archive
+                home.put(kept.with_evidence(lesson.evidence, lesson.contradictions))
+
+
+def merge_settings(project: Project, git: Git, merge: Merge) -> dict[str, str]:
+    """The new text of each that holds conflict markers."""
+    paths = (path for path in (project.config, project.meta) if conflict_line(read_lossy(path)))
+    return {path: _merged(project, path, git, merge) for path in paths}
+
+
+def _merged(project: Project, path: str, git: Git, merge: Merge) -> str:
+    def settle(key: str, ours: Any, theirs: Any) -> Any:
+        if path == project.meta:  # checkpoints: the later one will do
+            return max(ours, theirs, key=lambda value: str(value or ""))
+        return merge.settle(os.path.basename(path), key, ours, theirs)
+
+    versions = find_versions(git, project.relative(path))
+    base, ours, theirs = (_settings(text or "", path) for text in versions)
+    merged = merge_keys(base, ours, theirs, settle)
+    if merged in (ours, theirs):
+        return versions.ours if merged == ours else versions.theirs
+    return json.dumps(merged, indent=2, ensure_ascii=False) + "\n"
+
+
+def _settings(text: str, path: str) -> dict[str, Any]:
+    try:
+        if isinstance(settings := parse_json(text, path) or {}, dict):
+            return settings
+    except BadFileError:
+        pass
+    raise BadFileError(Problem(path, 0, "one side of the merge is not a JSON object", "Settle its conflicts by hand."))

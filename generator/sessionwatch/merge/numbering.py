@@ -10,9 +10,9 @@ from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import terms
 from sessionwatch.lessons.proposals import WORK_ITEM_CREATED, Proposal, proposal_fields
-from sessionwatch.merge.merging.lesson import is_forgotten
-from sessionwatch.merge.merging.proposals import COMBINED, is_our_status, merge_sections
-from sessionwatch.merge.merging.sides import Merge
+from sessionwatch.merge.lesson import is_forgotten
+from sessionwatch.merge.proposals import COMBINED, is_our_status, merge_sections
+from sessionwatch.merge.sides import Merge
 
 _OUR_SOURCE = re.compile(r"\w+ instinct, confidence [\d.]+, evidence \d+")
 
