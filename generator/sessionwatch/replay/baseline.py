@@ -135,3 +135,8 @@ def _note_arrivals(project: Project, lesson: Lesson, triggers: list[Trigger]) ->
     earlier = arrivals.get(lesson.id, {})
     arrivals[lesson.id] = {key: earlier.get(key, new) for key in keys}
     save_arrivals(project, arrivals)
+
+
+def record_approval(project: Project, lessons: Iterable[Lesson]) -> None:
+    for lesson in lessons:
+        record_baseline(project, lesson)

@@ -1,0 +1,289 @@
+"""The one result of a replay: what a lesson's checks and guards would have done, in figures, words and warnings."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from sessionwatch.checks.check_language import ASK, COMMAND, DENY, EDIT, HOLD, REMIND, TOOL, Check
+from sessionwatch.checks.check_sentence import sentence
+from sessionwatch.checks.triggers import GUARD, Trigger
+from sessionwatch.core.project import Project
+from sessionwatch.core.startup import digest
+from sessionwatch.core.text import counted
+from sessionwatch.lessons.evidence import Sighting
+from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.replay.dead_parts import dead_parts
+from sessionwatch.replay.firings import Firing, PastSession, find_firings
+from sessionwatch.replay.warnings import as_checks
+from sessionwatch.sessions.sessions import Progress
+
+FEWEST_SESSIONS = 3  # with fewer, "most sessions" says nothing
+FEWEST_OTHER_STOPS = 2  # in a short history, a lesson is meant to stop the sessions that it was learned from
+LONG_HISTORY = 10
+LEAST_CAUGHT = 0.25
+ENOUGH_CALLS = 50
+NEARLY_ALL = 0.8
+
+# How a check fared in a session that its lesson came from.
+IN_TIME, LATE, SILENT, ASKED_AHEAD = "in time", "late", "silent", "asked ahead"
+
+_VERBS = {REMIND: "reminded the agent", HOLD: "held the agent", ASK: "asked you", DENY: "stopped the agent"}
+_STEPS = {"passed", "ran", "changed", "used"}
+# What the hook asks git or the disk, and what stands in for it here.
+_GUESSES = {
+    "changed": "which files had changed (from the session's own edits)",
+    "passed": "whether a pass still held (from the session's own runs)",
+    "branch": "the branch (from the transcript's record of it)",
+    "new": "which files were new (from the session's edits and today's files)",
+}
+
+
+@dataclass
+class Replayed:
+    """What one check would have done. A session and its forks count once, under the id of the first."""
+
+    check: Check
+    entry: Trigger  # the check or guard that it is, or is a part of
+    chances: set[str] = field(default_factory=set)  # the sessions in which it applied
+    fired: list[Firing] = field(default_factory=list)
+    fired_sessions: set[str] = field(default_factory=set)
+
+    @property
+    def stops(self) -> bool:
+        return self.check["then"] in (HOLD, ASK, DENY)
+
+    @property
+    def shows_a_breach(self) -> bool:
+        """Say whether it speaks about something that the agent did. A reminder at a prompt, say, does not."""
+        return self.stops or (self.check["then"] == REMIND and self.check["at"] in (COMMAND, EDIT, TOOL))
+
+    @property
+    def asks_for_a_step(self) -> bool:
+        return "run" in self.check or not _STEPS.isdisjoint(self.check.get("unless", ()))
+
+    @property
+    def guesses(self) -> list[str]:
+        keys = {*self.check.get("if", ()), *self.check.get("unless", ())}
+        return [guess for key, guess in _GUESSES.items() if key in keys]
+
+    def how_often(self, sessions: int) -> str:
+        past = counted(sessions, "past session")
+        verb = _VERBS.get(self.check["then"], "run the step")
+        line = f"It would have {verb} in {len(self.fired_sessions)} of {past}"
+        if not self.fired:
+            line = f"It would have stayed silent in {past}"
+        elif len(self.fired) > len(self.fired_sessions):
+            line += f", {len(self.fired)} times in all"
+        if silent := len(self.chances - self.fired_sessions):
+            line += f". In {silent} {'more' if self.fired else 'of them'} it applied, and had nothing to say"
+        return f"{line}."
+
+    def examples(self, most: int) -> Iterator[str]:
+        """Yield firings of different sessions and words, spread evenly from the newest to the oldest."""
+        first_of_each = {firing.session: firing for firing in reversed(self.fired)}
+        firings = list({firing.excerpt: firing for firing in first_of_each.values()}.values())
+        for firing in firings[:: max(len(firings) // max(most, 1), 1)][:most]:
+            line = f"{firing.timestamp[:10]}  {firing.session[:8]}  "
+            if firing.branch and _GUESSES["branch"] in self.guesses:
+                line += f"on {firing.branch}  "
+            line += firing.excerpt
+            yield line if firing.asked in ("", firing.excerpt) else f'{line}  (asked: "{firing.asked}")'
+
+
+class Trial:
+    """Checks and guards that belong together. Until `replay` has filled it in, it knows only what can never match."""
+
+    def __init__(self, lesson: Lesson | None, entries: Sequence[Trigger], since: str = "") -> None:
+        self._lesson = lesson
+        self.since = since  # sessions that began earlier are left out
+        self.checks = [Replayed(check, entry) for entry in entries for check in as_checks(entry)]
+        self.is_replayed = False
+        self.sessions = 0
+        self.older = 0  # the sessions that were left out
+        self.calls = 0  # those that ran or changed something, in the whole history
+        self.days = ("", "")  # of the first session and the last
+        self.caught: dict[str, str] = {}  # how it fared in each session of its lesson's evidence
+
+    @property
+    def lesson(self) -> Lesson:
+        assert self._lesson, "only `replay --check` tries a check that has no lesson"
+        return self._lesson
+
+    @property
+    def broken_sessions(self) -> set[str]:
+        return {session for each in self.checks if each.shows_a_breach for session in each.fired_sessions}
+
+    @property
+    def stopped_sessions(self) -> set[str]:
+        return {session for each in self.checks if each.stops for session in each.fired_sessions}
+
+    @property
+    def guesses(self) -> list[str]:
+        """The facts that a transcript does not hold, and that these checks depend on."""
+        return list(dict.fromkeys(guess for each in self.checks for guess in each.guesses))
+
+    @property
+    def refusal(self) -> str:
+        """Why this must not be approved, or ""."""
+        stopped = sum(len(each.fired) for each in self.checks if each.entry["as"] == GUARD)
+        if self.calls < ENOUGH_CALLS or stopped <= NEARLY_ALL * self.calls:
+            return ""
+        return (
+            f"This guard would match nearly everything: {stopped} of {self.calls} past calls. "
+            "Give a longer prefix or a narrower glob."
+        )
+
+    @property
+    def warnings(self) -> list[str]:
+        found = [reason for each in self.checks for reason in dead_parts(each.check, has_fired=bool(each.fired))]
+        # A ban that never applied was simply kept.
+        if self.sessions >= LONG_HISTORY and all(each.asks_for_a_step and not each.chances for each in self.checks):
+            found.append(
+                f"It never applied in {self.sessions} past sessions, so its silence says nothing. Check its commands, "
+                "and that its paths are from the project's root."
+            )
+        if self._misses_evidence():
+            how_much = "most of its own" if self._fared[IN_TIME] else "its own"
+            found.append(f"It misses {how_much} evidence. {self._caught_in_words()} Compare it with what happened.")
+        stopped = self.stopped_sessions
+        stops_others = self.sessions >= FEWEST_SESSIONS and len(stopped - self.caught.keys()) >= FEWEST_OTHER_STOPS
+        if 2 * len(stopped) > self.sessions and (stops_others or self.sessions >= LONG_HISTORY):
+            found.append(
+                f"It would stop most sessions: {len(stopped)} of {self.sessions}. If that is too many, narrow it with "
+                "a condition, or make it a reminder."
+            )
+        return list(dict.fromkeys(found))
+
+    def summary(self) -> str:
+        """Return one sentence, for a question."""
+        if not self.is_replayed:
+            return ""
+        if not self.sessions:
+            return "No past session of this project is on this machine to try it on."
+        spoken = {session for each in self.checks for session in each.fired_sessions}
+        line = f"It would have spoken in {len(spoken)} of {counted(self.sessions, 'past session')}"
+        if self._fared[IN_TIME]:
+            line += f", and in time in {self._fared[IN_TIME]} of the {len(self.caught)} that it was learned from"
+        return f"{line}."
+
+    def lines(self, examples: int = 3) -> Iterator[str]:
+        """Yield each check's sentence, how often it would have spoken and a few examples, but no warning."""
+        for each in self.checks:
+            yield sentence(each.check)
+            if self.sessions:
+                yield f"  {each.how_often(self.sessions)}"
+                yield from (f"    {example}" for example in each.examples(examples))
+        if self.older:
+            yield f"  Left out: {counted(self.older, 'session')} from before the rule was written."
+        elif self.is_replayed and not self.sessions:
+            yield f"  {self.summary()}"
+        if self.caught and not self._misses_evidence():  # or else a warning says it
+            yield f"  {self._caught_in_words()}"
+        if self.sessions and self.guesses:
+            yield f"  The replay had to guess {', and '.join(self.guesses)}."
+
+    def as_json(self) -> dict[str, object]:
+        """Return a row of a review's or an audit's `--json`."""
+        checks = [
+            {
+                "delivery": {"as": "check", "checks": [each.check]},
+                "sentence": sentence(each.check),
+                "chances": len(each.chances),
+                "fired_sessions": len(each.fired_sessions),
+                "examples": list(each.examples(4)),
+            }
+            for each in self.checks
+        ]
+        return {
+            "lesson": self.lesson.id,
+            "title": self.lesson.title,
+            "sessions": self.sessions,
+            "older_sessions": self.older,
+            "broken_sessions": len(self.broken_sessions),
+            "stopped_sessions": len(self.stopped_sessions),
+            "caught": self._fared[IN_TIME],
+            "sightings": len(self.caught),
+            "checks": checks,
+            "guessed": self.guesses,
+            "warnings": self.warnings,
+        }
+
+    def totals(self) -> dict[str, object]:
+        """Return the `trial` of `approve --json`."""
+        firings = {(firing.session, firing.anchor): firing.excerpt for each in self.checks for firing in each.fired}
+        examples = [excerpt for excerpt, _ in Counter(firings.values()).most_common(10)]
+        return {"sessions": self.sessions, "calls": self.calls, "stopped": len(firings), "examples": examples}
+
+    def _judge_evidence(self, places: range, by_hash: dict[str, PastSession]) -> None:
+        for sighting in self._lesson.evidence if self._lesson else ():
+            session = next(filter(None, map(by_hash.get, sighting.hashes)), None)
+            if session and session.started >= self.since:
+                self.caught[session.ids[0]] = self._fared_in(session, sighting, places)
+
+    def _fared_in(self, session: PastSession, sighting: Sighting, places: range) -> str:
+        asked = max(session.prompts.get(anchor, "") for anchor in sighting.hashes)
+        failed = max(session.failures.get(anchor, "") for anchor in sighting.hashes)
+        cited = max(asked, failed)
+        spoke = [firing.timestamp for place in places for firing in session.fired.get(place, ())]
+        if spoke and (not cited or min(spoke) <= cited):
+            return IN_TIME
+        had_worked = any(time <= asked for time in session.calls.values())
+        had_applied = any(session.chances[place] <= asked for place in places if place in session.chances)
+        is_a_step = any(each.asks_for_a_step and each.chances for each in self.checks)
+        if asked and not failed and (not had_worked or (is_a_step and not had_applied)):
+            return ASKED_AHEAD
+        return LATE if spoke else SILENT
+
+    @property
+    def _fared(self) -> Counter[str]:
+        return Counter(self.caught.values())
+
+    def _misses_evidence(self) -> bool:
+        return bool(self.caught) and self._fared[IN_TIME] < LEAST_CAUGHT * (len(self.caught) - self._fared[ASKED_AHEAD])
+
+    def _caught_in_words(self) -> str:
+        own = f"the {counted(len(self.caught), 'session')} that the lesson came from"
+        text = f"It would have spoken before the lesson came up in {self._fared[IN_TIME]} of {own}"
+        if self._fared[LATE]:
+            text += f", and only afterwards in {self._fared[LATE]}"
+        if self._fared[ASKED_AHEAD]:
+            text += f". In {self._fared[ASKED_AHEAD]} the user asked before its moment came"
+        return f"{text}."
+
+
+def replay(project: Project, trials: Sequence[Trial], on_progress: Progress | None = None) -> list[Trial]:
+    """Fill in the trials that have a check or guard from one reading of the past sessions, and return those."""
+    trials = [trial for trial in trials if trial.checks]
+    if trials:
+        fill_in(project, trials, on_progress)
+    return trials
+
+
+def fill_in(project: Project, trials: Sequence[Trial], on_progress: Progress | None) -> int:
+    """Like `replay`, but return the number of sessions."""
+    sessions = find_firings(project, [[each.check for each in trial.checks] for trial in trials], on_progress)
+    owners = [(trial, each) for trial in trials for each in trial.checks]
+    for session in sessions:
+        for place in session.chances:
+            trial, replayed = owners[place]
+            if session.started >= trial.since:
+                replayed.chances.add(session.ids[0])
+                if place in session.fired:
+                    replayed.fired += session.fired[place]
+                    replayed.fired_sessions.add(session.ids[0])
+    starts = [session.started for session in sessions]
+    calls = sum(len(session.calls) for session in sessions)
+    by_hash = {digest(name): session for session in sessions for name in session.ids}
+    first = 0
+    for trial in trials:
+        trial.is_replayed, trial.calls = True, calls
+        trial.older = bisect_left(starts, trial.since)
+        trial.sessions = len(starts) - trial.older
+        if trial.sessions:
+            trial.days = (starts[trial.older][:10], starts[-1][:10])
+        trial._judge_evidence(range(first, first + len(trial.checks)), by_hash)
+        first += len(trial.checks)
+    return len(sessions)
