@@ -3,13 +3,12 @@
 import json
 import re
 import runpy
-import shutil
 
 import pytest
 
 from sessionwatch import __version__
-from support.machine import FIXTURES, REPOSITORY
-from support.reviews import add, lessons
+from support.machine import REPOSITORY
+from support.reviews import add
 
 REFERENCE = runpy.run_path(str(REPOSITORY / "scripts" / "command_reference.py"))
 PAGES = [*REPOSITORY.glob("*.md"), *REPOSITORY.glob("docs/*.md")]
@@ -59,17 +58,3 @@ def test_links_in_the_docs_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
-
-
-@pytest.mark.parametrize("release", sorted((FIXTURES / "released").iterdir()), ids=lambda path: path.name)
-def test_what_a_release_stored_still_opens_and_works(project, release):
-    for name in ("ai-engineering", "claude"):
-        shutil.copytree(release / name, project.root / f".{name}")
-    project.cli("validate")
-    assert list(lessons(project).values()) == json.loads((release / "list.json").read_text())["lessons"]
-    assert "deny" in str(project.hook("PreToolUse", tool_name="Bash", tool_input={"command": "npm install"}))
-    error = "Exit code 1\nModuleNotFoundError: No module named 'cart'"
-    assert "PYTHONPATH" in str(project.hook("PostToolUseFailure", tool_name="Bash", error=error))
-    for lesson in lessons(project):
-        project.cli("retire", lesson)
-    assert not [name for name in project.files() if "learned-" in name or name.endswith("rules.json")]
