@@ -7,7 +7,6 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated
 
@@ -19,8 +18,16 @@ from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.startup import PREVIEW_VARIABLE, loads
 
 # Each module has a typer `app`. It imports the code behind a command inside that command, so that `--help` is quick.
-GROUPS = "demo scan review lessons decide replay report sync validate team imports work_items install doctor".split()
-_READERS_OF_HISTORY = ("scan", "review", "replay", "report")  # each is in the module of its own name
+COMMANDS = {
+    "demo": "demo",
+    "lessons": "list show add edit approve reject retire combine",
+    "scan": "scan",
+    "review": "review audit learn",
+    "replay": "replay",
+    "report": "report",
+    "sharing": "sync resolve import work-items",
+    "setup": "install uninstall link doctor validate",
+}
 
 
 def _print_version(wanted: bool) -> None:
@@ -37,7 +44,8 @@ def _root(
     """Turn the corrections that you keep giving your coding agent into lessons that stick."""
 
 
-def build_app(groups: Sequence[str] = GROUPS) -> typer.Typer:
+def build_app(command: str = "") -> typer.Typer:
+    """Return the app with the module of one command, or with all if none has it."""
     app = typer.Typer(
         name="sessionwatch",
         callback=_root,
@@ -47,8 +55,9 @@ def build_app(groups: Sequence[str] = GROUPS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
         epilog=examples("sessionwatch demo", "sessionwatch scan", "sessionwatch approve"),
     )
-    for group in groups:
-        app.add_typer(import_module(f"sessionwatch.cli.{group}").app)
+    wanted = [module for module, commands in COMMANDS.items() if command in commands.split()]
+    for module in wanted or COMMANDS:
+        app.add_typer(import_module(f"sessionwatch.cli.{module}").app)
     return app
 
 
@@ -59,19 +68,12 @@ def main() -> None:
     gc.set_threshold(100_000)  # commands build many objects and few cycles; frequent collections only cost time
     atexit.register(gc.freeze)  # and so does the last one
     try:
-        arguments = _previewed_approval()
-        build_app(_groups_for(arguments or sys.argv[1:]))(args=arguments, prog_name="sessionwatch")
+        arguments = _previewed_approval() or sys.argv[1:]
+        build_app(arguments[0] if arguments else "")(args=arguments, prog_name="sessionwatch")
     except SessionwatchError as error:
         _fail(error, error.exit_code)
     except OSError as error:
         _fail(f"{error.filename or os.getcwd()}: {error.strerror}. Check the path, its permissions and the disk.", 1)
-
-
-def _groups_for(arguments: list[str]) -> list[str]:
-    """Return the modules that a command line needs. Building all their commands takes as long as a short scan."""
-    if arguments and arguments[0] in _READERS_OF_HISTORY:
-        return arguments[:1]
-    return GROUPS
 
 
 def _previewed_approval() -> list[str] | None:

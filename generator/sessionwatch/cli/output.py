@@ -1,4 +1,4 @@
-"""How commands speak: results on stdout, everything else on stderr."""
+"""What commands share: their common arguments, and how they speak. Results go to stdout, all else to stderr."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from typing import Annotated, TextIO
 
 import typer
 
-from sessionwatch.core.errors import UsageError
+from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.project import Project, find_project
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON document and nothing else.")]
@@ -28,6 +28,24 @@ def current_project() -> Project:
     if project is None:
         raise UsageError(f"{os.getcwd()} is not in a project. Change to a git repository, or run `git init` here.")
     return project
+
+
+def lesson_ids() -> list[str]:
+    """Return the ids for shell completion, which must not fail."""
+    from sessionwatch.lessons.store import load_store
+
+    try:
+        return [name for lesson in load_store(current_project()) for name in (lesson.id, lesson.proposal) if name]
+    except SessionwatchError:
+        return []
+
+
+LessonId = Annotated[
+    str,
+    typer.Argument(
+        metavar="ID", autocompletion=lesson_ids, help="A lesson's id, a unique prefix of it, or its PROP-NNN."
+    ),
+]
 
 
 def plain(text: object) -> str:
@@ -50,12 +68,14 @@ def say(text: object = "", color: str | None = None, *, bold: bool = False, dim:
     show(styled(text, color, bold=bold, dim=dim))
 
 
-def warn(text: object) -> None:
-    typer.echo(styled("warning: ", "yellow") + wrapped(text, len("warning: "), sys.stderr), err=True)
+def warn(*texts: object) -> None:
+    for text in texts:
+        typer.echo(styled("warning: ", "yellow") + wrapped(text, len("warning: "), sys.stderr), err=True)
 
 
-def complain(text: object) -> None:
-    typer.echo(styled("error: ", "red") + wrapped(text, len("error: "), sys.stderr), err=True)
+def complain(*texts: object) -> None:
+    for text in texts:
+        typer.echo(styled("error: ", "red") + wrapped(text, len("error: "), sys.stderr), err=True)
 
 
 def wrapped(text: object, margin: int, stream: TextIO) -> str:

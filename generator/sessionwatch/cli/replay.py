@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, progress, warn
-from sessionwatch.cli.views import lesson_ids
+from sessionwatch.cli.output import JsonFlag, current_project, examples, lesson_ids, print_json, progress, warn
 
 app = typer.Typer()
 

@@ -10,10 +10,15 @@ from enum import Enum
 
 import typer
 
+from sessionwatch.cli.lesson_view import (
+    lessons_with_quotes,
+    show_decision,
+    show_lesson,
+    show_table,
+    warn_of_changed_rules,
+)
 from sessionwatch.cli.output import is_interactive, plain, print_json, progress, say, show, styled, warn
 from sessionwatch.cli.replay_view import show_replay
-from sessionwatch.cli.views import show_decision
-from sessionwatch.cli.views_lessons import lessons_with_quotes, show_lesson, show_table, warn_of_changed_rules
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project, plugin_root
@@ -118,8 +123,7 @@ def _edit(project: Project, lesson: Lesson) -> Lesson:
     except SessionwatchError as error:
         warn(error)
         return lesson
-    for warning in decision.warnings:
-        warn(warning)
+    warn(*decision.warnings)
     return decision.lesson
 
 
@@ -150,8 +154,7 @@ def _show_preview(shown: Preview) -> None:
         say(f"It ends its present {delivery.form}: {delivery.sentence()}", "yellow")
     if shown.replay:
         show_replay(shown.replay, shown.lesson)
-    for warning in shown.own_warnings:
-        warn(warning)
+    warn(*shown.own_warnings)
 
 
 def _ask_for_delivery() -> Request:

@@ -1,4 +1,4 @@
-"""Lessons in a terminal, with their evidence quoted from the transcripts on this machine."""
+"""Lessons in a terminal: the list, one lesson with quotes of its evidence, and what a decision did."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-from sessionwatch.cli.output import plain, say, show, styled, warn, wrapped
+from sessionwatch.cli.output import plain, print_json, say, show, styled, warn, wrapped
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted, shorten
 from sessionwatch.deliver.catalog import describe, newer_deliveries, typed
+from sessionwatch.deliver.deciding import Decision, Verb
 from sessionwatch.deliver.rewording import reworded_lessons
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
 from sessionwatch.sessions.quotes import Quote, quote_evidence
@@ -55,8 +56,7 @@ def show_table(project: Project, lessons: list[Lesson]) -> None:
         say("\n`sessionwatch show ID` quotes the evidence of any lesson.", dim=True)
     if waiting:
         say(f"\n{len(waiting)} waiting for your decision: sessionwatch approve", dim=True)
-    for warning in newer_deliveries(lessons):
-        warn(warning)
+    warn(*newer_deliveries(lessons))
     warn_of_changed_rules(project, lessons)
 
 
@@ -77,8 +77,7 @@ def warn_of_changed_rules(project: Project, lessons: list[Lesson]) -> None:
     if any(lesson.written_rule for lesson in lessons):
         from sessionwatch.review.written_rules import changed_rules
 
-        for warning in changed_rules(project, lessons).values():
-            warn(warning)
+        warn(*changed_rules(project, lessons).values())
 
 
 def lessons_with_quotes(project: Project, lessons: list[Lesson]) -> list[dict[str, Any]]:
@@ -162,3 +161,34 @@ def _deliveries(lesson: Lesson) -> Iterator[tuple[str, str]]:
         yield "Delivered", f"as a {delivery.form}: {describe(delivery)}"
     if lesson.suggestion and lesson.is_open:
         yield "Suggested", f"as a {lesson.suggestion.form}: {describe(lesson.suggestion)}"
+
+
+def show_decision(decision: Decision, as_json: bool, **more: object) -> None:
+    _show_warnings(decision)
+    if as_json:
+        print_json(decision.as_json() | more)
+        return
+    lesson = decision.lesson
+    forms = f" as {' and '.join(lesson.forms)}" if lesson.forms else ""
+    show(styled(f"{decision.verb.value} {lesson.id}{forms}: ", "green"), plain(lesson.title))
+    for path in decision.written:
+        say(f"  wrote {path}", dim=True)
+    for path in decision.removed:
+        say(f"  removed {path}", dim=True)
+    if decision.mirrors:
+        say(f"  updated {counted(len(decision.mirrors), 'mirror file')}", dim=True)
+    if decision.verb is Verb.APPROVED and lesson.proposed_fix and lesson.target:
+        say(f"The review also proposed a change, which is yours to make, in {lesson.target}:")
+        say(f"  {lesson.proposed_fix}")
+    if decision.verb is Verb.ADDED:
+        say(f"To put it to work: sessionwatch approve {lesson.id}")
+
+
+def _show_warnings(decision: Decision) -> None:
+    warn(*decision.warnings)
+    if decision.lesson.deliveries:
+        remedy = f"To replace it: sessionwatch approve {decision.lesson.id} --force"
+    else:
+        remedy = f"To remove it: sessionwatch retire {decision.lesson.id} --force"
+    for path in decision.kept:
+        warn(f"{path} was edited by hand, so it stays. {remedy}")

@@ -1,16 +1,21 @@
-"""install, uninstall and link."""
+"""`install`, `uninstall`, `link`, `doctor` and `validate`."""
 
 from __future__ import annotations
 
+import sys
 from typing import Annotated
 
 import typer
 
-from sessionwatch.cli.output import current_project, examples, say, warn
+from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, say, show, styled, warn, wrapped
 from sessionwatch.core.errors import UsageError, did_you_mean
+from sessionwatch.core.text import counted
 from sessionwatch.hosts import HOSTS, PARTIAL_HOSTS
 
 app = typer.Typer()
+
+
+_SIGNS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "problem": ("✗", "red")}
 
 
 def _known_host(name: str) -> str:
@@ -141,3 +146,43 @@ def _require_claude(host: str) -> None:
         raise UsageError(
             f"--project is for Claude Code alone. Each teammate runs `sessionwatch install --host {host}`."
         )
+
+
+@app.command(epilog=examples("sessionwatch doctor"))
+def doctor(as_json: JsonFlag = False) -> None:
+    """Prove that capture works, and check the set-up. Exits 1 on a problem."""
+    from sessionwatch.setup.doctor import PROBLEM
+    from sessionwatch.setup.doctor.examine import examine
+
+    lines = examine(current_project())
+    if as_json:
+        print_json({"checks": [line._asdict() for line in lines]})
+    else:
+        for name, status, message in lines:
+            show(styled(*_SIGNS[status]), styled(f" {name:<13}", bold=True), wrapped(message, 15, sys.stdout))
+    if any(line.status == PROBLEM for line in lines):
+        raise typer.Exit(1)
+
+
+@app.command(epilog=examples("sessionwatch validate", "sessionwatch validate .claude/skills/deploy --json"))
+def validate(
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH]...", help="Files or folders. Default: this project's files.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Check our files, skills and plugin manifests. Reports every problem at once."""
+    from sessionwatch.setup.validation.files import validate_files, validate_paths
+
+    report = validate_paths(paths) if paths else validate_files(current_project())
+    warn(*report.warnings)
+    if as_json:
+        problems, warnings = ([item.as_json() for item in items] for items in (report.problems, report.warnings))
+        print_json({"checked": report.checked, "problems": problems, "warnings": warnings})
+    else:
+        for problem in report.problems:
+            say(problem)
+        found = counted(len(report.problems), "problem") if report.problems else "no problems"
+        say(f"Checked {counted(len(report.checked), 'file')}: {found}.", "red" if report.problems else "green")
+    if report.problems:
+        raise typer.Exit(1)
