@@ -35,6 +35,7 @@ class Config:
     on_stop = "remind"
     mirrors: tuple[str, ...] = ("agents",)
     work_items = True
+    offers = True
 
     def __init__(self, **settings: object) -> None:
         self.__dict__ = settings
@@ -82,7 +83,7 @@ class Config:
         return None
 
 
-SETTINGS = ("enabled", "min_session_length", "auto_approve", "work_items", *_CHOICES)
+SETTINGS = ("enabled", "min_session_length", "auto_approve", "work_items", "offers", *_CHOICES)
 
 
 def load_config(project: Project) -> Config:
