@@ -244,6 +244,11 @@ def test_date_spellings(text):
     assert parse_day(text) == date(2026, 3, 25)
 
 
+@pytest.mark.parametrize("text", ["01/02/2026", "March 2026", "25 March", "10:00", "3", "Wednesday", "soon", "9" * 99])
+def test_what_is_no_whole_day_or_could_be_two_is_no_date(text):
+    assert parse_day(text) is None
+
+
 @pytest.mark.slow
 def test_every_real_store_opens_whole(project):
     opened = 0

@@ -1,14 +1,13 @@
-"""Dates as people and other tools spell them."""
+"""Dates and times as people and other tools spell them."""
 
 from __future__ import annotations
 
 import re
 from datetime import date, datetime, timezone
 
-_WITH_OFFSET = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d)[:.\d]* ?([-+]\d\d):?(\d\d)")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)|(\d{4})(\d\d)(\d\d)(?!\d)")
-_YEAR_LAST = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})(?!\d)")
-_WITH_NAMES = ("%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
+# What a text leaves out is taken from a default. Only a whole date reads the same under two.
+_DEFAULTS = (datetime(2001, 1, 1), datetime(2003, 3, 3))
+_OUR_SPELLING = re.compile(r"\d{4}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d{3})?Z)?")
 
 
 def today() -> date:
@@ -17,34 +16,34 @@ def today() -> date:
 
 def parse_day(value: object) -> date | None:
     """The day, in UTC, that `value` names. None if it names none, or could be two, as 01/02/2026 can."""
-    text = str(value).strip()
+    time = parse_time(value)
+    return date.fromisoformat(time[:10]) if time else None
+
+
+def parse_time(value: object) -> str:
+    """The time that `value` names, spelled as in events, or "". A bare day stands for its start."""
+    text = str(value or "").strip()[:100]
     try:
-        if match := _WITH_OFFSET.fullmatch(text):
-            day, time, hours, minutes = match.groups()
-            return datetime.fromisoformat(f"{day}T{time}{hours}:{minutes}").astimezone(timezone.utc).date()
-        if match := _YEAR_FIRST.match(text):
-            return date(*(int(part) for part in match.groups() if part))
-        if match := _YEAR_LAST.match(text):
-            return _with_year_last(int(match[1]), match[2], int(match[3]), int(match[4]))
+        time = _read(text) if text else None
     except (ValueError, OverflowError):
-        return None
-    return _with_month_name(text)
+        return ""
+    if time is None:
+        return ""
+    return time.isoformat(timespec="milliseconds")[:23] + "Z"
 
 
-def _with_year_last(first: int, separator: str, second: int, year: int) -> date | None:
-    if first > 12 or first == second or separator == ".":
-        return date(year, second, first)
-    if second > 12:
-        return date(year, first, second)
-    return None
+def _read(text: str) -> datetime | None:
+    if _OUR_SPELLING.fullmatch(text):  # a store has thousands, and dateutil is a hundred times slower
+        return datetime.fromisoformat(text.removesuffix("Z"))
+    from dateutil.parser import parse
 
-
-def _with_month_name(text: str) -> date | None:
-    words = re.sub(r"(?<=\d)(?:st|nd|rd|th)|[,.-]", " ", text).split()
-    for start in (0, 1):  # a weekday may come first
-        for spelling in _WITH_NAMES:
-            try:
-                return datetime.strptime(" ".join(words[start : start + 3]), spelling).date()
-            except ValueError:
-                continue
-    return None
+    day_first = (False, True)
+    if re.match(r"\d{4}", text):
+        day_first = (False, False)
+    elif re.match(r"\d\d?\.", text):
+        day_first = (True, True)
+    one, other = (
+        parse(text, default=default, dayfirst=order, tzinfos=lambda _name, offset: offset or 0)
+        for default, order in zip(_DEFAULTS, day_first)
+    )
+    return one.astimezone(timezone.utc) if one == other else None
