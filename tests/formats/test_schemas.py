@@ -3,11 +3,13 @@
 from pathlib import Path
 
 import pytest
+import yaml
 from jsonschema import Draft202012Validator
 
 from sessionwatch.core import config, events
 from sessionwatch.formats import schemas
 from sessionwatch.records import log
+from support.released import RELEASES, Released
 
 NAMES = [path.name.split(".")[0] for path in sorted(Path(schemas.__file__).parent.glob("*.schema.json"))]
 
@@ -31,3 +33,10 @@ def test_the_event_schema_has_every_field_that_the_log_writes():
     record = log.record(events.Event(events.RESULT, programs=["uv"], lessons=["c1"], exit_code=1, **words))
     assert set(record) == set(schemas.load_schema("event")["properties"])
     assert list(schemas.violations("event", record)) == []
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_the_store_schema_describes_what_releases_write(home, release):
+    store = yaml.safe_load(Released(home, release).read(".ai-engineering/observations/observations.yml"))
+    assert store["corrections"]
+    assert list(schemas.violations("store", store)) == []

@@ -16,7 +16,7 @@ from sessionwatch.core.text import read_text
 from sessionwatch.formats.yamledit import Revision, edit_yaml
 from sessionwatch.formats.yamlfile import locate, parse_yaml
 from sessionwatch.lessons.lesson import Lesson, derive_id
-from sessionwatch.lessons.store_checks import store_faults
+from sessionwatch.lessons.store_faults import FATAL, store_faults
 
 SCHEMA_VERSION = "2.0"  # ai-engineering erases a store that says anything else
 
@@ -90,9 +90,13 @@ class Store:
     def _read(self, text: str) -> None:
         document = parse_yaml(text, self.path)
         self.document: dict[str, Any] = {} if document is None else document
-        faults = list(store_faults(self.document))
-        if faults:
-            raise BadFileError(*(Problem(self.path, locate(document, path, text), *rest) for path, *rest in faults))
+        problems = [
+            Problem(self.path, locate(document, fault.place, text), fault.cause, fault.remedy)
+            for fault in store_faults(self.document)
+            if fault.weight == FATAL
+        ]
+        if problems:
+            raise BadFileError(*problems)
         self._lessons: dict[str, Lesson] = {}
         for family in FAMILIES:
             for entry in self.document.get(family) or ():

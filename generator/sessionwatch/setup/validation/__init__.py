@@ -31,12 +31,9 @@ class Parsed:
     def hint(self, place: Place, cause: str, remedy: str) -> Hint:
         return Hint(self.path, self.line(place), cause, remedy)
 
-    def against(self, schema: str, known: Sequence[Place] = ()) -> Iterator[Problem]:
-        """Where the value breaks a schema, leaving out the places whose faults are `known` already."""
-        skipped = set(map(tuple, known))
+    def against(self, schema: str) -> Iterator[Problem]:
         for violation in violations(schema, self.value):
-            if not any(violation.path[:length] in skipped for length in range(len(violation.path) + 1)):
-                yield self.problem(violation.path, f"{violation.place} {violation.cause}".strip(), violation.remedy)
+            yield self.problem(violation.path, f"{violation.place} {violation.cause}".strip(), violation.remedy)
 
     def line(self, place: Place) -> int:
         return locate(self._with_lines, place, self.text)

@@ -4,24 +4,20 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from datetime import timedelta
-from difflib import get_close_matches
 from typing import Any
 
 from sessionwatch.checks.triggers import CHECKS, RULES, TriggerFiles
 from sessionwatch.core import startup
-from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.text import MAX_LINE_CHARS, counted, read_lossy, read_text
-from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.formats.markdown import prose_conflict_line
 from sessionwatch.formats.schemas import violations
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.lessons.proposals import Proposals
-from sessionwatch.lessons.store_checks import store_faults
-from sessionwatch.setup.validation import Hint, Parsed, Place
+from sessionwatch.lessons.store_faults import HINT, store_faults
+from sessionwatch.setup.validation import Hint, Parsed
 from sessionwatch.trackers.manifest import manifest_at, settings_at
 
 _REMAKE = "Run `sessionwatch sync` to make the file anew."
@@ -36,18 +32,9 @@ def check_store(path: str) -> Iterator[Problem]:
     if is_version_1 and os.path.basename(path) not in ("observations.yml", "archive.yml"):
         yield store.hint(["schemaVersion"], "is a version 1 store", "`sessionwatch import` takes in its lessons.")
         return
-    faults = list(store_faults(store.value))
-    yield from (store.problem(*fault) for fault in faults)
-    # A key in the wrong case would come up again as a missing one.
-    known: list[Place] = [place for place, _, _ in faults]
-    known += [(*place[:-1], str(place[-1]).lower()) for place in known if place]
-    yield from store.against("store", known)
-    if isinstance(store.value, dict):
-        yield from _check_entries(store)
-        for key in store.value:
-            near = get_close_matches(str(key), FAMILIES, 1, 0.8)
-            if near and str(key).lower() not in FAMILIES:
-                yield store.hint([key], f"{key!r} is not a family, so it is not read", f"Did you mean {near[0]}?")
+    for fault in store_faults(store.value):
+        kind = store.hint if fault.weight == HINT else store.problem
+        yield kind(fault.place, fault.cause, fault.remedy)
 
 
 def check_proposals(path: str) -> Iterator[Problem]:
@@ -125,28 +112,6 @@ def check_log(path: str) -> Iterator[Problem]:
     if torn:
         cause = f"has {counted(len(torn), 'line')} that cannot be read, from here on"
         yield Hint(path, torn[0], cause, "They are skipped; remove them if you wish.")
-
-
-def _check_entries(store: Parsed) -> Iterator[Problem]:
-    ids = set()
-    for place, entry in _entries(store.value):
-        if entry.get("id") and str(entry["id"]) in ids:
-            yield store.problem([*place, "id"], f"the id {entry['id']} is used twice", _RESOLVE)
-        ids.add(str(entry.get("id")))
-        for key in ("lastSeen", "lastSeenAt"):
-            if entry.get(key) and isinstance(entry[key], (str, int)) and not parse_day(entry[key]):
-                yield store.problem([*place, key], f"{key} is not a date, or could be two", "Write it as YYYY-MM-DD.")
-        approved = parse_day(entry.get("approvedAt"))
-        if approved and approved > today() + timedelta(days=1):
-            remedy = "The clock was probably wrong. Set it to when the lesson was approved."
-            yield store.problem([*place, "approvedAt"], "approvedAt lies in the future", remedy)
-
-
-def _entries(document: dict[str, Any]) -> Iterator[tuple[Place, dict[str, Any]]]:
-    for family in FAMILIES:
-        entries = document.get(family)
-        if isinstance(entries, list):
-            yield from (((family, place), entry) for place, entry in enumerate(entries) if isinstance(entry, dict))
 
 
 def _event(line: bytes) -> dict[str, Any] | None:
