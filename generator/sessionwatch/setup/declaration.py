@@ -20,7 +20,6 @@ from sessionwatch.core.text import read_text
 from sessionwatch.hosts.claude import setup
 from sessionwatch.hosts.fields import object_at
 from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, read_object
-from sessionwatch.setup.json_edit import with_member, without_member
 
 SETTINGS = ".claude/settings.json"
 
@@ -52,20 +51,31 @@ def declare(project: Project, place: str = "") -> Declared:
             )
     source = source or _own_source(project)
     if source:
-        text = with_member(text, [_MARKETPLACES, PLUGIN, "source"], source)
-    write_text(path, with_member(text, [_SWITCHES, PLUGIN_ID], True))
+        settings.setdefault(_MARKETPLACES, {}).setdefault(PLUGIN, {})["source"] = source
+    settings.setdefault(_SWITCHES, {})[PLUGIN_ID] = True
+    _save(path, text, settings)
     return Declared(source, bool(ignored(project.root, [SETTINGS])))
 
 
 def withdraw(project: Project) -> bool:
     """Undoes `declare`. Returns whether there was anything to undo."""
     path = Path(project.root, SETTINGS)
-    old, _ = _read(project, path)
-    new = without_member(without_member(old, [_SWITCHES, PLUGIN_ID]), [_MARKETPLACES, PLUGIN])
-    if new == old:
+    text, settings = _read(project, path)
+    for section, key in ((_SWITCHES, PLUGIN_ID), (_MARKETPLACES, PLUGIN)):
+        if key in settings.get(section, ()):
+            del settings[section][key]
+            if not settings[section]:
+                del settings[section]
+    return _save(path, text, settings)
+
+
+def _save(path: Path, old_text: str, settings: dict[str, Any]) -> bool:
+    """Writes the settings with the file's own indent, if they have changed. Returns whether they had."""
+    if settings == json.loads(old_text):
         return False
-    if json.loads(new) or path.is_symlink():
-        write_text(path, new)
+    if settings or path.is_symlink():
+        indent = re.search(r"^[ \t]+", old_text, re.MULTILINE)
+        write_text(path, json.dumps(settings, indent=indent[0] if indent else 2, ensure_ascii=False) + "\n")
     else:
         remove(path)
     return True
