@@ -194,3 +194,34 @@ def test_home_paths_and_addresses_stay_out_of_the_store(project):
     assert "jane" not in project.read(project.store)
     assert "~/notes.txt" in project.read(project.store)
     assert "lacks what looks like a secret or an e-mail address" in result.stdout
+
+
+LOGGING_MEMORY = """\
+---
+name: no-console-log
+description: Logging convention in src
+type: feedback
+---
+
+{rule}
+
+**Why:** The user corrected a stray debugging line.
+
+**How to apply:** Import the logger from src/log.js in every new file.
+"""
+
+
+@pytest.mark.parametrize(
+    ("rule", "is_known"),
+    [
+        ("Never use console.log in src; always use log.info.", True),
+        ("Use console.log in src, never log.info.", False),
+        ("Never use debugger statements in src.", False),
+    ],
+)
+def test_a_memory_that_words_a_lesson_differently_is_known(project, rule, is_known):
+    added = project.cli("add", "--trigger", "writing a log line", "--action", "Use log.info, not console.log", "--json")
+    memory = project.write(project.home / "memory" / "logging.md", LOGGING_MEMORY.format(rule=rule))
+    result = project.cli("import", memory, "--json").json
+    assert [item["id"] in added.stdout for item in result["known"]] == [True] * is_known
+    assert bool(result["imported"]) != is_known

@@ -59,7 +59,7 @@ def _read_loose_notes(note: MarkdownFile) -> Reading:
         if any(ORDER.search(block.text) for block in blocks):
             action, steps, dropped = advice(blocks)
             texts = {"trigger": trigger_from([action], heading.text), "action": action, "kind": "project_specific"}
-            reading.append(Found(note.file, blocks[0].line, CORRECTIONS, texts, steps, dropped=dropped))
+            reading.append(Found(note.file, blocks[0].line, CORRECTIONS, texts, steps, is_prose=True, dropped=dropped))
         elif blocks:
             reason = f"{shorten(heading.text or blocks[0].text, 60) or 'a note'}: it gives no advice"
             reading.append(Omission(note.file, blocks[0].line, reason))
@@ -111,7 +111,8 @@ def _read_rule(note: MarkdownFile, rule: list[Block], kind: str, *, is_alone: bo
         "kind": "user_corrections" if kind == "feedback" else "project_specific",
     }
     modified = parse_day(note.header.get("modified"))
-    return Found(note.file, rule[0].line if rule else 0, CORRECTIONS, texts, steps, last_seen=modified, dropped=dropped)
+    line = rule[0].line if rule else 0
+    return Found(note.file, line, CORRECTIONS, texts, steps, last_seen=modified, is_prose=True, dropped=dropped)
 
 
 def trigger_from(passages: list[str], topic: str) -> str:
@@ -159,7 +160,7 @@ def read_index(index: MarkdownFile) -> Reading:
                 reading.append(Omission(index.file, block.line, f"{shorten(link[1], 60)} is not in the index's folder"))
         elif ORDER.search(block.text):
             texts = {"trigger": trigger_from([block.text], heading), "action": block.text, "kind": "project_specific"}
-            reading.append(Found(index.file, block.line, CORRECTIONS, texts))
+            reading.append(Found(index.file, block.line, CORRECTIONS, texts, is_prose=True))
         else:
             reason = f"{shorten(block.text, 60) or 'a ' + block.kind}: it gives no advice"
             reading.append(Omission(index.file, block.line, reason))

@@ -40,6 +40,7 @@ class Found:
     count: int = 1
     last_seen: date | None = None
     former_ids: tuple[str, ...] = ()  # what a store would have called it
+    is_prose: bool = False  # the source has no trigger of its own, so the one in `texts` is our guess
     dropped: list[str] = field(default_factory=list)  # its parts that a lesson has no room for
 
     def as_lesson(self, today: date, root: str) -> tuple[Lesson, list[str]]:

@@ -13,7 +13,7 @@ from sessionwatch.formats.dates import today
 from sessionwatch.importers.found import Found, Omission
 from sessionwatch.importers.sources import Sources
 from sessionwatch.lessons.lesson import Lesson, derive_id
-from sessionwatch.lessons.matching import find_twin, index_lessons, wording
+from sessionwatch.lessons.matching import find_twin, index_lessons, restates, wording
 from sessionwatch.lessons.store import Store, editing, load_archive, load_store
 
 
@@ -83,6 +83,7 @@ def _admit(offers: list[_Offer], store: Store, archive: Store, intake: Intake) -
     lessons = [*archive, *store]
     by_id = {alias: lesson for lesson in lessons for alias in lesson.aliases}
     by_id |= {lesson.id: lesson for lesson in lessons}
+    earlier = set(by_id)
     index = index_lessons(lessons)
     # A lesson may since have been reworded or erased. Its words in the source still stand for it, and find its twins.
     for offer in offers:
@@ -91,6 +92,9 @@ def _admit(offers: list[_Offer], store: Store, archive: Store, intake: Intake) -
             index.add(Lesson(same.id, same.family, offer.lesson.fields), wording(offer.lesson))
     for offer in offers:
         known = _same(offer, by_id) or find_twin(index, offer.lesson)
+        if not known and offer.source.is_prose:
+            nearest = index.nearest(wording(offer.lesson), 5)
+            known = next((old for old in nearest if old.id in earlier and restates(offer.lesson, old)), None)
         if known:
             intake.known.append(Match(offer.source, by_id[known.id]))
             continue

@@ -9,7 +9,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
-from itertools import chain, zip_longest
+from itertools import chain, pairwise, zip_longest
 from typing import Generic, TypeVar
 
 from sessionwatch.lessons.lesson import Lesson
@@ -30,6 +30,8 @@ _TURNS = frozenset(
 _NEGATION = re.compile(
     r"n['’]t\b|\b(?:never|no|avoid|without|cannot|dont|instead of|rather than|over)\b", re.IGNORECASE
 )
+_SENTENCE_END = re.compile(r"(?<=[.!?。])\s|\n")
+_MOSTLY, _PARTLY = 0.8, 0.35
 _NEAR, _FAIRLY_NEAR = 0.7, 0.5  # the least share of the longer text's words that the shorter must have
 
 
@@ -54,12 +56,30 @@ def nearly_repeats(one: Lesson, other: Lesson) -> bool:
     return _is_near(terms(one.trigger), terms(other.trigger), _FAIRLY_NEAR)
 
 
+def are_opposed(one: Lesson, other: Lesson) -> bool:
+    """Say whether one rules out what the other asks for, or they differ in before and after."""
+    if _rules_out(one, other) or _rules_out(other, one):
+        return True
+    mine, yours = _order_words(one), _order_words(other)
+    return bool(mine and yours) and mine != yours
+
+
+def restates(notes: Lesson, lesson: Lesson) -> bool:
+    """Say whether prose that opens with a rule, and goes on to explain it, holds this lesson in any order of words."""
+    wanted = set(terms(lesson.action)) - {"not"}
+    opening = set(terms(_SENTENCE_END.split(notes.action)[0])) - {"not"}
+    whole = set(terms(" ".join([wording(notes), *notes.steps])))
+    if len(wanted) < 2 or are_opposed(notes, lesson):
+        return False
+    return len(wanted & whole) >= _MOSTLY * len(wanted) and len(wanted & opening) >= _PARTLY * len(opening)
+
+
 def says(passage: str, statement: str) -> bool:
     """Say whether one sentence of `passage` nearly repeats `statement`."""
     wanted = terms(statement)
     if len(wanted) < 2:
         return False
-    for sentence in re.split(r"(?<=[.!?。])\s|\n", passage):
+    for sentence in _SENTENCE_END.split(passage):
         without_label = sentence.rpartition("**:")[2]
         if _is_near(wanted, terms(without_label), _FAIRLY_NEAR):
             return True
@@ -114,6 +134,18 @@ def find_twin(index: Index[Lesson], lesson: Lesson) -> Lesson | None:
         if other is not lesson and nearly_repeats(lesson, other):
             return other
     return None
+
+
+def _rules_out(one: Lesson, other: Lesson) -> bool:
+    return not (_banned(one) - _banned(other)).isdisjoint(terms(other.action))
+
+
+def _banned(lesson: Lesson) -> set[str]:
+    return {word for before, word in pairwise(terms(lesson.action)) if before == "not"}
+
+
+def _order_words(lesson: Lesson) -> set[str]:
+    return {"before", "after"}.intersection(terms(f"{lesson.trigger} {lesson.action}"))
 
 
 def _is_near(one: Sequence[str], other: Sequence[str], least: float) -> bool:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from heapq import nlargest
-from itertools import pairwise
 
 from sessionwatch.deliver.joining import join
 from sessionwatch.lessons.keys import KNOWN_KEYS
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
-from sessionwatch.lessons.matching import nearly_repeats, terms
+from sessionwatch.lessons.matching import are_opposed, nearly_repeats, terms
 from sessionwatch.merge.lesson import (
     decision,
     is_forgotten,
@@ -53,7 +52,7 @@ def likely_twins(library: Library) -> list[tuple[Lesson, Lesson]]:
     for one, other in _neighbours(library):
         is_live = any(lesson.is_open or lesson.status == APPROVED for lesson in (one, other))
         shared = set(terms(one.action)) & set(terms(other.action))
-        if is_live and shared - {"not"} and not _are_opposed(one, other):
+        if is_live and shared - {"not"} and not are_opposed(one, other):
             pairs.append((one, other))
     return pairs
 
@@ -153,23 +152,3 @@ def _join(library: Library, one: Lesson, other: Lesson) -> Pair:
             store.remove(lesson.id)
     shelf.put(joined.changed(**{str(key): value for key, value in carried.items() if key not in joined.fields}))
     return joined.id, gone.id
-
-
-def _are_opposed(one: Lesson, other: Lesson) -> bool:
-    """Whether one rules out what the other asks for, or they differ in before and after."""
-    if _rules_out(one, other) or _rules_out(other, one):
-        return True
-    mine, yours = _order_words(one), _order_words(other)
-    return bool(mine and yours) and mine != yours
-
-
-def _rules_out(one: Lesson, other: Lesson) -> bool:
-    return not (_banned(one) - _banned(other)).isdisjoint(terms(other.action))
-
-
-def _banned(lesson: Lesson) -> set[str]:
-    return {word for before, word in pairwise(terms(lesson.action)) if before == "not"}
-
-
-def _order_words(lesson: Lesson) -> set[str]:
-    return {"before", "after"}.intersection(terms(f"{lesson.trigger} {lesson.action}"))
