@@ -68,7 +68,7 @@ def test_peoples_edits_and_other_tools_sections_are_kept(ana):
     ana.write(PROPOSALS, "# Ours\n\n" + FOREIGN.format(1, title="Old business"))
     lesson = ana.learn(UV, 3)
     ben = ana.clone("ben")
-    ana.replace(PROPOSALS, "**Target**: LESSONS.md", "**Target**: CONTRIBUTING.md")
+    ana.replace(PROPOSALS, "**Target**: .claude/rules", "**Target**: CONTRIBUTING.md")
     ben.replace(PROPOSALS, f"**Proposed fix**: {UV['action']}", "**Proposed fix**: Remove pip from the image")
     ana.edit(lesson, action="Run uv add")
     for clone in (ana, ben):
@@ -96,7 +96,7 @@ def test_one_field_rewritten_by_both_is_a_conflict(ana):
     ana.learn(UV, 3)
     ben = ana.clone("ben")
     for clone in (ana, ben):
-        clone.replace(PROPOSALS, "**Target**: LESSONS.md", f"**Target**: {clone.name}.md")
+        clone.replace(PROPOSALS, "**Target**: .claude/rules", f"**Target**: {clone.name}.md")
     ana.pull(ben)
     assert ana.resolve().conflicts == [("PROP-001", {"target": "ana.md"}, {"target": "ben.md"}, "")]
     ana.settle("theirs")

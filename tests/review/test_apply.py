@@ -39,7 +39,7 @@ def test_evidence_grows_to_one_proposal(project):
 - **Pattern**: Installed with pip in a uv project
 - **Diagnostic**: Installed with pip in a uv project
 - **Proposed fix**: Run uv add, not pip install
-- **Target**: LESSONS.md
+- **Target**: .claude/rules
 - **LESSONS.md cross-ref**: none
 - **Lesson**: {lesson}
 """)

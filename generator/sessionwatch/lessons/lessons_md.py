@@ -15,6 +15,7 @@ PLACES = (".ai-engineering/LESSONS.md", "LESSONS.md", ".ai-engineering/contexts/
 class WrittenLessons:
     def __init__(self, project: Project) -> None:
         self.path = first_file(project, *PLACES)
+        self.is_in_use = bool(self.path) or os.path.exists(project.manifest)  # ai-engineering makes one when needed
         self.warnings: list[str] = []  # about its encoding
         self.sections = []
         if self.path:

@@ -238,6 +238,8 @@ def evaluate(store: Store, proposals: Proposals, written: WrittenLessons) -> lis
                 continue
             number += 1
             proposal = proposals.append(draft(lesson, number))
+            if not (written.is_in_use or lesson.target or lesson.related_skill):
+                proposal.set("Target", ".claude/rules")
         proposed.append(store.put(lesson.changed(status=PROPOSED, proposal=proposal.label)))
     return proposed
 
