@@ -6,7 +6,7 @@ import re
 import pytest
 
 from sessionwatch.core.startup import digest
-from sessionwatch.review import notes
+from sessionwatch.review.brief import Occurrence, ShortNames, Shown
 from support.reviews import apply, learn, lessons, new, prepare, reinforce
 from support.sessions import Session
 
@@ -87,13 +87,13 @@ def test_the_short_anchors_of_the_text_can_be_cited(project):
 
 
 def test_short_anchors_grow_until_they_differ():
-    seen = notes.Seen("s", "", "2031-01-01")
+    seen = Occurrence("s", "", "2031-01-01")
     key = digest("anchor")
     twin = key[:7] + ("1" if key[7] == "0" else "0") + key[8:]
-    note = notes.BriefNote({key: seen, twin: seen})
-    name = notes.ShortNames(note).moment("anchor")
-    assert (name, notes.find_key(note, name)) == (f"m{key[:8]}", key)
-    assert notes.find_key(note, name[:-1]) == ""
+    shown = Shown({key: seen, twin: seen})
+    name = ShortNames(shown).single("anchor")
+    assert (name, shown.find(name)) == (f"m{key[:8]}", key)
+    assert shown.find(name[:-1]) == ""
 
 
 @pytest.mark.slow
@@ -173,7 +173,7 @@ def test_a_session_reached_only_through_a_group_does_not_count_as_reviewed(proje
     brief = prepare(project, env={"CLAUDE_CODE_SESSION_ID": current.id})
     (lesson,) = apply(project, new(next(row["group"] for row in rows(brief) if "group" in row)))["new"]
     assert lessons(project)[lesson]["evidenceCount"] == 2
-    assert not (project.root / NOTES / "reviewed" / f"{digest(old.id)}.json").exists()
+    assert "count" not in json.loads(project.read(f"{NOTES}/reviewed/{digest(old.id)}.json"))
     later = []
     while rows(brief := prepare(project)):
         later += [row["anchor"] for row in rows(brief) if row["session"] == old.id]
@@ -209,7 +209,7 @@ def test_a_brief_that_the_first_release_left_open_can_be_answered(project):
 
 @pytest.mark.slow
 def test_briefs_are_ordered_and_dropped_by_number_whatever_the_clock_said(project, monkeypatch):
-    monkeypatch.setattr(notes, "MAX_NOTES", 1)
+    monkeypatch.setattr("sessionwatch.review.brief.MAX_BRIEFS", 1)
     ids = []
     for text in ("Sketch a logo", "Translate the footer", "Speed up checkout"):
         said(project, text)

@@ -10,7 +10,7 @@ from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.records import log
-from sessionwatch.records.reviews import Review, save_review
+from sessionwatch.records.reviews import Review, save_rows
 
 DAY = 24 * 60 * 60
 
@@ -76,7 +76,7 @@ class LoggedSession:
     def review(self, saw=None, anchor="a correction"):
         ended = events.timestamp(self.clock)
         note = {"count": 1, "started": self.started, "ended": ended, "programs": sorted(self.programs)}
-        save_review(self.project, digest(self.id), Review(note))
+        save_rows(self.project, {digest(self.id): Review(note)})
         if saw:
             anchors = [digest(self.call if anchor == "the call" else self.id + anchor)]
             saw["evidence"].append({"session": digest(self.id), "date": ended[:10], "anchors": anchors})

@@ -7,8 +7,8 @@ import sys
 from sessionwatch.cli.output import say, show, styled, wrapped
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import counted
+from sessionwatch.replay.trials import Trial
 from sessionwatch.review.audit import AuditResult
-from sessionwatch.review.trials import Trial
 from sessionwatch.review.written_rules import Passage
 
 _EXAMPLES = 2
@@ -59,13 +59,9 @@ def _show_rule(passage: Passage, trial: Trial, opening: str) -> None:
     if not lesson.is_open:
         facts.append(lesson.status)
     show(opening, styled(lesson.title, bold=True), styled(f"  ({', '.join(facts)})", dim=True))
-    for tried in trial.tried:
-        _show_indented(tried.delivery.sentence(), 4)
-        if tried.chances:
-            _show_indented(tried.tally(trial.sessions), 4, dim=True)
-        if tried.shows_a_breach:
-            for example in tried.examples(_EXAMPLES):
-                _show_indented(example, 6, dim=True)
+    for line in trial.lines(_EXAMPLES):
+        indent = len(line) - len(line.lstrip())
+        _show_indented(line.lstrip(), 4 + indent, dim=indent > 0)
     for warning in trial.warnings:
         show("    ", styled("warning: ", "yellow"), wrapped(warning, len("    warning: "), sys.stdout))
 

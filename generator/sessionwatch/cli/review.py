@@ -1,19 +1,39 @@
-"""`review prepare` and `review apply`, beside the two commands that run both for you."""
+"""`review prepare` and `review apply`, and `learn` and `audit`, which run both through the user's own `claude`."""
 
 from __future__ import annotations
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessionwatch.cli import audit, learn
-from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, progress, say, warn
-from sessionwatch.cli.review_sending import Transcripts
+from sessionwatch.cli.output import (
+    JsonFlag,
+    current_project,
+    examples,
+    is_interactive,
+    print_json,
+    progress,
+    say,
+    warn,
+    wrapped,
+)
 from sessionwatch.cli.review_view import show_summary
-from sessionwatch.core.errors import UsageError
-from sessionwatch.core.text import MAX_FILE_BYTES, decode, read_text
+from sessionwatch.core.errors import SessionwatchError, UsageError
+from sessionwatch.core.text import MAX_FILE_BYTES, counted, decode, read_text
+
+if TYPE_CHECKING:
+    from sessionwatch.review.runner import Runner
+
+Transcripts = Annotated[
+    list[Path] | None,
+    typer.Option("--transcript", metavar="PATH", help="Review this transcript or folder only. Can be repeated."),
+]
+Model = Annotated[str, typer.Option(metavar="NAME", help="The model that judges.")]
+MaxCost = Annotated[float, typer.Option(min=0, metavar="USD", help="Stop once this much is spent.")]
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Send without asking.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Print what would be sent, and send nothing.")]
 
 app = typer.Typer()
 review = typer.Typer(
@@ -22,8 +42,6 @@ review = typer.Typer(
     epilog=examples("sessionwatch review prepare", "sessionwatch review apply verdicts.json"),
 )
 app.add_typer(review, name="review")
-app.add_typer(audit.app)
-app.add_typer(learn.app)
 
 
 @review.command(
@@ -39,29 +57,24 @@ def prepare(
     as_json: JsonFlag = False,
 ) -> None:
     """Print the brief for a model to judge: what was said and what failed, lessons, and project context."""
-    from sessionwatch.review.brief import Brief
-    from sessionwatch.review.brief_text import render_brief
-    from sessionwatch.review.drafts import draft_path
-    from sessionwatch.review.prepare import prepare
-    from sessionwatch.review.rules_brief import RulesBrief, prepare_rules, render_rules
+    from sessionwatch.review import runner
+    from sessionwatch.review.audit import RuleBriefs
+    from sessionwatch.review.brief import draft_path
+    from sessionwatch.review.session_brief import SessionBriefs
 
     if rules and transcripts:
         raise UsageError("--rules reads instruction files, not sessions. Leave out --transcript.")
     project = current_project()
-    brief: Brief | RulesBrief
     if rules:
-        brief = prepare_rules(project)
-        text = render_rules(brief)
+        brief = runner.prepare(project, RuleBriefs(project, in_context=True))
     else:
         with progress("Reading sessions") as update:
-            brief = prepare(project, transcripts or (), update)
-        text = render_brief(brief)
-    for warning in brief.warnings:
-        warn(warning)
+            brief = runner.prepare(project, SessionBriefs(project, transcripts or (), update))
+    warn(*brief.warnings)
     if as_json:
         print_json(brief.as_json())
     else:
-        say(f"{text}\n\nDraft file: {draft_path(project, brief.id).as_posix()}")
+        say(f"{brief.text}\n\nDraft file: {draft_path(project, brief.id).as_posix()}")
 
 
 @review.command(
@@ -77,7 +90,7 @@ def apply(
 ) -> None:
     """Take a model's verdicts. Writes the store, proposals and work items, and replays the suggested checks."""
     from sessionwatch.review.apply import apply
-    from sessionwatch.review.drafts import discard_draft
+    from sessionwatch.review.brief import discard_draft
     from sessionwatch.review.verdicts import parse_verdicts
 
     project = current_project()
@@ -85,6 +98,126 @@ def apply(
     if file and file != "-":
         discard_draft(project, file)
     show_summary(summary, as_json)
+
+
+@app.command(epilog=examples("sessionwatch audit", "sessionwatch audit --dry-run", "sessionwatch audit --yes --json"))
+def audit(
+    model: Model = "sonnet",
+    max_cost: MaxCost = 2.0,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find which of the project's written rules its agents break most, through your own `claude -p`."""
+    from sessionwatch.cli.audit_view import show_audit
+    from sessionwatch.review.audit import RuleBriefs, audit_result
+    from sessionwatch.review.runner import Runner, guide
+
+    project = current_project()
+    rules = RuleBriefs(project)
+    runner = Runner(project, rules, guide(for_rules=True), model, max_cost)
+    what = (
+        f"{counted(runner.rows, 'redacted passage')} of the project's instruction files, with your lessons and the "
+        "names of its commonest folders, branches and commands,"
+    )
+    if dry_run:
+        warn(*rules.warnings)
+        _show_dry_run(runner, what, as_json)
+        return
+    error = _send(runner, what, yes)
+    with progress("Replaying") as update:
+        result = audit_result(project, update)
+    result.warnings += runner.summary.warnings
+    warn(*result.warnings)
+    if as_json:
+        print_json(result.as_json() | {"cost_usd": round(runner.cost, 6)})
+    elif not rules.passages:
+        say("This project has no CLAUDE.md, AGENTS.md or .claude/rules to audit. Try `sessionwatch scan`.")
+    elif result.checked or not error:
+        show_audit(result)
+    if error:
+        left = counted(result.unjudged, "passage")
+        raise SessionwatchError(f"{error}\nNothing is lost: run `sessionwatch audit` again for the {left} left.")
+
+
+@app.command(epilog=examples("sessionwatch learn --dry-run", "sessionwatch learn --yes --model haiku --max-cost 0.5"))
+def learn(
+    transcripts: Transcripts = None,
+    model: Model = "sonnet",
+    max_cost: MaxCost = 2.0,
+    yes: Yes = False,
+    dry_run: DryRun = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Review past sessions through your own `claude -p`."""
+    from sessionwatch.review.runner import Runner, guide
+    from sessionwatch.review.session_brief import PAST, SessionBriefs
+
+    project = current_project()
+    with progress("Reading sessions") as update:
+        sessions = SessionBriefs(project, transcripts or (), update, PAST)
+        runner = Runner(project, sessions, guide(for_rules=False), model, max_cost)
+    warn(*runner.warnings)
+    quoted = {
+        each.session for brief in runner.planned for key, each in brief.shown.anchors.items() if key != each.session
+    }
+    what = (
+        f"{counted(runner.rows, 'redacted excerpt')} from {counted(len(quoted), 'session')}, "
+        "with your lessons and passages of the project's instruction files,"
+    )
+    if dry_run:
+        _show_dry_run(runner, what, as_json)
+        return
+    error = _send(runner, what, yes)
+    if not runner.planned and not as_json:
+        say("Nothing is waiting to be reviewed.")
+    elif as_json or not error or runner.summary.extracted:
+        show_summary(runner.summary, as_json, cost_usd=round(runner.cost, 6), remaining=runner.remaining)
+    if error:
+        left = counted(runner.remaining, "excerpt")
+        raise SessionwatchError(f"{error}\nNothing is lost: run `sessionwatch learn` again for the {left} left.")
+
+
+def _send(runner: Runner, what: str, yes: bool) -> str:
+    """Asks the user first. Returns why it stopped early, if it did."""
+    if runner.planned:
+        runner.connect()
+        typer.echo(wrapped(_describe_sending(runner, what), 0, sys.stderr), err=True)
+        if not yes and not is_interactive():
+            raise SessionwatchError("Nothing was sent. Add --yes to agree, or --dry-run to read it first.")
+        if not yes and not typer.confirm("Send? (--dry-run shows the text)", err=True):
+            typer.echo("Nothing was sent.", err=True)
+            raise typer.Exit(1)
+    with progress("Asking the model") as update:
+        error = runner.run(update)
+    if runner.planned:
+        typer.echo(f"Spent ${runner.cost:.2f}.", err=True)
+    return error
+
+
+def _describe_sending(runner: Runner, what: str) -> str:
+    size = counted(sum(len(brief.text) for brief in runner.planned), "character")
+    return (
+        f"This sends {what} to the model {runner.model} through your own `claude`: {size} in "
+        f"{counted(len(runner.planned), 'brief')}. A check that the model should mend goes back to it with a few "
+        f"excerpts of its replay. It stops at ${runner.max_cost:.2f}."
+    )
+
+
+def _show_dry_run(runner: Runner, what: str, as_json: bool) -> None:
+    """Records the briefs too, so that `review apply` takes verdicts on them from any model."""
+    from sessionwatch.review.brief import save_shown
+
+    save_shown(runner.project, runner.planned, is_preview=True)
+    texts = [brief.text for brief in runner.planned]
+    if as_json:
+        briefs = [brief.as_json() for brief in runner.planned]
+        print_json({"instructions": runner.instructions, "briefs": briefs, "texts": texts})
+    elif texts:
+        sending = _describe_sending(runner, what)
+        say("\n\n".join([*texts, f"Dry run: nothing was sent. {sending} Add --json to see its instructions too."]))
+    else:
+        say("Dry run: there is nothing new to send.")
 
 
 def _read_verdicts(file: str | None, data: str | None) -> tuple[str, str]:

@@ -18,8 +18,7 @@ _MOST_WAITING = 4
 
 
 def show_summary(summary: Summary, as_json: bool, **more: object) -> None:
-    for warning in summary.warnings:
-        warn(warning)
+    warn(*summary.warnings)
     if as_json:
         print_json(summary.as_json() | more)
     else:
@@ -71,7 +70,7 @@ def _closing(summary: Summary) -> list[str]:
 
 
 def _replays(summary: Summary) -> list[str]:
-    from sessionwatch.review.trials import trial_lines
+    from sessionwatch.review.summary import trial_lines
 
     if not summary.trials:
         return []

@@ -20,9 +20,9 @@ from sessionwatch.hosts.claude.playback import Playback
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import load_store
 from sessionwatch.review.apply import apply
-from sessionwatch.review.audit import AuditResult, audit_result
-from sessionwatch.review.prepare import prepare
-from sessionwatch.review.rules_brief import prepare_rules
+from sessionwatch.review.audit import AuditResult, RuleBriefs, audit_result
+from sessionwatch.review.runner import prepare
+from sessionwatch.review.session_brief import SessionBriefs
 from sessionwatch.review.summary import Summary
 from sessionwatch.review.verdicts import parse_verdicts
 
@@ -77,7 +77,7 @@ class Demo:
 
     def audit(self) -> AuditResult:
         verdicts = []
-        for rule in prepare_rules(self.project).rules:
+        for rule in prepare(self.project, RuleBriefs(self.project)).parts["rules"]:
             for words, verdict in self.story["audit"].items():
                 if words in rule.text:
                     verdicts.append({**verdict, "anchors": [rule.anchor]})
@@ -86,7 +86,7 @@ class Demo:
 
     def review(self) -> list[tuple[Lesson, list[Step]]]:
         """Review the sessions so far. Return each new lesson with its moments, of those that the brief really shows."""
-        brief = prepare(self.project).as_json()
+        brief = prepare(self.project, SessionBriefs(self.project)).as_json()
         shown = set()
         for item in [*brief["candidates"], *brief["prompts"]]:
             shown.update([item["anchor"], *item.get("members", ())])

@@ -1,8 +1,14 @@
-"""What this machine has reviewed: a note for each session, holding hashes only. The notes never expire."""
+"""The table of what reviews and audits on this machine have judged. It holds hashes, and never expires.
+
+Each session has a row in a file of its own, since a hook reads only one. The project's written rules share one more.
+"""
 
 from __future__ import annotations
 
+import os
+
 from sessionwatch.core import local_state
+from sessionwatch.core.files import remove
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -10,24 +16,53 @@ if TYPE_CHECKING:
 
     from sessionwatch.core.project import Project
 
+WRITTEN_RULES = "rules"
+
+_WRITTEN_RULES_FILE = "audited.json"  # deleting it has the next audit read every passage again
+
 
 class Review:
-    def __init__(self, note: dict[str, Any]) -> None:
-        self.count: int = note.get("count", 0)  # how often the session was reviewed
-        self.started: str = note.get("started", "")
-        self.ended: str = note.get("ended", "")
-        self.programs: list[str] = note.get("programs", [])
-        self.anchors: dict[str, list[str]] = note.get("anchors", {})  # each with the lessons that it counted for
+    """One row. `anchors` and `grouped` give each judged anchor with the lessons that it counted for."""
+
+    def __init__(self, row: dict[str, Any]) -> None:
+        self.count: int = row.get("count", 0)  # how often the session itself was reviewed
+        self.started: str = row.get("started", "")
+        self.ended: str = row.get("ended", "")
+        self.programs: list[str] = row.get("programs", [])
+        self.anchors: dict[str, list[str]] = row.get("anchors", {})
+        self.grouped: dict[str, list[str]] = row.get("grouped", {})  # judged only as members of a group
+        self.reasons: dict[str, str] = row.get("reasons", {})  # why no check can watch a written rule
 
 
 def load_review(project: Project, session_hash: str) -> Review:
-    return Review(local_state.load(project, f"reviewed/{session_hash}.json"))
+    return Review(local_state.load(project, _file(session_hash)))
 
 
 def load_reviews(project: Project) -> dict[str, Review]:
-    """By `core.startup.digest` of the session's id."""
-    return {session_hash: load_review(project, session_hash) for session_hash in local_state.names(project, "reviewed")}
+    """Return the sessions that were reviewed, by `core.startup.digest` of their ids."""
+    return {session_hash: review for session_hash, review in load_table(project).items() if review.count}
 
 
-def save_review(project: Project, session_hash: str, review: Review) -> None:
-    local_state.save(project, f"reviewed/{session_hash}.json", vars(review))
+def load_table(project: Project) -> dict[str, Review]:
+    from sessionwatch.migrate import reviews as earlier
+
+    rows = {name: local_state.load(project, _file(name)) for name in local_state.names(project, "reviewed")}
+    rows[WRITTEN_RULES] = earlier.rules_row(local_state.load(project, _WRITTEN_RULES_FILE))
+    earlier.add_grouped(rows, local_state.load(project, earlier.GROUPED))
+    return {name: Review(row) for name, row in rows.items()}
+
+
+def save_rows(project: Project, rows: dict[str, Review]) -> None:
+    """Save rows that came from `load_table`."""
+    from sessionwatch.migrate.reviews import GROUPED
+
+    grouped = os.path.join(project.private, GROUPED)
+    if os.path.exists(grouped):
+        rows = load_table(project) | rows
+    for name, review in rows.items():
+        local_state.save(project, _file(name), {key: value for key, value in vars(review).items() if value})
+    remove(grouped)
+
+
+def _file(name: str) -> str:
+    return _WRITTEN_RULES_FILE if name == WRITTEN_RULES else f"reviewed/{name}.json"

@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from sessionwatch.core import events, local_state
 from sessionwatch.core.config import Config, require_config
-from sessionwatch.core.errors import BadFileError, SessionwatchError
+from sessionwatch.core.errors import BadFileError, Problem, SessionwatchError
+from sessionwatch.core.files import write_text
+from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
+from sessionwatch.core.text import read_text
 from sessionwatch.deliver import decisions
+from sessionwatch.deliver.catalog import triggers_of
 from sessionwatch.deliver.plan import automatic_request
 from sessionwatch.formats.dates import today
-from sessionwatch.formats.schemas import Violation
+from sessionwatch.lessons import evidence
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library, archive_decayed, open_library
 from sessionwatch.lessons.proposals import evaluate
 from sessionwatch.records import retention, tallies
-from sessionwatch.review.ledger import Ledger
-from sessionwatch.review.meta import write_checkpoint
-from sessionwatch.review.references import unknown_references
+from sessionwatch.replay.trials import Trial, replay
+from sessionwatch.review.judged import Answer
 from sessionwatch.review.summary import Summary, advise
-from sessionwatch.review.trials import try_deliveries
 from sessionwatch.review.upsert import Upsert
 from sessionwatch.review.verdicts import Verdicts
 from sessionwatch.trackers import file_work_items
@@ -32,18 +36,17 @@ MAX_WORK_ITEMS = 5  # an issue may be public, and a backlog large
 def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> Summary:
     config = require_config(project)
     with open_library(project) as library:
-        ledger = Ledger(library, verdicts.brief)
-        faults = [*verdicts.violations(), *unknown_references(verdicts, ledger, library)]
-        if faults:
-            raise BadFileError(*map(verdicts.problem, sorted(faults, key=_verdict_number)))
-        upsert = Upsert(library, ledger, config, today())
-        for verdict in verdicts.checked():
+        answer = Answer(library, verdicts.brief)
+        if problems := verdicts.problems(*verdicts.unknown_references(answer, library)):
+            raise BadFileError(*problems)
+        upsert = Upsert(library, answer, config, today())
+        for verdict in verdicts.document["verdicts"]:
             upsert.enter(verdict)
         summary = _close(library, upsert)
-        # Marks come last. A review that dies before them is offered again, and its evidence still counts once.
-        ledger.mark_reviewed()
+        # The table comes last. A review that dies before it is offered again, and its evidence still counts once.
+        answer.save()
         with _as_warning(summary):
-            write_checkpoint(project, config)
+            _write_checkpoint(project, config)
         with _as_warning(summary):
             tallies.keep_log(project)
             retention.prune(project)
@@ -54,11 +57,6 @@ def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> S
     if work_items and summary.proposals:
         _file(project, config, summary)
     return summary
-
-
-def _verdict_number(fault: Violation) -> int:
-    """Returns the place of the verdict at fault, or -1 for a fault of the document as a whole."""
-    return next((step for step in fault.path if isinstance(step, int)), -1)
 
 
 def _close(library: Library, upsert: Upsert) -> Summary:
@@ -79,10 +77,27 @@ def _close(library: Library, upsert: Upsert) -> Summary:
         proposals=proposed,
         waiting=sorted(waiting, key=lambda lesson: -lesson.count),
         advice={lesson_id: step for lesson_id, step in advice.items() if step},
-        is_audit=upsert.ledger.answers_rules,
+        is_audit=upsert.answer.is_audit,
         files=files,
         warnings=[*upsert.warnings, *written.warnings],
     )
+
+
+def _write_checkpoint(project: Project, config: Config) -> None:
+    """Puts the time and the thresholds in meta.json, where ai-engineering keeps keys of its own."""
+    meta = parse_json(read_text(project.meta), project.meta) or {}
+    if not isinstance(meta, dict):
+        raise BadFileError(Problem(project.meta, 1, "is not a JSON object", "Delete it; a review makes it anew."))
+    thresholds = {
+        "proposalConfidence": evidence.PROPOSAL_CONFIDENCE,
+        "proposalEvidence": evidence.PROPOSAL_EVIDENCE,
+        "decayPerWeek": evidence.DECAY_PER_WEEK,
+        "archiveBelow": evidence.ARCHIVE_BELOW,
+        "extraction": config.extraction_threshold,
+    }
+    meta = {"schemaVersion": "1.0", **meta, "lastReviewedAt": events.timestamp()[:19] + "Z", "thresholds": thresholds}
+    write_text(project.meta, json.dumps(meta, indent=2, ensure_ascii=False) + "\n")
+    local_state.prepare(project)  # in a linked worktree, there was no folder to hide this file in until now
 
 
 def _lessons(library: Library, ids: list[str]) -> list[Lesson]:
@@ -91,8 +106,8 @@ def _lessons(library: Library, ids: list[str]) -> list[Lesson]:
 
 
 def _try_suggestions(project: Project, lessons: list[Lesson], summary: Summary) -> None:
-    wanted = [(lesson, [lesson.suggestion]) for lesson in lessons if lesson.suggestion]
-    for trial in try_deliveries(project, wanted):
+    trials = [Trial(lesson, triggers_of(lesson, [lesson.suggestion])) for lesson in lessons if lesson.suggestion]
+    for trial in replay(project, trials):
         if trial.refusal:
             _drop_suggestion(project, trial.lesson.id)
             summary.warnings.append(f"The guard suggested for {trial.lesson.id} was left out: {trial.refusal}")

@@ -1,29 +1,135 @@
-"""`audit`: have a model write checks for the project's written rules, and replay them to see which are broken most."""
+"""An audit: briefs of the project's written rules, and a replay of their checks that shows which are broken most."""
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
-from sessionwatch.core import local_state
+import msgspec
+
 from sessionwatch.core.project import Project
-from sessionwatch.core.redaction import excerpt
+from sessionwatch.core.redaction import excerpt, for_sharing
 from sessionwatch.core.startup import digest
-from sessionwatch.deliver.catalog import typed
-from sessionwatch.lessons.delivery import Delivery
+from sessionwatch.core.text import counted, shorten
+from sessionwatch.deliver.catalog import triggers_of
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
-from sessionwatch.review.audited import Judgement
-from sessionwatch.review.brief import Limits
-from sessionwatch.review.guidance import audit_instructions
-from sessionwatch.review.judge import ModelJudge, NoAnswerError
-from sessionwatch.review.notes import save_notes, save_previews
-from sessionwatch.review.rules_brief import RulesBrief, WrittenRules, render_rules
-from sessionwatch.review.trials import Trial, try_deliveries
-from sessionwatch.review.written_rules import Passage, changed_rules
+from sessionwatch.replay.trials import Trial, replay
+from sessionwatch.review.brief import FRAME_CHARS, Brief, Limits, RuleSource, Shown
+from sessionwatch.review.brief_text import lesson_lines
+from sessionwatch.review.judged import Judged
+from sessionwatch.review.known_lessons import lesson_rows, room_wanted
+from sessionwatch.review.layout import project_layout
+from sessionwatch.review.rows import size
+from sessionwatch.review.written_rules import Passage, changed_rules, written_passages
 from sessionwatch.sessions.sessions import Progress
 
-_LIMITS = Limits(100_000, 0, 20_000)  # each rule takes a long verdict, and one answer must hold them all
+_LARGEST_BRIEF = 100_000  # each rule takes a long verdict, and one answer must hold them all
 _QUOTE_CHARS = 200
+_RULE_CHARS = 1_500
+_LAYOUT_LABELS = {
+    "folders": "Largest folders, with their commonest kinds of file",
+    "commands": "Commands most run, with the number of recent sessions",
+    "branches": "Branches most used, likewise",
+}
+
+
+class RuleRow(msgspec.Struct, omit_defaults=True):
+    anchor: str
+    file: str
+    line: int
+    text: str
+    heading: str = ""  # given where it changes
+    scope: str = ""
+    reviewed: bool = False
+    counted_for: list[str] = []
+
+
+class RuleBriefs:
+    """With `in_context`, judged passages come too if all fit, since one passage explains another."""
+
+    def __init__(self, project: Project, *, in_context: bool = False) -> None:
+        self.project = project
+        self.in_context = in_context
+        self.warnings: list[str] = []
+        self.passages = written_passages(project, self.warnings.append)
+
+    def next(self, library: Library, judged: Judged, limits: Limits) -> Brief:
+        lessons = _lessons_by_passage(self.passages, library, judged)
+        passages = [passage for passage in self.passages if passage not in lessons]
+        warnings = [excerpt(warning, 400) for warning in self.warnings[:3]]
+        layout = self._layout if passages or (self.in_context and self.passages) else {}
+        room = min(limits.whole, _LARGEST_BRIEF) - FRAME_CHARS - size([warnings, layout])
+        for_rules = room - min(limits.lessons, room_wanted(library))
+        rows = self._rows(passages, lessons, for_rules)
+        remaining = len(passages) - len(rows)
+        if self.in_context and len(everything := self._rows(self.passages, lessons, for_rules)) == len(self.passages):
+            passages, rows = self.passages, everything
+        known = lesson_rows(library, [row.text for row in rows], room - size(rows))
+        sources = {digest(each.anchor): RuleSource(each.file, each.digest) for each in passages[: len(rows)]}
+        parts = {"rules": rows, "layout": layout, "lessons": known, "remaining": remaining}
+        lines = [*_rule_lines(rows, remaining, layout), *lesson_lines(known)]
+        return Brief(Shown(rules=sources), parts, lines, len(rows), warnings)
+
+    @cached_property
+    def _layout(self) -> dict[str, str]:
+        return project_layout(self.project)
+
+    def _rows(self, passages: list[Passage], lessons: dict[Passage, list[Lesson]], room: int) -> list[RuleRow]:
+        """Returns a row for as many of the passages as fit, from the first."""
+        rows = []
+        for passage, previous in zip(passages, [None, *passages]):
+            text = re.sub(r"\s*\n\s*", " ⏎ ", for_sharing(passage.text[: 4 * _RULE_CHARS], self.project.root))
+            row = RuleRow(passage.anchor, excerpt(passage.file, 200), passage.line, shorten(text, _RULE_CHARS))
+            if previous is None or (previous.file, previous.heading) != (passage.file, passage.heading):
+                row.heading = excerpt(passage.heading, 160) or "(no heading)"
+                row.scope = excerpt(passage.scope, 200)
+            row.reviewed = passage in lessons
+            row.counted_for = [lesson.id for lesson in lessons.get(passage, ())]
+            room -= size(row)
+            if room < 0:
+                break
+            rows.append(row)
+        return rows
+
+
+def _lessons_by_passage(passages: list[Passage], library: Library, judged: Judged) -> dict[Passage, list[Lesson]]:
+    """Returns the passages that need no second look, each with the lessons that any teammate's audit made of it."""
+    made_from: dict[str, list[str]] = {}
+    for lesson in library:
+        if lesson.written_rule:
+            made_from.setdefault(lesson.written_rule.digest, []).append(lesson.id)
+    found = {}
+    for passage in passages:
+        key = digest(passage.anchor)
+        if passage.digest in made_from or key in judged.alone:
+            lessons = map(library.require, [*made_from.get(passage.digest, ()), *judged.lessons_of(key)])
+            found[passage] = list({lesson.id: lesson for lesson in lessons}.values())
+    return found
+
+
+def _rule_lines(rows: list[RuleRow], remaining: int, layout: dict[str, str]) -> list[str]:
+    lines = ["## Written rules"]
+    for row in rows:
+        if row.heading:
+            scope = f" (applies to {row.scope})" if row.scope else ""
+            lines += ["", f"### {row.file}:{row.line} {row.heading}{scope}"]
+        lines.append(f"{row.anchor}{_status(row)} {row.text}")
+    if not rows:
+        lines += ["", "The project has no CLAUDE.md, AGENTS.md or .claude/rules with text of its own."]
+    if remaining:
+        lines += ["", f"{counted(remaining, 'more passage')} did not fit, and will come up in the next brief."]
+    if layout:
+        lines += ["", "## The project"]
+    lines += [f"{_LAYOUT_LABELS[name]}: {text}" for name, text in layout.items()]
+    return lines
+
+
+def _status(row: RuleRow) -> str:
+    if row.counted_for:
+        return f" (already lesson {' '.join(row.counted_for)})"
+    return " (already reviewed)" if row.reviewed else ""
 
 
 @dataclass
@@ -44,88 +150,46 @@ class AuditResult:
         }
 
 
-class Auditor:
-    """Sends only the passages that nobody has judged, so a second audit costs nothing unless a rule has changed."""
-
-    def __init__(self, project: Project) -> None:
-        self.project = project
-        self.instructions = audit_instructions()
-        self.briefs: list[RulesBrief] = []
-        rules = WrittenRules(Library(project))
-        self.warnings = rules.warnings
-        self.has_rules = bool(rules.passages)
-        passages = rules.unjudged()
-        while passages:
-            self.briefs.append(rules.brief(passages, _LIMITS))
-            passages = passages[len(self.briefs[-1].rules) :]
-        self.texts = [render_rules(brief) for brief in self.briefs]
-
-    def record_preview(self) -> None:
-        local_state.prepare(self.project)
-        save_previews(self.project, [(brief.id, brief.note) for brief in self.briefs])
-
-    def run(self, judge: ModelJudge, on_progress: Progress) -> str:
-        """Returns why it stopped early, if it did. The model reads what each check would have stopped, to mend it."""
-        try:
-            for done, (brief, text) in enumerate(zip(self.briefs, self.texts)):
-                on_progress(done, len(self.briefs))
-                save_notes(self.project, [(brief.id, brief.note)])
-                judge.review(brief.id, text, lambda trial: bool(trial.warnings or trial.broken_sessions))
-        except NoAnswerError as error:
-            return str(error)
-        except KeyboardInterrupt:
-            return "interrupted"
-        return ""
-
-
 def audit_result(project: Project, on_progress: Progress | None = None) -> AuditResult:
     """Returns what the audits so far have found. It asks no model, and writes nothing."""
     library = Library(project)
-    rules = WrittenRules(library)
-    result = AuditResult(warnings=[*rules.warnings, *changed_rules(project, library.store).values()])
+    judged = Judged(library)
+    result = AuditResult()
+    passages = written_passages(project, result.warnings.append)
+    result.warnings += changed_rules(project, library.store).values()
+    by_passage = _lessons_by_passage(passages, library, judged)
+    result.unjudged = len(passages) - len(by_passage)
     sources: dict[str, Passage] = {}
-    for passage in rules.passages:
-        lessons = [library.require(lesson_id) for lesson_id in rules.lessons_of(passage)]
-        judgement = rules.judgements.get(digest(passage.anchor))
+    for passage, lessons in by_passage.items():
         for lesson in lessons:
-            if lesson.id not in sources or _was_made_from(lesson, passage):
+            if lesson.id not in sources or (lesson.written_rule and lesson.written_rule.digest == passage.digest):
                 sources[lesson.id] = passage
-        if not rules.is_judged(passage):
-            result.unjudged += 1
-        elif judgement and judgement.reason and not lessons:
-            result.unchecked.append((passage, judgement.reason))
+        reason = judged.reasons.get(digest(passage.anchor))
+        if reason and not lessons:
+            result.unchecked.append((passage, reason))
         elif not lessons:
             result.passed_over += 1
-    audited = [library.require(lesson_id) for lesson_id in sources]
-    for lesson in audited:
-        if not _watching(lesson):
-            passage = sources[lesson.id]
-            judgement = rules.judgements.get(digest(passage.anchor)) or Judgement()
-            result.unchecked.append((passage, judgement.reason or _why_unwatched(lesson)))
-    trials = try_deliveries(project, [(lesson, _watching(lesson)) for lesson in audited], on_progress)
-    result.checked = [(sources[trial.lesson.id], trial) for trial in trials]
-    result.unchecked.sort(key=lambda pair: rules.passages.index(pair[0]))
+    for lesson_id, passage in sources.items():
+        trial = _trial(library.require(lesson_id))
+        if trial.checks:
+            result.checked.append((passage, trial))
+        else:
+            result.unchecked.append((passage, judged.reasons.get(digest(passage.anchor)) or _why_not(trial.lesson)))
+    replay(project, [trial for _, trial in result.checked], on_progress)
+    result.unchecked.sort(key=lambda pair: passages.index(pair[0]))
     result.checked.sort(key=lambda pair: (-len(pair[1].broken_sessions), pair[0].file, pair[0].line))
     return result
 
 
-def _was_made_from(lesson: Lesson, passage: Passage) -> bool:
-    return lesson.written_rule is not None and lesson.written_rule.digest == passage.digest
+def _trial(lesson: Lesson) -> Trial:
+    """Returns a trial of the checks and guards that a lesson has, or else of those suggested for it."""
+    trial = Trial(lesson, triggers_of(lesson, lesson.deliveries))
+    if not trial.checks and lesson.suggestion and (lesson.is_open or lesson.status == APPROVED):
+        return Trial(lesson, triggers_of(lesson, [lesson.suggestion]))
+    return trial
 
 
-def _watching(lesson: Lesson) -> list[Delivery]:
-    """Returns the checks and guards that a lesson has, or else those suggested for it."""
-    offered = list(lesson.deliveries)
-    if lesson.suggestion and (lesson.is_open or lesson.status == APPROVED):
-        offered = [delivery for delivery in offered if _is_replayed(delivery)] or [lesson.suggestion]
-    return [delivery for delivery in offered if _is_replayed(delivery)]
-
-
-def _is_replayed(delivery: Delivery) -> bool:
-    return any(kind.is_replayed for kind in typed([delivery]))
-
-
-def _why_unwatched(lesson: Lesson) -> str:
+def _why_not(lesson: Lesson) -> str:
     if lesson.is_open or lesson.status == APPROVED:
         return f"no check was suggested for its lesson, {lesson.id}"
     return f"its lesson, {lesson.id}, was {lesson.status}"

@@ -10,7 +10,7 @@ from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.review.marks import Marks
+from sessionwatch.review.judged import Judged
 from sessionwatch.sessions.groups import Group
 from sessionwatch.sessions.scan import Session, scan
 from sessionwatch.sessions.sessions import Progress, current_sessions, named_sessions, past_sessions
@@ -56,20 +56,20 @@ class Backlog:
     def group_of(self, moment: Candidate) -> Group | None:
         return self._group_of.get(moment.anchor)
 
-    def pending(self, marks: Marks) -> list[Pending]:
+    def pending(self, judged: Judged) -> list[Pending]:
         """Returns the current session, then the others, newest first, each with the moments that nobody has judged."""
         pending = []
         for session in self.sessions.values():
-            moments = [moment for moment in session.moments if digest(moment.anchor) not in marks.alone]
-            reviewed_until = marks.reviewed_until.get(digest(session.id))
+            moments = [moment for moment in session.moments if digest(moment.anchor) not in judged.alone]
+            reviewed_until = judged.reviewed_until.get(digest(session.id))
             if moments or session.is_asked_for or reviewed_until is None or reviewed_until < session.ended:
                 pending.append(replace(session, moments=moments))
         return sorted(pending, key=lambda session: (session.is_current, session.ended), reverse=True)
 
-    def new_members(self, group: Group, marks: Marks) -> list[Candidate]:
+    def new_members(self, group: Group, judged: Judged) -> list[Candidate]:
         """Returns the members that make it worth showing a group, or showing it again."""
         offered = (member for member in group.members if member.anchor in self._offered)
-        return [member for member in offered if not marks.is_counted(digest(member.anchor))]
+        return [member for member in offered if not judged.is_counted(digest(member.anchor))]
 
 
 def _wants_every_prompt(config: Config) -> bool:

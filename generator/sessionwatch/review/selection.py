@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from sessionwatch.core.candidates import CORRECTIONS, Candidate
 from sessionwatch.core.startup import digest
 from sessionwatch.review.backlog import Backlog, Pending
-from sessionwatch.review.marks import Marks
+from sessionwatch.review.judged import Judged
 from sessionwatch.review.rows import (
     PromptRow,
     RowMaker,
@@ -35,10 +35,10 @@ class Selection:
         return [row for _, rows in self.parts for row in rows]
 
 
-def select(backlog: Backlog, marks: Marks, room: int) -> Selection:
+def select(backlog: Backlog, judged: Judged, room: int) -> Selection:
     """Returns as much as fits in `room` characters of JSON."""
-    selector = _Selector(backlog, marks, room)
-    pending = backlog.pending(marks)
+    selector = _Selector(backlog, judged, room)
+    pending = backlog.pending(judged)
     asked = [session for session in pending if session.is_asked_for]
     others = [session for session in pending if not session.is_asked_for]
     selector.list_first(asked)
@@ -52,9 +52,9 @@ def select(backlog: Backlog, marks: Marks, room: int) -> Selection:
 
 
 class _Selector:
-    def __init__(self, backlog: Backlog, marks: Marks, room: int) -> None:
+    def __init__(self, backlog: Backlog, judged: Judged, room: int) -> None:
         self.backlog = backlog
-        self.marks = marks
+        self.judged = judged
         self.room = room
         self.rows = RowMaker(backlog.project.root)
         self.chosen = Selection()
@@ -62,7 +62,7 @@ class _Selector:
         self.lined: set[str] = set()  # the anchors of the moments that have a row
         self.is_full = False
         # In the groups' own order: most sessions first.
-        self.due = {group.anchor: new for group in backlog.groups if (new := backlog.new_members(group, marks))}
+        self.due = {group.anchor: new for group in backlog.groups if (new := backlog.new_members(group, judged))}
 
     def list_first(self, sessions: list[Pending]) -> None:
         for session in sessions:
@@ -106,7 +106,7 @@ class _Selector:
         if len(fitting) < len(session.moments):
             self.is_full = True
             left = session.moments[len(fitting) :]
-            self.chosen.remaining += any(digest(moment.anchor) not in self.marks.alone for moment in left)
+            self.chosen.remaining += any(digest(moment.anchor) not in self.judged.alone for moment in left)
             if not any(fitting) or (self.room < _WORTH_SPLITTING_CHARS and not session.is_asked_for):
                 if session.id in self.listed:  # its id must be an anchor all the same
                     self.chosen.covered.append(replace(session, moments=[], ended=session.main_file.started))
@@ -156,7 +156,7 @@ class _Selector:
             return True
         if group:
             return not group.is_whole(moment)
-        return session.is_named or digest(moment.anchor) not in self.marks.grouped
+        return session.is_named or digest(moment.anchor) not in self.judged.grouped
 
     def _is_due(self, group: Group) -> bool:
         return group.anchor in self.due and group.anchor not in self.chosen.groups
@@ -179,8 +179,8 @@ class _Selector:
             self.rows.widen_to_group(row, moment, group)
             members = group.members
         else:
-            row.reviewed = digest(moment.anchor) in self.marks.alone
-        lessons = [lesson for member in members for lesson in self.marks.lessons_of(digest(member.anchor))]
+            row.reviewed = digest(moment.anchor) in self.judged.alone
+        lessons = [lesson for member in members for lesson in self.judged.lessons_of(digest(member.anchor))]
         row.counted_for = list(dict.fromkeys(lessons))[-3:]
         return row
 

@@ -10,7 +10,9 @@ from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.deliver.ladder import step_up
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
-from sessionwatch.review.trials import Trial
+from sessionwatch.replay.trials import Trial
+
+_EXAMPLES = 4
 
 
 @dataclass
@@ -105,6 +107,12 @@ def advise(lesson: Lesson, written: WrittenLessons) -> str:
         return ""
     words = lesson.id if lesson.suggestion else f"{lesson.id} --as rule"
     return f'{lesson.id} is written down in LESSONS.md ("{heading}") and still recurs. Try {_approve(words)}'
+
+
+def trial_lines(trial: Trial) -> list[str]:
+    """Returns a trial as the model reads it, to mend its checks."""
+    lines = [*trial.lines(_EXAMPLES), *(f"Warning: {warning}" for warning in trial.warnings)]
+    return [f"{trial.lesson.id}  {trial.lesson.title}", *(f"  {line}" for line in lines)]
 
 
 def _approve(words: str) -> str:

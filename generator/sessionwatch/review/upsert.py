@@ -7,8 +7,6 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
-import msgspec
-
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.deliver import joining
@@ -23,9 +21,9 @@ from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson, new_lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import Index, find_twin, index_lessons, wording
 from sessionwatch.lessons.proposals import proposal_fields
-from sessionwatch.review.audited import Judgement, load_judgements
-from sessionwatch.review.ledger import Cited, Ledger
-from sessionwatch.review.verdicts import Combine, Contradict, Ignore, New, Reinforce, Reword, Support, Verdict
+from sessionwatch.records.reviews import WRITTEN_RULES
+from sessionwatch.review.judged import Answer, Cited
+from sessionwatch.review.verdicts import Verdict
 from sessionwatch.shell.programs import INCIDENTAL
 
 _LESSON_KEYS = keys_with(Role.WORDS | Role.LEARNED)
@@ -33,9 +31,9 @@ _PROPOSAL_KEYS = ("title", "target", "proposedFix", "capturedIn", "crossRef", "e
 
 
 class Upsert:
-    def __init__(self, library: Library, ledger: Ledger, config: Config, today: date) -> None:
+    def __init__(self, library: Library, answer: Answer, config: Config, today: date) -> None:
         self.library = library
-        self.ledger = ledger
+        self.answer = answer
         self.config = config
         self.today = today
         self.extracted: Counter[str] = Counter()
@@ -48,17 +46,15 @@ class Upsert:
         self.warnings: list[str] = []
 
     def enter(self, verdict: Verdict) -> None:
-        moments = self.ledger.moments(verdict.anchors)
-        for moment in moments:
-            self.ledger.credits.setdefault(moment, [])
-        if isinstance(verdict, New):
-            self._new(verdict, moments)
-        elif isinstance(verdict, Reinforce):
-            self._reinforce(verdict, moments)
-        elif isinstance(verdict, Contradict):
-            self._contradict(self.library.require(verdict.lesson), moments)
-        elif isinstance(verdict, Combine):
-            self._combine(*verdict.lessons)
+        cited = self.answer.cite(verdict.get("anchors", ()))
+        if verdict["verdict"] == "new":
+            self._new(verdict, cited)
+        elif verdict["verdict"] == "reinforce":
+            self._reinforce(verdict, cited)
+        elif verdict["verdict"] == "contradict":
+            self._contradict(self.library.require(verdict["lesson"]), cited)
+        elif verdict["verdict"] == "combine":
+            self._combine(*verdict["lessons"])
         else:
             self._ignore(verdict)
 
@@ -66,33 +62,34 @@ class Upsert:
     def _index(self) -> Index[Lesson]:
         return index_lessons(self.library)
 
-    def _new(self, verdict: New, moments: list[Cited]) -> None:
-        if verdict.kind and verdict.kind not in self.config.patterns_to_detect:
-            self.warnings.append(f"A lesson was left out, because patterns_to_detect does not list {verdict.kind}.")
+    def _new(self, verdict: Verdict, cited: list[Cited]) -> None:
+        kind = verdict.get("kind")
+        if kind and kind not in self.config.patterns_to_detect:
+            self.warnings.append(f"A lesson was left out, because patterns_to_detect does not list {kind}.")
             return
         fields = {"pattern": "-", "trigger": "-", "action": "-"}
         fields |= self._cleaned(verdict, _LESSON_KEYS)
-        if skill := _active_skill(moments):
+        if skill := _active_skill(cited):
             fields["relatedSkill"] = skill
-        lesson = new_lesson(verdict.family, self.today, **fields)
+        lesson = new_lesson(verdict["family"], self.today, **fields)
         known = self.library.get(lesson.id) or find_twin(self._index, lesson)
         if known:
-            self._support(self.library.require(known.id), verdict, moments)
+            self._support(self.library.require(known.id), verdict, cited)
             return
         self._index.add(lesson, wording(lesson))
         self.new.append(lesson.id)
-        last_seen = max((moment.seen.date for moment in moments), default=str(self.today))
+        last_seen = max((each.at.date for each in cited), default=str(self.today))
         lesson = lesson.changed(**self._proposal_fields(verdict, lesson), lastSeen=f"{last_seen}T00:00:00Z")
-        self._support(self.library.store.put(lesson), verdict, moments)
+        self._support(self.library.store.put(lesson), verdict, cited)
 
-    def _reinforce(self, verdict: Reinforce, moments: list[Cited]) -> None:
-        lesson = self.library.require(verdict.lesson)
-        words = self._cleaned(verdict.reword, _LESSON_KEYS)
+    def _reinforce(self, verdict: Verdict, cited: list[Cited]) -> None:
+        lesson = self.library.require(verdict["lesson"])
+        words = self._cleaned(verdict.get("reword", {}), _LESSON_KEYS)
         if words and lesson.is_open and not lesson.is_edited:
             lesson = self._reword(lesson, words)
         elif words:
             self.warnings.append(f"{lesson.id} keeps its wording, since a person has edited it or decided on it.")
-        self._support(lesson, verdict, moments)
+        self._support(lesson, verdict, cited)
 
     def _reword(self, old: Lesson, words: dict[str, object]) -> Lesson:
         new = self._put(old, old.reworded_by_review(**words))
@@ -101,25 +98,25 @@ class Upsert:
             proposal.follow(old.title, new.title, proposal_fields(old), proposal_fields(new))
         return new
 
-    def _support(self, lesson: Lesson, verdict: Support, moments: list[Cited]) -> None:
-        if verdict.anchors:
+    def _support(self, lesson: Lesson, verdict: Verdict, cited: list[Cited]) -> None:
+        if "anchors" in verdict:
             self.extracted[lesson.family] += 1
-        self._credit(lesson, moments)
-        fresh = moments if lesson.id in self.new else _not_among(moments, lesson.evidence)
+        self.answer.credit(cited, lesson.id)
+        fresh = cited if lesson.id in self.new else _not_among(cited, lesson.evidence)
         changed = self._with_written_rule(lesson, verdict)
         if fresh:
             changed = _with_sightings(changed, fresh)
             self.recurred.append(lesson.id)
         if fresh and lesson.status == OBSERVED:
             changed = changed.changed(**self._proposal_fields(verdict, lesson))
-        if verdict.delivery and (lesson.is_open or lesson.status == APPROVED):
-            changed = self._with_suggestion(changed, Delivery.from_stored(verdict.delivery))
+        if "delivery" in verdict and (lesson.is_open or lesson.status == APPROVED):
+            changed = self._with_suggestion(changed, Delivery.from_stored(verdict["delivery"]))
         self._put(lesson, changed)
 
-    def _with_written_rule(self, lesson: Lesson, verdict: Support) -> Lesson:
-        rules = self.ledger.rules(verdict.anchors)
+    def _with_written_rule(self, lesson: Lesson, verdict: Verdict) -> Lesson:
+        rules = self.answer.rules(verdict.get("anchors", ()))
         for key in rules:
-            self.ledger.judgements.setdefault(key, Judgement()).lessons.append(lesson.id)
+            self.answer.credit_rule(key, lesson.id)
         if not rules or not (lesson.is_open or lesson.written_rule):
             return lesson
         if lesson.written_rule and any(rule.digest == lesson.written_rule.digest for rule in rules.values()):
@@ -140,12 +137,12 @@ class Upsert:
         self.suggested.append(lesson.id)
         return lesson.with_suggestion(planned)
 
-    def _contradict(self, lesson: Lesson, moments: list[Cited]) -> None:
-        self._credit(lesson, moments)
-        if fresh := _not_among(moments, lesson.contradictions):
-            lesson = self.library.take(lesson.id).with_evidence(contradictions=(moment.sighting for moment in fresh))
+    def _contradict(self, lesson: Lesson, cited: list[Cited]) -> None:
+        self.answer.credit(cited, lesson.id)
+        if fresh := _not_among(cited, lesson.contradictions):
+            lesson = self.library.take(lesson.id).with_evidence(contradictions=(each.sighting for each in fresh))
             self.contradicted.append(self.library.store.put(lesson).id)
-            self._note_update(lesson)
+            self._count_as_updated(lesson)
 
     def _combine(self, *references: str) -> None:
         one, other = map(self.library.require, references)
@@ -156,34 +153,32 @@ class Upsert:
             self.warnings.append(f"{one.id} and {other.id} stay apart, since a person decided on each. {remedy}")
             return
         one, other = self.library.take(one.id), self.library.take(other.id)
-        self._note_update(joining.combine(self.library.store, self.library.proposals, one, other))
+        self._count_as_updated(joining.combine(self.library.store, self.library.proposals, one, other))
 
-    def _ignore(self, verdict: Ignore) -> None:
-        cleaned = clean_fields({"reason": verdict.reason}, ["reason"], self.library.project.root)
-        reason = cleaned.get("reason", "no reason was given")
-        for key in list(self.ledger.rules(verdict.anchors))[:1]:  # the others only repeat it
-            self.ledger.judgements.setdefault(key, Judgement()).reason = reason
-        if verdict.lesson and not verdict.anchors:
-            self._withdraw_suggestion(self.library.require(verdict.lesson), reason)
+    def _ignore(self, verdict: Verdict) -> None:
+        reason = clean_fields(verdict, ["reason"], self.library.project.root).get("reason", "no reason was given")
+        if "anchors" not in verdict:
+            self._withdraw_suggestion(self.library.require(verdict["lesson"]), reason)
+        elif rules := list(self.answer.rules(verdict["anchors"])):
+            self.answer.explain_rule(rules[0], reason)  # the others only repeat it
 
     def _withdraw_suggestion(self, lesson: Lesson, reason: str) -> None:
         """The model takes back a check that it could not mend. An audit then lists the rule as unchecked."""
-        for key, judgement in load_judgements(self.library.project).items():
-            if judgement.lessons == [lesson.id]:
-                self.ledger.judgements[key] = Judgement([lesson.id], reason)
+        for key in self.answer.judged.table[WRITTEN_RULES].anchors:
+            if self.answer.judged.lessons_of(key) == [lesson.id]:
+                self.answer.explain_rule(key, reason)
         if lesson.suggestion:
             self.withdrawn.append(lesson.id)
             self.library.store.put(lesson.changed(suggested=None, suggestedChecks=None))
 
-    def _proposal_fields(self, verdict: Support, lesson: Lesson) -> dict[str, Any]:
+    def _proposal_fields(self, verdict: Verdict, lesson: Lesson) -> dict[str, Any]:
         fields = self._cleaned(verdict, _PROPOSAL_KEYS)
         if lesson.is_edited:  # a title reaches the agent, and these words are a person's
             fields.pop("title", None)
         return fields
 
-    def _cleaned(self, words: Support | Reword, keys: tuple[str, ...]) -> dict[str, Any]:
+    def _cleaned(self, given: Verdict, keys: tuple[str, ...]) -> dict[str, Any]:
         """Returns the model's words as they may be stored, with a warning for any that had to change."""
-        given = msgspec.to_builtins(words)
         root = self.library.project.root
         self.warnings += [note for note in redaction_notes(given, keys, root) if note not in self.warnings]
         return clean_fields(given, keys, root)
@@ -192,30 +187,26 @@ class Upsert:
         """Stores a lesson if it has changed, which also brings it back from the archive."""
         if new.fields == old.changed().fields or new.fields == old.fields:
             return old
-        self._note_update(new)
+        self._count_as_updated(new)
         return self.library.store.put(new.changed(reviewedOn=str(self.today)))
 
-    def _credit(self, lesson: Lesson, moments: list[Cited]) -> None:
-        for moment in moments:
-            self.ledger.credits[moment].append(lesson.id)
-
-    def _note_update(self, lesson: Lesson) -> None:
+    def _count_as_updated(self, lesson: Lesson) -> None:
         if lesson.id not in self.new and lesson.id not in self.updated:
             self.updated.append(lesson.id)
 
 
-def _active_skill(moments: list[Cited]) -> str:
-    """Returns the skill that was active at half of the moments or more."""
-    for skill, count in Counter(moment.seen.skill for moment in moments).most_common():
-        if skill and 2 * count >= len(moments):
+def _active_skill(cited: list[Cited]) -> str:
+    """Returns the skill that was active at half of the occurrences or more."""
+    for skill, count in Counter(each.at.skill for each in cited).most_common():
+        if skill and 2 * count >= len(cited):
             return skill
     return ""
 
 
-def _with_sightings(lesson: Lesson, moments: list[Cited]) -> Lesson:
-    signatures = {moment.seen.signature for moment in moments} - {""}
-    programs = {program for moment in moments for program in moment.seen.programs} - INCIDENTAL
-    lesson = lesson.with_evidence(moment.sighting for moment in moments)
+def _with_sightings(lesson: Lesson, cited: list[Cited]) -> Lesson:
+    signatures = {each.at.signature for each in cited} - {""}
+    programs = {program for each in cited for program in each.at.programs} - INCIDENTAL
+    lesson = lesson.with_evidence(each.sighting for each in cited)
     if signatures:
         lesson = lesson.changed(signatures=sorted({*lesson.signatures, *signatures}))
     if programs:
@@ -223,7 +214,7 @@ def _with_sightings(lesson: Lesson, moments: list[Cited]) -> Lesson:
     return lesson
 
 
-def _not_among(moments: list[Cited], sightings: list[Sighting]) -> list[Cited]:
+def _not_among(cited: list[Cited], sightings: list[Sighting]) -> list[Cited]:
     """Returns those from sessions that are not counted yet, as themselves or as a fork."""
     known = {key for sighting in sightings for key in (sighting.session, *sighting.anchors)}
-    return [moment for moment in moments if not known & {moment.hash, moment.seen.session, moment.seen.origin}]
+    return [each for each in cited if not known & {each.hash, each.at.session, each.at.fork_root}]

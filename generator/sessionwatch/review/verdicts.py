@@ -1,4 +1,4 @@
-"""A model's verdicts: their types, and how they are read. The schema finds the faults, and msgspec makes the types."""
+"""Read a model's verdicts, and find all that is wrong with them. Their form is in `verdicts.schema.json` alone."""
 
 from __future__ import annotations
 
@@ -7,79 +7,21 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import msgspec
-
 from sessionwatch.checks.check_language import check_problems
 from sessionwatch.core.errors import Problem
+from sessionwatch.core.text import shorten
 from sessionwatch.formats.schemas import Violation, violations
 from sessionwatch.formats.yamlfile import is_json, locate, parse_yaml
+from sessionwatch.lessons.library import Library
+from sessionwatch.review.judged import Answer
+
+Verdict = dict[str, Any]
 
 _WORDS = ("verdict", "family", "kind", "domain", "as")  # read in any letter case
 _LISTS = ("anchors", "lessons", "steps", "commands", "paths")
 _SINGULAR = {"command": "commands", "path": "paths", "anchor": "anchors", "check": "checks"}
 _COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]*m")
 _COMMENT_OR_FENCE = re.compile(r"^[ \t]*(?:#|//|```).*", re.MULTILINE)
-
-
-class _Verdict(msgspec.Struct, tag_field="verdict", rename="camel", kw_only=True):
-    anchors: list[str] = []
-
-
-class Support(_Verdict):
-    """What both verdicts in favour of a lesson may say about its proposal and its delivery."""
-
-    explicit: bool = False
-    title: str = ""
-    target: str = ""
-    proposed_fix: str = ""
-    captured_in: str = ""
-    cross_ref: str = ""
-    delivery: dict[str, Any] | None = None  # as the store spells it; each kind has keys of its own
-
-
-class New(Support, tag="new", kw_only=True):
-    family: str
-    pattern: str
-    trigger: str
-    action: str
-    related_skill: str = ""
-    diagnostic: str = ""
-    skill_issue: str = ""
-    domain: str = ""
-    kind: str = ""
-    name: str = ""
-    steps: list[str] = []
-    verify: str = ""
-
-
-class Reword(msgspec.Struct):
-    trigger: str = ""
-    action: str = ""
-    title: str = ""
-    pattern: str = ""
-    steps: list[str] = []
-    verify: str = ""
-
-
-class Reinforce(Support, tag="reinforce", kw_only=True):
-    lesson: str
-    reword: Reword = msgspec.field(default_factory=Reword)
-
-
-class Contradict(_Verdict, tag="contradict", kw_only=True):
-    lesson: str
-
-
-class Combine(_Verdict, tag="combine", kw_only=True):
-    lessons: tuple[str, str]
-
-
-class Ignore(_Verdict, tag="ignore"):
-    reason: str = ""
-    lesson: str = ""  # in place of anchors: take back what was suggested for it
-
-
-Verdict = New | Reinforce | Contradict | Combine | Ignore
 
 
 @dataclass
@@ -89,7 +31,7 @@ class Verdicts:
     name: str
     text: str
     source: Any  # as parsed, with line numbers
-    document: Any  # evened out
+    document: Any  # with harmless differences of form evened out
 
     @property
     def brief(self) -> str:
@@ -97,36 +39,53 @@ class Verdicts:
             return ""
         return str(self.document.get("brief", ""))
 
-    @property
-    def unchecked(self) -> list[Any]:
-        if not isinstance(self.document, dict):
-            return []
-        items = self.document.get("verdicts")
-        return items if isinstance(items, list) else []
-
-    def checked(self) -> list[Verdict]:
-        """Returns the verdicts as their types. Call it once there are no violations."""
-        return msgspec.convert(self.unchecked, list[Verdict])
-
-    def violations(self) -> list[Violation]:
+    def problems(self, *more: Violation) -> list[Problem]:
+        """Returns the faults of form and any `more`, verdict by verdict."""
         if self.document is None:
-            return [Violation((), "is empty", 'With nothing to report, send {"verdicts": []}.')]
-        return [*violations("verdicts", self.document), *self._faults_in_checks()]
+            return [Problem(self.name, 1, "is empty", 'With nothing to report, send {"verdicts": []}.')]
+        faults = [*violations("verdicts", self.document), *self._faults_in_checks(), *more]
+        problems = []
+        for fault in sorted(faults, key=lambda fault: fault.path[1:2] if fault.path[:1] == ("verdicts",) else ()):
+            line = locate(self.source, fault.path, self.text)
+            problems.append(Problem(self.name, line, f"{fault.place} {fault.cause}".strip(), fault.remedy))
+        return problems
+
+    def unknown_references(self, answer: Answer, library: Library) -> Iterator[Violation]:
+        if self.brief and self.brief not in answer.briefs:
+            yield Violation(("brief",), "is not a brief of this project", "Copy it from the first line of the brief.")
+        for path, anchor in self._texts("anchors"):
+            if not answer.knows(anchor):
+                remedy = "Copy an anchor or a session's id, whole, from `sessionwatch review prepare`."
+                yield Violation(path, f"is in no brief ({shorten(anchor, 60)})", remedy)
+        for path, reference in self._texts("lesson", "lessons"):
+            if len(library.store.find(reference) or library.archive.find(reference)) != 1:
+                cause = f"is not the id of one lesson ({shorten(reference, 40)})"
+                yield Violation(path, cause, "Copy an id from the brief.")
 
     def _faults_in_checks(self) -> Iterator[Violation]:
-        for place, verdict in enumerate(self.unchecked):
-            for number, check in enumerate(_checks_of(verdict)):
+        for place, verdict in self._numbered():
+            for number, check in enumerate(_list_at(verdict.get("delivery"), "checks")):
                 path = ("verdicts", place, "delivery", "checks", number)
                 for where, cause, remedy in check_problems(check):
                     yield Violation(path, f"is wrong at {where}: {cause}", remedy)
 
-    def problem(self, violation: Violation) -> Problem:
-        line = locate(self.source, violation.path, self.text)
-        return Problem(self.name, line, f"{violation.place} {violation.cause}".strip(), violation.remedy)
+    def _texts(self, *keys: str) -> Iterator[tuple[tuple[str | int, ...], str]]:
+        """Yields the texts under these keys, each with its path."""
+        for place, verdict in self._numbered():
+            for key in keys:
+                value = verdict.get(key)
+                if isinstance(value, str) and value.strip():
+                    yield ("verdicts", place, key), value
+                for number, item in enumerate(_list_at(verdict, key)):
+                    if isinstance(item, str):
+                        yield ("verdicts", place, key, number), item
+
+    def _numbered(self) -> list[tuple[int, Verdict]]:
+        items = enumerate(_list_at(self.document, "verdicts"))
+        return [(place, item) for place, item in items if isinstance(item, dict)]
 
 
 def parse_verdicts(text: str, name: str) -> Verdicts:
-    """Returns the verdicts in `text`, with harmless differences of form evened out."""
     text = _COLOUR.sub("", text)
     bare = _COMMENT_OR_FENCE.sub("", text)
     if is_json(bare):  # no JSON string spans lines, so these lines cannot be part of a value
@@ -141,10 +100,9 @@ def parse_verdicts(text: str, name: str) -> Verdicts:
     return Verdicts(name, text, source, document)
 
 
-def _checks_of(verdict: object) -> list[object]:
-    delivery = verdict.get("delivery") if isinstance(verdict, dict) else None
-    checks = delivery.get("checks") if isinstance(delivery, dict) else None
-    return checks if isinstance(checks, list) else []
+def _list_at(mapping: object, key: str) -> list[object]:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, list) else []
 
 
 def _even(verdict: Any) -> Any:

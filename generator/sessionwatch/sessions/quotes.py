@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
-from sessionwatch.core import local_state
 from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Candidate
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import excerpt, redact
@@ -16,7 +15,7 @@ from sessionwatch.hosts.glance import session_hash
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.records.index import OWNERS, FileFacts
-from sessionwatch.records.reviews import load_review
+from sessionwatch.records.reviews import load_table
 from sessionwatch.sessions.chains import stretches_of
 from sessionwatch.sessions.index import read_sessions
 from sessionwatch.sessions.sessions import Transcript, past_sessions
@@ -104,9 +103,11 @@ class _Archive:
         return _quote(sighting.date, max(cited, key=lambda moment: moment.score))
 
     def _was_here(self, sighting: Sighting) -> bool:
-        if load_review(self.project, sighting.session).count:
-            return True
-        return sighting.session in local_state.load(self.project, "grouped.json")
+        return sighting.session in self._judged
+
+    @cached_property
+    def _judged(self) -> set[str]:
+        return set(load_table(self.project))
 
     def _moments_of(self, session: str) -> dict[str, Candidate]:
         if session not in self.moments:
