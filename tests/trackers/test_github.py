@@ -258,3 +258,14 @@ def test_a_review_succeeds_when_the_tracker_fails(project, github):
     assert summary["work_items"] == [{"proposal": "PROP-001", "status": "failed", "ref": None, "url": None}]
     assert any("gh auth login" in warning for warning in summary["warnings"])
     assert "- **Status**: proposed\n" in project.read(PROPOSALS)
+
+
+def test_a_fork_files_nothing_upstream_until_someone_has_chosen(project, github):
+    del project.env["GH_REPO"]
+    project.git("remote", "add", "origin", "http://github.localhost/acme/shop.git")
+    project.git("remote", "add", "upstream", "http://github.localhost/others/shop.git")
+    propose(project)
+    assert "gh repo set-default" in file(project).json["warnings"][0]
+    assert github.requests == []
+    project.git("config", "remote.origin.gh-resolved", "base")
+    assert statuses(file(project)) == ["created"]

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import csv
 import io
+import os
 import re
 
+from sessionwatch.core.git import ask_git
 from sessionwatch.trackers.client import Client, TrackerError
 from sessionwatch.trackers.drafts import FINGERPRINT, TAGS, Draft, Item
 from sessionwatch.trackers.manifest import Settings
@@ -42,6 +44,7 @@ class GitHub:
         self.warnings: list[str] = []
 
     def check(self) -> None:
+        self._require_own_repository()
         self._list(1)
 
     def items(self) -> list[Item]:
@@ -50,6 +53,7 @@ class GitHub:
         Filtering by label would go through search, which lags, and miss issues whose labels GitHub dropped.
         So the newest issues are read whole, and only a repository with more than that is searched for the rest.
         """
+        self._require_own_repository()
         found = self._list(NEWEST)
         if len(found) == NEWEST:
             for query in (f"label:{TAGS[-1]}", f'"{FINGERPRINT}" in:body'):
@@ -68,6 +72,14 @@ class GitHub:
     def body(draft: Draft) -> str:
         fields = "".join(f"- **{name}**: {as_text(value)}\n" for name, value in draft.fields.items())
         return f"{fields}\n{FINGERPRINT}: `{draft.fingerprints[0]}`\n"
+
+    def _require_own_repository(self) -> None:
+        """Left to itself, `gh` prefers a fork's upstream, which is other people's and often public."""
+        remotes = (ask_git(self.gh.folder, "remote") or b"").split()
+        is_chosen = os.environ.get("GH_REPO") or ask_git(self.gh.folder, "config", "--get-regexp", r"\.gh-resolved$")
+        if b"upstream" in remotes and len(remotes) > 1 and not is_chosen:
+            cause = "This clone has an upstream, and nothing says which repository should get its work items"
+            raise TrackerError(cause, f"Run `gh repo set-default`, {_OR_OFF}")
 
     def _list(self, most: int, *filters: str) -> list[Item]:
         options = ("--state", "all", "--limit", str(most), "--json", "number,url,title,body", *filters)
