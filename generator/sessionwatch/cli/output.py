@@ -43,7 +43,7 @@ def lesson_ids() -> list[str]:
 LessonId = Annotated[
     str,
     typer.Argument(
-        metavar="ID", autocompletion=lesson_ids, help="A lesson's id, a unique prefix of it, or its PROP-NNN."
+        metavar="ID", autocompletion=lesson_ids, help="A lesson's id, a unique prefix of it, its name or its PROP-NNN."
     ),
 ]
 

@@ -139,6 +139,17 @@ class Lesson:
         return self.texts("aliases")
 
     @property
+    def references(self) -> set[str]:
+        """What a person may call it, in lower case: its ids, its proposal, its name and the names of its files."""
+        found = {self.id, *self.aliases, self.proposal}
+        if number := self.proposal.removeprefix("PROP-").lstrip("0"):
+            found |= {f"prop-{number}", f"prop-{number:0>2}"}
+        for name in (self.name, *(str(delivery.options.get("name", "")) for delivery in self.deliveries)):
+            if bare := name.removeprefix("learned-"):
+                found |= {bare, f"learned-{bare}", f"learned-{bare}.md"}
+        return {reference.lower() for reference in found if reference}
+
+    @property
     def evidence_at_approval(self) -> list[str]:
         return self.texts("evidenceAtApproval")
 

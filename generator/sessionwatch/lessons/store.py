@@ -37,15 +37,13 @@ class Store:
         return self._lessons.get(lesson_id)
 
     def find(self, reference: str) -> list[Lesson]:
-        """Return the lessons that an id, a PROP-NNN, the id of a lesson that was joined in, or a prefix could mean."""
+        """Return the lessons that one of their `references`, or else the start of an id, could mean."""
         if lesson := self.get(reference):
             return [lesson]
         wanted = reference.strip().lower()
         if not wanted:
             return []
-        if wanted.startswith("prop-") and wanted[5:].isdecimal():
-            wanted = f"prop-{int(wanted[5:]):03d}"
-        exact = [item for item in self if wanted in (item.id.lower(), item.proposal.lower(), *item.aliases)]
+        exact = [item for item in self if wanted in item.references]
         return exact or [item for item in self if item.id.lower().startswith(wanted)]
 
     def require(self, reference: str) -> Lesson:
