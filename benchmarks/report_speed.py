@@ -25,6 +25,7 @@ from support.workspace import Workspace
 DAY = 24 * 60 * 60
 PROGRAMS = ["git commit", "git push", "pytest", "npm test", "make", "go test"]
 EVENTS_A_SESSION = 200
+RECORDS = ".git/sessionwatch/records"
 # A child's peak memory starts at its parent's, so the parent must be small.
 METER = """
 import os, sys
@@ -73,7 +74,7 @@ def with_lessons(folder: Path, count: int) -> Workspace:
     return project
 
 
-def add_tallies(project: Workspace, count: int) -> None:
+def add_records(project: Workspace, count: int) -> None:
     shuffler = random.Random(0)
     private = project.log.parent / "sessionwatch"
     for number in range(count):
@@ -81,7 +82,9 @@ def add_tallies(project: Workspace, count: int) -> None:
         programs = shuffler.sample(PROGRAMS, 3)
         name = f"{digest(str(number))}.json"
         span = {"started": when, "ended": when}
-        project.write(private / "tallies" / name, json.dumps({**span, "programs": dict.fromkeys(programs, when)}))
+        ran = dict.fromkeys(programs, when)
+        record = {**span, "reviewed": when, "times": {"ran": ran, "reviewed": ran}}
+        project.write(project.root / RECORDS / name, json.dumps(record))
         project.write(private / "reviewed" / name, json.dumps({**span, "count": 1, "programs": programs}))
 
 
@@ -105,9 +108,9 @@ def expiry(project: Workspace, source: Path, count: int) -> list[Cost]:
         costs.append(run(project, source, str(source.parent / "hooks" / "entry.py"), stdin=payload))
         if project.log.stat().st_size >= size:
             raise SystemExit(f"A session start took {costs[-1]} and made no progress.")
-    tallied = len(list(project.log.parent.glob("sessionwatch/tallies/*.json")))
-    if tallied != count // EVENTS_A_SESSION:
-        raise SystemExit(f"Only {tallied} sessions reached the tallies.")
+    recorded = len(list(project.root.glob(f"{RECORDS}/*.json")))
+    if recorded != count // EVENTS_A_SESSION:
+        raise SystemExit(f"Only {recorded} sessions reached the records.")
     return costs
 
 
@@ -119,14 +122,14 @@ def main() -> None:
         costs = {}
         for lessons, sessions in ((20, 1000), (20, 10_000), (200, 10_000)):
             project = with_lessons(Path(scratch, f"{lessons}-{sessions}"), lessons)
-            add_tallies(project, sessions)
+            add_records(project, sessions)
             costs[lessons, sessions] = report(project, source, lessons)
             print(f"report --html, {lessons} lessons and {sessions:,} sessions: {costs[lessons, sessions]}", flush=True)
         growth = costs[200, 10_000].seconds / costs[20, 1000].seconds
         print(f"Ten times the lessons and the sessions cost {growth:.1f} times as much.")
         for count in (30_000, 300_000):
             project = with_lessons(Path(scratch, f"log-{count}"), 2)
-            add_tallies(project, 10)
+            add_records(project, 10)
             add_log(project, count, days_ago=10)
             print(f"report --html, {count:,} events in the log: {report(project, source, 2)}", flush=True)
         steps = expiry(Workspace(Path(scratch, "expiry")), source, 300_000)

@@ -10,7 +10,7 @@ import pytest
 from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project
 from sessionwatch.records import retention
-from sessionwatch.records.log_reader import LogReader, read_log
+from sessionwatch.records.log import LogReader, read_log
 from support.machine import REPOSITORY
 from support.workspace import hook_command
 
@@ -60,7 +60,7 @@ def test_a_damaged_line_costs_only_itself(project, damage):
 
 @pytest.mark.slow
 def test_reading_takes_no_more_memory_for_a_longer_log(monkeypatch):
-    monkeypatch.setattr("sessionwatch.records.log_reader.RECENT_EVENTS", 100)
+    monkeypatch.setattr("sessionwatch.records.log.RECENT_EVENTS", 100)
 
     def peak(count):
         lines = (b'{"timestamp":"2026","kind":"call","id":"%d"}' % (number // 2) for number in range(2 * count))

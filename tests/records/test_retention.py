@@ -9,8 +9,9 @@ import pytest
 from sessionwatch.core import events, local_state
 from sessionwatch.core.files import Lock
 from sessionwatch.core.project import Project
-from sessionwatch.records import retention, tallies
-from sessionwatch.records.clock import DAY, clock_warning
+from sessionwatch.records import log, retention, sessions
+from sessionwatch.records.retention import DAY, clock_warning
+from support.records import stored_records
 
 NOW = time.time()
 
@@ -32,6 +33,10 @@ def count_lines(ours):
     return len(Path(ours.log).read_text().splitlines())
 
 
+def count_blocked(ours):
+    return sum(len(record.of("blocked")) for record in stored_records(ours).values())
+
+
 def prune_at(ours, monkeypatch, days_ahead):
     with monkeypatch.context() as patch:
         patch.setattr(time, "time", lambda: NOW + days_ahead * DAY)
@@ -48,24 +53,45 @@ def test_each_step_makes_progress_however_slow_and_no_event_is_lost(ours, monkey
         left.append(count_lines(ours))
     assert left == [1502, 502, 2]
     assert Path(ours.log).read_text() == live * 2
-    assert sum(len(tally.blocked) for tally in tallies.load_tallies(ours).values()) == 2500
+    assert count_blocked(ours) == 2500
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("work", [retention.prune, tallies.keep_log])
+@pytest.mark.parametrize("work", [retention.prune, sessions.update_records])
 def test_memory_does_not_grow_with_the_log(ours, monkeypatch, work):
     monkeypatch.setattr(retention, "STEP_SECONDS", 600)
     monkeypatch.setattr(retention, "BATCH_LINES", 200)
-    monkeypatch.setattr(tallies, "BATCH_LINES", 200)
+    monkeypatch.setattr(sessions, "BATCH_LINES", 200)
     peaks = []
     for count in (1000, 8000):
-        Path(ours.log).write_text("".join(line(40, number) for number in range(count)))
+        Path(ours.log).write_text("".join(line(40, number % 1000) for number in range(count)))
         tracemalloc.start()
         work(ours)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert len(tallies.load_tallies(ours)) == 80
+    assert len(stored_records(ours)) == 10
     assert peaks[1] < 1.5 * peaks[0]
+
+
+def test_a_log_that_git_cleaned_away_is_recorded_in_steps_and_then_goes(ours, project, monkeypatch):
+    monkeypatch.setattr(retention, "STEP_SECONDS", -1)
+    Path(ours.log).write_text("".join(line(1, number) for number in range(1500)))
+    retention.prune(ours)
+    project.git("clean", "-fdx")
+    log.append(ours, events.Event("session_start", session="next"))
+    assert len(log.links(ours)) == 2
+    for blocked in (1000, 1500):
+        retention.prune(ours)
+        assert count_blocked(ours) == blocked
+    assert [Path(link).read_text() for link in log.links(ours)] == [Path(ours.log).read_text()]
+    assert count_lines(ours) == 2  # a blank line and the new event: what was deleted does not come back
+
+
+def test_expired_events_do_not_stay_behind_in_gits_folder(ours):
+    Path(ours.log).write_text(line(40) + line(1, 1))
+    retention.prune(ours)
+    [link] = log.links(ours)
+    assert (os.path.samefile(link, ours.log), count_lines(ours)) == (True, 1)
 
 
 def test_a_line_that_is_being_written_stays_and_an_endless_one_goes(ours):
@@ -98,8 +124,7 @@ def test_a_step_that_dies_before_the_swap_loses_nothing_and_counts_nothing_twice
             retention.prune(ours)
     assert count_lines(ours) == 2
     retention.prune(ours)
-    [tally] = tallies.load_tallies(ours).values()
-    assert (count_lines(ours), len(tally.blocked)) == (1, 1)
+    assert (count_lines(ours), count_blocked(ours)) == (1, 1)
 
 
 @pytest.mark.parametrize("folder", ["claims", "memory", "sessions"])

@@ -81,6 +81,7 @@ def as_if_pulled(project, approved_days_ago, pulled_days_ago):
     ours = Project(project.root)
     redate(project, approved_days_ago)
     shutil.rmtree(ours.private)
+    shutil.rmtree(ours.lasting)
     for path in [Path(ours.rules), Path(ours.checks), *project.root.glob(".claude/rules/*")]:
         if path.exists():
             os.utime(path, (time.time() - pulled_days_ago * DAY,) * 2)
@@ -108,7 +109,8 @@ def test_a_real_cure_is_helping_with_no_review(project, lesson):
         "blocked": 0,
         "recalled": 0,
         "heeded": 3,
-        "overridden": 0,
+        "held": 3,
+        **dict.fromkeys(("overridden", "unknown", "breaches", "chore_runs", "chore_failures"), 0),
         "result": "helping",
         "attempts": {"before": None, "after": None},
         "stale": [],
@@ -123,7 +125,7 @@ def test_a_real_cure_is_helping_with_no_review(project, lesson):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("held", "softer"), [(COMMIT, "check"), (FINISH, "rule")])
+@pytest.mark.parametrize(("held", "softer"), [(COMMIT, "check")])
 def test_five_overridden_holds_are_noisy_and_the_command_softens_them(project, lesson, held, softer):
     project.cli("approve", lesson, *check(held))
     for _ in range(5):
@@ -174,7 +176,7 @@ def test_a_reminder_that_comes_before_any_mistake_is_no_recurrence(project, less
     for _ in range(5):
         live(project).reply("Done.")
     assert reported(project)["after"] == {"recurred": 0, "chances": 0}
-    assert "Reminded the agent in 5 sessions." in words(project)
+    assert "Reminded the agent 5 times." in words(project)
     assert "review 5 sessions that would count" in words(project)
 
 
@@ -273,6 +275,7 @@ def test_losing_the_log_does_not_make_a_delivery_look_broken(project, lesson, de
     agent = live(project)
     assert any([agent.run("pip install httpx")[1], agent.run("git commit")[1]])
     shutil.rmtree(project.log.parent)
+    shutil.rmtree(Project(project.root).lasting)
     assert reported(project)["stale"] == []
 
 

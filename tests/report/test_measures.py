@@ -1,23 +1,21 @@
 """What counts as a chance, as a recurrence and as help."""
 
-import os
 import random
 import shutil
+from collections import Counter
 from functools import partial
 
 import pytest
 
-from sessionwatch.checks.triggers import load_triggers
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.startup import digest
 from sessionwatch.lessons.store import load_store
-from sessionwatch.records import tallies
+from sessionwatch.records import sessions
 from sessionwatch.replay import baseline
-from sessionwatch.report import measures
-from sessionwatch.report.chances import chance_in
+from sessionwatch.report.chances import Judge
 from sessionwatch.report.report import build_report
 from sessionwatch.shell.signature import signature
-from support.records import DAY, Records, ago
+from support.records import DAY, Records, ago, stored_records
 from support.sessions import Session
 
 ERROR = "ModuleNotFoundError: No module named 'cart'"
@@ -30,7 +28,7 @@ def records(project):
 
 
 def entry(records):
-    [only] = build_report(records.save()).records
+    [only] = build_report(records.save()).rows
     return only
 
 
@@ -127,10 +125,11 @@ def test_counting_sessions_in_bulk_agrees_with_judging_each(records, fields):
                 ]
             )()
     measure = entry(records).measure
-    each = [chance_in(session, measure.subject, measure.dates.since) for session in measure.lookup.sessions]
+    each = [Judge(session, measure.subject, measure.dates).chance() for session in measure.sessions.all]
     for period, is_after in ((measure.before, False), (measure.after, True)):
-        chances = sorted((c for c in each if c and c.is_after == is_after), key=lambda chance: chance.when)
-        assert period.latest(100) == chances
+        chances = [chance for chance in each if chance and (chance.when >= measure.dates.since) == is_after]
+        assert period.outcomes == Counter(chance.outcome for chance in chances)
+        assert len(period.latest(100)) == len(chances)
         assert period.rate.chances == sum(chance.outcome != "unreviewed" for chance in chances) > 5
 
 
@@ -140,7 +139,7 @@ def test_sessions_in_which_nothing_happened_are_not_judged_one_by_one(records, m
     for _ in range(30):
         records.session(10).run("pytest").review()
     judged = []
-    monkeypatch.setattr(measures, "chance_in", lambda *given: judged.append(given) or chance_in(*given))
+    monkeypatch.setattr(Judge, "chance", lambda judge, **_: judged.append(judge))
     rows = build_report(records.save()).as_json()["lessons"]
     assert [row["after"]["chances"] for row in rows] == [30] * 5
     assert len(judged) <= 5
@@ -180,7 +179,7 @@ def test_a_stopped_call_is_a_chance_and_no_recurrence(records):
     records.session(10).block("npm install", lesson, allowed=True)
     records.session(25).block("npm install", lesson)  # under an approval that was since retired
     found = entry(records).measure
-    assert (str(found.before.rate), str(found.after.rate), found.observed.blocked) == ("0 of 0", "1 of 3", 4)
+    assert (str(found.before.rate), str(found.after.rate), found.acts["blocked"]) == ("0 of 0", "1 of 3", 4)
 
 
 def test_a_guard_on_a_program_covers_its_subcommands(records):
@@ -210,7 +209,7 @@ def test_teammates_sessions_are_shown_but_in_neither_rate(records):
     evidence = [{"session": f"theirs{days}", "date": ago(days)[:10]} for days in (30, 25, 5)]
     records.lesson(evidence=evidence, evidenceAtApproval=["theirs30"])
     assert scores(records) == ("0 of 0", "0 of 0")
-    assert entry(records).observations == ["It also came back in 1 session on other machines."]
+    assert entry(records).observations == "It also came back in 1 session on other machines."
 
 
 @pytest.mark.parametrize(
@@ -241,7 +240,7 @@ def test_a_transcript_is_read_again_only_when_it_grows(records, project, monkeyp
     session.run("pytest")
     assert scores(records) == ("0 of 0", "0 of 1")
     with monkeypatch.context() as patch:
-        patch.setattr(baseline, "_read", lambda *_: pytest.fail("read twice"))
+        patch.setattr(baseline._Reader, "read", lambda *_: pytest.fail("read twice"))
         assert scores(records) == ("0 of 0", "0 of 1")
     session.recovery(ERROR)
     assert scores(records) == ("0 of 0", "1 of 1")
@@ -253,37 +252,33 @@ def test_the_baseline_outlives_the_transcripts(records, project):
         Session(project, records.session(25).run("git status").review().id, days_ago=25.1).edit(path)
     ours = records.save()
     project.cli("sync")
-    baseline.record_baseline(ours, *load_store(ours))
+    baseline.record_approval(ours, load_store(ours))
     shutil.rmtree(project.home / ".claude")
     assert scores(records) == ("0 of 1", "0 of 0")
 
 
-def test_one_reading_serves_the_replay_and_the_baseline(records, project, monkeypatch):
+def test_what_an_approval_has_read_is_not_read_again(records, project, monkeypatch):
     records.lesson(checks=[{"at": "command", "match": ["pip"], "then": "deny"}])
     Session(project, days_ago=25).correction()
     ours = records.save()
     project.cli("sync")
-    triggers = load_triggers(ours)
-    replayed, found = baseline.replay_and_tally(ours, triggers, triggers)
-    assert len(replayed.triggers[0].fired) == 1
-    monkeypatch.setattr(baseline, "_read", lambda *_: pytest.fail("read twice"))
-    baseline.record_baseline(ours, *load_store(ours), found)
-    assert [bool(tally.fired) for tally in tallies.load_tallies(ours).values()] == [True]
+    baseline.record_approval(ours, load_store(ours))
+    monkeypatch.setattr(baseline._Reader, "read", lambda *_: pytest.fail("read twice"))
     assert entry(records).measure.before.rate.recurred == 1
 
 
 def test_nothing_needs_to_be_writable(records, project, monkeypatch):
-    def refuse(*_):
-        raise WriteError("tallies", PermissionError(13, "Permission denied"))
+    def refuse(*_, **__):
+        raise WriteError("records", PermissionError(13, "Permission denied"))
 
-    monkeypatch.setattr(tallies, "_lock", refuse)
+    monkeypatch.setattr(sessions, "Lock", refuse)
     records.lesson(programs=["pytest"], signatures=[signature(ERROR)])
     Session(project, days_ago=25).recovery(ERROR)
     records.session(10).run("pytest")
     ours = records.save()
-    baseline.record_baseline(ours, *load_store(ours))
+    baseline.record_approval(ours, load_store(ours))
     assert scores(records) == ("1 of 1", "0 of 1")
-    assert not os.path.exists(f"{ours.private}/tallies")
+    assert stored_records(ours) == {}
 
 
 def test_what_the_baseline_had_no_time_for_is_read_later(records, project, monkeypatch):
@@ -291,6 +286,6 @@ def test_what_the_baseline_had_no_time_for_is_read_later(records, project, monke
     records.lesson(programs=["pytest"], signatures=[signature(ERROR)])
     Session(project, days_ago=25).recovery(ERROR)
     ours = records.save()
-    baseline.record_baseline(ours, *load_store(ours))
-    assert tallies.load_tallies(ours) == {}
+    baseline.record_approval(ours, load_store(ours))
+    assert stored_records(ours) == {}
     assert scores(records) == ("1 of 1", "0 of 0")

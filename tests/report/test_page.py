@@ -112,7 +112,7 @@ def test_the_headline_claims_no_more_than_the_results(project, histories, headli
 def test_many_lessons_get_a_table_that_leads_to_each(project):
     records = Records(project)
     for number in range(FEW_LESSONS + 1):
-        records.lesson(f"Step {number}")
+        records.lesson(f"Step {number}", contradictions=[{"session": "abc"}])
     records.session(days_ago=10).review()
     page = render_page(build_report(records.save()))
     rows = re.findall(r'<a href="#(.*?)">(.*?)</a>', page)

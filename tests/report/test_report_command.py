@@ -65,6 +65,7 @@ def test_a_guard_goes_from_too_early_to_helping(project):
         "recalled": 0,
         "heeded": 0,
         "overridden": 0,
+        **dict.fromkeys(("held", "unknown", "breaches", "chore_runs", "chore_failures"), 0),
         "result": "helping",
         "attempts": {"before": None, "after": None},
         "stale": [],
@@ -136,7 +137,7 @@ def test_a_scoped_rule_has_its_chances_where_its_paths_are_touched(project):
     review(project)
     found = reported(project)
     assert found["before"] == found["after"] == {"recurred": 0, "chances": 1}
-    private = "".join(path.read_text() for path in project.log.parent.glob("sessionwatch/*tallies/*"))
+    private = "".join(path.read_text() for path in project.root.glob(".git/sessionwatch/records/*"))
     assert "touched" in private
     assert "price" not in private
 
@@ -144,11 +145,12 @@ def test_a_scoped_rule_has_its_chances_where_its_paths_are_touched(project):
 def test_the_terminal_view(project):
     varied_history(Records(project))
     text = project.cli("report", env={"COLUMNS": "60"}).stdout
-    assert text.startswith("4 approved lessons: 1 helping, 1 not helping, 2 too early\n\nnot helping  Bump the")
+    assert text.startswith("4 approved lessons: 1 helping, 1 not helping, 2 too early\n")
+    assert text.index("Needs attention\n  Bump the") < text.index("not helping  Bump the")
     assert "before   6 of 9  ✗●✗✗●✗●✗✗\n" in text
     assert "since   0 of 12  ■■●■●●·●■●●●·●\n" in text
     assert "Attempts to recover: 3.3 before, 1 since" in " ".join(text.split())
-    assert max(len(line) for line in text.split("Needs attention")[0].split("\n") if "A mark" not in line) <= 60
+    assert max(len(line) for line in text.split("\n") if "A mark" not in line and "sessionwatch" not in line) <= 60
 
 
 def test_a_clock_that_was_ahead_at_a_session_start_is_reported(project, monkeypatch):
@@ -158,7 +160,7 @@ def test_a_clock_that_was_ahead_at_a_session_start_is_reported(project, monkeypa
     with monkeypatch.context() as patch:
         patch.setattr(time, "time", lambda: a_year_on)
         retention.prune(ours)
-    shutil.rmtree(project.log.parent / "sessionwatch" / "tallies")
+    shutil.rmtree(project.root / ".git/sessionwatch/records")
     shown = project.cli("report", "--json")
     assert shown.json == whole
     assert f"clock read {ago(-365)[:10]} at a session start" in shown.stderr
@@ -191,7 +193,7 @@ def test_html_replaces_only_an_earlier_report(project):
 def test_a_broken_store_is_named_and_a_torn_log_is_read(project):
     varied_history(Records(project))
     whole = project.cli("report", "--json").json
-    shutil.rmtree(project.log.parent / "sessionwatch" / "tallies")
+    shutil.rmtree(project.root / ".git/sessionwatch/records")
     project.write(
         project.log, b'\xff{"kind":\n{"kind":"call","timestamp":"","session":"x"}\n' + project.log.read_bytes()
     )

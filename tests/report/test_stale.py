@@ -10,8 +10,8 @@ def records(project):
 
 
 def signs(records):
-    [entry] = build_report(records.save()).records
-    return entry.stale
+    [entry] = build_report(records.save()).rows
+    return entry.signs
 
 
 def test_contradicted(records):

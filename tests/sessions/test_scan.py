@@ -8,7 +8,7 @@ from sessionwatch.core.config import Config
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.hosts.transcripts import Transcript
-from sessionwatch.records import log, log_reader
+from sessionwatch.records import log
 from sessionwatch.sessions import sessions as reader
 from sessionwatch.sessions.scan import scan
 from sessionwatch.sessions.sessions import named_sessions
@@ -172,10 +172,10 @@ def test_forks_count_once_on_every_host(project, form):
 
 
 def test_logged_calls_of_a_session_that_has_a_transcript_are_not_parsed(project, monkeypatch):
-    session, parsed, record = Session(project), [], log_reader._record
+    session, parsed, record = Session(project), [], log._record
     session.prompt("Hello")
     for id in (session.id, session.id, "gone"):
         log.append(Project(project.root), Event(events.RESULT, session=id, id=id, tool="Bash", action="run"))
-    monkeypatch.setattr(log_reader, "_record", lambda line: parsed.append(line) or record(line))
+    monkeypatch.setattr(log, "_record", lambda line: parsed.append(line) or record(line))
     scanned(session, project=project)
     assert [json.loads(line)["session"] for line in parsed] == ["gone"]

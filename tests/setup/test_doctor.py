@@ -4,7 +4,7 @@ import tracemalloc
 import pytest
 
 from sessionwatch.core.project import Project
-from sessionwatch.records import log_reader
+from sessionwatch.records import log
 from sessionwatch.setup.doctor import capture
 from support.machine import copy_repository, posix_only
 from support.reviews import add, apply, new
@@ -208,10 +208,10 @@ def test_the_log_is_read_once_in_memory_that_does_not_grow_with_it(project, monk
 
     def read_log(project):
         readings.append(project)
-        return log_reader.read_log(project)
+        return log.read_log(project)
 
     monkeypatch.setattr(capture, "read_log", read_log)
-    monkeypatch.setattr(log_reader, "RECENT_EVENTS", 100)
+    monkeypatch.setattr(log, "RECENT_EVENTS", 100)
     event = {"timestamp": "2026-01-01T00:00:00.000Z", "kind": "call", "host": "claude", "session": "s"}
     project.hook("UserPromptSubmit")
     peaks = []

@@ -9,7 +9,7 @@ from sessionwatch.core import events
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.records import log
+from sessionwatch.records import log, sessions
 from sessionwatch.records.reviews import Review, save_rows
 
 DAY = 24 * 60 * 60
@@ -17,6 +17,12 @@ DAY = 24 * 60 * 60
 
 def ago(days):
     return events.timestamp(time.time() - days * DAY)
+
+
+def stored_records(project):
+    records = sessions.Records(project)
+    records.load_all()
+    return records.known
 
 
 class Records:
@@ -69,9 +75,16 @@ class LoggedSession:
         return self._log(events.RESULT, programs=(program,)) if allowed else self
 
     def hold(self, lesson, outcome=events.HEEDED):
-        for kind in (events.CHANCE, events.HELD, outcome):
+        self.call = f"hold-{uuid.uuid4().hex[:8]}"
+        for kind in filter(None, (events.CHANCE, events.HELD, outcome)):
             self._log(kind, lessons=(lesson["id"],))
         return self
+
+    def chore(self, lesson, outcome=events.OK):
+        return self._call()._log("chore", lessons=(lesson["id"],), outcome=outcome)
+
+    def use(self, skill):
+        return self._log(events.SKILL, skill=skill)
 
     def review(self, saw=None, anchor="a correction"):
         ended = events.timestamp(self.clock)

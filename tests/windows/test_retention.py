@@ -10,7 +10,7 @@ PRUNE_BESIDE_WRITERS = """
 import json, math, os, subprocess
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
-from sessionwatch.records import log, retention, tallies
+from sessionwatch.records import log, retention, sessions
 writer = '''
 import sys, time
 sys.path.insert(0, sys.argv[1])
@@ -37,8 +37,10 @@ while any(each.poll() is None for each in writers):
     add_old(added)
     swaps += retention.prune_log(project, cutoff, math.inf)
 retention.prune(project)
-[tally] = tallies.load_tallies(project).values()
-print(json.dumps({"beside_a_reader": beside_a_reader, "swaps": swaps, "lost": added + 1 - len(tally.blocked)}))
+records = sessions.Records(project)
+records.load_all()
+[record] = records.known.values()
+print(json.dumps({"beside_a_reader": beside_a_reader, "swaps": swaps, "lost": added + 1 - len(record.of("blocked"))}))
 """
 
 

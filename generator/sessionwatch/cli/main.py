@@ -23,8 +23,7 @@ COMMANDS = {
     "lessons": "list show add edit approve reject retire combine",
     "scan": "scan",
     "review": "review audit learn",
-    "replay": "replay",
-    "report": "report",
+    "report": "replay report",
     "sharing": "sync resolve import work-items",
     "setup": "install uninstall link doctor validate",
 }

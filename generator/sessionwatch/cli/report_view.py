@@ -6,32 +6,67 @@ import shutil
 import textwrap
 from collections.abc import Iterator
 
-from sessionwatch.cli.output import show, styled
+from sessionwatch.cli.output import say, show, styled
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.report.chances import CLEAN, RECURRED, STOPPED, UNREVIEWED
-from sessionwatch.report.periods import Period
-from sessionwatch.report.report import LessonRecord, LessonReport
+from sessionwatch.report.chances import CLEAN, RECURRED, STOPPED, UNKNOWN, UNREVIEWED, Period
+from sessionwatch.report.report import Report, Row
 from sessionwatch.report.results import HELPING, NOT_HELPING, TOO_EARLY
+
+BRIEF_CHARS = 1000  # for the lessons; the lines round them take up to 400 more
 
 _COLORS = {HELPING: "green", NOT_HELPING: "red", TOO_EARLY: "yellow"}
 # Shapes tell them apart where there is no colour.
-_MARKS = {
+_SHAPES = {
     RECURRED: ("✗", "red", "came back"),
     CLEAN: ("●", "green", "did not"),
     STOPPED: ("■", "blue", "stopped"),
+    UNKNOWN: ("?", "yellow", "not known"),
     UNREVIEWED: ("·", None, "not reviewed"),
 }
 _MARGIN = " " * 13
 
 
-def show_report(report: LessonReport, most: int | None = None) -> None:
-    """Print the report, with the records of the first `most` lessons or of all."""
-    if not report.records:
-        show("No lesson is approved yet, so there is nothing to measure. `sessionwatch approve` shows what is waiting.")
+def show_report(report: Report, most: int | None = None, *, unfolded: bool = False) -> None:
+    """Print what needs attention, and then the first `most` lessons or all."""
+    _show_totals(report)
+    view = _View(max(min(shutil.get_terminal_size((100, 24)).columns, 110) - len(_MARGIN), 30))
+    if report.attention:
+        say("\nNeeds attention", bold=True)
+    for row in report.attention:
+        show("\n".join(view.attention(row)))
+    for row in (report.rows if unfolded else report.shown)[:most]:
+        show("\n", "\n".join(view.history(row)))
+    if view.drawn:
+        keys = [f"{_shape(name)} {styled(_SHAPES[name][2], dim=True)}" for name in _SHAPES if name in view.drawn]
+        show(styled("\nA mark is a session:", dim=True), "  ", "  ".join(keys))
+    if report.folded and not unfolded:
+        say(f"\nToo early to tell: {counted(len(report.folded), 'lesson')}. `sessionwatch report --all` shows them.")
+
+
+def show_brief(report: Report) -> None:
+    """Print a line for each lesson that has a result or needs attention, as far as there is room."""
+    _show_totals(report)
+    room = BRIEF_CHARS
+    for number, row in enumerate(report.shown):
+        standing = "; ".join(row.signs.values()) or row.result.replace("-", " ")
+        line = f"{row.lesson.id} {shorten(row.lesson.title, 60)}: {shorten(standing, 100)}."
+        line += f" Came back in {row.measure.before.rate} before, {row.measure.after.rate} since."
+        if row.remedies:
+            line += " To {}: {}".format(*row.remedies[0])
+        room -= len(line) + 1
+        if room < 0:
+            say(f"And {len(report.shown) - number} more: `sessionwatch report` has the whole.")
+            break
+        say(line)
+
+
+def _show_totals(report: Report) -> None:
+    if not report.rows:
+        say("No lesson is approved yet, so there is nothing to measure. `sessionwatch approve` shows what is waiting.")
         return
-    columns = shutil.get_terminal_size((100, 24)).columns
-    for line in _View(max(min(columns, 110) - len(_MARGIN), 30)).lines(report, most):
-        show(line)
+    totals = report.totals
+    parts = [styled(f"{totals[name]:,} {name.replace('-', ' ')}", _COLORS[name]) for name in _COLORS if totals[name]]
+    show(styled(counted(len(report.rows), "approved lesson"), bold=True), ": ", ", ".join(parts))
 
 
 class _View:
@@ -39,58 +74,36 @@ class _View:
         self.width = width
         self.drawn: set[str] = set()
 
-    def lines(self, report: LessonReport, most: int | None) -> Iterator[str]:
-        totals = []
-        for result, color in _COLORS.items():
-            if report.totals[result]:
-                totals.append(styled(f"{report.totals[result]:,} {result.replace('-', ' ')}", color))
-        yield f"{styled(counted(len(report.records), 'approved lesson'), bold=True)}: {', '.join(totals)}"
-        for record in report.records[:most]:
-            yield ""
-            yield from self._record(record)
-        if self.drawn:
-            keys = [f"{_mark(name)} {styled(_MARKS[name][2], dim=True)}" for name in _MARKS if name in self.drawn]
-            yield ""
-            yield f"{styled('A mark is a session:', dim=True)}  {'  '.join(keys)}"
-        if report.stale:
-            yield ""
-            yield styled("Needs attention", bold=True)
-        for record in report.stale:
-            yield from self._attention(record)
+    def attention(self, row: Row) -> Iterator[str]:
+        yield from _wrapped(f"{row.lesson.title}: {'; '.join(row.signs.values())}", "  ", self.width + 11)
+        room = max(len(label) for label, _ in row.remedies)
+        for label, command in row.remedies:
+            yield f"    {styled(label.ljust(room), dim=True)}  {styled(command, 'cyan')}"
 
-    def _record(self, record: LessonRecord) -> Iterator[str]:
-        measure = record.measure
-        result = styled(measure.result.replace("-", " ").ljust(len(_MARGIN)), _COLORS[measure.result], bold=True)
-        yield result + styled(shorten(measure.lesson.title, self.width), bold=True)
-        about = [measure.lesson.id, record.forms, f"approved {measure.dates.since.date()}"]
+    def history(self, row: Row) -> Iterator[str]:
+        measure = row.measure
+        result = styled(row.result.replace("-", " ").ljust(len(_MARGIN)), _COLORS[row.result], bold=True)
+        yield result + styled(shorten(row.lesson.title, self.width), bold=True)
+        about = [row.lesson.id, row.forms, f"approved {measure.dates.since[:10]}"]
         yield _MARGIN + styled(shorten(" · ".join(filter(None, about)), self.width), dim=True)
-        yield from self._paragraph(" ".join(record.observations))
+        yield from _wrapped(row.observations, _MARGIN, self.width)
         digits = max(len(str(measure.before.rate)), len(str(measure.after.rate)))
         for name, period in (("before", measure.before), ("since ", measure.after)):
-            marks = self._marks(period, self.width - digits - 11)
-            yield f"{_MARGIN}{styled(name, dim=True)}  {period.rate!s:>{digits}}  {marks}".rstrip()
-        yield from self._paragraph(record.inference)
+            shapes = self._shapes(period, self.width - digits - 11)
+            yield f"{_MARGIN}{styled(name, dim=True)}  {period.rate!s:>{digits}}  {shapes}".rstrip()
+        yield from _wrapped(row.inference, _MARGIN, self.width)
 
-    def _paragraph(self, text: str) -> Iterator[str]:
-        for line in textwrap.wrap(text, self.width, break_on_hyphens=False):
-            yield _MARGIN + styled(line)
-
-    def _marks(self, period: Period, room: int) -> str:
+    def _shapes(self, period: Period, room: int) -> str:
         outcomes = [chance.outcome for chance in period.latest(max(room, 1))]
         self.drawn.update(outcomes)
         opening = "…" if len(outcomes) < period.sessions else ""
-        return opening + "".join(map(_mark, outcomes))
-
-    def _attention(self, record: LessonRecord) -> Iterator[str]:
-        text = f"{record.measure.lesson.title}: {'; '.join(record.stale.values())}"
-        for line in textwrap.wrap(text, self.width + len(_MARGIN) - 2, break_on_hyphens=False):
-            yield styled(f"  {line}")
-        remedies = record.remedies
-        room = max(len(remedy.label) for remedy in remedies)
-        for label, command in remedies:
-            yield f"    {styled(label.ljust(room), dim=True)}  {styled(command, 'cyan')}"
+        return opening + "".join(map(_shape, outcomes))
 
 
-def _mark(outcome: str) -> str:
-    shape, color, _ = _MARKS[outcome]
+def _wrapped(text: str, margin: str, width: int) -> list[str]:
+    return [margin + styled(line) for line in textwrap.wrap(text, width, break_on_hyphens=False)]
+
+
+def _shape(outcome: str) -> str:
+    shape, color, _ = _SHAPES[outcome]
     return styled(shape, color, dim=not color)

@@ -42,23 +42,23 @@ def lock(project: Project) -> Lock:
 
 
 def load(project: Project, name: str) -> dict[str, Any]:
-    """Return a JSON note. Notes can be made again, so a missing or damaged one reads as empty."""
+    """Return a JSON file of the private folder, or one given by its whole path. A missing or damaged one is empty."""
     try:
         with open(os.path.join(project.private, name), "rb") as file:
-            note = startup.loads(file.read().decode())
+            state = startup.loads(file.read().decode())
     except (OSError, ValueError, RecursionError):
         return {}
-    return note if isinstance(note, dict) else {}
+    return state if isinstance(state, dict) else {}
 
 
-def save(project: Project, name: str, note: dict[str, Any]) -> None:
+def save(project: Project, name: str, state: dict[str, Any]) -> None:
     if not os.path.isdir(project.private):
         prepare(project)
-    write_bytes(os.path.join(project.private, name), startup.dumps(note).encode(), mode=0o600, durable=False)
+    write_bytes(os.path.join(project.private, name), startup.dumps(state).encode(), mode=0o600, durable=False)
 
 
 def names(project: Project, folder: str) -> list[str]:
-    """Return the names of the notes in one folder, without their ending."""
+    """Return the names of the files in one folder, without their ending."""
     path = os.path.join(project.private, folder)
     if not os.path.isdir(path):
         return []

@@ -34,6 +34,18 @@ class Project:
         self.private = f"{self.state}{os.sep}sessionwatch"  # everything in here is ours, and none of it is in git
         self.places = f"{self.private}{os.sep}checkouts"  # every folder that has been a checkout, a line each
 
+    @property
+    def lasting(self) -> str:
+        """The folder for what the report counts. It lies in git's own, where `git clean` does not reach.
+
+        The rest of the local state stays in `private`, since an agent's sandbox may not write to git's folder.
+        """
+        top = _repository_top(self.root)
+        if not top or not os.path.isfile(os.path.join(git_folder(top), "HEAD")):
+            return self.private
+        inner = self.root[len(top) :].replace(os.sep, "-")  # a project may be one folder of a larger repository
+        return os.path.join(git_folder(top), f"sessionwatch{inner}")
+
     def relative(self, path: str | os.PathLike[str]) -> str:
         """Returns `path` from the root with forward slashes, or unchanged if it lies outside."""
         text = os.fspath(path)

@@ -1,1 +1,1 @@
-"""What happened, kept on this machine: the event log, tallies, and what was reviewed."""
+"""What happened, kept on this machine: the event log, a record of each session, and what was reviewed."""

@@ -1,4 +1,4 @@
-"""Append to the event log. This is the only code that decides what about a session is stored."""
+"""The event log: append to it, and read it back. `record` alone decides what about a session is stored."""
 
 from __future__ import annotations
 
@@ -10,11 +10,32 @@ from sessionwatch.core import events, startup
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator
+    from typing import Any
+
     from sessionwatch.core.files import Lock
     from sessionwatch.core.project import Project
 
 MAX_NAME_CHARS = 96
 PATIENCE_SECONDS = 3
+MAX_RECORD_BYTES = 1024 * 1024
+RECENT_EVENTS = 10_000  # two hook configs record a call within moments, so a twin is looked for among these only
+
+# What a hook did for a lesson, or saw come of that.
+ACTS = (
+    events.BLOCKED,
+    events.RECALLED,
+    events.REMINDED,
+    events.HELD,
+    events.HEEDED,
+    events.OVERRIDDEN,
+    "breached",
+    "chore",
+)
+
+_TEXT_FIELDS = ("timestamp", "host", "session", "id", "agent", "tool", "action", "outcome", "signature", "skill")
+_LIST_FIELDS = ("programs", "lessons")
+_KINDS = (events.START, events.PROMPT, events.SKILL, events.CALL, events.RESULT, events.CHANCE, *ACTS)
 _APPEND = os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
 
@@ -62,6 +83,33 @@ def swap_in(project: Project, new_path: str, offset: int) -> bool:
     return False
 
 
+def add_link(project: Project) -> None:
+    """Give the log a second name in the lasting folder, so that its events outlive `git clean` at no cost to a call."""
+    if project.lasting == project.private or any(is_linked(project, link) for link in links(project)):
+        return
+    try:
+        os.makedirs(os.path.join(project.lasting, "logs"), mode=0o700, exist_ok=True)
+        os.link(project.log, os.path.join(project.lasting, "logs", f"{time.time_ns()}.ndjson"))
+    except OSError:  # the event matters more than the link
+        return
+
+
+def links(project: Project) -> list[str]:
+    """Return the second names of this log and of those that were deleted, oldest first."""
+    folder = os.path.join(project.lasting, "logs")
+    if not os.path.isdir(folder):
+        return []
+    return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+
+
+def is_linked(project: Project, link: str) -> bool:
+    """Say whether a link is of the present log."""
+    try:
+        return os.path.samefile(link, project.log)
+    except OSError:
+        return False
+
+
 def record(event: events.Event) -> dict[str, object]:
     """Return the fields that are stored: an allow-list, with no text."""
     fields: dict[str, object] = {
@@ -74,7 +122,7 @@ def record(event: events.Event) -> dict[str, object]:
         "tool": safe_name(event.tool),
         "action": event.action if event.tool else "",
         "programs": event.programs,
-        "outcome": event.outcome if event.kind == events.RESULT else "",
+        "outcome": event.outcome if event.kind in (events.RESULT, "chore") else "",
         "exit_code": event.exit_code,
         "signature": event.signature,
         "skill": safe_name(event.skill),
@@ -112,7 +160,9 @@ def _open(project: Project) -> int:
     from sessionwatch.core import local_state
 
     local_state.prepare(project)
-    return os.open(project.log, _APPEND | os.O_CREAT, 0o600)
+    descriptor = os.open(project.log, _APPEND | os.O_CREAT, 0o600)
+    add_link(project)
+    return descriptor
 
 
 def _open_current(project: Project) -> int:
@@ -154,3 +204,92 @@ def _copy_rest(project: Project, new_path: str, offset: int) -> None:
     with open(project.log, "rb") as log, open(new_path, "ab") as new:
         log.seek(offset)
         new.write(log.read())
+
+
+class LogReader:
+    """Our events in some lines of the log, oldest first, as a stream whose memory does not grow with them.
+
+    A call that two hook configs recorded comes once. `skipped_lines` counts the damaged ones read so far.
+    """
+
+    def __init__(self, lines: Iterable[bytes]) -> None:
+        self._lines = lines
+        self.skipped_lines = 0
+
+    def __iter__(self) -> Iterator[events.Event]:
+        recent: set[object] = set()
+        earlier: set[object] = set()
+        for line in self._lines:
+            if not line.strip():
+                continue
+            row = _parsed(line)
+            if row is None:
+                self.skipped_lines += 1
+                continue
+            event = _event(row)
+            if event is None:
+                continue
+            key = (event.session, event.kind, event.id or event.timestamp, event.lessons)
+            if key in recent or key in earlier:
+                continue
+            if len(recent) == RECENT_EVENTS:
+                earlier, recent = recent, set()
+            recent.add(key)
+            yield event
+
+
+def read_log(project: Project, containing: str = "") -> LogReader:
+    """Return the log's events, to be read once. With `containing`, lines that lack that text are not even parsed."""
+    wanted = containing.encode()
+    return LogReader(line for line in lines_of(project.log) if wanted in line)
+
+
+def framework_skills(project: Project) -> Iterator[events.Event]:
+    """Yield the `skill_invoked` events of framework-events.ndjson, which we only ever read."""
+    for line in lines_of(os.path.join(project.state, "framework-events.ndjson")):
+        if b"skill_invoked" not in line:
+            continue
+        row = _parsed(line)
+        if not row or row.get("kind") != "skill_invoked" or not isinstance(row.get("detail"), dict):
+            continue
+        skill, session = row["detail"].get("skill"), row.get("sessionId")
+        if skill and session:
+            yield events.Event(
+                events.SKILL,
+                host="claude",
+                id=startup.digest(line.strip()),
+                session=str(session),
+                skill=str(skill),
+                timestamp=str(row.get("timestamp", "")),
+            )
+
+
+def lines_of(path: str) -> Iterator[bytes]:
+    """Yield a file's lines, a long one in pieces. A file that is not there has none."""
+    if os.path.isfile(path):
+        with open(path, "rb") as file:
+            while line := file.readline(MAX_RECORD_BYTES):
+                yield line
+
+
+def _parsed(line: bytes) -> dict[str, Any] | None:
+    try:
+        row = startup.loads(line.decode().removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return None
+    return row if isinstance(row, dict) else None
+
+
+def _event(row: dict[str, Any]) -> events.Event | None:
+    """Return our own row as an event. Other tools' rows, which share the file, give None."""
+    if row.get("kind") not in _KINDS or not isinstance(row.get("timestamp"), str):
+        return None
+    fields: dict[str, Any] = {}
+    for name, value in row.items():
+        if isinstance(value, str) and name in _TEXT_FIELDS:
+            fields[name] = value
+        elif isinstance(value, list) and name in _LIST_FIELDS:
+            fields[name] = tuple(map(str, value))
+        elif isinstance(value, int) and name == "exit_code":
+            fields[name] = value
+    return events.Event(row["kind"], **fields)

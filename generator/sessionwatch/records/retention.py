@@ -1,4 +1,4 @@
-"""Drop events after 30 days, in short steps, without ever losing one that a hook is appending meanwhile."""
+"""Move events into the sessions' records after 30 days, in short steps, even beside hooks or with a wrong clock."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ import time
 from sessionwatch.core import events, local_state
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import Lock, WriteError, remove
-from sessionwatch.records.clock import DAY, trusted_time
-from sessionwatch.records.log import swap_in
+from sessionwatch.migrate.records import old_sessions
+from sessionwatch.records.log import add_link, is_linked, links, swap_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,27 +18,39 @@ if TYPE_CHECKING:
 
     from sessionwatch.core.project import Project
 
+DAY = 24 * 60 * 60
 RETENTION_DAYS = 30
+MAX_LEAP_DAYS = 90  # a longer leap of the clock is believed only once it has gone on from there for a day
+WARNING_DAYS = 30
 STEP_SECONDS = 1.0  # a hook has five in all; what is left waits for the next session
 BATCH_LINES = 1000
 _BLOCK_BYTES = 1024 * 1024
-_EXPIRING_NOTES = ("claims", "memory", "sessions")
-_NOTE = "pruned.json"
+_EXPIRING = ("claims", "memory", "sessions")
+_PRUNED = "pruned.json"
+_CLOCK = "clock.json"
+_REST = "pruned.ndjson"
+_ALL_DAYS = b"9999"
 
 
 def prune(project: Project) -> None:
     """Take one step of expiry. The log is read once a day, and again while expired events are left."""
     if not os.path.isfile(project.log) or os.path.islink(project.log):
         return
+    add_link(project)
     oldest_kept = trusted_time(project) - RETENTION_DAYS * DAY
     cutoff = events.timestamp(oldest_kept)[:10]
-    if local_state.load(project, _NOTE).get("cutoff") == cutoff and not _opens_expired(project.log, cutoff.encode()):
+    if local_state.load(project, _PRUNED).get("cutoff") == cutoff and not _opens_expired(project.log, cutoff.encode()):
         return
     deadline = time.monotonic() + STEP_SECONDS
     try:
         with Lock(os.path.join(project.private, "retention.lock"), patience=0):
-            is_done = prune_log(project, cutoff.encode(), deadline) and _prune_notes(project, oldest_kept, deadline)
-            local_state.save(project, _NOTE, {"cutoff": cutoff if is_done else ""})
+            is_done = (
+                _move_old_records(project, deadline)
+                and _prune_deleted_logs(project, deadline)
+                and prune_log(project, cutoff.encode(), deadline)
+                and _prune_folders(project, oldest_kept, deadline)
+            )
+            local_state.save(project, _PRUNED, {"cutoff": cutoff if is_done else ""})
     except WriteError:
         raise
     except SessionwatchError:  # a lock is taken, as by another session's start; the next one goes on
@@ -46,28 +58,66 @@ def prune(project: Project) -> None:
 
 
 def prune_log(project: Project, cutoff: bytes, deadline: float) -> bool:
-    """Move the events from before the day `cutoff` into the tallies. Return whether the step reached them all.
+    """Move the events from before the day `cutoff` into the records. Return whether the step reached them all.
 
     What stays is copied while hooks go on appending. They are held off only to copy the last lines and swap.
     """
     with open(project.log, "rb") as log:
         if not any(_has_expired(line, cutoff) for line in _lines(log)):
             return True
-    temporary = os.path.join(project.private, "pruned.ndjson")
+    old_links = [link for link in links(project) if is_linked(project, link)]
+    rest = os.path.join(project.private, _REST)
     try:
-        with open(project.log, "rb") as log, open(temporary, "wb", opener=_open_privately) as kept:
-            is_done = _sift(project, log, kept, cutoff, deadline)
-            while block := log.read(_BLOCK_BYTES):
-                kept.write(block)
-            offset = log.tell()
-        return swap_in(project, temporary, offset) and is_done
+        is_done, offset = _copy_unexpired(project, project.log, rest, cutoff, deadline)
+        if not swap_in(project, rest, offset):
+            return False
     finally:
-        remove(temporary)
+        remove(rest)
+    add_link(project)
+    for link in old_links:
+        remove(link)
+    return is_done
+
+
+def _prune_deleted_logs(project: Project, deadline: float) -> bool:
+    """Move the events of logs that `git clean` deleted into the records. Return whether the step reached them all."""
+    rest = os.path.join(project.lasting, _REST)
+    for link in links(project):
+        if is_linked(project, link):
+            continue
+        is_done, _ = _copy_unexpired(project, link, rest, _ALL_DAYS, deadline)
+        os.replace(rest, link)
+        if not is_done:
+            return False
+        remove(link)
+    return True
+
+
+def _move_old_records(project: Project, deadline: float) -> bool:
+    """Move what earlier releases kept to the lasting folder. Return whether the step reached it all."""
+    if not old_sessions(project):
+        return True
+    from sessionwatch.records.sessions import Records
+
+    records = Records(project)
+    records.add_reviews()
+    for session in old_sessions(project):
+        records.of(session)
+    return records.save(deadline)
+
+
+def _copy_unexpired(project: Project, source: str, target: str, cutoff: bytes, deadline: float) -> tuple[bool, int]:
+    """Return whether all the expired events were left out of the copy, and how many bytes were read."""
+    with open(source, "rb") as log, open(target, "wb", opener=_open_privately) as kept:
+        is_done = _sift(project, log, kept, cutoff, deadline)
+        while block := log.read(_BLOCK_BYTES):
+            kept.write(block)
+        return is_done, log.tell()
 
 
 def _sift(project: Project, log: BinaryIO, kept: BinaryIO, cutoff: bytes, deadline: float) -> bool:
-    """Copy live lines and tally expired ones: at least one batch, however late. Return whether it reached the end."""
-    from sessionwatch.records import tallies
+    """Copy live lines and record expired ones: at least one batch, however late. Return whether it reached the end."""
+    from sessionwatch.records.sessions import keep_lines
 
     expired: list[bytes] = []
     for line in _lines(log):
@@ -79,11 +129,11 @@ def _sift(project: Project, log: BinaryIO, kept: BinaryIO, cutoff: bytes, deadli
         elif line.strip():
             kept.write(line)
         if len(expired) == BATCH_LINES:
-            tallies.keep_lines(project, expired)
+            keep_lines(project, expired)
             expired = []
             if time.monotonic() > deadline:
                 return False
-    tallies.keep_lines(project, expired)
+    keep_lines(project, expired)
     return True
 
 
@@ -112,10 +162,10 @@ def _has_expired(line: bytes, cutoff: bytes) -> bool:
     return not day[:4].isdigit() or day < cutoff
 
 
-def _prune_notes(project: Project, oldest_kept: float, deadline: float) -> bool:
-    """Remove the notes about single sessions that were not written since. Return whether it reached them all."""
+def _prune_folders(project: Project, oldest_kept: float, deadline: float) -> bool:
+    """Remove the files about single sessions that were not written since. Return whether it reached them all."""
     removed = 0
-    for name in _EXPIRING_NOTES:
+    for name in _EXPIRING:
         folder = os.path.join(project.private, name)
         if not os.path.isdir(folder):
             continue
@@ -139,3 +189,54 @@ def _remove_if_older(path: str, oldest_kept: float) -> int:
 
 def _open_privately(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
+
+
+def trusted_time(project: Project) -> float:
+    """Return the present time or, while a leap of the clock is in doubt, the time from before that leap.
+
+    The file holds `seen`, the last time that was believed; `leap`, a reading in doubt; and `wrong`, a reading that
+    the clock came back from, with the time at which that was `noticed`.
+    """
+    now = time.time()
+    readings = _readings(project)
+    seen = min(readings.get("seen", now), _last_written(project.log, now))
+    if "leap" in readings:
+        leap = readings.pop("leap")
+        if abs(now - leap) < DAY:
+            return seen
+        if now > leap:
+            seen = leap
+        else:
+            readings |= {"wrong": leap, "noticed": now}
+    if now - seen > MAX_LEAP_DAYS * DAY:
+        local_state.save(project, _CLOCK, readings | {"seen": seen, "leap": now})
+        return seen
+    local_state.save(project, _CLOCK, readings | {"seen": now})
+    return now
+
+
+def clock_warning(project: Project) -> str:
+    """Return a sentence on a clock that was far ahead at a recent session start, or "" if none was."""
+    now = time.time()
+    readings = _readings(project)
+    ahead = readings.get("leap", 0)
+    if now - readings.get("noticed", 0) < WARNING_DAYS * DAY:
+        ahead = max(ahead, readings.get("wrong", 0))
+    if ahead < now + DAY:
+        return ""
+    return (
+        f"This machine's clock read {events.timestamp(ahead)[:10]} at a session start, which is in the future. "
+        "Nothing expired because of it, but what was recorded then bears that date. Check the clock."
+    )
+
+
+def _readings(project: Project) -> dict[str, float]:
+    readings = local_state.load(project, _CLOCK)
+    return {key: value for key, value in readings.items() if isinstance(value, (int, float)) and 0 <= value < 3e10}
+
+
+def _last_written(path: str, default: float) -> float:
+    try:
+        return os.path.getmtime(path)
+    except OSError:
+        return default

@@ -1,142 +1,209 @@
-"""Tally the transcripts that are still on disk: what each session ran and loaded, and where triggers would speak."""
+"""Keep what the report will compare with, while it can be known: past sessions, and when each delivery came."""
 
 from __future__ import annotations
 
-import math
+import json
+import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from functools import partial
+from typing import Any
 
+from sessionwatch.checks.decide import TOUCHED, Reaction, Triggers
 from sessionwatch.checks.triggers import SCOPE, Trigger, load_triggers
-from sessionwatch.core import events
+from sessionwatch.core import events, local_state
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.lessons.lesson import Lesson
-from sessionwatch.records import tallies
-from sessionwatch.records.arrivals import RULE_FILE, WITH_APPROVAL, Arrival, load_arrivals, save_arrivals
-from sessionwatch.records.tally import Tally
-from sessionwatch.replay.baseline_keys import trigger_key, value_hash
-from sessionwatch.replay.baseline_reading import SessionReading
-from sessionwatch.replay.replay import Replay, SessionReplay, joined, replay_session
-from sessionwatch.replay.sessions import by_session, map_whole_sessions, session_events
-from sessionwatch.sessions.sessions import Progress, Transcript, past_sessions
+from sessionwatch.migrate.records import old_delivery_times
+from sessionwatch.records.sessions import EDITED, FIRED, LOADED, REACHED, SLIPPED, Record, Records, name_key
+from sessionwatch.replay.replay import Replay, replay
+from sessionwatch.replay.replayer import Files, Replayer, map_whole_sessions, session_events, whole_sessions
+from sessionwatch.sessions.sessions import Progress
 
-Found = dict[str, Tally]  # by the hash of the session's id
-
+RULE_FILE = "rule"  # the key of a lesson's rule. That of any other delivery is its `entry_key`.
 PATIENCE_SECONDS = 3
 
 _FRESH_SECONDS = 60
 
 
-def record_baseline(project: Project, lesson: Lesson, found: Iterable[Found] = ()) -> None:
-    """Note that a lesson was just approved here, and tally past sessions while they exist. It never fails.
+class DeliveryTimes:
+    """When each delivery reached this machine. A teammate's lesson comes with a pull, some time after its approval.
 
-    What `found` does not cover is read for a moment only. The oldest go first, since `report` can read the others.
+    By lesson and key it holds two times: when the delivery came, and from when the log is known to hold what it did.
+    Both are "" if it came with the lesson's approval.
     """
-    with suppress(OSError, SessionwatchError):
-        triggers = load_triggers(project)
-        _note_arrivals(project, lesson, triggers)
-        tallies.keep_found(project, _by_session(found))
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        for transcripts in reversed(_unread(project, triggers)):
-            if time.monotonic() > deadline:
-                break
-            with suppress(OSError):  # the host may delete an old session at any moment
-                tallies.keep_found(project, _read(project, triggers, deadline, transcripts))
 
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._path = os.path.join(project.lasting, "delivered.json")
+        stored = local_state.load(project, self._path) or old_delivery_times(project)
+        self.by_lesson: dict[str, dict[str, Any]] = {
+            lesson: keys for lesson, keys in stored.items() if isinstance(keys, dict)
+        }
 
-def tally_transcripts(project: Project, triggers: list[Trigger], on_progress: Progress | None = None) -> Found:
-    """Return tallies of the sessions that the stored ones do not cover, as they are now and for these triggers."""
-    read = partial(_read, project, triggers, math.inf)
-    return _by_session(map_whole_sessions(read, _unread(project, triggers), on_progress))
+    def of(self, lesson_id: str, key: str) -> list[str]:
+        times = self.by_lesson.get(lesson_id, {}).get(key)
+        return list(map(str, times)) if isinstance(times, list) and len(times) == 2 else []
 
-
-def replay_and_tally(
-    project: Project, tried: list[Trigger], in_force: list[Trigger], on_progress: Progress | None = None
-) -> tuple[Replay, list[Found]]:
-    """Replay `tried`, and from the same reading tally each session for the triggers that will be `in_force`."""
-    read = partial(_replay_and_read, project, tried, in_force)
-    parts = list(map_whole_sessions(read, by_session(past_sessions(project)), on_progress))
-    return joined(tried, [replayed for replayed, _ in parts]), [found for _, found in parts]
-
-
-def _read(project: Project, triggers: list[Trigger], deadline: float, transcripts: list[Transcript]) -> Found:
-    sources = _sources(transcripts)  # before the files can grow any further
-    reading = SessionReading(project, triggers)
-    for event in session_events(transcripts):
-        if time.monotonic() > deadline:
-            return {}
-        reading.see(event)
-    return _labelled(reading.finish(), transcripts[0], sources, triggers)
-
-
-def _replay_and_read(
-    project: Project, tried: list[Trigger], in_force: list[Trigger], transcripts: list[Transcript]
-) -> tuple[SessionReplay, Found]:
-    sources = _sources(transcripts)
-    reading = SessionReading(project, in_force)
-
-    def shared_events() -> Iterator[Event]:
-        for event in session_events(transcripts):
-            yield event
-            reading.see(event)
-
-    replayed = replay_session(project, tried, transcripts, shared_events())
-    return replayed, _labelled(reading.finish(), transcripts[0], sources, in_force)
-
-
-def _labelled(tally: Tally, main: Transcript, sources: dict[str, str], triggers: list[Trigger]) -> Found:
-    """Return the tally under its session's hash, having noted what it was made from."""
-    if not tally.started:
-        return {}
-    if main.origin and not main.is_side_chain:
-        tally.origin = digest(main.origin)
-    tally.host = main.host
-    tally.sources = sources
-    tally.replayed = value_hash([sources, _triggers_hash(triggers)])
-    return {digest(main.id): tally}
-
-
-def _by_session(parts: Iterable[Found]) -> Found:
-    found: Found = {}
-    for part in parts:
-        for session, tally in part.items():
-            found.setdefault(session, Tally()).absorb(tally)
-    return found
-
-
-def _unread(project: Project, triggers: list[Trigger]) -> list[list[Transcript]]:
-    """Return each session's files, newest first, unless a tally covers them at their present size."""
-    covered = tallies.replayed_stamps(project)
-    stamp = _triggers_hash(triggers)
-    sessions = by_session(past_sessions(project))
-    return [files for files in sessions if value_hash([_sources(files), stamp]) not in covered]
-
-
-def _sources(transcripts: Iterable[Transcript]) -> dict[str, str]:
-    return {digest(transcript.path): str(transcript.size()) for transcript in transcripts}
-
-
-def _triggers_hash(triggers: list[Trigger]) -> str:
-    return value_hash(sorted(set(map(trigger_key, triggers))))
-
-
-def _note_arrivals(project: Project, lesson: Lesson, triggers: list[Trigger]) -> None:
-    keys = [trigger_key(each) for each in triggers if each["lesson"] == lesson.id and each["as"] != SCOPE]
-    if RULE_FILE in lesson.forms:
-        keys.append(RULE_FILE)
-    arrivals = load_arrivals(project)
-    now = events.timestamp()
-    is_first = lesson.id not in arrivals and events.timestamp(time.time() - _FRESH_SECONDS) <= lesson.approved_at
-    new = Arrival(WITH_APPROVAL, WITH_APPROVAL) if is_first else Arrival(now, now)
-    earlier = arrivals.get(lesson.id, {})
-    arrivals[lesson.id] = {key: earlier.get(key, new) for key in keys}
-    save_arrivals(project, arrivals)
+    def save(self) -> None:
+        with suppress(SessionwatchError, OSError):  # the files' own times then stand in
+            local_state.save(self._project, self._path, self.by_lesson)
 
 
 def record_approval(project: Project, lessons: Iterable[Lesson]) -> None:
-    for lesson in lessons:
-        record_baseline(project, lesson)
+    """Record that lessons were just approved here, and what past sessions show of them. It never fails.
+
+    Transcripts are read for a moment only. The oldest go first, since the host deletes those first.
+    """
+    with suppress(OSError, SessionwatchError):
+        approved = {lesson.id: lesson for lesson in lessons}
+        entries = [entry for entry in load_triggers(project) if entry["lesson"] in approved]
+        delivered = DeliveryTimes(project)
+        for lesson in approved.values():
+            keys = [entry_key(entry) for entry in entries if entry["lesson"] == lesson.id and entry["as"] != SCOPE]
+            if RULE_FILE in lesson.forms:
+                keys.append(RULE_FILE)
+            is_fresh = events.timestamp(time.time() - _FRESH_SECONDS) <= lesson.approved_at
+            came = "" if is_fresh and lesson.id not in delivered.by_lesson else events.timestamp()
+            delivered.by_lesson[lesson.id] = {key: delivered.of(lesson.id, key) or [came, came] for key in keys}
+        delivered.save()
+
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        records = Records(project)
+        reader = _Reader(project, entries)
+        for files in reversed(reader.unread(records)):
+            if time.monotonic() > deadline:
+                break
+            with suppress(OSError):  # the host may delete an old session at any moment
+                session, record = reader.read(files, deadline)
+                records.of(session).absorb(record)
+        records.save()
+
+
+Found = Record
+
+
+def record_baseline(project: Project, lesson: Lesson, _: object) -> None:
+    record_approval(project, [lesson])
+
+
+def replay_and_tally(project: Project, tried: list[Trigger], _: object, update: Any) -> tuple[Replay, list[Found]]:
+    return replay(project, tried, update), []
+
+
+def add_transcripts(project: Project, records: Records, entries: list[Trigger], on_progress: Progress | None) -> None:
+    """Add the transcripts that the records do not cover, as they are now and for these entries."""
+    reader = _Reader(project, entries)
+    for session, record in map_whole_sessions(reader.read, reader.unread(records), on_progress):
+        records.of(session).absorb(record)
+
+
+def entry_key(entry: Trigger) -> str:
+    """Return a hash of a lesson's guard, recall or check that rewording the lesson does not change."""
+    return _hash({key: value for key, value in entry.items() if key != "text"})
+
+
+def moment_key(entry: Trigger) -> str:
+    """Return a hash of when an entry speaks, whichever lesson has it and however firmly."""
+    fields = entry.get("check") or entry
+    return _hash({key: value for key, value in fields.items() if key not in ("lesson", "text", "then", "ask", "once")})
+
+
+class _Reader:
+    """Makes a session's record by replaying its transcript."""
+
+    def __init__(self, project: Project, entries: Sequence[Trigger]) -> None:
+        self._project = project
+        self._triggers = Triggers(entries)
+        self._stamp = _hash(sorted(map(entry_key, entries))) if entries else ""
+
+    def unread(self, records: Records) -> list[Files]:
+        """Return the sessions, newest first, whose record does not cover them. With no entries, any reading does."""
+        sessions = whole_sessions(self._project)
+        return [files for files in sessions if not records.of(digest(files[0].id)).replayed.startswith(self._of(files))]
+
+    def read(self, files: Files, deadline: float = float("inf")) -> tuple[str, Record]:
+        """Return the session's hash and its record, which is empty if the time ran out."""
+        main = files[0]
+        reading = _Reading(Replayer(self._project, self._triggers))
+        reading.record.replayed = self._of(files)  # before the files can grow any further
+        for event in session_events(files):
+            if time.monotonic() > deadline:
+                return digest(main.id), Record()
+            reading.see(event)
+        reading.settle("")
+        reading.record.host = main.host
+        if main.origin and not main.is_side_chain:
+            reading.record.origin = digest(main.origin)
+        reading.record.compact()
+        return digest(main.id), reading.record
+
+    def _of(self, files: Files) -> str:
+        return _hash([(file.path, file.size()) for file in files]) + self._stamp
+
+
+class _Reading:
+    """Is shown one session's events, in order."""
+
+    def __init__(self, replayer: Replayer) -> None:
+        self.record = Record()
+        self._replayer = replayer
+        self._has_called = False
+        self._edits: dict[str, tuple[str, ...]] = {}  # the lessons whose paths each call would change
+        # What spoke and when, until it is known whether anything stopped the agent: by call, or by "" for a turn.
+        self._spoken: dict[str, tuple[list[str], str]] = {}
+
+    def see(self, event: Event) -> None:
+        reactions = self._replayer.react(event)
+        if event.kind == events.RESULT:
+            self.settle(event.id, was_stopped=event.outcome in (events.DENIED, events.REJECTED))
+        elif event.kind in (events.PROMPT, events.STOP):
+            self.settle("", was_stopped=event.continued)
+        event.timestamp = event.timestamp or self.record.ended
+        if event.timestamp:
+            self._add(event, reactions)
+            self._add_reactions(event, reactions)
+
+    def settle(self, call: str, *, was_stopped: bool = False) -> None:
+        spoken = self._spoken.pop(call, None)
+        if spoken and not was_stopped:
+            self.record.saw(SLIPPED, *spoken)
+
+    def _add(self, event: Event, reactions: list[Reaction]) -> None:
+        record, now = self.record, self._replayer.now
+        if now and event.tool:  # what the hook would have logged
+            event.programs = now.facts.labels
+            event.signature = now.facts.signature
+            event.lessons = tuple(each.lesson for each in reactions if each.kind == TOUCHED)
+        record.add(event)
+        if event.kind == events.PROMPT:
+            record.prompted = max(record.prompted, event.timestamp)
+        elif event.kind == events.LOADED:
+            record.saw(LOADED, map(name_key, event.paths), event.timestamp)
+            if not self._has_called and not event.agent:  # later ones name only the files that a call brought in
+                record.instructed = event.timestamp
+        elif event.kind == events.CALL:
+            self._has_called = True
+            if event.action == events.EDIT:
+                self._edits[event.id] = event.lessons
+        elif event.kind == events.RESULT and event.outcome == events.OK:
+            record.saw(EDITED, self._edits.pop(event.id, ()), event.timestamp)
+
+    def _add_reactions(self, event: Event, reactions: list[Reaction]) -> None:
+        reached = [moment_key(each.trigger) for each in reactions if each.kind == events.CHANCE]
+        fired = [moment_key(each.trigger) for each in reactions if each.strength]
+        self.record.saw(REACHED, reached, event.timestamp)
+        self.record.saw(FIRED, fired, event.timestamp)
+        if event.kind == events.CALL:
+            self._spoken[event.id] = (fired, event.timestamp)
+        elif event.kind == events.STOP:
+            self._spoken[""] = (fired, event.timestamp)
+        else:
+            self.record.saw(SLIPPED, fired, event.timestamp)
+
+
+def _hash(value: object) -> str:
+    return digest(json.dumps(value, sort_keys=True))

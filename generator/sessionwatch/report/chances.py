@@ -1,157 +1,297 @@
-"""Whether a session was a chance for a lesson, and what became of it."""
+"""Whether each session was a chance for a lesson and what became of it, before the approval and since."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from datetime import datetime
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from statistics import mean
+from typing import NamedTuple
 
-from sessionwatch.lessons.evidence import Sighting
-from sessionwatch.records.tally import PASSED, Tally
-from sessionwatch.report.actions import Actions, earliest, times_of
-from sessionwatch.report.moments import moment
-from sessionwatch.report.sessions import KnownSession
-from sessionwatch.report.subject import Subject
+from sessionwatch.checks import check_language as language
+from sessionwatch.checks.triggers import CHECK, GUARD, Trigger
+from sessionwatch.core import events
+from sessionwatch.records.sessions import (
+    ALLOWED,
+    CHORE_FAILED,
+    EDITED,
+    FIRED,
+    LOADED,
+    PASSED,
+    RAN,
+    REACHED,
+    SLIPPED,
+    TOUCHED,
+)
+from sessionwatch.replay.baseline import RULE_FILE, entry_key, moment_key
+from sessionwatch.report.results import Counts, Rate
+from sessionwatch.report.sessions import Acts, Session, Sessions, earliest
+from sessionwatch.report.subject import Dates, Subject
 
-# What became of a chance. UNREVIEWED is none yet: only a review could tell whether the lesson recurred there.
-RECURRED, STOPPED, CLEAN, UNREVIEWED = "recurred", "stopped", "clean", "unreviewed"
+# What became of a session. The last two are no chances: after a hold, or without a review, nobody can tell.
+RECURRED, STOPPED, CLEAN, UNKNOWN, UNREVIEWED = "recurred", "stopped", "clean", "unknown", "unreviewed"
+FULL_HOST = "claude"  # other hosts cannot do all that a check asks, but each can deny a command
+MOST_DRAWN = 100  # sessions on each side of an approval
 
 
-@dataclass(frozen=True)
-class Chance:
-    when: datetime
-    is_after: bool
+class Chance(NamedTuple):
+    when: str
     outcome: str
-    is_heeded: bool = False  # the agent was stopped, and did not go on regardless
     was_told: bool = False  # a fix was recalled, or a reminder given
-    attempts: int | None = None  # runs after the error, up to the one that passed
+    attempts: int = 0  # runs after the error, up to the one that passed
 
 
-def chance_in(session: KnownSession, subject: Subject, since: datetime, is_missed: bool = False) -> Chance | None:
-    """Return what a session shows of a lesson that acts from `since`. `is_missed`: it should have acted there."""
-    actions = Actions(session.tally, subject.ids, since)
-    if subject.judging_keys:
-        found = _by_check(session, subject, actions, since)
-    elif is_missed:
-        found = session.started, RECURRED
-    else:
-        found = _by_evidence(session, subject, actions)
-    if found is None:
-        return None
-    when, outcome = found
-    return Chance(
-        when,
-        is_after=when >= since and subject.known_at_approval.isdisjoint(session.hashes),
-        outcome=outcome,
-        is_heeded=bool(actions.heeded or (actions.blocked and subject.blocks_prove)),
-        was_told=bool(actions.recalled or actions.reminded),
-        attempts=_attempts(session.tally, subject),
-    )
+class Period:
+    """One side of an approval. Of the sessions in which nothing happened, it keeps the number and the latest."""
+
+    def __init__(self, judged: list[Chance], quiet: dict[str, list[int]], sessions: Sessions) -> None:
+        self.outcomes = Counter(chance.outcome for chance in judged)
+        self._chances = list(judged)
+        for outcome, places in quiet.items():
+            self.outcomes[outcome] += len(places)
+            self._chances += [Chance(sessions.all[place].record.started, outcome) for place in places[-MOST_DRAWN:]]
+        self._chances.sort()
+        self.sessions = self.outcomes.total()
+        self.rate = Rate(self.outcomes[RECURRED], self.sessions - self.outcomes[UNKNOWN] - self.outcomes[UNREVIEWED])
+        recoveries = [chance.attempts for chance in judged if chance.attempts]
+        self.attempts = round(mean(recoveries), 1) if recoveries else None
+        self.last_time = self._chances[-1].when if self._chances else ""
+
+    def latest(self, most: int) -> list[Chance]:
+        """Return the sessions to draw, oldest first. If not all fit, unreviewed ones are the first to go."""
+        if self.sessions > most and self.rate.chances:
+            return [chance for chance in self._chances if chance.outcome != UNREVIEWED][-most:]
+        return self._chances[-most:]
 
 
-def sighted_in(session: KnownSession, subject: Subject, actions: Actions) -> datetime | None:
-    """Return when a review saw the lesson come back. A call that was stopped in time is not that."""
-    for name in sorted(session.names):
-        sighting = subject.sightings.get(name)
-        if sighting is None:
-            continue
-        cited = sighting.anchors - session.names
-        if not cited or not cited.issubset(actions.blocked):
-            return _time_of(sighting, session)
-    return None
+class Measure:
+    """One approved lesson's history on this machine. Its sets hold places in `Sessions.all`."""
+
+    def __init__(self, subject: Subject, dates: Dates, sessions: Sessions) -> None:
+        self.lesson = subject.lesson
+        self.subject, self.dates, self.sessions = subject, dates, sessions
+        self.acts: Counter[str] = Counter()  # how often the hooks did each thing since the approval
+        self.sighted = 0  # sessions since the approval in which a review saw the lesson come back
+        self.spoke_in: set[int] = set()
+        self.missed_in = {place for entry in subject.acting for place in self._misses(entry)}
+        self.rule_loaded_in = self._loaded_in(subject.rule_key)
+        self.skill_used_in = self._loaded_in(subject.skill_key)
+
+        keys = [*subject.ids, *subject.signatures, *subject.checks, *subject.sightings, *subject.known_at_approval]
+        eventful = sessions.mentioning(keys) | sessions.spanning(dates.since) | self.missed_in | self.skill_used_in
+        earlier, later = self._judge(eventful)
+        first_later = sessions.since(dates.since).start
+        before, after = {}, {}
+        for outcome, places in self._uneventful().items():
+            quiet = sorted(places - eventful)
+            cut = bisect_left(quiet, first_later)
+            before[outcome], after[outcome] = quiet[:cut], quiet[cut:]
+        self.before, self.after = Period(earlier, before, sessions), Period(later, after, sessions)
+
+    @cached_property
+    def counts(self) -> Counts:
+        outcomes = self.after.outcomes
+        return Counts(self.before.rate, self.after.rate, outcomes[STOPPED], self._never_acted(), outcomes[UNKNOWN])
+
+    @cached_property
+    def result(self) -> str:
+        return self.counts.result
+
+    @property
+    def elsewhere(self) -> int:
+        """Count teammates' sessions since the approval. We hear of those alone in which it recurred."""
+        later = [each for each in self.lesson.evidence if each.date >= self.dates.approved[:10]]
+        new = [each for each in later if each.session not in self.subject.known_at_approval]
+        return sum(not self.sessions.mentioning(each.hashes) for each in new)
+
+    @property
+    def rule_missed_in(self) -> set[int]:
+        """The sessions that record what the host loaded, and lack a rule that it ought to have."""
+        subject, sessions = self.subject, self.sessions
+        if RULE_FILE not in self.dates.came:
+            return set()
+        due = sessions.instructed.intersection(sessions.since(self.dates.came[RULE_FILE]))
+        if len(subject.acting) < len(subject.entries):  # the rule has paths
+            due = {place for place in due & sessions.mentioning(subject.ids) if self._was_edited(place)}
+        return due - sessions.mentioning([subject.rule_key])
+
+    def _was_edited(self, place: int) -> bool:
+        return bool(self.sessions.all[place].first(EDITED, self.subject.ids))
+
+    def _judge(self, places: set[int]) -> tuple[list[Chance], list[Chance]]:
+        earlier, later = [], []
+        for place in places:
+            session = self.sessions.all[place]
+            judge = Judge(session, self.subject, self.dates)
+            self.acts.update(judge.acts.counts())
+            if judge.acts.first():
+                self.spoke_in.add(place)
+            is_new = self.subject.known_at_approval.isdisjoint(session.hashes)
+            if is_new and session.record.started >= self.dates.since and judge.sighted():
+                self.sighted += 1
+            chance = judge.chance(is_missed=place in self.missed_in)
+            if chance and is_new and chance.when >= self.dates.since:
+                later.append(chance)
+            elif chance:
+                earlier.append(chance)
+        return earlier, later
+
+    def _uneventful(self) -> dict[str, set[int]]:
+        """Return the sessions that are clean, and those that wait for a review, unless they name the lesson."""
+        if self.subject.checks or self.subject.is_shortcut:
+            return {}
+        occasions, reviewed = self.sessions.running(self.subject.programs)
+        if self.subject.is_general:
+            occasions, reviewed = self.sessions.with_content, self.sessions.heard_out
+        if self.subject.signatures:
+            return {CLEAN: occasions}
+        return {CLEAN: reviewed, UNREVIEWED: occasions - reviewed}
+
+    def _misses(self, entry: Trigger) -> Iterator[int]:
+        """Yield the sessions in whose replay a guard, recall or check speaks, while their log shows nothing."""
+        check = entry.get("check")
+        stops = check["then"] in (language.HOLD, language.DENY) if check else entry["as"] == GUARD
+        stops = stops and not entry.get("ask")
+        # A transcript shows a stop by itself. For anything else the log is the only witness, and it may have been lost.
+        since = (self.dates.came if stops else self.dates.logged).get(entry_key(entry))
+        works_anywhere = stops and (check is None or check["at"] == language.COMMAND)
+        key = moment_key(entry)
+        for place in self.sessions.mentioning([key]):
+            session = self.sessions.all[place]
+            if since is None or key not in session.record.of(SLIPPED) or session.record.started < since:
+                continue
+            if session.record.host != FULL_HOST and not works_anywhere:
+                continue
+            is_explained = entry["as"] == CHECK and Judge(session, self.subject, self.dates).hook_knew_better()
+            if not is_explained and not Acts(session, self.subject.ids, "").first():
+                yield place
+
+    def _loaded_in(self, key: str) -> set[int]:
+        places = self.sessions.mentioning([key])
+        return {place for place in places if self.sessions.all[place].first(LOADED, [key]) >= self.dates.approved}
+
+    def _never_acted(self) -> bool:
+        """Say whether the records show that no delivery has reached the agent. Lack of records shows nothing."""
+        if self.spoke_in or self.rule_loaded_in or self.skill_used_in:
+            return False
+        if self.subject.rule_key or self.subject.skill_key:
+            return not self.sessions.instructed.isdisjoint(self.sessions.since(self.dates.approved))
+        return bool(self.subject.acting)
 
 
-def hook_knew_better(session: KnownSession, subject: Subject, actions: Actions) -> bool:
-    """Say whether a check's silence stands against its replay, since the hook was there and saw other facts.
+class Judge:
+    """Tells what one session shows of one lesson."""
 
-    It saw the disk and the branch as they were, and in a fork it began with no memory of the parent.
-    """
-    if actions.chance:
-        return True
-    return bool(session.tally.logged) and (len(session.hashes) > 1 or not subject.is_replayed_exactly)
+    def __init__(self, session: Session, subject: Subject, dates: Dates) -> None:
+        self.session, self.subject, self.dates = session, subject, dates
+        self.acts = Acts(session, subject.ids, dates.since)
 
+    def chance(self, *, is_missed: bool = False) -> Chance | None:
+        """`is_missed` says that a delivery should have acted there."""
+        if self.subject.is_shortcut:
+            chance = self._by_use()
+        elif self.subject.judging:
+            chance = self._by_check()
+        elif is_missed and not self.subject.checks:
+            chance = Chance(self.session.record.started, RECURRED)
+        else:
+            chance = self._by_evidence() or self._by_hooks() or self._occasion()
+        was_told = bool(self.acts.first(events.RECALLED, events.REMINDED))
+        return chance and chance._replace(was_told=was_told, attempts=self._attempts())
 
-def _by_check(
-    session: KnownSession, subject: Subject, actions: Actions, since: datetime
-) -> tuple[datetime, str] | None:
-    """Judge by the log where the check was there, and by its replay where it was not."""
-    tally = session.tally
-    fired = earliest(times_of(tally.fired, subject.judging_keys))
-    if fired and fired < since:
-        return fired, RECURRED
-    mistakes = [actions.overridden, *actions.allowed.values(), *actions.recalled.values()]
-    if subject.reminders_judge:
-        mistakes.append(actions.reminded)
-    when = earliest(mistakes)
-    if when:
-        return when, RECURRED
-    when = earliest([actions.held, *actions.blocked.values()])
-    if when:
-        return when, STOPPED
-    if fired and not hook_knew_better(session, subject, actions):
-        slipped = earliest(times_of(tally.slipped, subject.judging_keys))
-        if slipped is None:  # something stopped the agent, but the log does not say that it was this check
+    def sighted(self) -> str:
+        """Return when a review saw the lesson come back, or "". A call that was stopped in time is not that."""
+        record, names = self.session.record, self.session.names
+        for sighting in filter(None, map(self.subject.sightings.get, sorted(names))):
+            cited = sighting.anchors - names
+            if cited and cited.issubset(self.acts.calls(events.BLOCKED)):
+                continue
+            # In doubt a recurrence counts against the lesson, so this is the session's last time on that day.
+            ended = record.reviewed or record.ended
+            return ended if ended.startswith(sighting.date) else f"{sighting.date}T23:59:59.999Z"
+        return ""
+
+    def hook_knew_better(self) -> bool:
+        """Say whether a check's silence stands against its replay, since the hook saw git and the disk."""
+        if self.acts.chance:
+            return True
+        may_differ = len(self.session.hashes) > 1 or not self.subject.is_replayed_exactly
+        return bool(self.session.record.logged) and may_differ and not self.dates.absent
+
+    def _by_use(self) -> Chance | None:
+        """A shortcut's chance is a session that wanted it: the person started it, or typed the request out again."""
+        if used := self.session.first(LOADED, [self.subject.skill_key]):
+            return Chance(used, STOPPED)
+        return self._by_evidence()
+
+    def _by_check(self) -> Chance | None:
+        """Judge by the log where the check was there, and by its replay where it was not."""
+        fired = self.session.first(FIRED, self.subject.judging)
+        slipped = self.session.first(SLIPPED, self.subject.judging)
+        if fired and fired < self.dates.since:
+            return Chance(fired, RECURRED)
+        if chance := self._by_hooks():
+            is_doubted = chance.outcome == STOPPED and slipped > self.acts.last(events.HEEDED, events.BLOCKED, "chore")
+            return Chance(chance.when, UNKNOWN) if is_doubted else chance
+        if slipped and not self.hook_knew_better():
+            return Chance(slipped, RECURRED)
+        if fired and not self.acts.chance:  # the two disagree, or something other than this check stopped the agent
             return None
-        return slipped, RECURRED
-    when = earliest([actions.chance, *times_of(tally.reached, subject.check_keys)])
-    if when:
-        return when, CLEAN
-    return None
+        when = earliest([self.acts.chance, self.session.first(REACHED, self.subject.checks)])
+        return Chance(when, CLEAN) if when else None
 
+    def _by_hooks(self) -> Chance | None:
+        """Judge by what the hooks did. One breach that got through outweighs any that were stopped."""
+        acts, subject = self.acts, self.subject
+        breaches = [events.OVERRIDDEN, "breached"]
+        if subject.judging:
+            breaches += [ALLOWED, events.RECALLED]
+        if subject.judging and len(subject.judging) == len(subject.checks):
+            breaches.append(events.REMINDED)
+        if when := acts.first(*breaches):
+            return Chance(when, RECURRED)
+        is_open = len(acts.calls(events.HELD)) > len(acts.calls(events.HEEDED))
+        if is_open or acts.last(CHORE_FAILED) > acts.last("chore", events.HEEDED):
+            return Chance(acts.first(), UNKNOWN)
+        when = acts.first(events.HELD, "chore")
+        if subject.blocks_prove:
+            when = earliest([when, acts.first(events.BLOCKED)])
+        return Chance(when, STOPPED) if when else None
 
-def _by_evidence(session: KnownSession, subject: Subject, actions: Actions) -> tuple[datetime, str] | None:
-    """Judge by the lesson's error, by reviews, and by what a guard stopped."""
-    errors = [moment(run.time) for run in session.tally.runs.values() if run.ending in subject.signatures]
-    when = earliest(errors) or sighted_in(session, subject, actions)
-    if when:
-        return when, RECURRED
-    if actions.blocked and subject.blocks_prove:
-        return min(actions.blocked.values()), STOPPED
-    if subject.is_general:
-        if not session.has_content:
-            return None
-        return session.started, CLEAN if session.is_heard_out else UNREVIEWED
-    return _occasion(session, subject, actions)
+    def _by_evidence(self) -> Chance | None:
+        """Judge by the lesson's error, and by reviews."""
+        runs = self.session.record.runs.values()
+        when = earliest(run[0] for run in runs if run[1] in self.subject.signatures) or self.sighted()
+        return Chance(when, RECURRED) if when else None
 
-
-def _occasion(session: KnownSession, subject: Subject, actions: Actions) -> tuple[datetime, str] | None:
-    """Return when the lesson could first have applied, and whether anything would have shown it coming back."""
-    tally = session.tally
-    if subject.checks:
+    def _occasion(self) -> Chance | None:
+        """Return when the lesson could first have applied, and whether anything would have shown it coming back."""
+        session, subject = self.session, self.subject
         labels = []
-        times = [actions.chance, *times_of(tally.reached, subject.check_keys)]
-    else:
-        labels = [label for label in tally.programs if subject.covers(label)]
-        times = [*times_of(tally.touched, subject.ids), *actions.blocked.values()]
-    when = earliest([*times, *times_of(tally.programs, labels)])
-    if when is None:
-        return None
-    if subject.signatures or session.was_reviewed_at(when) or any(map(session.was_reviewed_with, labels)):
-        return when, CLEAN
-    return when, UNREVIEWED
+        if subject.is_general:
+            times = [session.record.started] if session.has_content else []
+        elif subject.checks:
+            times = [self.acts.chance, session.first(REACHED, subject.checks)]
+        else:
+            labels = list(filter(subject.covers, session.record.of(RAN)))
+            times = [session.first(TOUCHED, subject.ids), session.first(RAN, labels), self.acts.first(events.BLOCKED)]
+        when = earliest(times)
+        if not when:
+            return None
+        is_seen = subject.signatures or session.was_reviewed_at(when) or any(map(session.was_reviewed_with, labels))
+        return Chance(when, CLEAN if is_seen else UNREVIEWED)
 
-
-def _attempts(tally: Tally, subject: Subject) -> int | None:
-    """Count runs of the failed program, or of the lesson's, from its error until one passed. None if none did."""
-    if not subject.signatures:
-        return None
-    failed: set[str] | None = None
-    attempts = 0
-    for run in sorted(tally.runs.values(), key=lambda run: run.time):
-        is_the_error = run.ending in subject.signatures
-        if failed is None:
-            if is_the_error:
-                failed = set(run.programs)
-        elif is_the_error or not failed.isdisjoint(run.programs) or any(map(subject.covers, run.programs)):
-            attempts += 1
-            if run.ending == PASSED:
-                return attempts
-    return None
-
-
-def _time_of(sighting: Sighting, session: KnownSession) -> datetime:
-    """Return the session's last moment on the sighting's day: in doubt, a recurrence counts against the lesson."""
-    if not sighting.date:
-        return session.started
-    day_end = moment(f"{sighting.date}T23:59:59.999Z")
-    ended = moment(session.reviewed_until or session.tally.ended)
-    return ended if ended.date() == day_end.date() else day_end
+    def _attempts(self) -> int:
+        """Count runs of the failed program, or of the lesson's, from its error until one passed. 0 if none did."""
+        failed: set[str] | None = None
+        attempts = 0
+        for _, ending, *programs in sorted(self.session.record.runs.values()):
+            is_the_error = ending in self.subject.signatures
+            if failed is None:
+                failed = set(programs) if is_the_error else None
+            elif is_the_error or not failed.isdisjoint(programs) or any(map(self.subject.covers, programs)):
+                attempts += 1
+                if ending == PASSED:
+                    return attempts
+        return 0

@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 import re
-from datetime import datetime
+from collections import Counter
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from sessionwatch.core import events
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.files import write_text
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.report.report import LessonReport
+from sessionwatch.report.report import Report
 from sessionwatch.report.results import HELPING, NOT_HELPING
-from sessionwatch.report.wording import times, what_a_chance_is
+from sessionwatch.report.wording import times
 
 MAX_MARKS = 40  # on each side of an approval
 FEW_LESSONS = 8  # more get a table of contents
 
 
-def render_page(report: LessonReport) -> str:
+def render_page(report: Report) -> str:
     """Return the page's HTML. Lesson text is only ever a value here, and every value is escaped."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),
@@ -29,15 +30,17 @@ def render_page(report: LessonReport) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"day": _day, "shorten": shorten, "spans": _spans, "chance": what_a_chance_is}
+    environment.filters |= {"shorten": shorten, "spans": _spans}
     environment.globals |= {"max_marks": MAX_MARKS, "few_lessons": FEW_LESSONS}
     template = environment.get_template("page.html.jinja")
-    return template.render(report=report, headline=headline(report), observed=_observed(report))
+    return template.render(
+        report=report, headline=headline(report), observed=_observed(report), made=events.timestamp()
+    )
 
 
-def headline(report: LessonReport) -> str:
+def headline(report: Report) -> str:
     """Return the page's first line. It counts results, and says nothing of the lessons that have none."""
-    count, helping, failing = len(report.records), report.totals[HELPING], report.totals[NOT_HELPING]
+    count, helping, failing = len(report.rows), report.totals[HELPING], report.totals[NOT_HELPING]
     if not count:
         return "No lesson is approved yet"
     if not helping and not failing:
@@ -45,16 +48,15 @@ def headline(report: LessonReport) -> str:
     lessons = counted(count, "lesson")
     if not helping:
         return f"{failing:,} of {lessons} {_is(failing)} not helping"
-    if not failing:
-        return f"{helping:,} of {lessons} {_is(helping)} helping"
-    return f"{helping:,} of {lessons} {_is(helping)} helping, and {failing:,} {_is(failing)} not"
+    rest = f", and {failing:,} {_is(failing)} not" if failing else ""
+    return f"{helping:,} of {lessons} {_is(helping)} helping{rest}"
 
 
 def _is(count: int) -> str:
     return "is" if count == 1 else "are"
 
 
-def write_page(report: LessonReport, path: Path) -> None:
+def write_page(report: Report, path: Path) -> None:
     if path.exists() and not path.is_file():
         raise UsageError(f"{path} is not a file. Name one, such as report.html.")
     if path.is_file() and not _may_replace(path):
@@ -62,34 +64,22 @@ def write_page(report: LessonReport, path: Path) -> None:
     write_text(path, render_page(report))
 
 
-def _observed(report: LessonReport) -> str:
+def _observed(report: Report) -> str:
     """Return what all the lessons were seen to do. A call that two of them stopped counts for each."""
-    seen = [record.measure.observed for record in report.records]
-    parts = []
-    held = sum(each.held for each in seen)
-    if held:
-        parts.append(f"held {times(held)} ({sum(each.heeded for each in seen):,} heeded)")
-    blocked = sum(each.blocked for each in seen)
-    if blocked:
-        parts.append(f"blocked {times(blocked)}")
-    told = sum(each.reminded + each.recalled for each in seen)
-    if told:
-        parts.append(f"reminded {times(told)}")
-    if not parts:
-        return ""
-    if len(parts) > 1:
-        parts[-2:] = [" and ".join(parts[-2:])]
-    return f"Since the lessons were approved, the agent was {', '.join(parts)}."
+    acts = sum((row.measure.acts for row in report.rows), Counter[str]())
+    counts = {
+        "held": acts[events.HELD],
+        "blocked": acts[events.BLOCKED],
+        "reminded": acts[events.REMINDED] + acts[events.RECALLED],
+    }
+    parts = [f"{verb} {times(count)}" for verb, count in counts.items() if count]
+    return f"Since the lessons were approved, the agent was {' and '.join(parts)}." if parts else ""
 
 
 def _may_replace(path: Path) -> bool:
     with path.open("rb") as file:
         head = file.read(1024)
     return not head or b'<meta name="generator" content="sessionwatch">' in head
-
-
-def _day(when: datetime) -> str:
-    return f"{when.day} {when:%b %Y}"
 
 
 def _spans(text: str) -> list[tuple[str, bool]]:

@@ -1,128 +1,119 @@
-"""The report: each approved lesson's record, its result in words, and whether it needs attention."""
+"""The report: each approved lesson's history, its result in words, and whether it needs attention."""
 
 from __future__ import annotations
 
 import os
 from collections import Counter
-from dataclasses import dataclass
-from datetime import datetime, timezone
+from dataclasses import dataclass, field
 
+from sessionwatch.checks.triggers import load_triggers
+from sessionwatch.core import events
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
 from sessionwatch.lessons.lesson import APPROVED
 from sessionwatch.lessons.store import load_store
-from sessionwatch.records.clock import clock_warning
+from sessionwatch.records.retention import clock_warning
+from sessionwatch.records.sessions import CHORE_FAILED, Records
+from sessionwatch.replay.baseline import DeliveryTimes, add_transcripts, entry_key
 from sessionwatch.report import wording
-from sessionwatch.report.delivered import Calendar
-from sessionwatch.report.gone_files import ProjectFiles
-from sessionwatch.report.lookup import SessionLookup
-from sessionwatch.report.measures import Measure
-from sessionwatch.report.results import RESULTS
-from sessionwatch.report.sessions import load_sessions
-from sessionwatch.report.stale import BROKEN, NOISY, Remedy, remedies, stale_signs
-from sessionwatch.report.subject import Subject
+from sessionwatch.report.attention import BROKEN, NOISY, ProjectFiles, remedies, signs_of
+from sessionwatch.report.chances import Measure
+from sessionwatch.report.results import RESULTS, TOO_EARLY
+from sessionwatch.report.sessions import Sessions
+from sessionwatch.report.subject import Dates, Subject
 from sessionwatch.sessions.sessions import Progress
 
+FEW_TOO_EARLY = 3  # more are folded away
 
-@dataclass(frozen=True)
-class LessonRecord:
-    measure: Measure
-    stale: dict[str, str]  # each sign's name, and the sign in words
 
-    @property
-    def forms(self) -> str:
-        return " + ".join(dict.fromkeys(self.measure.lesson.forms))
+class Row:
+    """All that the report says of one lesson."""
 
-    @property
-    def observations(self) -> list[str]:
-        return wording.observations(self.measure)
-
-    @property
-    def inference(self) -> str:
-        return wording.inference(self.measure)
-
-    @property
-    def remedies(self) -> list[Remedy]:
-        return list(remedies(self.measure, self.stale))
-
-    @property
-    def is_untried(self) -> bool:
-        """Say whether there is nothing at all to tell since its approval."""
-        return not (self.measure.after.sessions or self.stale or self.observations)
+    def __init__(self, measure: Measure, files: ProjectFiles) -> None:
+        self.measure, self.lesson, self.result = measure, measure.lesson, measure.result
+        self.forms = " + ".join(dict.fromkeys(self.lesson.forms))
+        self.signs = signs_of(measure, files)
+        self.remedies = list(remedies(measure, self.signs))
+        self.observations = " ".join(wording.observations(measure))
+        self.inference = wording.inference(measure)
 
     def as_json(self) -> dict[str, object]:
-        measure, seen = self.measure, self.measure.observed
+        measure, acts = self.measure, self.measure.acts
         return {
-            "id": measure.lesson.id,
+            "id": self.lesson.id,
             "before": measure.before.rate.as_json(),
             "after": measure.after.rate.as_json(),
-            "blocked": seen.blocked,
-            "recalled": seen.recalled,
-            "heeded": seen.heeded,
-            "overridden": seen.overridden,
-            "result": measure.result,
+            **{kind: acts[kind] for kind in (events.BLOCKED, events.RECALLED, events.HELD, events.HEEDED)},
+            "overridden": acts[events.OVERRIDDEN],
+            "unknown": wording.unknown_holds(measure),
+            "breaches": acts[events.OVERRIDDEN] + acts["breached"],
+            "chore_runs": acts["chore"] + acts[CHORE_FAILED],
+            "chore_failures": acts[CHORE_FAILED],
+            "result": self.result,
             "attempts": {"before": measure.before.attempts, "after": measure.after.attempts},
-            "stale": list(self.stale),
+            "stale": list(self.signs),
         }
 
 
-@dataclass(frozen=True)
-class LessonReport:
+@dataclass
+class Report:
     project: str
-    made: datetime
-    records: list[LessonRecord]  # what needs attention comes first
-    warnings: list[str]
+    rows: list[Row] = field(default_factory=list)  # what needs attention comes first
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def totals(self) -> Counter[str]:
-        return Counter(record.measure.result for record in self.records)
+        return Counter(row.result for row in self.rows)
 
     @property
-    def stale(self) -> list[LessonRecord]:
-        return [record for record in self.records if record.stale]
+    def attention(self) -> list[Row]:
+        return [row for row in self.rows if row.signs]
+
+    @property
+    def folded(self) -> list[Row]:
+        """The lessons that have no result and need nothing, if there are more than a few."""
+        rows = [row for row in self.rows if row.result == TOO_EARLY and not row.signs]
+        return rows if len(rows) > FEW_TOO_EARLY else []
+
+    @property
+    def shown(self) -> list[Row]:
+        return self.rows[: len(self.rows) - len(self.folded)]
 
     def as_json(self) -> dict[str, object]:
-        return {"lessons": [record.as_json() for record in self.records]}
+        return {"lessons": [row.as_json() for row in self.rows]}
 
 
-def build_report(project: Project, on_progress: Progress | None = None) -> LessonReport:
-    now = datetime.now(timezone.utc)
-    subjects = [Subject(lesson) for lesson in load_store(project) if lesson.status == APPROVED]
-    report = LessonReport(os.path.basename(project.root), now, [], [])
-    warning = clock_warning(project)
-    if warning:
+def build_report(project: Project, on_progress: Progress | None = None) -> Report:
+    subjects = [Subject(project, lesson) for lesson in load_store(project) if lesson.status == APPROVED]
+    report = Report(os.path.basename(project.root))
+    if warning := clock_warning(project):
         report.warnings.append(warning)
     if not subjects:
         return report
 
-    triggers = [trigger for subject in subjects for trigger in subject.triggers]
-    sessions, skipped_lines = load_sessions(project, triggers, on_progress)
-    if skipped_lines:
-        lines = counted(skipped_lines, "line")
+    records = Records(project)
+    records.load_all()
+    add_transcripts(project, records, [entry for subject in subjects for entry in subject.entries], on_progress)
+    records.update()
+    if records.skipped_lines:
+        lines = counted(records.skipped_lines, "line")
         report.warnings.append(f"{project.relative(project.log)}: skipped {lines} that could not be read.")
-    lookup = SessionLookup(sessions)
-    calendar = Calendar(project, lookup, now)
-    files = ProjectFiles(project)
+    sessions, delivered, files = Sessions(records.known), DeliveryTimes(project), ProjectFiles(project)
+    in_files = set(map(entry_key, load_triggers(project)))
     for subject in subjects:
-        measure = Measure(subject, calendar.dates_of(subject), lookup)
-        report.records.append(LessonRecord(measure, stale_signs(measure, files, now)))
-        if measure.dates.is_misdated:
-            report.warnings.append(_misdated(project, measure))
-    calendar.save()
-    report.records.sort(key=_order)
+        dates = Dates(project, subject, sessions, delivered, in_files)
+        report.rows.append(Row(Measure(subject, dates, sessions), files))
+        if dates.is_misdated:
+            report.warnings.append(
+                f"{project.relative(project.store)}: the approval of {subject.lesson.id} is dated "
+                f"{subject.lesson.approved_at[:10]}, which is in the future, so a clock was wrong. It is counted from "
+                f"{dates.approved[:10]}. Set its approvedAt to the right time."
+            )
+    delivered.save()
+    report.rows.sort(key=_order)
     return report
 
 
-def _order(record: LessonRecord) -> tuple[bool, int, int, str]:
-    is_sound = BROKEN not in record.stale and NOISY not in record.stale
-    measure = record.measure
-    return is_sound, RESULTS.index(measure.result), -measure.after.rate.chances, measure.lesson.id
-
-
-def _misdated(project: Project, measure: Measure) -> str:
-    lesson = measure.lesson
-    return (
-        f"{project.relative(project.store)}: the approval of {lesson.id} is dated {lesson.approved_at[:10]}, which is "
-        f"in the future, so a clock was wrong. It is counted from {measure.dates.approved.date()}. "
-        "Set its approvedAt to the right time."
-    )
+def _order(row: Row) -> tuple[bool, bool, int, int, str]:
+    is_sound = BROKEN not in row.signs and NOISY not in row.signs
+    return not row.signs, is_sound, RESULTS.index(row.result), -row.measure.after.sessions, row.lesson.id

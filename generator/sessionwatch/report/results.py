@@ -39,8 +39,14 @@ class Counts:
 
     before: Rate
     after: Rate
-    heeded: int = 0  # sessions since the approval that show a stop which was heeded
+    heeded: int = 0  # sessions since the approval in which every stop was heeded, or the step was done for the agent
     never_acted: bool = False
+    unknown: int = 0  # sessions with a hold whose outcome nobody knows. They are no chances, and never earn credit.
+
+    @property
+    def at_worst(self) -> Rate:
+        """Return the rate since the approval if every unknown outcome was a recurrence."""
+        return Rate(self.after.recurred + self.unknown, self.after.chances + self.unknown)
 
     @property
     def result(self) -> str:
@@ -53,11 +59,11 @@ class Counts:
 
     @property
     def shows_heeded_stops(self) -> bool:
-        return self.heeded >= MIN_HEEDED and self.heeded > self.after.recurred
+        return self.heeded >= MIN_HEEDED and self.heeded > self.at_worst.recurred
 
     @property
     def shows_a_fall(self) -> bool:
-        return _has_halved(self.baseline, self.after) and self.luck < SIGNIFICANCE
+        return _has_halved(self.baseline, self.at_worst) and self.luck < SIGNIFICANCE
 
     @property
     def baseline(self) -> Rate:
@@ -69,7 +75,7 @@ class Counts:
     @property
     def luck(self) -> float:
         """Return how often luck alone would give so low a rate since the approval."""
-        return fisher(self.baseline, self.after)
+        return fisher(self.baseline, self.at_worst)
 
     def chances_needed(self) -> int | None:
         """Return about how many more chances would settle it if they went as those so far. None if no number would."""
@@ -77,7 +83,7 @@ class Counts:
 
     def clean_chances_needed(self) -> int | None:
         """Like `chances_needed`, if the lesson acts from now on and the mistake never comes back."""
-        after = self.after
+        after = self.at_worst
         return _first_to_settle(lambda more: Counts(self.before, Rate(after.recurred, after.chances + more)))
 
     def recurrences_needed(self) -> int | None:
@@ -89,7 +95,7 @@ class Counts:
         total = self.after.chances + more
         growth = total / max(self.after.chances, 1)
         after = Rate(int(self.after.recurred * growth + 0.5), total)
-        return replace(self, after=after, heeded=int(self.heeded * growth + 0.5))
+        return replace(self, after=after, heeded=int(self.heeded * growth + 0.5), unknown=int(self.unknown * growth))
 
 
 def _first_to_settle(with_more: Callable[[int], Counts]) -> int | None:

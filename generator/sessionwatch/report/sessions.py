@@ -1,95 +1,152 @@
-"""All that this machine knows of the project's sessions: tallies, the live log, transcripts and reviews."""
+"""The sessions that this machine has records of, indexed so that no lesson has to look at each of them."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
-from datetime import datetime
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
-from sessionwatch.checks.triggers import Trigger
-from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.project import Project
-from sessionwatch.records import tallies
-from sessionwatch.records.reviews import Review, load_reviews
-from sessionwatch.records.tally import Tally
-from sessionwatch.replay.baseline import tally_transcripts
-from sessionwatch.report.moments import moment
-from sessionwatch.sessions.sessions import Progress
+from sessionwatch.core import events
+from sessionwatch.records import log
+from sessionwatch.records.sessions import ALLOWED, CHORE_FAILED, RAN, REVIEWED, Record
 
 
-@dataclass(eq=False)
-class KnownSession:
+class Session:
     """A session together with its forks, which repeat its calls and must not count them twice."""
 
-    tally: Tally
-    hashes: set[str] = field(default_factory=set)
-    is_reviewed: bool = False
-    reviewed_until: str = ""  # a session can go on after its review
-    reviewed_programs: set[str] = field(default_factory=set)
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.hashes: set[str] = set()
 
     @cached_property
     def names(self) -> set[str]:
-        """Return the hashes by which a lesson's evidence may know it."""
-        return {*self.hashes, self.tally.origin} - {""}
+        """The hashes by which a lesson's evidence may know it."""
+        return {*self.hashes, self.record.origin} - {""}
 
     @cached_property
-    def started(self) -> datetime:
-        return moment(self.tally.started)
+    def acts(self) -> dict[str, list[tuple[str, str, str]]]:
+        """What the hooks did for each lesson: the kind, the call and the time."""
+        found = defaultdict(list)
+        for kind in (*log.ACTS, CHORE_FAILED):
+            for name, when in self.record.of(kind).items():
+                lesson, _, call = name.rpartition(" ")
+                found[lesson].append((kind, call, when))
+        return dict(found)
 
-    @cached_property
+    @property
     def is_heard_out(self) -> bool:
         """Say whether a review has seen all that the person said, and so any correction."""
-        if not self.is_reviewed:
-            return False
-        if not self.reviewed_until or not self.tally.prompted:
-            return True
-        return moment(self.tally.prompted) <= moment(self.reviewed_until)
+        return bool(self.record.reviewed) and self.record.prompted <= self.record.reviewed
 
     @property
     def has_content(self) -> bool:
         """Say whether it was more than opened and closed."""
-        return bool(self.is_reviewed or self.tally.programs or self.tally.origin)
+        return bool(self.record.reviewed or self.record.of(RAN) or self.record.origin)
 
-    def was_reviewed_at(self, when: datetime) -> bool:
+    def was_reviewed_at(self, when: str) -> bool:
         """Say whether a review could have seen a correction of what happened then."""
-        if not self.is_heard_out:
-            return False
-        return not self.reviewed_until or when <= moment(self.reviewed_until)
+        return self.is_heard_out and when <= self.record.reviewed
 
-    def was_reviewed_with(self, label: str) -> bool:
+    def was_reviewed_with(self, program: str) -> bool:
         """Like `was_reviewed_at`, for the first run of a program."""
-        if label in self.reviewed_programs:
-            return self.is_heard_out
-        return self.was_reviewed_at(moment(self.tally.programs[label]))
+        return self.was_reviewed_at(self.record.of(REVIEWED).get(program) or self.record.of(RAN)[program])
 
-    def add_review(self, review: Review) -> None:
-        self.is_reviewed = True
-        self.reviewed_until = max(self.reviewed_until, review.ended)
-        self.reviewed_programs.update(review.programs)
-        self.tally.extend(review.started, review.ended)
-        for label in review.programs:
-            self.tally.programs.setdefault(label, review.started)
+    def first(self, kind: str, names: Iterable[str]) -> str:
+        """Return when the first of these names came up, or ""."""
+        return earliest(map(self.record.of(kind).get, names))
 
 
-def load_sessions(
-    project: Project, triggers: list[Trigger], on_progress: Progress | None = None
-) -> tuple[list[KnownSession], int]:
-    """Return the sessions, having brought the tallies up to date, and how many lines of the log could not be read."""
-    found = tally_transcripts(project, triggers, on_progress)
-    try:
-        tallies.keep_found(project, found)
-        skipped = tallies.keep_log(project)
-        known = tallies.load_tallies(project)
-    except (SessionwatchError, OSError):  # a read-only checkout gets the same report
-        known, skipped = tallies.current_tallies(project, found)
-    reviews = load_reviews(project)
-    sessions: dict[str, KnownSession] = {}
-    for session_hash in sorted({*known, *reviews}):
-        tally = known.get(session_hash) or Tally()
-        session = sessions.setdefault(tally.origin or session_hash, KnownSession(tally))
-        session.hashes.add(session_hash)
-        if session.tally is not tally:
-            session.tally.absorb(tally)
-        if session_hash in reviews:
-            session.add_review(reviews[session_hash])
-    return list(sessions.values()), skipped
+class Acts:
+    """What the hooks did for one lesson in one session, at `since` or later."""
+
+    def __init__(self, session: Session, lesson_ids: Collection[str], since: str) -> None:
+        self._times: dict[str, dict[str, str]] = {}
+        for kind, call, when in (act for lesson in lesson_ids for act in session.acts.get(lesson, ())):
+            if kind == events.BLOCKED and call in session.record.of(ALLOWED):
+                kind = ALLOWED
+            if when >= since:
+                self._times.setdefault(kind, {})[call] = when
+        for times in self._times.values():
+            if list(times.values()).count(times.get("", "")) > 1:  # a migrated act names no call, and is in the log too
+                del times[""]
+        self.chance = session.first(events.CHANCE, lesson_ids)
+
+    def calls(self, kind: str) -> Collection[str]:
+        return self._times.get(kind, {})
+
+    def counts(self) -> dict[str, int]:
+        """Return how often each kind happened. A hold that was heeded only in part was overridden."""
+        counts = {kind: len(times) for kind, times in self._times.items()}
+        not_overridden = max(counts.get(events.HELD, 0) - counts.get(events.OVERRIDDEN, 0), 0)
+        if events.OVERRIDDEN in counts:
+            counts[events.HEEDED] = min(counts.get(events.HEEDED, 0), not_overridden)
+        return counts
+
+    def first(self, *kinds: str) -> str:
+        """Return when the first act of these kinds came, or with none named of any kind, or ""."""
+        return earliest(when for kind in kinds or self._times for when in self._times.get(kind, {}).values())
+
+    def last(self, *kinds: str) -> str:
+        return max((when for kind in kinds for when in self._times.get(kind, {}).values()), default="")
+
+
+class Sessions:
+    """A set of sessions holds their places in `all`, which has the oldest first."""
+
+    def __init__(self, records: dict[str, Record]) -> None:
+        families: dict[str, Session] = {}
+        for name, record in sorted(records.items()):
+            session = families.setdefault(record.origin or name, Session(record))
+            session.hashes.add(name)
+            if session.record is not record:
+                session.record.absorb(record)
+        self.all = sorted(families.values(), key=lambda session: session.record.started)
+        self._starts = [session.record.started for session in self.all]
+        self._ends = [session.record.ended for session in self.all]
+        self._mentions: dict[str, set[int]] = defaultdict(set)
+        self._ran: dict[str, set[int]] = defaultdict(set)
+        self._reviewed: dict[str, set[int]] = defaultdict(set)
+        self.with_content: set[int] = set()
+        self.heard_out: set[int] = set()
+        self.instructed: set[int] = set()  # their transcript records which instructions were loaded
+        for place, session in enumerate(self.all):
+            self._index(place, session)
+
+    def mentioning(self, keys: Iterable[str]) -> set[int]:
+        """Return those whose record holds one of these lesson ids, errors or hashes."""
+        return {place for key in keys for place in self._mentions.get(key, ())}
+
+    def running(self, programs: Collection[str]) -> tuple[set[int], set[int]]:
+        """Return those that ran one of these programs, and those of them in which a review has seen that."""
+        ran = set().union(*(self._ran[program] for program in programs))
+        return ran, set().union(*(self._reviewed[program] for program in programs))
+
+    def since(self, when: str) -> range:
+        """Return those that began then or later."""
+        return range(bisect_left(self._starts, when), len(self.all))
+
+    def spanning(self, when: str) -> set[int]:
+        """Return those that had begun then, and not ended."""
+        return {place for place in range(self.since(when).start) if self._ends[place] >= when}
+
+    def _index(self, place: int, session: Session) -> None:
+        record = session.record
+        named = [name for kind, names in record.times.items() if kind not in (RAN, REVIEWED) for name in names]
+        for key in (*session.names, *session.acts, *named, *(run[1] for run in record.runs.values() if run[1])):
+            self._mentions[key].add(place)
+        for label in record.of(RAN):
+            for program in {label, label.partition(" ")[0]}:
+                self._ran[program].add(place)
+                if session.was_reviewed_with(label):
+                    self._reviewed[program].add(place)
+        if session.has_content:
+            self.with_content.add(place)
+        if session.is_heard_out:
+            self.heard_out.add(place)
+        if record.instructed:
+            self.instructed.add(place)
+
+
+def earliest(times: Iterable[str | None]) -> str:
+    return min(filter(None, times), default="")

@@ -1,59 +1,56 @@
-"""A lesson, as the things by which a session shows it."""
+"""An approved lesson as the report sees it: the things by which a session shows it, and from when it could act."""
 
 from __future__ import annotations
 
-from sessionwatch.checks import check_language as checks
-from sessionwatch.checks.triggers import CHECK, GUARD, SCOPE, Trigger
+import os
+import time
+
+from sessionwatch.checks import check_language as language
+from sessionwatch.checks.check_language import Check
+from sessionwatch.checks.triggers import CHECK, GUARD, SCOPE
+from sessionwatch.core import events
+from sessionwatch.core.project import Project
 from sessionwatch.deliver.catalog import triggers_of, typed
 from sessionwatch.deliver.kinds.rule import Rule
 from sessionwatch.deliver.kinds.skill import Skill
-from sessionwatch.lessons.evidence import Sighting
+from sessionwatch.formats.dates import parse_time
 from sessionwatch.lessons.lesson import Lesson
-from sessionwatch.records.tally import file_key, skill_key
-from sessionwatch.replay.baseline_keys import moment_key
+from sessionwatch.records.retention import DAY
+from sessionwatch.records.sessions import LOADED, name_key
+from sessionwatch.replay.baseline import RULE_FILE, DeliveryTimes, entry_key, moment_key
+from sessionwatch.report.sessions import Acts, Sessions, earliest
 from sessionwatch.shell import programs, syntax
 
 
 class Subject:
-    def __init__(self, lesson: Lesson) -> None:
+    def __init__(self, project: Project, lesson: Lesson) -> None:
         self.lesson = lesson
         self.ids = {lesson.id, *lesson.aliases}
         self.known_at_approval = set(lesson.evidence_at_approval)
-        self.sightings: dict[str, Sighting] = {}
-        for sighting in lesson.evidence:
-            self.sightings |= dict.fromkeys((sighting.session, *sighting.anchors), sighting)
+        self.sightings = {name: sighting for sighting in lesson.evidence for name in sighting.hashes}
 
-        deliveries = typed(lesson.deliveries)
-        self.rule = next(iter(Rule.among(deliveries)), None)
-        self.skill = next(iter(Skill.among(deliveries)), None)
-        self.rule_key = self.skill_key = ""
-        if self.rule:
-            self.rule_key = file_key(Rule.file.format(name=self.rule.safe_name(lesson)))
-        if self.skill:
-            self.skill_key = skill_key(self.skill.safe_name(lesson))
-        self.file_keys = [self.rule_key, self.skill_key]
-        self.triggers: list[Trigger] = triggers_of(lesson)
-        self.acting = [trigger for trigger in self.triggers if trigger["as"] != SCOPE]
-        self.guards = [trigger for trigger in self.triggers if trigger["as"] == GUARD]
-        self.checks = [trigger for trigger in self.triggers if trigger["as"] == CHECK]
+        self.rule_file = self.rule_key = self.skill_key = ""
+        for rule in Rule.among(typed(lesson.deliveries)):
+            self.rule_file = str(rule.path(project, lesson))
+            self.rule_key = name_key(self.rule_file)
+        for skill in Skill.among(typed(lesson.deliveries)):
+            self.skill_key = name_key(skill.safe_name(lesson))
+        self.is_shortcut = "shortcut" in lesson.forms
 
-        self.programs = set(lesson.programs) - programs.INCIDENTAL
-        self.signatures = set(lesson.signatures)
-        self.paths: list[str] = []
-        for trigger in self.triggers:
-            self.signatures.update(trigger.get("signatures", ()))
-            self.paths += [path for path in trigger.get("paths", ()) if path not in self.paths]
-            for prefix in trigger.get("commands", ()):
-                self.programs.update(programs.labels(syntax.parse(prefix)))
-
-        self.holds = [trigger["check"] for trigger in self.checks if trigger["check"]["then"] == checks.HOLD]
-        self.check_keys = {moment_key(trigger) for trigger in self.checks}
-        self.judging_keys = {moment_key(trigger) for trigger in self.checks if _tells_a_mistake(trigger["check"])}
-        self.reminders_judge = all(_tells_a_mistake(trigger["check"]) for trigger in self.checks)
-        # A transcript's note of the branch may lag behind the one that the hook read.
-        self.is_replayed_exactly = not any(_names_a_branch(trigger["check"]) for trigger in self.checks)
+        self.entries = triggers_of(lesson)
+        self.acting = [entry for entry in self.entries if entry["as"] != SCOPE]
+        self.guards = [entry for entry in self.entries if entry["as"] == GUARD]
+        self.checks = {moment_key(entry): entry["check"] for entry in self.entries if entry["as"] == CHECK}
+        self.judging = [key for key, check in self.checks.items() if _tells_a_mistake(check)]
+        self.holds = [check for check in self.checks.values() if check["then"] in (language.HOLD, "run")]
         # The retry after `--once` passes whatever the agent did in between.
         self.blocks_prove = not any(guard.get("once") for guard in self.guards)
+
+        self.paths = list(dict.fromkeys(path for entry in self.entries for path in entry.get("paths", ())))
+        self.signatures = set(lesson.signatures).union(*(entry.get("signatures", ()) for entry in self.entries))
+        self.programs = set(lesson.programs) - programs.INCIDENTAL
+        for prefix in (prefix for guard in self.guards for prefix in guard.get("commands", ())):
+            self.programs.update(programs.labels(syntax.parse(prefix)))
 
     @property
     def is_general(self) -> bool:
@@ -61,44 +58,108 @@ class Subject:
         return not (self.programs or self.paths or self.checks or self.signatures)
 
     @property
-    def needs_review(self) -> bool:
-        """Say whether only a review can tell that it came back."""
-        return not self.judging_keys and not self.signatures
-
-    @property
     def can_stop(self) -> bool:
         """Say whether it has a stop whose heeding can be seen."""
-        if self.guards and self.blocks_prove:
-            return True
-        return any(trigger["check"]["then"] != checks.REMIND for trigger in self.checks)
+        if self.guards:
+            return self.blocks_prove
+        return any(check["then"] != language.REMIND and not is_unverifiable(check) for check in self.checks.values())
 
     @property
     def forbids(self) -> bool:
         """Say whether it forbids something, so that an agent which obeys gives it nothing to do."""
-        if self.guards and self.blocks_prove:
-            return True
-        return any(_forbids(trigger["check"]) for trigger in self.checks)
+        return (bool(self.guards) and self.blocks_prove) or any(map(_forbids, self.checks.values()))
+
+    @property
+    def is_replayed_exactly(self) -> bool:
+        """Say whether a transcript holds all that its checks ask, so that no answer came from git or the disk."""
+        keys = {key for check in self.checks.values() for key in (*check.get("if", ()), *check.get("unless", ()))}
+        return keys.isdisjoint(("branch", "changed", "passed", "new", "missing"))
 
     def covers(self, label: str) -> bool:
         """Say whether a program's label is the lesson's. A guard on `pip` covers `pip install`."""
         return label in self.programs or label.partition(" ")[0] in self.programs
 
 
-def _tells_a_mistake(check: checks.Check) -> bool:
-    """Say whether the check speaks only when something went wrong. Many reminders speak before anything could."""
-    if check["then"] != checks.REMIND or check["at"] == checks.ERROR:
+class Dates:
+    """From when a lesson's deliveries could act on this machine. No earlier session may be held against them."""
+
+    def __init__(
+        self, project: Project, subject: Subject, sessions: Sessions, delivered: DeliveryTimes, in_files: set[str]
+    ) -> None:
+        self._subject, self._sessions = subject, sessions
+        lesson = subject.lesson
+        self.approved = parse_time(lesson.approved_at or lesson.reviewed_on or lesson.last_seen)
+        self.is_misdated = _is_future(self.approved)  # then `approved` is an estimate
+        if self.is_misdated:
+            self.approved = self._first_sign("") or events.timestamp()
+
+        # By the key of each delivery that ought to act by itself: the file that holds it now.
+        files = {entry_key(each): project.checks if each["as"] == CHECK else project.rules for each in subject.acting}
+        self.absent = files.keys() - in_files
+        if subject.rule_file:
+            files[RULE_FILE] = subject.rule_file
+            if not os.path.isfile(subject.rule_file):
+                self.absent.add(RULE_FILE)
+        self.came: dict[str, str] = {}
+        self.logged: dict[str, str] = {}  # from then on, the log is known to hold what it did
+        for key, path in files.items():
+            times = delivered.of(lesson.id, key)
+            if (not times or _is_future(times[0])) and key not in self.absent and os.path.isfile(path):
+                # All that is sure is that it was there when its file was written.
+                times = [events.timestamp(min(os.path.getmtime(path), time.time())), events.timestamp()]
+                delivered.by_lesson.setdefault(lesson.id, {})[key] = times
+            if times:
+                self.came[key], self.logged[key] = (max(when, self.approved) for when in times)
+        self.since = self._checks_began() if subject.checks else self.approved
+
+    def _checks_began(self) -> str:
+        """Return when the checks began here. They are replayed on earlier sessions too, which are not their fault."""
+        approved = self.approved
+        revised = parse_time(self._subject.lesson.checks_approved_at)
+        if not _is_future(revised):
+            approved = max(approved, revised)
+        keys = {entry_key(entry) for entry in self._subject.acting if entry["as"] == CHECK} & self.came.keys()
+        came = earliest(map(self.came.get, keys))
+        if any(self.came[key] != self.logged[key] for key in keys):  # they were not approved here
+            came = earliest([came, self._first_sign(approved)])
+        return max(came, approved)
+
+    def _first_sign(self, since: str) -> str:
+        """Return the first time at which the hooks or the host are known to have had the lesson."""
+        subject, signs = self._subject, []
+        files = [] if subject.acting else [subject.rule_key, subject.skill_key]
+        for place in self._sessions.mentioning([*subject.ids, *files]):
+            session = self._sessions.all[place]
+            acts = Acts(session, subject.ids, since)
+            signs += [acts.first(), acts.chance, session.first(LOADED, files)]
+        return min(earliest(when for when in signs if when >= since), events.timestamp())
+
+
+def is_unverifiable(check: Check) -> bool:
+    """Say whether a check holds a turn, and names nothing that could be seen to be done about it."""
+    is_held_turn = (check["at"], check["then"]) == (language.FINISH, language.HOLD)
+    return is_held_turn and not check.get("unless") and "text" not in check.get("if", ())
+
+
+def _is_future(when: str) -> bool:
+    return when > events.timestamp(time.time() + DAY)  # teammates' clocks differ a little
+
+
+def _tells_a_mistake(check: Check) -> bool:
+    """Say whether the check speaks only when something went wrong. Chores and many reminders come before that."""
+    if check["then"] == "run" or check["at"] == "start":
+        return False
+    if check["then"] != language.REMIND or check["at"] == language.ERROR:
         return True
-    if check["at"] in (checks.COMMAND, checks.TOOL):
+    if check["at"] in (language.COMMAND, language.TOOL):
         return "if" in check or "unless" in check
-    return check["at"] == checks.EDIT and "text" in check.get("if", {})
+    if check["at"] == language.FINISH and "unless" in check:
+        return True
+    return check["at"] in (language.EDIT, language.FINISH) and "text" in check.get("if", {})
 
 
-def _names_a_branch(check: checks.Check) -> bool:
-    return "branch" in check.get("if", {}) or "branch" in check.get("unless", {})
-
-
-def _forbids(check: checks.Check) -> bool:
-    if check["then"] in (checks.ASK, checks.DENY):
+def _forbids(check: Check) -> bool:
+    if check["then"] in (language.ASK, language.DENY):
         return True
     asks_for_a_step = not {"passed", "ran", "changed", "used"}.isdisjoint(check.get("unless", {}))
-    return _tells_a_mistake(check) and check["at"] != checks.ERROR and not asks_for_a_step
+    return _tells_a_mistake(check) and check["at"] != language.ERROR and not asks_for_a_step

@@ -1,25 +1,27 @@
-"""A lesson's record in sentences: what was observed, and what may be inferred from it."""
+"""A lesson's history in sentences: what was observed, and what may be inferred from it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from sessionwatch.core import events
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.report.measures import Measure
+from sessionwatch.records.sessions import ALLOWED, CHORE_FAILED
+from sessionwatch.report.chances import UNREVIEWED, Measure
 from sessionwatch.report.results import HELPING, MIN_HEEDED, NOT_HELPING, Counts
-from sessionwatch.report.subject import Subject
+from sessionwatch.report.subject import Subject, is_unverifiable
 
 
 def observations(measure: Measure) -> list[str]:
     """Return what the log and the transcripts show of a lesson since its approval."""
-    return [*_interventions(measure), *_loads(measure), *_asides(measure)]
+    return [*_acts(measure), *_asides(measure)]
 
 
 def inference(measure: Measure) -> str:
     """Return why the result is what it is, and for one that is too early, what would settle it."""
     counts = measure.counts
     if measure.result == HELPING:
-        return _why_helping(counts)
+        return _why_helping(measure)
     if measure.result == NOT_HELPING:
         return _why_not_helping(counts)
     return " ".join(_why_too_early(measure))
@@ -29,26 +31,30 @@ def times(count: int) -> str:
     return {1: "once", 2: "twice"}.get(count) or f"{count:,} times"
 
 
-def _interventions(measure: Measure) -> Iterator[str]:
-    seen = measure.observed
-    if seen.held:
-        outcomes = []
-        if seen.heeded:
-            outcomes.append(f"{_heeding(measure.subject)} in {seen.heeded:,}")
-        if seen.overridden:
-            outcomes.append(f"the agent went on regardless in {seen.overridden:,}")
-        if outcomes:
-            yield f"Held {times(seen.held)}; {', and '.join(outcomes)}."
-        else:
-            yield f"Held {times(seen.held)}."
-    if seen.blocked:
-        yield f"Blocked {counted(seen.blocked, 'call')}."
-    if seen.allowed:
-        yield f"Asked about {counted(seen.allowed, 'call')} that you let run."
-    if seen.reminded:
-        yield f"Reminded the agent in {counted(seen.reminded, 'session')}."
-    if seen.recalled:
-        yield f"Recalled the fix {times(seen.recalled)}."
+def _acts(measure: Measure) -> Iterator[str]:
+    acts = measure.acts
+    if runs := acts["chore"] + acts[CHORE_FAILED]:
+        yield f"Ran its chore {times(runs)}; {acts[CHORE_FAILED]:,} failed."
+    if acts[events.HELD]:
+        outcomes = {
+            _heeding(measure.subject): acts[events.HEEDED],
+            "the agent went on regardless": acts[events.OVERRIDDEN],
+            "the outcome is not known": unknown_holds(measure),
+        }
+        told = [f"{outcome} in {count:,}" for outcome, count in outcomes.items() if count]
+        yield f"Held {times(acts[events.HELD])}; {', and '.join(told)}."
+    sentences = {
+        "breached": f"It was broken {times(acts['breached'])} where it could not speak.",
+        events.BLOCKED: f"Blocked {counted(acts[events.BLOCKED], 'call')}.",
+        ALLOWED: f"Asked about {counted(acts[ALLOWED], 'call')} that you let run.",
+        events.REMINDED: f"Reminded the agent {times(acts[events.REMINDED])}.",
+        events.RECALLED: f"Recalled the fix {times(acts[events.RECALLED])}.",
+    }
+    yield from (sentence for kind, sentence in sentences.items() if acts[kind])
+
+
+def unknown_holds(measure: Measure) -> int:
+    return max(measure.acts[events.HELD] - measure.acts[events.HEEDED] - measure.acts[events.OVERRIDDEN], 0)
 
 
 def _heeding(subject: Subject) -> str:
@@ -61,30 +67,31 @@ def _heeding(subject: Subject) -> str:
     return "what was missing was then done" if all(excuses) else "the agent heeded it"
 
 
-def _loads(measure: Measure) -> Iterator[str]:
-    count = measure.rule_loaded_in.bit_count()
-    if count:
-        yield f"The rule was loaded in {counted(count, 'session')}."
-    count = measure.skill_used_in.bit_count()
-    if count:
-        yield f"The skill was used in {counted(count, 'session')}."
-
-
 def _asides(measure: Measure) -> Iterator[str]:
+    if measure.rule_loaded_in:
+        yield f"The rule was loaded in {counted(len(measure.rule_loaded_in), 'session')}."
+    if measure.skill_used_in:
+        form = "shortcut" if measure.subject.is_shortcut else "skill"
+        yield f"The {form} was used in {counted(len(measure.skill_used_in), 'session')}."
     sides = ((measure.before.attempts, "before"), (measure.after.attempts, "since"))
     attempts = [f"{number:g} {side}" for number, side in sides if number]
     if attempts:
         yield f"Attempts to recover: {', '.join(attempts)}."
-    if measure.subject.judging_keys and measure.sighted:
+    if measure.subject.judging and measure.sighted:
         yield f"Apart from the check, reviews saw it come back in {counted(measure.sighted, 'session')}."
     if measure.elsewhere:
         yield f"It also came back in {counted(measure.elsewhere, 'session')} on other machines."
 
 
-def _why_helping(counts: Counts) -> str:
+def _why_helping(measure: Measure) -> str:
+    counts = measure.counts
     if counts.shows_heeded_stops:
         recurred = f"{counts.after.recurred:,}" if counts.after.recurred else "none"
-        return f"A stop was heeded in {counted(counts.heeded, 'session')}, and the mistake got through in {recurred}."
+        heeded = counted(counts.heeded, "session")
+        if measure.subject.is_shortcut:
+            return f"It spared the request in {heeded}, and reviews saw that typed out in {recurred}."
+        done = "The step was done" if measure.acts["chore"] else "A stop was heeded"
+        return f"{done} in {heeded}, and the mistake got through in {recurred}."
     luck = "p<0.001" if counts.luck < 0.001 else f"p={counts.luck:.3f}"
     return f"The rate fell from {counts.before.percent} to {counts.after.percent}, which luck seldom does ({luck})."
 
@@ -97,16 +104,21 @@ def _why_not_helping(counts: Counts) -> str:
 
 def _why_too_early(measure: Measure) -> Iterator[str]:
     counts, subject = measure.counts, measure.subject
-    if not counts.after.chances:
+    if counts.unknown and all(map(is_unverifiable, subject.holds)):
+        yield "Its holds earn no credit, since no `unless` names a step that could be seen to be done."
+        return
+    if counts.unknown:
+        yield f"No credit is given for {counted(counts.unknown, 'session')} with a hold whose outcome is not known."
+    elif not counts.after.chances:
         yield "No chance so far."
     elif counts.never_acted:
         yield _why_no_credit(subject)
     elif counts.after.recurred * counts.baseline.chances < counts.baseline.recurred * counts.after.chances:
         yield "The fall could still be luck."
-    if measure.observed.blocked and not subject.blocks_prove:
+    if measure.acts[events.BLOCKED] and not subject.blocks_prove:
         yield "A stop by `--once` proves nothing, since the retry always passes."
     yield _what_would_settle(measure)
-    waiting = measure.after.unreviewed
+    waiting = measure.after.outcomes[UNREVIEWED]
     if waiting:
         yield f"Run `sessionwatch learn` to review {counted(waiting, 'session')} that would count."
     elif not counts.after.chances and not subject.forbids:
@@ -114,9 +126,9 @@ def _why_too_early(measure: Measure) -> Iterator[str]:
 
 
 def _why_no_credit(subject: Subject) -> str:
-    if subject.rule:
+    if subject.rule_key:
         return "No session has loaded the rule, so it earns no credit."
-    if subject.skill:
+    if subject.skill_key:
         return "No session has used the skill, so it earns no credit."
     return "It has not acted yet, so it earns no credit."
 
@@ -126,9 +138,10 @@ def _what_would_settle(measure: Measure) -> str:
     needed = counts.chances_needed()
     if needed and counts.after.chances:
         return f"About {counted(needed, 'more chance')} like these would settle it."
-    if subject.can_stop:
-        needed = max(MIN_HEEDED, counts.after.recurred + 1) - counts.heeded
-        return f"About {counted(needed, 'more chance')} with a heeded stop would settle it."
+    if subject.can_stop or subject.is_shortcut:
+        needed = max(MIN_HEEDED, counts.at_worst.recurred + 1) - counts.heeded
+        how = "in which it is used" if subject.is_shortcut else "with a heeded stop"
+        return f"About {counted(needed, 'more chance')} {how} would settle it."
     needed = counts.clean_chances_needed()
     if needed:
         condition = "Once it acts, about" if counts.never_acted and counts.after.chances else "About"
@@ -141,7 +154,9 @@ def _what_would_settle(measure: Measure) -> str:
 
 
 def what_a_chance_is(subject: Subject) -> str:
-    session = "a reviewed session" if subject.needs_review else "a session"
+    session = "a session" if subject.judging or subject.signatures else "a reviewed session"
+    if subject.is_shortcut:
+        return "A chance is a session in which you start it, or type the request out."
     if subject.checks:
         return f"A chance is {session} that reaches the check."
     ways = []

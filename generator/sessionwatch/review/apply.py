@@ -22,7 +22,8 @@ from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library, archive_decayed, open_library
 from sessionwatch.lessons.proposals import evaluate
-from sessionwatch.records import retention, tallies
+from sessionwatch.records import retention
+from sessionwatch.records.sessions import update_records
 from sessionwatch.replay.trials import Trial, replay
 from sessionwatch.review.judged import Answer
 from sessionwatch.review.summary import Summary, advise
@@ -48,7 +49,7 @@ def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> S
         with _as_warning(summary):
             _write_checkpoint(project, config)
         with _as_warning(summary):
-            tallies.keep_log(project)
+            update_records(project)
             retention.prune(project)
     with _as_warning(summary):  # outside the lock, since it reads the whole history
         _try_suggestions(project, _lessons(library, upsert.suggested), summary)

@@ -20,7 +20,7 @@ from sessionwatch.hosts.claude.playback import Playback
 from sessionwatch.hosts.fields import text_at
 from sessionwatch.hosts.plugins import Hook, first_hook, read_object, setup_of
 from sessionwatch.records.failures import load_failure
-from sessionwatch.records.log_reader import read_log
+from sessionwatch.records.log import read_log
 from sessionwatch.setup.doctor import OK, PROBLEM, WARNING, Finding
 
 _TEST_SESSION = "doctor-"
