@@ -16,19 +16,32 @@ from sessionwatch.lessons.lesson import Lesson
 
 T = TypeVar("T")
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\u0e00-\u0e7f"  # scripts whose words we cannot tell apart
-_WORD = re.compile(rf"(?<![\w-])--?[A-Za-z][\w-]*|[{_UNSPACED}]|(?:(?![{_UNSPACED}])[^\W_])+(?:\+\+|#)?")
-_FILLERS = frozenset(
-    "a always an and any are as at be by call do for here i in is it its must of on our please run running should "
-    "that the their then this to use used uses using we when whenever with you your".split()
-)
+
+def word_set(listing: str) -> frozenset[str]:
+    return frozenset(listing.split())
+
+
+UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # scripts whose words we cannot tell apart
+FILLER = word_set("""
+    a always an and any are as at be by do for here i in is it its of on our please should that the their then this to
+    use used uses using we with you your
+""")
+NEGATIONS = word_set("""
+    no not dont doesnt didnt never without avoid cant cannot shouldnt mustnt wont isnt arent
+    nunca sin não nao sem statt anstatt ohne kein keine keinen ne sans jamais non mai senza geen
+    не нет без никогда вместо
+""")
+# These may stand anywhere in a clause, and turn all of it round.
+CLAUSE_NEGATIONS = word_set("nicht nie niemals pas niet nooit inte ikke 마 마세요 말고 않 안")
+UNSPACED_NEGATIONS = ("ない", "なく", "ません", "やめ", "禁止", "不", "别", "別", "勿", "没")
+
+_BY_CHARACTER = f"{UNSPACED}\uac00-\ud7af"  # Korean too, whose words change their endings
+_WORD = re.compile(rf"(?<![\w-])--?[A-Za-z][\w-]*|[{_BY_CHARACTER}]|(?:(?![{_BY_CHARACTER}])[^\W_])+(?:\+\+|#)?")
+_IN_ANY_LESSON = word_set("call must run running when whenever")
 # Words that turn a lesson round. A near repeat may add or drop other words, but none of these.
-_TURNS = frozenset(
-    "not after before except only or unless until first last off stop skip disable remove wrong nao não nunca sem "
-    "nicht kein keine nie niemals ohne pas jamais sans non sin не нет 不 别 勿 禁 な 안 않".split()
-)
-_NEGATION = re.compile(
-    r"n['’]t\b|\b(?:never|no|avoid|without|cannot|dont|instead of|rather than|over)\b", re.IGNORECASE
+_TURNS = word_set("not after before except only or unless until first last off stop skip disable remove wrong")
+_NEGATING_PHRASE = re.compile(
+    r"n['’]t\b|\b(?:instead of|rather than|over)\b|" + "|".join(UNSPACED_NEGATIONS), re.IGNORECASE
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s|\n")
 _MOSTLY, _PARTLY = 0.8, 0.35
@@ -38,12 +51,14 @@ _NEAR, _FAIRLY_NEAR = 0.7, 0.5  # the least share of the longer text's words tha
 def terms(text: str) -> list[str]:
     """Return the words that carry the meaning, in order and without their endings. A flag stays exactly as it is."""
     found = []
-    for word in _WORD.findall(_NEGATION.sub(" not ", unicodedata.normalize("NFKC", text))):
+    for word in _WORD.findall(_NEGATING_PHRASE.sub(" not ", unicodedata.normalize("NFKC", text))):
         folded = word.casefold()
         if word.startswith("-"):
             found.append(word)
-        elif folded not in _FILLERS:
-            found.append(_stem(folded))
+        elif folded in NEGATIONS or folded in CLAUSE_NEGATIONS:
+            found.append("not")
+        elif folded not in FILLER and folded not in _IN_ANY_LESSON:
+            found.append(stem(folded))
     return found
 
 
@@ -158,7 +173,8 @@ def _is_near(one: Sequence[str], other: Sequence[str], least: float) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
+    """Return a word in lower case without its English ending."""
     if word in _TURNS or len(word) <= 3:
         return word
     for ending, replacement in (("ies", "y"), ("ied", "y"), ("ing", ""), ("ed", ""), ("es", ""), ("s", ""), ("e", "")):

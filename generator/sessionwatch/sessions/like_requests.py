@@ -10,9 +10,8 @@ from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.redaction import redact
 from sessionwatch.detect.spoken import GAP, gist, without_log_lines
-from sessionwatch.sessions.clauses import MARKS, clauses_of, is_request, tells_something
+from sessionwatch.sessions.clauses import DECISIVE, ROLES, clauses_of, is_request, tells_something
 from sessionwatch.sessions.groups import Details, Group, Origins, count_sessions, lifted, oldest_first
-from sessionwatch.sessions.vocabulary import DECISIVE
 
 MAX_COMPARED_CHARS = 400
 SHARED_PART = 0.66  # of the longer of two like wordings
@@ -166,7 +165,7 @@ def _are_alike(ours: _Wording, theirs: _Wording) -> bool:
     if len(shared) < SHARED_PART * max(len(ours.words), len(theirs.words)):
         return False
     if len(shared) == 2:
-        has_same_aim = ours.order[0] == theirs.order[0] or any(word[0] in MARKS for word in shared)
+        has_same_aim = ours.order[0] == theirs.order[0] or any(word[0] in ROLES for word in shared)
         if shared != theirs.words or not has_same_aim:
             return False
     return _agree(ours, theirs)
@@ -175,7 +174,7 @@ def _are_alike(ours: _Wording, theirs: _Wording) -> bool:
 def _agree(ours: _Wording, theirs: _Wording) -> bool:
     """Return whether the words that only one of them has leave the request the same."""
     only_ours, only_theirs = ours.words - theirs.words, theirs.words - ours.words
-    differing = [word.lstrip(MARKS) for word in only_ours | only_theirs]
+    differing = [word.lstrip(ROLES) for word in only_ours | only_theirs]
     if not DECISIVE.isdisjoint(differing) or len(set(differing)) < len(differing):
         return False
     return _slots(ours, only_ours).isdisjoint(_slots(theirs, only_theirs))
