@@ -212,7 +212,7 @@ def test_a_reminder_comes_once_in_each_context(under):
 
 
 def test_a_reminder_waits_for_the_result_where_a_host_needs_that(under, monkeypatch):
-    monkeypatch.setattr("sessionwatch.hosts.claude.hooks.CONTEXT_BEFORE_CALL", False)
+    monkeypatch.setattr("sessionwatch.hosts.CLAUDE.context_before_call", False)
     live = under(at("command", ["make"], "remind"))
     call = {"tool_name": "Bash", "tool_input": {"command": "make"}}
     assert [live.send(name, **call) for name in ("PreToolUse", "PostToolUse") * 2] == ["", "tell", "", ""]

@@ -66,7 +66,7 @@ def test_vs_codes_transcript_is_left_alone(name):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("sessionStart", None),
+        ("sessionStart", {"additional_context": "c"}),
         ("beforeSubmitPrompt", None),
         ("preToolUse", {"permission": "deny", "user_message": "d", "agent_message": "d"}),
         ("postToolUse", {"additional_context": "c"}),

@@ -75,7 +75,7 @@ def assert_alike(project, run, host):
     assert {event.launch for event in heard} == {str(project.root)}
     assert run.model_saw("heard-prompt")
     assert run.model_saw("heard-result")
-    assert run.model_saw("heard-call") is hosts.hooks_of(host).CONTEXT_BEFORE_CALL
+    assert run.model_saw("heard-call") is hosts.record(host).context_before_call
 
 
 @pytest.mark.client

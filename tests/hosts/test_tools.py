@@ -6,7 +6,7 @@ import pytest
 
 from sessionwatch import hosts
 from sessionwatch.core import events
-from sessionwatch.hosts.claude.folders import before_line
+from sessionwatch.hosts.claude.hooks import before_line
 from support import agent_sessions as rows
 from support.payloads import call_payload, read
 

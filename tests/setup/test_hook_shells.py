@@ -9,8 +9,8 @@ import sys
 import pytest
 
 from sessionwatch.core import events
-from sessionwatch.hosts.claude.tools import ACTIONS
-from sessionwatch.hosts.hook_shells import git_bash
+from sessionwatch.hosts.claude.hooks import ACTIONS
+from sessionwatch.hosts.plugins import git_bash
 from support.machine import REPOSITORY, missing, posix_only, tool
 from support.reviews import add
 from support.workspace import Workspace, hook_command

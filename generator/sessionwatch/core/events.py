@@ -15,13 +15,14 @@ else:
         return cls
 
 
-# Kinds. Hooks see the first six. Transcripts give PROMPT, SKILL, RESULT, REPLY and INTERRUPT.
+# Kinds. Hooks see the first seven. Transcripts give PROMPT, SKILL, RESULT, REPLY and INTERRUPT.
 START = "session_start"
 PROMPT = "prompt"  # a person's own words
 SKILL = "skill"  # a skill began, whoever invoked it
 CALL = "call"  # a tool is about to run
 RESULT = "result"  # a tool call ended; the event carries the call's input too
 STOP = "stop"  # the agent's turn ended
+TASK_END = "task_end"  # a run in the background ended; `id` is that of its call, where the host says
 REPLY = "reply"
 INTERRUPT = "interrupt"
 BLOCKED = "blocked"  # one of our guards stopped a call
@@ -34,6 +35,8 @@ REMINDED = "reminded"
 HELD = "held"
 HEEDED = "heeded"  # after a hold, the missing thing was done
 OVERRIDDEN = "overridden"  # after a hold, the agent went on without it
+BREACHED = "breached"  # a hold was due and could not speak
+CHORE = "chore"  # we ran the check's command; `outcome` says how it went
 
 # What a tool does.
 RUN, EDIT, READ, OTHER = "run", "edit", "read", "other"
@@ -76,7 +79,11 @@ class Event:
     planning: bool = False  # the session is in plan mode
     by_person: bool = False  # on SKILL: a person typed it
     compacted: bool = False  # on START: the model's context was just replaced by a summary
-    continued: bool = False  # on STOP: this turn was forced by a hook. On START: the session was resumed or compacted.
+    continued: bool = False  # on STOP: this turn was forced by a hook. On START: resumed, compacted or forked.
+    forked: bool = False  # on START: the session is a copy of another, which no host names
+    unattended: bool = False  # on START and STOP: nobody can answer, as in a script's one-shot run
+    running: tuple[str, ...] = ()  # on STOP: the commands that still run in the background
+    awaits_agent: bool = False  # on STOP: a subagent still runs in the background
 
     tool: str = ""
     action: str = OTHER
@@ -91,7 +98,10 @@ class Event:
     overwrites: bool = False  # the tool gives a file's whole text; `change` has the old one only if a row records it
     unsandboxed: bool = False  # the call asked to leave the sandbox
     background: bool = False  # on RESULT: the command goes on running, so it has neither passed nor failed
-    batch: str = ""  # shared by calls that the model issued together
+    task: str = ""  # the host's id for a run in the background. Without `background`, this event reports its end.
+    changed_files: tuple[str, ...] = ()  # on RESULT: what the host saw a command change, if it looked
+    remembers: bool = False  # on RESULT: the edit saved a correction in the host's own memory
+    batch: str = ""  # shared by calls that the model issued together; in a hook, see `catch_up`
     outcome: str = OK
     exit_code: int | None = None
 
@@ -117,9 +127,9 @@ class Event:
         return Event(**{**self.__dict__, "kind": kind, "lessons": lessons})
 
     def catch_up(self) -> None:
-        """Take the last reply from the transcript, if the payload lacks it, and wait for a host that writes late.
+        """Take from the transcript what the payload lacks: a CALL's `batch`, and the last reply on STOP.
 
-        Call this on STOP before reading the transcript or `text`. On most hosts it does nothing.
+        It may wait for a host that writes late, so call it only when those, or the transcript, are needed.
         """
         late_part, self.late_part = self.late_part, None
         if late_part:
@@ -141,6 +151,7 @@ class Reply:
 
 
 def timestamp(seconds: float | None = None) -> str:
-    """Returns a moment, by default this one, as events spell it."""
-    moment = time.time() if seconds is None else seconds
-    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(moment)) + f".{int(moment * 1000) % 1000:03d}Z"
+    """Returns a time, by default the present one, as events spell it."""
+    if seconds is None:
+        seconds = time.time()
+    return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds)) + f".{int(seconds * 1000) % 1000:03d}Z"

@@ -26,7 +26,7 @@ class Disk:
 
     def __init__(self, project: Project, host: str) -> None:
         self.project = project
-        self.context_before_call = hosts.hooks_of(host).CONTEXT_BEFORE_CALL
+        self.context_before_call = hosts.record(host).context_before_call
 
     def roots(self) -> Iterator[str]:
         yield self.project.root  # the first stands in for an empty `cwd`

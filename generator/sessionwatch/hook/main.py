@@ -46,7 +46,7 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
         return None
     event.timestamp = events.timestamp()
     reply = _attempt(_enforce, project, event)
-    if event.kind != events.STOP:
+    if event.kind not in (events.STOP, events.TASK_END):
         _attempt(log.append, project, event)
     if reply is None or not reply.deny:
         reply = _joined(_attempt(_speak_for_ourselves, project, event), reply)
@@ -54,7 +54,8 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
         _remember_python(os.environ["SESSIONWATCH_PYTHON_NOTE"])
     if reply is None:
         return None
-    return host.write_reply(event, reply)
+    answer: dict[str, Any] | None = host.write_reply(event, reply)
+    return answer
 
 
 def _enforce(project: Project, event: events.Event) -> events.Reply | None:

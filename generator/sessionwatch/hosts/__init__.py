@@ -1,11 +1,7 @@
-"""A package per host, which alone knows that host's formats.
+"""The hosts, and a package for each, which alone knows that host's formats.
 
-A host's `__init__` holds its `HOST` record. The rest is in modules of their own, so that a hook loads only what it
-needs; `interfaces` says what each must offer.
-
-    hooks        its payloads, and its form of reply
-    transcripts  where its sessions lie, and their events
-    setup        registers us with it (see `hosts.plugins`)
+Each package has `hooks` (its payloads, tools and form of reply), `transcripts` (where its sessions lie, and their
+events) and `setup` (registers us with it). Cursor has only the first.
 """
 
 from __future__ import annotations
@@ -14,12 +10,23 @@ import os
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any
+    from collections.abc import Iterable, Iterator
+    from typing import Any, Protocol
 
-    from sessionwatch.hosts.interfaces import Hooks, Transcripts
+    from sessionwatch.core.events import Event
+    from sessionwatch.hosts.membership import Launch
+    from sessionwatch.hosts.transcripts import Transcript
 
-HOSTS = ("claude", "codex", "copilot", "gemini")  # those that have all three modules
+    class Transcripts(Protocol):
+        def find(self) -> Iterable[str]: ...
+        def launch(self, path: str) -> Launch: ...
+        def side_chains(self, path: str) -> Iterable[str]: ...
+        def current_session(self) -> str: ...
+        def claims(self, rows: list[dict[str, Any]]) -> bool: ...
+        def read(self, transcript: Transcript) -> Iterator[Event]: ...
+
+
+HOSTS = ("claude", "codex", "copilot", "gemini")
 PARTIAL_HOSTS = ("cursor", "opencode")  # those that we neither install into nor read sessions from
 
 
@@ -31,56 +38,134 @@ class Host:
         name: str,
         title: str,
         *,
-        home: Callable[[], str],
+        home_variable: str,
+        default_home: str,
         skills_folder: str,
         protected_paths: tuple[str, ...],
-        claims_payload: Callable[[dict[str, Any]], bool] | None = None,
+        can_ask: bool = False,
+        context_before_call: bool = False,
     ) -> None:
         self.name = name
         self.title = title  # as people call it
-        self.home = home  # returns the folder of the user's settings and sessions
+        self.home_variable = home_variable
+        self.default_home = default_home
         self.skills_folder = skills_folder  # its own, from a project's root
         self.protected_paths = protected_paths  # parts of the paths that hold its permissions and hooks
-        self.claims_payload = claims_payload  # None if it runs no hooks of ours
+        self.can_ask = can_ask  # it puts a hook's question to the person; on the others a question is a denial
+        self.context_before_call = context_before_call  # a reply to a CALL can give the model context
+
+    def home(self) -> str:
+        """Returns the folder of the user's settings and sessions."""
+        moved = os.environ.get(self.home_variable)
+        if not moved:
+            return os.path.join(os.path.expanduser("~"), *self.default_home.split("/"))
+        if self is GEMINI:  # its variable stands for the home folder itself
+            return os.path.join(moved, self.default_home)
+        return moved
+
+
+CLAUDE = Host(
+    "claude",
+    "Claude Code",
+    home_variable="CLAUDE_CONFIG_DIR",
+    default_home=".claude",
+    skills_folder=".claude/skills",
+    protected_paths=(".claude/settings", ".claude/hooks"),
+    can_ask=True,
+    context_before_call=True,
+)
+CODEX = Host(
+    "codex",
+    "Codex",
+    home_variable="CODEX_HOME",
+    default_home=".codex",
+    skills_folder=".codex/skills",
+    protected_paths=(".codex/",),
+    context_before_call=True,
+)
+COPILOT = Host(
+    "copilot",
+    "Copilot",
+    home_variable="COPILOT_HOME",
+    default_home=".copilot",
+    skills_folder=".github/skills",
+    protected_paths=(".github/hooks",),
+    can_ask=True,
+    context_before_call=True,
+)
+GEMINI = Host(
+    "gemini",
+    "Gemini",
+    home_variable="GEMINI_CLI_HOME",
+    default_home=".gemini",
+    skills_folder=".gemini/skills",
+    protected_paths=(".gemini/settings",),
+)
+CURSOR = Host(
+    "cursor",
+    "Cursor",
+    home_variable="CURSOR_CONFIG_DIR",
+    default_home=".cursor",
+    skills_folder=".cursor/skills",
+    protected_paths=(".cursor/hooks",),
+)
+OPENCODE = Host(
+    "opencode",
+    "OpenCode",
+    home_variable="OPENCODE_CONFIG_DIR",
+    default_home=".config/opencode",
+    skills_folder=".opencode/skills",
+    protected_paths=(".opencode/plugin",),
+)
+_RECORDS = {host.name: host for host in (CLAUDE, CODEX, COPILOT, GEMINI, CURSOR, OPENCODE)}
 
 
 def record(name: str) -> Host:
-    found: Host = module(name, "__init__").HOST
-    return found
+    return _RECORDS[name]
 
 
 def records() -> list[Host]:
-    return [record(name) for name in HOSTS + PARTIAL_HOSTS]
+    return list(_RECORDS.values())
 
 
-def hooks_of(name: str) -> Hooks:
-    found: Hooks = module(name, "hooks")
-    return found
+def hooks_of(name: str) -> Any:
+    """Returns the module with a host's `read_payload` and `write_reply`.
+
+    The first gives None for a payload that is none of our business. The second gives the JSON to print, with as much
+    of a reply as the host can take at that event.
+    """
+    if name == "cursor":
+        return module(name)
+    return module(f"{name}.hooks")
 
 
 def transcripts_of(name: str) -> Transcripts:
-    found: Transcripts = module(name, "transcripts")
+    """Returns the module with a host's `find`, `launch`, `side_chains`, `current_session`, `claims` and `read`."""
+    found: Transcripts = module(f"{name}.transcripts")
     return found
 
 
-def module(host: str, part: str) -> Any:
-    """Returns a host's module, untyped. Call it through a function that gives it its interface."""
-    return __import__(f"{__name__}.{host}.{part}".removesuffix(".__init__"), fromlist=["__name__"])
-
-
 def identify(payload: dict[str, Any]) -> str:
-    """Returns the host that sent a hook payload. One that nobody claims is in the first host's form.
+    """Returns the host that sent a hook payload.
 
     Several hosts run one hook config, so the command cannot say. Nor can the environment: an agent that runs inside
     another inherits its variables.
     """
-    for name in HOSTS + PARTIAL_HOSTS:
-        claims = record(name).claims_payload
-        if claims and claims(payload):
-            return name
-    return HOSTS[0]
+    if "prompt_id" in payload:
+        return "claude"
+    if "cursor_version" in payload or "conversation_id" in payload:
+        return "cursor"
+    transcript = payload.get("transcript_path", "")
+    path = str(transcript).replace("\\", "/")
+    if "timestamp" not in payload:
+        is_ephemeral = transcript is None and "model" in payload
+        is_codex = "turn_id" in payload or is_ephemeral or path.rpartition("/")[2].startswith("rollout-")
+        return "codex" if is_codex else "claude"
+    if "permission_mode" in payload:
+        return "claude"
+    is_gemini = str(payload.get("hook_event_name")).startswith(("Before", "After")) or "/chats/" in path
+    return "gemini" if is_gemini else "copilot"
 
 
-def home_folder(variable: str, *default: str) -> str:
-    """Returns the folder that an environment variable names, else the default one in the user's home."""
-    return os.environ.get(variable) or os.path.join(os.path.expanduser("~"), *default)
+def module(name: str) -> Any:
+    return __import__(f"{__name__}.{name}", fromlist=["__name__"])

@@ -6,7 +6,7 @@ import os
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.paths import native
-from sessionwatch.hosts.fields import first_text, objects_in
+from sessionwatch.hosts.fields import decoded, first_text, objects_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,7 +18,17 @@ _ADD_FILE = "*** Add File: "
 _PATCH_HEADERS = (_ADD_FILE, "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 _OLD_KEYS = ("old_string", "old_str", "oldString", "oldText")
 _WHOLE_TEXT_KEYS = ("content", "contents", "file_text", "text")
-_NEW_KEYS = ("new_string", "new_str", "newString", "newText", "newCode", "repl", "code", *_WHOLE_TEXT_KEYS)
+_NEW_KEYS = (
+    "new_string",
+    "new_str",
+    "newString",
+    "newText",
+    "newCode",
+    "new_source",
+    "repl",
+    "code",
+    *_WHOLE_TEXT_KEYS,
+)
 
 # MCP servers name their tools freely. These are the names in the common servers for files and terminals.
 _MCP_EDITORS = (
@@ -28,6 +38,8 @@ _MCP_EDITORS = (
 _MCP_RUNNERS = ("execute_command", "execute_shell_command", "execute_terminal_command", "run_command", "start_process")
 _MCP_PATH_KEYS = ("path", "file_path", "filePath", "relative_path", "pathInProject", "source", "destination")
 _MCP_REMOTE_KEYS = ("repo", "repository", "project_id", "bucket", "host")
+
+_WINDOWS = (1 << 16, 1 << 20, 1 << 24)  # how many of a transcript's last bytes are searched, in turn
 
 
 def set_exit_code(event: Event, code: int | None) -> None:
@@ -94,28 +106,43 @@ def is_new_file(event: Event) -> bool:
     return len(event.paths) == 1 and not os.path.lexists(native(event.paths[0]))
 
 
-def derived_id(moment: str, subject: object) -> str:
-    """Returns an id where the host gives none. Two hook configs are sent one moment; two runs of a command are not."""
-    return startup.digest(f"{moment}\n{startup.dumps(subject)}", 24)
+def derived_id(time: str, subject: object) -> str:
+    """Returns an id where the host gives none. Two hook configs are sent one time; two runs of a command are not."""
+    return startup.digest(f"{time}\n{startup.dumps(subject)}", 24)
 
 
-def last_row(path: str, marker: str, window: int = 1 << 16) -> dict[str, Any]:
-    """Returns the last row near the end of a transcript that holds `marker`, or an empty one."""
+def last_row(path: str, *phrases: str, before: str = "") -> dict[str, Any]:
+    """Returns the last row near the end of a transcript that holds all these phrases, or an empty one.
+
+    The rows from the first that holds `before` on are passed over.
+    """
+    wanted = [phrase.encode() for phrase in phrases]
+    for size in _WINDOWS:
+        end = end_of(path, size)
+        is_whole = len(end) < size
+        if before:
+            end = end.partition(before.encode())[0]
+        lines = end.split(b"\n")
+        if not is_whole:
+            del lines[0]
+        for line in reversed(lines):
+            if all(phrase in line for phrase in wanted):
+                return decoded(line.decode("utf-8", "replace"))
+        if is_whole:
+            break
+    return {}
+
+
+def end_of(path: str, size: int) -> bytes:
+    """Returns a file's last bytes, or none if it cannot be read."""
+    if not os.path.isfile(path):
+        return b""
     try:
         with open(path, "rb") as file:
-            size = file.seek(0, os.SEEK_END)
-            start = file.seek(max(size - window, 0))
-            tail = file.read()
-        at = tail.rfind(marker.encode())
-        opening = tail.rfind(b"\n", 0, max(at, 0)) + 1
-        if start and not opening and window < 1 << 24:  # the row may be longer than what was read
-            return last_row(path, marker, window << 4)
-        if at < 0:
-            return {}
-        row = startup.loads(tail[opening:].partition(b"\n")[0].decode("utf-8", "replace"))
-    except (OSError, ValueError, RecursionError):
-        return {}
-    return row if isinstance(row, dict) else {}
+            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+            return file.read(size)
+    except OSError:
+        return b""
 
 
 def _whole(cwd: str, path: str) -> str:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
-from sessionwatch.hosts.fields import text_at
+from sessionwatch.hosts.fields import objects_in, text_at, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ KINDS = {
     "PostToolUseFailure": events.RESULT,
     "Stop": events.STOP,
 }
+_ANCESTORS = 3  # a hook's shell and its Python's launcher may stand between it and the client
 
 
 def hook_event(kind: str, host: str, payload: dict[str, Any]) -> Event:
@@ -34,11 +37,42 @@ def hook_event(kind: str, host: str, payload: dict[str, Any]) -> Event:
     )
     if kind == events.START:
         event.compacted = payload.get("source") == "compact"
-        event.continued = event.compacted or payload.get("source") == "resume"
+        event.forked = payload.get("source") == "fork"
+        event.continued = payload.get("source") in ("compact", "fork", "resume")
     elif kind == events.STOP:
         event.continued = bool(payload.get("stop_hook_active"))
         event.text = text_at(payload, "last_assistant_message").strip()
+        for task in objects_in(payload.get("background_tasks")):
+            if task.get("status", "running") in ("running", "pending"):
+                event.running += tuple(texts_in([task.get("command")]))
+                event.awaits_agent |= "agent" in text_at(task, "type")
     return event
+
+
+def command_of(process: str) -> list[str]:
+    """Returns the words that a process was started with, or none. Only Linux tells."""
+    return _process_file(process, "cmdline").split("\0")[:-1]
+
+
+def is_one_shot(client: str) -> bool:
+    """Returns whether the client above this hook was started to answer one prompt. Its payloads do not say."""
+    process = str(os.getppid())
+    for _ in range(_ANCESTORS):
+        words = command_of(process)
+        if any(os.path.basename(word).partition(".")[0] == client for word in words[:3]):
+            return any(word.partition("=")[0] in ("-p", "--prompt") for word in words)
+        process = "".join(_process_file(process, "stat").rpartition(")")[2].split()[1:2])
+    return False
+
+
+def _process_file(process: str, name: str) -> str:
+    if not process.isdecimal():
+        return ""
+    try:
+        with open(f"/proc/{process}/{name}", "rb") as file:
+            return file.read().decode("utf-8", "replace")
+    except OSError:
+        return ""
 
 
 def nested_reply(event: Event, reply: Reply) -> dict[str, Any]:

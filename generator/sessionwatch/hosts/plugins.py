@@ -5,11 +5,12 @@ from __future__ import annotations
 import os
 import shlex
 import shutil
-import subprocess
+import sys
 from collections.abc import Iterable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from sessionwatch import hosts
+from sessionwatch.core import processes
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.text import read_text, shorten
@@ -27,27 +28,9 @@ class Hook(NamedTuple):
     environment: dict[str, str]
 
 
-class Setup(Protocol):
-    """A host's `setup` module."""
-
-    NEXT_STEP: str  # what people must do after an install
-
-    def register(self, plugin: str) -> None:
-        """Has the host load the plugin in this folder, in place of any copy that it had."""
-
-    def unregister(self) -> None:
-        """Undoes that, and also an install that was made with the host's own commands."""
-
-    def registered_hook(self) -> Hook | None:
-        """Returns the hook that the host runs in the working folder, if it has ours."""
-
-    def hook_shell(self) -> list[str]:
-        """Returns the shell that the host hands a hook's command to on this machine."""
-
-
-def setup_of(host: str) -> Setup:
-    setup: Setup = hosts.module(host, "setup")
-    return setup
+def setup_of(host: str) -> Any:
+    """Returns the module with a host's `register`, `unregister`, `registered_hook`, `hook_shell` and `NEXT_STEP`."""
+    return hosts.module(f"{host}.setup")
 
 
 def find_client(program: str, remedy: str = "Install it, or name another agent with --host.") -> str:
@@ -63,20 +46,11 @@ def find_client(program: str, remedy: str = "Install it, or name another agent w
 def run_client(program: str, *arguments: str, cwd: str | None = None, env: dict[str, str] | None = None) -> None:
     shown = shlex.join([program, *arguments])
     try:
-        result = subprocess.run(
-            [find_client(program), *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            encoding="utf-8",
-            errors="replace",
-            timeout=CLIENT_PATIENCE_SECONDS,
-            cwd=cwd,
-            env={**os.environ, **(env or {})},
-        )
-    except subprocess.TimeoutExpired:
+        done = processes.run([find_client(program), *arguments], timeout=CLIENT_PATIENCE_SECONDS, cwd=cwd, env=env)
+    except processes.LateError:
         raise SessionwatchError(f"`{shown}` did not finish. Run it yourself to see what it waits for.") from None
-    if result.returncode:
-        said = shorten((result.stderr.strip() or result.stdout)[-400:], 400)
+    if done.code:
+        said = shorten((done.err.strip() or done.out).decode(errors="replace")[-400:], 400)
         raise SessionwatchError(f"`{shown}` failed: {said}\nMend that or update {program}, then run this again.")
 
 
@@ -107,4 +81,26 @@ def first_hook(plugins: Iterable[str]) -> Hook | None:
     for plugin in plugins:
         if command := text_at(hook_entry(plugin), "command"):
             return Hook(command, {"CLAUDE_PLUGIN_ROOT": plugin})
+    return None
+
+
+def shell_for_hooks(name: str) -> list[str]:
+    """Returns the words that go before a hook's command: this POSIX shell, or on Windows the newest PowerShell."""
+    if sys.platform == "win32":
+        if path := shutil.which("pwsh") or shutil.which("powershell"):
+            return [path, "-NoProfile", "-NonInteractive", "-Command"]
+        name = "powershell"
+    elif path := shutil.which(name) or shutil.which(name, path=os.defpath):
+        return [path, "-c"]
+    raise SessionwatchError(f"Hooks are run by `{name}`, which is not on PATH. Install it.")
+
+
+def git_bash() -> list[str] | None:
+    """Returns the bash of Git for Windows, if there is one. A `bash` on PATH could be WSL's."""
+    candidates = [os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", "")]
+    if git := shutil.which("git"):
+        candidates.append(os.path.join(os.path.dirname(os.path.dirname(git)), "bin", "bash.exe"))
+    for path in candidates:
+        if os.path.isfile(path):
+            return [path, "-c"]
     return None

@@ -14,7 +14,7 @@ from sessionwatch.core.git import GitError, ask_git, run_git
 from sessionwatch.core.project import Project
 from sessionwatch.formats import frontmatter
 from sessionwatch.formats.markdown import Warn, read_markdown, without_code, without_comments
-from sessionwatch.hosts import claude
+from sessionwatch.hosts import CLAUDE
 from sessionwatch.review.personal_files import LOCAL_NAME, PersonalFiles
 
 MAX_FILE_CHARS = 1_000_000
@@ -59,7 +59,7 @@ def instruction_files(project: Project, warn: Warn) -> list[InstructionFile]:
 
 def _outer_files(root: Path) -> list[Path]:
     """Returns where Claude Code finds instructions outside the project."""
-    home = Path(claude.home())
+    home = Path(CLAUDE.home())
     above = [folder / name for folder in root.parents for name in ("CLAUDE.md", "CLAUDE.local.md")]
     return [home / "CLAUDE.md", *above, *sorted(home.glob("rules/**/*.md"))]
 

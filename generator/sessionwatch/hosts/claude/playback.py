@@ -7,13 +7,12 @@ from __future__ import annotations
 
 import json
 import os
-import subprocess
 import sys
 import uuid
 from collections.abc import Sequence
 from typing import Any
 
-from sessionwatch.core import events
+from sessionwatch.core import events, processes
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import plugin_root
 from sessionwatch.hosts.fields import text_at
@@ -43,20 +42,19 @@ class Playback:
         """Returns the hook's reply to one payload."""
         payload = {"hook_event_name": event, "session_id": self.session, "cwd": self.cwd, **fields}
         try:
-            done = subprocess.run(
+            done = processes.run(
                 [*self.shell, self.hook.command],
-                input=json.dumps({**payload, "transcript_path": self.transcript}).encode(),
-                capture_output=True,
+                stdin=json.dumps({**payload, "transcript_path": self.transcript}).encode(),
                 cwd=self.cwd,
-                env={**os.environ, "CLAUDE_PROJECT_DIR": self.cwd, **self.hook.environment},
+                env={"CLAUDE_PROJECT_DIR": self.cwd, **self.hook.environment},
                 timeout=HOOK_PATIENCE_SECONDS,
             )
-            reply: dict[str, Any] = json.loads(done.stdout or "{}")
-        except (subprocess.TimeoutExpired, ValueError):
+            reply: dict[str, Any] = json.loads(done.out or "{}")
+        except (processes.LateError, ValueError):
             raise SessionwatchError("The hook hung or answered nonsense. Run `sessionwatch install` again.") from None
-        if done.returncode:
+        if done.code:
             raise SessionwatchError(
-                f"The hook failed under {os.path.basename(self.shell[0])} with exit code {done.returncode}, which an "
+                f"The hook failed under {os.path.basename(self.shell[0])} with exit code {done.code}, which an "
                 "agent may take for a refusal. Upgrade the plugin, or run `sessionwatch install` again."
             )
         return reply

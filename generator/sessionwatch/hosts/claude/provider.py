@@ -11,7 +11,7 @@ from pathlib import Path
 
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import Project
-from sessionwatch.hosts.claude import home
+from sessionwatch.hosts import CLAUDE
 from sessionwatch.hosts.fields import object_at
 from sessionwatch.hosts.plugins import read_object
 
@@ -68,6 +68,6 @@ def _is_checkout(folder: Path) -> bool:
 
 
 def _is_trusted(folders: list[Path]) -> bool:
-    config_folder = home() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
+    config_folder = CLAUDE.home() if os.environ.get("CLAUDE_CONFIG_DIR") else os.path.expanduser("~")
     answers = object_at(read_object(config_folder, ".claude.json"), "projects")
     return any(Path(name) in folders and object_at(answers, name).get("hasTrustDialogAccepted") for name in answers)

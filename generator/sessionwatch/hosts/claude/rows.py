@@ -9,7 +9,7 @@ import os
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event
-from sessionwatch.hosts.claude import answers, tools, wording
+from sessionwatch.hosts.claude import answers, hooks, wording
 from sessionwatch.hosts.fields import objects_in, text_at
 
 TYPE_CHECKING = False
@@ -146,7 +146,7 @@ class Reader:
         cwd, arguments = row.get("cwd"), block.get("input")
         call.launch = self.transcript.cwd
         call.cwd = cwd if isinstance(cwd, str) else call.launch
-        tools.read_call(call, str(block.get("name") or ""), arguments if isinstance(arguments, dict) else {})
+        hooks.read_call(call, str(block.get("name") or ""), arguments if isinstance(arguments, dict) else {})
         if len(self.waiting) >= MAX_WAITING_CALLS:
             del self.waiting[next(iter(self.waiting))]
         self.waiting[call.id] = call
@@ -173,7 +173,7 @@ class Reader:
         if wording.was_cancelled(call.text):
             return
         is_persons = row.get("holdsPersonsWords") is True  # through an SDK host, the only sign of a person
-        call.exit_code = tools.exit_code(call.text)
+        call.exit_code = hooks.exit_code(call.text)
         if is_persons:
             call.outcome = events.REJECTED
         else:

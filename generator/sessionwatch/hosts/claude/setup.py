@@ -7,10 +7,19 @@ import sys
 from typing import Any
 
 from sessionwatch.core.project import find_project
-from sessionwatch.hosts import hook_shells
-from sessionwatch.hosts.claude import home
+from sessionwatch.hosts import CLAUDE
 from sessionwatch.hosts.fields import object_at, objects_in, text_at
-from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, read_object, run_client
+from sessionwatch.hosts.plugins import (
+    PLUGIN,
+    PLUGIN_ID,
+    Hook,
+    first_hook,
+    git_bash,
+    ours,
+    read_object,
+    run_client,
+    shell_for_hooks,
+)
 
 NEXT_STEP = "Start a new session, or type /reload-plugins in one that is open."
 
@@ -19,7 +28,7 @@ def register(plugin: str) -> None:
     run_client("claude", "plugin", "marketplace", "add", plugin)
     was_installed = any(id == PLUGIN_ID and install.get("scope") == "user" for id, install in _installs())
     run_client("claude", "plugin", "update" if was_installed else "install", PLUGIN_ID, "--scope", "user")
-    if _switches(home(), "settings.json").get(PLUGIN_ID) is not True:
+    if _switches(CLAUDE.home(), "settings.json").get(PLUGIN_ID) is not True:
         run_client("claude", "plugin", "enable", PLUGIN_ID, "--scope", "user")
 
 
@@ -29,7 +38,7 @@ def unregister() -> None:
             run_client("claude", "plugin", "uninstall", id, "--scope", "user")
     if PLUGIN in _marketplaces():
         # In a project's folder, this would also take the marketplace out of that project's committed settings.
-        run_client("claude", "plugin", "marketplace", "remove", PLUGIN, cwd=home())
+        run_client("claude", "plugin", "marketplace", "remove", PLUGIN, cwd=CLAUDE.home())
 
 
 def registered_hook() -> Hook | None:
@@ -46,13 +55,13 @@ def marketplace_source() -> dict[str, Any]:
 
 
 def hook_shell() -> list[str]:
-    if sys.platform == "win32":
-        return hook_shells.git_bash() or hook_shells.powershell()
-    return hook_shells.posix_shell("/bin/sh")
+    if sys.platform == "win32" and (bash := git_bash()):
+        return bash
+    return shell_for_hooks("/bin/sh")
 
 
 def _installs() -> list[tuple[str, dict[str, Any]]]:
-    plugins = object_at(read_object(home(), "plugins", "installed_plugins.json"), "plugins")
+    plugins = object_at(read_object(CLAUDE.home(), "plugins", "installed_plugins.json"), "plugins")
     return [(id, install) for id in ours(plugins) for install in objects_in(plugins[id])]
 
 
@@ -61,7 +70,7 @@ def _is_on_here(id: str, install: dict[str, Any]) -> bool:
     project = text_at(install, "projectPath") or _project_here()
     if not (os.getcwd() + os.sep).startswith(os.path.realpath(project) + os.sep):
         return False
-    switches = _switches(home(), "settings.json")
+    switches = _switches(CLAUDE.home(), "settings.json")
     for name in ("settings.json", "settings.local.json"):
         switches |= _switches(project, ".claude", name)
     return bool(switches.get(id))
@@ -86,4 +95,4 @@ def _switches(*settings: str) -> dict[str, Any]:
 
 
 def _marketplaces() -> dict[str, Any]:
-    return read_object(home(), "plugins", "known_marketplaces.json")
+    return read_object(CLAUDE.home(), "plugins", "known_marketplaces.json")

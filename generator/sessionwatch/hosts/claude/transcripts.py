@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.hosts.claude import home
+from sessionwatch.hosts import CLAUDE
 from sessionwatch.hosts.claude.rows import Reader
 from sessionwatch.hosts.fields import text_at
 from sessionwatch.hosts.membership import Launch
@@ -23,7 +23,7 @@ _ROW_TYPES = ("user", "assistant", "summary", "file-history-snapshot", "queue-op
 
 def find() -> Iterator[str]:
     """Yields every folder's sessions. A folder is named after the launch folder, but `a-b` and `a/b` share a name."""
-    for folder in entries(os.path.join(home(), "projects")):
+    for folder in entries(os.path.join(CLAUDE.home(), "projects")):
         yield from (path for path in entries(folder) if path.endswith(".jsonl"))
 
 

@@ -1,4 +1,4 @@
-"""Codex's hook payloads, and its form of reply. Both are Claude Code's, but for how a call ends."""
+"""Codex's hook payloads, its tools, and its form of reply, which is much like Claude Code's."""
 
 from __future__ import annotations
 
@@ -8,18 +8,37 @@ import time
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import calls, payloads
-from sessionwatch.hosts.codex import tools
-from sessionwatch.hosts.fields import decoded, object_at, text_at
+from sessionwatch.hosts.fields import decoded, exit_number, first_text, object_at, text_at, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-CONTEXT_BEFORE_CALL = True
+    from sessionwatch.core.events import Event
 
 # Another thread of Codex writes the transcript, so on a busy machine a hook may be there first.
 _PAUSES = (0, 0.005, 0.015, 0.05)
 _OPENING_BYTES = 8192
+
+SHELL = "Bash"  # the name that hooks give to every shell tool
+_SHELLS = (SHELL, "exec_command", "shell", "shell_command", "local_shell", "container.exec")
+_READERS = ("view_image", "read_file", "list_dir", "grep_files")
+_EXIT_LINES = ("Process exited with code ", "Exit code: ")
+_RUNNING_LINE = "Process running with session ID "
+
+# Codex says why a call did not run in prose alone.
+_REFUSALS = (
+    ("blocked by PreToolUse hook", events.DENIED),
+    ("rejected by user", events.REJECTED),
+    ("aborted by user", events.REJECTED),
+    ("Rejected(", events.DENIED),
+    ("rejected: ", events.DENIED),
+    ("Sandbox(Denied", events.DENIED),
+    ("failed in sandbox", events.DENIED),
+    ("apply_patch verification failed", events.FAILED),
+    ("exec_command failed", events.FAILED),
+    ("failed to parse function arguments", events.FAILED),
+)
 
 
 def read_payload(payload: dict[str, Any]) -> Event | None:
@@ -31,7 +50,9 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     if kind == events.PROMPT:
         return _read_prompt(event, payload)
     if kind in (events.CALL, events.RESULT):
-        _read_call(event, payload)
+        _read_tool_use(event, payload)
+    else:
+        event.unattended = _session_field(event.transcript, "source") == "exec"
     return event
 
 
@@ -54,31 +75,44 @@ def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
     return event
 
 
-def _read_call(event: Event, payload: dict[str, Any]) -> None:
-    tools.read_call(event, text_at(payload, "tool_name"), decoded(payload.get("tool_input")))
+def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
+    read_call(event, text_at(payload, "tool_name"), decoded(payload.get("tool_input")))
     event.id = text_at(payload, "tool_use_id")
     if event.action == events.EDIT:  # a patch sent as a command comes twice, the second time under an id of its own
         event.id = text_at(payload, "parent_tool_use_id") or event.id
-    if event.tool == tools.SHELL:
-        event.launch = _launch_folder(event.transcript)
+    if event.tool == SHELL:
+        event.launch = _session_field(event.transcript, "cwd")
     if event.kind == events.CALL:
+        event.late_part = _find_batch
         return
-    if event.tool == tools.SHELL:
+    if event.tool == SHELL:
         event.text = text_at(payload, "tool_response").strip()
         _read_ending(event)
     else:
-        tools.read_output(event, text_at(payload, "tool_response"))
+        read_output(event, text_at(payload, "tool_response"))
 
 
-def _launch_folder(transcript: str) -> str:
-    """Returns the folder that the first row names. That row ends with the whole system prompt, so it is not parsed."""
+def _find_batch(call: Event) -> None:
+    """Codex records all the calls of a reply before any of their outputs, so the output before them names them."""
+    if not os.path.isfile(call.transcript):
+        return
+    for pause in _PAUSES:
+        time.sleep(pause)
+        if calls.last_row(call.transcript, f'"{call.id}"'):
+            break
+    output = calls.last_row(call.transcript, '_call_output"', before=f'"{call.id}"')
+    call.batch = "after-" + text_at(output.get("payload"), "call_id")
+
+
+def _session_field(transcript: str, key: str) -> str:
+    """Returns a text of the first row. That row ends with the whole system prompt, so it is not parsed."""
     try:
         with open(transcript, "rb") as file:
             opening = file.readline(_OPENING_BYTES).decode("utf-8", "replace")
     except (OSError, ValueError):
         return ""
-    folder = opening.partition('"cwd":')[2].lstrip().partition('",')[0]
-    return text_at(decoded(f'{{"cwd":{folder}"}}'), "cwd")
+    value = opening.partition(f'"{key}":')[2].lstrip().partition('",')[0].partition('"}')[0]
+    return text_at(decoded(f'{{"value":{value}"}}'), "value")
 
 
 def _read_ending(event: Event) -> None:
@@ -89,8 +123,85 @@ def _read_ending(event: Event) -> None:
         time.sleep(pause)
         record = object_at(calls.last_row(event.transcript, f'"{event.id}"'), "payload")
         if item := object_at(record, "item"):
-            tools.read_item(event, item)
+            read_item(event, item)
             return
         if output := text_at(record, "output"):
-            tools.read_output(event, output)
+            read_output(event, output)
             return
+
+
+def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
+    event.tool = SHELL if tool in _SHELLS else tool
+    if tool == "apply_patch":
+        calls.read_patch(event, first_text(arguments, "input", "command"))
+    elif tool in _SHELLS:
+        _read_command(event, arguments)
+    elif tool in _READERS:
+        event.action = events.READ
+        calls.set_paths(event, first_text(arguments, "path", "file_path"))
+    else:
+        calls.read_other(event, arguments)
+
+
+def read_output(event: Event, output: str) -> str:
+    """Fill in how a call ended, from what the model was told. Returns the id of its process if that still runs."""
+    if output.startswith('{"output":'):  # the first clients' form
+        told = decoded(output)
+        event.text = text_at(told, "output").strip()
+        calls.set_exit_code(event, exit_number(object_at(told, "metadata").get("exit_code")))
+        return ""
+    header, found, body = output.partition("Output:\n")
+    if not found or "Wall time" not in header or len(header) > 400:
+        event.text = output.strip()
+        opening = event.text[:200]
+        event.outcome = next((outcome for words, outcome in _REFUSALS if words in opening), events.OK)
+        return ""
+    event.text = body.strip()
+    for line in header.split("\n"):
+        if line.startswith(_EXIT_LINES):
+            calls.set_exit_code(event, exit_number(line.rpartition(" ")[2]))
+        elif line.startswith(_RUNNING_LINE):
+            return line[len(_RUNNING_LINE) :]
+    return ""
+
+
+def read_item(event: Event, item: dict[str, Any]) -> None:
+    """Fill in how a call ended, from the transcript's record of the command or the edit itself."""
+    event.text = first_text(item, "aggregated_output", "stderr", "stdout").strip()
+    event.outcome = {"failed": events.FAILED, "declined": events.REJECTED}.get(text_at(item, "status"), events.OK)
+    if event.outcome != events.REJECTED:
+        calls.set_exit_code(event, exit_number(item.get("exit_code")))
+
+
+def _read_command(event: Event, arguments: dict[str, Any]) -> None:
+    """Take the command as it was typed, without the `bash -lc` around it."""
+    given = arguments.get("cmd") or arguments.get("command")
+    words, shell = texts_in(given), text_at(arguments, "shell")
+    if isinstance(given, str):
+        line = given
+    elif len(words) >= 3 and words[-2].lower() in ("-c", "-lc", "-command", "/c"):
+        shell, line = words[0], words[-1]
+    else:
+        line = " ".join(map(_quoted, words))
+    calls.set_command(event, line, _as_path(first_text(arguments, "workdir", "cwd")))
+    program = shell.replace("\\", "/").rpartition("/")[2].lower()
+    if program.startswith(("pwsh", "powershell")):
+        event.syntax = events.POWERSHELL
+    elif program.removesuffix(".exe").endswith("sh"):
+        event.syntax = events.POSIX
+
+
+def _as_path(folder: str) -> str:
+    """Returns a folder that a transcript may give as a `file:` address."""
+    if not folder.startswith("file://"):
+        return folder
+    from urllib.parse import unquote
+
+    path = unquote(folder.removeprefix("file://"))
+    return path[1:] if path[2:3] == ":" else path
+
+
+def _quoted(word: str) -> str:
+    if len(word.split()) == 1:
+        return word
+    return "'" + word.replace("'", "'\\''") + "'"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
 import sys
@@ -9,10 +10,9 @@ from typing import Any
 
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.text import read_text
-from sessionwatch.hosts import hook_shells
-from sessionwatch.hosts.codex import home
+from sessionwatch.hosts import CODEX
 from sessionwatch.hosts.fields import object_at
-from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, run_client
+from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, run_client, shell_for_hooks
 
 if sys.version_info >= (3, 11):
     import tomllib
@@ -44,28 +44,25 @@ def registered_hook() -> Hook | None:
     versions = []
     for id in ours(plugins):
         if object_at(plugins, id).get("enabled") is not False:
-            folder = os.path.join(home(), "plugins", "cache", id.partition("@")[2], PLUGIN)
+            folder = os.path.join(CODEX.home(), "plugins", "cache", id.partition("@")[2], PLUGIN)
             versions += glob.glob(os.path.join(glob.escape(folder), "*"))
     return first_hook(sorted(versions, key=os.path.getmtime, reverse=True))
 
 
 def hook_shell() -> list[str]:
     """Returns the user's login shell, if it is one that Codex knows."""
-    if sys.platform == "win32":
-        return hook_shells.powershell()
-    import pwd
+    login_shell = ""
+    if sys.platform != "win32":
+        import pwd
 
-    try:
-        login_shell = pwd.getpwuid(os.getuid()).pw_shell
-    except KeyError:  # a container's user may have no entry
-        login_shell = ""
-    if os.path.basename(login_shell) in ("sh", "bash", "zsh"):
-        return hook_shells.posix_shell(login_shell)
-    return hook_shells.posix_shell("sh")
+        with contextlib.suppress(KeyError):  # a container's user may have no entry
+            login_shell = pwd.getpwuid(os.getuid()).pw_shell
+    is_known = os.path.basename(login_shell) in ("sh", "bash", "zsh")
+    return shell_for_hooks(login_shell if is_known else "sh")
 
 
 def _config() -> dict[str, Any]:
-    path = os.path.join(home(), "config.toml")
+    path = os.path.join(CODEX.home(), "config.toml")
     try:
         return tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:

@@ -10,8 +10,8 @@ import os
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.hosts import calls, live, reading, words
-from sessionwatch.hosts.codex import home, tools
+from sessionwatch.hosts import CODEX, calls, live, reading, words
+from sessionwatch.hosts.codex import hooks
 from sessionwatch.hosts.fields import decoded, joined_text, object_at, text_at, texts_in
 from sessionwatch.hosts.membership import Launch
 from sessionwatch.hosts.transcripts import COMPRESSED, files_under
@@ -29,7 +29,7 @@ _SKILL_OPENING = "<skill>\n<name>"
 
 def find() -> Iterator[str]:
     for name in ("sessions", "archived_sessions"):
-        yield from files_under(os.path.join(home(), name), ".jsonl", f".jsonl{COMPRESSED}")
+        yield from files_under(os.path.join(CODEX.home(), name), ".jsonl", f".jsonl{COMPRESSED}")
 
 
 def launch(path: str) -> Launch:
@@ -129,10 +129,10 @@ class _Reader:
             event.batch = self.waiting[id].batch
         self.slow.forget(id)
         if kind == "CommandExecution":
-            tools.read_call(event, tools.SHELL, item)
+            hooks.read_call(event, hooks.SHELL, item)
         else:
             _read_changes(event, object_at(item, "changes"))
-        tools.read_item(event, item)
+        hooks.read_item(event, item)
         return event
 
     def _exchange(self, kind: str, payload: dict[str, Any]) -> Iterator[Event]:
@@ -156,15 +156,15 @@ class _Reader:
         self.batch = self.batch or id
         event = Event(events.RESULT, id=id, timestamp=self.moment, batch=self.batch, cwd=self.cwd)
         self.waiting[id] = event
-        tools.read_call(event, tool, arguments)
+        hooks.read_call(event, tool, arguments)
         if event.command.startswith("apply_patch"):  # Codex applies this itself, in place of running it
             patch, event.command = event.command, ""
-            tools.read_call(event, "apply_patch", {"input": patch})
+            hooks.read_call(event, "apply_patch", {"input": patch})
         elif tool == "write_stdin":
             self.slow.expect_poll(event, str(arguments.get("session_id")))
 
     def _output(self, event: Event, output: str) -> Iterator[Event]:
-        process = tools.read_output(event, output)
+        process = hooks.read_output(event, output)
         if event.outcome == events.FAILED:
             self.transcript.failures += 1
         if event.id in self.ended:
@@ -178,7 +178,7 @@ class _Reader:
             if event.tool == "request_user_input":
                 yield self._answer(event, output)
         elif output.startswith("Script failed"):
-            tools.read_output(event, output.rpartition("Script error:\n")[2])
+            hooks.read_output(event, output.rpartition("Script error:\n")[2])
             if event.outcome == events.OK:
                 event.outcome = events.FAILED
             yield event

@@ -1,4 +1,4 @@
-"""Copilot's hook payloads, and its form of reply.
+"""Copilot's hook payloads, its tools, and its form of reply.
 
 A hook config in Claude Code's form gets Claude Code's keys. One in Copilot's own form gets camelCase and no event name.
 """
@@ -9,15 +9,14 @@ import os
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
-from sessionwatch.hosts import calls, payloads
-from sessionwatch.hosts.copilot import home, tools
-from sessionwatch.hosts.fields import decoded, first_text, object_at, text_at
+from sessionwatch.hosts import COPILOT, calls, payloads
+from sessionwatch.hosts.fields import decoded, exit_number, first_text, object_at, objects_in, text_at, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-CONTEXT_BEFORE_CALL = True
+    from sessionwatch.core.events import Event
 
 _KEYS = {
     "sessionId": "session_id",
@@ -38,7 +37,38 @@ _SIGNS = (
     ("source", "SessionStart"),
     ("prompt", "UserPromptSubmit"),
 )
+_SHELL_ID = "(shellId: "
 _TRANSCRIPT_NAME = "events.jsonl"
+
+# A hook config in Claude Code's form is sent Claude Code's names, so we use those throughout.
+_NAMES = {
+    "bash": "Bash",
+    "powershell": "PowerShell",
+    "edit": "Edit",
+    "str_replace_editor": "Edit",
+    "apply_patch": "Edit",
+    "create": "Write",
+    "view": "Read",
+    "grep": "Grep",
+    "rg": "Grep",
+    "glob": "Glob",
+    "task": "Agent",
+    "ask_user": "AskUserQuestion",
+    "web_fetch": "WebFetch",
+    "web_search": "WebSearch",
+    "update_todo": "TodoWrite",
+}
+_SYNTAXES = {"Bash": events.POSIX, "PowerShell": events.POWERSHELL}
+# The tools of the agent in VS Code.
+_EDITOR_TERMINALS = ("run_in_terminal", "runInTerminal", "runTerminalCommand")
+_EDITOR_WRITERS = (
+    *("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),
+    *("edit_notebook_file", "editFiles", "createFile"),
+)
+_EDITOR_READERS = ("read_file", "list_dir", "file_search", "grep_search", "semantic_search")
+
+POLLS = ("read_bash", "read_powershell")  # these fetch more output from a command that still runs
+_EXIT_WORDS = " with exit code "
 
 
 def read_payload(payload: dict[str, Any]) -> Event | None:
@@ -51,20 +81,21 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     event.hook_name, event.launch = name, event.cwd
     event.session = text_at(payload, "parent_agent_id") or event.session  # a subagent gives its own id as the session
     if not event.transcript:
-        event.transcript = os.path.join(home(), "session-state", event.session, _TRANSCRIPT_NAME)
+        event.transcript = os.path.join(COPILOT.home(), "session-state", event.session, _TRANSCRIPT_NAME)
     elif not event.transcript.endswith(_TRANSCRIPT_NAME):  # VS Code's, which no review would find
         event.transcript = ""
     if kind in (events.CALL, events.RESULT):
-        _read_call(event, payload)
+        _read_tool_use(event, payload)
         return event
     if event.agent:
         return None
-    moment = _moment(payload)
-    event.id = calls.derived_id(moment, kind)
+    time = _time_of(payload)
+    event.id = calls.derived_id(time, kind)
     if kind == events.PROMPT:
         return _read_prompt(event, text_at(payload, "prompt"))
+    event.unattended = payloads.is_one_shot("copilot")
     if kind == events.STOP and event.transcript:
-        event.late_part = lambda stop: _catch_up(stop, moment)
+        event.late_part = lambda stop: _catch_up(stop, time)
     return event
 
 
@@ -81,6 +112,16 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
     return None
 
 
+def read_notification(event: Event, text: str) -> None:
+    """Make `event` the end of a background command: `Shell command "…" (shellId: 0) has exited with exit code 4.`"""
+    event.kind = events.TASK_END
+    event.task, _, ending = text.rpartition(_SHELL_ID)[2].partition(")")
+    code = exit_number(ending.partition(_EXIT_WORDS)[2].partition(".")[0])
+    calls.set_exit_code(event, code)
+    if code is None and "completed successfully" not in ending:
+        event.outcome = events.REJECTED
+
+
 def _name_by_keys(payload: dict[str, Any]) -> str:
     if "error" in payload and "toolName" not in payload:
         return ""
@@ -91,7 +132,7 @@ def _renamed(mapping: dict[str, Any]) -> dict[str, Any]:
     return {_KEYS.get(key, key): value for key, value in mapping.items()}
 
 
-def _moment(payload: dict[str, Any]) -> str:
+def _time_of(payload: dict[str, Any]) -> str:
     """Returns the payload's time, in one spelling for both forms."""
     milliseconds = payload.get("timestamp")
     if type(milliseconds) is int and 0 < milliseconds < 10**13:
@@ -102,30 +143,100 @@ def _moment(payload: dict[str, Any]) -> str:
 def _read_prompt(event: Event, sent: str) -> Event | None:
     from sessionwatch.hosts.words import own_words_untagged
 
+    if sent.startswith("<system_notification>") and _SHELL_ID in sent:
+        read_notification(event, sent)
+        return event
     event.text = own_words_untagged(sent)
     return None if sent and not event.text else event
 
 
-def _catch_up(stop: Event, moment: str) -> None:
+def _catch_up(stop: Event, time: str) -> None:
     from sessionwatch.hosts.copilot.transcripts import last_reply
 
-    stop.text = last_reply(stop.transcript, moment)
+    stop.text = last_reply(stop.transcript, time)
 
 
-def _read_call(event: Event, payload: dict[str, Any]) -> None:
+def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
     arguments = decoded(payload.get("tool_input"))
-    tools.read_call(event, text_at(payload, "tool_name"), arguments)
+    read_call(event, text_at(payload, "tool_name"), arguments)
     subject = [event.tool, event.command, event.paths] if event.command or event.paths else arguments
-    event.id = calls.derived_id(_moment(payload), subject)
+    event.id = calls.derived_id(_time_of(payload), subject)
     if event.kind == events.CALL:
+        event.batch = _time_of(payload)  # the calls of one reply are announced together
         return
     result = _renamed(object_at(payload, "tool_result"))
     ending = text_at(result, "result_type")
     text = text_at(result, "text_result_for_llm") or text_at(payload, "tool_response")
     if "error" in payload or ending not in ("", "success"):
         event.skill = ""
-        tools.read_error(event, text_at(payload, "error") or text, ending)
+        read_error(event, text_at(payload, "error") or text, ending)
     elif event.called_skill:
         event.kind = events.SKILL
     else:
-        event.background = bool(tools.read_output(event, text))
+        running = read_output(event, text)
+        event.background = bool(running)
+        event.task = running
+        if event.tool in POLLS and _EXIT_WORDS in text:
+            event.task = text_at(arguments, "shellId")
+
+
+def read_call(event: Event, tool: str, given: object) -> None:
+    arguments = decoded(given)
+    event.tool = tool = _NAMES.get(tool, tool)
+    if tool in _SYNTAXES:
+        event.action, event.command, event.syntax = events.RUN, text_at(arguments, "command"), _SYNTAXES[tool]
+    elif tool in _EDITOR_TERMINALS:
+        calls.set_command(event, text_at(arguments, "command"))
+    elif tool in ("Grep", "Glob", *_EDITOR_READERS):
+        event.action = events.READ
+    elif tool == "Read" or (arguments.get("command") == "view" and "path" in arguments):
+        event.action = events.READ
+        calls.set_paths(event, text_at(arguments, "path"))
+    elif tool in ("Edit", "Write", *_EDITOR_WRITERS):
+        _read_edit(event, arguments)
+    else:
+        calls.read_other(event, arguments)
+        if tool == "skill":
+            event.skill = event.called_skill = text_at(arguments, "skill")
+
+
+def _read_edit(event: Event, arguments: dict[str, Any]) -> None:
+    if patch := first_text(arguments, "input", "patch"):
+        calls.read_patch(event, patch)
+        return
+    edits = objects_in(arguments.get("replacements")) or [arguments]
+    paths = [first_text(edit, "path", "filePath") for edit in edits]
+    event.action = events.EDIT
+    calls.set_paths(event, *paths, *texts_in(arguments.get("files")))
+    calls.set_change(event, edits)
+    # Neither tool writes over a file.
+    event.creates = event.tool in ("Write", "create_file") or arguments.get("command") == "create"
+
+
+def read_output(event: Event, output: str) -> str:
+    """Fill in how a call ended. Returns the id of its shell if that still runs.
+
+    A command's output ends with a line such as `<shellId: 0 completed with exit code 2>`.
+    """
+    if '" succeeded. Additional guidance from' in output:  # what hooks added, ours among them
+        output = output.rpartition('" succeeded. Additional guidance from')[0].rpartition('\n\nTool "')[0]
+    event.text = output.strip()
+    body, _, last = event.text.rpartition("\n")
+    is_shell = event.action == events.RUN or event.tool in POLLS
+    if not (is_shell and last.startswith("<") and last.endswith(">")):
+        return ""
+    event.text = body.strip()
+    if _EXIT_WORDS in last:
+        calls.set_exit_code(event, exit_number(last[:-1].rpartition(_EXIT_WORDS)[2]))
+        return ""
+    return last[:-1].partition("shellId: ")[2].partition(" ")[0]
+
+
+def read_error(event: Event, message: str, code: str = "") -> None:
+    event.text = message.strip()
+    if code == "rejected" or message.startswith("The user rejected"):
+        event.outcome = events.REJECTED
+    elif code == "denied" or message.startswith(("Denied by ", "Permission denied and could not request")):
+        event.outcome = events.DENIED
+    else:
+        event.outcome = events.FAILED

@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 import os
-import sys
 from typing import Any
 
-from sessionwatch.hosts import hook_shells
-from sessionwatch.hosts.copilot import home
+from sessionwatch.hosts import COPILOT
 from sessionwatch.hosts.fields import object_at, text_at
-from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, Hook, first_hook, ours, read_object, run_client
+from sessionwatch.hosts.plugins import (
+    PLUGIN,
+    PLUGIN_ID,
+    Hook,
+    first_hook,
+    ours,
+    read_object,
+    run_client,
+    shell_for_hooks,
+)
 
 NEXT_STEP = "Start a new session."
 
@@ -35,9 +42,7 @@ def registered_hook() -> Hook | None:
 
 
 def hook_shell() -> list[str]:
-    if sys.platform == "win32":
-        return hook_shells.powershell()
-    return hook_shells.posix_shell("bash")
+    return shell_for_hooks("bash")
 
 
 def _enabled() -> list[str]:
@@ -50,8 +55,8 @@ def _folder(id: str) -> str:
     source = object_at(_setting("extraKnownMarketplaces").get(PLUGIN), "source")
     if id == PLUGIN_ID and source.get("source") == "directory":
         return text_at(source, "path")
-    return os.path.join(home(), "installed-plugins", id.partition("@")[2], PLUGIN)
+    return os.path.join(COPILOT.home(), "installed-plugins", id.partition("@")[2], PLUGIN)
 
 
 def _setting(name: str) -> dict[str, Any]:
-    return object_at(read_object(home(), "settings.json"), name)
+    return object_at(read_object(COPILOT.home(), "settings.json"), name)

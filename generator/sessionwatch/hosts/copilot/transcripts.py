@@ -7,8 +7,8 @@ import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.hosts import calls, live, reading, words
-from sessionwatch.hosts.copilot import home, tools
+from sessionwatch.hosts import COPILOT, calls, live, reading, words
+from sessionwatch.hosts.copilot import hooks
 from sessionwatch.hosts.fields import decoded, exit_number, object_at, text_at, texts_in
 from sessionwatch.hosts.membership import Launch
 from sessionwatch.hosts.transcripts import entries
@@ -25,7 +25,7 @@ _TYPED_ANSWER = "User responded:"  # a chosen option comes after `User selected:
 
 
 def find() -> list[str]:
-    return [os.path.join(folder, "events.jsonl") for folder in entries(os.path.join(home(), "session-state"))]
+    return [os.path.join(folder, "events.jsonl") for folder in entries(os.path.join(COPILOT.home(), "session-state"))]
 
 
 def launch(path: str) -> Launch:
@@ -130,9 +130,9 @@ class _Reader:
     def _request(self, data: dict[str, Any]) -> None:
         self.transcript.tool_calls += 1
         event = Event(events.RESULT, id=text_at(data, "toolCallId"), batch=self.batch, cwd=self.cwd)
-        tools.read_call(event, text_at(data, "toolName"), data.get("arguments"))
+        hooks.read_call(event, text_at(data, "toolName"), data.get("arguments"))
         self.waiting[event.id] = event
-        if event.tool in tools.POLLS:
+        if event.tool in hooks.POLLS:
             self.slow.expect_poll(event, text_at(data.get("arguments"), "shellId"))
 
     def _result(self, id: str, data: dict[str, Any]) -> Iterator[Event]:
@@ -145,7 +145,7 @@ class _Reader:
         if has_failed:
             yield from self._error(event, id, object_at(data, "error"))
             return
-        shell = tools.read_output(event, text_at(data.get("result"), "content"))
+        shell = hooks.read_output(event, text_at(data.get("result"), "content"))
         calls.set_exit_code(event, exit_number(object_at(data, "shellExecution").get("exitCode")))
         if ended := self.slow.settle(event, shell):
             yield ended
@@ -153,7 +153,7 @@ class _Reader:
             yield Event(events.PROMPT, id=id, text=_typed_answer(event), channel=events.ANSWER)
 
     def _error(self, event: Event, id: str, error: dict[str, Any]) -> Iterator[Event]:
-        tools.read_error(event, text_at(error, "message"), text_at(error, "code"))
+        hooks.read_error(event, text_at(error, "message"), text_at(error, "code"))
         yield event
         if event.outcome == events.REJECTED:
             feedback = event.text.partition("User feedback:")[2].strip()

@@ -1,18 +1,18 @@
-"""Gemini CLI's hook payloads, and its form of reply."""
+"""Gemini CLI's hook payloads, its tools, and its form of reply."""
 
 from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import calls, payloads
-from sessionwatch.hosts.fields import joined_text, object_at, objects_in, text_at
-from sessionwatch.hosts.gemini import tools
+from sessionwatch.hosts.fields import exit_number, first_text, joined_text, object_at, objects_in, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-CONTEXT_BEFORE_CALL = False
+    from sessionwatch.core.events import Event
+
 KINDS = {
     "SessionStart": events.START,
     "BeforeAgent": events.PROMPT,
@@ -20,6 +20,19 @@ KINDS = {
     "AfterTool": events.RESULT,
     "AfterAgent": events.STOP,
 }
+
+READERS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content")
+_ACTIONS = {
+    "run_shell_command": events.RUN,
+    "replace": events.EDIT,
+    "write_file": events.EDIT,
+    **dict.fromkeys(READERS, events.READ),
+}
+# The lines that may follow a command's output, last first.
+_TRAILERS = ("Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: ", "Error: (none)")
+_CREATED = ("Successfully created", "Created new file")
+_IN_BACKGROUND = ("Command moved to background", "Command is running in background")
+_DENIALS = ("Tool execution blocked", "Tool execution denied", "Tool execution for", "Path not in workspace")
 
 
 def read_payload(payload: dict[str, Any]) -> Event | None:
@@ -29,11 +42,12 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     event = payloads.hook_event(kind, "gemini", payload)
     event.launch = event.cwd
     if kind in (events.CALL, events.RESULT):
-        _read_call(event, payload)
+        _read_tool_use(event, payload)
         return event
     event.id = calls.derived_id(text_at(payload, "timestamp"), kind)
     if kind == events.PROMPT:
         return _read_prompt(event, text_at(payload, "prompt"))
+    event.unattended = payloads.is_one_shot("gemini")
     if kind == events.STOP:
         event.text = text_at(payload, "prompt_response").strip()
         event.late_part = _keep_last_reply
@@ -65,25 +79,85 @@ def _keep_last_reply(stop: Event) -> None:
         stop.text = reply
 
 
-def _read_call(event: Event, payload: dict[str, Any]) -> None:
+def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
     tool, arguments = text_at(payload, "tool_name"), object_at(payload, "tool_input")
-    tools.read_call(event, tool, arguments)
-    event.id = _scheduled_id(event.transcript, tool, arguments)
+    read_call(event, tool, arguments)
+    reply = calls.last_row(event.transcript, '"toolCalls"')
+    event.id, event.batch = _scheduled_id(reply, tool, arguments), text_at(reply, "id")
     if not event.id:
         event.id = calls.derived_id(text_at(payload, "timestamp"), [tool, arguments])
     response = object_at(payload, "tool_response")
     if event.kind == events.CALL:
         event.creates = event.action == events.EDIT and calls.is_new_file(event)
     elif error := text_at(response.get("error"), "message"):
-        tools.read_error(event, error)
+        read_error(event, error)
     else:
-        tools.read_output(event, text_at(response, "llmContent"))
+        read_output(event, text_at(response, "llmContent"))
 
 
-def _scheduled_id(transcript: str, tool: str, arguments: dict[str, Any]) -> str:
+def _scheduled_id(reply: dict[str, Any], tool: str, arguments: dict[str, Any]) -> str:
     """Returns the call's id, which the payload lacks. Gemini writes each call to the transcript before it runs it."""
     found = []
-    for call in objects_in(calls.last_row(transcript, '"toolCalls"').get("toolCalls")):
+    for call in objects_in(reply.get("toolCalls")):
         if (call.get("status"), call.get("name"), call.get("args")) == ("scheduled", tool, arguments):
             found.append(text_at(call, "id"))
     return found[0] if len(found) == 1 else ""
+
+
+def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
+    event.tool, event.action = tool, _ACTIONS.get(tool, events.OTHER)
+    if event.action == events.RUN:
+        calls.set_command(event, text_at(arguments, "command"), first_text(arguments, "dir_path", "directory"))
+    elif event.action == events.OTHER:
+        calls.read_other(event, arguments)
+    else:
+        calls.set_paths(event, first_text(arguments, "file_path", "absolute_path"))
+        if event.action == events.EDIT:
+            calls.set_change(event, [arguments])
+    if tool == "activate_skill":
+        event.skill = event.called_skill = text_at(arguments, "name")
+
+
+def read_output(event: Event, output: str) -> None:
+    if event.called_skill:
+        event.kind = events.SKILL
+        return
+    text = without_hook_context(output).removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    if event.action == events.RUN:
+        text = _read_ending(event, text)
+    elif event.action == events.EDIT:
+        event.creates = text.startswith(_CREATED)
+    if text != "(empty)":
+        event.text = text.strip()
+
+
+def _read_ending(event: Event, text: str) -> str:
+    """Returns a command's own output, having noted what the lines after it say."""
+    if text.startswith(_IN_BACKGROUND):
+        event.background = True
+    for trailer in _TRAILERS:
+        body, _, last = text.rpartition("\n")
+        if last.startswith(trailer):
+            text = body
+            if trailer == "Exit Code: ":
+                calls.set_exit_code(event, exit_number(last[len(trailer) :]))
+            elif trailer == "Signal: " and last != "Signal: (none)":
+                event.outcome = events.FAILED
+    if text.startswith("Command: "):  # older clients repeat the command first
+        text = text.partition("\nOutput: ")[2]
+    return text.removeprefix("Output: ")
+
+
+def read_error(event: Event, message: str) -> None:
+    event.skill, event.text = "", without_hook_context(message)
+    event.outcome = events.DENIED if event.text.startswith(_DENIALS) else events.FAILED
+
+
+def without_hook_context(text: str) -> str:
+    """Returns a tool's output without what hooks said, which Gemini puts around it."""
+    text = text.strip()
+    while text.startswith("<hook_context>") and "</hook_context>" in text:
+        text = text.partition("</hook_context>")[2].lstrip()
+    while text.endswith("</hook_context>") and "<hook_context>" in text:
+        text = text.rpartition("<hook_context>")[0].rstrip()
+    return text

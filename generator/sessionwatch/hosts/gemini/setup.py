@@ -5,22 +5,19 @@ from __future__ import annotations
 import json
 import os
 import shutil
-import sys
 
 from sessionwatch import __version__
 from sessionwatch.core.files import write_text
-from sessionwatch.hosts import hook_shells
+from sessionwatch.hosts import GEMINI
 from sessionwatch.hosts.fields import object_at, text_at
-from sessionwatch.hosts.gemini import home
-from sessionwatch.hosts.gemini.hooks import KINDS
-from sessionwatch.hosts.plugins import PLUGIN, Hook, hook_entry, read_object, run_client
+from sessionwatch.hosts.gemini.hooks import KINDS, READERS
+from sessionwatch.hosts.plugins import PLUGIN, Hook, hook_entry, read_object, run_client, shell_for_hooks
 
 NEXT_STEP = (
     "Trust a project's folder when Gemini asks: in any other it runs no hooks and finds no skills.\n"
     "In each project, run `sessionwatch sync` to give it the review skill and what was learned."
 )
 HOOK_TIMEOUT_MILLISECONDS = 10_000
-_READ_ONLY_TOOLS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content")
 
 
 def register(plugin: str) -> None:
@@ -48,9 +45,7 @@ def registered_hook() -> Hook | None:
 
 
 def hook_shell() -> list[str]:
-    if sys.platform == "win32":
-        return hook_shells.powershell()
-    return hook_shells.posix_shell("bash")
+    return shell_for_hooks("bash")
 
 
 def _write_extension(plugin: str) -> str:
@@ -64,7 +59,7 @@ def _write_extension(plugin: str) -> str:
         "timeout": HOOK_TIMEOUT_MILLISECONDS,
     }
     groups: dict[str, list[dict[str, object]]] = {event: [{"hooks": [hook]}] for event in KINDS}
-    groups["BeforeTool"][0]["matcher"] = f"^(?!({'|'.join(_READ_ONLY_TOOLS)})$)"
+    groups["BeforeTool"][0]["matcher"] = f"^(?!({'|'.join(READERS)})$)"
     files = {
         "gemini-extension.json": {"name": PLUGIN, "version": __version__},
         os.path.join("hooks", "hooks.json"): {"hooks": groups},
@@ -83,4 +78,4 @@ def _extension() -> str:
 
 
 def _record() -> str:
-    return os.path.join(home(), "extensions", PLUGIN)
+    return os.path.join(GEMINI.home(), "extensions", PLUGIN)

@@ -9,9 +9,9 @@ from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.events import Event
 from sessionwatch.core.paths import within
 from sessionwatch.core.text import read_text
-from sessionwatch.hosts import live, reading
+from sessionwatch.hosts import GEMINI, live, reading
 from sessionwatch.hosts.fields import joined_text, object_at, objects_in, text_at
-from sessionwatch.hosts.gemini import home, tools, wording
+from sessionwatch.hosts.gemini import hooks, wording
 from sessionwatch.hosts.membership import Launch
 from sessionwatch.hosts.transcripts import document, entries, files_under
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 def find() -> Iterator[str]:
-    for folder in entries(os.path.join(home(), "tmp")):
+    for folder in entries(os.path.join(GEMINI.home(), "tmp")):
         yield from files_under(os.path.join(folder, "chats"), ".jsonl", ".json")
 
 
@@ -110,7 +110,7 @@ class _Reader:
         typed = wording.own_words(joined_text(message.get("displayContent"))) or sent
         is_expanded = typed.startswith("/") or "@" in typed
         is_a_hooks = sent and sent != typed and typed == self.typed and not is_expanded
-        if is_a_hooks or tools.without_hook_context(text).startswith(events.OWN_VOICE):
+        if is_a_hooks or hooks.without_hook_context(text).startswith(events.OWN_VOICE):
             yield from reading.mark(self.transcript, live.FORCED)
         elif sent:
             self.typed = typed
@@ -127,16 +127,16 @@ class _Reader:
             return
         self.given.add(key)
         event = Event(events.RESULT, id=id, timestamp=text_at(call, "timestamp"), batch=batch, cwd=self.transcript.cwd)
-        tools.read_call(event, text_at(call, "name"), object_at(call, "args"))
+        hooks.read_call(event, text_at(call, "name"), object_at(call, "args"))
         parts = objects_in(call.get("result")) or [{}]
         response = object_at(parts[0].get("functionResponse"), "response")
         if status == "cancelled":
             event.outcome = events.REJECTED
         elif status == "error":
             self.transcript.failures += 1
-            tools.read_error(event, text_at(response, "error") or text_at(call, "resultDisplay"))
+            hooks.read_error(event, text_at(response, "error") or text_at(call, "resultDisplay"))
         else:
-            tools.read_output(event, text_at(response, "output"))
+            hooks.read_output(event, text_at(response, "output"))
         if event.overwrites and event.change and self.transcript.is_live:
             event.change = (text_at(call.get("resultDisplay"), "originalContent"), event.change[1])
         yield event

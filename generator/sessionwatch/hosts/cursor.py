@@ -13,7 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-CONTEXT_BEFORE_CALL = False
 
 _KINDS = {
     "sessionStart": events.START,
@@ -55,7 +54,7 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
     reason = payloads.denial(reply)  # it accepts `ask`, and then runs the call
     if event.kind == events.CALL and reason:
         return {"permission": "deny", "user_message": reason, "agent_message": reason}
-    if event.kind == events.RESULT and reply.context:
+    if event.kind in (events.START, events.RESULT) and reply.context:
         return {"additional_context": reply.context}
     if payloads.may_resume(event, reply):
         return {"followup_message": reply.resume}

@@ -1,0 +1,78 @@
+import os
+import sys
+import time
+
+import pytest
+
+from sessionwatch.core import processes
+from support.machine import posix_only
+
+POSIX = posix_only("it runs shell scripts")
+
+
+def python(script, **options):
+    return processes.run([sys.executable, "-I", "-S", "-c", script], **{"timeout": 60, **options})
+
+
+def has_stopped_writing(path):
+    time.sleep(0.1)
+    before = path.read_bytes()
+    time.sleep(0.2)
+    return path.read_bytes() == before
+
+
+def test_a_program_gets_its_input_folder_and_variables(tmp_path):
+    script = "import os, sys; print(len(sys.stdin.read()), os.listdir(), os.environ['A']); sys.exit('no')"
+    done = python(script, cwd=str(tmp_path), env={"A": "b"}, stdin=b"x" * 300_000)
+    assert (done.code, done.out.strip(), done.err.strip()) == (1, b"300000 ['home'] b", b"no")
+
+
+def test_only_the_end_of_a_flood_is_kept():
+    done = python("import os; os.write(1, b'x' * 5_000_000); os.write(2, b'end')", tail=10, stdin=b"x" * 300_000)
+    assert (done.code, done.out, done.err) == (0, b"xxxxxxxend", b"")
+
+
+def test_a_missing_program_is_named():
+    with pytest.raises(processes.ProcessError, match="`no-such-program` was not found"):
+        processes.run(["no-such-program"], timeout=1)
+
+
+@POSIX
+@pytest.mark.parametrize("entry", ["", ".", "bin/.."])
+def test_a_bare_name_is_never_taken_from_the_working_folder(project, monkeypatch, entry):
+    project.write("bin/keep", "")
+    project.write("tool", "#!/bin/sh\necho ran\n").chmod(0o755)
+    monkeypatch.chdir(project.root)
+    monkeypatch.setenv("PATH", f"{entry}{os.pathsep}{os.defpath}")
+    assert processes.find_program("tool", str(project.root)) is None
+    assert processes.run(["./tool"], cwd=str(project.root), timeout=60).out == b"ran\n"
+
+
+@POSIX
+def test_what_a_program_leaves_running_is_ended_and_not_waited_for(tmp_path):
+    script = "(while echo x >> beats; do sleep 0.02; done) & touch beats; echo done"
+    assert processes.run(["sh", "-c", script], cwd=str(tmp_path), timeout=60).out == b"done\n"
+    assert has_stopped_writing(tmp_path / "beats")
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux lists a process's children")
+def test_a_late_program_is_ended_with_the_children_that_left_its_group(tmp_path):
+    script = "trap '' TERM; setsid sh -c 'while echo x >> beats; do sleep 0.02; done' & wait"
+    with pytest.raises(processes.LateError, match="did not finish in 1 seconds"):
+        processes.run(["sh", "-c", script], cwd=str(tmp_path), timeout=1)
+    assert has_stopped_writing(tmp_path / "beats")
+
+
+@pytest.mark.parametrize(
+    ("word", "given"),
+    [("plain", "plain"), ("", '""'), ("a&calc.ts", '"a&calc.ts"'), ('a"&b', '"a""&b"'), ("a b\\", '"a b\\\\"')],
+)
+def test_cmd_cannot_act_on_an_argument_of_a_batch_file(word, given):
+    assert processes.command_line("npx.CMD", [word]) == f"npx.CMD {given}"
+
+
+@pytest.mark.parametrize("word", ["%PATH%.ts", "a\nb"])
+def test_what_cmd_would_act_on_even_in_quotes_is_refused(word):
+    with pytest.raises(processes.ProcessError, match="batch file"):
+        processes.command_line("npx.cmd", [word])
