@@ -6,20 +6,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sessionwatch.checks.check_language import (
-    KEYS,
-    MOMENTS,
-    STRENGTHS,
-    UNLESS_KEYS,
-    check_problems,
-    is_newer,
-    is_usable,
-    normal_check,
-)
-from sessionwatch.checks.check_sentence import sentence
+from sessionwatch.checks.language import KEYS, MOMENTS, STRENGTHS, UNLESS_KEYS, is_newer, is_usable
+from sessionwatch.checks.sentences import sentence
+from sessionwatch.checks.triggers import checks_of
+from sessionwatch.checks.validator import check_problems, narrowed, normal_check, normal_guard
+from sessionwatch.core.errors import SessionwatchError
 from support.checks import TESTS_FIRST
 
 PUSH = {"at": "command", "match": ["git push"], "then": "hold"}
+FORMAT = {"at": "edit", "match": ["*.ts"], "then": "run", "run": "npx prettier --write {files}"}
+INSTALL = {"at": "start", "if": {"missing": ["node_modules"]}, "then": "remind"}
 
 
 @pytest.mark.parametrize(
@@ -53,12 +49,70 @@ PUSH = {"at": "command", "match": ["git push"], "then": "hold"}
         ({**PUSH, "if": {"changed": ["!*.md"]}}, "if.changed", "Put a glob first"),
         ({**PUSH, "unless": {"new": True}}, "unless.new", "moment `edit`"),
         ({**PUSH, "at": "edit", "unless": {"new": "yes"}}, "unless.new", "true without quotes"),
+        ({**PUSH, "run": "make"}, "run", "`then: run`"),
+        ({**PUSH, "then": "run"}, "run", "Give the command"),
+        ({**PUSH, "then": "run", "run": "lint {files}"}, "run", "Add `if.changed`"),
+        ({**FORMAT, "run": "make a && make b"}, "run", "in a script"),
+        ({**FORMAT, "run": "make>log"}, "run", "in a script"),
+        ({**FORMAT, "run": "CI=1 make"}, "run", "in a script"),
+        ({**FORMAT, "run": "lint --only={files}"}, "run", "Write it like"),
+        ({**FORMAT, "run": "lint 'a"}, "run", "Close it"),
+        ({**FORMAT, "timeout": 301}, "timeout", "such as 120"),
+        ({**FORMAT, "timeout": True}, "timeout", "such as 120"),
+        ({**FORMAT, "at": "skill", "run": "make"}, "then", "Use `remind`"),
+        ({**INSTALL, "then": "hold"}, "then", "Use `remind`"),
+        ({**INSTALL, "if": {"changed": ["src"]}}, "if.changed", "Use `missing`"),
+        ({**INSTALL, "if": {"missing": ["*.lock"]}}, "if.missing[0]", "itself"),
+        ({**PUSH, "unless": {"missing": ["a"]}}, "unless.missing", "under `if`"),
+        ({**PUSH, "except": {"path": ["a"]}}, "except.path", "Did you mean paths?"),
+        ({**PUSH, "except": {"paths": ["a", "!b"]}}, "except.paths", "left out"),
+        ({**PUSH, "once": True}, "once", "at, match"),
     ],
 )
 def test_a_fault_has_its_place_and_remedy(check, place, remedy):
     ((found_place, _, found_remedy),) = check_problems(check)
     assert found_place == place
     assert remedy in found_remedy
+
+
+@pytest.mark.parametrize(
+    ("moment", "value", "is_refused"),
+    [
+        *[("command", prefix, True) for prefix in ("echo", "*", "bash", "a | b", "^git", "A=b", "make > log")],
+        *[("command", prefix, False) for prefix in ("echo done", "timeout", "sudo", "CI=1 npm install")],
+        *[("edit", glob, True) for glob in ("**", "*", ".", "*.*", "/etc/x", "/srv/app/x", "/tmp", "~/x", "../x")],
+        *[("edit", glob, False) for glob in ("*.py", "/Makefile", "/src/**", "./gen")],
+    ],
+)
+def test_a_guard_and_the_check_that_says_the_same_get_one_answer(moment, value, is_refused):
+    problems = check_problems({"at": moment, "match": [value], "then": "deny"})
+    matchers = ([value], []) if moment == "command" else ([], [value])
+    assert bool(problems) is is_refused
+    if is_refused:
+        with pytest.raises(SessionwatchError) as refusal:
+            normal_guard(*matchers)
+        assert problems[0][1] in str(refusal.value)
+    else:
+        assert any(normal_guard(*matchers))
+
+
+def test_exceptions_add_up():
+    assert narrowed(narrowed(None, ["a/**"], []), ["a/**", "b"], ["ok"]) == {"paths": ["a/**", "b"], "text": ["ok"]}
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ({"as": "guard", "commands": ["make"], "once": True}, "Once a session, stop the agent before it runs `make`."),
+        (
+            {"as": "guard", "paths": ["gen"], "ask": True, "except": {"paths": ["*.md"]}},
+            "Ask you before the agent changes `gen`, except for `*.md`.",
+        ),
+        ({"as": "recall", "signatures": ["e2:1"]}, "Tell the agent the fix when this error returns."),
+    ],
+)
+def test_a_rule_is_said_as_its_check(entry, words):
+    assert [sentence(check) for check in checks_of(entry)] == [words]
 
 
 def test_all_faults_are_listed_at_once():
@@ -85,7 +139,10 @@ _values = st.one_of(st.none(), st.booleans(), _words, _lists, st.lists(_lists, m
 _conditions = st.dictionaries(st.sampled_from(UNLESS_KEYS), _values, max_size=2)
 
 
-@given(st.sampled_from([PUSH, TESTS_FIRST]), st.dictionaries(st.sampled_from(KEYS), _values | _conditions, max_size=2))
+@given(
+    st.sampled_from([PUSH, TESTS_FIRST, FORMAT, INSTALL]),
+    st.dictionaries(st.sampled_from(KEYS), _values | _conditions, max_size=2),
+)
 def test_whatever_is_accepted_can_be_acted_on_and_said(base, changes):
     check = {**base, **changes}
     assert sentence(check).endswith(".")
@@ -98,7 +155,7 @@ def test_whatever_is_accepted_can_be_acted_on_and_said(base, changes):
     [
         (
             TESTS_FIRST,
-            "Once a session, stop the agent before it ends its turn, if that turn changed `src/**`, unless "
+            "Once for each breach, stop the agent before it ends its turn, if that turn changed `src/**`, unless "
             "`pnpm test` has passed since.",
         ),
         (
@@ -114,6 +171,13 @@ def test_whatever_is_accepted_can_be_acted_on_and_said(base, changes):
             {"at": "command", "match": ["*"], "if": {"text": ["--force"], "in": ["infra"]}, "then": "remind"},
             'Remind the agent when it runs a command, if the command line contains "--force" and it is working in '
             "`infra`.",
+        ),
+        (FORMAT, "Run `npx prettier --write {files}` after the agent changes `*.ts`."),
+        (INSTALL, "Remind the agent when it starts a session, if `node_modules` is missing."),
+        (
+            {**PUSH, "if": {"changed": ["api"]}, "then": "run", "run": "sh -c 'a && b'", "timeout": 90},
+            "Run `sh -c 'a && b'` (for up to 90 seconds) before the agent runs `git push`, "
+            "if the branch changes `api`.",
         ),
         ({"at": "prompt", "match": ["plan-"], "then": "remind"}, 'Remind the agent when a prompt contains "plan-".'),
         ({"at": "error", "match": ["EACCES"], "then": "remind"}, 'Remind the agent when a call fails with "EACCES".'),

@@ -6,8 +6,10 @@ An entry that is malformed, or that only a later release could understand, is le
 from __future__ import annotations
 
 import os
+import time
 
-from sessionwatch.checks.kinds import CHECK, GUARD, RECALL, SCOPE, kind_named
+from sessionwatch.checks import language
+from sessionwatch.checks.language import are_texts
 from sessionwatch.core import startup
 
 TYPE_CHECKING = False
@@ -15,14 +17,16 @@ if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any, TypedDict
 
-    from sessionwatch.checks.check_language import Check
+    from sessionwatch.checks.language import Check, Exceptions
     from sessionwatch.core.errors import Problem
     from sessionwatch.core.project import Project
 
     _Named = TypedDict("_Named", {"lesson": str, "as": str})
 
-    class Trigger(_Named, total=False):
-        """One entry of either file. Each kind's `KEYS` says which of these it may have."""
+    _Narrowed = TypedDict("_Narrowed", {"except": Exceptions}, total=False)
+
+    class Trigger(_Named, _Narrowed, total=False):
+        """One entry of either file. `checks_of` says what it means."""
 
         text: str  # what the model or the person is told
         commands: list[str]  # a guard's prefixes
@@ -35,12 +39,23 @@ if TYPE_CHECKING:
 else:
     Trigger = dict
 
-__all__ = ["CHECK", "GUARD", "RECALL", "SCOPE", "VERSION", "Trigger", "TriggerFiles", "load_triggers"]
-
 VERSION = 1
 RULES, CHECKS = "rules", "checks"  # each file's name, and the key of its list
 
+GUARD, RECALL, SCOPE, CHECK = "guard", "recall", "scope", "check"
+SNOOZED = "snoozed.json"  # local state: the time until which each lesson is paused
+
 _KINDS_IN = {RULES: (GUARD, RECALL, SCOPE), CHECKS: (CHECK,)}
+# What an entry may hold. A list is a list of strings.
+_KEYS_IN: dict[str, dict[str, type]] = {
+    RULES: {
+        **dict.fromkeys(("lesson", "as", "text"), str),
+        **dict.fromkeys(("commands", "paths", "signatures"), list),
+        **dict.fromkeys(("ask", "once"), bool),
+        "except": dict,
+    },
+    CHECKS: {"lesson": str, "as": str, "text": str, "check": dict},
+}
 _MAX_PLAIN_BYTES = 4 * 1024 * 1024
 _REMAKE = "Run `sessionwatch sync` to make it anew."
 _UPDATE = "It needs a newer release: update sessionwatch."
@@ -65,12 +80,9 @@ class TriggerFiles:
             self.triggers += found
 
     def _usable(self, path: str, name: str) -> Iterator[Trigger]:
-        kinds = _KINDS_IN[name]
         for number, entry in enumerate(self._entries(path, name), 1):
-            if type(entry) is not dict or type(entry.get("lesson")) is not str or type(entry.get("as")) is not str:
-                self.problems.append(_problem(path, f"entry {number} is malformed, and does not act", _REMAKE))
-            elif entry["as"] in kinds and kind_named(entry["as"]).can_act_on(entry):
-                yield entry  # type: ignore[misc]
+            if _is_usable(entry, name):
+                yield entry
             elif is_newer(entry, name):
                 cause = f"entry {number} has a kind or key that this release does not know, and does not act"
                 self.newer.append(_problem(path, cause, _UPDATE))
@@ -96,6 +108,35 @@ class TriggerFiles:
         return []
 
 
+def checks_of(trigger: Trigger) -> list[Check]:
+    """Return what an entry means, as checks. Nothing else knows a guard, a recall or a scope."""
+    kind = trigger["as"]
+    if kind == CHECK:
+        return [trigger["check"]]
+    checks: list[Check] = []
+    strength = _strength_of(trigger)
+    if kind == RECALL:
+        checks.append({"at": language.ERROR, "signatures": trigger.get("signatures", []), "then": strength})
+    if kind == GUARD and trigger.get("commands"):
+        checks.append({"at": language.COMMAND, "match": trigger["commands"], "then": strength})
+    if kind != RECALL and trigger.get("paths"):
+        checks.append({"at": language.EDIT, "match": trigger["paths"], "then": strength})
+    for check in checks:
+        if "except" in trigger:
+            check["except"] = trigger["except"]
+        if kind == GUARD and trigger.get("once"):
+            check["once"] = True
+    return checks
+
+
+def snoozed(project: Project) -> dict[str, float]:
+    """Return the lessons that this person has paused, each with the time at which it acts again."""
+    from sessionwatch.core import local_state
+
+    saved = local_state.load(project, SNOOZED)
+    return {lesson: until for lesson, until in saved.items() if isinstance(until, (int, float)) and until > time.time()}
+
+
 def load_triggers(project: Project) -> list[Trigger]:
     """Return the triggers that act in this project."""
     return _files_of(project).triggers
@@ -115,12 +156,34 @@ def is_newer(entry: object, name: str) -> bool:
     """Say whether an entry of the file RULES or CHECKS has a kind or key that only a later release could know."""
     if not isinstance(entry, dict) or not isinstance(entry.get("as"), str):
         return False
-    return entry["as"] not in _KINDS_IN[name] or kind_named(entry["as"]).is_newer(entry)
+    if entry["as"] not in _KINDS_IN[name] or not entry.keys() <= _KEYS_IN[name].keys():
+        return True
+    return language.is_newer(entry.get("check", {"except": entry.get("except")}))
 
 
 def file_of(trigger: Trigger) -> str:
     """Return RULES or CHECKS: the file in which a trigger belongs."""
     return RULES if trigger["as"] in _KINDS_IN[RULES] else CHECKS
+
+
+def _strength_of(rule: Trigger) -> str:
+    if rule["as"] != GUARD:
+        return language.REMIND if rule["as"] == RECALL else language.COUNT
+    if rule.get("ask"):
+        return language.ASK
+    return language.HOLD if rule.get("once") else language.DENY
+
+
+def _is_usable(entry: Any, name: str) -> bool:
+    if type(entry) is not dict or "lesson" not in entry or entry.get("as") not in _KINDS_IN[name]:
+        return False
+    types = _KEYS_IN[name]
+    for key, value in entry.items():
+        if type(value) is not types.get(key) or (type(value) is list and not are_texts(value)):
+            return False
+    if name == CHECKS:
+        return language.is_usable(entry.get("check"))
+    return "except" not in entry or language.has_only("except", entry["except"])
 
 
 def _files_of(project: Project) -> TriggerFiles:
