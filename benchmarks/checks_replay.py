@@ -1,63 +1,122 @@
-"""How many repeated lessons the answer key's checks would have stopped in time, and at the price of how many stops.
+"""How many of the answer key's repeats some checks would have stopped, or done the step for, in time.
 
-Also what replaying 50 checks costs beside replaying one. Run: python benchmarks/checks_replay.py [HISTORY]...
+    python benchmarks/checks_replay.py [HISTORY]...
+    python benchmarks/checks_replay.py HISTORY --store observations.yml [--same same.json]
+
+The first scores the key's own checks, and what replaying 50 checks costs beside one. The second scores the approved
+and suggested checks of a store that a reviewer built for that history. A stored lesson stands for a lesson of the key
+if they cite the same prompts or errors. An audit's lessons cite none, so --same names a file of such pairs, as
+{"STORED_ID": ["KEY_ID", ...]}.
 """
 
 from __future__ import annotations
 
+import argparse
 import json
 import resource
 import statistics
-import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
+import yaml
+
 from histories import NAMES, ScratchProject
+from sessionwatch.core.candidates import FAMILIES
+from sessionwatch.core.startup import digest
 
 ROUNDS = 3
 MANY = 50
+COLUMNS = {
+    "sessions": "Sessions",
+    "repeats": "Repeats",
+    "stopped": "Stopped in time",
+    "done": "Step done in time",
+    "reminded": "Only reminded in time",
+    "stops": "Stops",
+}
+
+Pairs = dict[str, list[str]]  # by a stored lesson's id, the ids of the key's lessons that it stands for
 
 
-def main(names: list[str]) -> None:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("histories", nargs="*", default=NAMES, metavar="HISTORY")
+    parser.add_argument("--store", type=Path)
+    parser.add_argument("--same", type=Path)
+    options = parser.parse_args()
+    if options.store and len(options.histories) != 1:
+        parser.error("--store needs exactly one history")
     total: Counter[str] = Counter()
-    print(
-        "| History | Sessions | Repeats | Stopped in time | Only reminded in time | Stops |\n|---|--:|--:|--:|--:|--:|"
-    )
-    cost = ""
-    for name in names:
+    print(f"| History | {' | '.join(COLUMNS.values())} |\n|---|{'--:|' * len(COLUMNS)}")
+    remark = ""
+    for name in options.histories:
         with tempfile.TemporaryDirectory() as folder:
             project = ScratchProject(name, Path(folder))
             project.add(project.sessions)
-            figures = score(project)
-            if name == names[0]:
-                cost = cost_of_many(project)
+            if options.store:
+                pairs = use_store(project, options.store)
+                pairs |= json.loads(options.same.read_text(encoding="utf-8")) if options.same else {}
+                remark = f"Stored lessons, and the key's that they stand for: {json.dumps(pairs)}"
+            else:
+                pairs = use_key(project)
+                remark = remark or cost_of_many(project)
+            figures = score(project, pairs)
         total.update(figures)
         print(_row(name, figures), flush=True)
     print(_row("All", total))
-    print(cost)
+    print(f"Stopped or done in time: {(total['stopped'] + total['done']) / total['repeats']:.1%} of the repeats.")
+    print(remark)
 
 
-def score(project: ScratchProject) -> Counter[str]:
-    """Return the figures for one history. Each lesson is stored with its checks, so that they share its one hold."""
-    key = project.answer_key()
-    result = _replayed(project, key)
+def use_key(project: ScratchProject) -> Pairs:
+    """Store each lesson of the key with its checks."""
+    lessons, pairs = [], {}
+    for number, lesson in enumerate(project.answer_key()):
+        words = {"trigger": f"lesson {number} of the key", "action": f"Follow lesson {number}"}
+        lessons.append({"id": f"c{number:07x}", **words, "suggestedChecks": lesson.get("checks") or []})
+        pairs[lessons[-1]["id"]] = [lesson["id"]]
+    _write_store(project, json.dumps({"corrections": lessons}))
+    return pairs
+
+
+def use_store(project: ScratchProject, path: Path) -> Pairs:
+    """Store a reviewer's lessons. One stands for a lesson of the key if they share half the sessions of the rarer."""
+    text = path.read_text(encoding="utf-8")
+    _write_store(project, text)
+    store, key = yaml.safe_load(text), project.answer_key()
+    pairs: Pairs = {}
+    for lesson in (lesson for family in FAMILIES for lesson in store.get(family) or []):
+        evidence = lesson.get("evidence") or []
+        cited = {anchor for sighting in evidence for anchor in sighting.get("anchors") or []}
+        pairs[lesson["id"]] = []
+        for known in key:
+            sessions = {each["session"] for each in known["sightings"]}
+            shared = {each["session"] for each in known["sightings"] if digest(each["anchor"]) in cited}
+            if shared and 2 * len(shared) >= min(len(sessions), len(evidence)):
+                pairs[lesson["id"]].append(known["id"])
+    return pairs
+
+
+def score(project: ScratchProject, pairs: Pairs) -> Counter[str]:
+    """Return the figures for one history. A stop is a lesson and a session, later than the lesson's first."""
+    result = json.loads(project.run("replay", "--json"))
     started = {session.id: session.started for session in project.sessions}
     figures = Counter(sessions=result["sessions"])
-    for number, lesson in enumerate(key):
-        rows = [row for row in result["checks"] if row["lesson"] == _lesson_id(number)]
-        stops = _first_firings([row for row in rows if row["check"]["then"] != "remind"])
-        reminders = _first_firings([row for row in rows if row["check"]["then"] == "remind"])
+    for lesson in project.answer_key():
+        firings: dict[str, list[dict[str, str]]] = {"stopped": [], "done": [], "reminded": []}
+        for row in result["checks"]:
+            if lesson["id"] in pairs.get(row["lesson"], []):
+                firings[{"run": "done", "remind": "reminded"}.get(row["check"]["then"], "stopped")] += row["fired"]
+        first_firings = {kind: _earliest(fired) for kind, fired in firings.items()}
         sightings = _earliest(lesson["sightings"])
         first, *repeats = sorted(sightings, key=started.__getitem__)
         figures["repeats"] += len(repeats)
-        figures["stops"] += sum(started[session] > started[first] for session in stops)
+        figures["stops"] += sum(started[session] > started[first] for session in first_firings["stopped"])
         for session in repeats:
-            if session in stops and stops[session] <= sightings[session]:
-                figures["stopped"] += 1
-            elif session in reminders and reminders[session] <= sightings[session]:
-                figures["reminded"] += 1
+            spoke = [kind for kind, times in first_firings.items() if session in times]
+            figures.update([kind for kind in spoke if first_firings[kind][session] <= sightings[session]][:1])
     return figures
 
 
@@ -72,25 +131,10 @@ def cost_of_many(project: ScratchProject) -> str:
     return f"On {project.name}, {len(checks)} checks cost {ratio:.2f} x one ({statistics.median(one):.1f} s of CPU)."
 
 
-def _replayed(project: ScratchProject, key: list[dict[str, Any]]) -> dict[str, Any]:
-    lessons = []
-    for number, lesson in enumerate(key):
-        words = {"trigger": f"lesson {number} of the key", "action": f"Follow lesson {number}"}
-        lessons.append({"id": _lesson_id(number), **words, "suggestedChecks": lesson.get("checks") or []})
+def _write_store(project: ScratchProject, text: str) -> None:
     store = project.root / ".ai-engineering" / "observations" / "observations.yml"
     store.parent.mkdir(parents=True, exist_ok=True)
-    store.write_text(json.dumps({"corrections": lessons}), encoding="utf-8")
-    result: dict[str, Any] = json.loads(project.run("replay", "--json"))
-    assert len(result["checks"]) == sum(len(lesson["suggestedChecks"]) for lesson in lessons)
-    return result
-
-
-def _lesson_id(number: int) -> str:
-    return f"c{number:07x}"
-
-
-def _first_firings(rows: list[dict[str, Any]]) -> dict[str, str]:
-    return _earliest([firing for row in rows for firing in row["fired"]])
+    store.write_text(text, encoding="utf-8")
 
 
 def _earliest(moments: list[dict[str, str]]) -> dict[str, str]:
@@ -112,9 +156,8 @@ def _cpu(project: ScratchProject, checks: list[dict[str, Any]]) -> float:
 
 
 def _row(name: str, figures: Counter[str]) -> str:
-    columns = ("sessions", "repeats", "stopped", "reminded", "stops")
-    return f"| {name} | {' | '.join(str(figures[column]) for column in columns)} |"
+    return f"| {name} | {' | '.join(str(figures[column]) for column in COLUMNS)} |"
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or list(NAMES))
+    main()
