@@ -125,7 +125,7 @@ def test_a_real_cure_is_helping_with_no_review(project, lesson):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(("held", "softer"), [(COMMIT, "check")])
+@pytest.mark.parametrize(("held", "softer"), [(COMMIT, "check"), (FINISH, "check")])
 def test_five_overridden_holds_are_noisy_and_the_command_softens_them(project, lesson, held, softer):
     project.cli("approve", lesson, *check(held))
     for _ in range(5):

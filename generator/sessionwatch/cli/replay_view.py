@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 
-from sessionwatch.checks.check_sentence import sentence
+from sessionwatch.checks.sentences import sentence
 from sessionwatch.checks.triggers import CHECK
 from sessionwatch.cli.output import current_project, print_json, progress, say, show, styled, warn, wrapped
 from sessionwatch.core.project import Project

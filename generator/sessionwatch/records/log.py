@@ -29,8 +29,8 @@ ACTS = (
     events.HELD,
     events.HEEDED,
     events.OVERRIDDEN,
-    "breached",
-    "chore",
+    events.BREACHED,
+    events.CHORE,
 )
 
 _TEXT_FIELDS = ("timestamp", "host", "session", "id", "agent", "tool", "action", "outcome", "signature", "skill")
@@ -122,7 +122,7 @@ def record(event: events.Event) -> dict[str, object]:
         "tool": safe_name(event.tool),
         "action": event.action if event.tool else "",
         "programs": event.programs,
-        "outcome": event.outcome if event.kind in (events.RESULT, "chore") else "",
+        "outcome": event.outcome if event.kind in (events.RESULT, events.CHORE) else "",
         "exit_code": event.exit_code,
         "signature": event.signature,
         "skill": safe_name(event.skill),

@@ -39,7 +39,7 @@ def prune(project: Project) -> None:
     add_link(project)
     oldest_kept = trusted_time(project) - RETENTION_DAYS * DAY
     cutoff = events.timestamp(oldest_kept)[:10]
-    if local_state.load(project, _PRUNED).get("cutoff") == cutoff and not _opens_expired(project.log, cutoff.encode()):
+    if local_state.load(project, _PRUNED).get("day") == cutoff and not _opens_expired(project.log, cutoff.encode()):
         return
     deadline = time.monotonic() + STEP_SECONDS
     try:
@@ -50,7 +50,7 @@ def prune(project: Project) -> None:
                 and prune_log(project, cutoff.encode(), deadline)
                 and _prune_folders(project, oldest_kept, deadline)
             )
-            local_state.save(project, _PRUNED, {"cutoff": cutoff if is_done else ""})
+            local_state.save(project, _PRUNED, {"day": cutoff if is_done else ""})
     except WriteError:
         raise
     except SessionwatchError:  # a lock is taken, as by another session's start; the next one goes on

@@ -92,7 +92,7 @@ class Record:
         elif event.kind == events.CHANCE:
             self.saw(event.kind, event.lessons, when)
         elif event.kind in log.ACTS:
-            kind = CHORE_FAILED if (event.kind, event.outcome) == ("chore", events.FAILED) else event.kind
+            kind = CHORE_FAILED if (event.kind, event.outcome) == (events.CHORE, events.FAILED) else event.kind
             self.saw(kind, [f"{lesson} {_call(event)}" for lesson in event.lessons], when)
         if event.kind == events.BLOCKED:
             self.saw(STOPPED, [_call(event)], when)

@@ -43,6 +43,8 @@ class DeliveryTimes:
         self.by_lesson: dict[str, dict[str, Any]] = {
             lesson: keys for lesson, keys in stored.items() if isinstance(keys, dict)
         }
+        # By lesson, the start and end of each time that the person paused it.
+        self.snoozes = self.by_lesson.setdefault("snoozes", {})
 
     def of(self, lesson_id: str, key: str) -> list[str]:
         times = self.by_lesson.get(lesson_id, {}).get(key)
@@ -92,6 +94,14 @@ def record_baseline(project: Project, lesson: Lesson, _: object) -> None:
 
 def replay_and_tally(project: Project, tried: list[Trigger], _: object, update: Any) -> tuple[Replay, list[Found]]:
     return replay(project, tried, update), []
+
+
+def record_snooze(project: Project, lesson_id: str, until: float) -> None:
+    """Record a pause, which ends any earlier one, so that the report does not take the silence for a fault."""
+    delivered, now = DeliveryTimes(project), events.timestamp()
+    earlier = [[start, min(end, now)] for start, end in delivered.snoozes.get(lesson_id, [])]
+    delivered.snoozes[lesson_id] = [*earlier, [now, max(events.timestamp(until), now)]]
+    delivered.save()
 
 
 def add_transcripts(project: Project, records: Records, entries: list[Trigger], on_progress: Progress | None) -> None:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from sessionwatch.checks import check_language as language
-from sessionwatch.checks.check_language import Check
+from sessionwatch.checks import language
+from sessionwatch.checks.language import Check
 from sessionwatch.shell.prefixes import wanted_words
 from sessionwatch.shell.programs import WRITERS
 

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
-from sessionwatch.checks import check_language as language
-from sessionwatch.checks.check_language import Check
+from sessionwatch.checks import language
 from sessionwatch.checks.decide import Triggers
+from sessionwatch.checks.language import Check
 from sessionwatch.checks.moment import Moment
 from sessionwatch.checks.triggers import CHECK, Trigger
 from sessionwatch.core import events, startup

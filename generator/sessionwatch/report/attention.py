@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from sessionwatch.checks import globs
-from sessionwatch.checks.check_language import HOLD, MOMENTS, REMIND
+from sessionwatch.checks.language import HOLD, MOMENTS, REMIND
 from sessionwatch.core import events
 from sessionwatch.core.git import git_names, ignored
 from sessionwatch.core.project import Project

@@ -9,7 +9,7 @@ from functools import cached_property
 from statistics import mean
 from typing import NamedTuple
 
-from sessionwatch.checks import check_language as language
+from sessionwatch.checks import language
 from sessionwatch.checks.triggers import CHECK, GUARD, Trigger
 from sessionwatch.core import events
 from sessionwatch.records.sessions import (
@@ -164,7 +164,9 @@ class Measure:
             if session.record.host != FULL_HOST and not works_anywhere:
                 continue
             is_explained = entry["as"] == CHECK and Judge(session, self.subject, self.dates).hook_knew_better()
-            if not is_explained and not Acts(session, self.subject.ids, "").first():
+            if not (
+                is_explained or self.dates.was_snoozed(session.record) or Acts(session, self.subject.ids, "").first()
+            ):
                 yield place
 
     def _loaded_in(self, key: str) -> set[int]:
@@ -232,8 +234,12 @@ class Judge:
         if fired and fired < self.dates.since:
             return Chance(fired, RECURRED)
         if chance := self._by_hooks():
-            is_doubted = chance.outcome == STOPPED and slipped > self.acts.last(events.HEEDED, events.BLOCKED, "chore")
+            is_doubted = chance.outcome == STOPPED and slipped > self.acts.last(
+                events.HEEDED, events.BLOCKED, events.CHORE
+            )
             return Chance(chance.when, UNKNOWN) if is_doubted else chance
+        if self.dates.was_snoozed(self.session.record):
+            return None
         if slipped and not self.hook_knew_better():
             return Chance(slipped, RECURRED)
         if fired and not self.acts.chance:  # the two disagree, or something other than this check stopped the agent
@@ -244,7 +250,7 @@ class Judge:
     def _by_hooks(self) -> Chance | None:
         """Judge by what the hooks did. One breach that got through outweighs any that were stopped."""
         acts, subject = self.acts, self.subject
-        breaches = [events.OVERRIDDEN, "breached"]
+        breaches = [events.OVERRIDDEN, events.BREACHED]
         if subject.judging:
             breaches += [ALLOWED, events.RECALLED]
         if subject.judging and len(subject.judging) == len(subject.checks):
@@ -252,9 +258,9 @@ class Judge:
         if when := acts.first(*breaches):
             return Chance(when, RECURRED)
         is_open = len(acts.calls(events.HELD)) > len(acts.calls(events.HEEDED))
-        if is_open or acts.last(CHORE_FAILED) > acts.last("chore", events.HEEDED):
+        if is_open or acts.last(CHORE_FAILED) > acts.last(events.CHORE, events.HEEDED):
             return Chance(acts.first(), UNKNOWN)
-        when = acts.first(events.HELD, "chore")
+        when = acts.first(events.HELD, events.CHORE)
         if subject.blocks_prove:
             when = earliest([when, acts.first(events.BLOCKED)])
         return Chance(when, STOPPED) if when else None

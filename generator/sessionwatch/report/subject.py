@@ -5,8 +5,8 @@ from __future__ import annotations
 import os
 import time
 
-from sessionwatch.checks import check_language as language
-from sessionwatch.checks.check_language import Check
+from sessionwatch.checks import language
+from sessionwatch.checks.language import Check
 from sessionwatch.checks.triggers import CHECK, GUARD, SCOPE
 from sessionwatch.core import events
 from sessionwatch.core.project import Project
@@ -16,7 +16,7 @@ from sessionwatch.deliver.kinds.skill import Skill
 from sessionwatch.formats.dates import parse_time
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.records.retention import DAY
-from sessionwatch.records.sessions import LOADED, name_key
+from sessionwatch.records.sessions import LOADED, Record, name_key
 from sessionwatch.replay.baseline import RULE_FILE, DeliveryTimes, entry_key, moment_key
 from sessionwatch.report.sessions import Acts, Sessions, earliest
 from sessionwatch.shell import programs, syntax
@@ -42,7 +42,7 @@ class Subject:
         self.guards = [entry for entry in self.entries if entry["as"] == GUARD]
         self.checks = {moment_key(entry): entry["check"] for entry in self.entries if entry["as"] == CHECK}
         self.judging = [key for key, check in self.checks.items() if _tells_a_mistake(check)]
-        self.holds = [check for check in self.checks.values() if check["then"] in (language.HOLD, "run")]
+        self.holds = [check for check in self.checks.values() if check["then"] in (language.HOLD, language.RUN)]
         # The retry after `--once` passes whatever the agent did in between.
         self.blocks_prove = not any(guard.get("once") for guard in self.guards)
 
@@ -111,6 +111,11 @@ class Dates:
             if times:
                 self.came[key], self.logged[key] = (max(when, self.approved) for when in times)
         self.since = self._checks_began() if subject.checks else self.approved
+        self._snoozes = delivered.snoozes.get(lesson.id, [])
+
+    def was_snoozed(self, record: Record) -> bool:
+        """Say whether the person had paused the lesson's checks at some time in a session."""
+        return any(start <= record.ended and record.started <= end for start, end in self._snoozes)
 
     def _checks_began(self) -> str:
         """Return when the checks began here. They are replayed on earlier sessions too, which are not their fault."""
@@ -147,7 +152,7 @@ def _is_future(when: str) -> bool:
 
 def _tells_a_mistake(check: Check) -> bool:
     """Say whether the check speaks only when something went wrong. Chores and many reminders come before that."""
-    if check["then"] == "run" or check["at"] == "start":
+    if check["then"] == language.RUN or check["at"] == language.START:
         return False
     if check["then"] != language.REMIND or check["at"] == language.ERROR:
         return True
@@ -161,5 +166,4 @@ def _tells_a_mistake(check: Check) -> bool:
 def _forbids(check: Check) -> bool:
     if check["then"] in (language.ASK, language.DENY):
         return True
-    asks_for_a_step = not {"passed", "ran", "changed", "used"}.isdisjoint(check.get("unless", {}))
-    return _tells_a_mistake(check) and check["at"] != language.ERROR and not asks_for_a_step
+    return _tells_a_mistake(check) and check["at"] != language.ERROR and not language.asks_for_a_step(check)

@@ -33,7 +33,7 @@ def times(count: int) -> str:
 
 def _acts(measure: Measure) -> Iterator[str]:
     acts = measure.acts
-    if runs := acts["chore"] + acts[CHORE_FAILED]:
+    if runs := acts[events.CHORE] + acts[CHORE_FAILED]:
         yield f"Ran its chore {times(runs)}; {acts[CHORE_FAILED]:,} failed."
     if acts[events.HELD]:
         outcomes = {
@@ -44,7 +44,7 @@ def _acts(measure: Measure) -> Iterator[str]:
         told = [f"{outcome} in {count:,}" for outcome, count in outcomes.items() if count]
         yield f"Held {times(acts[events.HELD])}; {', and '.join(told)}."
     sentences = {
-        "breached": f"It was broken {times(acts['breached'])} where it could not speak.",
+        events.BREACHED: f"It was broken {times(acts[events.BREACHED])} where it could not speak.",
         events.BLOCKED: f"Blocked {counted(acts[events.BLOCKED], 'call')}.",
         ALLOWED: f"Asked about {counted(acts[ALLOWED], 'call')} that you let run.",
         events.REMINDED: f"Reminded the agent {times(acts[events.REMINDED])}.",
@@ -90,7 +90,7 @@ def _why_helping(measure: Measure) -> str:
         heeded = counted(counts.heeded, "session")
         if measure.subject.is_shortcut:
             return f"It spared the request in {heeded}, and reviews saw that typed out in {recurred}."
-        done = "The step was done" if measure.acts["chore"] else "A stop was heeded"
+        done = "The step was done" if measure.acts[events.CHORE] else "A stop was heeded"
         return f"{done} in {heeded}, and the mistake got through in {recurred}."
     luck = "p<0.001" if counts.luck < 0.001 else f"p={counts.luck:.3f}"
     return f"The rate fell from {counts.before.percent} to {counts.after.percent}, which luck seldom does ({luck})."
