@@ -59,6 +59,7 @@ def test_an_event_holds_only_derived_fields(project):
 @pytest.mark.slow
 @pytest.mark.parametrize("version", ["3.9", "3.13"])
 def test_every_hook_works_without_packages(project, version):
+    project.configure(offers=False)
     env = programs(project, python3=f'exec {tool(f"python{version}")} "$@"')
     for path in (FIXTURES / "payloads/claude").glob("[A-Z]*.json"):
         result = project.raw_hook(json.dumps({**json.loads(path.read_text()), "cwd": str(project.root)}), env=env)
@@ -71,7 +72,7 @@ def test_every_hook_works_without_packages(project, version):
     session.correction()
     session.recovery()
     assert "deny" in str(project.hook("PreToolUse", **CALL, env=env))
-    assert "2 moments" in str(project.hook("Stop", transcript_path=str(session.path), env=env))
+    assert "2 candidates" in str(project.hook("Stop", transcript_path=str(session.path), env=env))
     assert "to review" in str(project.hook("SessionStart", session_id="next", env=env))
     assert not (project.root / ".ai-engineering/state/sessionwatch/failure.json").exists()
     assert version in (project.home / ".cache/sessionwatch/hook-python").read_text()

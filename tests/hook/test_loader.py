@@ -76,5 +76,5 @@ def test_the_hook_does_the_same_with_pythons_own_imports(home, version):
     plain = f"import sys; sys.path.append({str(REPOSITORY / 'generator')!r})\n"
     plain += "from sessionwatch.hook.main import main; main()"
     theirs = story(Workspace(home / "theirs"), python, ["-c", plain])
-    assert [said(answer)[0] for answer in theirs[0]] == ["", "", "tell", "deny", "resume"] * 2
+    assert [said(answer)[0] for answer in theirs[0]] == ["tell", "", "tell", "deny", "resume"] * 2
     assert story(Workspace(home / "ours"), python, [REPOSITORY / "hooks/entry.py"]) == theirs

@@ -85,17 +85,18 @@ def test_only_new_bytes_are_read(project):
     session.edit("more.py")
     assert stop(project, session) is None
     session.correction()
-    assert "1 moment" in stop(project, session)["systemMessage"]
+    assert "1 candidate" in stop(project, session)["systemMessage"]
 
 
 def test_the_start_notice_comes_once_a_day_when_something_waits(project):
+    project.configure(offers=False)
     assert project.hook("SessionStart") is None
     learn(project, times=3)
     Session(project).correction()
     assert project.hook("SessionStart", source="compact") is None
     assert project.hook("SessionStart") == {
         "systemMessage": "[sessionwatch] Waiting: 1 session to review (/ai-session-watch --review) and "
-        "1 proposal to decide (sessionwatch approve)."
+        "1 proposal to decide (/ai-session-watch --waiting)."
     }
     assert project.hook("SessionStart") is None
 
@@ -107,7 +108,7 @@ def test_sessions_that_were_reviewed_or_held_nothing_are_not_waiting(project):
     quiet = Session(project)
     quiet.prompt("hello")
     stop(project, quiet)
-    assert project.hook("SessionStart") is None
+    assert "systemMessage" not in project.hook("SessionStart")
 
 
 def test_no_lesson_is_injected_at_the_start_or_in_another_project(project):
@@ -116,7 +117,7 @@ def test_no_lesson_is_injected_at_the_start_or_in_another_project(project):
     namesake = Workspace(project.home, "other/shop")
     for source in ("startup", "resume", "compact"):
         assert "file-issues" not in str(project.hook("SessionStart", source=source))
-        assert namesake.hook("SessionStart", source=source) is None
+        assert "file-issues" not in str(namesake.hook("SessionStart", source=source))
     assert namesake.hook("PreToolUse", tool_name="Bash", tool_input={"command": "npm install"}) is None
     brief = prepare(namesake)
     assert (brief["candidates"], brief["lessons"]) == ([], [])

@@ -75,7 +75,7 @@ def test_a_review_clears_the_notice_about_a_removed_worktrees_session(project, s
     assert anchor in [each["anchor"] for each in project.cli("review", "prepare", "--json").json["candidates"]]
     project.cli("review", "apply", "--data", '{"verdicts": []}')
     shutil.rmtree(project.log.parent / "sessionwatch" / "claims")  # the notice comes once a day
-    assert project.hook("SessionStart") is None
+    assert "systemMessage" not in project.hook("SessionStart")
 
 
 def test_a_copy_does_not_take_the_originals_sessions(project):

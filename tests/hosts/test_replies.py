@@ -106,7 +106,7 @@ def test_what_cursor_sends_besides_is_passed_over(name, fields):
 
 
 def test_a_whole_cursor_session_is_silent_and_leaves_nothing_to_review(project):
-    project.configure(min_session_length=1)
+    project.configure(offers=False, min_session_length=1)
     for name in ("sessionStart", "beforeSubmitPrompt", "preToolUse", "postToolUse", "stop"):
         fields = {
             "prompt": "No, use uv",

@@ -79,7 +79,7 @@ def _enforce(project: Project, event: events.Event) -> events.Reply | None:
 
 
 def _speak_for_ourselves(project: Project, event: events.Event) -> events.Reply | None:
-    """Return what we have to say about reviews and approvals."""
+    """Return what we have to say about offers, reviews and approvals."""
     if event.kind == events.CALL and "sessionwatch" in event.command.lower():
         from sessionwatch.hook.question import question_about_us
 
@@ -92,6 +92,14 @@ def _speak_for_ourselves(project: Project, event: events.Event) -> events.Reply 
         from sessionwatch.hook.start import at_start
 
         return at_start(project, event)
+    if event.remembers:
+        from sessionwatch.hook.offer import after_memory
+
+        return after_memory(project, event)
+    if event.kind in (events.PROMPT, events.SKILL) and "ai-session-watch" in event.skill + event.text:
+        from sessionwatch.hook.offer import after_our_skill
+
+        return after_our_skill(project, event)
     return None
 
 

@@ -1,4 +1,4 @@
-"""At the start of a session: let old events go, and tell the user, once a day, what is waiting."""
+"""At a session's start: let old events go, give the agent the note, and tell the user once a day what waits."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from sessionwatch.core.config import load_config
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted, read_lossy
+from sessionwatch.hook.offer import standing_note
 from sessionwatch.hook.stop import Watch
 from sessionwatch.hosts.glance import has_prompt, session_hash
 from sessionwatch.hosts.transcripts import launch_folder, project_transcripts
@@ -27,19 +28,26 @@ PATIENCE_SECONDS = 2
 def at_start(project: Project, event: Event) -> Reply | None:
     local_state.prepare(project)
     retention.prune(project)
+    reply = Reply(context=standing_note(project, event))
+    if not event.continued and not event.unattended and load_config(project).on_stop != "off":
+        reply.notice = _daily_notice(project, event)
+    return reply if reply.context or reply.notice else None
+
+
+def _daily_notice(project: Project, event: Event) -> str:
     today = time.strftime("%Y-%m-%d")
-    if event.continued or load_config(project).on_stop == "off" or local_state.is_claimed(project, "notice", today):
-        return None
+    if local_state.is_claimed(project, "notice", today):
+        return ""
     waiting = []
     sessions = _Backlog(project).sessions() - {digest(event.session)}
     if sessions:
         waiting.append(f"{counted(len(sessions), 'session')} to review (/ai-session-watch --review)")
     proposals = _open_proposals(project)
     if proposals:
-        waiting.append(f"{counted(proposals, 'proposal')} to decide (sessionwatch approve)")
+        waiting.append(f"{counted(proposals, 'proposal')} to decide (/ai-session-watch --waiting)")
     if waiting and local_state.claim(project, "notice", today):
-        return Reply(notice=f"{OWN_VOICE} Waiting: {' and '.join(waiting)}.")
-    return None
+        return f"{OWN_VOICE} Waiting: {' and '.join(waiting)}."
+    return ""
 
 
 class _OutOfTimeError(Exception):

@@ -25,13 +25,12 @@ MAX_NEW_BYTES = 16 * 1024 * 1024  # of a longer backlog only the end is read; a 
 class Watch:
     """What the Stop hook remembers about one session between turns."""
 
-    def __init__(self, note: dict[str, Any]) -> None:
-        self.offset: int = note.get("offset", 0)
-        self.exchanges: int = note.get("exchanges", 0)
-        self.waiting: list[str] = note.get("waiting", [])  # hashed anchors that no review has seen
-        self.reviews: int = note.get("reviews", 0)
-        self.reminders: int = note.get("reminders", 0)
-        self.is_armed: bool = note.get("is_armed", True)
+    def __init__(self, record: dict[str, Any]) -> None:
+        self.offset: int = record.get("offset", 0)
+        self.exchanges: int = record.get("exchanges", 0)
+        self.waiting: list[str] = record.get("waiting", [])  # hashed anchors that no review has seen
+        self.reviews: int = record.get("reviews", 0)  # how many there had been when `waiting` was begun
+        self.reminders: int = record.get("reminders", 0)
 
     @classmethod
     def load(cls, project: Project, session_hash: str) -> Watch:
@@ -55,19 +54,22 @@ def at_stop(project: Project, event: Event) -> Reply | None:
     if review.count != watch.reviews:
         watch.reviews = review.count
         watch.waiting = []
-        watch.is_armed = True
     found = _read_on(event, watch, config)
     watch.waiting = sorted({*watch.waiting, *found} - set(review.anchors))
-    is_due = watch.is_armed and bool(watch.waiting) and watch.exchanges >= config.min_session_length
-    if is_due:
-        watch.is_armed = False
+    is_due = bool(watch.waiting) and watch.exchanges >= config.min_session_length and watch.reminders < MAX_REMINDERS
+    # One reminder between two reviews, also where a second hook config runs us again.
+    speaks = is_due and local_state.claim(project, "stop", session, str(review.count + 1))
+    if speaks:
         watch.reminders += 1
+    waiting = len(watch.waiting)
+    if event.unattended:  # a review would find nobody's words here, so the daily notice must not count it
+        watch.waiting = []
     watch.save(project, session)
-    if not is_due or watch.reminders > MAX_REMINDERS:
+    if not speaks:
         return None
-    if not local_state.claim(project, "stop", session, str(watch.reminders)):  # a second hook config has spoken
-        return None
-    return _reminder(len(watch.waiting), config)
+    from sessionwatch.hook.offer import is_silenced
+
+    return None if is_silenced(project, event) else _reminder(waiting, config)
 
 
 def _read_on(event: Event, watch: Watch, config: Config) -> list[str]:
@@ -80,22 +82,27 @@ def _read_on(event: Event, watch: Watch, config: Config) -> list[str]:
     if size < watch.offset:  # the host wrote the file anew
         watch.offset = watch.exchanges = 0
     transcript = Transcript(event.transcript, event.host, max(watch.offset, size - MAX_NEW_BYTES))
-    candidates = find_candidates(_counting(transcript.events(), watch), config, resumed=transcript.offset > 0)
+    offers: list[Event] = []
+    candidates = find_candidates(_counting(transcript.events(), watch, offers), config, resumed=transcript.offset > 0)
     watch.offset = transcript.offset
+    if offers:  # the person has just decided on this turn's correction
+        candidates = [candidate for candidate in candidates if candidate.family != "corrections"]
     return [digest(candidate.anchor) for candidate in candidates]
 
 
-def _counting(stream: Iterable[Event], watch: Watch) -> Iterator[Event]:
-    """Yield the events, and count the exchanges: a person's prompts, and calls that run or change something."""
+def _counting(stream: Iterable[Event], watch: Watch, offers: list[Event]) -> Iterator[Event]:
+    """Yield the events, list the offers, and count the exchanges: prompts, and calls that run or change something."""
     for event in stream:
         is_work = event.kind == events.RESULT and event.action in (events.RUN, events.EDIT)
         if is_work or event.kind == events.PROMPT:
             watch.exchanges += 1
+        if is_work and "sessionwatch" in event.command and " remember " in event.command:
+            offers.append(event)
         yield event
 
 
 def _reminder(waiting: int, config: Config) -> Reply:
-    found = f"{OWN_VOICE} {counted(waiting, 'moment')} in this session may be worth a lesson."
+    found = f"{OWN_VOICE} {counted(waiting, 'candidate')} in this session may be worth a lesson."
     if config.on_stop == "review":
         return Reply(resume=f"{found} Use the ai-session-watch skill with --review now, then finish.")
     return Reply(notice=f"{found} Run /ai-session-watch --review when it suits you.")
