@@ -15,6 +15,7 @@ from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.rule_dates import written_times
 from sessionwatch.replay.dead_parts import dead_parts
 from sessionwatch.replay.firings import Firing, PastSession, find_firings
 from sessionwatch.replay.warnings import as_checks
@@ -96,9 +97,9 @@ class Replayed:
 class Trial:
     """Checks and guards that belong together. Until `replay` has filled it in, it knows only what can never match."""
 
-    def __init__(self, lesson: Lesson | None, entries: Sequence[Trigger], since: str = "") -> None:
+    def __init__(self, lesson: Lesson | None, entries: Sequence[Trigger]) -> None:
         self._lesson = lesson
-        self.since = since  # sessions that began earlier are left out
+        self.since = ""  # when its written rule was written; sessions that began earlier are left out
         self.checks = [Replayed(check, entry) for entry in entries for check in as_checks(entry)]
         self.is_replayed = False
         self.sessions = 0
@@ -161,6 +162,8 @@ class Trial:
         """Return one sentence, for a question."""
         if not self.is_replayed:
             return ""
+        if self.older and not self.sessions:
+            return "Every past session is older than the rule, so none can have broken it."
         if not self.sessions:
             return "No past session of this project is on this machine to try it on."
         spoken = {session for each in self.checks for session in each.fired_sessions}
@@ -177,7 +180,8 @@ class Trial:
                 yield f"  {each.how_often(self.sessions)}"
                 yield from (f"    {example}" for example in each.examples(examples))
         if self.older:
-            yield f"  Left out: {counted(self.older, 'session')} from before the rule was written."
+            older = counted(self.older, "session")
+            yield f"  Left out: {older} from before the rule was written, on {self.since[:10]}."
         elif self.is_replayed and not self.sessions:
             yield f"  {self.summary()}"
         if self.caught and not self._misses_evidence():  # or else a warning says it
@@ -264,6 +268,9 @@ def replay(project: Project, trials: Sequence[Trial], on_progress: Progress | No
 
 def fill_in(project: Project, trials: Sequence[Trial], on_progress: Progress | None) -> int:
     """Like `replay`, but return the number of sessions."""
+    written = written_times(project, [trial.lesson for trial in trials if trial._lesson])
+    for trial in trials:
+        trial.since = written.get(trial.lesson.id, "") if trial._lesson else ""
     sessions = find_firings(project, [[each.check for each in trial.checks] for trial in trials], on_progress)
     owners = [(trial, each) for trial in trials for each in trial.checks]
     for session in sessions:
