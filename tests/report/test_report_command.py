@@ -202,3 +202,28 @@ def test_a_broken_store_is_named_and_a_torn_log_is_read(project):
     assert "observation-events.ndjson: skipped 1 line" in torn.stderr
     project.write(project.store, "corrections: [")
     assert "observations.yml:" in project.cli("report", code=1).stderr
+
+
+def test_thirty_lessons_open_with_what_needs_attention_and_fold_the_rest(project):
+    records = Records(project)
+    for number in range(29):
+        records.lesson(f"Take step {number}")
+    records.lesson("Never rebase", contradictions=[{"session": "abc"}])
+    records.save()
+    text = project.cli("report", "--html", "page.html").stdout
+    assert text.index("Needs attention") < text.index("Too early to tell: 29 lessons")
+    assert (len(text) < 1500, "Take step" in text, "work item" in text.lower()) == (True, False, False)
+    assert project.cli("report", "--all").stdout.count("Take step") == 29
+    assert project.cli("report", "--json").json["lessons"][0]["stale"] == ["contradicted"]
+    page = project.read("page.html")
+    assert page.index("Never rebase") < page.index("<details") < page.index("Take step")
+
+
+def test_the_brief_form_has_a_limit_and_says_what_it_leaves_out(project):
+    records = Records(project)
+    for number in range(60):
+        records.lesson(f"Take step {number} " + "with care " * 20, contradictions=[{"session": "abc"}])
+    records.save()
+    text = project.cli("report", "--brief").stdout
+    assert len(text) <= 1500
+    assert f"And {60 - text.count('To retire it: sessionwatch retire')} more" in text

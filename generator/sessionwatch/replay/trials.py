@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sessionwatch.checks.check_language import ASK, COMMAND, DENY, EDIT, HOLD, REMIND, TOOL, Check
-from sessionwatch.checks.check_sentence import sentence
-from sessionwatch.checks.triggers import GUARD, Trigger
+from sessionwatch.checks.language import ASK, COMMAND, DENY, EDIT, HOLD, REMIND, RUN, TOOL, Check, asks_for_a_step
+from sessionwatch.checks.sentences import sentence
+from sessionwatch.checks.triggers import CHECK, GUARD, Trigger, checks_of
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted
@@ -18,7 +18,6 @@ from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.rule_dates import written_times
 from sessionwatch.replay.dead_parts import dead_parts
 from sessionwatch.replay.firings import Firing, PastSession, find_firings
-from sessionwatch.replay.warnings import as_checks
 from sessionwatch.sessions.sessions import Progress
 
 FEWEST_SESSIONS = 3  # with fewer, "most sessions" says nothing
@@ -31,13 +30,19 @@ NEARLY_ALL = 0.8
 # How a check fared in a session that its lesson came from.
 IN_TIME, LATE, SILENT, ASKED_AHEAD = "in time", "late", "silent", "asked ahead"
 
-_VERBS = {REMIND: "reminded the agent", HOLD: "held the agent", ASK: "asked you", DENY: "stopped the agent"}
-_STEPS = {"passed", "ran", "changed", "used"}
+_VERBS = {
+    REMIND: "reminded the agent",
+    HOLD: "held the agent",
+    ASK: "asked you",
+    DENY: "stopped the agent",
+    RUN: "run the step",
+}
 # What the hook asks git or the disk, and what stands in for it here.
 _GUESSES = {
     "changed": "which files had changed (from the session's own edits)",
     "passed": "whether a pass still held (from the session's own runs)",
     "branch": "the branch (from the transcript's record of it)",
+    "missing": "which paths were missing (it takes none to be)",
     "new": "which files were new (from the session's edits and today's files)",
 }
 
@@ -62,17 +67,13 @@ class Replayed:
         return self.stops or (self.check["then"] == REMIND and self.check["at"] in (COMMAND, EDIT, TOOL))
 
     @property
-    def asks_for_a_step(self) -> bool:
-        return "run" in self.check or not _STEPS.isdisjoint(self.check.get("unless", ()))
-
-    @property
     def guesses(self) -> list[str]:
         keys = {*self.check.get("if", ()), *self.check.get("unless", ())}
         return [guess for key, guess in _GUESSES.items() if key in keys]
 
     def how_often(self, sessions: int) -> str:
         past = counted(sessions, "past session")
-        verb = _VERBS.get(self.check["then"], "run the step")
+        verb = _VERBS[self.check["then"]]
         line = f"It would have {verb} in {len(self.fired_sessions)} of {past}"
         if not self.fired:
             line = f"It would have stayed silent in {past}"
@@ -100,7 +101,8 @@ class Trial:
     def __init__(self, lesson: Lesson | None, entries: Sequence[Trigger]) -> None:
         self._lesson = lesson
         self.since = ""  # when its written rule was written; sessions that began earlier are left out
-        self.checks = [Replayed(check, entry) for entry in entries for check in as_checks(entry)]
+        tried = [entry for entry in entries if entry["as"] in (CHECK, GUARD)]
+        self.checks = [Replayed(check, entry) for entry in tried for check in checks_of(entry)]
         self.is_replayed = False
         self.sessions = 0
         self.older = 0  # the sessions that were left out
@@ -141,7 +143,9 @@ class Trial:
     def warnings(self) -> list[str]:
         found = [reason for each in self.checks for reason in dead_parts(each.check, has_fired=bool(each.fired))]
         # A ban that never applied was simply kept.
-        if self.sessions >= LONG_HISTORY and all(each.asks_for_a_step and not each.chances for each in self.checks):
+        if self.sessions >= LONG_HISTORY and all(
+            asks_for_a_step(each.check) and not each.chances for each in self.checks
+        ):
             found.append(
                 f"It never applied in {self.sessions} past sessions, so its silence says nothing. Check its commands, "
                 "and that its paths are from the project's root."
@@ -236,7 +240,7 @@ class Trial:
             return IN_TIME
         had_worked = any(time <= asked for time in session.calls.values())
         had_applied = any(session.chances[place] <= asked for place in places if place in session.chances)
-        is_a_step = any(each.asks_for_a_step and each.chances for each in self.checks)
+        is_a_step = any(asks_for_a_step(each.check) and each.chances for each in self.checks)
         if asked and not failed and (not had_worked or (is_a_step and not had_applied)):
             return ASKED_AHEAD
         return LATE if spoke else SILENT

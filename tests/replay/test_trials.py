@@ -1,0 +1,79 @@
+"""What a trial says of a lesson's evidence, and of what it could not know."""
+
+import json
+
+import pytest
+
+from sessionwatch.core.project import Project
+from sessionwatch.replay.trials import Trial, replay
+from support.checks import TESTS_FIRST, entries
+from support.reviews import apply, new, prepare
+from support.sessions import Session
+
+NO_PIP = {"at": "command", "match": ["pip install"], "then": "deny"}
+BEFORE_PUSH = {"at": "command", "match": ["git push"], "unless": {"passed": ["pnpm test"]}, "then": "hold"}
+
+
+def shown(project, session, anchor, check):
+    prepare(project, session)
+    lesson = apply(project, new(anchor))["new"][0]
+    return project.cli("replay", lesson, "--check", json.dumps(check))
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "check"),
+    [
+        ([], ["uv add httpx"], NO_PIP),
+        (["ls"], ["pnpm test", "git push"], BEFORE_PUSH),
+        (["ls"], ["git push"], BEFORE_PUSH),
+    ],
+)
+def test_a_request_that_came_before_the_moment_is_no_missed_evidence(project, earlier, later, check):
+    session = Session(project)
+    for command in earlier:
+        session.prompt("Look round")
+        session.run(command)
+    anchor = session.prompt("Always use uv, and never push before you have run the tests")
+    for command in later:
+        session.run(command)
+    result = shown(project, session, anchor, check)
+    assert result.stderr == ""
+    assert "In 1 the user asked before its moment came" in result.stdout
+
+
+@pytest.mark.parametrize("check", [BEFORE_PUSH, {**BEFORE_PUSH, "match": ["git publish"]}])
+def test_a_check_that_let_the_corrected_step_through_does_miss_its_evidence(project, check):
+    session = Session(project)
+    anchor = session.correction("No, you must never push before linting", "pnpm test && git push")
+    assert "misses its own evidence" in shown(project, session, anchor, check).stderr
+
+
+def test_a_trial_that_was_not_replayed_still_warns_of_what_can_never_match():
+    trial = Trial(None, entries({**NO_PIP, "match": ["pip * --user"]}))
+    assert (trial.summary(), ["can never match" in warning for warning in trial.warnings]) == ("", [True])
+
+
+def test_it_says_what_it_had_to_guess(project):
+    session = Session(project)
+    session.prompt("Mend the cart")
+    session.edit("src/cart.ts")
+    session.reply("Done.")
+    assert "had to guess which files had changed" in project.cli("replay", "--check", json.dumps(TESTS_FIRST)).stdout
+    assert "guess" not in project.cli("replay", "--check", json.dumps(NO_PIP)).stdout
+
+
+def test_a_chore_is_counted_and_never_run(project):
+    Session(project).edit("src/cart.ts")
+    chore = {"at": "edit", "match": ["*.ts"], "then": "run", "run": "touch ran"}
+    lesson = project.cli("add", "--trigger", "Editing", "--action", "Format it", "--json").json["lesson"]["id"]
+    project.cli("approve", lesson, "--check", json.dumps(chore))
+    assert "It would have run the step in 1 of 1" in project.cli("replay").stdout
+    project.cli("report")
+    assert not (project.root / "ran").exists()
+
+
+def test_an_excerpt_holds_no_personal_detail(project):
+    Session(project).run("pip install /home/maria/lib --author maria@example.com")
+    [trial] = replay(Project(project.root), [Trial(None, entries(NO_PIP))])
+    [firing] = trial.checks[0].fired
+    assert (firing.excerpt.startswith("pip install"), "maria" in firing.excerpt) == (True, False)
