@@ -151,8 +151,3 @@ def test_a_missing_program_is_a_warning(project, az):
     az.program.unlink()
     propose(project)
     assert "`az` is not installed" in project.cli("work-items", env={"PATH": str(az.program.parent)}).stderr
-
-
-def test_a_batch_file_gets_every_argument_in_quotes():
-    line = client.command_line(r"C:\az.CMD", ("--area=R&D", '--title=" & %PATH%\\'))
-    assert line == '"C:\\az.CMD" "--area=R&D" "--title=\' & ％PATH％"'

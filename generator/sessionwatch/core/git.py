@@ -1,31 +1,33 @@
-"""The one way to run git. Hooks never do."""
+"""The one way to run git."""
 
 from __future__ import annotations
 
 import os
-import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
+from sessionwatch.core import processes
 from sessionwatch.core.errors import SessionwatchError
 
 PATIENCE_SECONDS = 60
+
+# The first two keep git from starting a program that a repository's own settings name.
+_SETTINGS = ("-c", "core.fsmonitor=", "-c", "log.showSignature=false", "--no-optional-locks")
 
 
 class GitError(SessionwatchError):
     """git is missing, hung or refused. The message is the reason alone."""
 
 
-def run_git(root: str, *arguments: str, stdin: bytes = b"") -> bytes:
+def run_git(root: str, *arguments: str, stdin: bytes = b"", timeout: float = PATIENCE_SECONDS) -> bytes:
     """What git prints when it is run in `root`."""
-    command = ["git", "-c", "log.showSignature=false", *arguments]
     try:
-        done = subprocess.run(command, cwd=root, input=stdin, capture_output=True, timeout=PATIENCE_SECONDS)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        raise GitError(str(error)) from None
-    if done.returncode:
-        raise GitError(done.stderr.decode(errors="replace").strip().partition("\n")[0])
-    return done.stdout
+        done = processes.run(["git", *_SETTINGS, *arguments], cwd=root, stdin=stdin, timeout=timeout)
+    except processes.ProcessError as error:
+        raise GitError(str(error).rstrip(".")) from None
+    if done.code:
+        raise GitError(done.err.decode(errors="replace").strip().partition("\n")[0])
+    return done.out
 
 
 def ask_git(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:

@@ -87,9 +87,13 @@ def find_program(name: str, cwd: str | None = None) -> str | None:
     return None
 
 
+def is_batch_file(program: str) -> bool:
+    """Say whether Windows would hand a program's arguments to cmd.exe, as it does for `npx` and `az`."""
+    return program.lower().endswith((".cmd", ".bat"))
+
+
 def command_line(program: str, arguments: Sequence[str]) -> list[str] | str:
-    """Return what starts a program. Windows hands a batch file, as `npx` and `az` are there, to cmd.exe."""
-    if not program.lower().endswith((".cmd", ".bat")):
+    if not is_batch_file(program):
         return [program, *arguments]
     return " ".join(map(_quoted_for_cmd, (program, *arguments)))
 

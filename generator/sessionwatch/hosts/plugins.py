@@ -35,9 +35,9 @@ def setup_of(host: str) -> Any:
 
 def find_client(program: str, remedy: str = "Install it, or name another agent with --host.") -> str:
     """Returns the path of a host's client."""
-    path = shutil.which(program)
+    path = processes.find_program(program)
     if path is None and program == "claude":  # inside a session it says where it is, as in an editor that bundles it
-        path = shutil.which(os.environ.get("CLAUDE_CODE_EXECPATH") or program)
+        path = processes.find_program(os.environ.get("CLAUDE_CODE_EXECPATH") or program)
     if path is None:
         raise SessionwatchError(f"`{program}` is not on PATH. {remedy}")
     return path
@@ -87,7 +87,7 @@ def first_hook(plugins: Iterable[str]) -> Hook | None:
 def shell_for_hooks(name: str) -> list[str]:
     """Returns the words that go before a hook's command: this POSIX shell, or on Windows the newest PowerShell."""
     if sys.platform == "win32":
-        if path := shutil.which("pwsh") or shutil.which("powershell"):
+        if path := processes.find_program("pwsh") or processes.find_program("powershell"):
             return [path, "-NoProfile", "-NonInteractive", "-Command"]
         name = "powershell"
     elif path := shutil.which(name) or shutil.which(name, path=os.defpath):
@@ -98,7 +98,7 @@ def shell_for_hooks(name: str) -> list[str]:
 def git_bash() -> list[str] | None:
     """Returns the bash of Git for Windows, if there is one. A `bash` on PATH could be WSL's."""
     candidates = [os.environ.get("CLAUDE_CODE_GIT_BASH_PATH", "")]
-    if git := shutil.which("git"):
+    if git := processes.find_program("git"):
         candidates.append(os.path.join(os.path.dirname(os.path.dirname(git)), "bin", "bash.exe"))
     for path in candidates:
         if os.path.isfile(path):

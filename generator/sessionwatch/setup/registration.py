@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import os
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import sessionwatch
 from sessionwatch import hosts
+from sessionwatch.core import processes
 from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.files import Lock, WriteError, when_free
 from sessionwatch.core.project import plugin_root
@@ -117,7 +117,7 @@ def _own_python() -> str:
     if (Path(sys.prefix) / "ready").exists():  # the launcher's own, which it replaces when the packages change
         return ""
     # The launcher isolates Python, which hides packages that `pip install --user` put in the home folder.
-    probe = subprocess.run([sys.executable, "-I", "-c", "import typer, yaml, msgspec"], capture_output=True)
-    if probe.returncode:
+    probe = processes.run([sys.executable, "-I", "-c", "import typer, yaml, msgspec"], timeout=120)
+    if probe.code:
         return ""
     return sys.executable

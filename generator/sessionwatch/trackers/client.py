@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 import re
-import shutil
-import signal
-import subprocess
-import sys
-import tempfile
 from typing import Any, NamedTuple
 
+from sessionwatch.core import processes
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.redaction import excerpt
 
@@ -70,49 +65,20 @@ class Client(NamedTuple):
         return TrackerError(cause, f"Update `{self.program}`.")
 
     def _call(self, arguments: tuple[str, ...], stdin: str) -> tuple[int, str, str]:
-        executable = shutil.which(self.program)
+        executable = processes.find_program(self.program)
         if not executable:
             raise TrackerError(f"`{self.program}` is not installed", self.how_to_install)
-        # Files, not pipes: a pipe would keep us waiting for any child that the program leaves behind.
-        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-            given.write(stdin.encode("utf-8", "replace"))
-            given.seek(0)
-            process = subprocess.Popen(
-                command_line(executable, arguments),
-                stdin=given,
-                stdout=out,
-                stderr=err,
+        if processes.is_batch_file(executable):  # as `az` is on Windows
+            arguments = tuple(word.replace("%", "％") for word in arguments)
+        try:
+            done = processes.run(
+                [executable, *arguments],
+                stdin=stdin.encode("utf-8", "replace"),
                 cwd=self.folder,
-                env={**os.environ, **self.environment},
-                start_new_session=True,
+                env=self.environment,
+                timeout=TIMEOUT_SECONDS,
             )
-            try:
-                process.wait(TIMEOUT_SECONDS)
-            except subprocess.TimeoutExpired:
-                cause = f"`{self.program}` gave no answer in {TIMEOUT_SECONDS:g} seconds"
-                raise TrackerError(cause, _UNREACHABLE, is_unreachable=True) from None
-            finally:
-                _stop(process)
-            out.seek(0)
-            err.seek(0)
-            return process.returncode, out.read().decode("utf-8-sig", "replace"), err.read().decode("utf-8", "replace")
-
-
-def command_line(executable: str, arguments: tuple[str, ...]) -> list[str] | str:
-    """Return what starts the program.
-
-    On Windows `az` is a batch file. Inside quotes, cmd.exe acts only on a quote and on `%`, so neither may pass.
-    """
-    if not executable.lower().endswith((".cmd", ".bat")):
-        return [executable, *arguments]
-    words = [executable, *(word.replace('"', "'").replace("%", "％").rstrip("\\") for word in arguments)]
-    return " ".join(f'"{word}"' for word in words)
-
-
-def _stop(process: subprocess.Popen[bytes]) -> None:
-    if process.poll() is None:
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)  # `az` is a script that starts the real program
-        process.wait()
+        except processes.LateError:
+            cause = f"`{self.program}` gave no answer in {TIMEOUT_SECONDS:g} seconds"
+            raise TrackerError(cause, _UNREACHABLE, is_unreachable=True) from None
+        return done.code, done.out.decode("utf-8-sig", "replace"), done.err.decode("utf-8", "replace")

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-import subprocess
 import tempfile
 from typing import Any, NamedTuple
 
+from sessionwatch.core import processes
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.hosts import plugins
 
@@ -59,15 +59,14 @@ def ask(
         command += ["--system-prompt-file", path if trusted_folder else _INSTRUCTIONS_FILE, "--output-format", "json"]
         command += ["--json-schema", _as_argument(schema), "--max-budget-usd", f"{budget:.12f}"]
         try:
-            done = subprocess.run(
+            done = processes.run(
                 command,
-                input=question.encode("utf-8", "replace"),
-                capture_output=True,
+                stdin=question.encode("utf-8", "replace"),
                 cwd=trusted_folder or folder,
-                env={**os.environ, **_QUESTION_ONLY},
+                env=_QUESTION_ONLY,
                 timeout=TIMEOUT_SECONDS,
             )
-        except subprocess.TimeoutExpired:
+        except processes.LateError:
             return Answer(None, 0, f"claude gave no answer in {TIMEOUT_SECONDS // 60} minutes")
     return _read_answer(done)
 
@@ -78,9 +77,9 @@ def _as_argument(schema: dict[str, Any]) -> str:
     return text.translate({ord(sign): f"\\u{ord(sign):04x}" for sign in _CMD_SIGNS})
 
 
-def _read_answer(done: subprocess.CompletedProcess[bytes]) -> Answer:
+def _read_answer(done: processes.Finished) -> Answer:
     try:
-        result = json.loads(done.stdout)
+        result = json.loads(done.out)
         if isinstance(result, list):  # with `verbose` set it prints every message
             result = result[-1]
         cost = float(result.get("total_cost_usd") or 0)
@@ -95,10 +94,10 @@ def _read_answer(done: subprocess.CompletedProcess[bytes]) -> Answer:
     return Answer(result["structured_output"], cost)
 
 
-def _why_it_failed(done: subprocess.CompletedProcess[bytes]) -> str:
-    said = (done.stderr or done.stdout).decode(errors="replace").strip()
+def _why_it_failed(done: processes.Finished) -> str:
+    said = (done.err or done.out).decode(errors="replace").strip()
     if "unknown option" in said:
         return f"claude is too old for this ({excerpt(said, 100)}). Run `claude update` to get {OLDEST_CLIENT} or newer"
     if not said:
-        return f"claude failed with exit code {done.returncode}, and said nothing"
+        return f"claude failed with exit code {done.code}, and said nothing"
     return f"claude failed: {excerpt(said, 300)}"

@@ -17,7 +17,6 @@ NEXT_STEP = (
     "Trust a project's folder when Gemini asks: in any other it runs no hooks and finds no skills.\n"
     "In each project, run `sessionwatch sync` to give it the review skill and what was learned."
 )
-HOOK_TIMEOUT_MILLISECONDS = 10_000
 
 
 def register(plugin: str) -> None:
@@ -51,12 +50,13 @@ def hook_shell() -> list[str]:
 def _write_extension(plugin: str) -> str:
     """Returns its folder. It has no skills: beside a project's mirrors, Gemini would warn of a conflict."""
     extension = os.path.join(plugin, "gemini-extension")
+    entry = hook_entry(plugin)
     hook = {
         "name": PLUGIN,
         "type": "command",
-        "command": text_at(hook_entry(plugin), "command"),
+        "command": entry["command"],
         "env": {"CLAUDE_PLUGIN_ROOT": plugin},
-        "timeout": HOOK_TIMEOUT_MILLISECONDS,
+        "timeout": entry["timeout"] * 1000,
     }
     groups: dict[str, list[dict[str, object]]] = {event: [{"hooks": [hook]}] for event in KINDS}
     groups["BeforeTool"][0]["matcher"] = f"^(?!({'|'.join(READERS)})$)"

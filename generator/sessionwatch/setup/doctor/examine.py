@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
-import subprocess
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sessionwatch.checks.triggers import newer_triggers, trigger_problems
+from sessionwatch.core import processes
 from sessionwatch.core.config import load_config
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.git import ignored
@@ -30,6 +29,7 @@ from sessionwatch.setup.doctor import OK, PROBLEM, WARNING, Finding, capture
 from sessionwatch.trackers import check_login
 
 MOST_FOLDERS_NAMED = 3
+PROBE_SECONDS = 60
 
 _LEARNED_FILES = (".claude/rules/learned-a.md", ".claude/skills/learned-a/SKILL.md")
 
@@ -75,12 +75,13 @@ def _findings_of(examination: Callable[[], Iterator[Finding]]) -> Iterator[Findi
 def python() -> Iterator[Finding]:
     probe = "import sys; assert sys.version_info >= (3, 9); print(sys.version.split()[0])"
     for name in ("python3", "python", "py"):
-        path = shutil.which(name)
+        path = processes.find_program(name)
         if path is None or _opens_apples_dialog(path):
             continue
-        done = subprocess.run([path, "-c", probe], capture_output=True, text=True, errors="replace", input="")
-        if done.returncode == 0:
-            yield OK, f"{done.stdout.strip()} on PATH for hooks, and {sys.version.split()[0]} for commands."
+        done = processes.run([path, "-I", "-c", probe], timeout=PROBE_SECONDS)
+        if done.code == 0:
+            version = done.out.decode(errors="replace").strip()
+            yield OK, f"{version} on PATH for hooks, and {sys.version.split()[0]} for commands."
             return
     yield (
         WARNING,
@@ -163,8 +164,8 @@ def _opens_apples_dialog(python: str) -> bool:
     selector = os.path.join(os.path.dirname(os.path.realpath(python)), "xcode-select")
     if not os.path.exists(selector):
         return False
-    done = subprocess.run([selector, "--print-path"], capture_output=True, text=True, input="")
-    return done.returncode != 0 or not os.path.exists(f"{done.stdout.strip()}/usr/bin/python3")
+    done = processes.run([selector, "--print-path"], timeout=PROBE_SECONDS)
+    return done.code != 0 or not os.path.exists(done.out.strip() + b"/usr/bin/python3")
 
 
 class Lessons:
