@@ -24,6 +24,7 @@ COMMANDS = {
     "scan": "scan",
     "review": "review audit learn",
     "report": "replay report",
+    "checks": "check trust",
     "sharing": "sync resolve import work-items",
     "setup": "install uninstall link doctor validate",
 }

@@ -61,6 +61,14 @@ class Project:
         inner = self.root[len(top) :]  # a project may be one folder of a larger repository
         return list(dict.fromkeys([self.root, *(each + inner for each in tops)]))
 
+    def repository(self) -> str:
+        """Returns one path for all checkouts. Any folder can claim to be a worktree, so git's own list decides."""
+        top = _repository_top(self.root)
+        shared = git_folder(top)
+        if top and top in (_shared_checkout(shared), *_linked_worktrees(shared).values()):
+            return shared + self.root[len(top) :]
+        return self.root
+
     def former_checkouts(self) -> list[str]:
         """Returns the removed worktrees and earlier places of this project, unless something else lies there now."""
         return [folder for folder in _lines(self.places) if os.path.isabs(folder) and not os.path.exists(folder)]

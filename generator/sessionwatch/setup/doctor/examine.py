@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from sessionwatch.checks import trust
 from sessionwatch.checks.triggers import newer_triggers, trigger_problems
 from sessionwatch.core import processes
 from sessionwatch.core.config import load_config
@@ -54,6 +55,7 @@ def examine(project: Project) -> list[DoctorLine]:
         "transcripts": transcripts,
         "store": learned.store,
         "rules": learned.deliveries,
+        "chores": lambda: chores(project),
         "mirrors": learned.mirrors,
         "tracker": lambda: tracker(project),
         "skills": lambda: shadows(project),
@@ -70,6 +72,15 @@ def _findings_of(examination: Callable[[], Iterator[Finding]]) -> Iterator[Findi
         yield from examination()
     except (SessionwatchError, OSError) as error:
         yield PROBLEM, str(error)
+
+
+def chores(project: Project) -> Iterator[Finding]:
+    for trigger, check in trust.untrusted(project):
+        yield (
+            WARNING,
+            f"{trigger['lesson']}: the chore `{trust.shown(check)}` is not trusted on this machine, so the agent is "
+            "asked to run it. `sessionwatch trust` lets it run by itself.",
+        )
 
 
 def python() -> Iterator[Finding]:
