@@ -5,7 +5,8 @@ import json
 import pytest
 
 from sessionwatch.core import events
-from sessionwatch.hosts.transcripts import Transcript, current_sessions
+from sessionwatch.hosts.membership import current_sessions
+from sessionwatch.hosts.transcripts import Transcript
 from support import agent_sessions as rows
 from support.machine import shared_data
 

@@ -10,8 +10,9 @@ from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import find_candidates
 from sessionwatch.hosts import transcripts
-from sessionwatch.hosts.transcripts import Transcript, open_transcript, project_transcripts
-from sessionwatch.sessions.fast_rows import BLOCK_BYTES, QuickTranscript
+from sessionwatch.hosts.membership import project_transcripts
+from sessionwatch.hosts.transcripts import Transcript, open_transcript
+from sessionwatch.sessions.sessions import BLOCK_BYTES, QuickTranscript
 from support.machine import FIXTURES
 from support.sessions import Session
 
@@ -146,7 +147,7 @@ def test_a_projects_sessions_include_subfolders_worktrees_and_subagents_but_no_o
     side_chain = ours[0].path.with_suffix("") / "subagents" / "agent-a1.jsonl"
     side_chain.parent.mkdir(parents=True)
     side_chain.write_text("")
-    found = {transcript.path for transcript in project_transcripts(Project(project.root), ("claude",))}
+    found = {transcript.path for transcript in project_transcripts(Project(project.root))}
     assert found == {str(side_chain), *(str(session.path) for session in ours)}
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from sessionwatch.core import events
 from sessionwatch.hosts.transcripts import Transcript
-from sessionwatch.sessions.fast_rows import QuickTranscript
+from sessionwatch.sessions.sessions import QuickTranscript
 from support import agent_sessions as rows
 from support.machine import FIXTURES
 from support.sessions import Session
@@ -156,3 +156,24 @@ def test_a_branch_that_was_recorded_once_is_dropped_when_the_session_leaves_it(t
     written[0]["payload"]["git"] = {"branch": "main"}
     calls = live(rows.save(tmp_path / "a.jsonl", written), events.CALL, "codex")
     assert [call.branch for call in calls] == ["main", ""]
+
+
+def test_a_replay_knows_background_runs_and_the_files_that_a_command_changed(project):
+    session = Session(project)
+    session.prompt("Go")
+    session.run("make", result_row={"toolUseResult": {"bashEditDiff": {"changedFiles": ["/shop/a.py"], "hunks": []}}})
+    started = session.run(
+        "pytest", "Command running in background", result_row={"toolUseResult": {"backgroundTaskId": "b1"}}
+    )
+    session.reply("Waiting.")
+    session.prompt(
+        f"<task-notification><task-id>b1</task-id><tool-use-id>{started}</tool-use-id><status>failed</status>"
+        '<summary>Background command "pytest" failed with exit code 3</summary></task-notification>'
+    )
+    session.reply("It failed.")
+    seen = list(QuickTranscript(str(session.path), "claude").live_events())
+    assert [(each.kind, each.changed_files) for each in seen if each.changed_files] == [
+        (events.RESULT, ("/shop/a.py",))
+    ]
+    assert [(each.id, each.exit_code) for each in seen if each.kind == events.TASK_END] == [(started, 3)]
+    assert [each.running for each in seen if each.kind == events.STOP] == [("pytest",), ()]

@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.hosts import HOSTS
-from sessionwatch.hosts.transcripts import Transcript, compressed_transcripts, open_transcript, project_transcripts
+from sessionwatch.hosts.membership import project_transcripts
+from sessionwatch.hosts.transcripts import Transcript
 from support import agent_sessions as rows
 from support import agents
 from support.sessions import Session
@@ -102,14 +102,6 @@ def test_a_session_that_began_outside_is_ours_if_it_worked_here(project):
     session_in(project, "claude", project.home)
     project.hook("UserPromptSubmit", session_id=id, env={"CLAUDE_PROJECT_DIR": str(project.home)})
     assert found(project.root) == [path]
-
-
-def test_a_compressed_session_is_named_with_its_remedy(project):
-    path = rows.save_at_home(project.home, "codex", [], project.root)
-    packed = str(path.rename(f"{path}.zst"))
-    assert (found(project.root), compressed_transcripts()) == ([], [packed])
-    with pytest.raises(BadFileError, match="zstd -d"):
-        open_transcript(packed)
 
 
 def origin(path, host):

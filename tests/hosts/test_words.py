@@ -7,7 +7,7 @@ import pytest
 from sessionwatch import hosts
 from sessionwatch.core import events
 from sessionwatch.hosts.transcripts import Transcript
-from sessionwatch.sessions.fast_rows import QuickTranscript
+from sessionwatch.sessions.sessions import QuickTranscript
 from support import agent_sessions as rows
 from support.claude import call, say
 from support.payloads import payload, read

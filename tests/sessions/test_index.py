@@ -7,7 +7,7 @@ import pytest
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.sessions import index, places
+from sessionwatch.sessions import index
 from sessionwatch.sessions.scan import scan
 from sessionwatch.sessions.sessions import named_sessions, past_sessions
 from support import agent_sessions
@@ -32,6 +32,7 @@ def everything(project, transcripts=None, *, keep=False, indexed=True):
     """All that a scan gives, with every text read."""
     ours = Project(project.root)
     result = scan(ours if indexed else None, transcripts or past_sessions(ours), Config(), keep_index=keep)
+    index.load_text(result.candidates + result.prompts, result.sessions)
     names = "anchor session host timestamp kind score excerpt context before skill programs fixed_by signature group"
     return (
         [(session, session.programs) for session in result.sessions],
@@ -104,8 +105,7 @@ def whole_reads(monkeypatch):
         paths.append(transcript.path)
         return read(transcript, *stream, **options)
 
-    for module in (index, places):
-        monkeypatch.setattr(module, "read_transcript", noting)
+    monkeypatch.setattr(index, "read_transcript", noting)
     return paths
 
 
@@ -152,8 +152,9 @@ def test_a_transcript_that_goes_while_it_is_in_use_leaves_empty_text(project):
     session.recovery()
     everything(project, keep=True)
     ours = Project(project.root)
-    [candidate] = scan(ours, past_sessions(ours), Config()).candidates
+    [candidate] = scan(ours, past_sessions(ours), Config(), keep_index=True).candidates
     session.path.unlink()
+    index.load_text([candidate])
     assert candidate.excerpt == ""
 
 

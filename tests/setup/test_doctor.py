@@ -150,11 +150,11 @@ def test_it_shows_that_a_sessions_memory_was_lost(project):
     assert "damaged or removed" in checks(project)["last failure"]["message"]
 
 
-def test_it_names_sessions_that_codex_has_compressed(project, home):
-    folder = home / ".codex/sessions/2026/01/01"
-    folder.mkdir(parents=True)
-    (folder / "rollout-1.jsonl.zst").touch()
-    assert "compressed 1 old session" in checks(project)["transcripts"]["message"]
+def test_it_names_how_long_the_client_keeps_sessions(project):
+    assert "30 days" in checks(project)["transcripts"]["message"]
+    project.write(".claude/settings.json", '{"cleanupPeriodDays": 7}')
+    assert "7 days" in checks(project)["transcripts"]["message"]
+    assert "cleanupPeriodDays" in checks(project)["transcripts"]["message"]
 
 
 def register_with_copilot(home, plugin):

@@ -11,8 +11,7 @@ from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted, read_lossy
 from sessionwatch.hook.offer import standing_note
 from sessionwatch.hook.stop import Watch
-from sessionwatch.hosts.glance import has_prompt, session_hash
-from sessionwatch.hosts.transcripts import launch_folder, project_transcripts
+from sessionwatch.hosts.membership import has_person, launch_folder, project_transcripts, session_hash
 from sessionwatch.records import retention
 from sessionwatch.records.index import OWNERS, FileFacts, LaunchFolders
 from sessionwatch.records.reviews import load_review
@@ -90,7 +89,7 @@ class _Backlog:
 
     def _has_prompt(self, transcript: Transcript, offset: int) -> bool:
         return bool(
-            self.prompts.get(transcript.path, lambda: has_prompt(self._in_time(transcript), offset), str(offset))
+            self.prompts.get(transcript.path, lambda: has_person(self._in_time(transcript), offset), str(offset))
         )
 
     def _read_launch(self, path: str, host: str) -> str:

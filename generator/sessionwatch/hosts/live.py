@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.hosts.fields import text_at
+from sessionwatch.hosts.fields import first_text, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
 
-# Marks: what a reader tells us about turns, between its events.
+# Signs: what a reader tells us about turns, between its events.
 BUSY = "busy"  # the agent made a call, so its last reply did not end the turn
-ENDED = "ended"  # the host says that the turn ended
+TURN_ENDED = "turn_ended"  # the host says that the turn ended
 FORCED = "forced"  # the turn ended, and a hook made the agent take another
 BEGUN = "begun"  # another turn begins, though perhaps no person began it
 CUT_SHORT = "cut_short"  # the turn broke off, and no hook heard of it
-_MARKS = (BUSY, ENDED, FORCED, BEGUN, CUT_SHORT)
+_SIGNS = (BUSY, TURN_ENDED, FORCED, BEGUN, CUT_SHORT)
+_STOPPERS = ("TaskStop", "KillShell")
 
 
 def as_hooks_saw(stream: Iterable[Event]) -> Iterator[Event]:
@@ -28,7 +29,7 @@ def as_hooks_saw(stream: Iterable[Event]) -> Iterator[Event]:
     for event in stream:
         if not event.agent:
             yield from turn.follow(event)
-        if event.kind in _MARKS:
+        if event.kind in _SIGNS:
             continue
         if event.tool:
             yield from _call_and_result(event)
@@ -46,15 +47,22 @@ class _Turn:
     def __init__(self) -> None:
         self.last: Event | None = None  # the last thing that the agent did in this turn
         self.is_forced = False
+        self.running: dict[str, str] = {}  # the commands in the background, by the host's id for each
 
     def follow(self, event: Event) -> Iterator[Event]:
         """Yields the STOP that must come before this event, if one must."""
         kind = event.kind
         if kind in (events.REPLY, events.RESULT, BUSY):
             self.last = event
+            if event.background and event.task:
+                self.running[event.task] = event.command
+            elif event.tool in _STOPPERS:
+                self.running.pop(first_text(event.arguments, "task_id", "shell_id"), None)
+        elif kind == events.TASK_END:
+            self.running.pop(event.task, None)
         elif kind in (events.INTERRUPT, CUT_SHORT):
             self.last, self.is_forced = None, False
-        elif kind == ENDED:
+        elif kind == TURN_ENDED:
             yield from self.end(is_certain=True)
         elif kind == FORCED:
             yield from self.end(is_certain=True)
@@ -71,6 +79,7 @@ class _Turn:
         stop.launch, stop.cwd, stop.branch, stop.planning = last.launch, last.cwd, last.branch, last.planning
         if last.kind == events.REPLY:
             stop.text = last.text.strip()
+        stop.running = tuple(self.running.values())
         stop.continued, self.is_forced = self.is_forced, False
         yield stop
 
@@ -78,6 +87,7 @@ class _Turn:
 def _call_and_result(result: Event) -> Iterator[Event]:
     call = result.derived(events.CALL, ())
     call.text, call.outcome, call.exit_code, call.background = "", events.OK, None, False
+    call.task, call.changed_files = "", ()
     call.skill = result.called_skill
     yield call
     if result.called_skill and result.outcome == events.OK:

@@ -1,28 +1,95 @@
-"""Decide whether a past session was this project's, also when the folder that it began in is gone."""
+"""Find the transcripts of a project, also when the folder that one began in is gone, and whose they are."""
 
 from __future__ import annotations
 
 import os
 
+from sessionwatch import hosts
+from sessionwatch.core import events
 from sessionwatch.core.paths import native, within
 from sessionwatch.core.project import Project, find_project, git_folder
 from sessionwatch.core.startup import digest
+from sessionwatch.hosts.transcripts import COMPRESSED, Launch, Transcript
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+END_BYTES = 32 * 1024
 
 # Every repository has some of these, so they say nothing about where a session ran.
 _COMMON_BRANCHES = ("HEAD", "main", "master", "trunk", "dev", "develop", "development", "staging", "release", "next")
 _SESSION_KEY = b'"session":"'
 
 
-class Launch:
-    """What a transcript's opening says about where its session began."""
-
-    def __init__(self, folder: str = "", session: str = "", branch: str = "") -> None:
-        self.folder = folder
-        self.session = session
-        self.branch = branch
+def launch_folder(path: str, host: str, kind: type[Transcript] = Transcript) -> str:
+    """Returns the folder in which a transcript's session began, or ""."""
+    return hosts.transcripts_of(host).launch(kind(path, host)).folder
 
 
-class Membership:
+def project_transcripts(
+    project: Project, launch_of: Callable[[str, str], str] = launch_folder, kind: type[Transcript] = Transcript
+) -> list[Transcript]:
+    """Returns the sessions that began in this project, its subfolders or its worktrees, newest first."""
+    membership = _Membership(project)
+    found = []
+    for host in hosts.HOSTS:
+        reader = hosts.transcripts_of(host)
+        for path in reader.find():
+            if path.endswith(COMPRESSED) and not kind.READS_COMPRESSED:
+                continue
+            is_ours = membership.of_folder(launch_of(path, host))
+            if is_ours is None:
+                is_ours = membership.of_session(reader.launch(kind(path, host)))
+            if is_ours:
+                found += [kind(each, host) for each in (path, *reader.side_chains(path))]
+    return sorted(found, key=Transcript.modified, reverse=True)
+
+
+def current_sessions() -> set[str]:
+    """Returns the sessions that this process runs inside."""
+    return {hosts.transcripts_of(host).current_session() for host in hosts.HOSTS} - {""}
+
+
+def session_hash(transcript: Transcript) -> str:
+    """Returns the hash of the session id that a whole reading would give, or "" if the file holds no event.
+
+    A resumed session's file can open with rows of the session before it, so the id at its end stands.
+    """
+    start = transcript.reopened()
+    try:
+        if next(start.events(), None) is None:
+            return ""
+        return digest(_last_session(start) or start.id)
+    except OSError:
+        return ""
+
+
+def has_person(transcript: Transcript, offset: int) -> bool:
+    """Returns whether a person, and not a script, said anything after this byte."""
+    rest = transcript.reopened(offset)
+    has_prompt = False
+    try:
+        for event in rest.events():
+            if has_prompt and not rest.is_script:  # a client may say only after the prompt that it is headless
+                break
+            has_prompt = has_prompt or event.kind == events.PROMPT
+    except OSError:
+        return False
+    return has_prompt and not rest.is_script
+
+
+def _last_session(transcript: Transcript) -> str:
+    size, reach = transcript.size(), END_BYTES
+    while True:
+        end = transcript.reopened(max(0, size - reach))
+        sessions = [event.session for event in end.events()]
+        if sessions or reach >= size:
+            return end.id
+        reach *= 8
+
+
+class _Membership:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._checkouts = project.checkouts()

@@ -1,4 +1,4 @@
-"""Find and read transcripts, whichever host wrote them."""
+"""Read a transcript, whichever host wrote it. Here is what the hosts' readers have in common."""
 
 from __future__ import annotations
 
@@ -8,26 +8,38 @@ from io import TextIOWrapper
 from sessionwatch import hosts
 from sessionwatch.core import events, startup
 from sessionwatch.core.errors import BadFileError, Problem
-from sessionwatch.core.project import Project
+from sessionwatch.core.events import Event
 from sessionwatch.core.text import encoding_of, read_text
-from sessionwatch.hosts.membership import Membership
+from sessionwatch.hosts.calls import set_exit_code
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from typing import Any, BinaryIO
-
-    from sessionwatch.core.events import Event
+    from collections.abc import Callable, Iterable, Iterator
+    from contextlib import AbstractContextManager
+    from typing import IO, Any
 
 MAX_ROW_BYTES = 32 * 1024 * 1024
 OPENING_ROWS = 30
-COMPRESSED = ".zst"  # Codex can pack its old sessions, in a format that the standard library cannot read
+REPLY_CHARS = 2000
+COMPRESSED = ".zst"  # Codex packs its old sessions
 
 _RECORDED_KINDS = (events.PROMPT, events.SKILL, events.RESULT, events.REPLY, events.INTERRUPT)
+_BRANCH_CHANGERS = ("git checkout", "git switch", "gh pr checkout")
+
+
+class Launch:
+    """What a transcript's opening says about where its session began."""
+
+    def __init__(self, folder: str = "", session: str = "", branch: str = "") -> None:
+        self.folder = folder
+        self.session = session
+        self.branch = branch
 
 
 class Transcript:
-    """One file, and how far it has been read."""
+    """One file, and how far it has been read. Commands use a subclass, which has libraries to help it."""
+
+    READS_COMPRESSED = False
 
     def __init__(self, path: str, host: str, offset: int = 0) -> None:
         self.path = path
@@ -38,10 +50,16 @@ class Transcript:
         self.origin = ""  # what a session and its forks have in common; known once the first event is read
         self.is_side_chain = False  # a subagent's own file; `id` is then the parent session's
         self.prompts = self.tool_calls = self.failures = self.skipped_lines = 0
-        self.parse: Callable[[bytes], Any] = parse_line
+        self.is_headless = False  # the client ran without a terminal or a window of its own
+        self.messages = 1 if offset else 0  # all that was sent to the agent. Reading on, we are past the first.
         self.is_live = False  # it is being read for `live_events`, and its reader keeps these two up to date:
         self.branch = ""
         self.planning = False
+
+    @property
+    def is_script(self) -> bool:
+        """Whether what has been read is a one-shot run. A person who drives a headless client says more."""
+        return self.is_headless and self.messages <= 1 and not self.is_side_chain
 
     def events(self) -> Iterator[Event]:
         """Yields what people said, and what the agent did and replied."""
@@ -55,6 +73,7 @@ class Transcript:
         return as_hooks_saw(self.events())
 
     def count_prompt(self, prompt: Event) -> None:
+        self.messages += 1
         if prompt.channel in (events.TYPED, events.QUEUED):
             self.prompts += 1
 
@@ -72,9 +91,34 @@ class Transcript:
         except OSError:
             return 0
 
+    def modified(self) -> float:
+        try:
+            return os.path.getmtime(self.path)
+        except OSError:
+            return 0
+
+    def reopened(self, offset: int = 0) -> Transcript:
+        """Returns a fresh reader of the same file."""
+        return type(self)(self.path, self.host, offset)
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        return open(self.path, "rb", buffering=1 << 14)
+
+    def parse(self, line: bytes) -> Any:
+        return startup.loads(line.decode("utf-8", "replace"))
+
+    def first_row(self) -> dict[str, Any]:
+        """Returns the row that says where a session was launched."""
+        try:
+            with self.open() as file:
+                row = startup.loads(file.readline(MAX_ROW_BYTES).decode("utf-8-sig", "replace"))
+        except (OSError, ValueError, RecursionError):
+            return {}
+        return row if isinstance(row, dict) else {}
+
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yields the JSON objects from `offset` on. A bad line is counted and skipped; half a last one waits."""
-        with open(self.path, "rb", buffering=1 << 14) as file:
+        with self.open() as file:
             read_line, parse = self._line_reader(file), self.parse
             while line := read_line(MAX_ROW_BYTES):
                 self.offset += len(line)
@@ -94,14 +138,14 @@ class Transcript:
                 elif line.strip():
                     self._skip(line, read_line)
 
-    def _line_reader(self, file: BinaryIO) -> Callable[[int], bytes]:
+    def _line_reader(self, file: IO[bytes]) -> Callable[[int], bytes]:
         opening = file.read(1 << 14)
         if b"\n" not in opening:  # Codex's first row is longer than that
             opening += file.readline(1 << 20)
         encoding = encoding_of(opening)
         if encoding.startswith("utf-8") and (b"\n" in opening or b"\r" not in opening):
-            mark_bytes = 3 if encoding == "utf-8-sig" else 0
-            self.offset = file.seek(self.offset or mark_bytes)
+            bom_bytes = 3 if encoding == "utf-8-sig" else 0
+            self.offset = file.seek(self.offset or bom_bytes)
             return file.readline
         # No host writes UTF-16 or ends a line with a bare return. A saved copy may, and that does not grow.
         self.offset = file.seek(0)
@@ -115,13 +159,83 @@ class Transcript:
             self.offset += len(line)
 
 
-def open_transcript(path: str) -> Transcript:
+class SlowCommands:
+    """Commands that outlive their call. Later calls fetch the rest of their output, and at last their exit code."""
+
+    def __init__(self) -> None:
+        self._running: dict[str, Event] = {}  # by the host's id for the process
+        self._polls: dict[str, str] = {}  # the process that each such later call asks about
+
+    def expect_poll(self, call: Event, process: str) -> None:
+        self._polls[call.id] = process
+
+    def is_poll(self, call: Event) -> bool:
+        return call.id in self._polls
+
+    def forget(self, call_id: str) -> None:
+        """Stop waiting for a command whose end the host has recorded in another way."""
+        self._running = {process: call for process, call in self._running.items() if call.id != call_id}
+
+    def settle(self, call: Event, still_running: str) -> Event | None:
+        """Returns the call that has ended with this one's output, if any has."""
+        polled = self._polls.pop(call.id, "")
+        command = self._running.get(polled)
+        if command:
+            command.text = f"{command.text}\n{call.text}".strip()
+            if still_running:
+                return None
+            set_exit_code(command, call.exit_code)
+            return self._running.pop(polled)
+        if still_running and not polled:
+            self._running[still_running] = call
+            return None
+        return call
+
+
+def attributed(transcript: Transcript, found: Iterable[Event]) -> Iterator[Event]:
+    """Yields each event with its session and the active skill. Counts the prompts, and drops the empty ones."""
+    skill = ""
+    for event in found:
+        if event.kind == events.PROMPT:
+            if transcript.is_side_chain or not event.text:
+                continue
+            transcript.count_prompt(event)
+        if event.kind == events.SKILL:
+            skill = event.skill
+        event.host, event.session, event.skill = transcript.host, transcript.id, skill
+        event.launch, event.cwd = transcript.cwd, event.cwd or transcript.cwd
+        if transcript.is_side_chain:
+            event.agent = os.path.splitext(os.path.basename(transcript.path))[0]
+        if event.kind == events.PROMPT and event.channel == events.TYPED:
+            skill = ""
+        if transcript.is_live:
+            event.branch, event.planning = transcript.branch, transcript.planning
+            if any(changer in event.command for changer in _BRANCH_CHANGERS):
+                transcript.branch = ""  # these hosts record it seldom, and none is better than a wrong one
+        transcript.note_origin(event)
+        yield event
+
+
+def turn_sign(transcript: Transcript, kind: str) -> Iterator[Event]:
+    """Yields one of the signs in `hosts.live`, if they are wanted."""
+    if transcript.is_live:
+        yield Event(kind)
+
+
+def reply(transcript: Transcript, text: str, id: str = "", timestamp: str = "") -> Iterator[Event]:
+    """Yields the end of a reply or, for a replay, all of it, as a hook would have had it."""
+    text = text.strip()
+    if not transcript.is_live:
+        text = text[-REPLY_CHARS:]
+    if text:
+        yield Event(events.REPLY, id=id, timestamp=timestamp, text=text)
+
+
+def open_transcript(path: str, kind: type[Transcript] = Transcript) -> Transcript:
     """Returns a named file, with its host told from its first rows."""
     if os.path.exists(path) and not os.path.isfile(path):
         raise BadFileError(Problem(path, 0, "is not a regular file", "Save the transcript to a file, and name that."))
-    if path.endswith(COMPRESSED):
-        raise BadFileError(Problem(path, 0, "is compressed", "Unpack it with `zstd -d`, and name the result."))
-    probe = Transcript(path, "")
+    probe = kind(path, "")
     rows: list[dict[str, Any]] = []
     readers = {host: hosts.transcripts_of(host) for host in reversed(hosts.HOSTS)}
     try:
@@ -129,11 +243,11 @@ def open_transcript(path: str) -> Transcript:
             rows.append(row)
             for host, reader in readers.items():
                 if reader.claims(rows):
-                    return Transcript(path, host)
+                    return kind(path, host)
         whole = document(path)
         for host, reader in readers.items():
             if "messages" in whole and reader.claims([whole]):
-                return Transcript(path, host)
+                return kind(path, host)
     except OSError as error:
         raise BadFileError(Problem(path, 0, f"cannot be read ({error.strerror})", "Check the path.")) from None
     raise BadFileError(Problem(path, 0, *_why_unclaimed(rows, probe.skipped_lines)))
@@ -164,43 +278,6 @@ def _why_unclaimed(rows: list[dict[str, Any]], bad_lines: int) -> tuple[str, str
     return "is empty", f"{remedy}."
 
 
-def launch_folder(path: str, host: str) -> str:
-    """Returns the folder in which a transcript's session began, or ""."""
-    return hosts.transcripts_of(host).launch(path).folder
-
-
-def project_transcripts(
-    project: Project, names: tuple[str, ...] = hosts.HOSTS, launch_of: Callable[[str, str], str] = launch_folder
-) -> list[Transcript]:
-    """Returns the sessions that began in this project, its subfolders or its worktrees, newest first."""
-    membership = Membership(project)
-    found = []
-    for host in names:
-        if host not in hosts.HOSTS:
-            continue
-        reader = hosts.transcripts_of(host)
-        for path in reader.find():
-            if path.endswith(COMPRESSED):
-                continue
-            is_ours = membership.of_folder(launch_of(path, host))
-            if is_ours is None:
-                is_ours = membership.of_session(reader.launch(path))
-            if is_ours:
-                found += [Transcript(each, host) for each in (path, *reader.side_chains(path))]
-    return sorted(found, key=lambda transcript: _modified(transcript.path), reverse=True)
-
-
-def compressed_transcripts() -> list[str]:
-    """Returns the sessions, of any project, that we cannot read until someone unpacks them."""
-    paths = [path for host in hosts.HOSTS for path in hosts.transcripts_of(host).find()]
-    return [path for path in paths if path.endswith(COMPRESSED) and not os.path.exists(path.removesuffix(COMPRESSED))]
-
-
-def current_sessions() -> set[str]:
-    """Returns the sessions that this process runs inside."""
-    return {hosts.transcripts_of(host).current_session() for host in hosts.HOSTS} - {""}
-
-
 def entries(folder: str) -> list[str]:
     """Returns the paths in a folder, or none if it cannot be read."""
     try:
@@ -214,14 +291,3 @@ def files_under(folder: str, *suffixes: str) -> list[str]:
     for parent, _, names in os.walk(folder):
         found += [os.path.join(parent, name) for name in names if name.endswith(suffixes)]
     return sorted(found)
-
-
-def parse_line(line: bytes) -> Any:
-    return startup.loads(line.decode("utf-8", "replace"))
-
-
-def _modified(path: str) -> float:
-    try:
-        return os.path.getmtime(path)
-    except OSError:
-        return 0

@@ -17,10 +17,25 @@ _EDITOR_OPENINGS = (
     *("# Response annotations", "## My request"),
 )
 _REQUEST_HEADING = "\n## My request"
+_GEMINIS_OPENINGS = (
+    *("<session_context>", "<state_snapshot>", "System: ", "Here is the user's editor context"),
+    *("Here is a summary of changes in the user's editor context", "I ran the following shell command:"),
+)
+# Programs send their news in elements with names of several words, such as <ci-monitor-event>. These are exceptions.
+_PROGRAMS_SHORT_NAMES = ("channel", "event", "heartbeat", "notification", "tick")
+_PERSONS_NAMES = ("pasted", "user")  # how the names begin of those that hold what a person pasted or asked
 
 
-def own_words(text: str) -> str:
-    """Returns what the person typed, or "" if a program wrote it all."""
+def own_words(text: str, clients_openings: tuple[str, ...] = ()) -> str:
+    """Returns what the person typed, or "" if a program wrote it all. A client's own text is known by its opening."""
+    text = without_context(text)
+    if text.startswith((OWN_VOICE, *clients_openings)):
+        return ""
+    return _without_programs_elements(text)
+
+
+def without_context(text: str) -> str:
+    """Returns a message without what a client or an editor has put round it."""
     if "</" in text:
         for name in _ADDED_ELEMENTS:
             if name in text:
@@ -30,7 +45,11 @@ def own_words(text: str) -> str:
         _, found, request = f"\n{text}".rpartition(_REQUEST_HEADING)
         if found:
             text = request.partition(":")[2].strip()
-    return "" if text.startswith(OWN_VOICE) else text
+    return text
+
+
+def own_words_in_gemini(text: str) -> str:
+    return own_words(text.partition("\n--- Content from referenced files ---")[0], _GEMINIS_OPENINGS)
 
 
 def own_words_untagged(text: str) -> str:
@@ -65,6 +84,27 @@ def _without_choices(answer: str, labels: list[str]) -> str:
             return answer if chosen == 1 else rest
         rest, chosen = rest[len(label) + 2 :], chosen + 1
     return ""
+
+
+def _without_programs_elements(text: str) -> str:
+    """Returns the text without a program's elements that open or close it, on lines of their own."""
+    while text.startswith("<"):
+        name = text[1:80].replace("\n", " ").replace(">", " ").partition(" ")[0]
+        _, closing, rest = text.partition(f"</{name}>")
+        if not (closing and _is_a_programs(name)) or rest.lstrip(" ")[:1] not in "\r\n<":
+            break
+        text = rest.lstrip()
+    while text.endswith(">"):
+        name = text[-80:-1].rpartition("</")[2]
+        before, opening, _ = text.rpartition(f"\n<{name}")
+        if not (opening and _is_a_programs(name)):
+            break
+        text = before.rstrip()
+    return text
+
+
+def _is_a_programs(name: str) -> bool:
+    return name in _PROGRAMS_SHORT_NAMES or (("-" in name or "_" in name) and not name.startswith(_PERSONS_NAMES))
 
 
 def _without_element(text: str, name: str) -> str:

@@ -16,6 +16,7 @@ from sessionwatch.review.rows import (
     size,
 )
 from sessionwatch.sessions.groups import Group
+from sessionwatch.sessions.index import load_text
 
 _LISTING_CHARS = 14_500  # for the sessions that were asked for, which others' moments must not crowd out
 _LEAST_MOMENT_CHARS = 4_000
@@ -89,6 +90,7 @@ class _Selector:
         for group in self.backlog.groups:
             if self.is_full or not self._is_due(group):
                 continue
+            load_text(group.members)
             row = self._row(self._speaker(group), group)
             self.is_full = size(row) > self.room
             if not self.is_full:
@@ -169,6 +171,7 @@ class _Selector:
         return max(new, key=lambda member: (group.is_whole(member), member.score, member.timestamp))
 
     def _row(self, moment: Candidate, group: Group | None = None) -> PromptRow:
+        load_text(group.members if group else [moment])
         row: PromptRow
         if moment.anchor in self.backlog.candidates or moment.family != CORRECTIONS:
             row = self.rows.candidate(moment)

@@ -22,6 +22,7 @@ from sessionwatch.review.judged import Judged
 from sessionwatch.review.known_lessons import lesson_rows, room_wanted
 from sessionwatch.review.rows import CandidateRow, PromptRow, size
 from sessionwatch.review.selection import Selection, select
+from sessionwatch.sessions.index import load_text
 from sessionwatch.sessions.sessions import Progress
 
 ALL = "all"  # this conversation and the named sessions first, then the rest
@@ -77,6 +78,7 @@ def _skills_in(row: PromptRow) -> list[str]:
 def _shown(selection: Selection, backlog: Backlog) -> Shown:
     shown = Shown()
     for session in selection.covered:
+        load_text(session.moments, session.files)
         key = digest(session.id)
         programs = sorted({program for file in session.files for program in file.programs})
         started = session.main_file.started or session.ended

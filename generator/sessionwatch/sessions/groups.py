@@ -1,4 +1,4 @@
-"""A group is the moments, in two or more sessions, that look like repeats of one thing."""
+"""A group is the candidates, in two or more sessions, that look like repeats of one thing."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ Details = tuple[tuple[str, str], ...]
 
 
 class Group:
-    """Its text is raw, like a candidate's, and may be read from a transcript on first use."""
+    """Its text is raw, like a candidate's, and is there once its members have theirs."""
 
     def __init__(self, members: Iterable[Candidate], origins: Origins) -> None:
         self.members = sorted(members, key=oldest_first)
@@ -40,14 +40,14 @@ class Group:
         return True
 
 
-def count_sessions(moments: Iterable[Candidate], origins: Origins) -> int:
-    return len({origins.get(moment.session, moment.session) for moment in moments})
+def count_sessions(candidates: Iterable[Candidate], origins: Origins) -> int:
+    return len({origins.get(candidate.session, candidate.session) for candidate in candidates})
 
 
-def oldest_first(moment: Candidate) -> tuple[str, str]:
-    return moment.timestamp, moment.anchor
+def oldest_first(candidate: Candidate) -> tuple[str, str]:
+    return candidate.timestamp, candidate.anchor
 
 
 def lifted(score: float, sessions: int, share: float = 0.45) -> float:
-    """Return the score of a moment seen in so many sessions: it gains up to `share` of its distance from 1."""
+    """Return the score of a candidate seen in so many sessions: it gains up to `share` of its distance from 1."""
     return score + (1 - score) * (1 - 1 / sessions) * share

@@ -1,32 +1,93 @@
 """Read sessions through the index, so that a transcript is read whole only when it is new or has changed.
 
-An entry holds a reading with each line of text replaced by where it lies and how long it is.
+An entry holds a reading with each line of text replaced by where it lies and how long it is. Such a line has no text
+until `load_text` has read its rows again.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import cache, partial
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from sessionwatch.core.candidates import CORRECTIONS, Candidate, Line
+from sessionwatch.core import events
+from sessionwatch.core.candidates import Candidate, Line, programs_in
+from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
+from sessionwatch.detect.detector import Detection
+from sessionwatch.detect.lines import event_name, text_of
 from sessionwatch.records import index
-from sessionwatch.sessions.places import NOWHERE, LineSource, PlacedLine, PlacingTranscript
-from sessionwatch.sessions.reading import Reading, Session, read_transcript
-from sessionwatch.sessions.sessions import Progress, Transcript, map_sessions
+from sessionwatch.sessions.sessions import PastTranscript, Progress, QuickTranscript, Transcript, map_sessions
 
 FOLDER = "sessions"
+BATCH_EVENTS = 200  # reading and detecting in turns of this size keeps each one's code in the processor's cache
 
-_READING_PACKAGES = ("core", "detect", "hosts", "sessions", "shell")
-_SESSION_FIELDS = (
-    *("id", "prompts", "tool_calls", "failures", "hidden_failures", "skipped_lines", "origin", "started", "ended"),
+Span = tuple[int, int]  # of bytes, from the start of one row to the end of another
+NOWHERE = (0, 0)
+
+_READING_PACKAGES = ("core", "detect", "hosts", "migrate", "sessions", "shell")
+_TRANSCRIPT_FIELDS = (
+    "id",
+    "origin",
     "is_side_chain",
+    "is_script",
+    "prompts",
+    "tool_calls",
+    "failures",
+    "skipped_lines",
 )
+_SESSION_FIELDS = (*_TRANSCRIPT_FIELDS, "hidden_failures", "started", "ended")
+
+
+@dataclass
+class Session:
+    """What one transcript file held."""
+
+    id: str
+    path: str
+    host: str
+    prompts: int = 0
+    tool_calls: int = 0
+    failures: int = 0
+    hidden_failures: int = 0
+    skipped_lines: int = 0
+    origin: str = ""  # what a fork shares with its parent
+    started: str = ""
+    ended: str = ""
+    is_side_chain: bool = False
+    is_script: bool = False
+    problem: str = ""  # why the file could not be read to its end
+    program_notes: tuple[Line, ...] = field(default=(), compare=False)
+
+    @property
+    def programs(self) -> set[str]:
+        """All that it ran, as the log spells it."""
+        return set(programs_in(self.program_notes))
+
+    def as_json(self) -> dict[str, object]:
+        names = ("id", "path", "host", "prompts", "tool_calls", "failures", "hidden_failures", "skipped_lines")
+        return {name: getattr(self, name) for name in names}
+
+
+@dataclass
+class Reading:
+    session: Session
+    candidates: list[Candidate]  # whatever their scores
+
+    def lines(self) -> list[Line]:
+        """Return all of its text, always in the same order."""
+        found = list(self.session.program_notes)
+        for candidate in self.candidates:
+            found += candidate.subject + candidate.surroundings + candidate.notes
+        return found
 
 
 def read_sessions(
@@ -50,6 +111,21 @@ def read_sessions(
     return [reading for reading in readings.values() if reading]
 
 
+def load_text(candidates: Iterable[Candidate], sessions: Iterable[Session] = ()) -> None:
+    """Give all their lines their text, where they came from the index."""
+    lines = [line for each in candidates for line in each.subject + each.surroundings + each.notes]
+    load_lines(lines + [line for session in sessions for line in session.program_notes])
+
+
+def load_lines(lines: Iterable[Line]) -> None:
+    wanted: defaultdict[_Source, list[_IndexedLine]] = defaultdict(list)
+    for line in lines:
+        if isinstance(line, _IndexedLine) and not hasattr(line, "text"):
+            wanted[line.source].append(line)
+    for source, its_lines in wanted.items():
+        source.load(its_lines)
+
+
 def settle(project: Project, sessions: Sequence[Session]) -> None:
     """Note whose transcript each of the project's files is, and delete the entries of all other files."""
     owners = index.FileFacts(project, index.OWNERS)
@@ -61,6 +137,33 @@ def settle(project: Project, sessions: Sequence[Session]) -> None:
     with suppress(OSError):
         for name in set(os.listdir(folder)) - {_name(session.path) for session in sessions}:
             os.remove(os.path.join(folder, name))
+
+
+def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = None, for_review: bool = True) -> Reading:
+    """Return what the transcript holds. A caller that watches its events go by passes them as `stream`."""
+    session = Session("", transcript.path, transcript.host)
+    detection = Detection(for_review=for_review)
+    try:
+        stream = stream or transcript.events()
+        while batch := list(islice(stream, BATCH_EVENTS)):
+            _note_times(session, batch)
+            detection.read(batch)
+    except OSError as error:  # the host may delete an old session at any candidate
+        session.problem = f"cannot be read ({error.strerror})"
+    for name in _TRANSCRIPT_FIELDS:
+        setattr(session, name, getattr(transcript, name))
+    # Some hosts do not count a command that exits with an error as a failure, though its event says so.
+    session.hidden_failures = detection.hidden_failures + max(detection.failures - transcript.failures, 0)
+    session.program_notes = tuple(detection.programs)
+    candidates = detection.candidates()
+    for candidate in candidates:
+        candidate.session = session.id
+    return Reading(session, candidates)
+
+
+def _note_times(session: Session, batch: list[Event]) -> None:
+    session.started = session.started or batch[0].timestamp
+    session.ended = next((event.timestamp for event in reversed(batch) if event.timestamp), session.ended)
 
 
 def _name(path: str) -> str:
@@ -81,14 +184,14 @@ def _code_stamp() -> str:
 
 def _read_and_save(project: Project, code_stamp: str, named: Transcript) -> Reading:
     stamp = _stamp(named, code_stamp)  # taken first, so that a file which grows meanwhile is stale at once
-    transcript = PlacingTranscript(named.path, named.host)
+    transcript = _PlacingTranscript(named.path, named.host)
     reading = read_transcript(transcript, transcript.placed_events())
     if not reading.session.problem:
         index.save_entry(project, f"{FOLDER}/{_name(named.path)}", stamp, _entry(reading, transcript))
     return reading
 
 
-def _entry(reading: Reading, transcript: PlacingTranscript) -> dict[str, Any]:
+def _entry(reading: Reading, transcript: _PlacingTranscript) -> dict[str, Any]:
     def places(lines: tuple[Line, ...]) -> list[object]:
         found: list[object] = []
         for line in lines:
@@ -96,16 +199,16 @@ def _entry(reading: Reading, transcript: PlacingTranscript) -> dict[str, Any]:
             found.append([line.label, line.view, line.event_kind, line.event_id, *span, len(line.text)])
         return found
 
-    moments = []
-    for each in reading.moments:
+    candidates = []
+    for each in reading.candidates:
         facts = [each.anchor, each.kind, each.score, each.timestamp, each.noise, each.plain_signature]
         lines = [places(each.subject), places(each.surroundings), places(each.notes)]
-        moments.append([*facts, each.fixed_by, each.keys, *lines])
+        candidates.append([*facts, each.fixed_by, each.keys, *lines])
     return {
         "session": {name: getattr(reading.session, name) for name in _SESSION_FIELDS},
         "opening": transcript.opening,
         "programs": places(reading.session.program_notes),
-        "moments": moments,
+        "candidates": candidates,
     }
 
 
@@ -113,19 +216,14 @@ def _load(project: Project, transcript: Transcript) -> Reading | None:
     entry = index.load_entry(project, f"{FOLDER}/{_name(transcript.path)}", _stamp(transcript, _code_stamp()))
     if entry is None:
         return None
-    source = LineSource(transcript.path, transcript.host, (0, entry["opening"][1]))
     session = Session(path=transcript.path, host=transcript.host, **entry["session"])
-    session.program_notes = _lines(source, entry["programs"])
-    reading = Reading(session, [_moment(source, session, stored) for stored in entry["moments"]])
-    source.lines = reading.lines()
-    prompts = [moment.subject[0] for moment in reading.moments if moment.family == CORRECTIONS]
-    if prompts:  # read in one pass, since grouping needs them all
-        source.fill([line for line in prompts if isinstance(line, PlacedLine)])
-        session.origin = source.origin or session.origin
-    return reading
+    source = _Source(Reading(session, []), (0, entry["opening"][1]))
+    session.program_notes = source.lines(entry["programs"])
+    source.reading.candidates = [_candidate(source, session, stored) for stored in entry["candidates"]]
+    return source.reading
 
 
-def _moment(source: LineSource, session: Session, stored: list[Any]) -> Candidate:
+def _candidate(source: _Source, session: Session, stored: list[Any]) -> Candidate:
     anchor, kind, score, timestamp, noise, signature, fixed_by, keys, subject, surroundings, notes = stored
     return Candidate(
         anchor,
@@ -138,14 +236,120 @@ def _moment(source: LineSource, session: Session, stored: list[Any]) -> Candidat
         fixed_by=tuple(fixed_by),
         signature=signature,
         keys=tuple(keys),
-        subject=_lines(source, subject),
-        surroundings=_lines(source, surroundings),
-        notes=_lines(source, notes),
+        subject=source.lines(subject),
+        surroundings=source.lines(surroundings),
+        notes=source.lines(notes),
     )
 
 
-def _lines(source: LineSource, stored: list[Any]) -> tuple[Line, ...]:
-    found = []
-    for label, view, kind, id, start, end, length in stored:
-        found.append(PlacedLine(source, label, view, kind, id, (start, end), length))
-    return tuple(found)
+class _PlacingTranscript(PastTranscript):
+    """Reads a row at a time, and notes the rows that each event was made from."""
+
+    def __init__(self, path: str, host: str) -> None:
+        super().__init__(path, host)
+        self.opening = NOWHERE  # the rows up to the first event, which say where the session began
+        self.spans: dict[tuple[str, str], Span] = {}  # by an event's kind and id
+        self._row_start = 0
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for row in super().rows():
+            yield row
+            self._row_start = self.offset
+
+    def placed_events(self) -> Iterator[Event]:
+        """Yield the events. A call begins somewhere after the last event that was not issued together with it."""
+        span = NOWHERE
+        settled = batch_start = 0
+        batch = ""
+        for event in self.events():
+            if event.tool:
+                if not batch or event.batch != batch:
+                    batch, batch_start = event.batch, settled
+                span = (batch_start, self.offset)
+            elif span[1] != self.offset:  # else it came in the same row as the last, like a refusal's reason
+                span = (self._row_start, self.offset)
+            if event.channel != events.QUEUED:  # that may come between a call and its result
+                settled = self.offset
+            key = (event.kind, event_name(event))
+            self.spans[key] = NOWHERE if key in self.spans else span
+            if self.opening == NOWHERE:
+                self.opening = (0, self.offset)
+            yield event
+
+
+class _IndexedLine(Line):
+    __slots__ = ("length", "source", "span")
+
+    def __init__(self, source: _Source, stored: list[Any]) -> None:
+        self.source = source
+        self.label, self.view, self.event_kind, self.event_id, start, end, self.length = stored
+        self.span = (start, end)
+
+
+@dataclass(eq=False)
+class _Source:
+    """One transcript, as the place that lines are read from."""
+
+    reading: Reading
+    opening: Span
+
+    def lines(self, stored: list[Any]) -> tuple[Line, ...]:
+        return tuple([_IndexedLine(self, each) for each in stored])
+
+    def load(self, wanted: list[_IndexedLine]) -> None:
+        """Give these lines their text. If their rows alone do not give it, the whole file is read for all lines."""
+        session = self.reading.session
+        rows = _SomeRows(session.path, session.host, sorted({self.opening, *(line.span for line in wanted)}))
+        found: dict[tuple[str, int], list[Event]] = {}  # by their kind, and the end of their last row
+        with suppress(OSError):
+            for each in rows.events():
+                found.setdefault((each.kind, rows.offset), []).append(each)
+        session.origin = rows.origin or session.origin  # it can depend on the files of other sessions
+        for line in wanted:
+            event = _the_one(line, found.get((line.event_kind, line.span[1]), []))
+            if event:
+                line.text = text_of(line.view, event)
+            if not event or len(line.text) != line.length:
+                self._load_from_whole_file()
+                return
+
+    def _load_from_whole_file(self) -> None:
+        """The file may have grown or gone since it was indexed, so lines are matched by their events, in order."""
+        texts: dict[tuple[str, str, str], list[str]] = {}
+        for line in read_transcript(QuickTranscript(self.reading.session.path, self.reading.session.host)).lines():
+            texts.setdefault((line.event_kind, line.event_id, line.view), []).append(line.text)
+        for line in self.reading.lines():
+            waiting = texts.get((line.event_kind, line.event_id, line.view))
+            line.text = waiting.pop(0) if waiting else ""
+
+
+def _the_one(line: Line, ending_there: list[Event]) -> Event | None:
+    """An id that a host derives from earlier rows may differ now, so it is asked only to tell several apart."""
+    if len(ending_there) == 1:
+        return ending_there[0]
+    return next((event for event in ending_there if event_name(event) == line.event_id), None)
+
+
+class _SomeRows(PastTranscript):
+    """A transcript as if it held only the rows in these spans, which are sorted and may overlap."""
+
+    def __init__(self, path: str, host: str, spans: list[Span]) -> None:
+        super().__init__(path, host)
+        self._spans = spans
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        with self.open() as file:
+            for start, end in self._spans:
+                if end > self.offset:
+                    self.offset = file.seek(max(start, self.offset))
+                    yield from self._rows_in(file.read(end - self.offset))
+
+    def _rows_in(self, block: bytes) -> Iterator[dict[str, Any]]:
+        for line in BytesIO(block):
+            self.offset += len(line)
+            try:
+                row = self.parse(line)
+            except (ValueError, RecursionError):
+                continue
+            if isinstance(row, dict):
+                yield row

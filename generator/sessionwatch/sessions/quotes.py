@@ -11,23 +11,23 @@ from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import excerpt, redact
 from sessionwatch.core.startup import digest
 from sessionwatch.detect.spoken import gist
-from sessionwatch.hosts.glance import session_hash
+from sessionwatch.hosts.membership import session_hash
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.records.index import OWNERS, FileFacts
 from sessionwatch.records.reviews import load_table
 from sessionwatch.sessions.chains import stretches_of
-from sessionwatch.sessions.index import read_sessions
+from sessionwatch.sessions.index import load_text, read_sessions
 from sessionwatch.sessions.sessions import Transcript, past_sessions
 
 QUOTE_CHARS = 240
 
 # Why a sighting has no quote.
-GONE, ELSEWHERE, NO_MOMENT = "gone", "elsewhere", "no-moment"
+GONE, ELSEWHERE, WHOLE_SESSION = "gone", "elsewhere", "no-moment"
 _REASONS = {
     GONE: "the transcript is no longer on this machine",
     ELSEWHERE: "a teammate's session, or one from another machine",
-    NO_MOMENT: "the session as a whole, with no one moment to quote",
+    WHOLE_SESSION: "the session as a whole, with no one place to quote",
 }
 _VERBS = {CORRECTIONS: "said", RECOVERIES: "failed", WORKFLOWS: "ran"}
 
@@ -41,7 +41,7 @@ class Quote:
     text: str = ""  # the person's words, the error, or the steps
     command: str = ""  # the call that failed
     fix: str = ""
-    missing: str = ""  # GONE, ELSEWHERE or NO_MOMENT, if there is no text
+    missing: str = ""  # GONE, ELSEWHERE or WHOLE_SESSION, if there is no text
 
     def sentence(self) -> str:
         """Return the quote, or why there is none, as one line without the date."""
@@ -80,7 +80,7 @@ class _Archive:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.files: dict[str, list[Transcript]] = {}
-        self.moments: dict[str, dict[str, Candidate]] = {}
+        self.candidates: dict[str, dict[str, Candidate]] = {}
         owners = FileFacts(project, OWNERS)
         for transcript in past_sessions(project):
             session = owners.get(transcript.path, partial(session_hash, transcript))
@@ -96,11 +96,11 @@ class _Archive:
             return Quote(sighting.date, missing=GONE if self._was_here(sighting) else ELSEWHERE)
         cited = []
         for session in sessions:
-            moments = self._moments_of(session)
-            cited += [moments[anchor] for anchor in sorted(sighting.anchors) if anchor in moments]
+            candidates = self._candidates_of(session)
+            cited += [candidates[anchor] for anchor in sorted(sighting.anchors) if anchor in candidates]
         if not cited:
-            return Quote(sighting.date, missing=NO_MOMENT)
-        return _quote(sighting.date, max(cited, key=lambda moment: moment.score))
+            return Quote(sighting.date, missing=WHOLE_SESSION)
+        return _quote(sighting.date, max(cited, key=lambda candidate: candidate.score))
 
     def _was_here(self, sighting: Sighting) -> bool:
         return sighting.session in self._judged
@@ -109,23 +109,24 @@ class _Archive:
     def _judged(self) -> set[str]:
         return set(load_table(self.project))
 
-    def _moments_of(self, session: str) -> dict[str, Candidate]:
-        if session not in self.moments:
-            self.moments[session] = {digest(moment.anchor): moment for moment in self._read(session)}
-        return self.moments[session]
+    def _candidates_of(self, session: str) -> dict[str, Candidate]:
+        if session not in self.candidates:
+            self.candidates[session] = {digest(candidate.anchor): candidate for candidate in self._read(session)}
+        return self.candidates[session]
 
     def _read(self, session: str) -> Iterator[Candidate]:
         for reading in read_sessions(self.project, self.files[session], for_review=False):
-            for moment in reading.moments:
-                if moment.family == WORKFLOWS:
-                    yield from stretches_of(moment)
-                yield moment
+            load_text(reading.candidates)
+            for candidate in reading.candidates:
+                if candidate.family == WORKFLOWS:
+                    yield from stretches_of(candidate)
+                yield candidate
 
 
-def _quote(date: str, moment: Candidate) -> Quote:
-    if moment.family == CORRECTIONS:
-        return Quote(date, "said", excerpt(gist(redact(moment.excerpt), QUOTE_CHARS), QUOTE_CHARS))
-    command = " ".join(text for label, text in moment.context if label == "command")
-    fix = " ; ".join(text for label, text in moment.context if label == "fix")
-    text = excerpt(moment.excerpt, QUOTE_CHARS)
-    return Quote(date, _VERBS[moment.family], text, excerpt(command, 80), excerpt(fix, QUOTE_CHARS))
+def _quote(date: str, candidate: Candidate) -> Quote:
+    if candidate.family == CORRECTIONS:
+        return Quote(date, "said", excerpt(gist(redact(candidate.excerpt), QUOTE_CHARS), QUOTE_CHARS))
+    command = " ".join(text for label, text in candidate.context if label == "command")
+    fix = " ; ".join(text for label, text in candidate.context if label == "fix")
+    text = excerpt(candidate.excerpt, QUOTE_CHARS)
+    return Quote(date, _VERBS[candidate.family], text, excerpt(command, 80), excerpt(fix, QUOTE_CHARS))

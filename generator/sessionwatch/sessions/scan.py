@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+import re
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from sessionwatch.core import events
 from sessionwatch.core.candidates import CORRECTIONS, KINDS, RECOVERIES, WORKFLOWS, Candidate
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
-from sessionwatch.detect.detector import MIN_SCORES, shortlist
+from sessionwatch.detect.detector import MIN_SCORES, Detection, shortlist
+from sessionwatch.records.log import LogReader, framework_skills, lines_of
 from sessionwatch.sessions.chains import Chain, find_chains
 from sessionwatch.sessions.groups import Group, Origins, count_sessions, oldest_first
-from sessionwatch.sessions.index import read_sessions, settle
+from sessionwatch.sessions.index import Session, load_lines, load_text, read_sessions, settle
 from sessionwatch.sessions.like_errors import LikeErrors, group_errors
 from sessionwatch.sessions.like_requests import group_requests
-from sessionwatch.sessions.logged import logged_moments
-from sessionwatch.sessions.reading import Session
 from sessionwatch.sessions.sessions import Progress, Transcript
 
 __all__ = ["Scan", "Session", "scan"]
+
+_SESSION = re.compile(rb'"session":"([^"\\]*)"')
 
 
 @dataclass
@@ -25,7 +30,7 @@ class Scan:
     sessions: list[Session]
     candidates: list[Candidate]  # those that the settings ask for, best first
     prompts: list[Candidate]  # everything else that people said, oldest first
-    groups: list[Group]  # of moments from those two lists; what recurs most comes first
+    groups: list[Group]  # of candidates from those two lists; what recurs most comes first
 
 
 def scan(
@@ -38,29 +43,58 @@ def scan(
     keep_index: bool = False,
     for_review: bool = True,
 ) -> Scan:
-    """Return what the transcripts hold. A moment that forks share goes to the first of them in `transcripts`.
+    """Return what the transcripts hold. A candidate that forks share goes to the first of them in `transcripts`.
 
     `use_history` says that they are all of the project's, so that its logs are read too. Nothing is written unless
     `keep_index` is set. Without `for_review`, signatures, programs and what surrounds a prompt may be missing.
+    With `keep_index`, only the prompts are sure to have their text: call `load_text` for whatever else is shown.
     """
     readings = read_sessions(project, transcripts, on_progress, keep=keep_index, for_review=for_review)
     sessions = [reading.session for reading in readings]
-    moments = [moment for reading in readings for moment in reading.moments]
+    found = [each for reading in readings for each in reading.candidates]
     if project and use_history:
-        moments += logged_moments(project, {session.id for session in sessions})
+        found += _logged(project, {session.id for session in sessions})
         if keep_index:
             settle(project, sessions)
+    families = _by_family(found, scripts={session.id for session in sessions if session.is_script})
+    load_lines(prompt.subject[0] for prompt in families[CORRECTIONS])
     origins = {session.id: session.origin for session in sessions if session.origin and not session.is_side_chain}
-    return Scan(sessions, *_ranked(_by_family(moments), origins, config))
+    result = Scan(sessions, *_ranked(families, origins, config))
+    if not keep_index:
+        load_text([*result.candidates, *(member for group in result.groups for member in group.members)])
+    return result
 
 
-def _by_family(moments: list[Candidate]) -> dict[str, list[Candidate]]:
+def _logged(project: Project, with_transcript: set[str]) -> Iterator[Candidate]:
+    """Yield the chains of skills of both logs, and all that ours can tell of the sessions that have no transcript."""
+    ours = LogReader(_lines_worth_parsing(project.log, with_transcript))
+    for log in (ours, framework_skills(project)):
+        detections: dict[str, Detection] = defaultdict(Detection)
+        for event in log:
+            if event.kind == events.SKILL or event.session not in with_transcript:
+                detections[event.session].read([event])
+        for detection in detections.values():
+            yield from (each for each in detection.candidates() if each.family != CORRECTIONS)
+
+
+def _lines_worth_parsing(log: str, with_transcript: set[str]) -> Iterator[bytes]:
+    """Nearly every line is of a session that has a transcript, and is passed over here without being parsed."""
+    known = {session.encode("utf-8", "replace") for session in with_transcript}
+    for line in lines_of(log):
+        session = _SESSION.search(line)
+        if not session or session[1] not in known or b'"kind":"skill"' in line:
+            yield line
+
+
+def _by_family(found: list[Candidate], scripts: set[str]) -> dict[str, list[Candidate]]:
+    """What a script asks is nobody's request or habit. An error that it meets is the project's all the same."""
     unique: dict[str, Candidate] = {}
-    for moment in moments:
-        unique.setdefault(moment.anchor, moment)
+    for each in found:
+        if each.family == RECOVERIES or each.session not in scripts:
+            unique.setdefault(each.anchor, each)
     families: dict[str, list[Candidate]] = {CORRECTIONS: [], RECOVERIES: [], WORKFLOWS: []}
-    for moment in unique.values():
-        families[moment.family].append(moment)
+    for each in unique.values():
+        families[each.family].append(each)
     return families
 
 
@@ -71,8 +105,8 @@ def _ranked(
     requests = group_requests(said, origins)
     errors = group_errors(families[RECOVERIES], origins)
     chains = find_chains(families[WORKFLOWS], origins)
-    moments = said + families[RECOVERIES] + _workflows(families[WORKFLOWS], chains)
-    candidates = shortlist(sorted(moments, key=lambda moment: moment.timestamp, reverse=True), config)
+    found = said + families[RECOVERIES] + _workflows(families[WORKFLOWS], chains)
+    candidates = shortlist(sorted(found, key=lambda each: each.timestamp, reverse=True), config)
     listed = set(candidates)
     groups: list[Group] = [*requests, *(chain for chain in chains if chain.members[0] in listed)]
     for group in errors:

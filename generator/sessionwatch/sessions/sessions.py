@@ -1,49 +1,109 @@
-"""Find a project's past sessions and read them. Commands reach transcripts through this module alone."""
+"""Find a project's past sessions and read them quickly. Commands reach transcripts through this module alone."""
 
 from __future__ import annotations
 
+import errno
+import gc
 import os
+import signal
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import accumulate
-from typing import TypeVar
+from contextlib import contextmanager
+from functools import cache, partial
+from itertools import accumulate, chain
+from typing import IO, Any, TypeVar, cast
+
+from msgspec.json import Decoder
 
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import Project
-from sessionwatch.hosts.transcripts import (
-    Transcript,
-    compressed_transcripts,
-    current_sessions,
-    launch_folder,
-    open_transcript,
-    project_transcripts,
-)
+from sessionwatch.hosts.claude.row_fields import LiveRow, Row
+from sessionwatch.hosts.membership import current_sessions, launch_folder, project_transcripts
+from sessionwatch.hosts.transcripts import COMPRESSED, MAX_ROW_BYTES, Transcript, open_transcript
 from sessionwatch.records.index import LaunchFolders
-from sessionwatch.sessions.fast_rows import QuickTranscript, line_parser
-from sessionwatch.sessions.parallel import spread
 
-__all__ = [
-    "Progress",
-    "Transcript",
-    "compressed_transcripts",
-    "current_sessions",
-    "map_sessions",
-    "named_sessions",
-    "past_sessions",
-    "reopened",
-]
+__all__ = ["Progress", "Transcript", "current_sessions", "map_sessions", "named_sessions", "past_sessions", "reopened"]
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
-MIN_PARALLEL_BYTES = 16 * 1024 * 1024
+BLOCK_BYTES = 256 * 1024
+MIN_PARALLEL_BYTES = 16 * 1024 * 1024  # for less, starting the workers takes longer than the work
+MAX_WORKERS = 4
 
-_SUFFIXES = (".jsonl", ".json")
+_BATCHES_PER_WORKER = 16  # more cost time in passing them, and fewer leave a worker idle at the end
+_SUFFIXES = (".jsonl", ".json", f".jsonl{COMPRESSED}")
+
+
+class PastTranscript(Transcript):
+    """It may be compressed, and is parsed with msgspec, which steps over the fields that we do not read.
+
+    Most of a Claude Code row is such fields: a second copy of each tool's output, token counts, thinking.
+    """
+
+    READS_COMPRESSED = True
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        if not self.path.endswith(COMPRESSED):
+            with super().open() as file:
+                yield file
+            return
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        try:
+            with zstd.open(self.path) as unpacked:
+                yield cast(IO[bytes], unpacked)
+        except (zstd.ZstdError, EOFError):
+            raise OSError(errno.EIO, "its compressed data is damaged") from None
+
+    def parse(self, line: bytes) -> Any:
+        """A line with a field of an unexpected type, or with bytes that are not UTF-8, goes to the plain parser."""
+        try:
+            return _decoder(self.host, self.is_live).decode(line)
+        except ValueError:
+            return super().parse(line)
+
+
+class QuickTranscript(PastTranscript):
+    """For reading a whole file: `offset` moves a block at a time."""
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        if self.path.endswith(COMPRESSED):
+            return super().rows()
+        return chain(chain.from_iterable(self._blocks(_decoder(self.host, self.is_live))), self._rest())
+
+    def _rest(self) -> Iterator[dict[str, Any]]:
+        if self.offset < self.size():
+            yield from super().rows()
+
+    def _blocks(self, decoder: Decoder[Any]) -> Iterator[list[dict[str, Any]]]:
+        """Yields many lines at a time. At the first block that is not all plain rows, the line reader takes over."""
+        buffer = bytearray(min(BLOCK_BYTES, self.size() + 1))
+        with open(self.path, "rb", buffering=0) as file:
+            while True:
+                file.seek(self.offset)
+                filled = file.readinto(buffer)
+                end = buffer.rfind(b"\n", 0, filled) + 1
+                if not end:
+                    if filled < len(buffer) or 2 * filled > MAX_ROW_BYTES:
+                        return
+                    buffer = bytearray(2 * filled)
+                    continue
+                try:
+                    rows = decoder.decode_lines(memoryview(buffer)[:end])
+                except (ValueError, RecursionError):
+                    return
+                self.offset += end
+                yield rows
 
 
 def past_sessions(project: Project) -> list[Transcript]:
     """Return the transcripts of the project's sessions and their subagents, unread and newest first."""
-    return project_transcripts(project, launch_of=LaunchFolders(project, launch_folder).of)
+    launches = LaunchFolders(project, partial(launch_folder, kind=PastTranscript))
+    return project_transcripts(project, launches.of, PastTranscript)
 
 
 def named_sessions(paths: Iterable[str | os.PathLike[str]]) -> list[Transcript]:
@@ -65,9 +125,8 @@ def map_sessions(
     """
     sizes = [transcript.size() for transcript in transcripts]
     total = sum(sizes)
-    if transcripts:
-        line_parser(transcripts[0].host)  # loaded here, it need not be loaded again in each worker
-    outcomes = spread(partial(_read_if_there, read), list(transcripts), is_large=total >= MIN_PARALLEL_BYTES)
+    workers = min(os.cpu_count() or 1, MAX_WORKERS, len(sizes)) if total >= MIN_PARALLEL_BYTES else 1
+    outcomes = _spread(partial(_read_if_there, read), transcripts, workers)
     for done, results in zip(accumulate(sizes), outcomes):
         if on_progress:
             on_progress(done, total)
@@ -77,6 +136,29 @@ def map_sessions(
 def reopened(transcript: Transcript) -> Transcript:
     """Return a fresh reader of the same file, with the quick parser."""
     return QuickTranscript(transcript.path, transcript.host)
+
+
+def _spread(work: Callable[[Transcript], Result], items: Sequence[Transcript], workers: int) -> Iterator[Result]:
+    """Yield what `map` would, with the help of other processes where that is allowed."""
+    done = 0
+    if workers > 1:
+        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
+        batch = max(1, len(items) // (workers * _BATCHES_PER_WORKER))
+        try:
+            with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
+                for result in pool.map(work, items, chunksize=batch):
+                    done += 1
+                    yield result
+        except (OSError, NotImplementedError, BrokenExecutor):  # a sandbox may allow no processes or semaphores
+            pass
+    yield from map(work, items[done:])
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # on Ctrl-C, end without a traceback
+    gc.freeze()  # the collector would otherwise walk, and so copy, everything that the parent has imported
+    gc.set_threshold(100_000)  # rows and events form no cycles
 
 
 def _read_if_there(read: Callable[[Transcript], Result], transcript: Transcript) -> list[Result]:
@@ -91,7 +173,7 @@ def _at(path: str) -> list[Transcript]:
         raise UsageError(f"{path} does not exist. Check the path.")
     if os.path.isdir(path):
         return _in_folder(path)
-    return [open_transcript(path)]
+    return [open_transcript(path, PastTranscript)]
 
 
 def _in_folder(top: str) -> list[Transcript]:
@@ -100,9 +182,16 @@ def _in_folder(top: str) -> list[Transcript]:
         for name in sorted(names):
             try:
                 if name.lower().endswith(_SUFFIXES):
-                    found.append(open_transcript(os.path.join(folder, name)))
+                    found.append(open_transcript(os.path.join(folder, name), PastTranscript))
             except BadFileError:
                 continue
     if not found:
         raise BadFileError(Problem(top, 0, "holds no transcripts", "Name a folder such as ~/.claude/projects."))
     return found
+
+
+@cache
+def _decoder(host: str, is_live: bool) -> Decoder[Any]:
+    if host != "claude":
+        return Decoder(dict)
+    return Decoder(LiveRow if is_live else Row)

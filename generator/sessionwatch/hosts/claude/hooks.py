@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sessionwatch.core.events import Event
 
 _KINDS = {**payloads.KINDS, "UserPromptExpansion": events.SKILL}
-_NOTIFICATION = "<task-notification>"
+NOTIFICATION = "<task-notification>"
 _TASK_OUTCOMES = {"completed": events.OK, "failed": events.FAILED}
 _PAUSES = (0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.2)  # the transcript is written every tenth of a second
 _OUTPUT_BYTES = 8192
@@ -66,14 +66,14 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
 
 def read_notification(event: Event, text: str) -> None:
     """Make `event` the end of the background task that a `<task-notification>` reports."""
-    event.kind, event.id, event.task = events.TASK_END, _element(text, "tool-use-id"), _element(text, "task-id")
-    event.outcome = _TASK_OUTCOMES.get(_element(text, "status"), events.REJECTED)
+    event.kind, event.id, event.task = events.TASK_END, element(text, "tool-use-id"), element(text, "task-id")
+    event.outcome = _TASK_OUTCOMES.get(element(text, "status"), events.REJECTED)
     if event.outcome != events.REJECTED:
-        ending = _element(text, "summary").rpartition('"')[2]  # what follows the command's own words
+        ending = element(text, "summary").rpartition('"')[2]  # what follows the command's own words
         calls.set_exit_code(event, exit_number(ending.partition("exit code ")[2].partition(":")[0].rstrip(")")))
 
 
-def _element(text: str, name: str) -> str:
+def element(text: str, name: str) -> str:
     return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0].strip()
 
 
@@ -118,9 +118,9 @@ def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
     from sessionwatch.hosts.claude.wording import own_words
 
     sent = text_at(payload, "prompt")
-    if sent.startswith(_NOTIFICATION):
+    if sent.startswith(NOTIFICATION):
         read_notification(event, sent)
-        event.text = calls.end_of(_element(sent, "output-file"), _OUTPUT_BYTES).decode("utf-8", "replace")
+        event.text = calls.end_of(element(sent, "output-file"), _OUTPUT_BYTES).decode("utf-8", "replace")
         return event
     event.id, event.text = text_at(payload, "prompt_id"), own_words(sent)
     return None if sent and not event.text else event

@@ -40,7 +40,13 @@ class ToolResult(TypedDict, total=False):
     annotations: Any
 
 
+class ShellChanges(TypedDict, total=False):
+    changedFiles: Any
+
+
 class LiveToolResult(ToolResult, total=False):
+    backgroundTaskId: Any
+    bashEditDiff: ShellChanges | None
     originalFile: Any  # a whole file for each edit, which only `live_events` needs
 
 
@@ -50,6 +56,7 @@ class _AnyRow(TypedDict, total=False):
     sessionId: Any
     timestamp: Any
     cwd: Any
+    entrypoint: Any
     message: Message
     attachment: Attachment
     origin: Any

@@ -1,24 +1,38 @@
-"""Where Claude Code keeps its sessions. `rows` reads them."""
+"""Where Claude Code keeps its sessions, and the events in their rows.
+
+The format is private, so any field may hold anything. Commands parse only those that `row_fields` lists.
+"""
 
 from __future__ import annotations
 
 import os
+import sys
 
+from sessionwatch.core import events, startup
+from sessionwatch.core.errors import BadFileError
+from sessionwatch.core.events import Event
+from sessionwatch.core.jsonfile import parse_json
+from sessionwatch.core.text import read_text
 from sessionwatch.hosts import CLAUDE
-from sessionwatch.hosts.claude.rows import Reader
-from sessionwatch.hosts.fields import text_at
-from sessionwatch.hosts.membership import Launch
-from sessionwatch.hosts.transcripts import Transcript, entries, files_under
+from sessionwatch.hosts.claude import hooks, wording
+from sessionwatch.hosts.fields import objects_in, text_at
+from sessionwatch.hosts.transcripts import Launch, Transcript, entries, files_under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from sessionwatch.core.events import Event
+    Row = dict[str, Any]
+
+USUAL_KEPT_DAYS = 30
+# Both keep memory flat, however long the file.
+MAX_REMEMBERED_ROWS = 200_000
+MAX_WAITING_CALLS = 200
 
 _OPENING_ROWS = 200
 _ROW_TYPES = ("user", "assistant", "summary", "file-history-snapshot", "queue-operation")
+_MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:\\Program Files\\ClaudeCode"}
 
 
 def find() -> Iterator[str]:
@@ -27,12 +41,11 @@ def find() -> Iterator[str]:
         yield from (path for path in entries(folder) if path.endswith(".jsonl"))
 
 
-def launch(path: str) -> Launch:
-    session = os.path.basename(path).removesuffix(".jsonl")
+def launch(transcript: Transcript) -> Launch:
     try:
-        for _, row in zip(range(_OPENING_ROWS), Transcript(path, "claude").rows()):
+        for _, row in zip(range(_OPENING_ROWS), Transcript(transcript.path, "claude").rows()):
             if folder := text_at(row, "cwd"):
-                return Launch(folder, session, text_at(row, "gitBranch"))
+                return Launch(folder, _stem(transcript.path), text_at(row, "gitBranch"))
     except OSError:
         pass
     return Launch()
@@ -41,6 +54,27 @@ def launch(path: str) -> Launch:
 def side_chains(path: str) -> list[str]:
     paths = files_under(os.path.join(path.removesuffix(".jsonl"), "subagents"), ".jsonl")
     return [path for path in paths if os.path.basename(path).startswith("agent-")]
+
+
+def kept_days(root: str) -> int:
+    """Returns the `cleanupPeriodDays` in force in a project: how long the client keeps an unchanged transcript."""
+    managed = _MANAGED_FOLDERS.get(sys.platform, "/etc/claude-code")
+    strongest_first = [
+        *reversed(files_under(os.path.join(managed, "managed-settings.d"), ".json")),
+        os.path.join(managed, "managed-settings.json"),
+        os.path.join(root, ".claude", "settings.local.json"),
+        os.path.join(root, ".claude", "settings.json"),
+        os.path.join(CLAUDE.home(), "settings.json"),
+    ]
+    for path in strongest_first:
+        try:
+            settings = parse_json(read_text(path), path)
+        except BadFileError:
+            continue
+        days = settings.get("cleanupPeriodDays") if isinstance(settings, dict) else None
+        if type(days) is int and days > 0:
+            return days
+    return USUAL_KEPT_DAYS
 
 
 def current_session() -> str:
@@ -57,3 +91,203 @@ def read(transcript: Transcript) -> Iterator[Event]:
 
         return LiveReader(transcript).events()
     return Reader(transcript).events()
+
+
+class Reader:
+    ROW_TYPES: tuple[str, ...] = ("assistant", "user", "attachment")
+
+    def __init__(self, transcript: Transcript) -> None:
+        self.transcript = transcript
+        self.waiting: dict[str, Event] = {}  # calls without a result so far
+        self.found: list[Event] = []
+
+    def events(self) -> Iterator[Event]:
+        transcript, found, wanted = self.transcript, self.found, self.ROW_TYPES
+        seen: set[int] = set()
+        seen_earlier: set[int] = set()
+        for row in transcript.rows():
+            kind, uuid = row.get("type"), row.get("uuid")
+            if kind not in wanted:
+                continue
+            if isinstance(uuid, str):
+                key = hash(uuid)
+                if key in seen or key in seen_earlier:  # some clients write rows again on resuming
+                    continue
+                if len(seen) >= MAX_REMEMBERED_ROWS:
+                    seen, seen_earlier = set(), seen
+                seen.add(key)
+            if row.get("sessionId") != transcript.id or not transcript.id:
+                self._identify(row)
+            if kind == "assistant":
+                self.read_assistant(row)
+            elif kind == "user":
+                self.read_user(row)
+            else:
+                self.read_other(row)
+            if found:
+                if not transcript.origin:
+                    self._note_origin(row)
+                yield from found
+                found.clear()
+        transcript.id = transcript.id or _stem(transcript.path)
+
+    def event(self, kind: str, row: Row, id: str, text: str = "") -> Event:
+        time = row.get("timestamp")
+        event = Event(kind)
+        event.host = "claude"
+        event.session = self.transcript.id
+        event.id = id
+        event.timestamp = time if isinstance(time, str) else ""
+        event.text = text
+        if row.get("isSidechain"):
+            event.agent = text_at(row, "agentId") or "side"
+        if "attributionSkill" in row:
+            event.skill = text_at(row, "attributionSkill")
+        return event
+
+    def read_assistant(self, row: Row) -> None:
+        for block in blocks_of(row.get("message")):
+            kind = block.get("type")
+            if kind == "tool_use":
+                self._read_call(row, block)
+            elif kind == "text" and not row.get("isApiErrorMessage") and (text := text_at(block, "text")):
+                self.found.append(self.event(events.REPLY, row, text_at(row, "uuid"), text))
+
+    def read_user(self, row: Row) -> None:
+        blocks = blocks_of(row.get("message"))
+        has_results = False
+        for block in blocks:
+            if block.get("type") == "tool_result":
+                has_results = True
+                self._read_result(row, block)
+        if has_results or row.get("isSidechain") or row.get("isMeta") or row.get("isCompactSummary"):
+            return
+        if not self.transcript.messages:
+            self.transcript.is_headless = row.get("entrypoint") == "sdk-cli" and "origin" not in row
+        text = text_of(blocks)
+        skill, arguments = wording.typed_skill(text)
+        if skill:
+            self.transcript.messages += 1
+            self.add_skill(row, _anchor(row, text), skill, arguments)
+        elif text.lstrip().startswith(wording.INTERRUPTED):
+            self.transcript.messages += 1
+            self.found.append(self.event(events.INTERRUPT, row, _anchor(row, text)))
+        elif _is_from_a_person(row):
+            self._read_typed(row, text)
+
+    def read_other(self, row: Row) -> None:
+        attachment = row.get("attachment")
+        if not isinstance(attachment, dict) or attachment.get("type") != "queued_command" or row.get("isSidechain"):
+            return
+        if attachment.get("commandMode", "prompt") == "prompt" and _is_from_a_person(attachment):
+            text = text_of(blocks_of({"content": attachment.get("prompt")}))
+            self._add_prompt(row, wording.own_words(text), events.QUEUED)
+
+    def add_skill(self, row: Row, anchor: str, skill: str, arguments: str) -> None:
+        typed = self.event(events.SKILL, row, anchor, arguments)
+        typed.skill, typed.by_person = skill, True
+        self.found.append(typed)
+
+    def add_result(self, row: Row, call: Event) -> None:
+        self.found.append(call)
+
+    def _identify(self, row: Row) -> None:
+        """Note the row's session. The last id stands: a resumed session can open with rows of the one before it."""
+        transcript = self.transcript
+        if not transcript.id:
+            transcript.is_side_chain = bool(row.get("isSidechain")) and _stem(transcript.path).startswith("agent-")
+        transcript.id = text_at(row, "sessionId") or transcript.id or _stem(transcript.path)
+        transcript.cwd = transcript.cwd or text_at(row, "cwd")
+
+    def _note_origin(self, row: Row) -> None:
+        for event in self.found:
+            self.transcript.note_origin(event, copy_of=text_at(row.get("forkedFrom"), "messageUuid"))
+
+    def _read_typed(self, row: Row, text: str) -> None:
+        if words := wording.own_words(text):
+            self._add_prompt(row, words, events.TYPED)
+        else:
+            self._add_prompt(row, wording.plan_feedback(text), events.FEEDBACK)
+            self._add_prompt(row, wording.plan_request(text), events.ARGUMENTS)
+
+    def _read_call(self, row: Row, block: Row) -> None:
+        self.transcript.tool_calls += 1
+        call = self.event(events.RESULT, row, str(block.get("id") or ""))
+        call.batch = str(row["message"].get("id") or "")
+        cwd, arguments = row.get("cwd"), block.get("input")
+        call.launch = self.transcript.cwd
+        call.cwd = cwd if isinstance(cwd, str) else call.launch
+        hooks.read_call(call, str(block.get("name") or ""), arguments if isinstance(arguments, dict) else {})
+        if len(self.waiting) >= MAX_WAITING_CALLS:
+            del self.waiting[next(iter(self.waiting))]
+        self.waiting[call.id] = call
+
+    def _read_result(self, row: Row, block: Row) -> None:
+        id = str(block.get("tool_use_id") or "")
+        call = self.waiting.pop(id, None) or self.event(events.RESULT, row, id)
+        content = block.get("content")
+        if not isinstance(content, str):
+            content = text_of(blocks_of(block))
+        call.text = content
+        if block.get("is_error") is True:
+            self._read_error(row, call)
+            return
+        if call.called_skill:
+            call.kind, call.text = events.SKILL, text_at(call.arguments, "args")
+        self.add_result(row, call)
+        if call.tool == "AskUserQuestion" and not call.agent:
+            typed = wording.typed_answers(call.arguments, call.text, row.get("toolUseResult"))
+            self._add_prompt(row, typed, events.ANSWER)
+
+    def _read_error(self, row: Row, call: Event) -> None:
+        self.transcript.failures += 1
+        if wording.was_cancelled(call.text):
+            return
+        is_persons = row.get("holdsPersonsWords") is True  # through an SDK host, the only sign of a person
+        call.exit_code = hooks.exit_code(call.text)
+        if is_persons:
+            call.outcome = events.REJECTED
+        else:
+            call.outcome = wording.outcome_of_error(call.text, row.get("toolDenialKind"))
+        if call.called_skill:
+            call.skill = ""
+        self.add_result(row, call)
+        if call.outcome != events.REJECTED or row.get("isSidechain"):
+            return
+        reason = wording.own_words(text_at(row, "userFeedback"))
+        reason = reason or wording.rejection_reason(call.text, is_persons=is_persons)
+        if reason.startswith(wording.CLARIFY):
+            reason = wording.typed_before_clarifying(call.arguments, reason)
+        self._add_prompt(row, reason, events.FEEDBACK)
+
+    def _add_prompt(self, row: Row, text: str, channel: str) -> None:
+        if text:
+            prompt = self.event(events.PROMPT, row, _anchor(row, text), text)
+            prompt.channel = channel
+            self.transcript.count_prompt(prompt)
+            self.found.append(prompt)
+
+
+def blocks_of(holder: object) -> list[Row]:
+    content = holder.get("content") if isinstance(holder, dict) else None
+    if isinstance(content, list) and len(content) == 1 and isinstance(content[0], dict):  # as nearly every row is
+        return content
+    if isinstance(content, str):
+        return [{"type": "text", "text": content}]
+    return objects_in(content)
+
+
+def text_of(blocks: list[Row]) -> str:
+    return "\n".join(text_at(block, "text") for block in blocks if block.get("type") == "text")
+
+
+def _is_from_a_person(row: Row) -> bool:
+    return text_at(row.get("origin"), "kind") in ("", "human")
+
+
+def _anchor(row: Row, text: str) -> str:
+    return text_at(row, "uuid") or startup.digest(text_at(row, "timestamp") + text, 16)
+
+
+def _stem(path: str) -> str:
+    return os.path.splitext(os.path.basename(path))[0]

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.hosts import words
+from sessionwatch.hosts.claude.hooks import element
+from sessionwatch.hosts.fields import decoded, object_at, objects_in, text_at, texts_in
 
 INTERRUPTED = "[Request interrupted by user"
+CLARIFY = "The user wants to clarify these questions"
 
 _PLAN = "Implement the following plan:"
 _NOT_A_PERSON = (
@@ -29,12 +32,14 @@ _CANCELLED = ("<tool_use_error>Cancelled", "<tool_use_error>Sibling tool call")
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan:"
 # What programs that drive the client say when a person refuses a call and gives no reason.
 _BARE_REFUSALS = ("user declined", "user denied", "user rejected", "user refused", "user cancelled", "denied by user")
+_PREVIEW = '" selected preview:\n'
+_CLOSINGS = (". You can now continue", ". Read the answers carefully")
+_NOTES = " user notes: "
 
 
 def own_words(text: str) -> str:
     """Returns what a person typed in a user row, or "" if the client wrote it all."""
-    text = words.own_words(text)
-    return "" if text.startswith(_NOT_A_PERSON) else text
+    return words.own_words(text, _NOT_A_PERSON)
 
 
 def plan_feedback(text: str) -> str:
@@ -48,7 +53,7 @@ def plan_request(text: str) -> str:
     """Returns the task typed after `/plan`, the one command of the client's own whose arguments go to the model."""
     if not text.startswith("<command-name>/plan</command-name>"):
         return ""
-    task = _element(text, "command-args")
+    task = element(text, "command-args")
     return "" if task == "open" else task
 
 
@@ -56,12 +61,12 @@ def typed_skill(text: str) -> tuple[str, str]:
     """Returns the name and arguments of the skill that a user row invokes. The client's own commands are no skills."""
     if "<command-name>" not in text:
         return "", ""
-    text = words.own_words(text)
-    name = _element(text, "command-name").removeprefix("/")
+    text = words.without_context(text)
+    name = element(text, "command-name").removeprefix("/")
     is_built_in = name in _BUILT_IN_COMMANDS.split() and text.startswith("<command-name>")
     if is_built_in or not text.startswith("<command-"):
         return "", ""
-    return name, _element(text, "command-args")
+    return name, element(text, "command-args")
 
 
 def outcome_of_error(text: str, denial_kind: object) -> str:
@@ -89,5 +94,35 @@ def rejection_reason(text: str, *, is_persons: bool) -> str:
     return own_words(text.partition("\n\nNote: The user's next message")[0])
 
 
-def _element(text: str, name: str) -> str:
-    return text.partition(f"<{name}>")[2].partition(f"</{name}>")[0].strip()
+def typed_answers(arguments: object, told: str, result: object) -> str:
+    """Returns the typed answers and notes, from the row's `result` or else from what the model was `told`."""
+    questions = decoded(arguments).get("questions")
+    answers = []
+    for question, answer in object_at(result, "answers").items():
+        notes = text_at(object_at(result, "annotations").get(question), "notes")
+        answers += [*texts_in(answer), *texts_in([answer]), notes]
+    if not answers:
+        answers = _answers_in(told, [text_at(question, "question") for question in objects_in(questions)])
+    return words.typed_answers(answers, words.option_labels(questions))
+
+
+def typed_before_clarifying(arguments: object, told: str) -> str:
+    """Returns what was typed before the person left the questions to talk about them."""
+    questions = decoded(arguments).get("questions")
+    answers = [piece.partition('\n- "')[0] for piece in told.split("\n  Answer: ")[1:]]
+    return words.typed_answers(answers, words.option_labels(questions))
+
+
+def _answers_in(told: str, questions: list[str]) -> list[str]:
+    """Returns the answers and notes in `"QUESTION"="ANSWER" user notes: NOTES, "QUESTION"=…`, which has no escapes."""
+    rest = told
+    for closing in _CLOSINGS:
+        rest = rest.rpartition(closing)[0] or rest
+    answers: list[str] = []
+    for question in reversed(questions):
+        before, found, piece = rest.rpartition(f'"{question}"="')
+        if found:
+            rest = before.removesuffix(", ")
+            piece, _, notes = piece.partition(_NOTES)
+            answers = [piece.partition(_PREVIEW)[0].removesuffix('"'), notes, *answers]
+    return answers

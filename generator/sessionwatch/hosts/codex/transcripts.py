@@ -10,18 +10,24 @@ import os
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.hosts import CODEX, calls, live, reading, words
+from sessionwatch.hosts import CODEX, calls, live, words
 from sessionwatch.hosts.codex import hooks
 from sessionwatch.hosts.fields import decoded, joined_text, object_at, text_at, texts_in
-from sessionwatch.hosts.membership import Launch
-from sessionwatch.hosts.transcripts import COMPRESSED, files_under
+from sessionwatch.hosts.transcripts import (
+    COMPRESSED,
+    Launch,
+    SlowCommands,
+    Transcript,
+    attributed,
+    files_under,
+    reply,
+    turn_sign,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
-
-    from sessionwatch.hosts.transcripts import Transcript
 
 _SCRIPT_TOOLS = ("exec", "wait")
 _SKILL_OPENING = "<skill>\n<name>"
@@ -29,11 +35,13 @@ _SKILL_OPENING = "<skill>\n<name>"
 
 def find() -> Iterator[str]:
     for name in ("sessions", "archived_sessions"):
-        yield from files_under(os.path.join(CODEX.home(), name), ".jsonl", f".jsonl{COMPRESSED}")
+        for path in files_under(os.path.join(CODEX.home(), name), ".jsonl", f".jsonl{COMPRESSED}"):
+            if not (path.endswith(COMPRESSED) and os.path.exists(path.removesuffix(COMPRESSED))):
+                yield path
 
 
-def launch(path: str) -> Launch:
-    meta = object_at(reading.first_row(path), "payload")
+def launch(transcript: Transcript) -> Launch:
+    meta = object_at(transcript.first_row(), "payload")
     return Launch(text_at(meta, "cwd"), _session_id(meta), text_at(meta.get("git"), "branch"))
 
 
@@ -50,29 +58,29 @@ def claims(rows: list[dict[str, Any]]) -> bool:
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
-    return reading.attributed(transcript, _Reader(transcript).events())
+    return attributed(transcript, _Reader(transcript).events())
 
 
 class _Reader:
     def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
         self.waiting: dict[str, Event] = {}  # calls by id, until their output
-        self.slow = reading.SlowCommands()
+        self.slow = SlowCommands()
         self.ended: set[str] = set()  # waiting calls whose item has been given already
-        self.turn = self.batch = self.moment = self.cwd = ""
+        self.turn = self.batch = self.time = self.cwd = ""
         self.in_turn = False
         self.moved_on = False  # the rows that open the file are behind us
 
     def events(self) -> Iterator[Event]:
         if self.transcript.offset:
-            self._open(object_at(reading.first_row(self.transcript.path), "payload"))
+            self._open(object_at(self.transcript.first_row(), "payload"))
         for row in self.transcript.rows():
             kind, payload = row.get("type"), object_at(row, "payload")
-            self.moment = text_at(row, "timestamp")
+            self.time = text_at(row, "timestamp")
             if kind == "session_meta" and not self.transcript.id:
                 self._open(payload)
             elif kind == "session_meta" and not self.moved_on:  # an older fork repeats those of its ancestors
-                self.transcript.origin = _first_ancestor(payload)
+                self.transcript.origin = _first_ancestor(payload, type(self.transcript))
             elif kind == "event_msg":
                 yield from self._message(text_at(payload, "type"), payload)
             elif kind == "response_item":
@@ -80,14 +88,15 @@ class _Reader:
             elif kind == "turn_context":
                 self.cwd = text_at(payload, "cwd") or self.cwd
             elif kind == "compacted" and self.transcript.is_live:
-                yield Event(events.START, timestamp=self.moment, compacted=True, continued=True)
+                yield Event(events.START, timestamp=self.time, compacted=True, continued=True)
             self.moved_on = kind != "session_meta"
 
     def _open(self, meta: dict[str, Any]) -> None:
         self.transcript.is_side_chain = "subagent" in object_at(meta, "source")
+        self.transcript.is_headless = meta.get("source") == "exec"
         self.transcript.id = _session_id(meta) or self.transcript.id
         if not self.transcript.is_side_chain:
-            self.transcript.origin = _first_ancestor(meta)
+            self.transcript.origin = _first_ancestor(meta, type(self.transcript))
         self.transcript.cwd = self.cwd = text_at(meta, "cwd")
         self.transcript.branch = text_at(meta.get("git"), "branch")
 
@@ -96,34 +105,34 @@ class _Reader:
             yield from self._item(object_at(payload, "item"))
         elif kind == "user_message":
             text = text_at(payload, "message")
-            yield self._prompt(text, calls.derived_id(self.turn or self.moment, text))
+            yield self._prompt(text, calls.derived_id(self.turn or self.time, text))
         elif kind == "agent_message":
-            yield from reading.reply(self.transcript, text_at(payload, "message"), timestamp=self.moment)
+            yield from reply(self.transcript, text_at(payload, "message"), timestamp=self.time)
         elif kind == "task_started":
-            yield from reading.mark(self.transcript, live.BEGUN)
+            yield from turn_sign(self.transcript, live.BEGUN)
             self.turn, self.in_turn = text_at(payload, "turn_id"), False
             self.transcript.planning = payload.get("collaboration_mode_kind") == "plan"
         elif kind == "turn_aborted" and payload.get("reason") == "interrupted":
-            yield Event(events.INTERRUPT, id=text_at(payload, "turn_id"), timestamp=self.moment)
+            yield Event(events.INTERRUPT, id=text_at(payload, "turn_id"), timestamp=self.time)
         elif kind in ("turn_aborted", "error") or (kind == "task_complete" and payload.get("error")):
-            yield from reading.mark(self.transcript, live.CUT_SHORT)
+            yield from turn_sign(self.transcript, live.CUT_SHORT)
 
     def _prompt(self, text: str, id: str) -> Event:
         channel = events.QUEUED if self.in_turn else events.TYPED
         self.in_turn = bool(self.turn)
-        return Event(events.PROMPT, id=id, timestamp=self.moment, text=words.own_words(text), channel=channel)
+        return Event(events.PROMPT, id=id, timestamp=self.time, text=words.own_words(text), channel=channel)
 
     def _item(self, item: dict[str, Any]) -> Iterator[Event]:
         kind, id = text_at(item, "type"), text_at(item, "id")
         if kind == "UserMessage":
             yield self._prompt(joined_text(item.get("content")), id)
         elif kind == "AgentMessage":
-            yield from reading.reply(self.transcript, joined_text(item.get("content")), id, self.moment)
+            yield from reply(self.transcript, joined_text(item.get("content")), id, self.time)
         elif kind in ("CommandExecution", "FileChange") and item.get("source") != "user_shell":
             yield self._finished_call(kind, id, item)
 
     def _finished_call(self, kind: str, id: str, item: dict[str, Any]) -> Event:
-        event = Event(events.RESULT, id=id, timestamp=self.moment, cwd=self.cwd)
+        event = Event(events.RESULT, id=id, timestamp=self.time, cwd=self.cwd)
         if id in self.waiting:
             self.ended.add(id)
             event.batch = self.waiting[id].batch
@@ -139,22 +148,22 @@ class _Reader:
         id = text_at(payload, "call_id")
         if kind in ("function_call", "custom_tool_call"):
             self._request(id, _tool_name(payload), decoded(payload.get("arguments") or payload.get("input")))
-            yield from reading.mark(self.transcript, live.BUSY)
+            yield from turn_sign(self.transcript, live.BUSY)
         elif kind in ("function_call_output", "custom_tool_call_output") and id in self.waiting:
             self.batch = ""
             yield from self._output(self.waiting.pop(id), joined_text(payload.get("output")))
         elif kind == "message" and payload.get("role") == "user":
             text = joined_text(payload.get("content"))
             if text.startswith("<hook_prompt"):
-                yield from reading.mark(self.transcript, live.FORCED)
+                yield from turn_sign(self.transcript, live.FORCED)
             elif text.startswith(_SKILL_OPENING) and not self.transcript.is_live:  # no hook is told of a skill
                 name = text.removeprefix(_SKILL_OPENING).partition("<")[0]
-                yield Event(events.SKILL, id=text_at(payload, "id"), timestamp=self.moment, skill=name, by_person=True)
+                yield Event(events.SKILL, id=text_at(payload, "id"), timestamp=self.time, skill=name, by_person=True)
 
     def _request(self, id: str, tool: str, arguments: dict[str, Any]) -> None:
         self.transcript.tool_calls += 1
         self.batch = self.batch or id
-        event = Event(events.RESULT, id=id, timestamp=self.moment, batch=self.batch, cwd=self.cwd)
+        event = Event(events.RESULT, id=id, timestamp=self.time, batch=self.batch, cwd=self.cwd)
         self.waiting[id] = event
         hooks.read_call(event, tool, arguments)
         if event.command.startswith("apply_patch"):  # Codex applies this itself, in place of running it
@@ -189,7 +198,7 @@ class _Reader:
             answers += [each.removeprefix("user_note: ") for each in texts_in(decoded(given).get("answers"))]
         labels = [*words.option_labels(decoded(question.arguments).get("questions")), "None of the above"]
         text = words.typed_answers(answers, labels)
-        return Event(events.PROMPT, id=f"{question.id}-answer", timestamp=self.moment, text=text, channel=events.ANSWER)
+        return Event(events.PROMPT, id=f"{question.id}-answer", timestamp=self.time, text=text, channel=events.ANSWER)
 
 
 def _session_id(meta: dict[str, Any]) -> str:
@@ -198,7 +207,7 @@ def _session_id(meta: dict[str, Any]) -> str:
     return text_at(spawn, "parent_thread_id") or text_at(meta, "id")
 
 
-def _first_ancestor(meta: dict[str, Any]) -> str:
+def _first_ancestor(meta: dict[str, Any], kind: type[Transcript]) -> str:
     """Returns the id of the session that this one was forked from, through any number of forks, or else its own.
 
     A fork does not copy its parent's rows, or gives them new times, so its first event cannot name its origin.
@@ -206,8 +215,8 @@ def _first_ancestor(meta: dict[str, Any]) -> str:
     line = [text_at(meta, "id")]
     while (parent := text_at(meta, "forked_from_id")) and parent not in line:
         line.append(parent)
-        path = next((path for path in find() if path.endswith(f"{parent}.jsonl")), "")
-        meta = object_at(reading.first_row(path), "payload")
+        path = next((path for path in find() if f"{parent}.jsonl" in path), "")
+        meta = object_at(kind(path, "codex").first_row(), "payload")
     return line[-1]
 
 

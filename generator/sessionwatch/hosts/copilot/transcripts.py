@@ -7,20 +7,18 @@ import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.hosts import COPILOT, calls, live, reading, words
+from sessionwatch.hosts import COPILOT, calls, live, words
 from sessionwatch.hosts.copilot import hooks
 from sessionwatch.hosts.fields import decoded, exit_number, object_at, text_at, texts_in
-from sessionwatch.hosts.membership import Launch
-from sessionwatch.hosts.transcripts import entries
+from sessionwatch.hosts.transcripts import Launch, SlowCommands, Transcript, attributed, entries, reply, turn_sign
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
     from typing import Any
 
-    from sessionwatch.hosts.transcripts import Transcript
-
 _PAUSES = (0, 0.05, 0.05, 0.1, 0.2, 0.3, 0.5)
+_HEADLESS = "running in non-interactive mode"
 _TYPED_ANSWER = "User responded:"  # a chosen option comes after `User selected:`
 
 
@@ -28,8 +26,8 @@ def find() -> list[str]:
     return [os.path.join(folder, "events.jsonl") for folder in entries(os.path.join(COPILOT.home(), "session-state"))]
 
 
-def launch(path: str) -> Launch:
-    start = object_at(reading.first_row(path), "data")
+def launch(transcript: Transcript) -> Launch:
+    start = object_at(transcript.first_row(), "data")
     context = object_at(start, "context")
     return Launch(text_at(context, "cwd"), text_at(start, "sessionId"), text_at(context, "branch"))
 
@@ -38,13 +36,13 @@ def side_chains(path: str) -> list[str]:
     return []
 
 
-def last_reply(path: str, moment: str) -> str:
-    """Returns the last reply, once the transcript reaches `moment`. Copilot writes it after some 0.1 s of quiet."""
+def last_reply(path: str, timestamp: str) -> str:
+    """Returns the last reply, once the transcript reaches `timestamp`. Copilot writes it after some 0.1 s of quiet."""
     if not os.path.isdir(os.path.dirname(path)):  # the file itself may be missing when a quick turn ends
         return ""
     for pause in _PAUSES:
         time.sleep(pause)
-        if text_at(calls.last_row(path, '"timestamp"'), "timestamp") >= moment:
+        if text_at(calls.last_row(path, '"timestamp"'), "timestamp") >= timestamp:
             break
     return text_at(calls.last_row(path, '"assistant.message"').get("data"), "content").strip()
 
@@ -59,20 +57,20 @@ def claims(rows: list[dict[str, Any]]) -> bool:
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
-    return reading.attributed(transcript, _Reader(transcript).events())
+    return attributed(transcript, _Reader(transcript).events())
 
 
 class _Reader:
     def __init__(self, transcript: Transcript) -> None:
         self.transcript = transcript
         self.waiting: dict[str, Event] = {}
-        self.slow = reading.SlowCommands()
+        self.slow = SlowCommands()
         self.batch = self.cwd = ""
         self.request = ""  # what a hook said to continue the turn, which Copilot then sends as a prompt
 
     def events(self) -> Iterator[Event]:
         if self.transcript.offset:
-            self._open(object_at(reading.first_row(self.transcript.path), "data"))
+            self._open(object_at(self.transcript.first_row(), "data"))
         for row in self.transcript.rows():
             data = object_at(row, "data")
             for event in self._row(text_at(row, "type"), text_at(row, "id"), data):
@@ -97,10 +95,10 @@ class _Reader:
             yield from self._message(id, data)
         elif kind == "assistant.message":
             self.batch = id
-            yield from reading.reply(self.transcript, text_at(data, "content"), id)
+            yield from reply(self.transcript, text_at(data, "content"), id)
         elif kind == "tool.execution_start":
             self._request(data)
-            yield from reading.mark(self.transcript, live.BUSY)
+            yield from turn_sign(self.transcript, live.BUSY)
         elif kind == "tool.execution_complete":
             yield from self._result(id, data)
         elif kind == "skill.invoked" and not self.transcript.is_live:  # a hook knows a skill by its call
@@ -115,14 +113,16 @@ class _Reader:
             self._move(data)
         elif kind == "hook.end" and data.get("hookType") == "agentStop":
             self.request = text_at(data.get("output"), "reason").strip() or self.request
+        elif kind == "system.message" and _HEADLESS in text_at(data, "content")[:300]:
+            self.transcript.is_headless = True
         elif kind == "session.error":
-            yield from reading.mark(self.transcript, live.CUT_SHORT)
+            yield from turn_sign(self.transcript, live.CUT_SHORT)
 
     def _message(self, id: str, data: dict[str, Any]) -> Iterator[Event]:
         sent, self.batch = text_at(data, "content"), ""
         request, self.request = self.request, ""
         if sent.startswith(events.OWN_VOICE) or (request and request in sent):
-            yield from reading.mark(self.transcript, live.FORCED)
+            yield from turn_sign(self.transcript, live.FORCED)
         elif not data.get("source"):
             channel = events.TYPED if data.get("delivery") in (None, "idle") else events.QUEUED
             yield Event(events.PROMPT, id=id, text=words.own_words_untagged(sent), channel=channel)

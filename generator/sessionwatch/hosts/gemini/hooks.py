@@ -66,9 +66,9 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
 
 
 def _read_prompt(event: Event, sent: str) -> Event | None:
-    from sessionwatch.hosts.gemini.wording import own_words
+    from sessionwatch.hosts.words import own_words_in_gemini
 
-    event.text = own_words(sent)
+    event.text = own_words_in_gemini(sent)
     return None if sent and not event.text else event
 
 

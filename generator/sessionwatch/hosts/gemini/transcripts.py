@@ -9,18 +9,24 @@ from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.events import Event
 from sessionwatch.core.paths import within
 from sessionwatch.core.text import read_text
-from sessionwatch.hosts import GEMINI, live, reading
-from sessionwatch.hosts.fields import joined_text, object_at, objects_in, text_at
-from sessionwatch.hosts.gemini import hooks, wording
-from sessionwatch.hosts.membership import Launch
-from sessionwatch.hosts.transcripts import document, entries, files_under
+from sessionwatch.hosts import GEMINI, live, words
+from sessionwatch.hosts.fields import decoded, joined_text, object_at, objects_in, text_at, texts_in
+from sessionwatch.hosts.gemini import hooks
+from sessionwatch.hosts.transcripts import (
+    Launch,
+    Transcript,
+    attributed,
+    document,
+    entries,
+    files_under,
+    reply,
+    turn_sign,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator
     from typing import Any
-
-    from sessionwatch.hosts.transcripts import Transcript
 
 
 def find() -> Iterator[str]:
@@ -28,9 +34,9 @@ def find() -> Iterator[str]:
         yield from files_under(os.path.join(folder, "chats"), ".jsonl", ".json")
 
 
-def launch(path: str) -> Launch:
-    chats, session = _place(path)
-    return Launch(_launch_folder(chats), session or text_at(reading.first_row(path), "sessionId"))
+def launch(transcript: Transcript) -> Launch:
+    chats, session = _place(transcript.path)
+    return Launch(_launch_folder(chats), session or text_at(transcript.first_row(), "sessionId"))
 
 
 def side_chains(path: str) -> list[str]:
@@ -48,7 +54,7 @@ def current_session() -> str:
             paths.append(path)
     if not paths:
         return ""
-    return text_at(reading.first_row(max(paths, key=os.path.getmtime)), "sessionId")
+    return text_at(Transcript(max(paths, key=os.path.getmtime), "gemini").first_row(), "sessionId")
 
 
 def claims(rows: list[dict[str, Any]]) -> bool:
@@ -56,7 +62,7 @@ def claims(rows: list[dict[str, Any]]) -> bool:
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
-    return reading.attributed(transcript, _Reader(transcript).events())
+    return attributed(transcript, _Reader(transcript).events())
 
 
 class _Reader:
@@ -68,7 +74,7 @@ class _Reader:
 
     def events(self) -> Iterator[Event]:
         if self.transcript.offset:
-            self._open(reading.first_row(self.transcript.path))
+            self._open(self.transcript.first_row())
         whole = document(self.transcript.path)
         rows: Iterable[dict[str, Any]] = [whole]
         if not whole:
@@ -89,29 +95,29 @@ class _Reader:
         self.transcript.cwd = _launch_folder(chats)
 
     def _message(self, message: dict[str, Any]) -> Iterator[Event]:
-        id, moment = text_at(message, "id"), text_at(message, "timestamp")
+        id, time = text_at(message, "id"), text_at(message, "timestamp")
         text = joined_text(message.get("content"))
         if text and id not in self.given:
             self.given.add(id)
             if message.get("type") == "gemini":
-                yield from reading.reply(self.transcript, text, id, moment)
+                yield from reply(self.transcript, text, id, time)
             elif message.get("type") == "user":
                 yield from self._prompt(text, message)
             elif text.startswith("Request cancelled"):
-                yield Event(events.INTERRUPT, id=id, timestamp=moment)
+                yield Event(events.INTERRUPT, id=id, timestamp=time)
             elif message.get("type") == "error":
-                yield from reading.mark(self.transcript, live.CUT_SHORT)
+                yield from turn_sign(self.transcript, live.CUT_SHORT)
         for call in objects_in(message.get("toolCalls")):
             yield from self._call(call, id)
 
     def _prompt(self, text: str, message: dict[str, Any]) -> Iterator[Event]:
         """Yields what was typed, before Gemini expanded it. It shows a hook's request as the prompt before that."""
-        sent = wording.own_words(text)
-        typed = wording.own_words(joined_text(message.get("displayContent"))) or sent
+        sent = words.own_words_in_gemini(text)
+        typed = words.own_words_in_gemini(joined_text(message.get("displayContent"))) or sent
         is_expanded = typed.startswith("/") or "@" in typed
         is_a_hooks = sent and sent != typed and typed == self.typed and not is_expanded
         if is_a_hooks or hooks.without_hook_context(text).startswith(events.OWN_VOICE):
-            yield from reading.mark(self.transcript, live.FORCED)
+            yield from turn_sign(self.transcript, live.FORCED)
         elif sent:
             self.typed = typed
             yield Event(events.PROMPT, id=text_at(message, "id"), timestamp=text_at(message, "timestamp"), text=typed)
@@ -122,7 +128,7 @@ class _Reader:
         if key not in self.counted:
             self.counted.add(key)
             self.transcript.tool_calls += 1
-            yield from reading.mark(self.transcript, live.BUSY)
+            yield from turn_sign(self.transcript, live.BUSY)
         if status not in ("success", "error", "cancelled") or key in self.given:
             return
         self.given.add(key)
@@ -147,10 +153,13 @@ def _words_in(call: Event) -> Iterator[Event]:
     """Yields what a person typed in answer to a question or a plan."""
     said = Event(events.PROMPT, id=f"{call.id}-answer", timestamp=call.timestamp)
     if call.tool == "ask_user":
-        said.text, said.channel = wording.typed_answers(call.arguments, call.text), events.ANSWER
+        answers = texts_in(list(object_at(decoded(call.text), "answers").values()))
+        labels = words.option_labels(decoded(call.arguments).get("questions"))
+        said.text, said.channel = words.typed_answers(answers, [*labels, "Yes", "No"]), events.ANSWER
         yield said
     elif call.tool == "exit_plan_mode":
-        said.text, said.channel = wording.plan_feedback(call.text), events.FEEDBACK
+        reason = call.text.partition("Plan rejected. User feedback:")[2].partition("\n\nThe plan is stored at")[0]
+        said.text, said.channel = reason.strip(), events.FEEDBACK
         yield said
 
 

@@ -20,12 +20,12 @@ from sessionwatch.core.text import counted
 from sessionwatch.deliver.catalog import typed
 from sessionwatch.deliver.health import delivery_findings
 from sessionwatch.deliver.kinds import KINDS
+from sessionwatch.hosts.claude.transcripts import kept_days
 from sessionwatch.lessons.lesson import APPROVED
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.store import Store
 from sessionwatch.mirrors import mirrored_hosts, sync_mirrors
 from sessionwatch.review.written_rules import changed_rules
-from sessionwatch.sessions.sessions import compressed_transcripts
 from sessionwatch.setup.doctor import OK, PROBLEM, WARNING, Finding, capture
 from sessionwatch.trackers import check_login
 
@@ -52,7 +52,7 @@ def examine(project: Project) -> list[DoctorLine]:
         "last failure": hooks.last_failure,
         "config": lambda: config(project),
         "place": lambda: place(project),
-        "transcripts": transcripts,
+        "transcripts": lambda: transcripts(project),
         "store": learned.store,
         "rules": learned.deliveries,
         "chores": lambda: chores(project),
@@ -141,15 +141,9 @@ def place(project: Project) -> Iterator[Finding]:
         )
 
 
-def transcripts() -> Iterator[Finding]:
-    if compressed := compressed_transcripts():
-        yield (
-            WARNING,
-            (
-                f"Codex has compressed {counted(len(compressed), 'old session')}, of this project or others, which "
-                f"scan and reviews pass over. To include one, unpack it, as with `zstd -d {compressed[0]}`."
-            ),
-        )
+def transcripts(project: Project) -> Iterator[Finding]:
+    kept = f"Claude Code deletes a session {counted(kept_days(project.root), 'day')} after its last use"
+    yield OK, f"{kept}, and no review can read it then. To keep more, raise cleanupPeriodDays in its settings.json."
 
 
 def tracker(project: Project) -> Iterator[Finding]:
