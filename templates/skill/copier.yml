@@ -1,10 +1,14 @@
-# A learned skill. `sessionwatch approve` gives every answer as one line that is already escaped.
+# A learned skill or shortcut. `sessionwatch approve` gives every answer as one line that is already escaped.
 name:
   type: str
   help: The skill's folder and name
 description:
   type: str
   help: When the agent should load it
+is_shortcut:
+  type: bool
+  help: Whether only a person may start it
+  default: false
 title:
   type: str
   default: ""

@@ -49,7 +49,10 @@ def test_text_is_never_template_or_frontmatter(project):
 def test_the_default_is_the_reviews_suggestion(project):
     lesson = learn(project, delivery={"as": "guard", "commands": ["/usr/bin/pip install *"], "once": True})
     project.cli("approve", lesson)
-    assert lessons(project)[lesson]["deliveries"] == [{"as": "guard", "commands": ["pip install"], "once": True}]
+    assert lessons(project)[lesson]["deliveries"] == [
+        {"as": "rule", "name": "learned-adding-python-dependency"},
+        {"as": "guard", "commands": ["pip install"], "once": True},
+    ]
 
 
 @pytest.mark.slow
@@ -182,12 +185,12 @@ def test_rules_have_a_budget(project):
             "status": "approved",
             "deliveries": [{"as": "rule"}],
         }
-        for n in range(12)
+        for n in range(24)
     ]
     project.write(project.store, yaml.dump({"corrections": entries}))
     assert (
-        "budget of 6,000 characters"
-        in project.cli("approve", add(project, action="long " * 20), "--as", "rule", code=1).stderr
+        "budget of 12,000 characters"
+        in project.cli("approve", add(project, action="long " * 90), "--as", "rule", code=1).stderr
     )
 
 

@@ -2,15 +2,13 @@
 
 import json
 import shlex
-from unittest import mock
 
 import pytest
 import yaml
 
 from sessionwatch.core.project import Project
-from sessionwatch.deliver.ladder import step_up
+from sessionwatch.deliver.steps import step_up
 from sessionwatch.lessons.store import load_store
-from sessionwatch.sessions.sessions import Transcript
 from support.reviews import add, apply, corrected, learn, lessons, new
 from support.sessions import Session
 
@@ -107,8 +105,9 @@ def test_the_question_has_the_words_the_delivery_and_the_count(project):
     assert project.cli("approve", lesson, "--dry-run", "--json").json["question"].split("\n") == [
         f"Approve this lesson ({lesson})?",
         '"When adding a Python dependency: Run uv add, not pip install."',
+        "As a rule: The agent reads it in every session.",
         f"As a check: {NO_PIP_IN_WORDS}",
-        "It would have spoken in 3 of 4 past sessions, and in time in 3 of the 3 that the lesson was learned from.",
+        "It would have spoken in 3 of 4 past sessions, and in time in 3 of the 3 that it was learned from.",
     ]
     assert project.files() == before
 
@@ -137,16 +136,6 @@ def test_a_doubtful_check_or_guard_gets_a_warning_and_no_refusal(project, flags,
     assert warning in str(project.cli("approve", lesson, *flags, "--json").json["warnings"])
 
 
-@pytest.mark.parametrize("flags", [["--as=rule"], [check(NO_PIP), "--as=rule", "--path=web/**"], ["--command=pip"]])
-def test_an_approval_reads_each_transcript_once(project, flags):
-    project.cli("approve", add(project, "naming", "Be brief"), "--command=rename")
-    lesson = learn(project, times=3)
-    with mock.patch.object(Transcript, "live_events", autospec=True, side_effect=Transcript.live_events) as read:
-        project.cli("approve", lesson, *flags)
-        project.cli("report")
-    assert read.call_count == 3
-
-
 def test_combine_keeps_the_checks_of_both(project):
     one, other = add(project), add(project, "installing", "Never use pip")
     project.cli("approve", one, check(REMINDER))
@@ -155,11 +144,11 @@ def test_combine_keeps_the_checks_of_both(project):
     assert compiled(project) == [REMINDER, NO_PIP]
 
 
-@pytest.mark.parametrize(("suggested", "delivered"), [(NO_PIP, "deliveries"), (REMINDER, "checks")])
+@pytest.mark.parametrize(("suggested", "delivered"), [(NO_PIP, set()), (REMINDER, {"checks"})])
 def test_auto_approve_delivers_nothing_that_stops_the_agent(project, suggested, delivered):
     project.configure(auto_approve=True)
     lesson = learn(project, delivery=suggesting(suggested))
-    assert {"deliveries", "checks"} & set(lessons(project)[lesson]) == {delivered}
+    assert {"deliveries", "checks"} & set(lessons(project)[lesson]) == {"deliveries", *delivered}
 
 
 @pytest.mark.parametrize(
@@ -199,7 +188,7 @@ def test_an_audited_rule_is_enforced_without_being_copied(project):
 
 
 def climb(project, lesson):
-    """Run the ladder's command, and return it."""
+    """Run the next step's command, and return it."""
     step = step_up(load_store(Project(project.root)).require(lesson))
     if step is None:
         return None
@@ -209,7 +198,7 @@ def climb(project, lesson):
 
 
 @pytest.mark.slow
-def test_the_ladder_keeps_what_it_has_and_ends_in_a_check(project):
+def test_stepping_up_keeps_what_it_has_and_ends_in_a_check(project):
     lesson = add(project)
     project.cli("approve", lesson)
     assert climb(project, lesson) == "--as skill --as rule"

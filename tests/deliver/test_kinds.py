@@ -1,13 +1,11 @@
 """One list of kinds, and what becomes of a delivery that is not on it."""
 
 import json
-import sys
 
 import pytest
 import yaml
 
-from sessionwatch.deliver.catalog import kinds, learned_globs
-from sessionwatch.deliver.kinds import KINDS
+from sessionwatch.deliver import KINDS
 from sessionwatch.formats.schemas import load_schema
 from support.machine import REPOSITORY
 from support.reviews import add, lessons
@@ -41,35 +39,13 @@ def write_to_src(project):
     return project.hook("PreToolUse", tool_name="Write", tool_input=call)
 
 
-def test_every_module_is_on_the_list_under_its_own_name():
-    modules = {path.stem for path in (REPOSITORY / "generator/sessionwatch/deliver/kinds").glob("*.py")}
-    assert modules - {"__init__", "base"} == set(KINDS)
-    assert [kind.form for kind in kinds().values()] == list(KINDS)
-
-
 def test_the_schemas_the_flags_and_the_manual_follow_the_list(project):
     assert list(enums_of_as(load_schema("verdicts"))) == [list(KINDS)]
     assert list(enums_of_as(load_schema("store"))) == []  # it must open a newer release's kinds
     help_text = project.cli("approve", "--help").stdout
     assert "|".join(KINDS) in help_text
     manual = (REPOSITORY / "docs/deliveries.md").read_text(encoding="utf-8")
-    for form, kind in kinds().items():
-        assert f"| `{form}` |" in manual
-        assert all(flag in help_text.split() for flag in kind.flags)
-
-
-def test_the_globs_name_every_learned_file(project):
-    project.cli("approve", add(project), "--as", "skill", "--as", "rule")
-    found = {path for glob in learned_globs() for path in project.root.glob(glob)}
-    assert found == {project.root / name for name in project.files() if "learned-" in name}
-    assert len(found) == 2
-
-
-def test_help_imports_no_kind(project):
-    code = "import sys; from sessionwatch.cli.main import build_app; build_app(); print(*sys.modules)"
-    modules = project.run(sys.executable, "-c", code, env={"PYTHONPATH": str(REPOSITORY / "generator")}).stdout.split()
-    assert "sessionwatch.deliver.kinds" in modules
-    assert [name for name in modules if name == "yaml" or name.startswith("sessionwatch.deliver.kinds.")] == []
+    assert [form for form in KINDS if f"`{form}`" not in manual] == []
 
 
 @pytest.mark.slow

@@ -2,7 +2,7 @@ import pytest
 
 from sessionwatch.core.local_state import lock
 from sessionwatch.core.project import Project
-from sessionwatch.mirrors import sync_mirrors
+from sessionwatch.mirrors.sync import sync_mirrors
 
 
 @pytest.fixture

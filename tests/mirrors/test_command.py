@@ -6,8 +6,7 @@ from sessionwatch import hosts
 from sessionwatch.core.config import MIRROR_HOSTS, Config
 from sessionwatch.core.project import Project
 from sessionwatch.formats.schemas import load_schema
-from sessionwatch.mirrors import mirrored_hosts
-from sessionwatch.mirrors.hosts import HOSTS, overlaps
+from sessionwatch.mirrors.hosts import HOSTS, mirrored_hosts, overlaps
 from support.machine import REPOSITORY
 from support.skills import MIRROR, SOURCE, add_skill
 

@@ -5,7 +5,7 @@ import os
 import pytest
 import yaml
 
-from sessionwatch.mirrors.skill import portable_name
+from sessionwatch.mirrors.sources import portable_name
 from support.skills import MIRROR, SOURCE, add_skill, header_of, skill_text
 
 CLEAN = skill_text(description="Ship the café — safely.", extra="argument-hint: '[a] [b]'\n")
@@ -166,7 +166,7 @@ def test_outside_a_plugin_a_folder_called_skills_is_not_a_source(project, sync):
 def test_a_bundled_skill_is_never_downgraded_and_a_projects_own_wins(project, sync, bundle, monkeypatch):
     def run_version(version):
         add_skill(project, folder=bundle / "skills", body=version)
-        for module in ("render", "compare"):
+        for module in ("render", "seal"):
             monkeypatch.setattr(f"sessionwatch.mirrors.{module}.__version__", version)
         assert sync(force=True).problems == []
         return project.read(f"{MIRROR}/SKILL.md")

@@ -14,7 +14,7 @@ from support.skills import SOURCE, add_skill
 
 def mirrors(project):
     top = project.root / ".agents" / "skills"
-    return {path.relative_to(top): path.is_dir() or path.read_bytes() for path in top.rglob("*")}
+    return {path.relative_to(top): path.read_bytes() for path in top.rglob("*") if path.is_file()}
 
 
 def start_again(project, sync):

@@ -86,12 +86,13 @@ def test_every_delivery_can_be_retired(old):
     assert old.read("AGENTS.md") == "# Agents\n"
 
 
-def test_a_skill_keeps_its_layout_until_its_lesson_changes(first):
-    path = ".claude/skills/learned-releasing/SKILL.md"
-    first.cli("approve", first.names["SKILL"])
-    assert "**When releasing:**" in first.read(path)
-    first.cli("edit", first.names["SKILL"], "--verify", "The tag is on the remote")
-    assert "## How to tell that it worked\n\nThe tag is on the remote\n" in first.read(path)
+def test_sync_mends_the_escapes_of_an_approved_skill_and_records_its_wording(first):
+    path = ".claude/skills/learned-building/SKILL.md"
+    assert "\\@shop/web" in first.read(path)
+    first.cli("sync")
+    assert "--filter @shop/web" in first.read(path)
+    assert "approvedWording" in lessons(first)[first.names["ESCAPED"]]
+    assert first.cli("sync", "--check").stderr == ""
 
 
 @pytest.mark.parametrize(

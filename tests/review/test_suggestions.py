@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from sessionwatch.deliver.kinds import KINDS
+from sessionwatch.deliver import KINDS
 from sessionwatch.formats.schemas import load_schema
 from support.reviews import apply, corrected, learn, lessons, new, prepare
 from support.sessions import Session

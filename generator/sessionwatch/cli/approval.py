@@ -18,17 +18,14 @@ from sessionwatch.cli.lesson_view import (
     warn_of_changed_rules,
 )
 from sessionwatch.cli.output import is_interactive, plain, print_json, progress, say, show, styled, warn
-from sessionwatch.cli.replay_view import show_replay
+from sessionwatch.cli.replay_view import show_trial
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project, plugin_root
-from sessionwatch.deliver import decisions
-from sessionwatch.deliver.catalog import kinds
-from sessionwatch.deliver.kinds import KINDS
-from sessionwatch.deliver.kinds.check import Check
-from sessionwatch.deliver.kinds.guard import Guard
-from sessionwatch.deliver.preview import Preview, preview
-from sessionwatch.deliver.request import Request, parse_checks
+from sessionwatch.deliver import CHECK, GUARD, KINDS, SHORTCUT, decisions
+from sessionwatch.deliver.approval import Preview, approve, preview, question
+from sessionwatch.deliver.deliveries import describe
+from sessionwatch.deliver.plan import Request, parse_checks
 from sessionwatch.deliver.rewording import waiting_lessons
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import load_store
@@ -44,15 +41,16 @@ class Choice(Enum):
 
 
 def approve_one(project: Project, reference: str, request: Request, *, dry_run: bool, as_json: bool) -> None:
-    shown = _preview(project, reference, request, is_dry_run=dry_run)
+    shown = _preview(project, reference, request)
+    trial = {"trial": shown.trial.totals()} if shown.trial else {}
     warn_of_changed_rules(project, [shown.lesson])
     if dry_run and as_json:
-        document = {"lesson": shown.lesson.as_json(), "drafts": shown.drafts(), **shown.trial()}
-        print_json({**document, "question": shown.question(), "warnings": shown.warnings})
+        document = {"lesson": shown.lesson.as_json(), "drafts": shown.drafts(), **trial}
+        print_json({**document, "question": question([shown]), "warnings": shown.warnings})
     elif dry_run:
         _show_preview(shown)
-    elif as_json or shown.replay is None:
-        show_decision(_approve(shown), as_json, **shown.trial())
+    elif as_json or shown.trial is None:
+        show_decision(_approve(shown), as_json, **trial)
     else:
         _show_preview(shown)
         if is_interactive() and not typer.confirm("Approve it?", default=True):
@@ -127,9 +125,9 @@ def _edit(project: Project, lesson: Lesson) -> Lesson:
     return decision.lesson
 
 
-def _preview(project: Project, reference: str, request: Request, *, is_dry_run: bool = False) -> Preview:
+def _preview(project: Project, reference: str, request: Request) -> Preview:
     with progress("Trying it on past sessions") as update:
-        return preview(project, reference, request, update, is_dry_run=is_dry_run)
+        return preview(project, [reference], request, update)[0]
 
 
 def _try_preview(project: Project, lesson: Lesson, request: Request) -> Preview | None:
@@ -151,17 +149,19 @@ def _show_preview(shown: Preview) -> None:
             for line in draft["text"].split("\n"):
                 show(styled("  │ ", dim=True), plain(line))
     for delivery in shown.replaced():
-        say(f"It ends its present {delivery.form}: {delivery.sentence()}", "yellow")
-    if shown.replay:
-        show_replay(shown.replay, shown.lesson)
+        say(f"It ends its present {delivery.form}: {describe(delivery)}", "yellow")
+    if shown.trial:
+        show_trial(shown.trial)
     warn(*shown.own_warnings)
 
 
 def _ask_for_delivery() -> Request:
     form = _choose("As a ", list(KINDS), KINDS[0])
-    if kinds()[form] is Guard:
+    if form == GUARD:
         return _ask_for_guard()
-    if kinds()[form] is Check:
+    if form == SHORTCUT:
+        return Request((form,), name=typer.prompt("Its name, as in /pr"))
+    if form == CHECK:
         return _ask_for_check()
     return Request((form,))
 
@@ -173,15 +173,13 @@ def _ask_for_guard() -> Request:
         say("A guard needs one of the two, so the delivery stays as it was.")
         return Request()
     once = typer.confirm("Stop it only once a session, as a reminder?")
-    return Request((Guard.form,), commands=command, paths=path, once=once)
+    return Request((GUARD,), commands=command, paths=path, once=once)
 
 
 def _ask_for_check() -> Request:
     say("For example: {at: finish, if: {changed: [src/**]}, unless: {passed: [npm test]}, then: hold}", dim=True)
     try:
-        return Request(
-            (Check.form,), checks=parse_checks(_ask_or_skip("The check (Enter for the suggested one, if any)"))
-        )
+        return Request((CHECK,), checks=parse_checks(_ask_or_skip("The check (Enter for the suggested one, if any)")))
     except SessionwatchError as error:
         warn(error)
         return Request()
@@ -211,10 +209,10 @@ def _approve_as_shown(shown: Preview) -> None:
 
 def _approve(shown: Preview) -> decisions.Decision:
     try:
-        return decisions.approve_previewed(shown)
+        return approve([shown])[0]
     except WriteError as error:
         program = sys.argv[0]
         if os.path.basename(program) != "sessionwatch":
             program = os.path.join(plugin_root(), "bin", "sessionwatch")
-        command = f"cd {shlex.quote(shown.planning.project.root)} && {shlex.join([program, *sys.argv[1:]])}"
+        command = f"cd {shlex.quote(shown.project.root)} && {shlex.join([program, *sys.argv[1:]])}"
         raise SessionwatchError(f"{error} Nothing was approved.\n    {command}") from None

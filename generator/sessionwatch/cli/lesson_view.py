@@ -11,8 +11,8 @@ from sessionwatch.cli.output import plain, print_json, say, show, styled, warn, 
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.deliver.catalog import describe, newer_deliveries, typed
-from sessionwatch.deliver.deciding import Decision, Verb
+from sessionwatch.deliver.decisions import Decision, Verb
+from sessionwatch.deliver.deliveries import WATCHING, describe, known, newer_deliveries
 from sessionwatch.deliver.rewording import reworded_lessons
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
 from sessionwatch.sessions.quotes import Quote, quote_evidence
@@ -113,7 +113,7 @@ def _delivery_notes(lesson: Lesson) -> list[str]:
     """Return what the table's one word for a delivery does not tell."""
     if lesson.is_waiting and lesson.suggestion:
         return [f"suggested as a {lesson.suggestion.form}: {describe(lesson.suggestion)}"]
-    return [f"{delivery.form}: {delivery.sentence()}" for delivery in typed(lesson.deliveries) if delivery.is_replayed]
+    return [f"{delivery.form}: {describe(delivery)}" for delivery in known(lesson.deliveries, *WATCHING)]
 
 
 def _words(lesson: Lesson) -> Iterator[tuple[str, str]]:

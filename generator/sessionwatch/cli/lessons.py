@@ -19,7 +19,7 @@ from sessionwatch.cli.output import (
     say,
 )
 from sessionwatch.core.errors import UsageError
-from sessionwatch.deliver.kinds import KINDS
+from sessionwatch.deliver import KINDS
 
 app = typer.Typer()
 
@@ -175,15 +175,16 @@ def approve(
         typer.Option("--check", metavar="CHECK", help="A check, in JSON or YAML; can be repeated."),
     ] = None,
     dest: Annotated[Path | None, typer.Option(metavar="DIR", help="Put the skill in this skills folder.")] = None,
+    name: Annotated[str, typer.Option("--name", metavar="NAME", help="The shortcut's name, as in /NAME.")] = "",
     force: Annotated[
         bool, typer.Option("--force", help="Replace this lesson's files even if they were edited.")
     ] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the draft, and write nothing.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Deliver a lesson as a skill, rule, recall, guard or check."""
+    """Deliver a lesson as a skill, shortcut, rule, recall, guard or check."""
     from sessionwatch.cli import approval
-    from sessionwatch.deliver.request import Request, parse_checks
+    from sessionwatch.deliver.plan import Request, parse_checks
 
     request = Request(
         forms=tuple(form.value for form in forms or ()),
@@ -192,6 +193,7 @@ def approve(
         ask=ask,
         once=once,
         dest=dest and dest.expanduser(),
+        name=name,
         force=force,
         checks=parse_checks(checks or ()),
     )

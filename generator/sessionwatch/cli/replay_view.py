@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 from sessionwatch.checks.sentences import sentence
 from sessionwatch.checks.triggers import CHECK
+from sessionwatch.checks.validator import normal_checks
 from sessionwatch.cli.output import current_project, print_json, progress, say, show, styled, warn, wrapped
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import shorten
-from sessionwatch.deliver.catalog import triggers_of, unknown_part
-from sessionwatch.deliver.kinds.check import normal_checks
-from sessionwatch.deliver.request import parse_checks
+from sessionwatch.deliver.deliveries import entries_of, unknown_part
+from sessionwatch.deliver.plan import parse_checks
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.replay.replay import Replay
@@ -68,7 +68,7 @@ def _trials_of(lesson: Lesson) -> dict[Trial, str]:
     suggestions = [lesson.suggestion] if lesson.suggestion else []
     for part in filter(None, map(unknown_part, (*lesson.deliveries, *suggestions))):
         warn(f"{lesson.id} has {part}, which needs a newer sessionwatch and is not replayed.")
-    approved, suggested = triggers_of(lesson), triggers_of(lesson, suggestions)
+    approved, suggested = entries_of(lesson), entries_of(lesson, suggestions)
     trials = {Trial(lesson, approved): APPROVED}
     if any(entry not in approved for entry in suggested):
         trials[Trial(lesson, suggested)] = SUGGESTED

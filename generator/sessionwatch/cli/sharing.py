@@ -26,10 +26,10 @@ from sessionwatch.core.errors import SessionwatchError, UsageError, did_you_mean
 from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
+    from sessionwatch.generated.changes import SyncResult
     from sessionwatch.importers import Intake
     from sessionwatch.merge.resolve import Resolution
     from sessionwatch.merge.sides import Conflict
-    from sessionwatch.mirrors import SyncResult
 
 app = typer.Typer()
 
@@ -70,15 +70,14 @@ def sync(
     warn(*result.warnings)
     if as_json:
         problems = [problem.as_json() for problem in result.problems]
-        print_json(
-            {"changed": result.changed, "removed": result.removed, "problems": problems, "warnings": result.warnings}
-        )
+        files = {"changed": result.changed, "removed": result.removed}
+        print_json({**files, "waiting": result.waiting, "problems": problems, "warnings": result.warnings})
     elif check:
         _show_drift(result)
     else:
         _show_changes(result, dry_run)
     complain(*result.problems)
-    if result.problems or (check and result.changes):
+    if result.problems or (check and (result.changes or result.waiting)):
         raise typer.Exit(1)
 
 
@@ -88,14 +87,20 @@ def _show_drift(result: SyncResult) -> None:
             say(line, _DIFF_COLORS.get(line[:1]))
     if result.changes:
         say(f"{counted(len(result.changes), 'file')} out of date. Run `sessionwatch sync`.", bold=True)
+    else:
+        _show_unchanged(result)
+
+
+def _show_unchanged(result: SyncResult) -> None:
+    if result.waiting:
+        say(f"Waiting to be approved again: {', '.join(result.waiting)}.", bold=True)
     elif not result.problems:
         say("Everything is up to date.")
 
 
 def _show_changes(result: SyncResult, dry_run: bool) -> None:
     if not result.changes:
-        if not result.problems:
-            say("Everything is up to date.")
+        _show_unchanged(result)
         return
     wrote = "would write" if dry_run else "wrote"
     removed = "would remove" if dry_run else "removed"

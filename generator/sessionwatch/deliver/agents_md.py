@@ -1,4 +1,8 @@
-"""Our block of rules in AGENTS.md, for hosts that do not read .claude/rules. The rest stays byte for byte."""
+"""Our block of rules in AGENTS.md, for agents that do not read .claude/rules. The rest stays byte for byte.
+
+Claude Code may read this file too, and would get each rule twice and a path's rule everywhere. It drops comments,
+which the other agents keep, so our lines stand in one. A line that a person wrote or changed stands outside it.
+"""
 
 from __future__ import annotations
 
@@ -12,19 +16,21 @@ from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import encoding_of
-from sessionwatch.deliver import first_release
-from sessionwatch.deliver.catalog import typed
+from sessionwatch.deliver import RULE
+from sessionwatch.deliver.deliveries import known
 from sessionwatch.deliver.escapes import code_span, list_item
-from sessionwatch.deliver.formatted import originals
-from sessionwatch.deliver.kinds.rule import Rule
 from sessionwatch.deliver.wording import plain_id, statement
+from sessionwatch.generated.edits import as_we_wrote_it
+from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.migrate.deliveries import BLOCK_HEADING, with_brackets
 
 BEGIN, END = "<!-- sessionwatch:begin -->", "<!-- sessionwatch:end -->"
-HEADING = "## Lessons learned"
 
+_OPEN = "<!-- Lessons learned: follow these rules. (A comment, since Claude Code already has them from .claude/rules.)"
+_CLOSE = "-->"
 # Each line carries its own checksum: one for the whole block would conflict in every merge.
-_OUR_LINE = re.compile(r"(.*?)\s+<!-- (\S+) (\w{6}) -->\s*", re.DOTALL)
+_OUR_LINE = re.compile(r"(.*?)\s+\[(\S+) ([0-9a-f]{6})\]\s*", re.DOTALL)
 _ITEM = re.compile(r"[^\n]*\S[^\n]*(?:\n+ {2,}(?!- )\S[^\n]*)*")  # with the lines that a formatter wrapped it on to
 
 
@@ -34,7 +40,7 @@ class ListedRule(NamedTuple):
     text: str  # as it stands
     lesson: str = ""  # empty if a person added it
     checksum: str = ""
-    is_edited: bool = True
+    line: str = ""  # as we wrote it; empty if a person added or edited it
 
 
 def agents_file(project: Project) -> Path | None:
@@ -45,15 +51,10 @@ def agents_file(project: Project) -> Path | None:
     return None
 
 
-def approved_rules(lessons: Iterable[Lesson]) -> list[tuple[Lesson, Rule]]:
-    found = [(lesson, rule) for lesson in lessons for rule in Rule.among(typed(lesson.deliveries))]
-    return sorted(found, key=lambda pair: pair[0].id)
-
-
 def with_block(
-    data: bytes, rules: list[tuple[Lesson, Rule]], name: object, force: Collection[str], frozen: Collection[str] = ()
+    data: bytes, lessons: Iterable[Lesson], name: object, force: Collection[str] = (), frozen: Collection[str] = ()
 ) -> bytes:
-    """Return the file with its block in step with `rules`.
+    """Return the file with its block in step with the lessons' rules.
 
     A line that a person edited or added stays, unless its lesson is in `force`. So does that of a lesson in `frozen`.
     """
@@ -62,13 +63,11 @@ def with_block(
     text = data.decode(encoding, errors)
     newline = "\r\n" if "\r\n" in text else "\n"
     head, inside, tail = _split(text, name)
-    old = items_in(inside or "")
-    lines = _lines(old, rules, force, frozen)
-    has_conflict = any(map(is_marker, (inside or "").splitlines()))
-    if lines and sorted(lines) == sorted(item.text for item in old) and not has_conflict:
+    lines = _lines(items_in(inside or ""), lessons, force, frozen)
+    if lines and "\n".join(lines).split() == (inside or "").split():
         return data  # with any blank lines that a formatter added
     if lines:
-        block = "\n".join([BEGIN, HEADING, "", *lines, END]).replace("\n", newline)
+        block = "\n".join([BEGIN, *lines, END]).replace("\n", newline)
         if inside is None:
             text = f"{text}{newline}{block}{newline}"
         else:
@@ -81,68 +80,35 @@ def with_block(
 def items_in(block: str) -> list[ListedRule]:
     items = []
     for text in _ITEM.findall(block.replace("\r\n", "\n")):
-        if ours := _OUR_LINE.fullmatch(text):
-            is_intact = any(_checksum(line) == ours[3] for line in originals(ours[1]))
-            items.append(ListedRule(text, ours[2], ours[3], is_edited=not is_intact))
-        elif text.strip() != HEADING and not is_marker(text):
+        if ours := _OUR_LINE.fullmatch(with_brackets(text)):
+            items.append(ListedRule(text, ours[2], ours[3], as_we_wrote_it(ours[1], ours[3])))
+        elif text.strip() not in (_OPEN, _CLOSE, BLOCK_HEADING) and not is_marker(text):
             items.append(ListedRule(text))
     return items
 
 
-def checksums_of(lesson: Lesson, rule: Rule) -> set[str]:
-    """Return those that a line for the lesson's present words has, whichever release wrote it."""
-    return {_checksum(_line(lesson, rule)), _checksum(_first_release_line(lesson, rule))}
+def line_of(lesson: Lesson, rule: Delivery) -> str:
+    scope = ", ".join(code_span(" ".join(path.split())) for path in rule.options.get("paths", ()))
+    return list_item(statement(lesson) + (f" (For {scope}.)" if scope else ""))
 
 
 def _lines(
-    old: list[ListedRule], rules: list[tuple[Lesson, Rule]], force: Collection[str], frozen: Collection[str]
+    old: list[ListedRule], lessons: Iterable[Lesson], force: Collection[str], frozen: Collection[str]
 ) -> list[str]:
-    theirs = [item for item in old if item.is_edited and item.lesson not in force]
+    theirs = [item for item in old if not item.line and item.lesson not in force]
     edited = {item.lesson for item in theirs}
-    ours: dict[str, str] = {}
-    for item in old:
-        if item.lesson in frozen and not item.is_edited:
-            ours.setdefault(item.lesson, item.text)
-    intact = {(item.lesson, item.checksum): item.text for item in old if not item.is_edited}
-    for lesson, rule in rules:
-        name = plain_id(lesson)
-        if name not in edited and name not in frozen:
-            ours[name] = _current_line(lesson, rule, intact)
-    return [ours[name] for name in sorted(ours)] + [item.text for item in theirs]
-
-
-def _current_line(lesson: Lesson, rule: Rule, intact: dict[tuple[str, str], str]) -> str:
-    """Return the line that is there if it is right, however it is formatted, and else a new one."""
-    line = _line(lesson, rule)
-    if standing := intact.get((plain_id(lesson), _checksum(line))):
-        return standing
-    unescaped = f"- {_words(lesson, rule)}"
-    if unescaped == _first_release_line(lesson, rule):
-        standing = intact.get((plain_id(lesson), _checksum(unescaped)), "")
-        if standing.startswith(unescaped):
-            return standing
-    return f"{line} <!-- {plain_id(lesson)} {_checksum(line)} -->"
-
-
-def _line(lesson: Lesson, rule: Rule) -> str:
-    return list_item(_words(lesson, rule))
-
-
-def _words(lesson: Lesson, rule: Rule) -> str:
-    return statement(lesson) + _scope(code_span(" ".join(path.split())) for path in rule.paths)
-
-
-def _first_release_line(lesson: Lesson, rule: Rule) -> str:
-    return first_release.rule_line(lesson) + _scope(first_release.escaped(f"`{path}`") for path in rule.paths)
-
-
-def _scope(paths: Iterable[str]) -> str:
-    listed = ", ".join(paths)
-    return f" (For {listed}.)" if listed else ""
-
-
-def _checksum(line: str) -> str:
-    return digest(line, 6)
+    ours = {item.lesson: item.line for item in reversed(old) if item.line and item.lesson in frozen}
+    for lesson in lessons:
+        for rule in known(lesson.deliveries, RULE):
+            if plain_id(lesson) not in edited and plain_id(lesson) not in frozen:
+                ours[plain_id(lesson)] = line_of(lesson, rule)
+    lines = []
+    for name in sorted(ours):
+        line = ours[name].replace(_CLOSE, "-- >")  # which would end the comment
+        lines.append(f"{line} [{name} {digest(line, 6)}]")
+    if lines:
+        lines = [_OPEN, *lines, _CLOSE]
+    return lines + [item.text for item in theirs]
 
 
 def _split(text: str, name: object) -> tuple[str, str | None, str]:

@@ -13,10 +13,10 @@ from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_bytes
-from sessionwatch.deliver.catalog import triggers_of
+from sessionwatch.deliver.deliveries import entries_of
+from sessionwatch.generated.changes import Change
 from sessionwatch.lessons.lesson import APPROVED
 from sessionwatch.lessons.store import Store
-from sessionwatch.mirrors.changes import Change
 
 
 class CompiledFile:
@@ -46,7 +46,7 @@ class CompiledFile:
         entries = self._kept(store, frozen)
         for lesson in store:
             if lesson.id not in frozen:
-                entries += [entry for entry in triggers_of(lesson) if triggers.file_of(entry) == self.name]
+                entries += [entry for entry in entries_of(lesson) if triggers.file_of(entry) == self.name]
         entries.sort(key=lambda entry: entry["lesson"])
         others = {key: value for key, value in self.document.items() if key not in ("version", self.name)}
         if not entries:
@@ -73,11 +73,8 @@ class CompiledFile:
         return f'{head}, "{self.name}": [\n{lines}\n]}}\n'
 
 
-class Compiled:
-    def __init__(self, project: Project) -> None:
-        self.rules = CompiledFile(project, triggers.RULES)
-        self.checks = CompiledFile(project, triggers.CHECKS)
-        self.files = (self.rules, self.checks)
+def compiled_files(project: Project) -> list[CompiledFile]:
+    return [CompiledFile(project, triggers.RULES), CompiledFile(project, triggers.CHECKS)]
 
 
 def _as_json(value: object) -> str:

@@ -59,11 +59,6 @@ def as_read_in_skill(line: str, root: str) -> str:
     return _MENTION.sub(lambda mention: _quoted(mention) if _can_be_read(mention[1], root) else mention[0], line)
 
 
-def mentions_a_file(skill: str, root: str) -> bool:
-    """Say whether a skill's body would pull a file in. One may have been made since the skill was."""
-    return any(_can_be_read(mention[1], root) for mention in _MENTION.finditer(skill))
-
-
 def _without_braces(variable: re.Match[str]) -> str:
     name, next_letter = variable.groups()
     if next_letter:

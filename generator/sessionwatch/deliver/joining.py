@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from sessionwatch.deliver.catalog import typed
-from sessionwatch.deliver.kinds.base import FileKind
+from sessionwatch.deliver.learned import FILES
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.library import absorb, in_order_of_decision
 from sessionwatch.lessons.proposals import Proposals
@@ -18,8 +17,7 @@ def join(one: Lesson, other: Lesson) -> Lesson:
     kept, gone = in_order_of_decision(one, other)
     deliveries = kept.deliveries
     for delivery in gone.deliveries:
-        is_file = any(isinstance(known, FileKind) for known in typed([delivery]))
-        if delivery not in deliveries and not (is_file and delivery.form in kept.forms):
+        if delivery not in deliveries and not (delivery.form in FILES and delivery.form in kept.forms):
             deliveries.append(delivery)
     if deliveries != kept.deliveries:
         kept = kept.with_deliveries(deliveries)

@@ -6,37 +6,33 @@ Until then what they delivered stays as it is, so a guard goes on guarding, with
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from sessionwatch.checks.triggers import is_newer
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import read_lossy
-from sessionwatch.deliver.agents_md import BEGIN, END, agents_file, checksums_of, items_in
-from sessionwatch.deliver.catalog import typed
-from sessionwatch.deliver.compiled import Compiled
-from sessionwatch.deliver.kinds.base import FileKind
-from sessionwatch.deliver.kinds.rule import Rule
-from sessionwatch.deliver.stamp import inputs_in
-from sessionwatch.deliver.wording import plain_id, with_steps
-from sessionwatch.lessons.approval import has_approved_wording
+from sessionwatch.deliver import RULE, SHORTCUT, SKILL
+from sessionwatch.deliver.agents_md import BEGIN, END, agents_file, items_in, line_of
+from sessionwatch.deliver.compiled import compiled_files
+from sessionwatch.deliver.deliveries import known
+from sessionwatch.deliver.learned import FILES, file_of, inputs_of, name_of, rule_header
+from sessionwatch.deliver.wording import heading, plain_id, sentence, situation, statement, symptom, with_steps
+from sessionwatch.generated.edits import inputs_in
+from sessionwatch.lessons.approval import has_approved_wording, with_approved_wording
+from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.lesson import APPROVED, Lesson, derive_id
 from sessionwatch.lessons.store import Store
+from sessionwatch.migrate.deliveries import rule_line, skill_inputs
 
 
 def reworded_lessons(project: Project, lessons: Iterable[Lesson]) -> list[Lesson]:
+    approved = [lesson for lesson in lessons if lesson.status == APPROVED]
+    recorded = {lesson.id: lesson for lesson in with_missing_wordings(project, approved)}
     reworded = []
-    copies = None
-    for lesson in lessons:
-        if lesson.status != APPROVED:
-            continue
-        if lesson.approved_wording:
-            with_details = any(delivery.shows_details for delivery in typed(lesson.deliveries))
-            is_approved = has_approved_wording(lesson, with_details=with_details)
-        else:
-            copies = copies or _DeliveredCopies(project)
-            is_approved = copies.agree_with(lesson)
-        if not is_approved:
+    for lesson in approved:
+        with_details = bool(known(lesson.deliveries, SKILL, SHORTCUT))  # no other delivery shows the title and such
+        if not has_approved_wording(recorded.get(lesson.id, lesson), with_details=with_details):
             reworded.append(lesson)
     return reworded
 
@@ -54,20 +50,29 @@ def rewording_notice(lesson: Lesson) -> str:
     )
 
 
+def with_missing_wordings(project: Project, lessons: Iterable[Lesson]) -> Iterator[Lesson]:
+    """Yield, with `approvedWording` filled in, the approvals that record none and whose files have today's words."""
+    lacking = [lesson for lesson in lessons if lesson.status == APPROVED and not lesson.approved_wording]
+    if not lacking:
+        return
+    for lesson in filter(_DeliveredCopies(project).agree_with, lacking):
+        as_shown = with_approved_wording(lesson.changed(verify=None))  # release 1.0 did not know this part
+        yield lesson.changed(approvedWording=as_shown.approved_wording)
+
+
 class _DeliveredCopies:
-    """An approval by the first release records no wording. It stands for the text that is in its files."""
+    """An approval by release 1.0 stands for the text that is in its files."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
         self.texts = defaultdict(set)
-        for file in Compiled(project).files:
+        for file in compiled_files(project):
             for entry in file.entries:
                 if "text" in entry and not is_newer(entry, file.name):
                     self.texts[entry["lesson"]].add(str(entry["text"]))
         self.checksums = defaultdict(set)
         if agents := agents_file(project):
-            block = read_lossy(agents).partition(BEGIN)[2].rpartition(END)[0]
-            for item in items_in(block):
+            for item in items_in(read_lossy(agents).partition(BEGIN)[2].rpartition(END)[0]):
                 self.checksums[item.lesson].add(item.checksum)
 
     def agree_with(self, lesson: Lesson) -> bool:
@@ -76,21 +81,30 @@ class _DeliveredCopies:
         # An id is a hash of the first wording. While it fits, a compiled text that differs was itself edited.
         if lesson.steps or derive_id(lesson.family, lesson.fields) != lesson.id:
             comparisons.append((self.texts[lesson.id], {with_steps(lesson)}))
-        deliveries = typed(lesson.deliveries)
-        for rule in Rule.among(deliveries):
-            comparisons.append((self.checksums[plain_id(lesson)], checksums_of(lesson, rule)))
-        for delivery in deliveries:
-            if isinstance(delivery, FileKind):
-                delivered, present = self._inputs(lesson, delivery)
-                if delivery.shows_details and delivered and not delivery.is_external:
-                    return bool(delivered & present)  # no other copy holds all of these words
-                comparisons.append((delivered, present))
+        for delivery in known(lesson.deliveries, *FILES):
+            path = file_of(self.project, lesson, delivery)
+            delivered = inputs_in(read_lossy(path), plain_id(lesson)) if path and path.is_file() else set()
+            present = {digest(inputs_of(self.project, lesson, delivery)), digest(_first_inputs(lesson, delivery))}
+            if delivery.form == RULE:
+                lines = line_of(lesson, delivery), rule_line(statement(lesson), delivery.options.get("paths", []))
+                comparisons.append((self.checksums[plain_id(lesson)], {digest(line, 6) for line in lines}))
+            elif delivered and "external" not in delivery.options:
+                return bool(delivered & present)  # no other copy holds all of these words
+            comparisons.append((delivered, present))
         agreements = [bool(delivered & present) for delivered, present in comparisons if delivered]
         return any(agreements) or not agreements
 
-    def _inputs(self, lesson: Lesson, delivery: FileKind) -> tuple[set[str], set[str]]:
-        """Return the digests of what its file was made from, and of what it would be made from now."""
-        path = delivery.path(self.project, lesson)
-        if path is None or not path.is_file():
-            return set(), set()
-        return inputs_in(read_lossy(path), plain_id(lesson)), set(map(digest, delivery.inputs(self.project, lesson)))
+
+def _first_inputs(lesson: Lesson, delivery: Delivery) -> str:
+    if delivery.form == RULE:
+        return rule_header(delivery) + rule_line(statement(lesson), [])
+    return skill_inputs(
+        name_of(lesson, delivery),
+        situation(lesson),
+        lesson.steps,
+        title=lesson.title if lesson.text("title") else heading(lesson),
+        situation=heading(lesson),
+        symptom=symptom(lesson),
+        action=sentence(lesson.action),
+        reason=sentence("" if lesson.pattern in (lesson.trigger, lesson.action) else lesson.pattern),
+    )

@@ -13,8 +13,9 @@ from typing import Any
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.git import ask_git
 from sessionwatch.core.project import FOLDER, Project
-from sessionwatch.deliver.decisions import Decision, approve
-from sessionwatch.deliver.request import Request
+from sessionwatch.deliver.approval import approve, preview
+from sessionwatch.deliver.decisions import Decision
+from sessionwatch.deliver.plan import Request
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.hosts.claude.playback import Playback
 from sessionwatch.lessons.lesson import Lesson
@@ -100,7 +101,7 @@ class Demo:
         return list(zip(summary.new, moments))
 
     def approve_all(self) -> list[Decision]:
-        return [approve(self.project, lesson.id, Request()) for lesson in load_store(self.project)]
+        return [approve(preview(self.project, [lesson], Request()))[0] for lesson in load_store(self.project)]
 
     def _apply(self, verdicts: list[dict[str, Any]]) -> Summary:
         return apply(self.project, parse_verdicts(json.dumps({"verdicts": verdicts}), "story.yml"), work_items=False)

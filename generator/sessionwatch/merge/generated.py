@@ -14,17 +14,17 @@ from sessionwatch.core.files import require_inside, sweep, write_bytes, write_te
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_bytes, read_lossy
 from sessionwatch.deliver.agents_md import BEGIN
-from sessionwatch.deliver.catalog import learned_globs, typed
-from sessionwatch.deliver.generated import agents_md_in_step
-from sessionwatch.deliver.kinds.base import FileKind
-from sessionwatch.deliver.stamp import stamp_in
+from sessionwatch.deliver.deliveries import known, tidy
+from sessionwatch.deliver.learned import FILES, LEARNED_GLOBS, free_name, stamped_files
+from sessionwatch.deliver.sync import agents_md_in_step
+from sessionwatch.generated.edits import stamp_in
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import Store
 from sessionwatch.merge.agents_block import untangle
 from sessionwatch.merge.versions import OURS, THEIRS, Git, find_versions, staged_versions
 from sessionwatch.mirrors.hosts import HOSTS
-from sessionwatch.mirrors.seal import marks_of, path_mark, read_seal
-from sessionwatch.mirrors.skill import SKILL_FILE
+from sessionwatch.mirrors.seal import entries_for, path_hash, read_seal
+from sessionwatch.mirrors.sources import SKILL_FILE
 
 BY_HAND = "Settle it by hand and `git add` it, then run `sessionwatch resolve` again."
 _MIRROR_FILE = re.compile(rf"((?:.+/)?(?:{'|'.join(re.escape(host.folder) for host in HOSTS.values())})/[^/]+)/(.+)")
@@ -34,28 +34,26 @@ def separate_names(project: Project, store: Store) -> list[str]:
     """Where two lessons took one name for their files, the one approved first keeps it. Returns what to tell."""
     taken: dict[str, set[str]] = {}
     for lesson in store:
-        for _, file in _named_files(lesson):
-            taken.setdefault(file.form, set()).add(file.name)
+        for _, form, name in _named_files(lesson):
+            taken.setdefault(form, set()).add(name)
     kept: set[tuple[str, str]] = set()
     notes = []
     for lesson in sorted(store, key=lambda lesson: (lesson.approved_at, lesson.id)):
         deliveries = lesson.deliveries
-        for place, file in _named_files(lesson):
-            if (file.form, file.name) in kept:
-                free = file.with_free_name(project, lesson, taken[file.form])
-                deliveries[place] = free.stored()
-                taken[file.form].add(free.name)
-                notes.append(
-                    f"Two lessons had a {file.form} named {file.name}. That of {lesson.id} is now {free.name}."
-                )
-            kept.add((file.form, file.name))
+        for place, form, name in _named_files(lesson):
+            if (form, name) in kept:
+                free = free_name(project, lesson, deliveries[place], taken[form])
+                deliveries[place] = tidy(form, {**deliveries[place].options, "name": free})
+                taken[form].add(free)
+                notes.append(f"Two lessons had a {form} named {name}. That of {lesson.id} is now {free}.")
+            kept.add((form, name))
         if deliveries != lesson.deliveries:
             store.put(lesson.with_deliveries(deliveries))
     return notes
 
 
 def learned_files(project: Project) -> list[Path]:
-    return [file for pattern in learned_globs() for file in sorted(Path(project.root).glob(pattern))]
+    return [file for file, _ in stamped_files(project) if file.is_relative_to(project.root)]
 
 
 def clear_conflicts(project: Project, git: Git) -> list[str]:
@@ -75,12 +73,12 @@ def agents_file(project: Project) -> str:
     return path
 
 
-def _named_files(lesson: Lesson) -> Iterator[tuple[int, FileKind]]:
-    """Each of its deliveries that is a file in this project, with its place among them."""
+def _named_files(lesson: Lesson) -> Iterator[tuple[int, str, str]]:
+    """The place, kind and name of each of its deliveries that is a file in this project."""
     for place, delivery in enumerate(lesson.deliveries):
-        for known in typed([delivery]):
-            if isinstance(known, FileKind) and known.name and not delivery.options.get("external"):
-                yield place, known
+        for file in known([delivery], *FILES):
+            if "name" in file.options and "external" not in file.options:
+                yield place, file.form, file.options["name"]
 
 
 def _clear_learned(project: Project, git: Git, file: Path) -> bool:
@@ -156,7 +154,7 @@ class Staging:
 
     def _is_generated(self, path: str) -> bool:
         """Whether a file is just as we wrote it, or is removed and was ours before."""
-        if any(fnmatchcase(path, pattern) for pattern in learned_globs()):
+        if any(fnmatchcase(path, pattern) for pattern in LEARNED_GLOBS):
             text = decode(self._latest(path), path, errors="replace")
             stamp = stamp_in(text)
             return stamp is not None and not stamp.is_edited and not conflict_line(text)
@@ -167,9 +165,9 @@ class Staging:
         main = f"{folder}/{SKILL_FILE}"
         if Path(self.project.root, path).is_file():
             seal = read_seal(self._latest(main))
-            return seal is not None and not seal.marks.isdisjoint(marks_of(name, self._latest(path)))
+            return seal is not None and not seal.entries.isdisjoint(entries_for(name, self._latest(path)))
         seals = filter(None, map(read_seal, self._in_index(main)))
-        return any(known.startswith(path_mark(name)) for seal in seals for known in seal.marks)
+        return any(entry.startswith(path_hash(name)) for seal in seals for entry in seal.entries)
 
     def _is_settled(self, path: str) -> bool:
         """AGENTS.md, if our block was in its conflict and none is left. Git puts no markers in UTF-16."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from sessionwatch.deliver.catalog import as_flags
+from sessionwatch.deliver.deliveries import as_flags
 from sessionwatch.formats.dates import parse_day
 from sessionwatch.lessons.approval import with_approval_of
 from sessionwatch.lessons.keys import Role, keys_with

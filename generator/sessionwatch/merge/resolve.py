@@ -16,7 +16,7 @@ from sessionwatch.core.files import require_inside, sweep, write_text
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_lossy, read_text
-from sessionwatch.deliver.generated import regenerate
+from sessionwatch.deliver.sync import regenerate
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library
@@ -29,7 +29,8 @@ from sessionwatch.merge.sides import Conflict, Merge, merge_keys
 from sessionwatch.merge.store import merge_stores
 from sessionwatch.merge.twins import Pair, join_repeats, likely_twins
 from sessionwatch.merge.versions import Git, find_versions, staged_versions
-from sessionwatch.mirrors import mirrored_hosts, sync_mirrors
+from sessionwatch.mirrors.hosts import mirrored_hosts
+from sessionwatch.mirrors.sync import sync_mirrors
 
 MAX_LIKELY_TWINS = 5
 

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from urllib.parse import unquote
 
-from sessionwatch.mirrors.skill import Source
+from sessionwatch.mirrors.sources import Source
 
 _OWN_FOLDER = re.compile(r"\$(?:\{CLAUDE_SKILL_DIR\}|CLAUDE_SKILL_DIR\b)(?P<up>(?:/\.\.)*)")
 # What may stand before and after a skill's folder, for the path to mean that folder and no other.

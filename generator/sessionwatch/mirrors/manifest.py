@@ -4,28 +4,24 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+import re
+from pathlib import Path
 from typing import Any
 
 from sessionwatch.core import local_state
 from sessionwatch.core.conflicts import conflict_line, conflict_sides
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
-from sessionwatch.core.files import sweep, write_text
 from sessionwatch.core.git import ask_git
 from sessionwatch.core.jsonfile import line_of, parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_text
-from sessionwatch.mirrors.changes import Change, SyncResult
-from sessionwatch.mirrors.seal import version_of
-from sessionwatch.mirrors.skill import is_within
+from sessionwatch.generated.changes import Change, SyncResult, write_changes
 
 ROOT_MANIFEST = "plugin.json"
 CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
 
-MAX_VERSIONS = 30
-
 _NOT_FOR_CLAUDE = ("$schema", "extensions")
-_NOTE = "manifest.json"
+_LAST_SYNCED = "manifest.json"
 
 
 def is_plugin(project: Project) -> bool:
@@ -47,7 +43,7 @@ def sync_manifest(project: Project, *, write: bool = True, force: bool = False) 
     source, target = (os.path.join(project.root, name) for name in (ROOT_MANIFEST, CLAUDE_MANIFEST))
     if not (os.path.isfile(source) and is_plugin(project)) or os.path.realpath(source) == os.path.realpath(target):
         return SyncResult()
-    if not is_within(os.path.realpath(target), os.path.realpath(project.root)):
+    if not Path(os.path.realpath(target)).is_relative_to(os.path.realpath(project.root)):
         cause = "is behind a link that leads outside the project, so it was not written"
         return SyncResult(problems=[Problem(CLAUDE_MANIFEST, 0, cause, "Replace the link with a real file or folder.")])
     try:
@@ -65,13 +61,15 @@ def sync_manifest(project: Project, *, write: bool = True, force: bool = False) 
     clashes = [key for key in own if key in root]
     if clashes and not force:
         return SyncResult(withheld=[change], problems=[_clash(key, old_text) for key in clashes])
-    is_stale = new != old or bool(conflict_line(old_text))
+    changes = [change] if new != old or conflict_line(old_text) else []
     if write:
-        if is_stale:
-            sweep(os.path.dirname(target))
-            write_text(target, text)
-        local_state.save(project, _NOTE, root)
-    return SyncResult([change] if is_stale else [])
+        write_changes(project.root, changes)
+        local_state.save(project, _LAST_SYNCED, root)
+    return SyncResult(changes)
+
+
+def version_of(text: str) -> tuple[int, ...]:
+    return tuple(int(number) for number in re.findall(r"\d{1,9}", text)[:3])
 
 
 def _manifest(text: str, name: str) -> dict[str, Any]:
@@ -99,29 +97,26 @@ def _current(text: str, force: bool) -> dict[str, Any]:
 
 
 def _written_by_hand(project: Project, root: dict[str, Any], old: dict[str, Any]) -> list[str]:
-    """The keys whose value the root manifest never had, as far as this machine and git remember."""
+    """The keys whose value the root manifest did not have when this one was last generated, here or by a teammate."""
     if root["name"] == old.get("name") == "sessionwatch":  # ours is known to be generated
         return []
     keys = [key for key, value in old.items() if root.get(key) != value]
     if "version" in keys and version_of(str(root.get("version"))) > version_of(str(old["version"])):
         keys.remove("version")
-    for earlier in _earlier_manifests(project):
-        keys = [key for key in keys if earlier.get(key) != old[key]]
-        if not keys:
-            break
-    return keys
+    if not keys:
+        return []
+    sources = [local_state.load(project, _LAST_SYNCED), _committed_source(project)]
+    return [key for key in keys if all(source.get(key) != old[key] for source in sources)]
 
 
-def _earlier_manifests(project: Project) -> Iterator[dict[str, Any]]:
-    """The root manifest as the last sync saw it, as it is staged, and as its latest commits had it."""
-    yield local_state.load(project, _NOTE)
-    commits = ask_git(project.root, "rev-list", f"-{MAX_VERSIONS}", "HEAD", "--", ROOT_MANIFEST) or b""
-    for commit in ["", *commits.decode().split()]:
-        data = ask_git(project.root, "cat-file", "blob", f"{commit}:./{ROOT_MANIFEST}") or b""
-        try:
-            yield _manifest(decode(data, ROOT_MANIFEST), ROOT_MANIFEST)
-        except BadFileError:
-            continue
+def _committed_source(project: Project) -> dict[str, Any]:
+    """The root manifest in the commit that last changed Claude Code's."""
+    commit = ask_git(project.root, "rev-list", "-1", "HEAD", "--", CLAUDE_MANIFEST) or b""
+    data = ask_git(project.root, "cat-file", "blob", f"{commit.decode().strip()}:./{ROOT_MANIFEST}") or b""
+    try:
+        return _manifest(decode(data, ROOT_MANIFEST), ROOT_MANIFEST)
+    except BadFileError:
+        return {}
 
 
 def _clash(key: str, text: str) -> Problem:

@@ -1,25 +1,56 @@
-"""The files of one skill's mirror for one host."""
+"""The files of one skill's mirror, with its frontmatter reduced to what the standard allows and every host loads."""
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
 
 from sessionwatch import __version__
 from sessionwatch.core.errors import BadFileError, Problem
-from sessionwatch.core.text import cut_utf16, decode
+from sessionwatch.core.text import cut_utf16, decode, shorten, utf16_length
 from sessionwatch.formats import frontmatter
+from sessionwatch.formats.markdown import block_parser, without_comments
+from sessionwatch.formats.spelling import Spellings
 from sessionwatch.formats.yamlfile import dump_yaml, parse_yaml
-from sessionwatch.mirrors import seal
 from sessionwatch.mirrors.hosts import HOSTS, OBEY_THE_KEY, OBEY_THE_POLICY_FILE
 from sessionwatch.mirrors.links import Move
-from sessionwatch.mirrors.portable import MAX_DESCRIPTION_CHARS, PERSON_ONLY, Portable
-from sessionwatch.mirrors.skill import SKILL_FILE, AuthoredSkill, File, Source
+from sessionwatch.mirrors.seal import GENERATOR, SEAL_KEYS, VERSION_KEY, sealed, with_lf
+from sessionwatch.mirrors.sources import SKILL_FILE, AuthoredSkill, File, Source
 
 POLICY_FILE = "agents/openai.yaml"
-
 # Claude Code takes the backslash off `\$1` and `\$ARGUMENTS`. Other hosts would show it to the model.
 _CLAUDES_ESCAPE = re.compile(r"(?<!\\)\\(?=\$(?:ARGUMENTS|\d+(?!\w)))")
+MAX_DESCRIPTION_CHARS = 1024
+MAX_COMPATIBILITY_CHARS = 500
+MAX_KEY_CHARS = 128
+PERSON_ONLY = "disable-model-invocation"
+_KEYS = Spellings(
+    [
+        "name",
+        "description",
+        "when-to-use",
+        "license",
+        "compatibility",
+        "allowed-tools",
+        "metadata",
+        "hooks",
+        PERSON_ONLY,
+    ]
+)
+_YES = re.compile(r"(?:true|yes|on|1)\b", re.IGNORECASE)
+_NOT_PROSE = ("<", "![", "[![")  # HTML, pictures and badges
+
+
+@dataclass
+class Portable:
+    fields: dict[str, Any]
+    metadata: dict[str, str]
+    person_only: bool
+    losses: list[str] = field(default_factory=list)  # where the mirror does not say what its source says
 
 
 def render_mirror(skill: AuthoredSkill, portable: Portable, host: str, move: Move) -> dict[str, File]:
@@ -38,7 +69,7 @@ def render_mirror(skill: AuthoredSkill, portable: Portable, host: str, move: Mov
     fields["metadata"] = _metadata(skill.source, portable, host)
     body = _CLAUDES_ESCAPE.sub("", move.relocated(skill.document.body, SKILL_FILE))
     text = frontmatter.render(fields, body)
-    return {**files, SKILL_FILE: File(seal.sealed(text.encode(errors="replace"), files))}
+    return {**files, SKILL_FILE: File(sealed(text.encode(errors="replace"), files))}
 
 
 def stranded_paths(skill: AuthoredSkill, move: Move) -> Iterator[str]:
@@ -55,13 +86,13 @@ def stranded_paths(skill: AuthoredSkill, move: Move) -> Iterator[str]:
 
 
 def _metadata(source: Source, portable: Portable, host: str) -> dict[str, str]:
-    metadata = {key: value for key, value in portable.metadata.items() if key not in seal.KEYS}
+    metadata = {key: value for key, value in portable.metadata.items() if key not in SEAL_KEYS}
     metadata["mirror_family"] = f"{host}-skills"
-    metadata["generated_by"] = seal.GENERATOR
+    metadata["generated_by"] = GENERATOR
     metadata["canonical_source"] = source.label
     metadata["edit_policy"] = "generated-do-not-edit"
     if source.bundled:
-        metadata[seal.VERSION_KEY] = __version__
+        metadata[VERSION_KEY] = __version__
     return metadata
 
 
@@ -74,10 +105,10 @@ def _carry(name: str, file: File, move: Move) -> File:
     if b"\0" in file.data:
         return file
     if _is_markdown(name):
-        text = seal.with_lf(file.data).decode(errors="surrogateescape")
+        text = with_lf(file.data).decode(errors="surrogateescape")
         return file._replace(data=move.relocated(text, name).encode(errors="surrogateescape"))
     if file.data.startswith(b"#!"):
-        return file._replace(data=seal.with_lf(file.data))
+        return file._replace(data=with_lf(file.data))
     return file
 
 
@@ -92,3 +123,67 @@ def _policy(skill: AuthoredSkill) -> File:
     policy = settings.get("policy") or {}
     settings["policy"] = {**policy, "allow_implicit_invocation": False}
     return File(dump_yaml(settings).encode())
+
+
+def make_portable(skill: AuthoredSkill) -> Portable:
+    """Keys that only Claude Code knows, such as `model`, move under `metadata`, where they inform and do nothing."""
+    given = _KEYS.respelt(skill.document.fields)
+    name = skill.source.name
+    person_only = bool(_YES.match(_text(given.pop(PERSON_ONLY, ""))))
+    portable = Portable({"name": name}, {}, person_only)
+    if _text(given.pop("name", "")) not in ("", name):
+        portable.losses.append(
+            f"is mirrored as {name}, after its folder, so an agent that also reads the source may list it twice. "
+            "Give the skill and its folder one name."
+        )
+    portable.fields["description"] = _description(given, skill, portable.losses)
+    optional = {
+        "license": _text(given.pop("license", "")),
+        "compatibility": shorten(_text(given.pop("compatibility", "")), MAX_COMPATIBILITY_CHARS),
+        "allowed-tools": _text_or_list(given.pop("allowed-tools", "")),
+    }
+    portable.fields |= {key: value for key, value in optional.items() if value}
+    if given.pop("hooks", ""):
+        portable.losses.append("has hooks, which only Claude Code runs. Check that it is safe without them.")
+    if isinstance(given.get("metadata"), dict):
+        given.update(given.pop("metadata"))
+    for key, value in given.items():
+        if 0 < len(key) <= MAX_KEY_CHARS and key != "<<" and value:
+            portable.metadata[key] = _text(value)
+    return portable
+
+
+def _description(given: dict[str, Any], skill: AuthoredSkill, losses: list[str]) -> str:
+    parts = [_text(given.pop(key, "")) for key in ("description", "when-to-use")]  # Claude Code lists both
+    description = " ".join(part for part in parts if part not in ("", "~", "null"))
+    if not description:
+        losses.append("has no description, so its mirror uses the opening words. Add one that says when to use it.")
+        return shorten(_opening_words(skill.document.body), MAX_DESCRIPTION_CHARS // 2) or skill.source.name
+    if utf16_length(description) > MAX_DESCRIPTION_CHARS:
+        losses.append(f"has a description of over {MAX_DESCRIPTION_CHARS} characters, which its mirror cuts short.")
+    return description
+
+
+def _opening_words(body: str) -> str:
+    """The title and the first paragraph of prose."""
+    title = prose = ""
+    for opening, content in pairwise(block_parser().parse(without_comments(body[:20_000]))):
+        if opening.type == "heading_open":
+            title = title or content.content
+        elif opening.type == "paragraph_open" and not content.content.startswith(_NOT_PROSE):
+            prose = prose or content.content
+    return ": ".join(filter(None, [title, prose]))
+
+
+def _text_or_list(value: object) -> str | list[str]:
+    if isinstance(value, list):
+        return [_text(item) for item in value]
+    return _text(value)
+
+
+def _text(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value)
+    return json.dumps(value, ensure_ascii=False)

@@ -1,21 +1,181 @@
-"""Find and read the skills to mirror: the project's own, then ours."""
+"""Find and read the skills to mirror: the project's own, then ours.
+
+Their files are listed before any is read, so that git is asked only once which of them it ignores.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple
 
 from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.files import TEMPORARY_SUFFIX
 from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project, plugin_root
-from sessionwatch.formats.frontmatter import parse
-from sessionwatch.mirrors.changes import Change, SyncResult, problems_of
-from sessionwatch.mirrors.listing import Listing, list_skill
+from sessionwatch.core.text import read_bytes
+from sessionwatch.formats import frontmatter
+from sessionwatch.formats.markdown import Warn, decode_markdown
+from sessionwatch.generated.changes import EXECUTABLE, PLAIN, Change, SyncResult, problems_of
 from sessionwatch.mirrors.manifest import is_plugin
-from sessionwatch.mirrors.packages import PROJECT_SKILLS
-from sessionwatch.mirrors.skill import SKILL_FILE, AuthoredSkill, Source, main_file_in
 
-PLUGIN_SKILLS = "skills"
+PROJECT_SKILLS, PLUGIN_SKILLS = ".claude/skills", "skills"
+SKILL_FILE = "SKILL.md"
+MAX_NAME_CHARS = 64
+LITTER = frozenset({".git", ".DS_Store", "Thumbs.db", "__pycache__", "node_modules", ".venv"})
+
+
+class File(NamedTuple):
+    data: bytes
+    mode: int = PLAIN
+
+
+class Source(NamedTuple):
+    """Where a skill lies."""
+
+    root: str  # the project's, or for a bundled skill the plugin's
+    folder: str  # from that root, with forward slashes
+    main_file: str = SKILL_FILE  # in the letter case that it has on disk
+    bundled: bool = False
+
+    @property
+    def name(self) -> str:
+        return portable_name(self.folder.rpartition("/")[2])
+
+    @property
+    def path(self) -> str:
+        return os.path.join(self.root, self.folder)
+
+    @property
+    def label(self) -> str:
+        """The skill's address, the same on every machine."""
+        owner = "sessionwatch:" if self.bundled else ""
+        return f"{owner}{self.folder}/{self.main_file}"
+
+
+@dataclass
+class AuthoredSkill:
+    source: Source
+    document: frontmatter.Document
+    files: dict[str, File] = field(default_factory=dict)
+    is_private: bool = False  # git ignores it
+
+
+@cache
+def portable_name(folder: str) -> str:
+    """A name that every host accepts. Where much of the folder's name is lost, a hash keeps it apart from others."""
+    letters = "".join(char for char in unicodedata.normalize("NFKD", folder).lower() if not unicodedata.combining(char))
+    name = "-".join(re.findall("[a-z0-9]+", letters))
+    if name and len(name) <= MAX_NAME_CHARS and letters.isascii():
+        return name
+    stem = name[: MAX_NAME_CHARS - 7].rstrip("-") or "skill"
+    return f"{stem}-{sha256(os.fsencode(letters)).hexdigest()[:6]}"
+
+
+def main_file_in(folder: str) -> str | None:
+    names = [name for name in os.listdir(folder) if name.lower() == SKILL_FILE.lower()]
+    return min(names, default=None)
+
+
+def decode_skill(data: bytes, file: object, warn: Warn) -> str:
+    text = decode_markdown(data, file, warn).lstrip("\ufeff")
+    if "\0" in text:
+        raise BadFileError(Problem(file, 0, "is not a text file", "Save it as UTF-8, or restore it from git."))
+    if not text.strip():
+        raise BadFileError(Problem(file, 0, "is empty", "Write the skill, or remove its folder."))
+    return text
+
+
+def mode_of(entry: os.DirEntry[str]) -> int:
+    is_executable = os.name != "nt" and entry.stat().st_mode & 0o100
+    return EXECUTABLE if is_executable else PLAIN
+
+
+class _Place(NamedTuple):
+    """A file or folder. If git ignores it or any link on the way to it, it is not for everyone's eyes."""
+
+    real: str
+    links: tuple[str, ...] = ()
+
+    def paths(self) -> tuple[str, ...]:
+        return (self.real, *self.links)
+
+    def enter(self, name: str, is_link: bool) -> _Place:
+        path = os.path.join(self.real, name)
+        if is_link:
+            return _Place(os.path.realpath(path), (*self.links, path))
+        return _Place(path, self.links)
+
+
+@dataclass
+class Listing:
+    source: Source
+    main: _Place
+    others: dict[str, tuple[_Place, int]] = field(default_factory=dict)  # each with its mode
+    warnings: list[str] = field(default_factory=list)
+
+    def paths(self) -> Iterator[str]:
+        yield from self.main.paths()
+        for place, _ in self.others.values():
+            yield from place.paths()
+
+    def read(self, ignored: Collection[str]) -> AuthoredSkill:
+        """Read the skill, leaving out what git ignores. A skill that it ignores whole is read whole, as private."""
+        label = self.source.label
+        text = decode_skill(read_bytes(self.main.real) or b"", label, self.warnings.append)
+        skill = AuthoredSkill(self.source, frontmatter.parse(text, label))
+        skill.is_private = any(path in ignored for path in self.main.paths())
+        for name, (place, mode) in self.others.items():
+            if skill.is_private or not any(path in ignored for path in place.paths()):
+                skill.files[name] = File(read_bytes(place.real) or b"", mode)
+        return skill
+
+
+def list_skill(source: Source) -> Listing:
+    folder = _Place(source.root)
+    for name in source.folder.split("/"):
+        folder = folder.enter(name, os.path.islink(os.path.join(folder.real, name)))
+    is_link = os.path.islink(os.path.join(folder.real, source.main_file))
+    listing = Listing(source, folder.enter(source.main_file, is_link))
+    if is_link and not _may_follow(listing.main.real, source):
+        cause = "is a link that is broken or leads outside the project"
+        raise BadFileError(Problem(source.label, 0, cause, "Replace it with a real file."))
+    _add_files(listing, "", (folder,))
+    return listing
+
+
+def _add_files(listing: Listing, prefix: str, entered: tuple[_Place, ...]) -> None:
+    with os.scandir(entered[-1].real) as found:
+        entries = sorted(found, key=lambda entry: entry.name)
+    for entry in entries:
+        name = prefix + entry.name
+        if entry.name in LITTER or name.lower() == "skill.md" or name.endswith(TEMPORARY_SUFFIX):
+            continue
+        place = entered[-1].enter(entry.name, entry.is_symlink())
+        if entry.is_symlink() and (_loops(place, entered) or not _may_follow(place.real, listing.source)):
+            shown = f"{listing.source.folder}/{name}"
+            listing.warnings.append(f"{shown} is left out: the link is broken, loops or leads outside the project.")
+        elif entry.is_dir():
+            _add_files(listing, f"{name}/", (*entered, place))
+        elif entry.is_file():
+            listing.others[name] = (place, mode_of(entry))
+
+
+def _loops(place: _Place, entered: tuple[_Place, ...]) -> bool:
+    return any(Path(folder.real).is_relative_to(place.real) for folder in entered)
+
+
+def _may_follow(real: str, source: Source) -> bool:
+    """Following any link would let a cloned repository copy a private key into a file that gets committed."""
+    inside = any(Path(real).is_relative_to(os.path.realpath(folder)) for folder in (source.path, source.root))
+    return inside and os.path.exists(real) and ".git" not in real.split(os.sep)
+
 
 # Each skill by the name of its mirror. None stands for one that cannot be read, whose mirror must stay.
 Skills = dict[str, AuthoredSkill | None]
@@ -61,7 +221,9 @@ def foresee(project: Project, skills: Skills, changes: Iterable[Change]) -> None
             continue
         is_private = bool(ignored(project.root, [change.path]))
         files = old.files if old else {}
-        skills[source.name] = AuthoredSkill(source, parse(change.new.decode(), change.path), files, is_private)
+        skills[source.name] = AuthoredSkill(
+            source, frontmatter.parse(change.new.decode(), change.path), files, is_private
+        )
 
 
 def _chosen_sources(project: Project, package: str, result: SyncResult) -> dict[str, Source]:

@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError
+from sessionwatch.core.files import WriteError
 from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project
-from sessionwatch.mirrors.changes import Change, SyncResult, problems_of
-from sessionwatch.mirrors.compare import ForeignSkillError, compare
-from sessionwatch.mirrors.folders import mirrored_hosts as mirrored_hosts
-from sessionwatch.mirrors.folders import names_in, usable_hosts
-from sessionwatch.mirrors.hosts import HOSTS, cannot_hide, overlaps
+from sessionwatch.generated.changes import Change, SyncResult, problems_of, some_of, write_changes
+from sessionwatch.mirrors.hosts import (
+    HOSTS,
+    cannot_hide,
+    mirrored_hosts,
+    names_in,
+    nested_packages,
+    overlaps,
+    usable_hosts,
+)
 from sessionwatch.mirrors.links import Move
-from sessionwatch.mirrors.packages import nested_packages
-from sessionwatch.mirrors.portable import make_portable
-from sessionwatch.mirrors.render import render_mirror, stranded_paths
-from sessionwatch.mirrors.skill import AuthoredSkill, File
-from sessionwatch.mirrors.sources import Skills, foresee, read_skills
-from sessionwatch.mirrors.write import Journal, write_mirrors
-
-MAX_NAMES_SHOWN = 8
+from sessionwatch.mirrors.render import make_portable, render_mirror, stranded_paths
+from sessionwatch.mirrors.seal import ForeignSkillError, compare, in_safe_steps
+from sessionwatch.mirrors.sources import AuthoredSkill, File, Skills, foresee, read_skills
 
 
 def sync_mirrors(
@@ -53,9 +54,21 @@ def sync_mirrors(
         changes |= plan.changes
     result.problems = list({str(problem): problem for problem in result.problems}.values())
     result.warnings = list(dict.fromkeys(result.warnings))
-    if write and changes:
-        write_mirrors(project, changes)
+    if write:
+        _write(project, changes)
     return result
+
+
+def _write(project: Project, changes: Mapping[str, list[Change]]) -> None:
+    """Change each mirror's folder. One that cannot be written does not stop the others."""
+    failures = []
+    for folder, steps in changes.items():
+        try:
+            write_changes(project.root, in_safe_steps(project.root, folder, steps), durable=False)
+        except WriteError as error:
+            failures.append(error)
+    if failures:
+        raise failures[0]
 
 
 class _Plan:
@@ -70,15 +83,13 @@ class _Plan:
         self.changes: dict[str, list[Change]] = {}  # by the mirror's folder
         self._portable = {name: make_portable(skill) for name, skill in skills.items() if skill}
         self._neighbours = {skill.source.folder for skill in skills.values() if skill and _keeps_its_place(skill)}
-        self._unsealed = Journal(project).marks
         self._withheld: list[str] = []  # private skills
 
     def add_host(self, host: str) -> None:
         top = self.package + HOSTS[host].folder
-        interrupted = [folder.rpartition("/")[2] for folder in self._unsealed if folder.rpartition("/")[0] == top]
         taken = []
         self._withheld = []
-        for name in sorted({*self.skills, *names_in(self.project, top), *interrupted}):
+        for name in sorted({*self.skills, *names_in(self.project, top)}):
             skill = self.skills.get(name)
             if name in self.skills and not skill:
                 continue
@@ -92,12 +103,12 @@ class _Plan:
                     self.result.problems += problems_of(error)
         if taken:
             self.result.warnings.append(
-                f"{top} has skills that sessionwatch did not write, which are left alone: {_some(taken)}. "
+                f"{top} has skills that sessionwatch did not write, which are left alone: {some_of(taken)}. "
                 "Remove one to have it mirrored."
             )
         if self._withheld:
             self.result.warnings.append(
-                f"git ignores {_some(self._withheld)}, and would add a copy in {top}, so there is none. To share a "
+                f"git ignores {some_of(self._withheld)}, and would add a copy in {top}, so there is none. To share a "
                 "skill, stop ignoring it. To mirror it for yourself, ignore its folder there too."
             )
 
@@ -107,23 +118,23 @@ class _Plan:
         for name, skill in self.skills.items():
             if skill and name in written:
                 yield from (f"{skill.source.label} {loss}" for loss in self._portable[name].losses)
-        hidden = [name for name, portable in self._portable.items() if portable.person_only]
+        hidden = [name for name, portable in self._portable.items() if portable.person_only and name in written]
         agents = cannot_hide(hosts)
         if hidden and agents:
             yield (
-                f"Only a person should invoke {_some(hidden)} (disable-model-invocation), but "
+                f"Only a person should invoke {some_of(hidden)} (disable-model-invocation), but "
                 f"{' and '.join(agents)} cannot be told so, and may let the model do it."
             )
 
     def _add_mirror(self, host: str, folder: str, skill: AuthoredSkill | None) -> None:
         wanted = self._wanted(host, folder, skill) if skill else {}
-        result = compare(self.project.root, folder, wanted, self._unsealed.get(folder, ()), force=self.force)
+        result = compare(self.project.root, folder, wanted, force=self.force)
         if result.changes and skill:
             if self._is_linked(skill, folder):
                 return
             result.warnings += stranded_paths(skill, Move(skill.source, folder, self._neighbours))
         self.result.include(result)
-        if result.changes or (folder in self._unsealed and not result.problems):
+        if result.changes:
             self.changes[folder] = result.changes
 
     def _wanted(self, host: str, folder: str, skill: AuthoredSkill) -> dict[str, File]:
@@ -148,10 +159,3 @@ class _Plan:
 def _keeps_its_place(skill: AuthoredSkill) -> bool:
     """Whether a path through the skill's folder works among the mirrors too."""
     return not skill.is_private and not skill.source.bundled and skill.source.folder.endswith(f"/{skill.source.name}")
-
-
-def _some(names: list[str]) -> str:
-    shown = ", ".join(names[:MAX_NAMES_SHOWN])
-    if len(names) > MAX_NAMES_SHOWN:
-        return f"{shown} and {len(names) - MAX_NAMES_SHOWN} more"
-    return shown

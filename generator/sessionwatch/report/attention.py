@@ -15,8 +15,8 @@ from sessionwatch.core import events
 from sessionwatch.core.git import git_names, ignored
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
-from sessionwatch.deliver.kinds.check import Check
-from sessionwatch.deliver.ladder import approve_command, step_up
+from sessionwatch.deliver.deliveries import tidy
+from sessionwatch.deliver.steps import approve_command, step_up
 from sessionwatch.formats.dates import parse_time
 from sessionwatch.records.retention import DAY
 from sessionwatch.records.sessions import RAN
@@ -69,7 +69,7 @@ def remedies(measure: Measure, signs: dict[str, str]) -> Iterator[tuple[str, str
         softer = [{**check, "then": REMIND} if check["then"] == HOLD else check for check in checks]
         if softer != checks and all(REMIND in MOMENTS[check["at"]] for check in checks):
             others = [delivery for delivery in lesson.deliveries if delivery.form != "check"]
-            yield "soften it", approve_command(lesson, [*others, Check(tuple(softer)).stored()])
+            yield "soften it", approve_command(lesson, [*others, tidy("check", {"checks": softer})])
     elif signs.keys() == {NOT_HELPING} and (step := step_up(lesson)):
         yield "step up", step.command
     if signs:

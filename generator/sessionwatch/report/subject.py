@@ -10,9 +10,9 @@ from sessionwatch.checks.language import Check
 from sessionwatch.checks.triggers import CHECK, GUARD, SCOPE
 from sessionwatch.core import events
 from sessionwatch.core.project import Project
-from sessionwatch.deliver.catalog import triggers_of, typed
-from sessionwatch.deliver.kinds.rule import Rule
-from sessionwatch.deliver.kinds.skill import Skill
+from sessionwatch.deliver import RULE, SKILL
+from sessionwatch.deliver.deliveries import entries_of, known
+from sessionwatch.deliver.learned import file_of, name_of
 from sessionwatch.formats.dates import parse_time
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.records.retention import DAY
@@ -30,14 +30,14 @@ class Subject:
         self.sightings = {name: sighting for sighting in lesson.evidence for name in sighting.hashes}
 
         self.rule_file = self.rule_key = self.skill_key = ""
-        for rule in Rule.among(typed(lesson.deliveries)):
-            self.rule_file = str(rule.path(project, lesson))
+        for rule in known(lesson.deliveries, RULE):
+            self.rule_file = str(file_of(project, lesson, rule))
             self.rule_key = name_key(self.rule_file)
-        for skill in Skill.among(typed(lesson.deliveries)):
-            self.skill_key = name_key(skill.safe_name(lesson))
+        for skill in known(lesson.deliveries, SKILL):
+            self.skill_key = name_key(name_of(lesson, skill))
         self.is_shortcut = "shortcut" in lesson.forms
 
-        self.entries = triggers_of(lesson)
+        self.entries = entries_of(lesson)
         self.acting = [entry for entry in self.entries if entry["as"] != SCOPE]
         self.guards = [entry for entry in self.entries if entry["as"] == GUARD]
         self.checks = {moment_key(entry): entry["check"] for entry in self.entries if entry["as"] == CHECK}

@@ -13,8 +13,8 @@ from sessionwatch.core.files import write_text
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_text
-from sessionwatch.deliver import decisions
-from sessionwatch.deliver.catalog import triggers_of
+from sessionwatch.deliver.approval import approve, preview
+from sessionwatch.deliver.deliveries import entries_of
 from sessionwatch.deliver.plan import automatic_request
 from sessionwatch.formats.dates import today
 from sessionwatch.lessons import evidence
@@ -107,7 +107,7 @@ def _lessons(library: Library, ids: list[str]) -> list[Lesson]:
 
 
 def _try_suggestions(project: Project, lessons: list[Lesson], summary: Summary) -> None:
-    trials = [Trial(lesson, triggers_of(lesson, [lesson.suggestion])) for lesson in lessons if lesson.suggestion]
+    trials = [Trial(lesson, entries_of(lesson, [lesson.suggestion])) for lesson in lessons if lesson.suggestion]
     for trial in replay(project, trials):
         if trial.refusal:
             _drop_suggestion(project, trial.lesson.id)
@@ -128,7 +128,7 @@ def _approve_new(project: Project, summary: Summary) -> None:
         if request is None:
             continue
         with _as_warning(summary):
-            decision = decisions.approve(project, lesson.id, request)
+            (decision,) = approve(preview(project, [lesson.id], request))
             summary.approved.append(decision.lesson)
             summary.waiting = [other for other in summary.waiting if other.id != lesson.id]
             summary.files += [path for path in decision.written if path not in summary.files]

@@ -12,7 +12,7 @@ from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import excerpt, for_sharing
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.deliver.catalog import triggers_of
+from sessionwatch.deliver.deliveries import entries_of
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.replay.trials import Trial, replay
@@ -183,9 +183,9 @@ def audit_result(project: Project, on_progress: Progress | None = None) -> Audit
 
 def _trial(lesson: Lesson) -> Trial:
     """Returns a trial of the checks and guards that a lesson has, or else of those suggested for it."""
-    trial = Trial(lesson, triggers_of(lesson, lesson.deliveries))
+    trial = Trial(lesson, entries_of(lesson, lesson.deliveries))
     if not trial.checks and lesson.suggestion and (lesson.is_open or lesson.status == APPROVED):
-        return Trial(lesson, triggers_of(lesson, [lesson.suggestion]))
+        return Trial(lesson, entries_of(lesson, [lesson.suggestion]))
     return trial
 
 

@@ -122,7 +122,7 @@ def _read(path: Path, name: str, scope: str, warn: Warn) -> InstructionFile:
 def _without_ours(text: str) -> str:
     """Returns nothing of a rule that we generated, and AGENTS.md with our block blanked."""
     from sessionwatch.deliver.agents_md import BEGIN, END
-    from sessionwatch.deliver.stamp import stamp_in
+    from sessionwatch.generated.edits import stamp_in
 
     if stamp_in(text):
         return ""

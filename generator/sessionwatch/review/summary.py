@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sessionwatch.core.candidates import FAMILIES
-from sessionwatch.deliver.ladder import step_up
+from sessionwatch.deliver.steps import step_up
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.replay.trials import Trial

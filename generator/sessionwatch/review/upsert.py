@@ -10,7 +10,7 @@ from typing import Any
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.deliver import joining
-from sessionwatch.deliver.catalog import kinds
+from sessionwatch.deliver.deliveries import WATCHING
 from sessionwatch.deliver.plan import plan_suggestion
 from sessionwatch.formats.yamlfile import inline
 from sessionwatch.lessons.delivery import Delivery
@@ -126,7 +126,7 @@ class Upsert:
 
     def _with_suggestion(self, lesson: Lesson, delivery: Delivery) -> Lesson:
         left_out = f"The {delivery.form} suggested for {lesson.id} was left out"
-        if lesson.written_rule and not kinds()[delivery.form].is_replayed:
+        if lesson.written_rule and delivery.form not in WATCHING:
             self.warnings.append(f"{left_out}: {lesson.written_rule.file} has the rule already. Suggest a check.")
             return lesson
         try:

@@ -17,14 +17,18 @@ from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project, git_folder, plugin_root
 from sessionwatch.core.text import counted
-from sessionwatch.deliver.catalog import typed
-from sessionwatch.deliver.health import delivery_findings
-from sessionwatch.deliver.kinds import KINDS
+from sessionwatch.deliver import KINDS, SHORTCUT
+from sessionwatch.deliver.approval import is_approved_in_the_future
+from sessionwatch.deliver.deliveries import known
+from sessionwatch.deliver.reach import reach_warnings
+from sessionwatch.deliver.sync import plan_files
+from sessionwatch.generated.changes import some_of
 from sessionwatch.hosts.claude.transcripts import kept_days
 from sessionwatch.lessons.lesson import APPROVED
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.store import Store
-from sessionwatch.mirrors import mirrored_hosts, sync_mirrors
+from sessionwatch.mirrors.hosts import mirrored_hosts
+from sessionwatch.mirrors.sync import sync_mirrors
 from sessionwatch.review.written_rules import changed_rules
 from sessionwatch.setup.doctor import OK, PROBLEM, WARNING, Finding, capture
 from sessionwatch.trackers import check_login
@@ -193,8 +197,14 @@ class Lessons:
         if self._store is None:
             return
         yield OK, _tally(self._store)
-        for is_problem, message in delivery_findings(self._project, self._store):
-            yield PROBLEM if is_problem else WARNING, message
+        planned = plan_files(self._project, self._store)
+        if paths := [change.path for change in planned.changes]:
+            yield PROBLEM, f"Out of step with the store: {some_of(paths, 3)}. Run `sessionwatch sync`."
+        for message in planned.warnings + reach_warnings(self._project, self._store, self._store):
+            yield WARNING, message
+        for lesson in filter(is_approved_in_the_future, self._store):
+            dated = f"{lesson.id} was approved on {lesson.approved_at[:10]}, which has not come yet: a clock was wrong."
+            yield WARNING, f"{dated} Run `sessionwatch approve {lesson.id}` to date it today."
         for message in changed_rules(self._project, self._store).values():
             yield WARNING, message
 
@@ -217,6 +227,6 @@ def _tally(store: Store) -> str:
     counts: Counter[str] = Counter()
     for lesson in store:
         if lesson.status == APPROVED:
-            counts.update(delivery.form for delivery in typed(lesson.deliveries))
-    *most, last = [counted(counts[form], form) for form in KINDS]
+            counts.update(delivery.form for delivery in known(lesson.deliveries))
+    *most, last = [counted(counts[form], form) for form in KINDS if counts[form] or form != SHORTCUT]
     return f"{', '.join(most)} and {last}."

@@ -12,13 +12,11 @@ from glob import escape, glob
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.text import read_lossy
-from sessionwatch.deliver.generated import regenerate
+from sessionwatch.deliver.sync import regenerate
 from sessionwatch.lessons.store import load_store
-from sessionwatch.mirrors.hosts import HOSTS
+from sessionwatch.mirrors.hosts import HOSTS, nested_packages
 from sessionwatch.mirrors.manifest import CLAUDE_MANIFEST, ROOT_MANIFEST, is_plugin
-from sessionwatch.mirrors.packages import nested_packages
-from sessionwatch.mirrors.skill import LITTER
-from sessionwatch.mirrors.sources import source_folders
+from sessionwatch.mirrors.sources import LITTER, source_folders
 from sessionwatch.setup.validation import Hint, observations, plugins
 from sessionwatch.setup.validation.skills import check_skill
 

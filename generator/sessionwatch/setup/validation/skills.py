@@ -12,9 +12,9 @@ from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.text import encoding_of, read_bytes, utf16_length
 from sessionwatch.formats import frontmatter
 from sessionwatch.formats.frontmatter import Document
-from sessionwatch.mirrors.portable import MAX_DESCRIPTION_CHARS, PERSON_ONLY
+from sessionwatch.mirrors.render import MAX_DESCRIPTION_CHARS, PERSON_ONLY
 from sessionwatch.mirrors.seal import read_seal
-from sessionwatch.mirrors.skill import MAX_NAME_CHARS, SKILL_FILE, decode_skill, portable_name
+from sessionwatch.mirrors.sources import MAX_NAME_CHARS, SKILL_FILE, decode_skill, portable_name
 from sessionwatch.setup.validation import Hint
 
 COPILOT, CODEX, GEMINI, OPENCODE = _ALL_FOUR = ("Copilot", "Codex", "Gemini", "OpenCode")

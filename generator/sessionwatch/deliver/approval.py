@@ -1,0 +1,186 @@
+"""An approval: first what it would deliver and would have done in past sessions, then just that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from sessionwatch.core import events
+from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.project import Project
+from sessionwatch.deliver import CHECK, RULE, SHORTCUT, SKILL
+from sessionwatch.deliver.decisions import Decision, Verb, deciding
+from sessionwatch.deliver.deliveries import WATCHING, describe, entries_of, known, unknown_part
+from sessionwatch.deliver.escapes import as_read_in_skill
+from sessionwatch.deliver.learned import FILES, add_destination, name_of, skill_parts, text_of
+from sessionwatch.deliver.plan import Request, default_deliveries, over_budget, plan_deliveries
+from sessionwatch.deliver.reach import reach_warnings
+from sessionwatch.deliver.skill_names import skill_in_question
+from sessionwatch.deliver.wording import statement, with_steps
+from sessionwatch.formats.dates import parse_day, today
+from sessionwatch.lessons.approval import with_approved_wording
+from sessionwatch.lessons.delivery import Delivery
+from sessionwatch.lessons.lesson import APPROVED, Lesson
+from sessionwatch.lessons.library import Library
+from sessionwatch.replay.baseline import record_approval
+from sessionwatch.replay.trials import Trial, replay
+from sessionwatch.sessions.sessions import Progress
+
+
+@dataclass
+class Preview:
+    project: Project
+    request: Request
+    lesson: Lesson  # as it is before the approval
+    deliveries: list[Delivery]
+    trial: Trial | None  # None if it has no check or guard
+    own_warnings: list[str] = field(default_factory=list)  # all but those of the trial
+
+    @property
+    def warnings(self) -> list[str]:
+        return (self.trial.warnings if self.trial else []) + self.own_warnings
+
+    def drafts(self) -> list[dict[str, str]]:
+        """Return for each delivery where it lands and what the agent will read."""
+        drafts = []
+        for delivery in self.deliveries:
+            place, text = describe(delivery), with_steps(self.lesson)
+            if delivery.form in FILES:
+                name = name_of(self.lesson, delivery)
+                place, text = FILES[delivery.form].format(name), text_of(self.project, self.lesson, delivery)
+                if "external" in delivery.options:
+                    place = str(self.request.dest / name / "SKILL.md") if self.request.dest else name
+            drafts.append({"as": delivery.form, "place": place, "text": text})
+        return drafts
+
+    def replaced(self) -> list[Delivery]:
+        """Return the deliveries that the lesson has and would lose."""
+        sentences = set(map(describe, self.deliveries))
+        return [delivery for delivery in known(self.lesson.deliveries) if describe(delivery) not in sentences]
+
+    def lines(self) -> Iterator[str]:
+        """Yield all that a person approves. What is long comes last."""
+        yield f'"{statement(self.lesson)}"'
+        yield from (f"As a {delivery.form}: {describe(delivery)}" for delivery in self.deliveries)
+        if self.trial and (summary := self.trial.summary()):
+            yield summary
+        yield from (f"It ends its present {delivery.form}: {describe(delivery)}" for delivery in self.replaced())
+        yield from (f"Warning: {warning}" for warning in self.warnings)
+        yield from (f'Step {number}: "{step}"' for number, step in enumerate(self.lesson.steps, 1))
+        for delivery in known(self.deliveries, SKILL, SHORTCUT):
+            parts = skill_parts(self.lesson, delivery)
+            labelled = {
+                "Description": parts.description if self.lesson.family == "recoveries" else "",
+                "Title": parts.title,
+                "How to tell that it worked": parts.verify,
+                "What went wrong before": parts.reason,
+            }
+            yield from (f'{label}: "{text}"' for label, text in labelled.items() if text)
+
+
+def preview(
+    project: Project,
+    wanted: Sequence[str | Lesson],
+    request: Request,
+    on_progress: Progress | None = None,
+    *,
+    replayed: bool = True,
+) -> list[Preview]:
+    """Plan the approval of lessons, which need not be stored yet, or raise why one is refused. Nothing is written."""
+    library = Library(project)
+    lessons = [each if isinstance(each, Lesson) else library.require(each) for each in wanted]
+    previews = []
+    for lesson in {lesson.id: lesson for lesson in lessons}.values():
+        deliveries = plan_deliveries(project, library.store, lesson, request)
+        watching = entries_of(lesson, known(deliveries, *WATCHING))
+        shown = Preview(project, request, lesson, deliveries, Trial(lesson, watching) if watching else None)
+        approved = library.store.put(_approved(lesson, deliveries))  # so that the next finds its name and room taken
+        shown.own_warnings = [*_warnings(shown, library), *reach_warnings(project, library.store, [approved])]
+        previews.append(shown)
+    if replayed:
+        for trial in replay(project, [shown.trial for shown in previews if shown.trial], on_progress):
+            if trial.refusal:
+                raise SessionwatchError(trial.refusal)
+    return previews
+
+
+def question(previews: Sequence[Preview]) -> str:
+    """Return what to ask a person who sees nothing else, as when a model approves."""
+    if len(previews) == 1:
+        return "\n".join([f"Approve this lesson ({previews[0].lesson.id})?", *previews[0].lines()])
+    lessons = [f"{shown.lesson.id}: " + "\n".join(shown.lines()) for shown in previews]
+    return "\n\n".join([f"Approve these {len(previews)} lessons?", *lessons])
+
+
+def approve(previews: Sequence[Preview]) -> list[Decision]:
+    """Approve just what the previews hold, all or none. The lock is not held while a person reads them."""
+    project, request = previews[0].project, previews[0].request
+    with deciding(project, force=request.force) as (library, decisions):
+        for shown in previews:
+            lesson = shown.lesson
+            if library.get(lesson.id):
+                lesson = library.take(lesson.id)
+            if set(shown.lesson.evidence) - set(lesson.evidence):
+                lesson = lesson.with_evidence(shown.lesson.evidence)
+            deliveries = plan_deliveries(project, library.store, lesson, request)  # a name may have been taken since
+            if _what_is_approved(lesson, deliveries) != _what_is_approved(shown.lesson, shown.deliveries):
+                raise SessionwatchError(f"{lesson.id} was changed just now, so nothing was approved. Try again.")
+            lesson = library.store.put(_approved(lesson, deliveries))
+            decisions.append(Decision(Verb.APPROVED, lesson, warnings=shown.warnings))
+            if request.dest:
+                name = name_of(lesson, known(deliveries, SKILL)[0])
+                add_destination(project, lesson.id, request.dest.absolute() / name / "SKILL.md")
+    record_approval(project, [decision.lesson for decision in decisions])
+    return decisions
+
+
+def is_approved_in_the_future(lesson: Lesson) -> bool:
+    """Say whether its approval has a date that is still to come in every time zone."""
+    days = [parse_day(lesson.approved_at), parse_day(lesson.checks_approved_at)]
+    return lesson.status == APPROVED and any(day and day > today() + timedelta(days=1) for day in days)
+
+
+def _what_is_approved(lesson: Lesson, deliveries: list[Delivery]) -> list[str]:
+    return [with_approved_wording(lesson).approved_wording, *map(describe, deliveries)]
+
+
+def _approved(lesson: Lesson, deliveries: list[Delivery]) -> Lesson:
+    """Return the lesson with these deliveries in place of those that it had. A newer release's are kept."""
+    now = events.timestamp()
+    unknown = [delivery for delivery in lesson.deliveries if unknown_part(delivery)]
+    checks = known(deliveries, CHECK)
+    if lesson.status != APPROVED or not lesson.approved_at:
+        sessions = [sighting.session for sighting in lesson.evidence]
+        lesson = lesson.changed(approvedAt=now, evidenceAtApproval=sessions, checksApprovedAt=None)
+    elif is_approved_in_the_future(lesson):
+        lesson = lesson.changed(approvedAt=now, checksApprovedAt=None)
+    elif checks != known(lesson.deliveries, CHECK):
+        lesson = lesson.changed(checksApprovedAt=now if checks else None)
+    return with_approved_wording(lesson.changed(status=APPROVED).with_deliveries(deliveries + unknown))
+
+
+def _warnings(shown: Preview, library: Library) -> Iterator[str]:
+    project, lesson, deliveries = shown.project, shown.lesson, shown.deliveries
+    if lesson.written_rule and known(deliveries, RULE):
+        yield f"{lesson.written_rule.file} already says this, so a rule is a second copy of it. A check is not."
+    lacks_its_rule = known(default_deliveries(lesson), RULE) and not known(deliveries, RULE)
+    if lacks_its_rule and shown.request == Request() and over_budget(library.store, lesson):
+        yield "The rules have used up their budget, so this comes without one. `sessionwatch report` lists stale rules."
+    for delivery in known(deliveries, SKILL, SHORTCUT):
+        if "external" in delivery.options:
+            yield (
+                f"--dest moves only the skill's file. The lesson's text stays in {project.relative(project.store)}, "
+                "which git shares, and a teammate gets no skill from it."
+            )
+        if delivery.form == SKILL and (skill := skill_in_question(project, lesson)):
+            yield (
+                f"{lesson.id} is about the skill {skill}, which a second skill may contradict. "
+                "Mend that skill, or approve the lesson as a reminder for when it begins."
+            )
+        for line in skill_parts(lesson, delivery).body_lines():
+            if (as_read := as_read_in_skill(line, project.root)) != line:
+                yield (
+                    f"Claude Code would act on a part of this line in a skill, so it is spelled: {as_read}\n"
+                    "Any other delivery carries it letter for letter."
+                )

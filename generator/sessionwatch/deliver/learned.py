@@ -1,0 +1,169 @@
+"""The deliveries that are files of their own: skills, shortcuts and rules. Their names, places and text."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import tempfile
+from collections.abc import Collection, Iterator
+from itertools import count
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sessionwatch.core import local_state
+from sessionwatch.core.project import Project, plugin_root
+from sessionwatch.core.redaction import excerpt
+from sessionwatch.core.text import read_lossy
+from sessionwatch.deliver import RULE, SHORTCUT, SKILL
+from sessionwatch.deliver.escapes import in_skill, is_fragile, list_item
+from sessionwatch.deliver.wording import plain_id, sentence, situation, slug, statement, symptom
+from sessionwatch.generated.edits import Stamp, stamp_in
+from sessionwatch.lessons.delivery import Delivery
+from sessionwatch.lessons.fields import MAX_FIELD_CHARS, MAX_STEPS
+from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.matching import terms
+
+FILES = {SKILL: ".claude/skills/{}/SKILL.md", SHORTCUT: ".claude/skills/{}/SKILL.md", RULE: ".claude/rules/{}.md"}
+LEARNED_GLOBS = (FILES[SKILL].format("*"), FILES[RULE].format("learned-*"))
+SHORTCUT_NAME = re.compile(r"(?!learned-)(?=.{1,64}$)[a-z0-9]+(?:-[a-z0-9]+)*")
+DESTINATIONS = "destinations.json"  # where --dest put skills: a path of one machine does not belong in the store
+
+
+class SkillParts(NamedTuple):
+    """What a skill says. A part that would only repeat another is empty."""
+
+    description: str  # when to use it, which is all that the agent sees until it loads the skill
+    title: str
+    action: str
+    steps: list[str]
+    verify: str
+    reason: str  # the failure that it prevents
+
+    def body_lines(self) -> list[str]:
+        return [line for line in (self.title, self.action, *self.steps, self.verify, self.reason) if line]
+
+
+def name_of(lesson: Lesson, delivery: Delivery) -> str:
+    """Return its name. The store comes through git, so a name in it must not be able to lead anywhere else."""
+    name = str(delivery.options.get("name"))
+    if delivery.form == SHORTCUT and "name" in delivery.options and SHORTCUT_NAME.fullmatch(name):
+        return name
+    return name if re.fullmatch(r"learned-[a-z0-9-]+", name) else f"learned-{slug(lesson)}"
+
+
+def file_of(project: Project, lesson: Lesson, delivery: Delivery) -> Path | None:
+    """Return where its file is, or None if it has none or that is on another machine."""
+    if delivery.form == SKILL and delivery.options.get("external"):
+        paths = local_state.load(project, DESTINATIONS).get(lesson.id)
+        return Path(paths[-1]) if paths else None
+    if delivery.form not in FILES:
+        return None
+    return Path(project.root, FILES[delivery.form].format(name_of(lesson, delivery)))
+
+
+def free_name(
+    project: Project, lesson: Lesson, wanted: Delivery, taken: Collection[str], dest: Path | None = None
+) -> str:
+    """Return its name or a numbered one: not `taken`, and not that of a person's own file or another lesson's."""
+    base = name_of(lesson, wanted)
+    for number in count(1):
+        name = base if number == 1 else f"{base}-{number}"
+        path = dest / name / "SKILL.md" if dest else Path(project.root, FILES[wanted.form].format(name))
+        if name not in taken and (not path.exists() or is_stamped_for(lesson, path)):
+            break
+    return name
+
+
+def is_stamped_for(lesson: Lesson, path: Path) -> bool:
+    stamp = stamp_in(read_lossy(path)) if path.is_file() else None
+    return stamp is not None and stamp.lesson == plain_id(lesson)
+
+
+def stamped_files(project: Project) -> Iterator[tuple[Path, Stamp]]:
+    """Yield the files that we wrote, edited or not. A skill that was copied to a folder of another name is not one."""
+    inside = [path for glob in LEARNED_GLOBS for path in sorted(Path(project.root).glob(glob))]
+    for path in filter(os.path.isfile, inside + destinations(project)):
+        data = path.read_bytes()
+        folder = os.fsencode(path.parent.name)
+        is_in_place = folder.startswith((b"learned-", b"rules")) or re.search(
+            rb"(?m)^name: %b\r?$" % re.escape(folder), data
+        )
+        if b"<!-- sessionwatch " in data and is_in_place and (stamp := stamp_in(read_lossy(path))):
+            yield path, stamp
+
+
+def destinations(project: Project) -> list[Path]:
+    """Return every file that --dest ever chose, so that one which is no longer wanted can be removed."""
+    return [Path(path) for paths in local_state.load(project, DESTINATIONS).values() for path in paths]
+
+
+def add_destination(project: Project, lesson_id: str, path: Path) -> None:
+    chosen = local_state.load(project, DESTINATIONS)
+    earlier = [other for other in chosen.get(lesson_id, []) if other != str(path)]
+    local_state.save(project, DESTINATIONS, {**chosen, lesson_id: [*earlier, str(path)]})
+
+
+def inputs_of(project: Project, lesson: Lesson, delivery: Delivery) -> str:
+    """Return all that its file is made from, which is quicker to get than a skill's text."""
+    if delivery.form == RULE:
+        return rule_header(delivery) + list_item(statement(lesson))
+    return json.dumps(_answers(project, lesson, delivery))
+
+
+def text_of(project: Project, lesson: Lesson, delivery: Delivery) -> str:
+    """Return its file, without the stamp. A lesson's words are the copier template's data, never its source."""
+    if delivery.form == RULE:
+        return inputs_of(project, lesson, delivery)
+    from copier import run_copy
+
+    template = Path(plugin_root(), "templates", "skill")
+    with tempfile.TemporaryDirectory() as folder:
+        run_copy(str(template), folder, data=_answers(project, lesson, delivery), defaults=True, quiet=True)
+        return Path(folder, "SKILL.md").read_text(encoding="utf-8").rstrip("\n")
+
+
+def rule_header(rule: Delivery) -> str:
+    scope = "".join(f"  - {json.dumps(path, ensure_ascii=False)}\n" for path in rule.options.get("paths", ()))
+    return f"---\npaths:\n{scope}---\n\n" if scope else ""
+
+
+def skill_parts(lesson: Lesson, delivery: Delivery) -> SkillParts:
+    description = f"Use {situation(lesson)}."
+    if error := symptom(lesson):
+        description = f'Use {situation(lesson)}, or on the error "{error}".'
+    steps = [_line(step) for step in lesson.steps[:MAX_STEPS]]
+    said = [lesson.trigger, lesson.action, *steps]
+    reason = _unless_said(lesson.pattern, said)
+    if delivery.form == SHORTCUT:  # some agents read this and cannot be kept from the skill, so it names no occasion
+        typed = f"Only for the user to start, by typing /{name_of(lesson, delivery)}. Never use it unasked."
+        description, reason = f"{typed} {sentence(lesson.action)}", ""
+    title = _unless_said(lesson.text("title"), said).rstrip(".")
+    return SkillParts(description, title, _unless_said(lesson.action, steps), steps, _line(lesson.verify), reason)
+
+
+def _answers(project: Project, lesson: Lesson, delivery: Delivery) -> dict[str, Any]:
+    parts = skill_parts(lesson, delivery)
+    escaped = {line: in_skill(line, project.root) for line in ["", *parts.body_lines()]}
+    return {
+        "name": name_of(lesson, delivery),
+        "description": parts.description,
+        "is_shortcut": delivery.form == SHORTCUT,
+        "title": escaped[parts.title],
+        "action": escaped[parts.action],
+        "steps": [escaped[step] for step in parts.steps],
+        "verify": escaped[parts.verify],
+        "reason": escaped[parts.reason],
+        "is_fragile": any(map(is_fragile, escaped.values())),
+    }
+
+
+def _line(text: str) -> str:
+    """Return the text on one line. It gets no full stop, which could pass for part of a command that ends it."""
+    return excerpt(text, MAX_FIELD_CHARS)
+
+
+def _unless_said(text: str, said: list[str]) -> str:
+    if any(terms(text) == terms(other) for other in said):
+        return ""
+    return sentence(text)
