@@ -52,6 +52,8 @@ def test_a_rule_reaches_the_real_model_letter_for_letter(claude, project, throug
     for folder in (".", ".claude/rules"):
         project.write(f"{folder}/notes.txt", "FILE-CONTENT")
     commands = [*COMMANDS, *RESPELT, "**@notes.txt** `x`@notes.txt \\`@notes.txt ` (@notes.txt )"]
+    if through == "AGENTS.md":  # which is then all that a teammate has
+        project.write(".gitignore", ".claude/\n")
     approve_rules(project, commands)
     if through == "AGENTS.md":
         project.write("CLAUDE.md", "@AGENTS.md\n")

@@ -105,3 +105,12 @@ def test_approving_again_mends_a_date_that_a_wrong_clock_gave(project, lesson):
     assert "a clock was wrong" in project.cli("doctor", code=None).stdout
     project.cli("approve", lesson)
     assert approved_at <= lessons(project)[lesson]["approvedAt"] < "2999"
+
+
+@pytest.mark.slow
+def test_sync_check_fails_until_the_new_words_are_approved(project, lesson):
+    reword_behind_our_back(project)
+    assert "up to date" not in project.cli("sync").stdout
+    assert project.cli("sync", "--check", "--json", code=1).json["waiting"] == [lesson]
+    project.cli("approve", lesson)
+    project.cli("sync", "--check")

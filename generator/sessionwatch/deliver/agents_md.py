@@ -1,7 +1,8 @@
 """Our block of rules in AGENTS.md, for agents that do not read .claude/rules. The rest stays byte for byte.
 
 Claude Code may read this file too, and would get each rule twice and a path's rule everywhere. It drops comments,
-which the other agents keep, so our lines stand in one. A line that a person wrote or changed stands outside it.
+which the other agents keep, so our lines stand in one. Outside it stand a person's lines, one that would end a comment,
+and one whose own file git ignores, since a teammate's Claude Code has no other copy.
 """
 
 from __future__ import annotations
@@ -13,12 +14,14 @@ from typing import NamedTuple
 
 from sessionwatch.core.conflicts import is_marker
 from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import encoding_of
 from sessionwatch.deliver import RULE
 from sessionwatch.deliver.deliveries import known
 from sessionwatch.deliver.escapes import code_span, list_item
+from sessionwatch.deliver.learned import FILES, name_of
 from sessionwatch.deliver.wording import plain_id, statement
 from sessionwatch.generated.edits import as_we_wrote_it
 from sessionwatch.lessons.delivery import Delivery
@@ -52,7 +55,7 @@ def agents_file(project: Project) -> Path | None:
 
 
 def with_block(
-    data: bytes, lessons: Iterable[Lesson], name: object, force: Collection[str] = (), frozen: Collection[str] = ()
+    project: Project, data: bytes, lessons: Iterable[Lesson], force: Collection[str] = (), frozen: Collection[str] = ()
 ) -> bytes:
     """Return the file with its block in step with the lessons' rules.
 
@@ -62,8 +65,8 @@ def with_block(
     errors = "surrogateescape" if encoding == "utf-8" else "surrogatepass"
     text = data.decode(encoding, errors)
     newline = "\r\n" if "\r\n" in text else "\n"
-    head, inside, tail = _split(text, name)
-    lines = _lines(items_in(inside or ""), lessons, force, frozen)
+    head, inside, tail = _split(text, Path(project.root, "AGENTS.md"))
+    lines = _lines(project, items_in(inside or ""), lessons, force, frozen)
     if lines and "\n".join(lines).split() == (inside or "").split():
         return data  # with any blank lines that a formatter added
     if lines:
@@ -93,22 +96,27 @@ def line_of(lesson: Lesson, rule: Delivery) -> str:
 
 
 def _lines(
-    old: list[ListedRule], lessons: Iterable[Lesson], force: Collection[str], frozen: Collection[str]
+    project: Project, old: list[ListedRule], lessons: Iterable[Lesson], force: Collection[str], frozen: Collection[str]
 ) -> list[str]:
     theirs = [item for item in old if not item.line and item.lesson not in force]
     edited = {item.lesson for item in theirs}
     ours = {item.lesson: item.line for item in reversed(old) if item.line and item.lesson in frozen}
+    files = {}
     for lesson in lessons:
         for rule in known(lesson.deliveries, RULE):
-            if plain_id(lesson) not in edited and plain_id(lesson) not in frozen:
-                ours[plain_id(lesson)] = line_of(lesson, rule)
-    lines = []
-    for name in sorted(ours):
-        line = ours[name].replace(_CLOSE, "-- >")  # which would end the comment
-        lines.append(f"{line} [{name} {digest(line, 6)}]")
-    if lines:
-        lines = [_OPEN, *lines, _CLOSE]
-    return lines + [item.text for item in theirs]
+            name = plain_id(lesson)
+            files[name] = FILES[RULE].format(name_of(lesson, rule))
+            if name not in edited and name not in frozen:
+                ours[name] = line_of(lesson, rule)
+    unshared = ignored(project.root, files.values())
+    hidden: list[str] = []
+    shown: list[str] = []
+    for name, line in sorted(ours.items()):
+        must_show = _CLOSE in line or files.get(name) in unshared
+        (shown if must_show else hidden).append(f"{line} [{name} {digest(line, 6)}]")
+    if hidden:
+        hidden = [_OPEN, *hidden, _CLOSE]
+    return hidden + shown + [item.text for item in theirs]
 
 
 def _split(text: str, name: object) -> tuple[str, str | None, str]:

@@ -94,7 +94,7 @@ def _unread_rules(project: Project, lessons: Iterable[Lesson], concerned: list[L
         return
     if read_bytes(Path(project.root, "AGENTS.override.md")):
         yield "Codex reads AGENTS.override.md in place of AGENTS.md, so it does not see the rules. Copy them there."
-    data = with_block(read_bytes(agents) or b"", lessons, agents)
+    data = with_block(project, read_bytes(agents) or b"", lessons)
     if unread := [lesson.id for lesson in rules if data.find(f" [{plain_id(lesson)} ".encode()) > CODEX_READS_BYTES]:
         yield (
             f"Codex reads only the first 32 KiB of AGENTS.md, so it does not see {counted(len(unread), 'rule')} "

@@ -108,7 +108,7 @@ class _Planner:
     def agents_md(self, data: bytes) -> bytes:
         forced = [plain_id(lesson) for lesson in self.store if lesson.id in self.force]
         frozen = _by_stamped_name(lesson for lesson in self.store if self._is_frozen(lesson, RULE))
-        return with_block(data, self.store, Path(self.project.root, "AGENTS.md"), forced, frozen)
+        return with_block(self.project, data, self.store, forced, frozen)
 
     def _plan_file(self, path: Path, lesson: Lesson, delivery: Delivery) -> None:
         text = read_lossy(path) if path.is_file() else ""
