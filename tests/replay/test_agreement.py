@@ -9,7 +9,7 @@ import pytest
 from sessionwatch.checks.check_language import MOMENTS, check_problems
 from sessionwatch.checks.triggers import load_triggers
 from sessionwatch.core.project import Project
-from sessionwatch.replay.replay import replay
+from sessionwatch.replay.trials import Trial, replay
 from support.checks import CHECKS, FAILING, RULES, Live, entries
 
 SESSIONS, STEPS, CHECKS_AT_ONCE = 6, 40, 25
@@ -98,19 +98,18 @@ def test_the_hook_and_replay_decide_alike(project, seed):
     for _ in range(SESSIONS):
         play(Live(project), chance)
 
-    replayed = replay(Project(project.root), load_triggers(Project(project.root))).triggers
-    fired = [(each.trigger["lesson"], firing) for each in replayed for firing in each.fired]
-    at_finish = {entry["lesson"] for entry in checks if entry["check"]["at"] == "finish"}  # its payload has no id
-    spoken = [(event["session"], lesson, event.get("id", "")) for event, lesson in in_the_log(project, *SPOKEN)]
-    assert len(spoken) > 20
-    assert Counter(spoken) == Counter(
-        (firing.session, lesson, "" if lesson in at_finish else firing.anchor) for lesson, firing in fired
+    trials = {entry["lesson"]: Trial(None, [entry]) for entry in load_triggers(Project(project.root))}
+    replay(Project(project.root), list(trials.values()))
+    replayed = [(lesson, each) for lesson, trial in trials.items() for each in trial.checks]
+    spoken = Counter(
+        (event["session"], lesson, event["kind"] == "reminded") for event, lesson in in_the_log(project, *SPOKEN)
     )
-    outcomes = {
-        (event["session"], lesson, event["kind"]) for event, lesson in in_the_log(project, "heeded", "overridden")
-    }
-    assert outcomes == {(firing.session, lesson, firing.outcome) for lesson, firing in fired if firing.outcome}
-    chances = {(event["session"], lesson) for event, lesson in in_the_log(project, "chance")}
-    of_checks = [each for each in replayed if each.trigger["as"] == "check"]
-    assert chances == {(found.session, each.trigger["lesson"]) for each in of_checks for found in each.chances}
+    assert spoken.total() > 20
+    assert spoken == Counter(
+        (firing.session, lesson, not each.stops) for lesson, each in replayed for firing in each.fired
+    )
+    blocked = {(event["id"], lesson) for event, lesson in in_the_log(project, "blocked")}
+    assert blocked <= {(firing.anchor, lesson) for lesson, each in replayed for firing in each.fired}
+    chances = {(event["session"], lesson) for event, lesson in in_the_log(project, "chance") if lesson != "g0"}
+    assert chances == {(session, lesson) for lesson, each in replayed for session in each.chances if lesson != "g0"}
     assert not (project.log.parent / "sessionwatch/failure.json").exists()

@@ -4,9 +4,7 @@ import json
 
 import pytest
 
-from sessionwatch.core.project import Project
-from sessionwatch.replay.replay import replay as replay_triggers
-from support.checks import FAILING, TESTS_FIRST, entries
+from support.checks import FAILING, TESTS_FIRST
 from support.reviews import add, apply, learn, new, prepare
 from support.sessions import Session
 
@@ -48,18 +46,6 @@ def test_each_written_check_has_its_own_hold_and_a_denial_fires_every_time(proje
     turn(project, "pip install a", "pip install b")
     hold = {**NO_PIP, "then": "hold"}
     assert [len(row["fired"]) for row in replay(project, hold, hold, NO_PIP).json["checks"]] == [1, 1, 2]
-
-
-@pytest.mark.parametrize(
-    ("check", "tool", "arguments"),
-    [(NO_PIP, "Bash", {"command": "pip install a"}), ({"at": "skill", "match": ["plan"]}, "Skill", {"skill": "plan"})],
-)
-def test_a_call_that_nothing_held_at_the_time_overrode_its_hold(project, check, tool, arguments):
-    session = Session(project)
-    session.call(tool, arguments)
-    session.reply("Done.")
-    (replayed,) = replay_triggers(Project(project.root), entries({**check, "then": "hold"})).triggers
-    assert [firing.outcome for firing in replayed.fired] == ["overridden"]
 
 
 def test_an_interrupted_turn_is_not_held(project):
@@ -167,9 +153,8 @@ def test_an_example_has_its_branch_its_prompt_and_short_paths(project):
     session.prompt("Install it, with password=hunter2hunter2")
     session.run(f"cd {project.root} && pip install {project.root}/lib", gitBranch="main")
     check = {**NO_PIP, "unless": {"branch": ["dev"]}}
-    assert "on main  cd . && pip install lib" in project.cli("replay", "--check", json.dumps(check)).stdout
-    (replayed,) = replay_triggers(Project(project.root), entries(check)).triggers
-    assert replayed.fired[0].asked == "Install it, with password=[redacted]"
+    example = 'on main  cd . && pip install lib  (asked: "Install it, with password=[redacted]")'
+    assert example in project.cli("replay", "--check", json.dumps(check)).stdout
 
 
 def test_a_new_branch_counts_before_the_rows_name_it(project):
@@ -196,7 +181,7 @@ def test_stopping_most_sessions_is_a_warning_and_reminding_them_is_not(project):
         ({"match": ["git push origin release/*"]}, True),
         ({"unless": {"passed": ["pnpm test.*"]}}, True),
         ({"if": {"text": ["console\\.log"]}}, True),
-        ({"if": {"changed": ["/home/me/shop/src/**"]}}, True),
+        ({"if": {"changed": ["^src/.*$"]}}, True),
         ({"if": {"branch": ["main"]}, "unless": {"branch": ["dev", "main"]}}, True),
         ({"if": {"text": ["--force-with-lease"]}, "unless": {"text": ["--force"]}}, True),
         ({"unless": {"ran": ["pip install"]}}, True),

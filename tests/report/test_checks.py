@@ -110,6 +110,7 @@ def test_a_real_cure_is_helping_with_no_review(project, lesson):
         "recalled": 0,
         "heeded": 3,
         "held": 3,
+        "context": 0,
         **dict.fromkeys(("overridden", "unknown", "breaches", "chore_runs", "chore_failures"), 0),
         "result": "helping",
         "attempts": {"before": None, "after": None},

@@ -67,6 +67,7 @@ def test_a_guard_goes_from_too_early_to_helping(project):
         "overridden": 0,
         **dict.fromkeys(("held", "unknown", "breaches", "chore_runs", "chore_failures"), 0),
         "result": "helping",
+        "context": 0,
         "attempts": {"before": None, "after": None},
         "stale": [],
     }
@@ -90,7 +91,7 @@ def test_a_rule_that_is_ignored_is_not_helping_once_reviewed(project):
     project.cli(*shlex.split(step_up.replace("CHECK", shlex.quote(DENY_PIP))))
     assert "rule + check" in project.cli("report").stdout
     project.cli(*shlex.split(retire))
-    assert project.cli("report", "--json").json == {"lessons": []}
+    assert project.cli("report", "--json").json["lessons"] == []
 
 
 @pytest.mark.slow
@@ -150,7 +151,7 @@ def test_the_terminal_view(project):
     assert "before   6 of 9  ✗●✗✗●✗●✗✗\n" in text
     assert "since   0 of 12  ■■●■●●·●■●●●·●\n" in text
     assert "Attempts to recover: 3.3 before, 1 since" in " ".join(text.split())
-    assert max(len(line) for line in text.split("\n") if "A mark" not in line and "sessionwatch" not in line) <= 60
+    assert max(len(line) for line in text.split("\n") if not re.search("A mark|sessionwatch|characters", line)) <= 60
 
 
 def test_a_clock_that_was_ahead_at_a_session_start_is_reported(project, monkeypatch):
@@ -215,6 +216,10 @@ def test_thirty_lessons_open_with_what_needs_attention_and_fold_the_rest(project
     assert (len(text) < 1500, "Take step" in text, "work item" in text.lower()) == (True, False, False)
     assert project.cli("report", "--all").stdout.count("Take step") == 29
     assert project.cli("report", "--json").json["lessons"][0]["stale"] == ["contradicted"]
+    cost = project.cli("report", "--json").json["context"]["always"]
+    assert cost > 30 * len("Adding a dependency")
+    assert f"add {cost:,} characters to every session" in text
+    assert f"add {cost:,} characters to every session" in project.read("page.html")
     page = project.read("page.html")
     assert page.index("Never rebase") < page.index("<details") < page.index("Take step")
 

@@ -8,15 +8,14 @@ from collections.abc import Iterator
 from sessionwatch.checks.sentences import sentence
 from sessionwatch.checks.triggers import CHECK
 from sessionwatch.checks.validator import normal_checks
-from sessionwatch.cli.output import current_project, print_json, progress, say, show, styled, warn, wrapped
+from sessionwatch.cli.output import print_json, progress, say, show, styled, warn, wrapped
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import shorten
 from sessionwatch.deliver.deliveries import entries_of, unknown_part
 from sessionwatch.deliver.plan import parse_checks
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson
 from sessionwatch.lessons.library import Library
-from sessionwatch.replay.replay import Replay
-from sessionwatch.replay.trials import Trial, fill_in, replay
+from sessionwatch.replay.trials import Trial, fill_in
 
 SUGGESTED, WRITTEN = "suggested", "written"
 
@@ -84,14 +83,10 @@ def _rows(trial: Trial, standing: str) -> Iterator[dict[str, object]]:
         keys = ("session", "anchor", "timestamp", "excerpt")
         yield {
             "lesson": lesson_id,
-            "check": each.check,
+            "check": {key: value for key, value in each.check.items() if key != "once"},  # as `--check` takes it
             "chances": len(each.chances),
             "fired": [{key: getattr(firing, key) for key in keys} for firing in each.fired],
             "sentence": sentence(each.check),
             "guessed": each.guesses,
             "warnings": warnings,
         }
-
-
-def show_replay(result: Replay, lesson: Lesson) -> None:
-    show_trial(replay(current_project(), [Trial(lesson, [each.trigger for each in result.triggers])])[0])

@@ -67,6 +67,7 @@ def _show_totals(report: Report) -> None:
     totals = report.totals
     parts = [styled(f"{totals[name]:,} {name.replace('-', ' ')}", _COLORS[name]) for name in _COLORS if totals[name]]
     show(styled(counted(len(report.rows), "approved lesson"), bold=True), ": ", ", ".join(parts))
+    say(report.cost.sentence(), dim=True)
 
 
 class _View:

@@ -19,7 +19,6 @@ from sessionwatch.core.startup import digest
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.migrate.records import old_delivery_times
 from sessionwatch.records.sessions import EDITED, FIRED, LOADED, REACHED, SLIPPED, Record, Records, name_key
-from sessionwatch.replay.replay import Replay, replay
 from sessionwatch.replay.replayer import Files, Replayer, map_whole_sessions, session_events, whole_sessions
 from sessionwatch.sessions.sessions import Progress
 
@@ -83,17 +82,6 @@ def record_approval(project: Project, lessons: Iterable[Lesson]) -> None:
                 session, record = reader.read(files, deadline)
                 records.of(session).absorb(record)
         records.save()
-
-
-Found = Record
-
-
-def record_baseline(project: Project, lesson: Lesson, _: object) -> None:
-    record_approval(project, [lesson])
-
-
-def replay_and_tally(project: Project, tried: list[Trigger], _: object, update: Any) -> tuple[Replay, list[Found]]:
-    return replay(project, tried, update), []
 
 
 def record_snooze(project: Project, lesson_id: str, until: float) -> None:

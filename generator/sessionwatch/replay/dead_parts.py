@@ -50,7 +50,7 @@ def _other_dead_parts(check: Check, phrases: list[str], globs: list[str]) -> Ite
         if any(mark in phrase for mark in _PATTERN_MARKS) or phrase.startswith(("^", "*")):
             yield f"`{phrase}` can never match as a pattern: a phrase is taken literally. Give the words themselves."
     for glob in globs:
-        if glob.startswith(("/home/", "/Users/", "^")) or glob.endswith("$") or "|" in glob:
+        if glob.startswith("^") or glob.endswith("$") or "|" in glob:
             yield f"`{glob}` can never match: a path is a glob from the project's root, as in `src/**/*.ts`."
     if key := _always_excused(check):
         yield f"It can never match: whenever it would speak, `unless.{key}` excuses it."

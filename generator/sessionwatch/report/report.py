@@ -10,6 +10,7 @@ from sessionwatch.checks.triggers import load_triggers
 from sessionwatch.core import events
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
+from sessionwatch.deliver.reach import Cost, context_cost
 from sessionwatch.lessons.lesson import APPROVED
 from sessionwatch.lessons.store import load_store
 from sessionwatch.records.retention import clock_warning
@@ -58,6 +59,7 @@ class Row:
 @dataclass
 class Report:
     project: str
+    cost: Cost
     rows: list[Row] = field(default_factory=list)  # what needs attention comes first
     warnings: list[str] = field(default_factory=list)
 
@@ -80,12 +82,13 @@ class Report:
         return self.rows[: len(self.rows) - len(self.folded)]
 
     def as_json(self) -> dict[str, object]:
-        return {"lessons": [row.as_json() for row in self.rows]}
+        lessons = [{**row.as_json(), "context": self.cost.by_lesson[row.lesson.id]} for row in self.rows]
+        return {"lessons": lessons, "context": self.cost.as_json()}
 
 
 def build_report(project: Project, on_progress: Progress | None = None) -> Report:
     subjects = [Subject(project, lesson) for lesson in load_store(project) if lesson.status == APPROVED]
-    report = Report(os.path.basename(project.root))
+    report = Report(os.path.basename(project.root), context_cost(subject.lesson for subject in subjects))
     if warning := clock_warning(project):
         report.warnings.append(warning)
     if not subjects:

@@ -10,7 +10,7 @@ from sessionwatch.checks.language import Check
 from sessionwatch.checks.triggers import CHECK, GUARD, SCOPE
 from sessionwatch.core import events
 from sessionwatch.core.project import Project
-from sessionwatch.deliver import RULE, SKILL
+from sessionwatch.deliver import RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.deliveries import entries_of, known
 from sessionwatch.deliver.learned import file_of, name_of
 from sessionwatch.formats.dates import parse_time
@@ -33,9 +33,9 @@ class Subject:
         for rule in known(lesson.deliveries, RULE):
             self.rule_file = str(file_of(project, lesson, rule))
             self.rule_key = name_key(self.rule_file)
-        for skill in known(lesson.deliveries, SKILL):
+        for skill in known(lesson.deliveries, SKILL, SHORTCUT):
             self.skill_key = name_key(name_of(lesson, skill))
-        self.is_shortcut = "shortcut" in lesson.forms
+        self.is_shortcut = SHORTCUT in lesson.forms
 
         self.entries = entries_of(lesson)
         self.acting = [entry for entry in self.entries if entry["as"] != SCOPE]
