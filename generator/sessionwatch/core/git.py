@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
-from pathlib import Path
 
 from sessionwatch.core import processes
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.project import git_folder
+from sessionwatch.core.text import read_lossy
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+    from pathlib import Path
 
 PATIENCE_SECONDS = 60
 
@@ -19,15 +24,44 @@ class GitError(SessionwatchError):
     """git is missing, hung or refused. The message is the reason alone."""
 
 
-def run_git(root: str, *arguments: str, stdin: bytes = b"", timeout: float = PATIENCE_SECONDS) -> bytes:
+def run_git(
+    root: str, *arguments: str, stdin: bytes = b"", timeout: float = PATIENCE_SECONDS, env: dict[str, str] | None = None
+) -> bytes:
     """What git prints when it is run in `root`."""
     try:
-        done = processes.run(["git", *_SETTINGS, *arguments], cwd=root, stdin=stdin, timeout=timeout)
+        done = processes.run(["git", *_SETTINGS, *arguments], cwd=root, stdin=stdin, timeout=timeout, env=env)
     except processes.ProcessError as error:
         raise GitError(str(error).rstrip(".")) from None
     if done.code:
         raise GitError(done.err.decode(errors="replace").strip().partition("\n")[0])
     return done.out
+
+
+def run_git_guarded(root: str, *arguments: str, stdin: bytes = b"", timeout: float) -> bytes:
+    """Like `run_git`, for hooks, which act in any folder that is opened, such as a stranger's unpacked archive.
+
+    git reaches no remote, and runs no filter that the repository's own settings name. A submodule has settings of its
+    own, so give `status` the option `--ignore-submodules=dirty`.
+    """
+    settings = ["-c", "safe.bareRepository=explicit"]
+    if _may_name_filters(root):
+        listing = run_git(root, "config", "--list", "--show-scope", "--name-only", "-z", timeout=timeout)
+        fields = os.fsdecode(listing).split("\0")
+        for scope, key in zip(fields[::2], fields[1::2]):
+            if scope in ("local", "worktree") and key.startswith("filter."):
+                if "=" in key:
+                    raise GitError(f"the setting {key} cannot be switched off")
+                settings += ["-c", f"{key}="]
+    return run_git(root, *settings, *arguments, stdin=stdin, timeout=timeout, env={"GIT_ALLOW_PROTOCOL": "none"})
+
+
+def _may_name_filters(root: str) -> bool:
+    """Nearly every repository's settings show at a glance that they name none, which spares a process."""
+    shared = git_folder(root)
+    if not shared or os.path.exists(os.path.join(shared, "commondir")):
+        return True
+    text = read_lossy(os.path.join(shared, "config")).lower()
+    return not text or any(word in text for word in ("filter", "include", "worktreeconfig"))
 
 
 def ask_git(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
@@ -46,6 +80,8 @@ def git_names(root: str, *arguments: str, stdin: bytes = b"") -> list[str]:
 
 def ignored(root: str, paths: Iterable[str]) -> set[str]:
     """Those of `paths` that `git add` would pass over. They are absolute or from `root`, and need not exist."""
+    from pathlib import Path
+
     top = Path(root).resolve()
     repositories: dict[str, tuple[Path, str] | None] = {}
     questions: dict[Path, dict[str, list[str]]] = {}
