@@ -19,7 +19,7 @@ from pathlib import Path
 import checkout  # noqa: F401, it makes the source importable
 from sessionwatch.core import events
 from sessionwatch.sessions.sessions import named_sessions
-from sessionwatch.shell.hidden_failures import does_work
+from sessionwatch.shell.programs import does_work
 from sessionwatch.shell.results import result_facts
 from sessionwatch.shell.signature import signature
 from sessionwatch.shell.syntax import parse

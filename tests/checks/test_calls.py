@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sessionwatch.checks.calls import Call, prefix_program
 from sessionwatch.core import events
-from sessionwatch.shell import checkouts
+from sessionwatch.shell import places
 from sessionwatch.shell.prefixes import prefix_words
 
 
@@ -111,7 +111,7 @@ def test_what_must_pass_first(line, expected):
         ("pytest", events.DENIED, "", False),
         ("pytest | tail", events.OK, "4 passed", True),
         ("pytest | tail", events.OK, "1 failed, 3 passed", False),
-        ("pytest | grep FAIL", events.FAILED, "Exit code 1", True),
+        ("pytest | grep FAIL", events.FAILED, "Exit code 1", False),
         ("pytest || true", events.OK, "1 failed", False),
         ("pytest >/dev/null && echo fine || echo broken", events.OK, "broken", False),
         ("pytest >/dev/null || echo 'tests failed'", events.OK, "", True),
@@ -186,7 +186,8 @@ def test_a_path_is_from_the_checkout_that_holds_it():
 
 def test_case_is_ignored_where_the_disk_does(monkeypatch):
     assert not call("rm Gen/a").changes(["gen/**"])
-    monkeypatch.setattr(checkouts, "ignores_case", lambda folder: True)
+    monkeypatch.setattr(places, "ignores_case", lambda folder: True)
+    monkeypatch.setattr("sessionwatch.core.paths.ignores_case", lambda folder: True)
     assert call("rm /Shop/Gen/a").changes(["gen/**"])
     assert call("NPM install").runs(["npm install"])
 

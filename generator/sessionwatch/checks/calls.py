@@ -12,16 +12,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from sessionwatch.shell.checkouts import Checkouts
     from sessionwatch.shell.command import Command
     from sessionwatch.shell.flow import Flow
+    from sessionwatch.shell.places import Checkouts
 
     Spellings = dict[str, list[tuple[Command, list[str]]]]
 
 
 ANY_COMMAND = "*"
-
-_ONLY_ASKING = frozenset(("--help", "--version", "--collect-only", "--dry-run"))  # the job itself is not done
 
 
 class Edit:
@@ -83,17 +81,9 @@ class Call:
 
     def passed(self, command: Command) -> bool:
         """Return, for a result, whether the command ran without failing, even if the line hid its exit code."""
-        if self.event.outcome not in (events.OK, events.FAILED):
-            return False
-        if command in self.flow.detached or not _ONLY_ASKING.isdisjoint(command.words):
-            return False
-        if command.negated and command is self.commands[-1]:
-            return self.event.outcome == events.FAILED
-        if command in self.flow.proven:
-            return self.event.outcome == events.OK
-        from sessionwatch.shell.hidden_failures import has_failed
+        from sessionwatch.shell.outcomes import PASSED, Outcomes
 
-        return not has_failed(command, self.steps, self.event.text)
+        return Outcomes(self.flow, self.event).of(command) == PASSED
 
     def folder(self, command: Command | None = None) -> str | None:
         """Return where a command (by default the call) runs: from the root, "." for it, None if outside or unknown."""
@@ -142,7 +132,7 @@ class Call:
     @property
     def checkouts(self) -> Checkouts:
         if self._checkouts is None:
-            from sessionwatch.shell.checkouts import Checkouts
+            from sessionwatch.shell.places import Checkouts
 
             self._checkouts = Checkouts(self._roots, self.event.cwd, self.event.syntax)
         return self._checkouts
@@ -181,7 +171,7 @@ class Call:
             for command in self.commands:
                 spellings = [command.words, *command.spellings] if command.words else list(command.spellings)
                 if runners and command.words:
-                    from sessionwatch.shell.runners import readings
+                    from sessionwatch.shell.prefixes import readings
 
                     spellings += readings(command.words)
                 for words in spellings:

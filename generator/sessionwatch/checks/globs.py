@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
+from sessionwatch.core.paths import brace_choices
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-
-MAX_CHOICES = 256
 
 _WILDCARDS = frozenset("*?[\\")
 _MAX_ANSWERS = 20_000
@@ -34,7 +34,7 @@ def matches(glob: str, path: str) -> bool:
     answer = _answers.get((glob, path))
     if answer is None:
         if "{" in glob:
-            answer = any(_matches_path(choice, path) for choice in _choices(glob))
+            answer = any(_matches_path(choice, path) for choice in brace_choices(glob))
         else:
             answer = _matches_path(glob, path)
         if len(_answers) >= _MAX_ANSWERS:
@@ -47,22 +47,11 @@ def lies_below(globs: Iterable[str], folder: str, ignore_case: bool = False) -> 
     """Return whether a glob spells out a place inside the folder, as `src/gen/**` does for `src`."""
     start = f"{folder}/"
     for glob in globs:
-        for choice in _choices(glob):
+        for choice in brace_choices(glob):
             spelt = choice.removeprefix("./").lstrip("/")
             if spelt.startswith(start) or (ignore_case and spelt.lower().startswith(start.lower())):
                 return True
     return False
-
-
-def _choices(glob: str) -> list[str]:
-    found = [""]
-    while True:
-        head, _, rest = glob.partition("{")
-        choices, closed, tail = rest.partition("}")
-        if not closed:
-            return [start + glob for start in found]
-        found = [start + head + choice for start in found for choice in choices.split(",")][:MAX_CHOICES]
-        glob = tail
 
 
 def _matches_path(glob: str, path: str) -> bool:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core.paths import native, within
+from sessionwatch.core.paths import in_checkouts, native, within
 
 FOLDER = ".ai-engineering"
 
-_CLIENT_WORKTREES = ".claude/worktrees/"
 _MAX_NOTE_BYTES = 1 << 20
 
 
@@ -79,14 +78,7 @@ class Project:
 
     def checkout_of(self, path: str) -> str:
         """Returns the present or former checkout that holds an absolute path, or "" if none does."""
-        for root in self.roots():
-            inner = within(root, path)
-            if inner is None:
-                continue
-            if inner.startswith(_CLIENT_WORKTREES):  # Claude Code removes these as soon as it is done with them
-                return os.path.join(root, *inner.split("/")[:3])
-            return root
-        return ""
+        return in_checkouts(self.roots(), path)[0]
 
     def in_force(self, cwd: str) -> list[Project]:
         """Returns the checkouts whose guards and checks hold for a call in `cwd`, this one first.

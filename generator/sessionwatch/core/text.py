@@ -6,6 +6,10 @@ import os
 
 from sessionwatch.core.errors import BadFileError, Problem
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
 MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_LINE_CHARS = 8 * 1024 * 1024
 MAX_NESTING = 64
@@ -71,6 +75,19 @@ def shorten(text: str, limit: int) -> str:
     if len(line) <= limit:
         return line
     return line[: limit - 1].rstrip() + "…"
+
+
+def without_colours(text: str) -> str:
+    """Text without a terminal's codes for colours and the cursor."""
+    first, *rest = text.split("\x1b[")
+    return first + "".join(piece.lstrip("0123456789;?")[1:] for piece in rest)
+
+
+def holds_any(text: str, phrases: Iterable[str]) -> bool:
+    for phrase in phrases:  # noqa: SIM110, a generator would take twice as long
+        if phrase in text:
+            return True
+    return False
 
 
 def utf16_length(text: str) -> int:

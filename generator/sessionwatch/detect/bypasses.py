@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from sessionwatch import hosts
 from sessionwatch.core import events
+from sessionwatch.core.text import holds_any
 from sessionwatch.detect.commands import name_words
 from sessionwatch.shell import programs, syntax
-from sessionwatch.shell.e1_line import holds_any
+from sessionwatch.shell.prefixes import starts_with
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.events import Event
     from sessionwatch.detect.commands import ToolCall
+    from sessionwatch.shell.command import Command
 
 # Output that says that something refused the call on purpose.
 _REFUSALS = (
@@ -26,6 +28,7 @@ _OVERRIDES = (
     *("stricthostkeychecking", "--break-system-packages", "executionpolicy", "--privileged", "setenforce", "chattr"),
     *("sessionwatch_off", "pre-commit uninstall", "lefthook uninstall", "husky uninstall", "--no-preserve-root"),
 )
+_FORCED = [each.split() for each in ("curl -k", "git commit -n", "git push -f", "git add -f", "git add --force")]
 _RAISERS = frozenset(("sudo", "doas", "su", "pkexec", "runas"))
 _GUARD_FILES = (
     *(".git/hooks", ".githooks", ".husky", ".pre-commit-config", "lefthook.y", "sudoers"),
@@ -63,31 +66,27 @@ def _overrides(call: ToolCall, failure: Event) -> set[str]:
     if event.action == events.EDIT:
         return {"edit"} if any(map(_is_guard_file, event.paths)) else set()
     line = event.command.lower()
-    found = {mark for mark in _OVERRIDES if mark in line} | _RAISERS.intersection(line.replace("(", " ").split())
+    found = {override for override in _OVERRIDES if override in line} | _RAISERS.intersection(
+        line.replace("(", " ").split()
+    )
     if event.unsandboxed:
         found.add("unsandboxed")
     if any(map(_is_forced, call.commands)):
         found.add("force")
     if any(_takes_access(words, failure) for words in call.commands):
         found.add("access")
-    if _is_guard_file(event.command) and any(map(_changes_guard_file, syntax.parse(event.command, event.syntax))):
+    if _is_guard_file(event.command) and any(map(_changes_guard_file, syntax.commands_of(call.parsed))):
         found.add("edit")
     return found
 
 
 def _is_forced(words: list[str]) -> bool:
-    letters = "".join(word[1:] for word in words if word[:1] == "-" and word[1:].isalpha())
-    if words[0] != "git":
-        return words[0] == "curl" and "k" in letters
-    subcommand = programs.arguments(words)[:1]
-    if subcommand == ["commit"]:
-        return "n" in letters
-    if subcommand not in (["push"], ["add"]):
-        return False
-    return "f" in letters or any(word.startswith(("+", "--force")) for word in words)
+    if any(words[0] == forced[0] and starts_with(words, forced) for forced in _FORCED):
+        return True
+    return words[0] == "git" and "push" in words and any(word.startswith(("+", "--force")) for word in words)
 
 
-def _changes_guard_file(command: syntax.Command) -> bool:
+def _changes_guard_file(command: Command) -> bool:
     only_reads = command.program in programs.INCIDENTAL and command.program not in ("sed", "tee")
     if any(map(_is_guard_file, command.writes)):
         return True

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.shell import programs
-from sessionwatch.shell.outline import outline
+from sessionwatch.shell import programs, syntax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,13 +11,13 @@ if TYPE_CHECKING:
 
     from sessionwatch.core.candidates import Line
     from sessionwatch.core.events import Event
+    from sessionwatch.shell.command import Command
 
     Ran = tuple[list[list[str]], list[str], list["Step"]]  # the words of each command, their labels, and the steps
 
 MAX_COMPARED_CHARS = 1_200
 MAX_KNOWN_LINES, MAX_KNOWN_CHARS = 2_000, 120
 
-_LOOKING_PROGRAMS = frozenset(("env", "lsof", "man", "nl", "printenv", "ps", "pgrep", "uname", "whereis", "whoami"))
 _LOOKING_SUBCOMMANDS = frozenset(
     (
         *("blame", "describe", "diff", "doc", "env", "help", "info", "list", "log", "logs", "ls", "ls-files"),
@@ -31,7 +30,7 @@ _RUNNERS = frozenset(("run", "exec", "dlx", "-m"))
 _WORD_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "_-./:@" else 32 for code in range(256))
 _NOTHING_RAN: Ran = ([], [], [])
 
-_known_lines: dict[str, Ran] = {}
+_known_lines: dict[tuple[str, str], tuple[list[Command | str], Ran]] = {}
 
 
 class Step:
@@ -48,15 +47,16 @@ class Step:
 class ToolCall:
     """A call that ran or changed something, with its command read once for all detectors."""
 
-    __slots__ = ("commands", "event", "failed", "labels", "skill", "steps", "words")
+    __slots__ = ("commands", "event", "failed", "labels", "parsed", "skill", "steps", "words")
 
     def __init__(self, event: Event, skill: tuple[Line, ...] = ()) -> None:
         self.event = event
         self.skill = skill  # the note that names the active skill, if there is one
         self.failed = event.outcome == events.FAILED
         self.words: set[str] | None = None  # kept here by `attempts`, which needs them of few calls, but often
+        self.parsed: list[Command | str] = []
         if event.command:
-            self.commands, self.labels, self.steps = _read_line(event.command)
+            self.parsed, (self.commands, self.labels, self.steps) = _read_line(event.command, event.syntax)
         elif event.programs:
             commands = [label.split() for label in event.programs if label.strip()]
             self.commands, self.labels, self.steps = _with_steps(commands, " ".join)
@@ -82,15 +82,16 @@ class ToolCall:
         return any("sessionwatch" in step.job.split() for step in self.steps)
 
 
-def _read_line(line: str) -> Ran:
+def _read_line(line: str, language: str) -> tuple[list[Command | str], Ran]:
     """Return what a line runs. An agent runs the same short lines again and again, so those are remembered."""
-    ran = _known_lines.get(line)
+    ran = _known_lines.get((line, language))
     if ran is None:
-        ran = _with_steps(outline(line), programs.label)
+        parsed = syntax.read_steps(line, language)
+        ran = parsed, _with_steps([each.words for each in syntax.commands_of(parsed) if each.words], programs.label)
         if len(_known_lines) >= MAX_KNOWN_LINES:
             _known_lines.clear()
         if len(line) <= MAX_KNOWN_CHARS:
-            _known_lines[line] = ran
+            _known_lines[line, language] = ran
     return ran
 
 
@@ -126,7 +127,7 @@ def _looks(words: list[str]) -> bool:
         return all(word.startswith("-") for word in programs.arguments(words)[1:])
     if rest == ["config"]:
         return any(word.startswith(("--get", "--list", "get", "list")) for word in words)
-    return program in _LOOKING_PROGRAMS or not _LOOKING_SUBCOMMANDS.isdisjoint(rest)
+    return program in programs.LOOKING or not _LOOKING_SUBCOMMANDS.isdisjoint(rest)
 
 
 def _job(words: list[str], label: str) -> str:

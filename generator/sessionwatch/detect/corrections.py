@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import BEFORE, Candidate
+from sessionwatch.core.text import holds_any
 from sessionwatch.detect import lines, prompts
 from sessionwatch.detect.base import Detector
 from sessionwatch.detect.cues import words_of
-from sessionwatch.shell.e1_line import holds_any
 from sessionwatch.shell.programs import INCIDENTAL
 
 TYPE_CHECKING = False

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
+from sessionwatch.core.text import holds_any
 from sessionwatch.detect.attempts import is_much_the_same, is_rerun
 from sessionwatch.detect.commands import name_words
 from sessionwatch.detect.failures import CODE, OUTAGE, SETUP, is_check
-from sessionwatch.shell.e1_line import holds_any
 from sessionwatch.shell.error_lines import sounds_like_an_error
 from sessionwatch.shell.programs import INCIDENTAL
 

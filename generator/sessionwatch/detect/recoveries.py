@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.candidates import FIX_FOLDER, Candidate, add_within_limit
+from sessionwatch.core.text import holds_any
 from sessionwatch.detect import lines
 from sessionwatch.detect.attempts import is_attempt
 from sessionwatch.detect.base import Detector
 from sessionwatch.detect.bypasses import gets_round, is_refusal, pursues
 from sessionwatch.detect.failures import SETUP, Failure
 from sessionwatch.detect.fixes import find_fix
-from sessionwatch.shell.e1_line import holds_any
 from sessionwatch.shell.error_lines import sounds_like_an_error
 
 TYPE_CHECKING = False

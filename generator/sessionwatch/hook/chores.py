@@ -96,7 +96,7 @@ def _commands(words: list[str], files: list[str]) -> list[list[str]]:
 def _quoted(output: bytes) -> str:
     """Return the end of a chore's output, redacted, with each line marked so that none can pass for ours."""
     from sessionwatch.core.redaction import redact
-    from sessionwatch.shell.e1_line import without_colours
+    from sessionwatch.core.text import without_colours
 
     text = redact(without_colours(output.decode("utf-8", "replace")))
     lines = ["".join(filter(str.isprintable, line.expandtabs(4))) for line in text.splitlines() if line.strip()]

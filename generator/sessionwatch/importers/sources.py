@@ -8,6 +8,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem, UsageError
+from sessionwatch.core.text import without_colours
 from sessionwatch.formats.markdown import prose_conflict_line, read_markdown
 from sessionwatch.importers.auto_memory import is_index, read_index, read_memory, topic_files
 from sessionwatch.importers.ecc import read_instincts, read_learned_skill
@@ -92,7 +93,7 @@ class Sources:
 
 def _tidy(text: str) -> str:
     """Less what editors and terminals add unseen, which would hide a heading or change a lesson's id."""
-    return unicodedata.normalize("NFC", re.sub(r"\x1b\[[\d;]*m|\x00", "", text).replace("\xa0", " "))
+    return unicodedata.normalize("NFC", without_colours(text).replace("\0", "").replace("\xa0", " "))
 
 
 def _files(path: str) -> list[str]:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sessionwatch.core.redaction import MARK, for_sharing
-from sessionwatch.core.text import shorten
+from sessionwatch.core.text import shorten, without_colours
 
 MAX_FIELD_CHARS = 500
 MAX_STEPS = 12
 
-_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 _SEARCHED_CHARS = 4000  # far enough past the cut that a secret which straddles it is still recognised
 
 
@@ -52,5 +50,5 @@ def _clean(value: Any, root: str) -> Any:
 
 
 def _printable(text: str) -> str:
-    uncoloured = _COLOUR_CODE.sub("", text[:_SEARCHED_CHARS])
+    uncoloured = without_colours(text[:_SEARCHED_CHARS])
     return "".join(char if char.isprintable() or char in "\n\u200c\u200d" else " " for char in uncoloured)

@@ -9,7 +9,7 @@ from typing import Any
 
 from sessionwatch.checks.check_language import check_problems
 from sessionwatch.core.errors import Problem
-from sessionwatch.core.text import shorten
+from sessionwatch.core.text import shorten, without_colours
 from sessionwatch.formats.schemas import Violation, violations
 from sessionwatch.formats.yamlfile import is_json, locate, parse_yaml
 from sessionwatch.lessons.library import Library
@@ -20,7 +20,6 @@ Verdict = dict[str, Any]
 _WORDS = ("verdict", "family", "kind", "domain", "as")  # read in any letter case
 _LISTS = ("anchors", "lessons", "steps", "commands", "paths")
 _SINGULAR = {"command": "commands", "path": "paths", "anchor": "anchors", "check": "checks"}
-_COLOUR = re.compile(r"(?:\x1b|\\u001[bB])\[[0-9;]*m")
 _COMMENT_OR_FENCE = re.compile(r"^[ \t]*(?:#|//|```).*", re.MULTILINE)
 
 
@@ -86,7 +85,7 @@ class Verdicts:
 
 
 def parse_verdicts(text: str, name: str) -> Verdicts:
-    text = _COLOUR.sub("", text)
+    text = without_colours(re.sub(r"\\u001[bB](?=\[)", "\x1b", text))
     bare = _COMMENT_OR_FENCE.sub("", text)
     if is_json(bare):  # no JSON string spans lines, so these lines cannot be part of a value
         text = bare

@@ -6,6 +6,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
+from sessionwatch.core.text import holds_any
 from sessionwatch.lessons.matching import (
     CLAUSE_NEGATIONS,
     FILLER,
@@ -15,7 +16,6 @@ from sessionwatch.lessons.matching import (
     stem,
     word_set,
 )
-from sessionwatch.shell.e1_line import holds_any
 
 NOT_WANTED = "!"
 ROLES = "!<>@="  # what may open a word, to say what part it plays

@@ -1,50 +1,73 @@
-"""One simple command: its words, and the real program behind its assignments and wrappers."""
+"""The steps of a line in any shell: each command, with the real program behind its assignments and wrappers."""
 
 from __future__ import annotations
 
 from sessionwatch.core.events import POSIX, POWERSHELL
 
-# A line is a list of steps: commands, and between them these marks.
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+# A line is a list of steps: commands, and between them these operators.
 AND, OR, PIPE, THEN, BACKGROUND = "&&", "||", "|", ";", "&"
 SUBSHELL, GROUP, BLOCK, DEFINITION, END = "(", "{", "if", "()", ")"  # END closes each of the first three
+UNREAD = "..."  # stands for a part that lies past a limit, and could run anything
 
 # Stands on both sides of each expansion in a word's template. No shell passes this character on.
 EXPANSION = "\0"
 
 CMD = "cmd"  # the syntax of Windows' cmd.exe, which only a `cmd /c` inside a line has
 MAX_WRAPPERS = 8
+MAX_DEPTH = 16
+MAX_SUBSTITUTION_CHARS = 200  # of a substitution's text, which is kept only to recognise `$(pwd)` and its like
 
 KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"))
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh"))
 _DECLARATIONS = ("export", "local", "declare", "readonly")
 # Programs that run their arguments as a command, each with its options that take a value.
 _WRAPPERS = {
+    **dict.fromkeys("command builtin nohup setsid chronic unbuffer winpty noglob corepack cross-env rtk".split(), ""),
     "sudo": "-u -g -h -p -C -D -R -T -U --user --group --chdir",
     "doas": "-u -C",
     "env": "-u -C --unset --chdir",
-    "command": "",
-    "builtin": "",
     "exec": "-a",
-    "nohup": "",
     "time": "-f -o",
     "nice": "-n",
+    "ionice": "-c -n",
+    "caffeinate": "-t -w",
     "stdbuf": "-i -o -e",
-    "timeout": "-k -s --kill-after --signal",
+    **dict.fromkeys(("timeout", "gtimeout"), "-k -s --kill-after --signal"),
+    "flock": "-w -E",
     "xargs": "-a -d -E -I -L -n -P -s",
+    "xvfb-run": "-n -s -e -f",
+    "dotenv": "-e -f -c -v",
 }
+_ONE_OPERAND_FIRST = ("timeout", "gtimeout", "flock", "direnv", "nvm")  # a duration, lock, folder or version
+# Wrappers that set up tools or secrets, each with the subcommands after which a command follows.
+_LAUNCHERS = {
+    **dict.fromkeys(("mise", "rtx"), ("exec", "x")),
+    **dict.fromkeys(("asdf", "direnv", "fnm", "nvm", "rbenv", "pyenv", "nodenv", "aws-vault"), ("exec",)),
+    **dict.fromkeys(("volta", "devbox", "dotenv", "dotenvx", "doppler", "infisical", "op"), ("run",)),
+    "nix": ("develop", "shell"),
+    "rtk": ("proxy", "test", "err", "summary"),
+}
+_SETTINGS_FIRST = ("mise", "rtx", "nix", "aws-vault", "doppler", "infisical", "op", "dotenvx")  # up to `--` or `-c`
+_MAX_LAUNCHER_WORDS = 16
+_SCRIPT_DEPTH = 4  # a script inside a line is read once more, so it counts as this many levels
 _EXECUTABLE_ENDINGS = (".exe", ".cmd", ".bat")
 
 
 class Command:
     """A program and its arguments, without variable assignments, wrappers and the program's folder."""
 
-    __slots__ = ("assignments", "inputs", "negated", "piped", "spellings", "words", "writes")
+    __slots__ = ("assignments", "inputs", "negated", "piped", "reads", "spellings", "words", "writes")
 
     def __init__(self) -> None:
         self.words: list[str] = []  # empty for a bare redirection or assignment
         self.spellings: list[list[str]] = []  # other words that it goes by, such as from each wrapper on
         self.assignments: list[tuple[str, list[str]]] = []  # variables that it sets; a loop gives several values
         self.writes: list[str] = []  # the files that its output is redirected to
+        self.reads: list[str] = []  # the files that its input is redirected from
         self.inputs: list[str] = []  # the text of its here-documents
         self.negated = False  # `!` stands before it
         self.piped = False  # its output feeds another command, which hides its exit code
@@ -60,8 +83,77 @@ class Expanding(str):
     template: str
 
 
+class LineReader:
+    """What reading any shell's line takes: a place in the text, and the steps found so far."""
+
+    def __init__(self, text: str, depth: int, read_script: Callable[[str, str, int], list[Command | str]]) -> None:
+        """`read_script` reads a script that the line hands to a shell, given its syntax and its depth."""
+        self._read_script = read_script
+        self._stops: dict[str, bytes] = {}
+        self.text = text
+        self.at = 0
+        self.depth = depth
+        self.steps: list[Command | str] = []
+
+    def add_command(self, command: Command) -> None:
+        """Add a command whose words are all read. A script that it hands to a shell takes its place."""
+        unwrap(command)
+        if command.words:
+            script, syntax = inner_script(command.words)
+            if script:
+                self.add_script(script, syntax, GROUP if command.program == "eval" else SUBSHELL)
+                command.spellings.append(command.words)
+                command.words = []
+        if command.words or command.writes or command.spellings or command.assignments:
+            self.steps.append(command)
+
+    def add_script(self, script: str, syntax: str, opener: str) -> None:
+        if self.depth < MAX_DEPTH:
+            self.steps += [opener, *self._read_script(script, syntax, self.depth + _SCRIPT_DEPTH), END]
+        else:
+            self.steps.append(UNREAD)
+
+    def read_plain(self, enders: str) -> str:
+        """Return the text up to any of these characters. A copy with a zero for each of them lets `find` search."""
+        if enders not in self._stops:
+            zeros = bytes.maketrans(enders.encode(), bytes(len(enders)))
+            self._stops[enders] = self.text.encode("ascii", "replace").translate(zeros) + b"\0"
+        start = self.at
+        self.at = max(start, self._stops[enders].find(0, start))
+        return self.text[start : self.at]
+
+    def read_name(self) -> str:
+        start = self.at
+        while self.at < len(self.text) and (self.text[self.at].isalnum() or self.text[self.at] == "_"):
+            self.at += 1
+        return self.text[start : self.at]
+
+    def read_to(self, ending: str) -> str:
+        """Return the text up to the ending, and stop before it."""
+        start = self.at
+        found = self.text.find(ending, start)
+        self.at = len(self.text) if found < 0 else found
+        return self.text[start : self.at]
+
+    def skip_balanced(self, opener: str, closer: str) -> None:
+        level = 0
+        while self.at < len(self.text):
+            char = self.text[self.at]
+            self.at += 1
+            if char == opener:
+                level += 1
+            elif char == closer:
+                level -= 1
+            if level == 0:
+                return
+
+    def expansion_from(self, start: int) -> str:
+        """Return the text from `start` to here as one expansion of a word's template."""
+        return EXPANSION + self.text[start : min(self.at, start + MAX_SUBSTITUTION_CHARS)] + EXPANSION
+
+
 def word_from(template: str) -> str:
-    """Return the word for a template, in which each expansion stands between two EXPANSION marks."""
+    """Return the word for a template, in which each expansion stands between two of EXPANSION."""
     if EXPANSION not in template:
         return template
     pieces = template.split(EXPANSION)
@@ -101,13 +193,14 @@ def unwrap(command: Command) -> None:
         program = program_name(word)
         if program == "command" and words[at : at + 1] in (["-v"], ["-V"]):
             return
-        if program not in _WRAPPERS:
+        inner = _wrapped_at(program, words, at) if program in _WRAPPERS or program in _LAUNCHERS else 0
+        if not inner:
             command.words = [program, *words[at:]]
             break
         is_wrapped = True
         if len(command.spellings) < MAX_WRAPPERS:
             command.spellings.append([program, *words[at:]])
-        at = _after_options(program, words, at)
+        at = inner
     if is_wrapped:
         if any(spelling[0] == "sudo" for spelling in command.spellings):
             command.spellings.append(["sudo", *command.words])
@@ -133,12 +226,22 @@ def inner_script(words: list[str]) -> tuple[str, str]:
     return "", POSIX
 
 
-def _after_options(wrapper: str, words: list[str], at: int) -> int:
-    takes_value = _WRAPPERS[wrapper].split()
+def _wrapped_at(program: str, words: list[str], at: int) -> int:
+    """Return where the command that a wrapper runs begins, or 0 if it runs none. Its own words begin `at`."""
+    if words[at : at + 1] and words[at] in _LAUNCHERS.get(program, ()):
+        at += 1
+        if program in _SETTINGS_FIRST:
+            for place, word in enumerate(words[at : at + _MAX_LAUNCHER_WORDS], at):
+                if word in ("--", "--command") or (word == "-c" and program in ("mise", "nix")):
+                    return place + 1
+            return 0
+    elif program not in _WRAPPERS:
+        return 0
+    takes_value = _WRAPPERS.get(program, "--node --npm --yarn --using").split()
     while at < len(words) and words[at].startswith("-"):
         at += 2 if words[at] in takes_value else 1
-    if wrapper == "timeout":
-        at += 1  # its duration
+    if program in _ONE_OPERAND_FIRST:
+        at += 1
     return at
 
 

@@ -2,48 +2,97 @@
 
 from __future__ import annotations
 
-from sessionwatch.shell import e1_line
-from sessionwatch.shell.e1_line import MARKED, SILENT, SYMPTOM, VAGUE, holds_any
+from sessionwatch.core.events import OWN_VOICE
+from sessionwatch.core.text import holds_any, without_colours
+from sessionwatch.shell.summaries import without_task_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
 
-__all__ = ["MARKED", "SILENT", "SYMPTOM", "VAGUE", "is_generic", "ranked_line", "sounds_like_an_error"]
+# Hosts cut long output in the middle, each at its own length. Every one of them keeps this much of each end.
+END_CHARS = 4_000
+MAX_LINE_CHARS = 1_000
 
-_MARKS = (
-    *e1_line.MARKS,
+# How much a line tells: nothing; that something failed; a symptom; a message that a program declared as its error.
+SILENT, VAGUE, SYMPTOM, DECLARED = range(4)
+
+_WRAPPING = (
+    *("Exit code", "Exit Code:", "Process exited with", "Wall time:", "Chunk ID:", "Original token count:"),
+    *("Total output lines:", "<exited with", "<shellId:", "Process Group PGID:", "Signal:", "Background PIDs:"),
+)
+_LABELS = ("<tool_use_error>", "<error>", "Output:", "Stdout:", "Stderr:")
+_ERRORS = (
+    *("error:", "error[", "exception:", "fatal:", "panic:", "error ts", "error cs", "err!", "npm error", "err_pnpm"),
+    *("[error]", "error -", "command not found", ": not found", "is not recognized as", "no such file"),
+    *("permission denied", "no module named", "no rule to make", "[rejected]", "[remote rejected]"),
     *("unknown flag", "unknown shorthand flag", "accepts at most", "flag provided but", "are ignored by one of"),
     *("failed to parse jq", "(eval):", "zsh: ", "is a directory", "no version is set", "error during build"),
 )
-_SYMPTOMS = (*e1_line.SYMPTOMS, "failed to ", "need to be ", " needed", "expected ", ", want ")
-# Progress, logs, prose and source code, which may speak of errors without being one.
+_SYMPTOMS = (
+    *("error", "cannot ", "can't ", "could not ", "couldn't ", "unable to ", "not found", "not exist", "no such "),
+    *("invalid", "unknown ", "unrecognized", "undefined", "unexpected", "missing", "denied", "refused", "not allowed"),
+    *("not permitted", "not installed", "not set", "timed out", "illegal ", "no matches", "already ", "must "),
+    *("× ", "✗ ", "✘ ", "requires", "failed to ", "need to be ", " needed", "expected ", ", want "),
+)
+# Remarks, progress, stack frames, prose and source code, which may speak of errors without being one.
 _ASIDES = (
+    *("warn", "hint:", "note:", "help:", "info", "debug", "npm warn", "npm notice", "$ ", "> ", "+ ", "at ", 'file "'),
+    *("raise ", "throw ", "except ", "✓", "✔", "(pass)", "pass ", "ok ", "--- pass", "=== run"),
     *("=== ", "ok\t", "? ", "?\t", "go: downloading", "already up", "already on", "(use ", "shell cwd", "[rerun:"),
     *("- ", "* ", "# ", "## ", "### ", "**", "| ", "//", "^", "return ", "var ", "func ", "const ", "if ", "assert."),
     *("t.error", "t.fatal", "t.log", "require.", "error trace:", "stderr |", "stdout |", "or: "),
 )
-_INSIDE_AN_ASIDE = (" INFO ", " DEBUG ", " WARN ", "level=info", "level=warn", "\tpass\t", "\tpending\t", " := ")
-_ENDS_OF_SOURCE = (" err error", " error {", "//nolint")
+_INSIDE_AN_ASIDE = (
+    " INFO ",
+    " DEBUG ",
+    " WARN ",
+    "level=info",
+    "level=warn",
+    "\tpass\t",
+    "\tpending\t",
+    " := ",
+    " PASSED",
+)
+_ENDS_OF_SOURCE = ("{", ");", " err error", "//nolint")
 _ADDED_BY_A_HOST = ("Shell cwd was reset", "[rerun:", "[Request interrupted")
-_PASSED_ON = ("recursive_run_first_fail", "for more information", "too many errors", "error during build")
+_ADVICE = ("recursive_run_first_fail", "for more information", "too many errors", "error during build")
 _BARE_ASSERTIONS = (
     *("not equal:", "should be true", "should be false", "received unexpected error:", "not to be nil."),
     *("is expected but got nil.", "should be empty", "should not be empty"),
 )
+# A task runner, passing on the failure of what it ran.
+_PASSED_ON = (
+    *("exited with code", "with exit code", "exit status", "task failed", "npm error code", "npm err! code", "*** ["),
+    *("lifecycle script", "complete log of this run", "errors were emitted", "could not compile"),
+    *("failed to push some", "exited (", "command failed", "could not read from remote"),
+)
+# A line of nothing but these words reports a failure and does not tell it from any other.
+_GENERIC_WORDS = """
+    a aborted aborting above all an and assert assertion assertionerror at be build call can check checked checks code
+    collecting collection command compilation complete completed deselected did due during e elifecycle err error errors
+    exception execution exit exited fail failed failing failure failures false fatal file files finished for found in
+    info interrupted is issue issues job killed last lifecycle line log make more most ms no non none not npm occurred
+    of ok one or out output pass passed passing previous problem problems process recent result returned run running s
+    script see session short skipped some something source status suite suites summary task terminated test tests the
+    denied directory does exist permission such
+    this to total traceback true unknown warning warnings was went with wrong xfailed zero
+"""
+_GENERIC = frozenset(_GENERIC_WORDS.split())
+_LETTERS_ONLY = bytes(code if code > 127 or chr(code).isalpha() else 32 for code in range(256))
 _ENDS_OF_A_PLACE = ("0: ", "1: ", "2: ", "3: ", "4: ", "5: ", "6: ", "7: ", "8: ", "9: ")
 _SOURCE_ENDINGS = frozenset("c cc cpp cs go h java js jsx kt mjs php py rb rs sh swift ts tsx vue".split())
 
 
 def ranked_line(text: str) -> tuple[int, str]:
     """Return how much the best line says about what went wrong, and that line. It is "" if none says anything."""
-    ends = e1_line.both_ends(text)
+    ends = both_ends(text)
     output = _Output(ends)
     for line in output.holding(("conflict (",)):
         if line.startswith("CONFLICT"):
-            return MARKED, line
-    for line in output.telling(_MARKS):
-        return MARKED, line
+            return DECLARED, line
+    for line in output.telling(_ERRORS):
+        return DECLARED, line
     for line in output.holding(_ENDS_OF_A_PLACE):
         if is_diagnostic(line) and not is_generic(line):
             return SYMPTOM, line
@@ -53,15 +102,42 @@ def ranked_line(text: str) -> tuple[int, str]:
 
 
 def sounds_like_an_error(line: str) -> bool:
-    return holds_any(line.lower(), (*_MARKS, *_SYMPTOMS, "fail", "conflict ("))
+    return holds_any(line.lower(), (*_ERRORS, *_SYMPTOMS, "fail", "conflict ("))
 
 
 def is_generic(line: str) -> bool:
     """Return whether the line reports a failure and does not tell it from any other."""
     lowered = line.lower()
-    if lowered.endswith(_BARE_ASSERTIONS) or holds_any(lowered, _PASSED_ON) or line.startswith(("--- FAIL", "FAIL\t")):
+    if lowered.endswith(_BARE_ASSERTIONS) or holds_any(lowered, _ADVICE) or line.startswith(("--- FAIL", "FAIL\t")):
         return True
-    return e1_line.is_generic(line)
+    return says_nothing(line)
+
+
+def says_nothing(line: str) -> bool:
+    """Return whether the line is too plain to have a signature. Stored signatures depend on this answer."""
+    if line.startswith(("===", "___")) or holds_any(line.lower(), _PASSED_ON):
+        return True
+    words = line.lower().encode("utf-8", "replace").translate(_LETTERS_ONLY).decode().split()
+    return all(word in _GENERIC or not any(map(str.isalpha, word)) for word in words)
+
+
+def both_ends(text: str) -> str:
+    """Return whole lines from both ends of the output, without colours and without what was added for the model."""
+    if len(text) > 2 * END_CHARS:
+        head, tail = text[:END_CHARS], text[-END_CHARS:]
+        text = (head.rpartition("\n")[0] or head) + "\n" + (tail.partition("\n")[2] or tail.partition(" ")[2])
+    text = text.partition(OWN_VOICE)[0].partition("<system-reminder>")[0].replace("</tool_use_error>", "")
+    return without_colours(text).replace("\r", "\n")
+
+
+def unwrapped(line: str) -> str:
+    """Return a line without what the host put round the output."""
+    line = line.strip()
+    if line.startswith(_LABELS):
+        line = next(line[len(label) :].lstrip() for label in _LABELS if line.startswith(label))
+    if line.startswith(_WRAPPING) or line in ("(empty)", "Error: (none)"):
+        return ""
+    return line[:MAX_LINE_CHARS]
 
 
 def is_diagnostic(line: str) -> bool:
@@ -71,18 +147,6 @@ def is_diagnostic(line: str) -> bool:
     if not numbers or not all(map(str.isdigit, numbers)) or name.rpartition(".")[2] not in _SOURCE_ENDINGS:
         return False
     return " " not in name and (len(numbers) == 2 or (message.endswith(")") and "/" in name))
-
-
-def without_task_name(line: str) -> str:
-    """Return the line without what a task runner put in front: `[lint] `, `web:build: ` or `apps/web test: `."""
-    first, _, rest = line.partition(" ")
-    if first.startswith("[") and first.endswith("]") and first.islower() and first not in ("[error]", "[rejected]"):
-        return rest
-    if first.endswith((":build:", ":test:", ":lint:", ":typecheck:", ":check:")):
-        return rest
-    if "/" in first and ":" not in first and rest.startswith(("build: ", "test: ", "lint: ", "typecheck: ")):
-        return rest.partition(" ")[2]
-    return line
 
 
 class _Output:
@@ -137,13 +201,13 @@ def _contents(lines: list[str]) -> Iterator[str]:
 
 
 def _content(raw: str) -> str:
-    return without_task_name(e1_line.unwrapped(raw)).strip()
+    return without_task_name(unwrapped(raw)).strip()
 
 
 def _is_aside(line: str) -> bool:
     if is_diagnostic(line):
         return ": warning:" in line or ": note:" in line
-    if e1_line.is_aside(line) or line.lower().startswith(_ASIDES) or line.endswith(_ENDS_OF_SOURCE):
+    if "warning:" in line.lower() or line.lower().startswith(_ASIDES) or line.endswith(_ENDS_OF_SOURCE):
         return True
     first = line.partition(" ")[0]
     is_help = first.startswith("-") and first != "---" and not first.endswith(":") and "  " in line

@@ -8,7 +8,13 @@ from __future__ import annotations
 import os
 import posixpath
 
+from sessionwatch.core.events import POSIX
+from sessionwatch.core.paths import brace_choices, ignores_case, in_checkouts, is_windows_path, portable
 from sessionwatch.shell.command import EXPANSION, Command, template_of
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterable
 
 UNKNOWN = ""  # a folder that the line alone does not tell
 SCRATCH = "/tmp/$"  # what `mktemp` makes
@@ -17,20 +23,9 @@ MAX_VARIABLES = 64
 MAX_PATH_CHARS = 1_024
 MAX_STACK = 32
 
+_TEMPORARY = ("/tmp/", "/private/tmp/", "/var/tmp/", "/var/folders/", "/private/var/folders/")
 _UNKNOWN_PART = "\1"
 _FOLDER_OPTIONS = {"git": ("-C",), "env": ("-C", "--chdir"), "sudo": ("-D", "--chdir")}
-
-
-def is_windows_path(path: str) -> bool:
-    return (path[1:2] == ":" and path[:1].isalpha()) or path.startswith("\\\\")
-
-
-def portable(path: str) -> str:
-    """Return a Windows path with forward slashes, and its drive as Git Bash spells it."""
-    path = path.removeprefix("\\\\?\\").removeprefix("/cygdrive").replace("\\", "/")
-    if is_windows_path(path):
-        return f"/{path[0].lower()}/{path[2:].lstrip('/')}"
-    return path
 
 
 class Place:
@@ -46,7 +41,7 @@ class Place:
         self.backslashes = backslashes
         self.folder = UNKNOWN
         self.folder = self.absolute(folder)
-        self.top = top
+        self.top = self.absolute(top)
         self.variables: dict[str, list[str]] = {}
 
     def absolute(self, path: str) -> str:
@@ -144,10 +139,10 @@ class Place:
         return self.absolute(os.path.expanduser("~"))
 
     def _values(self, word: str) -> list[str]:
-        """Return what the word expands to, with a mark for each part that is not known."""
+        """Return what the word expands to, with a stand-in for each part that is not known."""
         values = [""]
         for index, piece in enumerate(template_of(word).split(EXPANSION)):
-            choices = self._expansion(piece) if index % 2 else brace_choices(piece)
+            choices = self._expansion(piece) if index % 2 else brace_choices(piece, least=2)
             if len(values) * len(choices) > MAX_VALUES:
                 choices = choices[: MAX_VALUES // len(values)]
             values = [value + choice for value in values for choice in choices]
@@ -173,14 +168,32 @@ class Place:
         return [known or _UNKNOWN_PART]
 
 
-def brace_choices(text: str) -> list[str]:
-    """Return `a{b,c}` as `ab` and `ac`."""
-    found = [""]
-    while len(found) <= MAX_VALUES:
-        head, _, rest = text.partition("{")
-        choices, closed, tail = rest.partition("}")
-        if not closed or "," not in choices:
-            break
-        found = [start + head + choice for start in found for choice in choices.split(",")[:MAX_VALUES]]
-        text = tail
-    return [start + text for start in found[:MAX_VALUES]]
+class Checkouts:
+    """Tells where the paths of a call lie in a project's checkouts."""
+
+    def __init__(self, roots: Iterable[str], cwd: str, syntax: str) -> None:
+        """The outermost root stands in for an empty `cwd`."""
+        self._roots = sorted(roots, key=len, reverse=True) or [cwd]
+        outermost = self._roots[-1]
+        self._on_windows = is_windows_path(outermost)
+        self.ignores_case = ignores_case(outermost)
+        folder = cwd or outermost
+        top = in_checkouts(self._roots, folder)[0] or outermost
+        self.start = Place(folder, top, backslashes=self._on_windows or syntax != POSIX)
+
+    def locate(self, path: str) -> tuple[str, str]:
+        """Return the checkout that holds an absolute path and the path from there, or two empty strings."""
+        if not path:
+            return "", ""
+        root, inside = in_checkouts(self._roots, path)
+        if root or self._on_windows:
+            return root, inside
+        try:
+            return in_checkouts(self._roots, os.path.realpath(path))  # it may lead there through a link
+        except ValueError:  # no file can have this name
+            return "", ""
+
+    def is_scratch(self, folder: str) -> bool:
+        """Return whether this is a temporary folder outside every checkout."""
+        is_temporary = f"{folder}/".startswith(_TEMPORARY) or "/appdata/local/temp/" in f"{folder.lower()}/"
+        return is_temporary and not self.locate(folder)[0]

@@ -1,16 +1,33 @@
-"""Split a line of PowerShell into the commands that it would run, as `syntax` does for a POSIX shell."""
+"""Split a line of PowerShell into the commands that it would run.
+
+A cmdlet is also read as the POSIX command that does the same, so that one guard covers both.
+"""
 
 from __future__ import annotations
 
 from sessionwatch.core.events import POWERSHELL
-from sessionwatch.shell import command as marks
-from sessionwatch.shell.cmdlets import forward_slashes, translate
-from sessionwatch.shell.command import EXPANSION, Command, template_of, word_from
-from sessionwatch.shell.syntax import MAX_DEPTH, LineReader
+from sessionwatch.shell.command import (
+    AND,
+    BACKGROUND,
+    BLOCK,
+    DEFINITION,
+    END,
+    EXPANSION,
+    GROUP,
+    MAX_DEPTH,
+    OR,
+    PIPE,
+    THEN,
+    Command,
+    LineReader,
+    program_name,
+    template_of,
+    word_from,
+)
 
 _ENDS_WORD = " \t\r\n;&|(){},"
 _ENDS_PLAIN = _ENDS_WORD + "'\"`$"
-_SEPARATORS = {"&&": marks.AND, "||": marks.OR, "|": marks.PIPE, "&": marks.BACKGROUND}
+_SEPARATORS = {"&&": AND, "||": OR, "|": PIPE, "&": BACKGROUND}
 _KEYWORDS = frozenset("begin catch do else elseif end finally for foreach if process switch try until while".split())
 _ASSIGNING = ("=", "+=", "-=", "??=")
 _MAX_TYPE_CHARS = 60
@@ -21,12 +38,38 @@ _KNOWN_VARIABLES = {
     "pwd": "PWD",
     "env:claude_project_dir": "CLAUDE_PROJECT_DIR",
 }
-
-
-def read_powershell(text: str, depth: int) -> list[Command | str]:
-    parser = _Parser(text, depth)
-    parser.read_statements("")
-    return parser.steps
+# Each cmdlet, with its aliases, its POSIX twin, and the parameters that may go without their names, in order.
+_CMDLETS = {
+    "Set-Location": ("cd chdir sl", "cd", "Path"),
+    "Push-Location": ("pushd", "pushd", "Path"),
+    "Pop-Location": ("popd", "popd", ""),
+    "Remove-Item": ("rm ri del erase rd rmdir", "rm", "Path"),
+    "Copy-Item": ("cp copy cpi", "cp", "Path Destination"),
+    "Move-Item": ("mv move mi", "mv", "Path Destination"),
+    "Rename-Item": ("ren rni", "mv", "Path NewName"),
+    "New-Item": ("ni", "tee", "Path"),
+    "Set-Content": ("", "tee", "Path Value"),
+    "Add-Content": ("ac", "tee", "Path Value"),
+    "Clear-Content": ("clc", "tee", "Path"),
+    "Out-File": ("", "tee", "Path Encoding"),
+    "Tee-Object": ("tee", "tee", "Path"),
+    "Export-Csv": ("epcsv", "tee", "Path"),
+    "Write-Output": ("echo write", "echo", ""),
+    "Write-Host": ("", "echo", ""),
+    "Get-Content": ("cat gc type", "cat", "Path"),
+    "Get-ChildItem": ("ls dir gci", "ls", "Path"),
+    "Select-String": ("sls", "grep", ""),
+    "Invoke-Expression": ("iex", "Invoke-Expression", ""),
+    "Start-Process": ("saps start", "", "Path ArgumentList"),
+}
+_BY_NAME = {name.lower(): cmdlet for cmdlet, (aliases, _, _) in _CMDLETS.items() for name in (cmdlet, *aliases.split())}
+# A parameter may be cut short, and the first of these that it starts is meant.
+_SWITCHES = "Recurse Force WhatIf Confirm Append NoNewline NoNewWindow NoClobber Wait Raw Verbose".split()
+_VALUED = (
+    "Path LiteralPath FilePath Destination Value Name NewName ItemType Type InputObject Encoding Filter Include "
+    "Exclude ErrorAction EA ArgumentList WorkingDirectory Width Variable StackName Tail TotalCount Delimiter"
+).split()
+_SAME_PARAMETER = {"LiteralPath": "Path", "FilePath": "Path", "InputObject": "Value", "Type": "ItemType"}
 
 
 class _Statement:
@@ -41,7 +84,11 @@ class _Statement:
         self.variable = ""  # the one that it assigns to
 
 
-class _Parser(LineReader):
+class PowerShellParser(LineReader):
+    def read(self) -> list[Command | str]:
+        self.read_statements("")
+        return self.steps
+
     def read_statements(self, closer: str) -> None:
         statement = _Statement()
         text = self.text
@@ -54,7 +101,7 @@ class _Parser(LineReader):
                 self.at += 1
             elif char in "\n;&|)}":
                 separator = self._read_separator()
-                statement.command.piped = separator == marks.PIPE
+                statement.command.piped = separator == PIPE
                 self._finish(statement)
                 if char == closer:
                     return
@@ -96,21 +143,21 @@ class _Parser(LineReader):
         pair = self.text[self.at : self.at + 2]
         separator = pair if pair in _SEPARATORS else pair[0]
         self.at += len(separator)
-        return _SEPARATORS.get(separator, marks.THEN)
+        return _SEPARATORS.get(separator, THEN)
 
     def _read_block(self, statement: _Statement) -> None:
         self.at += 1
         is_run = statement.is_called or bool(statement.arguments)
         if not is_run or (statement.arguments and statement.arguments[0][0].lower() == "function"):
-            self.steps.append(marks.DEFINITION)
-        self._read_nested("}", marks.GROUP if statement.is_called else marks.BLOCK)
+            self.steps.append(DEFINITION)
+        self._read_nested("}", GROUP if statement.is_called else BLOCK)
 
     def _read_nested(self, closer: str, opener: str) -> None:
         if self.depth < MAX_DEPTH:
             self.depth += 1
             self.steps.append(opener)
             self.read_statements(closer)
-            self.steps.append(marks.END)
+            self.steps.append(END)
             self.depth -= 1
 
     def _read_redirection(self, command: Command) -> None:
@@ -123,7 +170,7 @@ class _Parser(LineReader):
             self.at += 1
         target = self._read_word()
         if target and target != "$null":
-            command.writes.append(forward_slashes(target))
+            command.writes.append(_forward_slashes(target))
 
     def _read_argument(self, statement: _Statement) -> None:
         if not statement.arguments and not statement.is_called:
@@ -225,7 +272,7 @@ class _Parser(LineReader):
         """Read the commands inside, and return the template of their value. Of values only `Join-Path`'s is known."""
         first = len(self.steps)
         self.at += 1
-        self._read_nested(")", marks.GROUP)
+        self._read_nested(")", GROUP)
         inner = self.steps[first + 1] if len(self.steps) == first + 3 else ""
         if isinstance(inner, Command) and inner.program == "join-path":
             return "/".join(template_of(word) for word in inner.words[1:] if not word.startswith("-"))
@@ -239,9 +286,9 @@ class _Parser(LineReader):
             if command.piped or command.writes:
                 command.words = ["echo", *values]
         elif arguments and not _is_keyword(arguments):
-            translate(command, arguments)
+            _translate(command, arguments)
         if command.program == "Invoke-Expression":
-            self.add_script(" ".join(command.words[1:]), POWERSHELL, marks.GROUP)
+            self.add_script(" ".join(command.words[1:]), POWERSHELL, GROUP)
         self.add_command(command)
         if statement.variable:
             assignment = Command()
@@ -251,3 +298,81 @@ class _Parser(LineReader):
 
 def _is_keyword(arguments: list[list[str]]) -> bool:
     return arguments[0][0].lower() in (*_KEYWORDS, "function", "param", "throw")
+
+
+def _forward_slashes(word: str) -> str:
+    return word_from(template_of(word).replace("\\", "/"))
+
+
+def _translate(command: Command, arguments: list[list[str]]) -> None:
+    """Give the command its words. A cmdlet's own spellings are kept beside those of its twin."""
+    typed = [word_from(",".join(map(template_of, argument))) for argument in arguments]
+    cmdlet = _BY_NAME.get(typed[0].lower())
+    if cmdlet is None:
+        command.words = [typed[0].lower().removesuffix(".ps1"), *typed[1:]]
+        if typed[0].lower().endswith(".ps1"):
+            command.spellings.append([program_name(typed[0]), *typed[1:]])
+        return
+    _, twin, positional = _CMDLETS[cmdlet]
+    given, rest = _parameters(arguments[1:], positional.split())
+    command.spellings += [typed, [cmdlet, *map(_in_full, typed[1:])]]
+    if "WhatIf" in given:
+        command.spellings.clear()
+    elif cmdlet == "Start-Process":
+        command.words = given.get("Path", [])[:1] + " ".join(given.get("ArgumentList", [])).split()
+    elif positional:
+        command.words = _twin_words(cmdlet, twin, given, rest)
+        command.inputs += given.get("Value", [])
+    else:
+        command.words = [twin, *rest]
+
+
+def _parameters(arguments: list[list[str]], positional: list[str]) -> tuple[dict[str, list[str]], list[str]]:
+    """Return the values by their parameters' full names, and the words that belong to none."""
+    given: dict[str, list[str]] = {}
+    unnamed = []
+    remaining = iter(arguments)
+    for argument in remaining:
+        if not argument[0].startswith("-") or argument[0] == "-":
+            unnamed.append(argument)
+            continue
+        flag, _, value = template_of(argument[0]).partition(":")
+        name = _in_full(flag)[1:]
+        if name in _VALUED:
+            values = [word_from(value), *argument[1:]] if value else next(remaining, [])
+            given[_SAME_PARAMETER.get(name, name)] = values
+        elif "$false" not in value:
+            given[name] = []
+    for name in positional:
+        if name not in given and unnamed:
+            given[name] = unnamed.pop(0)
+    return given, [word for argument in unnamed for word in argument]
+
+
+def _in_full(word: str) -> str:
+    if word.startswith("-") and len(word) > 1:
+        for name in _SWITCHES + _VALUED:
+            if name.lower().startswith(word[1:].lower()):
+                return f"-{name}"
+    return word
+
+
+def _twin_words(cmdlet: str, twin: str, given: dict[str, list[str]], rest: list[str]) -> list[str]:
+    paths = [_forward_slashes(path) for path in given.get("Path", [])]
+    if cmdlet == "Remove-Item":
+        flags = [flag for flag, name in (("-r", "Recurse"), ("-f", "Force")) if name in given]
+        return [twin, *flags, *paths, *rest]
+    if cmdlet == "New-Item":
+        if given.get("Name"):
+            paths = [_joined(folder, given["Name"][0]) for folder in paths or ["."]]
+        is_folder = "".join(given.get("ItemType", [])).lower().startswith("d")
+        return ["mkdir" if is_folder else twin, *paths]
+    if cmdlet == "Rename-Item" and paths and given.get("NewName"):
+        return [twin, paths[0], _joined(paths[0], "..", given["NewName"][0])]
+    if twin in ("cp", "mv"):
+        return [twin, *paths, *map(_forward_slashes, given.get("Destination") or ["."])]
+    return [twin, *paths]
+
+
+def _joined(*parts: str) -> str:
+    return _forward_slashes(word_from("/".join(map(template_of, parts))))

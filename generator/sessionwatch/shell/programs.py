@@ -1,11 +1,14 @@
-"""Name what a command ran, in words that are safe to store."""
+"""What is known of programs: their subcommands and options, and names for them that are safe to store."""
 
 from __future__ import annotations
 
 from sessionwatch.core.startup import digest
+from sessionwatch.shell.command import template_of, word_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
     from sessionwatch.shell.command import Command
 
 MAX_PROGRAMS = 12
@@ -17,6 +20,8 @@ INCIDENTAL = frozenset(
     "wc which foreach-object format-list format-table get-command get-location join-path measure-object out-host "
     "out-null out-string select select-object sort-object start-sleep test-path where-object".split()
 )
+# The output of these is somebody else's text, in which an error is no failure of the call.
+VIEWERS = frozenset("curl gh journalctl log logs diff show blame grep rg doc".split())
 # Programs whose arguments `shell.writes` reads for the files that they change.
 WRITERS = frozenset("cp ln mv perl rm rmdir sed tee touch truncate unlink".split())
 _WITH_SUBCOMMANDS = frozenset(
@@ -48,6 +53,29 @@ _GLOBAL_OPTIONS = {
     "docker": ("-H", "--host", "--context"),
     "kubectl": ("-n", "--namespace", "--context", "--kubeconfig"),
     "gh": ("-R", "--repo"),
+    "go": ("-C",),
+}
+_MESSAGE_OPTIONS = ("-m", "--message", "--title", "--body")
+# Options that take a value. One that ends in `?` takes it only within its own word, as in `-uno`.
+_VALUED = {
+    "git commit": "-m -F -C -c -t -u? -S? --message --file --author --date --fixup --squash --trailer --cleanup",
+    "git push": "-o --push-option --repo --receive-pack",
+    "git tag": "-m -F -u --message --file",
+    "git merge": "-m -F -s -X --message --file",
+    "git status": "-u?",
+    "git clean": "-e --exclude",
+    "git checkout": "-b -B --orphan",
+    "git switch": "-c -C --create --force-create --orphan",
+    "git worktree": "-b -B --reason",
+    "git branch": "-u",
+    "curl": "-H -X -d -o -u -w -A",
+}
+_CHANGING_OPTIONS = ("-i", "--in-place", "-exec", "-execdir", "-delete", "-x", "--exec", "-o")
+LOOKING = frozenset("du df env id lsof man nl printenv ps pgrep uname whereis whoami".split())
+_LEAVING_FILES = {
+    "git": "add blame branch cat-file config describe diff fetch grep log ls-files ls-remote merge-base push remote "
+    "rev-list rev-parse shortlog show status tag",
+    "gh": "api auth issue search status workflow",
 }
 
 
@@ -55,9 +83,50 @@ def arguments(words: list[str]) -> list[str]:
     """A command's words from its subcommand on. For a program without subcommands, all but the program."""
     at = 1
     if words and words[0] in _WITH_SUBCOMMANDS:
-        while at < len(words) and words[at].startswith("-"):
+        while at < len(words) and words[at].startswith(("-", "+")):  # cargo +nightly
             at += 2 if words[at] in _GLOBAL_OPTIONS.get(words[0], ()) else 1
     return words[at:]
+
+
+def valued_options(words: list[str]) -> str:
+    """The options of this command that are known to take a value, as `split_options` wants them."""
+    return _VALUED.get(words[0]) or _VALUED.get(" ".join([words[0], *arguments(words)[:1]]), "")
+
+
+def split_options(words: list[str], valued: str) -> tuple[list[tuple[str, str]], list[str]]:
+    """The options among some arguments, each with its value, and the operands. `-am X` gives `-a`, and `-m` with X."""
+    takes_value = valued.split() or _MESSAGE_OPTIONS
+    options: list[tuple[str, str]] = []
+    operands: list[str] = []
+    rest = iter(words)
+    for word in rest:
+        if word == "--":
+            operands += rest
+        elif word in takes_value:
+            options.append((word, next(rest, "")))
+        elif word == "-" or not word.startswith("-"):
+            operands.append(word)
+        elif word.startswith("--") or not (valued or (len(word) <= 4 and word[1:].isalpha())):
+            name, _, value = template_of(word).partition("=")  # one dash may open a long name too: `find -delete`
+            options.append((name, word_from(value)))
+        else:
+            options += _short_options(word, takes_value, rest)
+    return options, operands
+
+
+def does_work(words: list[str]) -> bool:
+    """Whether the command does more than look around."""
+    return bool(words) and words[0] not in INCIDENTAL and VIEWERS.isdisjoint(words[:4]) and words[1:2] != ["status"]
+
+
+def only_reads(command: Command) -> bool:
+    """Whether the program is known to leave the working files as they are. Its redirections may still write."""
+    words = command.words
+    if command.program in _LEAVING_FILES:
+        return "".join(arguments(words)[:1]) in _LEAVING_FILES[command.program].split()
+    if command.program in ("sed", "awk", "find", "fd", "sort"):
+        return not any(word.startswith(_CHANGING_OPTIONS) or (word[:1] == "-" and word[-1] == "i") for word in words)
+    return not words or command.program in LOOKING or (command.program in INCIDENTAL and command.program != "tee")
 
 
 def label(words: list[str]) -> str:
@@ -77,6 +146,15 @@ def labels(commands: list[Command]) -> tuple[str, ...]:
     if len(found) > MAX_PROGRAMS:
         found = [name for name in found if name not in INCIDENTAL]
     return tuple(found[:MAX_PROGRAMS])
+
+
+def _short_options(word: str, takes_value: Sequence[str], rest: Iterator[str]) -> Iterator[tuple[str, str]]:
+    for at, letter in enumerate(word[1:], 2):
+        if f"-{letter}" in takes_value or f"-{letter}?" in takes_value:
+            attached = word_from(template_of(word)[at:])
+            yield f"-{letter}", attached if attached or f"-{letter}?" in takes_value else next(rest, "")
+            return
+        yield f"-{letter}", ""
 
 
 def _hashed(word: str) -> str:

@@ -45,7 +45,7 @@ class ResultFacts:
 
     @property
     def rank(self) -> int:
-        """How much that line says, from `error_lines.SILENT` to `MARKED`."""
+        """How much that line says, from `error_lines.SILENT` to `DECLARED`."""
         return self._ranked_line()[0]
 
     @property
@@ -53,15 +53,15 @@ class ResultFacts:
         """It printed nothing but its exit code, as `grep` does when it finds nothing."""
         if not self._event.text or self.line:
             return False
-        from sessionwatch.shell.e1_line import both_ends, unwrapped
+        from sessionwatch.shell.error_lines import both_ends, unwrapped
 
         return not any(map(unwrapped, both_ends(self._event.text).split("\n")))
 
     @property
     def family(self) -> str:
         """A key that errors of one kind share, or "" if the line names no particular error."""
-        from sessionwatch.shell.error_families import error_family
         from sessionwatch.shell.error_lines import SYMPTOM
+        from sessionwatch.shell.signature import error_family
 
         if not self._event.text:
             return self._event.signature
@@ -101,20 +101,17 @@ class ResultFacts:
             return bool(self._event.signature)  # the hook signs a success only when it hid a failure
         if "|" not in command and ";" not in command and "\n" not in command:
             return False
-        from sessionwatch.shell.hidden_failures import does_work, failure_sign, hides_failure, may_show_failure
-
-        sign = failure_sign(self._event.text)
-        if not may_show_failure(command, sign) or not any(map(does_work, self._rough_commands())):
+        if not any(programs.does_work(each.words) for each in syntax.commands_of(self._read_steps())):
             return False
-        return hides_failure(self._read_steps(), self._event.text, sign)
+        from sessionwatch.shell.summaries import shows_failure
 
-    def _rough_commands(self) -> list[list[str]]:
-        """Return each command's words, by the quick reading unless the exact one has been made."""
-        if self._steps is None and self._event.syntax == events.POSIX:
-            from sessionwatch.shell.outline import outline
+        if "$?" not in command and "PIPESTATUS" not in command and not shows_failure(self._event.text):
+            return False
+        from sessionwatch.shell.flow import Flow
+        from sessionwatch.shell.outcomes import Outcomes
+        from sessionwatch.shell.places import Place
 
-            return outline(self._event.command)
-        return [command.words for command in syntax.commands_of(self._read_steps())]
+        return Outcomes(Flow(self._read_steps(), Place("/", "/", backslashes=False)), self._event).shows_failure
 
     def _read_steps(self) -> list[Command | str]:
         if self._steps is None:

@@ -7,26 +7,51 @@ double a hook's time, and it never fails: what is left unclosed ends with the li
 from __future__ import annotations
 
 from sessionwatch.core.events import POSIX, POWERSHELL
-from sessionwatch.shell import command as marks
-from sessionwatch.shell.command import EXPANSION, KEYWORDS, inner_script, unwrap, word_from
-from sessionwatch.shell.command import Command as Command
+from sessionwatch.shell.command import (
+    AND,
+    BACKGROUND,
+    BLOCK,
+    CMD,
+    DEFINITION,
+    END,
+    EXPANSION,
+    GROUP,
+    KEYWORDS,
+    MAX_DEPTH,
+    MAX_SUBSTITUTION_CHARS,
+    OR,
+    PIPE,
+    SUBSHELL,
+    THEN,
+    UNREAD,
+    Command,
+    LineReader,
+    unwrap,
+    word_from,
+)
 
-MAX_CHARS = 200_000
-MAX_DEPTH = 16
+MAX_CHARS = 500_000
 
-_SCRIPT_DEPTH = 4  # a script inside a line is read once more, so it counts as this many levels
 _BLANKS = " \t\r"
 _ENDS_WORD = " \t\r\n;&|()<>"
 _ENDS_PLAIN = _ENDS_WORD + "'\"\\$`"
 _REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", "&>", ">&", "<&", "<>", ">", "<")
 _WRITING = frozenset((">", ">>", ">|", "&>", "&>>", "<>"))
-_SEPARATORS = {"&&": marks.AND, "||": marks.OR, "|&": marks.PIPE, "|": marks.PIPE, "&": marks.BACKGROUND}
-_KEYWORD_MARKS = {
-    "{": marks.GROUP,
-    **dict.fromkeys(("if", "while", "until", "for", "case", "select"), marks.BLOCK),
-    **dict.fromkeys(("}", "fi", "done", "esac"), marks.END),
+_SEPARATORS = {"&&": AND, "||": OR, "|&": PIPE, "|": PIPE, "&": BACKGROUND}
+_KEYWORD_STEPS = {
+    "{": GROUP,
+    **dict.fromkeys(("if", "while", "until", "for", "case", "select"), BLOCK),
+    **dict.fromkeys(("}", "fi", "done", "esac"), END),
 }
-_MAX_SUBSTITUTION_CHARS = 60  # of a substitution's text, which is kept only to recognise `$(pwd)` and its like
+# What a character of cmd.exe, outside quotes, is to a POSIX shell.
+_FROM_CMD = {"\\": "/", "'": "\\'", "$": "\\$", "`": "\\`", ";": "\\;", "#": "\\#", "^": "\\"}
+_CMD_TWINS = {
+    **dict.fromkeys(("del", "erase", "rd", "rmdir"), "rm"),
+    **dict.fromkeys(("cd", "chdir"), "cd"),
+    "copy": "cp",
+    "move": "mv",
+    "type": "cat",
+}
 
 
 def parse(line: str, syntax: str = POSIX) -> list[Command]:
@@ -39,88 +64,47 @@ def commands_of(steps: list[Command | str]) -> list[Command]:
 
 
 def read_steps(line: str, syntax: str = POSIX, depth: int = 0) -> list[Command | str]:
-    """Return the line's commands with the marks that join and group them."""
+    """Return the line's commands with the operators that join and group them."""
     text = line[:MAX_CHARS].replace(EXPANSION, "")
     if syntax == POWERSHELL:
-        from sessionwatch.shell.powershell import read_powershell
+        from sessionwatch.shell.powershell import PowerShellParser
 
-        return read_powershell(text, depth)
-    if syntax == marks.CMD:
-        from sessionwatch.shell.cmd import read_cmd
-
-        return read_cmd(text, depth)
-    parser = _Parser(text, depth)
-    parser.read_commands("")
-    return parser.steps
+        steps = PowerShellParser(text, depth, read_steps).read()
+    elif syntax == CMD:
+        steps = _read_cmd(text, depth)
+    else:
+        steps = _Parser(text, depth).read()
+    return [*steps, UNREAD] if len(line) > MAX_CHARS else steps
 
 
-class LineReader:
-    """What reading any shell's line takes: a place in the text, and the steps found so far."""
-
-    def __init__(self, text: str, depth: int) -> None:
-        self.text = text
-        self.at = 0
-        self.depth = depth
-        self.steps: list[Command | str] = []
-
-    def add_command(self, command: Command) -> None:
-        """Add a command whose words are all read. A script that it hands to a shell takes its place."""
-        unwrap(command)
+def _read_cmd(text: str, depth: int) -> list[Command | str]:
+    """Read a line of Windows' cmd.exe as the POSIX line that does the same."""
+    pieces = text.translate(str.maketrans(_FROM_CMD)).split("%")
+    if len(pieces) % 2:
+        pieces[1::2] = [f"${{{name}}}" for name in pieces[1::2]]
+    steps = _Parser(("" if len(pieces) % 2 else "%").join(pieces), depth).read()
+    for command in commands_of(steps):
+        command.writes = [target for target in command.writes if target.lower() != "nul"]
+        if command.program.lower() == "call":
+            command.words = command.words[1:]
+            unwrap(command)
         if command.words:
-            script, syntax = inner_script(command.words)
-            if script:
-                self.add_script(script, syntax, marks.GROUP if command.program == "eval" else marks.SUBSHELL)
-                command.spellings.append(command.words)
-                command.words = []
-        if command.words or command.writes or command.spellings or command.assignments:
-            self.steps.append(command)
-
-    def add_script(self, script: str, syntax: str, opener: str) -> None:
-        if self.depth < MAX_DEPTH:
-            self.steps += [opener, *read_steps(script, syntax, self.depth + _SCRIPT_DEPTH), marks.END]
-
-    def read_plain(self, enders: str) -> str:
-        text, start = self.text, self.at
-        end, size = start, len(text)
-        while end < size and text[end] not in enders:
-            end += 1
-        self.at = end
-        return text[start:end]
-
-    def read_name(self) -> str:
-        start = self.at
-        while self.at < len(self.text) and (self.text[self.at].isalnum() or self.text[self.at] == "_"):
-            self.at += 1
-        return self.text[start : self.at]
-
-    def read_to(self, mark: str) -> str:
-        """Return the text up to the mark, and stop before it."""
-        start = self.at
-        found = self.text.find(mark, start)
-        self.at = len(self.text) if found < 0 else found
-        return self.text[start : self.at]
-
-    def skip_balanced(self, opener: str, closer: str) -> None:
-        level = 0
-        while self.at < len(self.text):
-            char = self.text[self.at]
-            self.at += 1
-            if char == opener:
-                level += 1
-            elif char == closer:
-                level -= 1
-            if level == 0:
-                return
-
-    def expansion_from(self, start: int) -> str:
-        """Return the text from `start` to here as one expansion of a word's template."""
-        return EXPANSION + self.text[start : min(self.at, start + _MAX_SUBSTITUTION_CHARS)] + EXPANSION
+            command.words[0] = command.program.lower().removeprefix("@")
+        if command.program in _CMD_TWINS:
+            command.spellings.append(command.words)
+            paths = [word for word in command.words[1:] if len(word) != 2 or word[0] != "/"]  # `/q` is an option
+            command.words = [_CMD_TWINS[command.program], *paths]
+    return [THEN if step == BACKGROUND else step for step in steps]
 
 
 class _Parser(LineReader):
     def __init__(self, text: str, depth: int) -> None:
-        super().__init__(text, depth)
+        super().__init__(text, depth, read_steps)
         self.here_documents: list[tuple[str, Command]] = []
+
+    def read(self) -> list[Command | str]:
+        self.read_commands("")
+        return self.steps
 
     def read_commands(self, closer: str) -> None:
         command = Command()
@@ -139,7 +123,7 @@ class _Parser(LineReader):
                 self._read_redirection(command)
             elif char in "\n;&|)":
                 separator = self._read_separator()
-                command.piped = separator == marks.PIPE
+                command.piped = separator == PIPE
                 self.add_command(command)
                 if char == closer:
                     return
@@ -153,8 +137,8 @@ class _Parser(LineReader):
         if word.isdigit() and self.text.startswith(("<", ">"), self.at):  # the 2 of 2>file
             return
         if not command.words:
-            if word in _KEYWORD_MARKS:
-                self.steps.append(_KEYWORD_MARKS[word])
+            if word in _KEYWORD_STEPS:
+                self.steps.append(_KEYWORD_STEPS[word])
             if word == "!":
                 command.negated = True
             if word in KEYWORDS:
@@ -167,7 +151,7 @@ class _Parser(LineReader):
         self.at += len(separator)
         if separator == "\n":
             self._read_here_documents()
-        return _SEPARATORS.get(separator, marks.THEN)
+        return _SEPARATORS.get(separator, THEN)
 
     def _read_parentheses(self, command: Command) -> None:
         is_array = self.text[self.at - 1 : self.at] == "="
@@ -175,7 +159,7 @@ class _Parser(LineReader):
             self.skip_balanced("(", ")")
         elif self.text.startswith("()", self.at):  # the name before it defines a function
             command.words.clear()
-            self.steps.append(marks.DEFINITION)
+            self.steps.append(DEFINITION)
             self.at += 2
         else:
             self.at += 1
@@ -184,9 +168,9 @@ class _Parser(LineReader):
     def _read_subshell(self) -> None:
         if self.depth < MAX_DEPTH:
             self.depth += 1
-            self.steps.append(marks.SUBSHELL)
+            self.steps.append(SUBSHELL)
             self.read_commands(")")
-            self.steps.append(marks.END)
+            self.steps.append(END)
             self.depth -= 1
 
     def _read_redirection(self, command: Command) -> None:
@@ -199,6 +183,8 @@ class _Parser(LineReader):
             self.here_documents.append((target, command))
         elif operator == "<<<":
             command.inputs.append(target)
+        elif operator == "<" and target:
+            command.reads.append(target)
         elif operator in _WRITING and target:
             command.writes.append(target)
 
@@ -207,6 +193,11 @@ class _Parser(LineReader):
         if text.startswith("~", self.at):
             self.at += 1
             parts.append(f"{EXPANSION}~{self.read_name()}{EXPANSION}")
+        else:
+            plain = self.read_plain(_ENDS_PLAIN)
+            if text[self.at : self.at + 1] in _ENDS_WORD:  # most words end here
+                return plain
+            parts.append(plain)
         while self.at < len(text) and text[self.at] not in _ENDS_WORD:
             char = text[self.at]
             if char == "'":
@@ -240,8 +231,8 @@ class _Parser(LineReader):
         if text[start] == "`":
             script = self.read_to("`")
             self.at += 1
-            self.add_script(script, POSIX, marks.SUBSHELL)
-            return f"{EXPANSION}$({script[:_MAX_SUBSTITUTION_CHARS]}){EXPANSION}"
+            self.add_script(script, POSIX, SUBSHELL)
+            return f"{EXPANSION}$({script[:MAX_SUBSTITUTION_CHARS]}){EXPANSION}"
         if text.startswith("$((", start):
             self.skip_balanced("(", ")")
         elif text.startswith("${", start):

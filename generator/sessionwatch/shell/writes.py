@@ -6,7 +6,7 @@ import os
 import posixpath
 
 from sessionwatch.shell import programs
-from sessionwatch.shell.command import Command, template_of, word_from
+from sessionwatch.shell.command import Command
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,8 +24,8 @@ _VALUE_OPTIONS = {
     "cp": "-t -S --target-directory --suffix",
     "mv": "-t -S --target-directory --suffix",
     "ln": "-t -S --target-directory --suffix",
-    "sed": "-e -f -l --expression --file",
-    "perl": "-e -E",
+    "sed": "-e -f -l -i? --expression --file",
+    "perl": "-e -E -i? -M? -m? -I? -F?",
 }
 
 
@@ -58,7 +58,7 @@ def _by_program(words: list[str], place: Place, piped_in: str) -> list[Write]:
     program = words[0]
     if program in ("sed", "perl"):
         return _in_place(words, place)
-    options, operands = _split(words)
+    options, operands = programs.split_options(words[1:], _VALUE_OPTIONS[words[0]])
     if program in ("cp", "mv", "ln"):
         return _transfers(program, dict(options), operands, place)
     if program == "tee":
@@ -68,27 +68,6 @@ def _by_program(words: list[str], place: Place, piped_in: str) -> list[Write]:
 
 def _each(place: Place, words: list[str], text: str = "", removes: bool = False) -> list[Write]:
     return [Write(path, text, removes) for word in words for path in place.paths(word)]
-
-
-def _split(words: list[str]) -> tuple[list[tuple[str, str]], list[str]]:
-    """Return a command's options, each with its value if it takes one, and its operands."""
-    takes_value = _VALUE_OPTIONS[words[0]].split()
-    options, operands = [], []
-    rest = iter(words[1:])
-    for word in rest:
-        is_short = not word.startswith("--")
-        if word == "--":
-            operands += list(rest)
-        elif not word.startswith("-") or word == "-":
-            operands.append(word)
-        elif word in takes_value:
-            options.append((word, next(rest, "")))
-        elif is_short and "-" + word[-1] in takes_value and word[1:].isalnum() and not word.startswith("-i"):
-            options += [(word[:-1], ""), ("-" + word[-1], next(rest, ""))]  # as in `sed -ne SCRIPT`
-        else:
-            name, _, value = template_of(word).partition("=")
-            options.append((name, word_from(value)))
-    return options, operands
 
 
 def _transfers(program: str, options: dict[str, str], operands: list[str], place: Place) -> list[Write]:
@@ -113,17 +92,13 @@ def _in_place(words: list[str], place: Place) -> list[Write]:
         at = words.index("-i") + 1
         if not words[at] or (words[at].startswith(".") and words[at][1:].isalnum()):
             words = words[:at] + words[at + 1 :]
-    options, operands = _split(words)
-    if not any(_is_in_place(name) for name, _ in options):
+    options, operands = programs.split_options(words[1:], _VALUE_OPTIONS[words[0]])
+    if not any(name in ("-i", "--in-place") for name, _ in options):
         return []
     scripts = [value for name, value in options if name in ("-e", "--expression", "-f", "--file")]
     if not scripts:
         scripts, operands = operands[:1], operands[1:]
     return _each(place, operands, "\n".join(map(_replacement, scripts)))
-
-
-def _is_in_place(option: str) -> bool:
-    return option == "--in-place" or option[1:].lstrip("Ernszuplaw0").startswith("i")
 
 
 def _replacement(script: str) -> str:
