@@ -6,12 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 
+from sessionwatch.checks import trust
+from sessionwatch.checks.language import RUN, Check
 from sessionwatch.core import events
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project
 from sessionwatch.deliver import CHECK, RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.decisions import Decision, Verb, deciding
-from sessionwatch.deliver.deliveries import WATCHING, describe, entries_of, known, unknown_part
+from sessionwatch.deliver.deliveries import WATCHING, checks_of, describe, entries_of, known, unknown_part
 from sessionwatch.deliver.escapes import as_read_in_skill
 from sessionwatch.deliver.learned import FILES, add_destination, name_of, skill_parts, text_of
 from sessionwatch.deliver.plan import Request, default_deliveries, over_budget, plan_deliveries
@@ -39,6 +42,15 @@ class Preview:
 
     @property
     def warnings(self) -> list[str]:
+        return [*_trust_warning([self]), *self._doubts()]
+
+    def chores(self) -> list[Check]:
+        """Return the chores that the approval trusts. Narrowing a lesson, which may be a teammate's, trusts none."""
+        if self.request.except_paths or self.request.except_texts:
+            return []
+        return [check for delivery in self.deliveries for check in checks_of(delivery) if check["then"] == RUN]
+
+    def _doubts(self) -> list[str]:
         return (self.trial.warnings if self.trial else []) + self.own_warnings
 
     def drafts(self) -> list[dict[str, str]]:
@@ -66,7 +78,7 @@ class Preview:
         if self.trial and (summary := self.trial.summary()):
             yield summary
         yield from (f"It ends its present {delivery.form}: {describe(delivery)}" for delivery in self.replaced())
-        yield from (f"Warning: {warning}" for warning in self.warnings)
+        yield from (f"Warning: {warning}" for warning in self._doubts())
         yield from (f'Step {number}: "{step}"' for number, step in enumerate(self.lesson.steps, 1))
         for delivery in known(self.deliveries, SKILL, SHORTCUT):
             parts = skill_parts(self.lesson, delivery)
@@ -107,10 +119,11 @@ def preview(
 
 def question(previews: Sequence[Preview]) -> str:
     """Return what to ask a person who sees nothing else, as when a model approves."""
+    trusting = _trust_warning(previews)  # first, since a long question is cut
     if len(previews) == 1:
-        return "\n".join([f"Approve this lesson ({previews[0].lesson.id})?", *previews[0].lines()])
+        return "\n".join([f"Approve this lesson ({previews[0].lesson.id})?", *trusting, *previews[0].lines()])
     lessons = [f"{shown.lesson.id}: " + "\n".join(shown.lines()) for shown in previews]
-    return "\n\n".join([f"Approve these {len(previews)} lessons?", *lessons])
+    return "\n\n".join([f"Approve these {len(previews)} lessons?", *trusting, *lessons])
 
 
 def approve(previews: Sequence[Preview]) -> list[Decision]:
@@ -131,6 +144,10 @@ def approve(previews: Sequence[Preview]) -> list[Decision]:
             if request.dest:
                 name = name_of(lesson, known(deliveries, SKILL)[0])
                 add_destination(project, lesson.id, request.dest.absolute() / name / "SKILL.md")
+    try:
+        trust.grant(project, [check for shown in previews for check in shown.chores()])
+    except WriteError as error:
+        decisions[-1].warnings.append(f"The chore is not trusted yet, so run `sessionwatch trust`. {error}")
     record_approval(project, [decision.lesson for decision in decisions])
     return decisions
 
@@ -139,6 +156,13 @@ def is_approved_in_the_future(lesson: Lesson) -> bool:
     """Say whether its approval has a date that is still to come in every time zone."""
     days = [parse_day(lesson.approved_at), parse_day(lesson.checks_approved_at)]
     return lesson.status == APPROVED and any(day and day > today() + timedelta(days=1) for day in days)
+
+
+def _trust_warning(previews: Sequence[Preview]) -> list[str]:
+    commands = dict.fromkeys(f"`{trust.shown(check)}`" for shown in previews for check in shown.chores())
+    if not commands:
+        return []
+    return [f"Approving trusts {' and '.join(commands)}. {trust.MEANING}"]
 
 
 def _what_is_approved(lesson: Lesson, deliveries: list[Delivery]) -> list[str]:
