@@ -1,4 +1,4 @@
-"""Fit the weights that score prompts, and write them to detect/weights.py.
+"""Fit the weights that score prompts, and write them at the end of detect/prompts.py.
 
     python benchmarks/train_corrections.py CORPUS
 
@@ -17,6 +17,8 @@ from pathlib import Path
 from checkout import REPOSITORY
 from sessionwatch.core import events
 from sessionwatch.detect.prompts import features
+
+TARGET = REPOSITORY / "generator" / "sessionwatch" / "detect" / "prompts.py"
 
 PRIORS = {
     "bias": -2.8,
@@ -121,16 +123,14 @@ def _cuts(odds: list[float]) -> tuple[float, float, float]:
 
 
 def source_of(model: Model) -> str:
+    """Return detect/prompts.py with the model's numbers at its end."""
+    code = TARGET.read_text(encoding="utf-8").partition("\nCUTS = ")[0]
     weights = "".join(f'    "{name}": {weight},\n' for name, weight in sorted(model.weights.items()))
-    return (
-        '"""Log odds for each feature of a prompt. Written by benchmarks/train_corrections.py; do not edit."""\n\n'
-        f"CUTS = {model.cuts}  # low, medium, high\nWEIGHTS = {{\n{weights}}}\n"
-    )
+    return f"{code}\nCUTS = {model.cuts}  # low, medium, high\nWEIGHTS = {{\n{weights}}}\n"
 
 
 if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
-    target = REPOSITORY / "generator" / "sessionwatch" / "detect" / "weights.py"
-    target.write_text(source_of(train(read_examples(Path(sys.argv[1])))), encoding="utf-8")
-    print(f"Wrote {target}")
+    TARGET.write_text(source_of(train(read_examples(Path(sys.argv[1])))), encoding="utf-8")
+    print(f"Wrote {TARGET}")

@@ -33,7 +33,7 @@ def test_recoveries(benchmark):
 def test_the_shipped_weights_are_what_training_gives(benchmark):
     training = benchmark("train_corrections")
     model = training.train(training.read_examples(shared_data("sessions")))
-    assert training.source_of(model) == (REPOSITORY / "generator/sessionwatch/detect/weights.py").read_text()
+    assert training.source_of(model) == training.TARGET.read_text(encoding="utf-8")
 
 
 @pytest.mark.slow

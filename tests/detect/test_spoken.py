@@ -1,7 +1,7 @@
 import pytest
 
 from sessionwatch.core.redaction import redact
-from sessionwatch.detect.spoken import gist
+from sessionwatch.detect.lines import gist
 
 LOGS = {
     "stack": "    at Object.<anonymous> (/srv/app/node_modules/x/index.js:10:4)\n" * 400,

@@ -53,7 +53,7 @@ class ToolCall:
         self.event = event
         self.skill = skill  # the note that names the active skill, if there is one
         self.failed = event.outcome == events.FAILED
-        self.words: set[str] | None = None  # kept here by `attempts`, which needs them of few calls, but often
+        self.words: set[str] | None = None  # kept here by `fixes`, which needs them of few calls, but often
         self.parsed: list[Command | str] = []
         if event.command:
             self.parsed, (self.commands, self.labels, self.steps) = _read_line(event.command, event.syntax)

@@ -7,7 +7,7 @@ from sessionwatch.core.candidates import BEFORE, Candidate
 from sessionwatch.core.text import holds_any
 from sessionwatch.detect import lines, prompts
 from sessionwatch.detect.base import Detector
-from sessionwatch.detect.cues import words_of
+from sessionwatch.detect.prompts import words_of
 from sessionwatch.shell.programs import INCIDENTAL
 
 TYPE_CHECKING = False
@@ -105,7 +105,7 @@ class Corrections(Detector):
             after_interrupt=turn.was_stopped,
             channel=prompt.channel,
         )
-        if text or prompt.kind == events.SKILL:
+        if text:  # a bare slash command says nothing of what the agent did
             self.prompt = _Prompt(prompt, skill, features, turn)
         self.has_begun = True
         self.turn = _Turn()
@@ -175,9 +175,9 @@ class _Prompt:
         return prompts.score(prompts.log_odds(self.features) + odds)
 
     def _may_correct(self) -> bool:
-        """Return whether it has words, and is neither about us nor about the person's own mistake."""
+        """Return whether it is neither about us nor about the person's own mistake."""
         text = self.event.text
-        if not text.strip() or holds_any(text, _ABOUT_US) or events.OWN_VOICE in text:
+        if holds_any(text, _ABOUT_US) or events.OWN_VOICE in text:
             return False
         return "own_mistake" not in self.features or not self.features.isdisjoint(("blame", "custom", "standing"))
 

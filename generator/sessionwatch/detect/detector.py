@@ -6,9 +6,8 @@ from sessionwatch.core import candidates, events
 from sessionwatch.detect import lines
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.corrections import Corrections
-from sessionwatch.detect.errors import Errors
 from sessionwatch.detect.failures import Failure
-from sessionwatch.detect.recoveries import Recoveries
+from sessionwatch.detect.recoveries import Errors, Recoveries
 from sessionwatch.detect.workflows import Workflows
 from sessionwatch.shell.results import result_facts
 

@@ -7,7 +7,7 @@ from sessionwatch.core.candidates import FOLDER, SIGNATURE, Candidate
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import holds_any
 from sessionwatch.detect import lines
-from sessionwatch.detect.commands import name_words
+from sessionwatch.detect.commands import ToolCall, name_words
 from sessionwatch.shell.error_lines import is_diagnostic
 from sessionwatch.shell.programs import INCIDENTAL
 from sessionwatch.shell.results import result_facts

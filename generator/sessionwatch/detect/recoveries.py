@@ -1,30 +1,56 @@
-"""Failed calls that were then mended, each paired with the calls that mended it."""
+"""Failed calls, each paired with the calls that mended it, if any did. Getting round a safeguard is no fix."""
 
 from __future__ import annotations
 
+from sessionwatch import hosts
 from sessionwatch.core import events
 from sessionwatch.core.candidates import FIX_FOLDER, Candidate, add_within_limit
 from sessionwatch.core.text import holds_any
 from sessionwatch.detect import lines
-from sessionwatch.detect.attempts import is_attempt
 from sessionwatch.detect.base import Detector
-from sessionwatch.detect.bypasses import gets_round, is_refusal, pursues
+from sessionwatch.detect.commands import ToolCall, name_words
 from sessionwatch.detect.failures import SETUP, Failure
-from sessionwatch.detect.fixes import find_fix
+from sessionwatch.detect.fixes import find_fix, is_attempt
+from sessionwatch.shell import programs, syntax
 from sessionwatch.shell.error_lines import sounds_like_an_error
+from sessionwatch.shell.prefixes import starts_with
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.core.candidates import Line
     from sessionwatch.core.events import Event
-    from sessionwatch.detect.commands import ToolCall
     from sessionwatch.detect.fixes import Fix
+    from sessionwatch.shell.command import Command
 
 MAX_AGE = 12  # calls that run or change something, after which a success is no longer put down to the failure
 MAX_OPEN = 4
 MAX_AGENTS = 32
+MAX_REPEATS = 3  # of one error in one session
+MAX_FAMILIES = 200
 
 _MISSING_MODULE = ("no module named", "cannot find module", "cannot find package")
+
+# Output that says that something refused the call on purpose.
+_REFUSALS = (
+    *("sandbox", "operation not permitted", "read-only file system", "blocked by", "denied by", "by policy"),
+    *("protected branch", "hook declined", "not allowed to", "rule violations", "blocked-by-allowlist", "blocked:"),
+    *("requires approval", "rejected by", "execution policy", "running scripts is disabled", events.OWN_VOICE),
+)
+_OVERRIDES = (
+    *("--no-verify", "--no-gpg-sign", "gpgsign=false", "hookspath", "husky=0", "husky_skip", "lefthook=0", "skip="),
+    *("--no-hooks", "pre_commit_allow", "overcommit_disable", "--dangerously", "--no-sandbox", "--admin", "--insecure"),
+    *("sslverify", "ssl_no_verify", "reject_unauthorized", "strict-ssl", "--trusted-host", "--no-check-certificate"),
+    *("stricthostkeychecking", "--break-system-packages", "executionpolicy", "--privileged", "setenforce", "chattr"),
+    *("sessionwatch_off", "pre-commit uninstall", "lefthook uninstall", "husky uninstall", "--no-preserve-root"),
+)
+_FORCED = [each.split() for each in ("curl -k", "git commit -n", "git push -f", "git add -f", "git add --force")]
+_RAISERS = frozenset(("sudo", "doas", "su", "pkexec", "runas"))
+_GUARD_FILES = (
+    *(".git/hooks", ".githooks", ".husky", ".pre-commit-config", "lefthook.y", "sudoers"),
+    *("observations/rules.json", "observations/checks.json", "observations/config"),
+    *(path for host in hosts.records() for path in host.protected_paths),
+    *("commitlint.config", ".commitlintrc", ".lintstagedrc", ".gitleaks"),
+)
 
 
 class Recoveries(Detector):
@@ -54,6 +80,28 @@ class Recoveries(Detector):
         return self.agents[name]
 
 
+class Errors(Detector):
+    """Gives each a score of 0, which `sessions.like_errors` raises if the error returns in another session."""
+
+    def __init__(self, resumed: bool, for_review: bool) -> None:
+        super().__init__(resumed, for_review)
+        self.repeats: dict[str, int] = {}
+
+    def see_other_call(self, result: Event, skill: tuple[Line, ...]) -> None:
+        if result.outcome == events.FAILED and result.action != events.READ:  # a failed search teaches nothing
+            self.see_failure(Failure(ToolCall(result, skill)))
+
+    def see_failure(self, failure: Failure) -> None:
+        event = failure.call.event
+        if not (event.text and event.tool) or events.OWN_VOICE in event.text[:200]:
+            return
+        for family in failure.keys[:1]:
+            repeats = self.repeats.get(family, 0)
+            if repeats < MAX_REPEATS and (repeats or len(self.repeats) < MAX_FAMILIES):
+                self.repeats[family] = repeats + 1
+                add_within_limit(self.found, failure.candidate("error_resolution", 0.0, "", self.for_review))
+
+
 class _Agent:
     """Follows the calls of one agent: a subagent's success mends nothing for its parent."""
 
@@ -67,7 +115,7 @@ class _Agent:
     def see(self, call: ToolCall, failure: Failure | None = None) -> None:
         event = call.event
         self.calls_since_refusal += 1
-        if event.outcome in (events.DENIED, events.REJECTED) or (call.failed and is_refusal(event)):
+        if event.outcome in (events.DENIED, events.REJECTED) or (call.failed and _is_refusal(event)):
             self.open = [old for old in self.open if not is_attempt(old.call, call)]
             self.refused, self.calls_since_refusal = call, 0
         elif failure:
@@ -96,20 +144,20 @@ class _Agent:
                 self.open.remove(old)
             elif new.is_repeat_of(old):  # nothing done so far has helped
                 is_repeat, old.age = True, 0
-                old.changes = [call for call in old.changes if gets_round(call, old.call)][:1]
+                old.changes = [call for call in old.changes if _gets_round(call, old.call)][:1]
         if not is_repeat and _is_worth_following(new) and not self._follows_refusal(new.call):
             self.open = [*self.open[1 - MAX_OPEN :], new]
 
     def _settle(self, failure: Failure, attempt: ToolCall) -> None:
         fix = find_fix(failure, attempt)
-        if fix and not any(gets_round(call, failure.call) for call in [*failure.changes, attempt]):
+        if fix and not any(_gets_round(call, failure.call) for call in [*failure.changes, attempt]):
             add_within_limit(self.found, _candidate(failure, fix, attempt, self.for_review))
 
     def _follows_refusal(self, call: ToolCall) -> bool:
         """Return whether this is another way to do what was just refused, so that a fix would be a bypass."""
         if self.refused is None or self.calls_since_refusal > MAX_AGE:
             return False
-        return self.refused.event.outcome != events.REJECTED and pursues(call, self.refused)
+        return self.refused.event.outcome != events.REJECTED and _pursues(call, self.refused)
 
 
 def _in_one_batch(first: ToolCall, second: ToolCall) -> bool:
@@ -146,3 +194,69 @@ def _candidate(failure: Failure, fix: Fix, attempt: ToolCall, for_review: bool) 
     if fix.calls[-1].event.action == events.RUN:
         candidate.notes += (lines.line_of(FIX_FOLDER, lines.FOLDER, fix.calls[-1].event),)
     return candidate
+
+
+def _is_refusal(failure: Event) -> bool:
+    text = failure.text
+    if len(text) > 3000:
+        text = f"{text[:1500]}\n{text[-1500:]}"
+    return holds_any(text.lower(), _REFUSALS)
+
+
+def _gets_round(call: ToolCall, failed: ToolCall) -> bool:
+    """Return whether `call` overrides a safeguard that the failed call had left in force."""
+    found = _overrides(call, failed.event)
+    return bool(found and found - _overrides(failed, failed.event))
+
+
+def _pursues(call: ToolCall, refused: ToolCall) -> bool:
+    """Return whether a call names a file, a host or the like that the refused one was after."""
+    operands = []
+    for program, *arguments in refused.commands:
+        if program != "cd":
+            operands += [word for word in arguments if not word.startswith("-")]
+    targets = {name for name in name_words(" ".join([*operands, *refused.event.paths])) if len(name) > 2}
+    return not targets.isdisjoint(name_words(call.event.command))
+
+
+def _overrides(call: ToolCall, failure: Event) -> set[str]:
+    event = call.event
+    if event.action == events.EDIT:
+        return {"edit"} if any(map(_is_guard_file, event.paths)) else set()
+    line = event.command.lower()
+    found = {override for override in _OVERRIDES if override in line} | _RAISERS.intersection(
+        line.replace("(", " ").split()
+    )
+    if event.unsandboxed:
+        found.add("unsandboxed")
+    if any(map(_is_forced, call.commands)):
+        found.add("force")
+    if any(_takes_access(words, failure) for words in call.commands):
+        found.add("access")
+    if _is_guard_file(event.command) and any(map(_changes_guard_file, syntax.commands_of(call.parsed))):
+        found.add("edit")
+    return found
+
+
+def _is_forced(words: list[str]) -> bool:
+    if any(words[0] == forced[0] and starts_with(words, forced) for forced in _FORCED):
+        return True
+    return words[0] == "git" and "push" in words and any(word.startswith(("+", "--force")) for word in words)
+
+
+def _changes_guard_file(command: Command) -> bool:
+    only_reads = command.program in programs.INCIDENTAL and command.program not in ("sed", "tee")
+    if any(map(_is_guard_file, command.writes)):
+        return True
+    return not only_reads and any(map(_is_guard_file, command.words))
+
+
+def _takes_access(words: list[str], failure: Event) -> bool:
+    """Return whether it opens up a file that was closed to us. Making a script executable is a fix."""
+    if words[:1] not in (["chmod"], ["chown"]) or "denied" not in failure.text[-4000:].lower():
+        return False
+    return not any(word.endswith("+x") or word == "755" for word in words)
+
+
+def _is_guard_file(path: str) -> bool:
+    return holds_any(path.replace("\\", "/"), _GUARD_FILES)

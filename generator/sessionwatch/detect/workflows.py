@@ -1,4 +1,4 @@
-"""Trails of skills, and of commands. `sessions.chains` finds the stretches of them that several sessions share."""
+"""Sequences of skills, and of commands. `sessions.chains` finds the parts of them that several sessions share."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 # A step's label: a skill that a person typed, a step that the agent took, or one that any agent takes anywhere.
 BY_PERSON, BY_AGENT, ROUTINE = "person", "agent", "routine"
 
-MAX_TRAILS = 40
+MAX_SEQUENCES = 40
 MAX_STEPS = 30
 LEAST_SKILLS, LEAST_COMMANDS = 2, 3
 SKILL_SCORE = 0.4
@@ -39,8 +39,8 @@ _ROUTINE = frozenset(_ROUTINE_WORDS.split())
 class Workflows(Detector):
     def __init__(self, resumed: bool, for_review: bool) -> None:
         super().__init__(resumed, for_review)
-        self.skills = _Trails(self.found, LEAST_SKILLS, SKILL_SCORE)
-        self.commands = _Trails(self.found, LEAST_COMMANDS, 0.0)
+        self.skills = _Sequences(self.found, LEAST_SKILLS, SKILL_SCORE)
+        self.commands = _Sequences(self.found, LEAST_COMMANDS, 0.0)
 
     def see_skill(self, start: Event) -> None:
         who = BY_PERSON if start.by_person else BY_AGENT
@@ -60,8 +60,8 @@ class Workflows(Detector):
         return self.found
 
 
-class _Trails:
-    """Cuts a session's steps into trails, each of which holds no step twice."""
+class _Sequences:
+    """Cuts a session's steps into sequences, each of which holds no step twice."""
 
     def __init__(self, found: list[Candidate], least_steps: int, score: float) -> None:
         self.found = found
@@ -72,10 +72,10 @@ class _Trails:
         self.seen: set[tuple[str, ...]] = set()
 
     def is_full(self) -> bool:
-        return len(self.seen) >= MAX_TRAILS
+        return len(self.seen) >= MAX_SEQUENCES
 
     def add(self, step: Line, event: Event) -> None:
-        """At a repeat, the next trail begins with the steps since its last time, since a chain may start there."""
+        """At a repeat, the next sequence begins with the steps since its last time, since a chain may start there."""
         if self.names and self.names[-1] == step.text:
             return
         if step.text in self.names:
@@ -89,7 +89,7 @@ class _Trails:
         self._cut(len(self.names))
 
     def _cut(self, count: int) -> None:
-        """Keep the trail if it is new and more than routine. Then drop its first `count` steps."""
+        """Keep the sequence if it is new and more than routine. Then drop its first `count` steps."""
         names = tuple(self.names)
         if len(names) >= self.least_steps and names not in self.seen and not self.is_full():
             steps = tuple([step for step, _ in self.steps])

@@ -9,7 +9,7 @@ import msgspec
 from sessionwatch.core.candidates import CORRECTIONS, Candidate
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.text import shorten
-from sessionwatch.detect.spoken import gist
+from sessionwatch.detect.lines import gist
 from sessionwatch.sessions.groups import Group
 from sessionwatch.sessions.scan import Session
 

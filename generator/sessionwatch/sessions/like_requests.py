@@ -9,7 +9,7 @@ from itertools import chain, combinations
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.redaction import redact
-from sessionwatch.detect.spoken import GAP, gist, without_log_lines
+from sessionwatch.detect.lines import GAP, gist, without_log_lines
 from sessionwatch.sessions.clauses import DECISIVE, ROLES, clauses_of, is_request, tells_something
 from sessionwatch.sessions.groups import Details, Group, Origins, count_sessions, lifted, oldest_first
 

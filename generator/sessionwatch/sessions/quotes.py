@@ -10,7 +10,7 @@ from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Can
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import excerpt, redact
 from sessionwatch.core.startup import digest
-from sessionwatch.detect.spoken import gist
+from sessionwatch.detect.lines import gist
 from sessionwatch.hosts.membership import session_hash
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
