@@ -122,11 +122,10 @@ def test_a_repeat_within_one_session_is_no_group(project):
     assert scan(None, named_sessions([session.path]), Config()).groups == []
 
 
-def test_a_typed_skill_is_a_request_whatever_its_arguments(project):
+def test_a_bare_slash_command_is_no_request(project):
     typed = "<command-message>x</command-message>\n<command-name>/tidy</command-name>\n<command-args>{}</command-args>"
-    [group] = said(project, typed.format(""), typed.format("only the cart"), typed.format("src/api")).groups
-    assert (group.wording, group.sessions) == ("/tidy", 3)
-    assert {member.excerpt for member in group.members} == {"/tidy", "/tidy only the cart", "/tidy src/api"}
+    found = said(project, *[typed.format("")] * 3)
+    assert (found.groups, found.candidates, found.prompts) == ([], [], [])
 
 
 def test_no_prompt_is_heard_when_corrections_are_turned_off(project):

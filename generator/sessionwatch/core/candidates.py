@@ -1,4 +1,4 @@
-"""A candidate is a moment that a detector finds worth a look."""
+"""A candidate is a part of a session that a detector finds worth a look."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ MAX_PER_FAMILY = 1_000  # in one session
 MAX_PROGRAMS = 12
 ARROW = " → "
 
-# The labels of a candidate's notes.
+# The labels of a candidate's facts.
 SKILL, PROGRAMS, BEFORE, SIGNATURE = "skill", "programs", "before", "signature"
 FOLDER, FIX_FOLDER = "folder", "fix folder"
 
@@ -65,7 +65,7 @@ class Candidate:
         keys: tuple[str, ...] = (),
         subject: tuple[Line, ...] = (),
         surroundings: tuple[Line, ...] = (),
-        notes: tuple[Line, ...] = (),
+        facts: tuple[Line, ...] = (),
     ) -> None:
         self.anchor = anchor
         self.kind = kind
@@ -76,12 +76,12 @@ class Candidate:
         self.timestamp = timestamp
         self.noise = noise  # one of NOISE, if it looks like that
         self.fixed_by = fixed_by
-        self.plain_signature = signature  # unless it is among the notes
-        self.keys = keys  # hashes that like moments share: an error's family and job, or each link of a trail
+        self.plain_signature = signature  # unless it is among the facts
+        self.keys = keys  # hashes that like candidates share: an error's family and job, or each link of a sequence
         self.subject = subject  # the prompt, the error, or the steps
         self.surroundings = surroundings  # what helps to judge it
-        self.notes = notes  # the other facts that are text, by their labels
-        self.group = ""  # the anchor of the group of like moments that it is in
+        self.facts = facts  # the other facts that are text, by their labels
+        self.group = ""  # the anchor of the group of like candidates that it is in
         self.sessions = 1  # how many sessions that group was seen in
 
     @property
@@ -96,33 +96,33 @@ class Candidate:
     @property
     def signature(self) -> str:
         """The error's signature, or "" if it is too generic to have one."""
-        return self.plain_signature or self.note(SIGNATURE)
+        return self.plain_signature or self.fact(SIGNATURE)
 
     @property
     def skill(self) -> str:
         """The skill that was active."""
-        return self.note(SKILL)
+        return self.fact(SKILL)
 
     @property
     def before(self) -> str:
         """A few words on what the agent had done just before a prompt."""
-        return "; ".join([line.text for line in self.notes if line.label == BEFORE])
+        return "; ".join([line.text for line in self.facts if line.label == BEFORE])
 
     @property
     def programs(self) -> tuple[str, ...]:
         """What the failed call or the workflow ran, as the log spells it."""
-        return tuple(programs_in(self.notes))[:MAX_PROGRAMS]
+        return tuple(programs_in(self.facts))[:MAX_PROGRAMS]
 
-    def note(self, label: str) -> str:
-        return next((line.text for line in self.notes if line.label == label), "")
+    def fact(self, label: str) -> str:
+        return next((line.text for line in self.facts if line.label == label), "")
 
     def __repr__(self) -> str:
         return f"Candidate({self.anchor!r}, {self.kind!r}, {self.score:.2f}, {self.excerpt!r})"
 
 
-def programs_in(notes: Iterable[Line]) -> list[str]:
-    """Return the programs that these notes name, in order and once each."""
-    names = [name for line in notes if line.label == PROGRAMS for name in line.text.splitlines()]
+def programs_in(facts: Iterable[Line]) -> list[str]:
+    """Return the programs that these facts name, in order and once each."""
+    names = [name for line in facts if line.label == PROGRAMS for name in line.text.splitlines()]
     return list(dict.fromkeys(names))
 
 

@@ -22,13 +22,13 @@ class Detector:
         self.found: list[Candidate] = []
 
     def see_prompt(self, prompt: Event, skill: tuple[Line, ...]) -> None:
-        """Take a person's words, and the note that names the active skill, if there is one."""
+        """Take a person's words, and the fact that names the active skill, if there is one."""
 
     def see_reply(self, reply: Event) -> None:
         """Take what the agent said."""
 
     def see_interrupt(self) -> None:
-        """Take note that the person stopped the agent."""
+        """Learn that the person stopped the agent."""
 
     def see_skill(self, start: Event) -> None:
         """Take the start of a skill."""
@@ -44,7 +44,7 @@ class Detector:
         """Take a finished call of any other tool, such as a read or a search."""
 
     def see_block(self, block: Event) -> None:
-        """Take note that one of our guards stopped a call."""
+        """Learn that one of our guards stopped a call."""
 
     def candidates(self) -> list[Candidate]:
         """Return everything found, whatever its score."""

@@ -51,7 +51,7 @@ class ToolCall:
 
     def __init__(self, event: Event, skill: tuple[Line, ...] = ()) -> None:
         self.event = event
-        self.skill = skill  # the note that names the active skill, if there is one
+        self.skill = skill  # the fact that names the active skill, if there is one
         self.failed = event.outcome == events.FAILED
         self.words: set[str] | None = None  # kept here by `fixes`, which needs them of few calls, but often
         self.parsed: list[Command | str] = []

@@ -140,9 +140,9 @@ class _Prompt:
     def candidate(self, after: _Turn, for_review: bool) -> Candidate:
         event, score = self.event, self._score(after)
         surroundings: tuple[Line, ...] = ()
-        notes = self.skill
+        facts = self.skill
         if for_review:
-            notes += self._just_before()
+            facts += self._just_before()
         if for_review and score >= LEAST_SCORE_WITH_SURROUNDINGS:
             surroundings = self._surroundings(after)
         return Candidate(
@@ -154,7 +154,7 @@ class _Prompt:
             timestamp=event.timestamp,
             subject=(lines.line_of("", lines.WORDS, event),),
             surroundings=surroundings,
-            notes=notes,
+            facts=facts,
         )
 
     def _kind(self) -> str:

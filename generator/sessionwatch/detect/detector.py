@@ -50,7 +50,7 @@ class Detection:
     def __init__(self, *, resumed: bool = False, for_review: bool = True) -> None:
         self.failures = 0
         self.hidden_failures = 0
-        self.programs: list[Line] = []  # a note for each call that was the first to run some program
+        self.programs: list[Line] = []  # a fact for each call that was the first to run some program
         self._detectors: list[Detector] = [detector(resumed, for_review) for detector in DETECTORS]
         self._for_review = for_review
         self._labels: set[str] = set()
@@ -87,14 +87,14 @@ class Detection:
         if reply.agent or self._is_reviewing:
             return
         if reply.skill:
-            self._note_skill(reply)
+            self._follow_skill(reply)
         for detector in self._detectors:
             detector.see_reply(reply)
 
     def _see_prompt(self, prompt: Event) -> None:
         if prompt.agent or (self._is_reviewing and prompt.channel != events.TYPED):
             return
-        skill = _skill_note(prompt) or self._skill
+        skill = _skill_fact(prompt) or self._skill
         for detector in self._detectors:
             detector.see_prompt(prompt, skill)
         self._is_reviewing = False
@@ -102,7 +102,7 @@ class Detection:
             self._skill = ()
 
     def _see_skill(self, start: Event) -> None:
-        self._skill = _skill_note(start)
+        self._skill = _skill_fact(start)
         if self._skill:
             self._is_reviewing = False
             for detector in self._detectors:
@@ -112,7 +112,7 @@ class Detection:
 
     def _see_result(self, result: Event) -> None:
         if result.skill:
-            self._note_skill(result)
+            self._follow_skill(result)
         if result.outcome == events.FAILED:
             self.failures += 1
         acts = result.action in (events.RUN, events.EDIT) or result.tool.startswith("mcp_")
@@ -145,18 +145,18 @@ class Detection:
         outcome = call.event.outcome
         if self._for_review and outcome in (events.OK, events.FAILED) and not self._labels.issuperset(call.labels):
             self._labels.update(call.labels)
-            self.programs.append(lines.programs_note(call))
+            self.programs.append(lines.programs_fact(call))
         if outcome == events.OK and call.steps and facts.hidden:
             self.hidden_failures += 1
             call.failed = True
 
-    def _note_skill(self, event: Event) -> None:
+    def _follow_skill(self, event: Event) -> None:
         if not self._skill or self._skill[0].text != event.skill:
-            self._skill = _skill_note(event) or self._skill
+            self._skill = _skill_fact(event) or self._skill
 
 
-def _skill_note(event: Event) -> tuple[Line, ...]:
-    """Return the note that names the event's skill, unless it has none or one of ours."""
+def _skill_fact(event: Event) -> tuple[Line, ...]:
+    """Return the fact that names the event's skill, unless it has none or one of ours."""
     if not event.skill or event.skill.endswith(OWN_SKILLS):
         return ()
     return (lines.line_of(candidates.SKILL, lines.SKILL_NAME, event),)

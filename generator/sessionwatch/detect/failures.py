@@ -112,13 +112,13 @@ class Failure:
     def candidate(self, kind: str, score: float, noise: str, for_review: bool) -> Candidate:
         """Return the failure as a candidate, so far without a fix."""
         event = self.call.event
-        notes = [*self.call.skill, lines.line_of(FOLDER, lines.FOLDER, event)]
+        facts = [*self.call.skill, lines.line_of(FOLDER, lines.FOLDER, event)]
         signature = ""
         if for_review:
-            notes.append(lines.programs_note(self.call))
+            facts.append(lines.programs_fact(self.call))
             signature = self._facts.signature
-        if signature and self.line and " " not in self.line:  # likewise: as a note, it is kept out of the index
-            notes.append(lines.line_of(SIGNATURE, lines.SIGNATURE, event, signature))
+        if signature and self.line and " " not in self.line:  # likewise: as a fact, it is kept out of the index
+            facts.append(lines.line_of(SIGNATURE, lines.SIGNATURE, event, signature))
             signature = ""
         return Candidate(
             event.id,
@@ -132,7 +132,7 @@ class Failure:
             keys=self.keys,
             subject=(lines.line_of("", lines.ERROR, event, lines.error_text(event, self.line)),),
             surroundings=(lines.line_of("command", lines.CALL, event),),
-            notes=tuple(notes),
+            facts=tuple(facts),
         )
 
     def _denial_keys(self) -> tuple[str, ...]:

@@ -69,7 +69,7 @@ def text_of(view: str, event: Event) -> str:
     return steps[int(number)].job
 
 
-def programs_note(call: ToolCall) -> Line:
+def programs_fact(call: ToolCall) -> Line:
     return line_of(candidates.PROGRAMS, LABELS, call.event, "\n".join(call.labels))
 
 

@@ -190,9 +190,9 @@ def _candidate(failure: Failure, fix: Fix, attempt: ToolCall, for_review: bool) 
         label = "then ran" if attempt.failed else "then passed"
         candidate.surroundings += (lines.line_of(label, lines.CALL, attempt.event),)
     if for_review:
-        candidate.notes += (lines.programs_note(attempt),)
+        candidate.facts += (lines.programs_fact(attempt),)
     if fix.calls[-1].event.action == events.RUN:
-        candidate.notes += (lines.line_of(FIX_FOLDER, lines.FOLDER, fix.calls[-1].event),)
+        candidate.facts += (lines.line_of(FIX_FOLDER, lines.FOLDER, fix.calls[-1].event),)
     return candidate
 
 

@@ -86,7 +86,7 @@ class Reading:
         """Return all of its text, always in the same order."""
         found = list(self.session.program_notes)
         for candidate in self.candidates:
-            found += candidate.subject + candidate.surroundings + candidate.notes
+            found += candidate.subject + candidate.surroundings + candidate.facts
         return found
 
 
@@ -113,7 +113,7 @@ def read_sessions(
 
 def load_text(candidates: Iterable[Candidate], sessions: Iterable[Session] = ()) -> None:
     """Give all their lines their text, where they came from the index."""
-    lines = [line for each in candidates for line in each.subject + each.surroundings + each.notes]
+    lines = [line for each in candidates for line in each.subject + each.surroundings + each.facts]
     load_lines(lines + [line for session in sessions for line in session.program_notes])
 
 
@@ -202,7 +202,7 @@ def _entry(reading: Reading, transcript: _PlacingTranscript) -> dict[str, Any]:
     candidates = []
     for each in reading.candidates:
         facts = [each.anchor, each.kind, each.score, each.timestamp, each.noise, each.plain_signature]
-        lines = [places(each.subject), places(each.surroundings), places(each.notes)]
+        lines = [places(each.subject), places(each.surroundings), places(each.facts)]
         candidates.append([*facts, each.fixed_by, each.keys, *lines])
     return {
         "session": {name: getattr(reading.session, name) for name in _SESSION_FIELDS},
@@ -224,7 +224,7 @@ def _load(project: Project, transcript: Transcript) -> Reading | None:
 
 
 def _candidate(source: _Source, session: Session, stored: list[Any]) -> Candidate:
-    anchor, kind, score, timestamp, noise, signature, fixed_by, keys, subject, surroundings, notes = stored
+    anchor, kind, score, timestamp, noise, signature, fixed_by, keys, subject, surroundings, facts = stored
     return Candidate(
         anchor,
         kind,
@@ -238,7 +238,7 @@ def _candidate(source: _Source, session: Session, stored: list[Any]) -> Candidat
         keys=tuple(keys),
         subject=source.lines(subject),
         surroundings=source.lines(surroundings),
-        notes=source.lines(notes),
+        facts=source.lines(facts),
     )
 
 

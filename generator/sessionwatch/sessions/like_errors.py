@@ -44,11 +44,11 @@ class LikeErrors(Group):
         folders: dict[str, list[Candidate]] = {}
         for member in self._mended:
             if _is_by_command(member):
-                folders.setdefault(member.note(FOLDER), []).append(member)
+                folders.setdefault(member.fact(FOLDER), []).append(member)
         usual = _fix_key(self.lead)
         found = []
         for folder, members in sorted(folders.items(), key=lambda item: -len(item[1])):
-            if folder != self.lead.note(FOLDER) and usual not in map(_fix_key, members):
+            if folder != self.lead.fact(FOLDER) and usual not in map(_fix_key, members):
                 fixes = [text for _, text in _labelled(_commonest_fix(members)[-1], "fix")]
                 found.append(("fix in folder", f"{_named(folder)}: {' ; '.join(fixes)}"))
         return tuple(found[:MAX_FOLDERS])
@@ -103,12 +103,12 @@ def _fix_key(mended: Candidate) -> frozenset[str]:
 
 
 def _is_by_command(mended: Candidate) -> bool:
-    return any(line.label == FIX_FOLDER for line in mended.notes)
+    return any(line.label == FIX_FOLDER for line in mended.facts)
 
 
 def _fix_lines(mended: Candidate) -> Details:
-    folder = mended.note(FIX_FOLDER)
-    if folder in ("", ".") and folder in ("", mended.note(FOLDER)):
+    folder = mended.fact(FIX_FOLDER)
+    if folder in ("", ".") and folder in ("", mended.fact(FOLDER)):
         return _labelled(mended, "fix")
     return tuple(("fix in folder", f"{_named(folder)}: {text}") for _, text in _labelled(mended, "fix"))
 
