@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import shorten
@@ -26,12 +26,24 @@ from sessionwatch.lessons.keys import Role, keys_with
 OBSERVED, PROPOSED, APPROVED, REJECTED, RETIRED = STATUSES = ("observed", "proposed", "approved", "rejected", "retired")
 MAX_TITLE_CHARS = 80
 
+T = TypeVar("T")
+
 
 class WrittenRule(NamedTuple):
     """The rule of the project's own that an audit made a lesson from."""
 
     file: str
     digest: str
+
+
+class _Key(Generic[T]):
+    """An attribute of a lesson that is one stored key, as `read` gives it."""
+
+    def __init__(self, read: Callable[[Lesson, str], T], key: str) -> None:
+        self.read, self.key = read, key
+
+    def __get__(self, lesson: Lesson, _owner: type) -> T:
+        return self.read(lesson, self.key)
 
 
 @dataclass(frozen=True)
@@ -53,6 +65,27 @@ class Lesson:
             return [str(item) for item in value]
         return [str(value)]
 
+    diagnostic = _Key(text, "diagnostic")
+    verify = _Key(text, "verify")
+    name = _Key(text, "name")
+    related_skill = _Key(text, "relatedSkill")
+    skill_issue = _Key(text, "skillIssue")
+    target = _Key(text, "target")
+    proposed_fix = _Key(text, "proposedFix")
+    captured_in = _Key(text, "capturedIn")
+    cross_ref = _Key(text, "crossRef")
+    reviewed_on = _Key(text, "reviewedOn")
+    approved_at = _Key(text, "approvedAt")
+    checks_approved_at = _Key(
+        text, "checksApprovedAt"
+    )  # when its checks were last changed, if that was after its approval
+    approved_wording = _Key(text, "approvedWording")
+    steps = _Key(texts, "steps")
+    signatures = _Key(texts, "signatures")
+    programs = _Key(texts, "programs")
+    aliases = _Key(texts, "aliases")
+    evidence_at_approval = _Key(texts, "evidenceAtApproval")
+
     @property
     def pattern(self) -> str:
         return self.text("pattern") or self.text("key")
@@ -70,75 +103,6 @@ class Lesson:
         return shorten(self.text("title") or self.action or "(text erased)", MAX_TITLE_CHARS).rstrip(".")
 
     @property
-    def diagnostic(self) -> str:
-        return self.text("diagnostic")
-
-    @property
-    def verify(self) -> str:
-        return self.text("verify")
-
-    @property
-    def name(self) -> str:
-        return self.text("name")
-
-    @property
-    def related_skill(self) -> str:
-        return self.text("relatedSkill")
-
-    @property
-    def skill_issue(self) -> str:
-        return self.text("skillIssue")
-
-    @property
-    def target(self) -> str:
-        return self.text("target")
-
-    @property
-    def proposed_fix(self) -> str:
-        return self.text("proposedFix")
-
-    @property
-    def captured_in(self) -> str:
-        return self.text("capturedIn")
-
-    @property
-    def cross_ref(self) -> str:
-        return self.text("crossRef")
-
-    @property
-    def reviewed_on(self) -> str:
-        return self.text("reviewedOn")
-
-    @property
-    def approved_at(self) -> str:
-        return self.text("approvedAt")
-
-    @property
-    def checks_approved_at(self) -> str:
-        """When its checks were last changed, if that was after its approval."""
-        return self.text("checksApprovedAt")
-
-    @property
-    def approved_wording(self) -> str:
-        return self.text("approvedWording")
-
-    @property
-    def steps(self) -> list[str]:
-        return self.texts("steps")
-
-    @property
-    def signatures(self) -> list[str]:
-        return self.texts("signatures")
-
-    @property
-    def programs(self) -> list[str]:
-        return self.texts("programs")
-
-    @property
-    def aliases(self) -> list[str]:
-        return self.texts("aliases")
-
-    @property
     def references(self) -> set[str]:
         """What a person may call it, in lower case: its ids, its proposal, its name and the names of its files."""
         found = {self.id, *self.aliases, self.proposal}
@@ -148,10 +112,6 @@ class Lesson:
             if bare := name.removeprefix("learned-"):
                 found |= {bare, f"learned-{bare}", f"learned-{bare}.md"}
         return {reference.lower() for reference in found if reference}
-
-    @property
-    def evidence_at_approval(self) -> list[str]:
-        return self.texts("evidenceAtApproval")
 
     @property
     def has_own_title(self) -> bool:
