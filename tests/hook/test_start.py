@@ -1,5 +1,10 @@
+import json
+import os
 import shutil
+import time
 from pathlib import Path
+
+import pytest
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
@@ -92,4 +97,21 @@ def test_a_damaged_index_gives_the_same_notice(project):
 def test_out_of_time_it_says_nothing_of_sessions(project, monkeypatch):
     Session(project).correction()
     monkeypatch.setattr(start, "PATIENCE_SECONDS", -1)
+    assert notice(project) == ""
+
+
+@pytest.mark.parametrize(
+    ("kept", "age", "warning"),
+    [(None, 10, ""), (None, 26.5, "1 unreviewed session within 4 days"), (365, 27, ""), (10, 12, "within 1 day")],
+)
+def test_the_notice_says_when_unreviewed_sessions_are_about_to_be_deleted(project, kept, age, warning):
+    project.write(project.home / ".claude/settings.json", json.dumps({"cleanupPeriodDays": kept}))
+    old, new = Session(project), Session(project)
+    for session in (old, new):
+        session.correction()
+    then = time.time() - age * 24 * 3600
+    os.utime(old.path, (then, then))
+    assert warning in notice(project)
+    assert ("cleanupPeriodDays" in notice(project)) is bool(warning)
+    review(project)
     assert notice(project) == ""

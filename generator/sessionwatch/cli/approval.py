@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from enum import Enum
 
@@ -14,7 +16,8 @@ from sessionwatch.cli.lesson_view import (
     lessons_with_quotes,
     show_decision,
     show_lesson,
-    show_table,
+    show_list,
+    show_warnings,
     warn_of_changed_rules,
 )
 from sessionwatch.cli.output import is_interactive, plain, print_json, progress, say, show, styled, warn
@@ -24,11 +27,14 @@ from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.deliver import CHECK, GUARD, KINDS, SHORTCUT, decisions
 from sessionwatch.deliver.approval import Preview, approve, preview, question
-from sessionwatch.deliver.deliveries import describe
+from sessionwatch.deliver.deliveries import WATCHING, describe, known
 from sessionwatch.deliver.plan import Request, parse_checks
-from sessionwatch.deliver.rewording import waiting_lessons
+from sessionwatch.deliver.remember import remember
+from sessionwatch.deliver.rewording import reworded_lessons, rewording_notice, waiting_lessons
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import load_store
+
+_CHECK_EXAMPLE = '{"at": "edit", "match": ["src/**"], "if": {"text": ["console.log"]}, "then": "hold"}'
 
 
 class Choice(Enum):
@@ -40,22 +46,49 @@ class Choice(Enum):
     QUIT = "quit"
 
 
-def approve_one(project: Project, reference: str, request: Request, *, dry_run: bool, as_json: bool) -> None:
-    shown = _preview(project, reference, request)
-    trial = {"trial": shown.trial.totals()} if shown.trial else {}
-    warn_of_changed_rules(project, [shown.lesson])
+def approve_named(project: Project, references: list[str], request: Request, *, dry_run: bool, as_json: bool) -> None:
+    previews = _preview(project, references, request)
+    warn_of_changed_rules(project, [shown.lesson for shown in previews])
     if dry_run and as_json:
-        document = {"lesson": shown.lesson.as_json(), "drafts": shown.drafts(), **trial}
-        print_json({**document, "question": question([shown]), "warnings": shown.warnings})
+        drafts: list[dict[str, object]] = [
+            {"lesson": each.lesson.as_json(), "drafts": each.drafts(), "warnings": each.warnings} for each in previews
+        ]
+        print_json({**_one_document(previews, drafts), "question": question(previews)})
     elif dry_run:
-        _show_preview(shown)
-    elif as_json or shown.trial is None:
-        show_decision(_approve(shown), as_json, **trial)
-    else:
-        _show_preview(shown)
+        _show_previews(previews)
+    elif as_json:
+        done = _approve(previews)
+        for decision in done:
+            show_warnings(decision)
+        print_json(_one_document(previews, [decision.as_json() for decision in done]))
+    elif any(shown.trial for shown in previews) and (len(previews) == 1 or is_interactive()):
+        _show_previews(previews)
         if is_interactive() and not typer.confirm("Approve it?", default=True):
             raise SessionwatchError("Nothing was approved.")
-        _approve_as_shown(shown)
+        _approve_as_shown(previews)
+    else:
+        for decision in _approve(previews):
+            show_decision(decision, as_json=False)
+
+
+def show_remembered(project: Project, words: dict[str, str], request: Request, *, as_json: bool) -> None:
+    with _or_in_a_terminal(project):
+        decision, step = remember(project, words, request)
+    show_decision(decision, as_json, next_step=step and step.command)
+    if step and not as_json:
+        say(f"It was broken again. Offer the user the next step up: {step.command}")
+        say(step.sentence or f"If a program can see the mistake, write a CHECK such as '{_CHECK_EXAMPLE}'.")
+
+
+def narrow(project: Project, reference: str, request: Request, *, as_json: bool) -> None:
+    previews = preview(project, [reference], request, replayed=False)
+    if reworded_lessons(project, [previews[0].lesson]):  # an exception must not approve words that nobody has read
+        raise SessionwatchError(rewording_notice(previews[0].lesson))
+    decision = _approve(previews)[0]
+    show_decision(decision, as_json)
+    if not as_json:
+        for delivery in known(decision.lesson.deliveries, *WATCHING):
+            say(f"Now a {delivery.form}: {describe(delivery)}")
 
 
 def walk(project: Project, *, only_list: bool, as_json: bool) -> None:
@@ -66,7 +99,7 @@ def walk(project: Project, *, only_list: bool, as_json: bool) -> None:
     elif not waiting:
         say("Nothing is waiting. You can still approve any lesson of `sessionwatch list` by its ID.")
     elif only_list or not is_interactive():
-        show_table(project, waiting)
+        show_list(project, waiting)
         say("Give an ID, or run that in a terminal to walk through them.", dim=True)
     else:
         _walk_through(project, waiting)
@@ -109,7 +142,7 @@ def _decide(project: Project, lesson: Lesson) -> Choice:
             break
         say()
     if choice is Choice.APPROVE and shown:
-        _approve_as_shown(shown)
+        _approve_as_shown([shown])
     elif choice is Choice.REJECT:
         show_decision(decisions.reject(project, lesson.id), as_json=False)
     return choice
@@ -125,20 +158,27 @@ def _edit(project: Project, lesson: Lesson) -> Lesson:
     return decision.lesson
 
 
-def _preview(project: Project, reference: str, request: Request) -> Preview:
+def _preview(project: Project, references: list[str], request: Request) -> list[Preview]:
     with progress("Trying it on past sessions") as update:
-        return preview(project, [reference], request, update)[0]
+        return preview(project, references, request, update)
 
 
 def _try_preview(project: Project, lesson: Lesson, request: Request) -> Preview | None:
     say()
     try:
-        shown = _preview(project, lesson.id, request)
+        shown = _preview(project, [lesson.id], request)[0]
     except SessionwatchError as error:
         warn(error)
         return None
     _show_preview(shown)
     return shown
+
+
+def _show_previews(previews: list[Preview]) -> None:
+    for shown in previews:
+        if len(previews) > 1:
+            say(f"{shown.lesson.id}: {shown.lesson.title}", bold=True)
+        _show_preview(shown)
 
 
 def _show_preview(shown: Preview) -> None:
@@ -177,7 +217,7 @@ def _ask_for_guard() -> Request:
 
 
 def _ask_for_check() -> Request:
-    say("For example: {at: finish, if: {changed: [src/**]}, unless: {passed: [npm test]}, then: hold}", dim=True)
+    say(f"For example: {_CHECK_EXAMPLE}", dim=True)
     try:
         return Request((CHECK,), checks=parse_checks(_ask_or_skip("The check (Enter for the suggested one, if any)")))
     except SessionwatchError as error:
@@ -200,19 +240,35 @@ def _choose(question: str, choices: list[str], default: str) -> str:
         say("Type one of those, or its first letters.", dim=True)
 
 
-def _approve_as_shown(shown: Preview) -> None:
-    """Approve a preview that is on the screen, without giving its warnings again."""
-    decision = _approve(shown)
-    unsaid = [warning for warning in decision.warnings if warning not in shown.warnings]
-    show_decision(replace(decision, warnings=unsaid), as_json=False)
+def _one_document(previews: list[Preview], documents: list[dict[str, object]]) -> dict[str, object]:
+    """Return one lesson's document, or else all under `approvals`, each with its trial."""
+    for shown, document in zip(previews, documents):
+        if shown.trial:
+            document["trial"] = shown.trial.totals()
+    return documents[0] if len(documents) == 1 else {"approvals": documents}
 
 
-def _approve(shown: Preview) -> decisions.Decision:
+def _approve_as_shown(previews: list[Preview]) -> None:
+    """Approve previews that are on the screen, without giving their warnings again."""
+    said = {warning for shown in previews for warning in shown.warnings}
+    for decision in _approve(previews):
+        unsaid = [warning for warning in decision.warnings if warning not in said]
+        show_decision(replace(decision, warnings=unsaid), as_json=False)
+
+
+def _approve(previews: list[Preview]) -> list[decisions.Decision]:
+    with _or_in_a_terminal(previews[0].project):
+        return approve(previews)
+
+
+@contextmanager
+def _or_in_a_terminal(project: Project) -> Iterator[None]:
+    """An agent's sandbox may refuse the write, so give the command for the user's own terminal."""
     try:
-        return approve([shown])[0]
+        yield
     except WriteError as error:
         program = sys.argv[0]
         if os.path.basename(program) != "sessionwatch":
             program = os.path.join(plugin_root(), "bin", "sessionwatch")
-        command = f"cd {shlex.quote(shown.project.root)} && {shlex.join([program, *sys.argv[1:]])}"
+        command = f"cd {shlex.quote(project.root)} && {shlex.join([program, *sys.argv[1:]])}"
         raise SessionwatchError(f"{error} Nothing was approved.\n    {command}") from None

@@ -41,36 +41,41 @@ Verify = Annotated[str | None, typer.Option(metavar="TEXT", help="How to tell th
 Steps = Annotated[
     list[str] | None, typer.Option("--step", metavar="TEXT", help="A step of a procedure. Can be repeated.")
 ]
+Checks = Annotated[
+    list[str] | None, typer.Option("--check", metavar="CHECK", help="A check, in JSON or YAML; can be repeated.")
+]
 
 
-@app.command("list", epilog=examples("sessionwatch list", "sessionwatch list --archived --json"))
+@app.command(
+    "list", epilog=examples("sessionwatch list", "sessionwatch list --search pnpm", "sessionwatch list --json")
+)
 def list_lessons(
-    archived: Annotated[bool, typer.Option("--archived", help="List the lessons that faded instead.")] = False,
+    search: Annotated[str, typer.Option(metavar="TEXT", help="List only those that hold these words.")] = "",
     waiting: Annotated[bool, typer.Option("--waiting", help="List only those that wait for a decision.")] = False,
+    archived: Annotated[bool, typer.Option("--archived", help="List the lessons that faded instead.")] = False,
+    brief: Annotated[bool, typer.Option("--brief", help="A line each, and no more than fit on a screen.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """List this project's lessons."""
+    """List this project's lessons, those that wait for you first."""
+    from sessionwatch.cli import lesson_view
+    from sessionwatch.deliver.rewording import waiting_lessons
     from sessionwatch.lessons.store import load_archive, load_store
 
     project = current_project()
     store = load_archive(project) if archived else load_store(project)
-    lessons = list(store)
-    if waiting:
-        from sessionwatch.deliver.rewording import waiting_lessons
-
-        lessons = waiting_lessons(project, store)
+    lessons = lesson_view.holding(search, waiting_lessons(project, store) if waiting else store)
     if as_json:
-        print_json({"lessons": [lesson.as_json() for lesson in lessons]})
+        print_json(lesson_view.list_json(project, lessons))
     elif lessons:
-        from sessionwatch.cli.lesson_view import show_table
-
-        show_table(project, lessons)
+        lesson_view.show_list(project, lessons, brief=brief)
+    elif search:
+        say("No lesson holds those words.")
     elif waiting:
         say("Nothing is waiting for a decision.")
     elif archived:
         say("The archive is empty.")
     else:
-        say("No lessons yet. `sessionwatch scan` shows what could become one.")
+        say("No lessons yet. Correct your agent, and it offers to keep one. `sessionwatch scan` looks at the past.")
 
 
 @app.command(epilog=examples("sessionwatch show PROP-001", "sessionwatch show c3f9 --json"))
@@ -85,6 +90,26 @@ def show(lesson_id: LessonId, as_json: JsonFlag = False) -> None:
         print_json(lessons_with_quotes(project, [lesson])[0])
     else:
         show_lesson(project, lesson)
+
+
+@app.command(
+    epilog=examples("sessionwatch remember --trigger 'logging in src' --action 'Use log.info, not console.log'")
+)
+def remember(
+    trigger: Trigger = None,
+    action: Action = None,
+    paths: Annotated[
+        list[str] | None, typer.Option("--path", metavar="GLOB", help="Files that the rule is for. Default: all.")
+    ] = None,
+    checks: Checks = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Keep a lesson now: state it, and approve it as a rule and any checks."""
+    from sessionwatch.cli.approval import show_remembered
+    from sessionwatch.deliver.plan import Request, parse_checks
+
+    request = Request(paths=tuple(paths or ()), checks=parse_checks(checks or ()))
+    show_remembered(current_project(), {"trigger": trigger or "", "action": action or ""}, request, as_json=as_json)
 
 
 @app.command(epilog=examples('sessionwatch add --trigger "Adding a dependency" --action "Run uv add, not pip install"'))
@@ -136,23 +161,20 @@ def edit(
     show_decision(decisions.reword(project, lesson_id, given), as_json)
 
 
-def _given(**texts: str | list[str] | None) -> dict[str, str | list[str]]:
-    return {key: text for key, text in texts.items() if text and "".join(text).strip()}
-
-
 @app.command(
     epilog=examples(
         "sessionwatch approve",
+        "sessionwatch approve PROP-001 PROP-002 use-pnpm",
         "sessionwatch approve PROP-001 --as rule --path 'src/api/**'",
         "sessionwatch approve c3f9 --as guard --command 'npm install'",
         "sessionwatch approve c3f9 --check '{at: command, match: [git push], unless: {passed: [pytest]}, then: hold}'",
     )
 )
 def approve(
-    lesson_id: Annotated[
-        str | None,
+    references: Annotated[
+        list[str] | None,
         typer.Argument(
-            metavar="[ID]", autocompletion=lesson_ids, help="A lesson. Without one, walk through all that are waiting."
+            metavar="[ID]...", autocompletion=lesson_ids, help="Lessons. Without any, walk through all that wait."
         ),
     ] = None,
     forms: Annotated[
@@ -170,10 +192,7 @@ def approve(
     ] = None,
     ask: Annotated[bool, typer.Option("--ask", help="The guard asks you instead of denying.")] = False,
     once: Annotated[bool, typer.Option("--once", help="The guard stops only a session's first such call.")] = False,
-    checks: Annotated[
-        list[str] | None,
-        typer.Option("--check", metavar="CHECK", help="A check, in JSON or YAML; can be repeated."),
-    ] = None,
+    checks: Checks = None,
     dest: Annotated[Path | None, typer.Option(metavar="DIR", help="Put the skill in this skills folder.")] = None,
     name: Annotated[str, typer.Option("--name", metavar="NAME", help="The shortcut's name, as in /NAME.")] = "",
     force: Annotated[
@@ -182,7 +201,7 @@ def approve(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the draft, and write nothing.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Deliver a lesson as a skill, shortcut, rule, recall, guard or check."""
+    """Deliver lessons, all or none, as a skill, shortcut, rule, recall, guard or check."""
     from sessionwatch.cli import approval
     from sessionwatch.deliver.plan import Request, parse_checks
 
@@ -197,12 +216,49 @@ def approve(
         force=force,
         checks=parse_checks(checks or ()),
     )
-    if lesson_id is not None:
-        approval.approve_one(current_project(), lesson_id, request, dry_run=dry_run, as_json=as_json)
+    if references and len(references) > 1 and (commands or checks or name):
+        raise UsageError("--command, --check and --name describe one lesson. Approve that one by itself.")
+    if references:
+        approval.approve_named(current_project(), references, request, dry_run=dry_run, as_json=as_json)
     elif request != Request():
         raise UsageError("Those options are for one lesson. Give its ID.")
     else:
         approval.walk(current_project(), only_list=dry_run, as_json=as_json)
+
+
+@app.command("except", epilog=examples("sessionwatch except no-console-log --path src/cli.js"))
+def except_(
+    lesson_id: LessonId,
+    paths: Annotated[
+        list[str] | None, typer.Option("--path", metavar="GLOB", help="Files to leave out. Can be repeated.")
+    ] = None,
+    texts: Annotated[
+        list[str] | None, typer.Option("--text", metavar="PHRASE", help="Let through what holds this phrase.")
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Narrow a lesson's checks and guards, for the whole team."""
+    from sessionwatch.cli.approval import narrow
+    from sessionwatch.deliver.plan import Request
+
+    if not paths and not texts:
+        raise UsageError("Say what to let through: --path GLOB or --text PHRASE.")
+    request = Request(except_paths=tuple(paths or ()), except_texts=tuple(texts or ()))
+    narrow(current_project(), lesson_id, request, as_json=as_json)
+
+
+@app.command(epilog=examples("sessionwatch snooze no-console-log", "sessionwatch snooze c3f9 --days 0"))
+def snooze(
+    lesson_id: LessonId,
+    days: Annotated[int, typer.Option(metavar="N", min=0, max=365, help="How long. 0 ends the pause.")] = 1,
+    as_json: JsonFlag = False,
+) -> None:
+    """Pause a lesson's checks and guards, for you alone."""
+    from sessionwatch.cli.lesson_view import show_snooze
+    from sessionwatch.deliver import decisions
+
+    project = current_project()
+    show_snooze(project, decisions.snooze(project, lesson_id, days), as_json)
 
 
 @app.command(epilog=examples("sessionwatch reject PROP-002", "sessionwatch reject c3f9 --forget"))
@@ -238,3 +294,7 @@ def combine(lesson_id: LessonId, other_id: LessonId, as_json: JsonFlag = False) 
     from sessionwatch.deliver import decisions
 
     show_decision(decisions.combine(current_project(), lesson_id, other_id), as_json)
+
+
+def _given(**texts: str | list[str] | None) -> dict[str, str | list[str]]:
+    return {key: text for key, text in texts.items() if text and "".join(text).strip()}

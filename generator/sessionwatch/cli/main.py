@@ -7,6 +7,7 @@ import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated
 
@@ -14,13 +15,16 @@ import typer
 
 from sessionwatch import __version__
 from sessionwatch.cli.output import complain, examples, say
+from sessionwatch.core import local_state
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.project import Project, find_project
 from sessionwatch.core.startup import PREVIEW_VARIABLE, loads
+from sessionwatch.records.index import WORDS, store_stamp
 
 # Each module has a typer `app`. It imports the code behind a command inside that command, so that `--help` is quick.
 COMMANDS = {
     "demo": "demo",
-    "lessons": "list show add edit approve reject retire combine",
+    "lessons": "list show remember add edit approve except snooze reject retire combine",
     "scan": "scan",
     "review": "review audit learn",
     "report": "replay report",
@@ -53,7 +57,7 @@ def build_app(command: str = "") -> typer.Typer:
         rich_markup_mode=None,  # rich would double the time of --help
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-        epilog=examples("sessionwatch demo", "sessionwatch scan", "sessionwatch approve"),
+        epilog=examples("sessionwatch demo", "sessionwatch list", "sessionwatch approve"),
     )
     wanted = [module for module, commands in COMMANDS.items() if command in commands.split()]
     for module in wanted or COMMANDS:
@@ -68,19 +72,38 @@ def main() -> None:
     gc.set_threshold(100_000)  # commands build many objects and few cycles; frequent collections only cost time
     atexit.register(gc.freeze)  # and so does the last one
     try:
-        arguments = _previewed_approval() or sys.argv[1:]
-        build_app(arguments[0] if arguments else "")(args=arguments, prog_name="sessionwatch")
+        _run(sys.argv[1:])
     except SessionwatchError as error:
         _fail(error, error.exit_code)
     except OSError as error:
         _fail(f"{error.filename or os.getcwd()}: {error.strerror}. Check the path, its permissions and the disk.", 1)
 
 
-def _previewed_approval() -> list[str] | None:
-    """Return the dry run that a hook has asked for in place of the command line, if one has."""
-    if PREVIEW_VARIABLE not in os.environ:
-        return None
-    return ["approve", "--dry-run", "--json", *loads(os.environ[PREVIEW_VARIABLE])]
+def _run(arguments: list[str]) -> None:
+    """Run a command, and leave the hook a current copy of the lessons if it changed or showed them."""
+    project = find_project(os.getcwd())
+    if PREVIEW_VARIABLE in os.environ:  # a hook is asking
+        _save_words(project)
+        approval = loads(os.environ[PREVIEW_VARIABLE])
+        if not approval:
+            return
+        arguments = ["approve", "--dry-run", "--json", *approval]
+    command = arguments[0] if arguments else ""
+    before = project and store_stamp(project)
+    try:
+        build_app(command)(args=arguments, prog_name="sessionwatch")
+    except SystemExit as end:
+        if project and not end.code and (command in ("list", "show") or store_stamp(project) != before):
+            _save_words(project)
+        raise
+
+
+def _save_words(project: Project | None) -> None:
+    if project and store_stamp(project) not in ("", local_state.load(project, WORDS).get("stamp")):
+        from sessionwatch.cli.lesson_view import save_words
+
+        with suppress(SessionwatchError, OSError):  # without the copy, the hook has the agent run `show`
+            save_words(project)
 
 
 def _fail(message: object, exit_code: int) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
+from sessionwatch.checks.triggers import SNOOZED, load_triggers, snoozed
+from sessionwatch.core import local_state
 from sessionwatch.core.config import require_config
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.files import WriteError
@@ -28,8 +31,10 @@ from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library, open_library
 from sessionwatch.lessons.matching import find_twin, index_lessons
 from sessionwatch.lessons.proposals import evaluate, proposal_fields
+from sessionwatch.lessons.store import load_store
 from sessionwatch.mirrors.hosts import mirrored_hosts
 from sessionwatch.mirrors.sync import sync_mirrors
+from sessionwatch.replay.baseline import record_snooze
 
 
 class Verb(Enum):
@@ -103,6 +108,22 @@ def retire(project: Project, reference: str, *, force: bool = False) -> Decision
             raise SessionwatchError(f"{lesson.id} is {lesson.status}, so there is nothing to withdraw.{remedy}")
         decisions.append(Decision(Verb.RETIRED, lesson.changed(status=RETIRED).without_approval()))
     return decisions[0]
+
+
+def snooze(project: Project, reference: str, days: int) -> Lesson:
+    """Pause a lesson's checks on this machine. In a worktree, that may be a lesson of the main checkout."""
+    stores = [load_store(checkout) for checkout in project.in_force(project.root)]
+    lesson = next((store for store in stores if store.find(reference)), stores[0]).require(reference)
+    if days and not any(trigger["lesson"] == lesson.id and "text" in trigger for trigger in load_triggers(project)):
+        raise SessionwatchError(f"{lesson.id} has no approved check, guard or recall, so there is nothing to pause.")
+    until = time.time() + days * 24 * 3600
+    with local_state.lock(project):
+        paused = snoozed(project) | {lesson.id: until}
+        if not days:
+            del paused[lesson.id]
+        local_state.save(project, SNOOZED, paused)
+        record_snooze(project, lesson.id, until)
+    return lesson
 
 
 def reword(project: Project, reference: str, given: Mapping[str, Any]) -> Decision:

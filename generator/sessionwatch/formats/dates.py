@@ -14,6 +14,11 @@ def today() -> date:
     return datetime.now(timezone.utc).date()
 
 
+def local_time(seconds: float) -> str:
+    """A time for a person on this machine, to the minute."""
+    return datetime.fromtimestamp(seconds).strftime("%Y-%m-%d %H:%M")
+
+
 def parse_day(value: object) -> date | None:
     """The day, in UTC, that `value` names. None if it names none, or could be two, as 01/02/2026 can."""
     time = parse_time(value)

@@ -1,56 +1,108 @@
-"""Have a person confirm what only a person may decide, and show them what an approval would deliver."""
+"""Have a person confirm what only a person may decide. A question shows the lesson's words, or the call is stopped."""
 
 from __future__ import annotations
 
 import os
 
+from sessionwatch.checks import language, trust
 from sessionwatch.checks.calls import Call
-from sessionwatch.checks.reply import cut
+from sessionwatch.checks.sentences import sentence
+from sessionwatch.checks.triggers import GUARD, checks_of, load_triggers
+from sessionwatch.core import startup
+from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
-from sessionwatch.core.paths import native
+from sessionwatch.core.paths import native, within
+from sessionwatch.core.project import Project, find_project
 from sessionwatch.shell.command import Expanding, program_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.core.project import Project
+    from typing import Any
+
+    from sessionwatch.checks.triggers import Trigger
     from sessionwatch.shell.command import Command
 
-DECISIONS = ("approve", "combine", "edit", "reject", "retire")  # these change what later sessions are told
-# The options of those commands that take no value. After any other, even `--dry-run` is only its value.
-SWITCHES = frozenset(("--ask", "--dry-run", "--force", "--forget", "--help", "--json", "--once", "-h"))
+    Entry = dict[str, Any]  # a lesson in the copy that `cli.lesson_view.save_words` keeps
 
-_CHANGES_NOTHING = frozenset(("--dry-run", "--help", "-h"))
-_KEEPS_WORDS = ("approve", "doctor", "list", "reject", "replay", "report", "retire", "scan", "show", "validate")
+DECISIONS = ("approve", "combine", "edit", "except", "reject", "remember", "retire", "snooze", "trust")
+# The options of those commands that take no value. After any other, even `--dry-run` is only its value.
+SWITCHES = frozenset("--ask --dry-run --force --forget --help --json --once --revoke --yes -h -y".split())
+MAX_QUESTION_CHARS = 8000
+
+_UNASKED = frozenset(("--dry-run", "--help", "-h", "--revoke"))
+_KEEPS_WORDS = "approve doctor except list reject remember replay report retire scan show snooze validate".split()
 _HARMLESS = ("cd", "pushd", "popd", "echo", "head", "tail", "pwd", "true")
-_RUNNERS = ("sessionwatch", "python", "py", "uv", "pipx", "poetry", "sh", "bash", "zsh", "dash", "cmd")
+_RUNNERS = ("sessionwatch", "python", "py", "uv", "pipx", "poetry", "pdm", "hatch", "sh", "bash", "zsh", "dash", "cmd")
+_IMPLIED_FORMS = {"--command": "guard", "--ask": "guard", "--once": "guard", "--dest": "skill", "--name": "shortcut"}
+_OPENINGS = {
+    "combine": "Join these lessons into one? It keeps the first one's words, unless more was decided on the second.",
+    "edit": "Reword this lesson, and all that was made from it?",
+    "except": "Narrow this lesson for the whole team?",
+    "reject": "Reject this lesson? What it delivers is withdrawn, and it is not proposed again.",
+    "retire": "Retire this lesson? What it delivers is withdrawn, for the whole team.",
+}
+# What the options of those five do, with {} for the value.
+_EFFECTS = {
+    "--trigger": "New trigger: {}",
+    "--action": "New action: {}",
+    "--pattern": "New account of what went wrong: {}",
+    "--title": "New title: {}",
+    "--step": "New step: {}",
+    "--verify": "New way to tell that it worked: {}",
+    "--path": "Its checks and guards will leave out the files {}",
+    "--text": "Its checks and guards will let through what contains: {}",
+    "--forget": "Its text is erased from our files.",
+    "--force": "Its files go even if they were edited by hand.",
+}
+
+
+class Arguments:
+    """What follows `sessionwatch` in one command."""
+
+    def __init__(self, words: list[str]) -> None:
+        self.name = words[0] if words else ""
+        self.words = words[1:]
+        self.references: list[str] = []
+        self.options: dict[str, list[str]] = {}
+        rest = iter(self.words)
+        for word in rest:
+            option, equals, value = word.partition("=")
+            if word == "--":
+                self.references += rest
+            elif not word.startswith("-"):
+                self.references.append(word)
+            else:
+                if not equals and word not in SWITCHES:
+                    value = next(rest, "")
+                self.options.setdefault(option, []).append(value)
+
+    def all(self, option: str) -> list[str]:
+        return self.options.get(option, [])
+
+    def last(self, option: str, default: str = "") -> str:
+        return self.options.get(option, [default])[-1]
 
 
 def question_about_us(project: Project, event: Event) -> Reply | None:
     """Return a question if the line would make a decision in the person's name."""
     call = Call(event, [project.root])
     questions = []
-    can_preview = True  # no earlier command of the line can have changed what would be approved
-    for command in call.commands:
-        arguments = _our_arguments(command)
-        name = arguments[0] if arguments else ""
-        if name in DECISIONS and not _changes_nothing(arguments[1:]):
-            preview = ""
-            if name == "approve" and can_preview:
-                preview = _previewed(call, command, arguments[1:])
-            questions.append(preview or _plain_question(name))
-        leaves_lessons = name in _KEEPS_WORDS or command.program in _HARMLESS
-        if command.writes or not leaves_lessons:
-            can_preview = False
-    if not questions:
-        return None
-    text = "\n\n".join(dict.fromkeys(questions))
-    if len(questions) > 1:  # the text may be cut, so this comes first
-        text = f"This line makes {len(questions)} decisions.\n\n{text}"
-    return Reply(ask=cut(f"{OWN_VOICE} {text}"))
+    is_unchanged = True  # no earlier command of the line can have changed a lesson
+    try:
+        for command in call.commands:
+            given = Arguments(_our_words(command))
+            if given.name in DECISIONS and _UNASKED.isdisjoint(given.options):
+                questions.append(_question(_folder_of(project, call, command, given, is_unchanged), given))
+            if command.writes or not (given.name in _KEEPS_WORDS or command.program in _HARMLESS):
+                is_unchanged = False
+        text = _joined(list(filter(None, questions)))
+    except SessionwatchError as error:
+        return Reply(deny=f"{OWN_VOICE} Nothing was run, and the user was not asked. {error}")
+    return Reply(ask=f"{OWN_VOICE} {text}") if text else None
 
 
-def _our_arguments(command: Command) -> list[str]:
-    """Return the words after `sessionwatch`, from its command on, or none if this is another program."""
+def _our_words(command: Command) -> list[str]:
+    """Return the words after `sessionwatch`, or none if this is another program."""
     names = [program_name(word).lower().removesuffix(".ps1") for word in command.words]
     if "sessionwatch" not in names or not names[0].startswith(_RUNNERS):
         return []
@@ -60,31 +112,174 @@ def _our_arguments(command: Command) -> list[str]:
     return words
 
 
-def _changes_nothing(arguments: list[str]) -> bool:
-    is_value = False
-    for word in arguments:
-        if is_value:
-            is_value = False
-        elif word == "--":
-            return False
-        elif word in _CHANGES_NOTHING:
-            return True
-        else:
-            is_value = word.startswith("-") and word not in SWITCHES and "=" not in word
-    return False
-
-
-def _plain_question(decision: str) -> str:
-    return f"`sessionwatch {decision}` changes what later sessions are told."
-
-
-def _previewed(call: Call, command: Command, arguments: list[str]) -> str:
-    """Return the dry run's question, or "" if we cannot be sure that it is about this very approval."""
-    folder = native(call.flow.places[command].of(command).folder)
-    is_plain = not any(isinstance(word, Expanding) for word in arguments)
+def _folder_of(project: Project, call: Call, command: Command, given: Arguments, is_unchanged: bool) -> str:
+    """Return where the command runs, or raise if the line does not tell exactly what it would decide."""
     is_fed = any(spelling[0] == "xargs" for spelling in command.spellings)
-    if not is_plain or is_fed or not os.path.isdir(folder):
-        return ""
-    from sessionwatch.hook.dry_run import approval_question
+    if is_fed or any(isinstance(word, Expanding) for word in given.words):
+        raise SessionwatchError(
+            "The user must see the exact words, and the shell would change these. Run it again with each argument "
+            "written out, and any text in single quotes."
+        )
+    folder = native(call.flow.places[command].of(command).folder)
+    if os.path.isabs(folder) and not os.path.isdir(folder) and within(project.root, folder) is not None:
+        folder = project.root
+    if not os.path.isdir(folder) or not (is_unchanged or given.name == "remember"):
+        raise SessionwatchError(
+            f"The rest of this line could change what the user is shown. Run `sessionwatch {given.name}` by itself."
+        )
+    return folder
 
-    return approval_question(arguments, folder)
+
+def _joined(questions: list[str]) -> str:
+    if len(questions) > 1:
+        questions.insert(0, f"This line makes {len(questions)} decisions.")
+    text = "\n\n".join(questions)
+    if len(text) > MAX_QUESTION_CHARS:
+        raise SessionwatchError("That is too much for one question. Give fewer lessons at a time, or shorter texts.")
+    return text
+
+
+def _question(folder: str, given: Arguments) -> str:
+    """Return what to ask about one command, or "" if it decides nothing."""
+    project = find_project(folder)
+    if project is None or (given.name == "approve" and not given.references):
+        return ""
+    if given.name == "remember":
+        return _as_text(_about_remembering(project, given))
+    if given.name == "trust":
+        return _as_text(_about_trust(project))
+    triggers = load_triggers(project)
+    if not (triggers or os.path.exists(project.store) or os.path.exists(project.archive)):
+        return f"This project has no lessons, so `sessionwatch {given.name}` will change nothing."
+    from sessionwatch.hook import dry_run
+
+    if given.name == "approve" and (question := dry_run.approval_question(project, given.words, folder)):
+        return question
+    lessons = []
+    for reference in given.references:
+        acting = _acting(triggers, reference) if given.name in ("except", "snooze") else None
+        lessons.append(acting or dry_run.stored_lesson(project, reference))
+    if given.name == "approve":
+        return _as_text(_about_approving(lessons, given))
+    return _as_text(_about_changing(lessons, given))
+
+
+def _as_text(lines: list[str]) -> str:
+    """Keep each line one line, so that a lesson's words cannot pass for ours."""
+    plain = ("".join(char if char.isprintable() else " " for char in line) for line in lines)
+    return "\n".join(" ".join(line.split()) for line in plain)
+
+
+def _acting(triggers: list[Trigger], lesson_id: str) -> Entry | None:
+    """Return a lesson as the hook enforces it, which needs no command to have run on this machine."""
+    own = [trigger for trigger in triggers if trigger["lesson"] == lesson_id and "text" in trigger]
+    if not own:
+        return None
+    delivered = [(trigger["as"], sentence(check)) for trigger in own for check in checks_of(trigger)]
+    return {"id": lesson_id, "words": [own[0]["text"]], "delivered": delivered}
+
+
+def _about_remembering(project: Project, given: Arguments) -> list[str]:
+    from sessionwatch.core.redaction import for_sharing
+    from sessionwatch.hook.dry_run import must_install
+
+    trigger, action = (for_sharing(given.last(option), project.root) for option in ("--trigger", "--action"))
+    if given.references or not (trigger.strip() and action.strip()):
+        raise SessionwatchError("Give --trigger 'when it applies' and --action 'what to do', each in quotes.")
+    lines = [
+        "Keep this as a lesson of the project?",
+        f"When: {trigger}",
+        f"Do: {action}",
+        f"As a rule: {_asked_for('rule', given) or 'The agent reads it in every session.'}",
+    ]
+    if given.all("--check"):
+        lines.append(f"As a check: {_asked_for('check', given)}")
+    lines.append("It is saved in the repository. Once you commit it, your teammates' agents get it too.")
+    if must_install():
+        lines.append("This first use downloads sessionwatch's Python packages, which can take a minute.")
+    return lines
+
+
+def _about_trust(project: Project) -> list[str]:
+    chores = []
+    for trigger, check in trust.chores(project):
+        chores += [
+            "",
+            f"Runs: {trust.shown(check)}",
+            sentence(check),
+            f"{trigger['lesson']}: {trigger.get('text', '')}",
+        ]
+    if not chores:
+        return ["This project has no chores, so `sessionwatch trust` will let nothing run."]
+    return [f"Let these chores run? {trust.MEANING}", *chores]
+
+
+def _about_approving(lessons: list[Entry], given: Arguments) -> list[str]:
+    """Return the question without a replay, for when the dry run could not give its own."""
+    forms = [form.lower() for form in given.all("--as")]
+    if not forms:
+        forms = [form for option, form in _IMPLIED_FORMS.items() if option in given.options]
+    if given.all("--check"):
+        forms.append("check")
+    lines = ["Approve this lesson?" if len(lessons) == 1 else f"Approve these {len(lessons)} lessons?"]
+    for lesson in lessons:
+        lines += ["", f"Lesson {lesson['id']}", *lesson["words"]]
+        wanted = dict.fromkeys(forms or lesson["default"])
+        lines += [f"As a {form}: {_asked_for(form, given) or lesson['ways'].get(form, '')}" for form in wanted]
+        for form, does in lesson["delivered"]:
+            if form not in wanted or _asked_for(form, given):
+                lines.append(f"It ends its present {form}: {does}")
+        if "skill" in wanted or "shortcut" in wanted:
+            lines += lesson["details"]
+    for option in ("--ask", "--once", "--dest", "--force"):
+        lines += [f"With {option} {value}" for value in given.all(option)]
+    return lines
+
+
+def _asked_for(form: str, given: Arguments) -> str:
+    """Return what the options make of one kind of delivery, or "" if they say nothing of it."""
+    paths = given.all("--path")
+    if form == "rule" and paths:
+        return f"The agent reads it when it works on {', '.join(paths)}."
+    if form == "shortcut" and given.all("--name"):
+        return f"A person starts it by typing /{given.last('--name')}."
+    if form == "guard":
+        guard: Trigger = {"lesson": "", "as": GUARD, "commands": given.all("--command"), "paths": paths}
+        guard["ask"], guard["once"] = "--ask" in given.options, "--once" in given.options
+        return " ".join(map(sentence, checks_of(guard)))
+    if form == "check":
+        return " ".join(map(_check_in_words, given.all("--check")))
+    return ""
+
+
+def _check_in_words(written: str) -> str:
+    from sessionwatch.checks.validator import normal_checks
+
+    try:
+        value = startup.loads(written)
+    except ValueError:  # YAML, which a hook cannot read, but a person can
+        return f"{written} {trust.MEANING}" if "run" in written or "\\" in written else written
+    checks = normal_checks(value if isinstance(value, list) else [value])
+    sentences = list(map(sentence, checks))
+    if any(check["then"] == language.RUN for check in checks):
+        sentences.append(trust.MEANING)
+    return " ".join(sentences)
+
+
+def _about_changing(lessons: list[Entry], given: Arguments) -> list[str]:
+    if not lessons:
+        raise SessionwatchError("Give the lesson's id or name. `sessionwatch list` shows them.")
+    lines = [_OPENINGS.get(given.name) or _snooze_opening(given.last("--days", "1"))]
+    for lesson in lessons:
+        lines += [f"Lesson {lesson['id']}", *lesson["words"]]
+        lines += [f"Now a {form}: {does}" for form, does in lesson["delivered"]]
+    for option, effect in _EFFECTS.items():
+        lines += map(effect.format, given.all(option))
+    return lines
+
+
+def _snooze_opening(days: str) -> str:
+    if days == "0":
+        return "End your pause of this lesson's checks?"
+    length = "a day" if days == "1" else f"{days} days"
+    return f"Pause this lesson's checks for {length}, for you alone?"

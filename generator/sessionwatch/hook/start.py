@@ -11,6 +11,7 @@ from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted, read_lossy
 from sessionwatch.hook.offer import standing_note
 from sessionwatch.hook.stop import Watch
+from sessionwatch.hosts.claude.transcripts import kept_days
 from sessionwatch.hosts.membership import has_person, launch_folder, project_transcripts, session_hash
 from sessionwatch.records import retention
 from sessionwatch.records.index import OWNERS, FileFacts, LaunchFolders
@@ -18,10 +19,13 @@ from sessionwatch.records.reviews import load_review
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from sessionwatch.core.project import Project
     from sessionwatch.hosts.transcripts import Transcript
 
 PATIENCE_SECONDS = 2
+WARNING_DAYS = 7
 
 
 def at_start(project: Project, event: Event) -> Reply | None:
@@ -38,15 +42,32 @@ def _daily_notice(project: Project, event: Event) -> str:
     if local_state.is_claimed(project, "notice", today):
         return ""
     waiting = []
-    sessions = _Backlog(project).sessions() - {digest(event.session)}
+    sessions = _Backlog(project).sessions()
+    sessions.pop(digest(event.session), None)
     if sessions:
         waiting.append(f"{counted(len(sessions), 'session')} to review (/ai-session-watch --review)")
     proposals = _open_proposals(project)
     if proposals:
         waiting.append(f"{counted(proposals, 'proposal')} to decide (/ai-session-watch --waiting)")
     if waiting and local_state.claim(project, "notice", today):
-        return f"{OWN_VOICE} Waiting: {' and '.join(waiting)}."
+        return f"{OWN_VOICE} Waiting: {' and '.join(waiting)}.{_about_to_go(project, sessions.values())}"
     return ""
+
+
+def _about_to_go(project: Project, transcripts: Iterable[Transcript]) -> str:
+    """Return a sentence if Claude Code will soon delete some of these unreviewed sessions."""
+    ages = [(time.time() - each.modified()) / retention.DAY for each in transcripts if each.host == "claude"]
+    if not ages:
+        return ""
+    kept = kept_days(project.root)
+    days_left = [kept - age for age in ages if kept - age <= min(WARNING_DAYS, kept / 2)]
+    if not days_left:
+        return ""
+    soon = counted(max(int(max(days_left)) + 1, 1), "day")
+    return (
+        f" Claude Code will delete {counted(len(days_left), 'unreviewed session')} within {soon}: "
+        f"its cleanupPeriodDays is {kept}."
+    )
 
 
 class _OutOfTimeError(Exception):
@@ -63,14 +84,15 @@ class _Backlog:
         self.owners = FileFacts(project, OWNERS)
         self.prompts = FileFacts(project, "prompts")
 
-    def sessions(self) -> set[str]:
-        """Return their hashes. If time runs out, what was learned is kept, and the next start goes on from there."""
+    def sessions(self) -> dict[str, Transcript]:
+        """Return them by hash. If time runs out, what was learned is kept, and the next start goes on from there."""
         try:
             transcripts = project_transcripts(self.project, launch_of=self.launches.of)
-            found = {self._waiting_session(transcript) for transcript in transcripts} - {""}
+            found = {self._waiting_session(transcript): transcript for transcript in transcripts}
+            found.pop("", None)
             is_complete = True
         except _OutOfTimeError:
-            found, is_complete = set(), False
+            found, is_complete = {}, False
         for facts in (self.launches, self.owners, self.prompts):
             facts.save(is_complete=is_complete)
         return found

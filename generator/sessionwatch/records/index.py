@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 MAX_ENTRY_BYTES = 256 * 1024 * 1024
 OWNERS = "owners"  # the facts that say which session each transcript belongs to
+WORDS = "words.json"  # beside the index, a copy of the lessons for the hook's questions
 
 _SUM_CHARS = 32
 
@@ -37,6 +38,11 @@ def file_stamp(path: str) -> str:
     except OSError:
         return ""
     return f"{path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def store_stamp(project: Project) -> str:
+    """Return what tells whether WORDS is current. A file that came with a clone cannot know it."""
+    return file_stamp(project.store) + file_stamp(project.archive)
 
 
 def load_entry(project: Project, name: str, stamp: str) -> Any:

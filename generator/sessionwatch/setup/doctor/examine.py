@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sessionwatch.checks import trust
-from sessionwatch.checks.triggers import newer_triggers, trigger_problems
+from sessionwatch.checks.triggers import newer_triggers, snoozed, trigger_problems
 from sessionwatch.core import processes
 from sessionwatch.core.config import load_config
 from sessionwatch.core.errors import SessionwatchError
@@ -22,6 +22,7 @@ from sessionwatch.deliver.approval import is_approved_in_the_future
 from sessionwatch.deliver.deliveries import known
 from sessionwatch.deliver.reach import reach_warnings
 from sessionwatch.deliver.sync import plan_files
+from sessionwatch.formats.dates import local_time
 from sessionwatch.generated.changes import some_of
 from sessionwatch.hosts.claude.transcripts import kept_days
 from sessionwatch.lessons.lesson import APPROVED
@@ -197,6 +198,9 @@ class Lessons:
         if self._store is None:
             return
         yield OK, _tally(self._store)
+        for lesson_id, until in snoozed(self._project).items():
+            paused = f"{lesson_id} is snoozed for you until {local_time(until)}."
+            yield WARNING, f"{paused} To end that: sessionwatch snooze {lesson_id} --days 0"
         planned = plan_files(self._project, self._store)
         if paths := [change.path for change in planned.changes]:
             yield PROBLEM, f"Out of step with the store: {some_of(paths, 3)}. Run `sessionwatch sync`."
