@@ -24,6 +24,7 @@ if event := hooks.read_payload(payload):
     with open(os.path.expanduser("~/heard"), "a") as file:
         print(json.dumps(vars(event)), file=file)
     reply = Reply(context=f"heard-{{event.kind}}", deny="No." if "refused" in event.command else "")
+    reply.notice = f"told-{{event.kind}}"
     print(json.dumps(hooks.write_reply(event, reply) or {{}}))
 """
 NAMES = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
@@ -97,6 +98,7 @@ def test_in_the_other_clients(project, offline, host):
     assert [start.unattended for start in heard(project, events.START)] == [True]
     assert run.model_saw("heard-session_start")
     if background:
+        assert "told-session_start" in run.output
         ended = [(event.task, event.outcome) for event in heard(project, events.TASK_END)]
         assert ended == [(heard(project, events.RESULT)[0].task, events.OK)]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.core.paths import native
-from sessionwatch.hosts import calls, payloads
+from sessionwatch.hosts import payloads
 from sessionwatch.hosts.fields import decoded, exit_number, first_text, objects_in, text_at, texts_in
 from sessionwatch.hosts.words import own_words
 
@@ -65,23 +65,23 @@ def _read_call(event: Event, payload: dict[str, Any]) -> None:
     arguments = decoded(payload.get("tool_input"))
     event.id, event.tool = text_at(payload, "tool_use_id"), text_at(payload, "tool_name")
     if event.tool == "Shell":
-        calls.set_command(event, text_at(arguments, "command"), first_text(arguments, "working_directory", "cwd"))
+        payloads.set_command(event, text_at(arguments, "command"), first_text(arguments, "working_directory", "cwd"))
     elif event.tool in _EDITORS:
         event.action = events.EDIT
-        calls.set_paths(event, first_text(arguments, "file_path", "path"))
-        calls.set_change(event, objects_in(arguments.get("edits")) or [arguments])
-        event.creates = event.kind == events.CALL and calls.is_new_file(event)
+        payloads.set_paths(event, first_text(arguments, "file_path", "path"))
+        payloads.set_change(event, objects_in(arguments.get("edits")) or [arguments])
+        event.creates = event.kind == events.CALL and payloads.is_new_file(event)
     elif event.tool in _READERS:
         event.action = events.READ
     else:
-        calls.read_other(event, arguments)
+        payloads.read_other(event, arguments)
     if event.hook_name == "postToolUseFailure":
         _read_failure(event, payload)
     elif event.kind == events.RESULT and event.action == events.RUN:
         output = decoded(payload.get("tool_output"))
         streams = (first_text(output, "stdout", "output"), text_at(output, "stderr"))
         event.text = "\n".join(streams).strip()
-        calls.set_exit_code(event, exit_number(output.get("exitCode")))
+        payloads.set_exit_code(event, exit_number(output.get("exitCode")))
 
 
 def _read_failure(event: Event, payload: dict[str, Any]) -> None:

@@ -1,16 +1,19 @@
-"""The fields of a hook's payload, and the form of reply, that the other hosts took over from Claude Code."""
+"""What the hosts' payloads, tool calls and replies have in common. Most of it they took over from Claude Code."""
 
 from __future__ import annotations
 
 import os
 
-from sessionwatch.core import events
+from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event, Reply
-from sessionwatch.hosts.fields import objects_in, text_at, texts_in
+from sessionwatch.core.paths import native
+from sessionwatch.hosts.fields import decoded, first_text, objects_in, text_at, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
+
+    from sessionwatch.core.events import Event
 
 KINDS = {
     "SessionStart": events.START,
@@ -21,6 +24,33 @@ KINDS = {
     "Stop": events.STOP,
 }
 _ANCESTORS = 3  # a hook's shell and its Python's launcher may stand between it and the client
+
+_ADD_FILE = "*** Add File: "
+_PATCH_HEADERS = (_ADD_FILE, "*** Update File: ", "*** Delete File: ", "*** Move to: ")
+_OLD_KEYS = ("old_string", "old_str", "oldString", "oldText")
+_WHOLE_TEXT_KEYS = ("content", "contents", "file_text", "text")
+_NEW_KEYS = (
+    "new_string",
+    "new_str",
+    "newString",
+    "newText",
+    "newCode",
+    "new_source",
+    "repl",
+    "code",
+    *_WHOLE_TEXT_KEYS,
+)
+
+# MCP servers name their tools freely. These are the names in the common servers for files and terminals.
+_MCP_EDITORS = (
+    *("write_file", "edit_file", "move_file", "delete_file", "create_file", "create_new_file", "create_text_file"),
+    *("edit_block", "replace_content", "replace_regex", "replace_text_in_file"),
+)
+_MCP_RUNNERS = ("execute_command", "execute_shell_command", "execute_terminal_command", "run_command", "start_process")
+_MCP_PATH_KEYS = ("path", "file_path", "filePath", "relative_path", "pathInProject", "source", "destination")
+_MCP_REMOTE_KEYS = ("repo", "repository", "project_id", "bucket", "host")
+
+_WINDOWS = (1 << 16, 1 << 20, 1 << 24)  # how many of a transcript's last bytes are searched, in turn
 
 
 def hook_event(kind: str, host: str, payload: dict[str, Any]) -> Event:
@@ -101,3 +131,112 @@ def denial(reply: Reply) -> str:
     if reply.deny or not reply.ask:
         return reply.deny
     return f"{reply.ask} This needs the user's confirmation, so it was not run. Ask the user to do it themselves."
+
+
+def set_exit_code(event: Event, code: int | None) -> None:
+    """Mark a command as failed. Most hosts report one that ran as a success, whatever its exit code."""
+    if code:
+        event.outcome, event.exit_code = events.FAILED, code
+
+
+def set_command(event: Event, command: str, folder: str = "") -> None:
+    """Make `event` a run of the system's own shell: PowerShell in a Windows folder, and sh in any other."""
+    event.action, event.command = events.RUN, command
+    if event.cwd[1:2] == ":" or event.cwd.startswith("\\\\"):
+        event.syntax = events.POWERSHELL
+    if folder:
+        event.cwd = _whole(event.cwd, folder)
+
+
+def set_paths(event: Event, *paths: str) -> None:
+    event.paths = tuple(dict.fromkeys(_whole(event.cwd, path) for path in paths if path))
+
+
+def set_change(event: Event, edits: list[dict[str, Any]]) -> None:
+    """Note what these replacements take out and put in, whichever keys the tool uses for that."""
+    before = [first_text(edit, *_OLD_KEYS) for edit in edits]
+    after = [first_text(edit, *_NEW_KEYS) for edit in edits]
+    event.change = ("\n".join(before), "\n".join(after))
+    event.overwrites = any(key in edit for edit in edits for key in _WHOLE_TEXT_KEYS)
+
+
+def read_patch(event: Event, patch: str) -> None:
+    """Make `event` the edit that an apply_patch text describes."""
+    lines = patch.split("\n")
+    headers = [line.strip() for line in lines if line.lstrip().startswith(_PATCH_HEADERS)]
+    event.action = events.EDIT
+    set_paths(event, *(header.partition(": ")[2] for header in headers))
+    event.change = changed_lines(lines)
+    event.creates = bool(headers) and all(header.startswith(_ADD_FILE) for header in headers)
+
+
+def read_other(event: Event, arguments: dict[str, Any]) -> None:
+    """Keep the input of a tool that we do not know. An MCP tool that writes files or runs commands counts as such."""
+    event.arguments = arguments
+    if not event.tool.endswith(_MCP_EDITORS + _MCP_RUNNERS) or any(key in arguments for key in _MCP_REMOTE_KEYS):
+        return
+    if event.tool.endswith(_MCP_RUNNERS):
+        if command := first_text(arguments, "command"):
+            set_command(event, command, first_text(arguments, "cwd"))
+        return
+    set_paths(event, *(first_text(arguments, key) for key in _MCP_PATH_KEYS))
+    if event.paths:
+        event.action = events.EDIT
+        set_change(event, objects_in(arguments.get("edits")) or [arguments])
+
+
+def changed_lines(diff: list[str]) -> tuple[str, str]:
+    """Returns what a diff takes out, and what it puts in."""
+    removed = [line[1:] for line in diff if line.startswith("-")]
+    added = [line[1:] for line in diff if line.startswith("+")]
+    return "\n".join(removed), "\n".join(added)
+
+
+def is_new_file(event: Event) -> bool:
+    """Returns whether the file that a call is about to write is not on the disk yet."""
+    return len(event.paths) == 1 and not os.path.lexists(native(event.paths[0]))
+
+
+def derived_id(time: str, subject: object) -> str:
+    """Returns an id where the host gives none. Two hook configs are sent one time; two runs of a command are not."""
+    return startup.digest(f"{time}\n{startup.dumps(subject)}", 24)
+
+
+def last_row(path: str, *phrases: str, before: str = "") -> dict[str, Any]:
+    """Returns the last row near the end of a transcript that holds all these phrases, or an empty one.
+
+    The rows from the first that holds `before` on are passed over.
+    """
+    wanted = [phrase.encode() for phrase in phrases]
+    for size in _WINDOWS:
+        end = end_of(path, size)
+        is_whole = len(end) < size
+        if before:
+            end = end.partition(before.encode())[0]
+        lines = end.split(b"\n")
+        if not is_whole:
+            del lines[0]
+        for line in reversed(lines):
+            if all(phrase in line for phrase in wanted):
+                return decoded(line.decode("utf-8", "replace"))
+        if is_whole:
+            break
+    return {}
+
+
+def end_of(path: str, size: int) -> bytes:
+    """Returns a file's last bytes, or none if it cannot be read."""
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
+            return file.read(size)
+    except OSError:
+        return b""
+
+
+def _whole(cwd: str, path: str) -> str:
+    if not cwd or path[1:3] in (":\\", ":/"):
+        return path
+    return os.path.normpath(os.path.join(cwd, native(path)))

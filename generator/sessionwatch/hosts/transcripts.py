@@ -10,7 +10,7 @@ from sessionwatch.core import events, startup
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.events import Event
 from sessionwatch.core.text import encoding_of, read_text
-from sessionwatch.hosts.calls import set_exit_code
+from sessionwatch.hosts.payloads import set_exit_code
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

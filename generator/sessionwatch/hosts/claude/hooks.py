@@ -7,7 +7,7 @@ import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
-from sessionwatch.hosts import calls, payloads
+from sessionwatch.hosts import payloads
 from sessionwatch.hosts.fields import exit_number, first_text, object_at, objects_in, text_at, texts_in
 
 TYPE_CHECKING = False
@@ -70,7 +70,7 @@ def read_notification(event: Event, text: str) -> None:
     event.outcome = _TASK_OUTCOMES.get(element(text, "status"), events.REJECTED)
     if event.outcome != events.REJECTED:
         ending = element(text, "summary").rpartition('"')[2]  # what follows the command's own words
-        calls.set_exit_code(event, exit_number(ending.partition("exit code ")[2].partition(":")[0].rstrip(")")))
+        payloads.set_exit_code(event, exit_number(ending.partition("exit code ")[2].partition(":")[0].rstrip(")")))
 
 
 def element(text: str, name: str) -> str:
@@ -96,7 +96,7 @@ def _find_batch(call: Event) -> None:
         return
     for pause in _PAUSES:
         time.sleep(pause)
-        call.batch = text_at(calls.last_row(path, f'"{call.id}"', '"tool_use"').get("message"), "id")
+        call.batch = text_at(payloads.last_row(path, f'"{call.id}"', '"tool_use"').get("message"), "id")
         if call.batch:
             return
 
@@ -120,7 +120,7 @@ def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
     sent = text_at(payload, "prompt")
     if sent.startswith(NOTIFICATION):
         read_notification(event, sent)
-        event.text = calls.end_of(element(sent, "output-file"), _OUTPUT_BYTES).decode("utf-8", "replace")
+        event.text = payloads.end_of(element(sent, "output-file"), _OUTPUT_BYTES).decode("utf-8", "replace")
         return event
     event.id, event.text = text_at(payload, "prompt_id"), own_words(sent)
     return None if sent and not event.text else event
@@ -167,7 +167,7 @@ def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
     elif path := text_at(arguments, "file_path") or text_at(arguments, "notebook_path"):
         event.paths = (path,)
         if action == events.EDIT:
-            calls.set_change(event, objects_in(arguments.get("edits")) or [arguments])
+            payloads.set_change(event, objects_in(arguments.get("edits")) or [arguments])
 
 
 def exit_code(error: str) -> int | None:
@@ -191,7 +191,7 @@ def _read_other(event: Event, arguments: dict[str, Any]) -> None:
     if event.tool == "Skill":
         event.skill = event.called_skill = first_text(arguments, "skill", "command")
     elif event.tool.startswith("mcp__"):
-        calls.read_other(event, arguments)
+        payloads.read_other(event, arguments)
 
 
 def before_line(line: str, language: str, after: str) -> str:

@@ -7,7 +7,7 @@ import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
-from sessionwatch.hosts import calls, payloads
+from sessionwatch.hosts import payloads
 from sessionwatch.hosts.fields import decoded, exit_number, first_text, object_at, text_at, texts_in
 
 TYPE_CHECKING = False
@@ -69,7 +69,7 @@ def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
     from sessionwatch.hosts.words import own_words
 
     sent = text_at(payload, "prompt").strip()
-    event.id, event.text = calls.derived_id(text_at(payload, "turn_id"), sent), own_words(sent)
+    event.id, event.text = payloads.derived_id(text_at(payload, "turn_id"), sent), own_words(sent)
     if event.agent or (sent and not event.text):
         return None
     return event
@@ -98,9 +98,9 @@ def _find_batch(call: Event) -> None:
         return
     for pause in _PAUSES:
         time.sleep(pause)
-        if calls.last_row(call.transcript, f'"{call.id}"'):
+        if payloads.last_row(call.transcript, f'"{call.id}"'):
             break
-    output = calls.last_row(call.transcript, '_call_output"', before=f'"{call.id}"')
+    output = payloads.last_row(call.transcript, '_call_output"', before=f'"{call.id}"')
     call.batch = "after-" + text_at(output.get("payload"), "call_id")
 
 
@@ -121,7 +121,7 @@ def _read_ending(event: Event) -> None:
         return
     for pause in _PAUSES:
         time.sleep(pause)
-        record = object_at(calls.last_row(event.transcript, f'"{event.id}"'), "payload")
+        record = object_at(payloads.last_row(event.transcript, f'"{event.id}"'), "payload")
         if item := object_at(record, "item"):
             read_item(event, item)
             return
@@ -133,14 +133,14 @@ def _read_ending(event: Event) -> None:
 def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
     event.tool = SHELL if tool in _SHELLS else tool
     if tool == "apply_patch":
-        calls.read_patch(event, first_text(arguments, "input", "command"))
+        payloads.read_patch(event, first_text(arguments, "input", "command"))
     elif tool in _SHELLS:
         _read_command(event, arguments)
     elif tool in _READERS:
         event.action = events.READ
-        calls.set_paths(event, first_text(arguments, "path", "file_path"))
+        payloads.set_paths(event, first_text(arguments, "path", "file_path"))
     else:
-        calls.read_other(event, arguments)
+        payloads.read_other(event, arguments)
 
 
 def read_output(event: Event, output: str) -> str:
@@ -148,7 +148,7 @@ def read_output(event: Event, output: str) -> str:
     if output.startswith('{"output":'):  # the first clients' form
         told = decoded(output)
         event.text = text_at(told, "output").strip()
-        calls.set_exit_code(event, exit_number(object_at(told, "metadata").get("exit_code")))
+        payloads.set_exit_code(event, exit_number(object_at(told, "metadata").get("exit_code")))
         return ""
     header, found, body = output.partition("Output:\n")
     if not found or "Wall time" not in header or len(header) > 400:
@@ -159,7 +159,7 @@ def read_output(event: Event, output: str) -> str:
     event.text = body.strip()
     for line in header.split("\n"):
         if line.startswith(_EXIT_LINES):
-            calls.set_exit_code(event, exit_number(line.rpartition(" ")[2]))
+            payloads.set_exit_code(event, exit_number(line.rpartition(" ")[2]))
         elif line.startswith(_RUNNING_LINE):
             return line[len(_RUNNING_LINE) :]
     return ""
@@ -170,7 +170,7 @@ def read_item(event: Event, item: dict[str, Any]) -> None:
     event.text = first_text(item, "aggregated_output", "stderr", "stdout").strip()
     event.outcome = {"failed": events.FAILED, "declined": events.REJECTED}.get(text_at(item, "status"), events.OK)
     if event.outcome != events.REJECTED:
-        calls.set_exit_code(event, exit_number(item.get("exit_code")))
+        payloads.set_exit_code(event, exit_number(item.get("exit_code")))
 
 
 def _read_command(event: Event, arguments: dict[str, Any]) -> None:
@@ -183,7 +183,7 @@ def _read_command(event: Event, arguments: dict[str, Any]) -> None:
         shell, line = words[0], words[-1]
     else:
         line = " ".join(map(_quoted, words))
-    calls.set_command(event, line, _as_path(first_text(arguments, "workdir", "cwd")))
+    payloads.set_command(event, line, _as_path(first_text(arguments, "workdir", "cwd")))
     program = shell.replace("\\", "/").rpartition("/")[2].lower()
     if program.startswith(("pwsh", "powershell")):
         event.syntax = events.POWERSHELL

@@ -10,7 +10,7 @@ import os
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.hosts import CODEX, calls, live, words
+from sessionwatch.hosts import CODEX, live, payloads, words
 from sessionwatch.hosts.codex import hooks
 from sessionwatch.hosts.fields import decoded, joined_text, object_at, text_at, texts_in
 from sessionwatch.hosts.transcripts import (
@@ -105,7 +105,7 @@ class _Reader:
             yield from self._item(object_at(payload, "item"))
         elif kind == "user_message":
             text = text_at(payload, "message")
-            yield self._prompt(text, calls.derived_id(self.turn or self.time, text))
+            yield self._prompt(text, payloads.derived_id(self.turn or self.time, text))
         elif kind == "agent_message":
             yield from reply(self.transcript, text_at(payload, "message"), timestamp=self.time)
         elif kind == "task_started":
@@ -231,12 +231,12 @@ def _tool_name(request: dict[str, Any]) -> str:
 def _read_changes(event: Event, changes: dict[str, Any]) -> None:
     event.tool, event.action = "apply_patch", events.EDIT
     moved = [text_at(change, "move_path") for change in changes.values()]
-    calls.set_paths(event, *changes, *moved)
+    payloads.set_paths(event, *changes, *moved)
     diff = []
     for change in changes.values():
         if text_at(change, "type") == "add":
             diff += [f"+{line}" for line in text_at(change, "content").removesuffix("\n").split("\n")]
         else:
             diff += text_at(change, "unified_diff").split("\n")
-    event.change = calls.changed_lines(diff)
+    event.change = payloads.changed_lines(diff)
     event.creates = bool(changes) and all(text_at(change, "type") == "add" for change in changes.values())

@@ -7,9 +7,9 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core import events
+from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event, Reply
-from sessionwatch.hosts import COPILOT, calls, payloads
+from sessionwatch.hosts import COPILOT, payloads
 from sessionwatch.hosts.fields import decoded, exit_number, first_text, object_at, objects_in, text_at, texts_in
 
 TYPE_CHECKING = False
@@ -90,7 +90,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     if event.agent:
         return None
     time = _time_of(payload)
-    event.id = calls.derived_id(time, kind)
+    event.id = payloads.derived_id(time, kind)
     if kind == events.PROMPT:
         return _read_prompt(event, text_at(payload, "prompt"))
     event.unattended = payloads.is_one_shot("copilot")
@@ -104,12 +104,15 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
     specific = payloads.nested_reply(event, reply).get("hookSpecificOutput", {})
     if payloads.may_resume(event, reply):
         specific = {"hookEventName": event.hook_name, "decision": "block", "reason": reply.resume}
-    if specific:
-        top = {key: value for key, value in specific.items() if key != "hookEventName"}
-        return {**top, "hookSpecificOutput": specific}
+    progress = {"type": "progress", "message": reply.notice}  # the CLI drops `systemMessage`
+    if not specific:
+        return progress if reply.notice else None
+    answer = {key: value for key, value in specific.items() if key != "hookEventName"}
     if reply.notice:
-        return {"type": "progress", "message": reply.notice}  # the CLI drops `systemMessage`
-    return None
+        answer["systemMessage"] = reply.notice
+        if "COPILOT_CLI" in os.environ:  # it takes such a line ahead of the answer, where VS Code would not
+            os.write(1, f"{startup.dumps(progress)}\n".encode())
+    return {**answer, "hookSpecificOutput": specific}
 
 
 def read_notification(event: Event, text: str) -> None:
@@ -117,7 +120,7 @@ def read_notification(event: Event, text: str) -> None:
     event.kind = events.TASK_END
     event.task, _, ending = text.rpartition(_SHELL_ID)[2].partition(")")
     code = exit_number(ending.partition(_EXIT_WORDS)[2].partition(".")[0])
-    calls.set_exit_code(event, code)
+    payloads.set_exit_code(event, code)
     if code is None and "completed successfully" not in ending:
         event.outcome = events.REJECTED
 
@@ -160,7 +163,7 @@ def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
     arguments = decoded(payload.get("tool_input"))
     read_call(event, text_at(payload, "tool_name"), arguments)
     subject = [event.tool, event.command, event.paths] if event.command or event.paths else arguments
-    event.id = calls.derived_id(_time_of(payload), subject)
+    event.id = payloads.derived_id(_time_of(payload), subject)
     if event.kind == events.CALL:
         event.batch = _time_of(payload)  # the calls of one reply are announced together
         return
@@ -186,29 +189,29 @@ def read_call(event: Event, tool: str, given: object) -> None:
     if tool in _SYNTAXES:
         event.action, event.command, event.syntax = events.RUN, text_at(arguments, "command"), _SYNTAXES[tool]
     elif tool in _EDITOR_TERMINALS:
-        calls.set_command(event, text_at(arguments, "command"))
+        payloads.set_command(event, text_at(arguments, "command"))
     elif tool in ("Grep", "Glob", *_EDITOR_READERS):
         event.action = events.READ
     elif tool == "Read" or (arguments.get("command") == "view" and "path" in arguments):
         event.action = events.READ
-        calls.set_paths(event, text_at(arguments, "path"))
+        payloads.set_paths(event, text_at(arguments, "path"))
     elif tool in ("Edit", "Write", *_EDITOR_WRITERS):
         _read_edit(event, arguments)
     else:
-        calls.read_other(event, arguments)
+        payloads.read_other(event, arguments)
         if tool == "skill":
             event.skill = event.called_skill = text_at(arguments, "skill")
 
 
 def _read_edit(event: Event, arguments: dict[str, Any]) -> None:
     if patch := first_text(arguments, "input", "patch"):
-        calls.read_patch(event, patch)
+        payloads.read_patch(event, patch)
         return
     edits = objects_in(arguments.get("replacements")) or [arguments]
     paths = [first_text(edit, "path", "filePath") for edit in edits]
     event.action = events.EDIT
-    calls.set_paths(event, *paths, *texts_in(arguments.get("files")))
-    calls.set_change(event, edits)
+    payloads.set_paths(event, *paths, *texts_in(arguments.get("files")))
+    payloads.set_change(event, edits)
     # Neither tool writes over a file.
     event.creates = event.tool in ("Write", "create_file") or arguments.get("command") == "create"
 
@@ -227,7 +230,7 @@ def read_output(event: Event, output: str) -> str:
         return ""
     event.text = body.strip()
     if _EXIT_WORDS in last:
-        calls.set_exit_code(event, exit_number(last[:-1].rpartition(_EXIT_WORDS)[2]))
+        payloads.set_exit_code(event, exit_number(last[:-1].rpartition(_EXIT_WORDS)[2]))
         return ""
     return last[:-1].partition("shellId: ")[2].partition(" ")[0]
 

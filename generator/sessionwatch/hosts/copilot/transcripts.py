@@ -7,7 +7,7 @@ import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
-from sessionwatch.hosts import COPILOT, calls, live, words
+from sessionwatch.hosts import COPILOT, live, payloads, words
 from sessionwatch.hosts.copilot import hooks
 from sessionwatch.hosts.fields import decoded, exit_number, object_at, text_at, texts_in
 from sessionwatch.hosts.transcripts import Launch, SlowCommands, Transcript, attributed, entries, reply, turn_sign
@@ -42,9 +42,9 @@ def last_reply(path: str, timestamp: str) -> str:
         return ""
     for pause in _PAUSES:
         time.sleep(pause)
-        if text_at(calls.last_row(path, '"timestamp"'), "timestamp") >= timestamp:
+        if text_at(payloads.last_row(path, '"timestamp"'), "timestamp") >= timestamp:
             break
-    return text_at(calls.last_row(path, '"assistant.message"').get("data"), "content").strip()
+    return text_at(payloads.last_row(path, '"assistant.message"').get("data"), "content").strip()
 
 
 def current_session() -> str:
@@ -146,7 +146,7 @@ class _Reader:
             yield from self._error(event, id, object_at(data, "error"))
             return
         shell = hooks.read_output(event, text_at(data.get("result"), "content"))
-        calls.set_exit_code(event, exit_number(object_at(data, "shellExecution").get("exitCode")))
+        payloads.set_exit_code(event, exit_number(object_at(data, "shellExecution").get("exitCode")))
         if ended := self.slow.settle(event, shell):
             yield ended
         if event.tool == "AskUserQuestion" and event.text.startswith(_TYPED_ANSWER):

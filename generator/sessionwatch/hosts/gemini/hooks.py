@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
-from sessionwatch.hosts import calls, payloads
+from sessionwatch.hosts import payloads
 from sessionwatch.hosts.fields import exit_number, first_text, joined_text, object_at, objects_in, text_at
 
 TYPE_CHECKING = False
@@ -44,7 +44,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     if kind in (events.CALL, events.RESULT):
         _read_tool_use(event, payload)
         return event
-    event.id = calls.derived_id(text_at(payload, "timestamp"), kind)
+    event.id = payloads.derived_id(text_at(payload, "timestamp"), kind)
     if kind == events.PROMPT:
         return _read_prompt(event, text_at(payload, "prompt"))
     event.unattended = payloads.is_one_shot("gemini")
@@ -74,7 +74,7 @@ def _read_prompt(event: Event, sent: str) -> Event | None:
 
 def _keep_last_reply(stop: Event) -> None:
     """Cut the text to the last reply. The payload joins all that the model said since the prompt."""
-    reply = joined_text(calls.last_row(stop.transcript, '"type":"gemini"').get("content")).strip()
+    reply = joined_text(payloads.last_row(stop.transcript, '"type":"gemini"').get("content")).strip()
     if reply and stop.text.endswith(reply):
         stop.text = reply
 
@@ -82,13 +82,13 @@ def _keep_last_reply(stop: Event) -> None:
 def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
     tool, arguments = text_at(payload, "tool_name"), object_at(payload, "tool_input")
     read_call(event, tool, arguments)
-    reply = calls.last_row(event.transcript, '"toolCalls"')
+    reply = payloads.last_row(event.transcript, '"toolCalls"')
     event.id, event.batch = _scheduled_id(reply, tool, arguments), text_at(reply, "id")
     if not event.id:
-        event.id = calls.derived_id(text_at(payload, "timestamp"), [tool, arguments])
+        event.id = payloads.derived_id(text_at(payload, "timestamp"), [tool, arguments])
     response = object_at(payload, "tool_response")
     if event.kind == events.CALL:
-        event.creates = event.action == events.EDIT and calls.is_new_file(event)
+        event.creates = event.action == events.EDIT and payloads.is_new_file(event)
     elif error := text_at(response.get("error"), "message"):
         read_error(event, error)
     else:
@@ -107,13 +107,13 @@ def _scheduled_id(reply: dict[str, Any], tool: str, arguments: dict[str, Any]) -
 def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
     event.tool, event.action = tool, _ACTIONS.get(tool, events.OTHER)
     if event.action == events.RUN:
-        calls.set_command(event, text_at(arguments, "command"), first_text(arguments, "dir_path", "directory"))
+        payloads.set_command(event, text_at(arguments, "command"), first_text(arguments, "dir_path", "directory"))
     elif event.action == events.OTHER:
-        calls.read_other(event, arguments)
+        payloads.read_other(event, arguments)
     else:
-        calls.set_paths(event, first_text(arguments, "file_path", "absolute_path"))
+        payloads.set_paths(event, first_text(arguments, "file_path", "absolute_path"))
         if event.action == events.EDIT:
-            calls.set_change(event, [arguments])
+            payloads.set_change(event, [arguments])
     if tool == "activate_skill":
         event.skill = event.called_skill = text_at(arguments, "name")
 
@@ -140,7 +140,7 @@ def _read_ending(event: Event, text: str) -> str:
         if last.startswith(trailer):
             text = body
             if trailer == "Exit Code: ":
-                calls.set_exit_code(event, exit_number(last[len(trailer) :]))
+                payloads.set_exit_code(event, exit_number(last[len(trailer) :]))
             elif trailer == "Signal: " and last != "Signal: (none)":
                 event.outcome = events.FAILED
     if text.startswith("Command: "):  # older clients repeat the command first
