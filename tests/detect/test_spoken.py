@@ -42,3 +42,18 @@ def test_a_prompt_that_is_all_log_keeps_its_start():
 def test_a_secret_is_not_parted_from_the_word_that_marks_it():
     text = f"Log in please.\n{LOGS['stack']}password:\nhunter42 is what the staging box takes"
     assert "hunter42" not in redact(gist(text, 200))
+
+
+@pytest.mark.parametrize(
+    "request_",
+    ["Put the cart's prices in cents.", "Then, run `uv run pytest tests/cart/test_a.py`", "Why is there no test?"],
+)
+@pytest.mark.parametrize("around", ["".join(f"The cart held item {n} for a while. " for n in range(40)), LOGS["dated"]])
+def test_a_request_in_the_middle_is_kept_even_past_the_limit(request_, around):
+    shown = gist(f"Here is the idea.\n{around}\n{request_}\n{around}\nThat is all that I know of it.", 60, 300)
+    assert request_ in shown
+    assert len(shown) < 170
+
+
+def test_a_fence_that_is_never_closed_hides_no_request():
+    assert "Never use pip here." in gist(f"It broke:\n```\n{LOGS['json']}Never use pip here.", 100)

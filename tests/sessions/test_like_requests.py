@@ -126,6 +126,7 @@ def test_a_bare_slash_command_is_no_request(project):
     typed = "<command-message>x</command-message>\n<command-name>/tidy</command-name>\n<command-args>{}</command-args>"
     found = said(project, *[typed.format("")] * 3)
     assert (found.groups, found.candidates, found.prompts) == ([], [], [])
+    assert said(project, *[typed.format("https://example.com/pull/7")] * 3).groups == []
 
 
 def test_no_prompt_is_heard_when_corrections_are_turned_off(project):

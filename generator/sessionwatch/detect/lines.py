@@ -29,7 +29,7 @@ CALL, DEED, ERROR, FOLDER, LABELS, SIGNATURE = "call", "deed", "error", "folder"
 SKILL_NAME, COMMAND_NAME = "skill", "command"  # `team:ship`, and `/ship`
 STEP = "step"  # of a call's steps; the view goes on with the step's number: "step 2"
 
-MAX_READ_CHARS = 6_000  # of each end of a prompt
+MAX_READ_CHARS = 30_000  # of each end of a prompt
 MAX_SENTENCE_CHARS = 400
 GAP = "…"
 
@@ -43,6 +43,20 @@ _INSTRUCTION_WORDS = """
 """
 _INSTRUCTING = frozenset(_INSTRUCTION_WORDS.split())
 _INSTRUCTING_UNSPACED = ("ください", "必ず", "ないで", "请", "不要", "必须", "주세요")
+# An English clause is a request if it opens with one of these verbs, or with one of these phrases.
+_REQUEST_VERBS = """
+    add address amend archive ask build bump call check checkout clean close commit create delete deploy document draft
+    fetch fix follow format generate give install involve keep leave lint mark mention merge move post prefer publish
+    pull push put read rebase rebuild regenerate release rename reply respond restart review run save send squash
+    start switch sync tag tell test update verify wait write
+"""
+REQUEST_VERBS = frozenset(_REQUEST_VERBS.split())
+ASKING = (
+    *("can you ", "could you ", "would you ", "can we ", "could we ", "did you ", "have you ", "please ", "lets "),
+    *("always ", "use ", "we use ", "we always ", "you should ", "you need ", "you forgot ", "you must ", "make "),
+    *("ensure ", "remember ", "do ", "should be ", "must be "),
+)
+_ENDS, _INSTRUCTS, _ASKS, _TELLS = range(4)  # the ranks of sentences
 _SENTENCE_ENDS = (". ", "? ", "! ", "。", "？", "！")
 _SIGNS = dict.fromkeys(map(ord, "0123456789/\\=_{}[]<>|;:#$*+\t"))
 
@@ -188,20 +202,22 @@ _VIEWS: dict[str, Callable[[Event], str]] = {
 }
 
 
-def gist(text: str, limit: int) -> str:
-    """Return at most `limit` characters of a prompt: its end, its opening, its instructions, then what else fits.
+def gist(text: str, limit: int, longest: int = 0) -> str:
+    """Return about `limit` characters of a prompt: its end, its opening, what it asks for, then what else fits.
 
-    Pasted logs and code go first, and each gap is shown. No word is cut, so redaction still meets a secret whole.
+    To keep what it asks for, it may grow to `longest`. Pasted logs and code go first, and each gap is shown. No word
+    is cut, so redaction still meets a secret whole.
     """
     if len(text) <= limit:
         return text
-    sentences = _sentences(text, min(MAX_SENTENCE_CHARS, limit // 3))
-    room = limit - len(GAP) - 1
+    longest = max(limit, longest)
+    sentences = _sentences(text, min(MAX_SENTENCE_CHARS, longest // 3))
+    length = len(GAP) + 1
     chosen = set()
-    for place in _by_importance(sentences):
+    for rank, place in _by_importance(sentences):
         cost = len(sentences[place]) + len(GAP) + 2
-        if cost <= room:
-            room -= cost
+        if length + cost <= (limit if rank == _TELLS else longest):
+            length += cost
             chosen.add(place)
     if not chosen:
         return cut_between_words(text, limit)
@@ -227,14 +243,30 @@ def cut_between_words(text: str, limit: int) -> str:
     return text[:limit].rpartition(" ")[0] or text[:limit]
 
 
-def _by_importance(sentences: list[str]) -> list[int]:
-    places = [place for place, sentence in enumerate(sentences) if sentence]
-    ends = places[-1:] + places[:-1][:1]
-    return ends + sorted(places[1:-1], key=lambda place: not _instructs(sentences[place]))
+def asks(sentence: str) -> bool:
+    """Return whether a sentence asks for something, or says how things are to be done."""
+    opening = sentence.lower().lstrip("-*0123456789.) ")
+    for joiner in ("also", "and", "but", "now", "so", "then"):
+        opening = opening.removeprefix(f"{joiner} ").removeprefix(f"{joiner}, ")
+    if opening.startswith(ASKING) or opening.partition(" ")[0] in REQUEST_VERBS:
+        return True
+    return sentence.endswith(("?", "？")) or _instructs(sentence)
+
+
+def _by_importance(sentences: list[str]) -> list[tuple[int, int]]:
+    """Return the rank and the place of each sentence. One that is repeated is given once."""
+    places = sorted({sentence: place for place, sentence in enumerate(sentences) if sentence}.values())
+    ranked = []
+    for place in places[1:-1]:
+        if _instructs(sentences[place]):
+            ranked.append((_INSTRUCTS, place))
+        else:
+            ranked.append((_ASKS if asks(sentences[place]) else _TELLS, place))
+    return [(_ENDS, place) for place in places[-1:] + places[:-1][:1]] + sorted(ranked)
 
 
 def _instructs(sentence: str) -> bool:
-    if not _INSTRUCTING.isdisjoint(sentence.lower().split()):
+    if not _INSTRUCTING.isdisjoint(sentence.lower().replace(",", " ").replace("’", "'").split()):
         return True
     return not sentence.isascii() and any(phrase in sentence for phrase in _INSTRUCTING_UNSPACED)
 
@@ -255,7 +287,10 @@ def _sentences(text: str, longest: int) -> list[str]:
 
 def _unquoted_lines(text: str) -> list[str]:
     """Return the lines that are not blank, with "" in place of each fenced block and quotation."""
-    outside = "\n>\n".join(text.split("```")[::2])
+    pieces = text.split("```")
+    if len(pieces) % 2 == 0:  # a fence that is never closed hides nothing
+        pieces[-2:] = ["\n".join(pieces[-2:])]
+    outside = "\n>\n".join(pieces[::2])
     if len(outside) > 2 * MAX_READ_CHARS:
         head, tail = outside[:MAX_READ_CHARS], outside[-MAX_READ_CHARS:]
         head = head.rpartition("\n")[0] or head.rpartition(" ")[0] or head
@@ -271,7 +306,7 @@ def _is_prose(line: str) -> bool:
     if line.isascii() and (" " not in line or line.endswith(("{", ";"))):
         return False
     signs = len(line) - len(line.translate(_SIGNS))
-    return 8 * signs <= len(line) or (4 * signs <= len(line) and _instructs(line))
+    return 8 * signs <= len(line) or (3 * signs <= len(line) and asks(line))
 
 
 def _opens_like_a_log(line: str) -> bool:

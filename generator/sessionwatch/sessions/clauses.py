@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from sessionwatch.core.text import holds_any
+from sessionwatch.detect.lines import ASKING, REQUEST_VERBS
 from sessionwatch.lessons.matching import (
     CLAUSE_NEGATIONS,
     FILLER,
@@ -48,18 +49,6 @@ UNSPACED_FILLER = """
 """.split()
 # Alone, one of these only lets the agent go on, or asks nothing in particular: "yes, fix it", "what next?".
 VAGUE = word_set("fix implement show check apply start begin finish ship see take know what whats why how which where")
-# An English clause is a request if it opens with one of these verbs, or with one of these phrases.
-REQUEST_VERBS = word_set("""
-    add address amend archive ask build bump call check checkout clean close commit create delete deploy document draft
-    fetch fix follow format generate give install involve keep leave lint mark mention merge move post prefer publish
-    pull push put read rebase rebuild regenerate release rename reply respond restart review run save send squash
-    start switch sync tag tell test update verify wait write
-""")
-ASKING = (
-    *("can you ", "could you ", "would you ", "can we ", "could we ", "did you ", "have you ", "please ", "lets "),
-    *("always ", "use ", "we use ", "we always ", "you should ", "you need ", "you forgot ", "you must ", "make "),
-    *("ensure ", "remember ", "do ", "should be ", "must be "),
-)
 OBJECT_OPENERS = word_set("the a an all any our your every")  # after a clause's first word, one shows it to be a verb
 # They begin a new clause.
 JOINERS = word_set(

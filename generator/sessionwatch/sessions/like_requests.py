@@ -108,11 +108,10 @@ def _wordings(prompts: list[Candidate]) -> list[_Wording]:
     for prompt in prompts:
         text = prompt.excerpt
         compared = gist(without_log_lines(text), MAX_COMPARED_CHARS)
+        if prompt.subject[0].event_kind == events.SKILL and not _has_words(compared.partition(" ")[2]):
+            continue  # `/review 12` asks for nothing that the skill does not do already
         is_cut = len(compared) != len(text) or f" {GAP} " in text
         clauses = clauses_of(compared)
-        if prompt.subject[0].event_kind == events.SKILL:
-            command = text.partition(" ")[0]
-            add((command,), prompt, command)
         if len(clauses) > 1 or is_cut:
             for clause in clauses:
                 if len(clause.words) > 1 and is_request(clause) and tells_something(clause.words):
@@ -123,6 +122,10 @@ def _wordings(prompts: list[Candidate]) -> list[_Wording]:
         elif len(every_word) >= LEAST_WORDS_OF_A_TEMPLATE:
             add(every_word, prompt, text)
     return list(found.values())
+
+
+def _has_words(text: str) -> bool:
+    return any(tells_something(clause.words) for clause in clauses_of(text))
 
 
 def _clusters(wordings: list[_Wording]) -> list[list[_Wording]]:
