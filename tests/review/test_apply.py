@@ -53,10 +53,10 @@ def test_the_summary_names_what_was_written_or_says_that_nothing_was(project):
         "corrections 1, recoveries 0, workflows 0",
         "1 new, 0 updated",
         "Proposals generated: 1",
-        "Work items created: 0",
         PROPOSALS,
     ):
         assert part in text
+    assert "Work items" not in text
 
 
 def test_a_review_in_a_worktree_shows_only_the_store_to_git(project):

@@ -183,7 +183,7 @@ def test_a_rule_that_only_reminds_is_ranked_by_its_breaches_and_a_prompts_remind
     rules = project.cli("audit", "--json").json["rules"]
     counts = [(rule["lesson"], rule["broken_sessions"], rule["stopped_sessions"]) for rule in rules]
     assert counts == [(push, 2, 0), (pip, 1, 1), (drop, 0, 0)]
-    assert "It would have spoken in 3 of 6 past sessions." in project.cli("audit").stdout
+    assert "It would have reminded the agent in 3 of 6 past sessions." in project.cli("audit").stdout
 
 
 def test_a_rule_in_several_passages_is_listed_once_at_the_first_that_was_cited(project):

@@ -34,7 +34,7 @@ def test_a_suggested_check_is_replayed_and_can_be_mended_and_approved(project):
     assert "misses its own evidence" in replay["warnings"][0]
 
     text = summary(project, {"verdict": "reinforce", "lesson": lesson, "delivery": as_checks(HOLD_PIP)}).stdout
-    assert "would have spoken in 3 of 3 past sessions" in text
+    assert "would have held the agent in 3 of 3 past sessions" in text
     assert '  pip install httpx  (asked: "Add httpx to the project")' in text
     assert "before the lesson came up in 3 of the 3 sessions" in text
     assert "Warning" not in text

@@ -35,13 +35,30 @@ MaxCost = Annotated[float, typer.Option(min=0, metavar="USD", help="Stop once th
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Send without asking.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print what would be sent, and send nothing.")]
 
+_NOTHING_WAITS = "Nothing is waiting to be reviewed."
+
 app = typer.Typer()
 review = typer.Typer(
-    help="The two halves of a review. /ai-session-watch --review runs them.",
+    help="The steps of a review. /ai-session-watch --review runs them.",
     no_args_is_help=True,
     epilog=examples("sessionwatch review prepare", "sessionwatch review apply verdicts.json"),
 )
 app.add_typer(review, name="review")
+
+
+@review.command(epilog=examples("sessionwatch review guide", "sessionwatch review guide --rules"))
+def guide(
+    rules: Annotated[bool, typer.Option("--rules", help="For the project's written rules, not sessions.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Print what a model must know to judge a brief and send its verdicts."""
+    from sessionwatch.review import runner
+
+    text = runner.guide(for_rules=rules, in_a_shell=True)
+    if as_json:
+        print_json({"instructions": text})
+    else:
+        say(text)
 
 
 @review.command(
@@ -54,24 +71,26 @@ app.add_typer(review, name="review")
 def prepare(
     transcripts: Transcripts = None,
     rules: Annotated[bool, typer.Option("--rules", help="Give the project's written rules, not sessions.")] = False,
+    current: Annotated[bool, typer.Option("--current", help="Give only the session that runs this.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Print the brief for a model to judge: what was said and what failed, lessons, and project context."""
     from sessionwatch.review import runner
     from sessionwatch.review.audit import RuleBriefs
     from sessionwatch.review.brief import draft_path
-    from sessionwatch.review.session_brief import SessionBriefs
+    from sessionwatch.review.session_brief import ALL, CURRENT, SessionBriefs
 
-    if rules and transcripts:
-        raise UsageError("--rules reads instruction files, not sessions. Leave out --transcript.")
+    if [rules, current, bool(transcripts)].count(True) > 1:
+        raise UsageError("Give only one of --rules, --current and --transcript.")
     project = current_project()
     if rules:
         brief = runner.prepare(project, RuleBriefs(project, in_context=True))
     else:
         with progress("Reading sessions") as update:
-            brief = runner.prepare(project, SessionBriefs(project, transcripts or (), update))
-    warn(*brief.warnings)
+            sessions = SessionBriefs(project, transcripts or (), update, CURRENT if current else ALL)
+            brief = runner.prepare(project, sessions)
     if as_json:
+        warn(*brief.warnings)
         print_json(brief.as_json())
     else:
         say(f"{brief.text}\n\nDraft file: {draft_path(project, brief.id).as_posix()}")
@@ -118,7 +137,7 @@ def audit(
     runner = Runner(project, rules, guide(for_rules=True), model, max_cost)
     what = (
         f"{counted(runner.rows, 'redacted passage')} of the project's instruction files, with your lessons and the "
-        "names of its commonest folders, branches and commands,"
+        "project's folders, scripts, git hooks, branches and commonest commands,"
     )
     if dry_run:
         warn(*rules.warnings)
@@ -132,7 +151,7 @@ def audit(
     if as_json:
         print_json(result.as_json() | {"cost_usd": round(runner.cost, 6)})
     elif not rules.passages:
-        say("This project has no CLAUDE.md, AGENTS.md or .claude/rules to audit. Try `sessionwatch scan`.")
+        say(f"{rules.why_empty} Try `sessionwatch scan`.")
     elif result.checked or not error:
         show_audit(result)
     if error:
@@ -147,6 +166,7 @@ def learn(
     max_cost: MaxCost = 2.0,
     yes: Yes = False,
     dry_run: DryRun = False,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Only say how much would be sent.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Review past sessions through your own `claude -p`."""
@@ -163,16 +183,24 @@ def learn(
     }
     what = (
         f"{counted(runner.rows, 'redacted excerpt')} from {counted(len(quoted), 'session')}, "
-        "with your lessons and passages of the project's instruction files,"
+        "with your lessons, passages of the project's instruction files and its folders, scripts and git hooks,"
     )
+    if estimate and as_json:
+        print_json({"sessions": len(quoted), "excerpts": runner.rows, "briefs": len(runner.planned)})
+        return
+    if estimate:
+        say(_describe_sending(runner, what) if runner.planned else _NOTHING_WAITS)
+        return
     if dry_run:
         _show_dry_run(runner, what, as_json)
         return
     error = _send(runner, what, yes)
     if not runner.planned and not as_json:
-        say("Nothing is waiting to be reviewed.")
+        say(_NOTHING_WAITS)
     elif as_json or not error or runner.summary.extracted:
-        show_summary(runner.summary, as_json, cost_usd=round(runner.cost, 6), remaining=runner.remaining)
+        show_summary(
+            runner.summary, as_json, for_a_model=False, cost_usd=round(runner.cost, 6), remaining=runner.remaining
+        )
     if error:
         left = counted(runner.remaining, "excerpt")
         raise SessionwatchError(f"{error}\nNothing is lost: run `sessionwatch learn` again for the {left} left.")

@@ -14,10 +14,11 @@ if TYPE_CHECKING:
 
 NOTHING = "No consolidation needed -- session had no corrections, recoveries, or notable workflow patterns."
 _MOST_NAMED = 8
-_MOST_WAITING = 4
+_MOST_WAITING = 8
 
 
-def show_summary(summary: Summary, as_json: bool, **more: object) -> None:
+def show_summary(summary: Summary, as_json: bool, *, for_a_model: bool = True, **more: object) -> None:
+    """Only a model gets the replays, to mend its checks. A person sees them when asked to approve."""
     warn(*summary.warnings)
     if as_json:
         print_json(summary.as_json() | more)
@@ -25,6 +26,8 @@ def show_summary(summary: Summary, as_json: bool, **more: object) -> None:
         parts = [_results, _closing, _replays, _waiting, _next_steps]
         if summary.is_audit:
             parts = [_rules, _closing, _replays, _after_rules]
+        if not for_a_model:
+            parts.remove(_replays)
         say("\n".join(line for part in parts for line in part(summary)))
 
 
@@ -32,7 +35,6 @@ def _results(summary: Summary) -> list[str]:
     if not (summary.extracted or summary.updated or summary.proposals):
         return [] if summary.withdrawn else [NOTHING]
     extracted = ", ".join(f"{family} {summary.extracted[family]}" for family in FAMILIES)
-    created = [item for item in summary.work_items if item["status"] == "created"]
     return [
         f"Observations extracted: {extracted}",
         f"Entries upserted: {len(summary.new)} new, {len(summary.updated)} updated",
@@ -40,9 +42,15 @@ def _results(summary: Summary) -> list[str]:
         *(f"  updated  {_describe(lesson)}" for lesson in summary.updated),
         f"Proposals generated: {len(summary.proposals)}",
         *(f"  {lesson.proposal}  {lesson.title}" for lesson in summary.proposals),
-        f"Work items created: {len(created)}",
-        *(f"  {_values(item)}" for item in summary.work_items),
+        *_work_items(summary),
     ]
+
+
+def _work_items(summary: Summary) -> list[str]:
+    if not summary.has_tracker:
+        return []
+    created = [item for item in summary.work_items if item["status"] == "created"]
+    return [f"Work items created: {len(created)}", *(f"  {_values(item)}" for item in summary.work_items)]
 
 
 def _rules(summary: Summary) -> list[str]:
@@ -57,7 +65,7 @@ def _after_rules(summary: Summary) -> list[str]:
 
 
 def _closing(summary: Summary) -> list[str]:
-    lines = [f"Approved automatically: {lesson.id} as {lesson.forms[0]}" for lesson in summary.approved]
+    lines = [f"Approved automatically: {each.id} as {' and '.join(each.forms[::-1])}" for each in summary.approved]
     lines += [f"Suggestion taken back: {lesson.id}  {lesson.title}" for lesson in summary.withdrawn]
     if summary.archived:
         ids = [lesson.id for lesson in summary.archived]

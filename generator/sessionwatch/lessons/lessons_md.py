@@ -1,13 +1,15 @@
-"""What the project has already written down in LESSONS.md, which we only ever read."""
+"""What the project has already written down in LESSONS.md, which we only ever read, and only if it is the team's."""
 
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 from sessionwatch.core.project import Project
 from sessionwatch.formats.markdown import read_markdown, sections
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.matching import Index, says
+from sessionwatch.lessons.personal_files import PersonalFiles
 
 PLACES = (".ai-engineering/LESSONS.md", "LESSONS.md", ".ai-engineering/contexts/team/lessons.md")
 
@@ -18,7 +20,7 @@ class WrittenLessons:
         self.is_in_use = bool(self.path) or os.path.exists(project.manifest)  # ai-engineering makes one when needed
         self.warnings: list[str] = []  # about its encoding
         self.sections = []
-        if self.path:
+        if self.path and PersonalFiles(project).shared([Path(self.path)]):
             self.sections = sections(read_markdown(self.path, self.warnings.append))
         self.index = Index((section, f"{section.heading} {section.body}") for section in self.sections)
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sessionwatch.core import events, local_state
 from sessionwatch.core.config import Config, require_config
@@ -29,7 +29,7 @@ from sessionwatch.review.judged import Answer
 from sessionwatch.review.summary import Summary, advise
 from sessionwatch.review.upsert import Upsert
 from sessionwatch.review.verdicts import Verdicts
-from sessionwatch.trackers import file_work_items
+from sessionwatch.trackers.filing import file_work_items, find_tracker
 
 MAX_WORK_ITEMS = 5  # an issue may be public, and a backlog large
 
@@ -55,6 +55,8 @@ def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> S
         _try_suggestions(project, _lessons(library, upsert.suggested), summary)
     if config.auto_approve:
         _approve_new(project, summary)
+    with suppress(SessionwatchError):  # filing says what is wrong with the manifest
+        summary.has_tracker = find_tracker(project, config) is not None
     if work_items and summary.proposals:
         _file(project, config, summary)
     return summary

@@ -13,26 +13,26 @@ from sessionwatch.core.redaction import excerpt, for_sharing
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted, shorten
 from sessionwatch.deliver.deliveries import entries_of
+from sessionwatch.formats.dates import parse_day
+from sessionwatch.hosts.claude.transcripts import kept_days
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
-from sessionwatch.replay.trials import Trial, replay
+from sessionwatch.replay.trials import Trial, fill_in
 from sessionwatch.review.brief import FRAME_CHARS, Brief, Limits, RuleSource, Shown
 from sessionwatch.review.brief_text import lesson_lines
 from sessionwatch.review.judged import Judged
 from sessionwatch.review.known_lessons import lesson_rows, room_wanted
-from sessionwatch.review.layout import project_layout
+from sessionwatch.review.layout import layout_lines, project_layout
 from sessionwatch.review.rows import size
 from sessionwatch.review.written_rules import Passage, changed_rules, written_passages
 from sessionwatch.sessions.sessions import Progress
 
 _LARGEST_BRIEF = 100_000  # each rule takes a long verdict, and one answer must hold them all
 _QUOTE_CHARS = 200
-_RULE_CHARS = 1_500
-_LAYOUT_LABELS = {
-    "folders": "Largest folders, with their commonest kinds of file",
-    "commands": "Commands most run, with the number of recent sessions",
-    "branches": "Branches most used, likewise",
-}
+_LAYOUT_CHARS = 7_000
+_HABIT_BYTES = 100_000_000
+_WARNING_CHARS = 3_000  # in a brief; the result has them whole
+_ENOUGH_SESSIONS = 10  # with fewer, a rule that is broken in one session of five often shows no breach
 
 
 class RuleRow(msgspec.Struct, omit_defaults=True):
@@ -58,7 +58,7 @@ class RuleBriefs:
     def next(self, library: Library, judged: Judged, limits: Limits) -> Brief:
         lessons = _lessons_by_passage(self.passages, library, judged)
         passages = [passage for passage in self.passages if passage not in lessons]
-        warnings = [excerpt(warning, 400) for warning in self.warnings[:3]]
+        warnings = [self._shared(warning, _WARNING_CHARS // len(self.warnings)) for warning in self.warnings]
         layout = self._layout if passages or (self.in_context and self.passages) else {}
         room = min(limits.whole, _LARGEST_BRIEF) - FRAME_CHARS - size([warnings, layout])
         for_rules = room - min(limits.lessons, room_wanted(library))
@@ -69,22 +69,44 @@ class RuleBriefs:
         known = lesson_rows(library, [row.text for row in rows], room - size(rows))
         sources = {digest(each.anchor): RuleSource(each.file, each.digest) for each in passages[: len(rows)]}
         parts = {"rules": rows, "layout": layout, "lessons": known, "remaining": remaining}
-        lines = [*_rule_lines(rows, remaining, layout), *lesson_lines(known)]
+        lines = [*self._rule_lines(rows, remaining), *layout_lines(layout), *lesson_lines(known)]
         return Brief(Shown(rules=sources), parts, lines, len(rows), warnings)
+
+    @property
+    def why_empty(self) -> str:
+        if self.warnings:
+            return "No instruction file was read, so there is nothing to audit. The warnings name those left out."
+        return "This project has no CLAUDE.md, AGENTS.md or .claude/rules with text of its own."
 
     @cached_property
     def _layout(self) -> dict[str, str]:
-        return project_layout(self.project)
+        return project_layout(self.project, _LAYOUT_CHARS, _HABIT_BYTES)
+
+    def _rule_lines(self, rows: list[RuleRow], remaining: int) -> list[str]:
+        lines = ["## Written rules"]
+        for row in rows:
+            if row.heading:
+                scope = f" (applies to {row.scope})" if row.scope else ""
+                lines += ["", f"### {row.file}:{row.line} {row.heading}{scope}"]
+            lines.append(f"{row.anchor}{_status(row)} {row.text}")
+        if not rows:
+            lines += ["", self.why_empty if not self.passages else "Every passage has been judged."]
+        if remaining:
+            lines += ["", f"{counted(remaining, 'more passage')} did not fit, and will come up in the next brief."]
+        return lines
+
+    def _shared(self, text: str, limit: int) -> str:
+        return shorten(for_sharing(text, self.project.root), max(limit, 100))
 
     def _rows(self, passages: list[Passage], lessons: dict[Passage, list[Lesson]], room: int) -> list[RuleRow]:
         """Returns a row for as many of the passages as fit, from the first."""
         rows = []
         for passage, previous in zip(passages, [None, *passages]):
-            text = re.sub(r"\s*\n\s*", " ⏎ ", for_sharing(passage.text[: 4 * _RULE_CHARS], self.project.root))
-            row = RuleRow(passage.anchor, excerpt(passage.file, 200), passage.line, shorten(text, _RULE_CHARS))
+            text = re.sub(r"\s*\n\s*", " ⏎ ", for_sharing(passage.text, self.project.root))
+            row = RuleRow(passage.anchor, excerpt(passage.file, 200), passage.line, text)
             if previous is None or (previous.file, previous.heading) != (passage.file, passage.heading):
-                row.heading = excerpt(passage.heading, 160) or "(no heading)"
-                row.scope = excerpt(passage.scope, 200)
+                row.heading = self._shared(passage.heading, 1_000) or "(no heading)"
+                row.scope = self._shared(passage.scope, 1_000)
             row.reviewed = passage in lessons
             row.counted_for = [lesson.id for lesson in lessons.get(passage, ())]
             room -= size(row)
@@ -109,23 +131,6 @@ def _lessons_by_passage(passages: list[Passage], library: Library, judged: Judge
     return found
 
 
-def _rule_lines(rows: list[RuleRow], remaining: int, layout: dict[str, str]) -> list[str]:
-    lines = ["## Written rules"]
-    for row in rows:
-        if row.heading:
-            scope = f" (applies to {row.scope})" if row.scope else ""
-            lines += ["", f"### {row.file}:{row.line} {row.heading}{scope}"]
-        lines.append(f"{row.anchor}{_status(row)} {row.text}")
-    if not rows:
-        lines += ["", "The project has no CLAUDE.md, AGENTS.md or .claude/rules with text of its own."]
-    if remaining:
-        lines += ["", f"{counted(remaining, 'more passage')} did not fit, and will come up in the next brief."]
-    if layout:
-        lines += ["", "## The project"]
-    lines += [f"{_LAYOUT_LABELS[name]}: {text}" for name, text in layout.items()]
-    return lines
-
-
 def _status(row: RuleRow) -> str:
     if row.counted_for:
         return f" (already lesson {' '.join(row.counted_for)})"
@@ -139,13 +144,22 @@ class AuditResult:
     passed_over: int = 0  # passages that state no rule, or only repeat one
     unjudged: int = 0
     warnings: list[str] = field(default_factory=list)
+    sessions: int = 0  # on this machine, whether they are older than a rule or not
+    first_and_last_day: tuple[str, str] = ("", "")
+    kept_days: int = 0
+
+    @property
+    def days(self) -> int:
+        first, last = map(parse_day, self.first_and_last_day)
+        return (last - first).days + 1 if first and last else 0
 
     def as_json(self) -> dict[str, object]:
         return {
-            "rules": [_place(passage) | trial.as_json() for passage, trial in self.checked],
+            "rules": [_place(passage) | trial.as_json() | _age(trial) for passage, trial in self.checked],
             "unchecked": [_place(passage) | {"reason": reason} for passage, reason in self.unchecked],
             "passed_over": self.passed_over,
             "remaining": self.unjudged,
+            "history": {"sessions": self.sessions, "days": self.days, "cleanupPeriodDays": self.kept_days},
             "warnings": self.warnings,
         }
 
@@ -154,7 +168,7 @@ def audit_result(project: Project, on_progress: Progress | None = None) -> Audit
     """Returns what the audits so far have found. It asks no model, and writes nothing."""
     library = Library(project)
     judged = Judged(library)
-    result = AuditResult()
+    result = AuditResult(kept_days=kept_days(project.root))
     passages = written_passages(project, result.warnings.append)
     result.warnings += changed_rules(project, library.store).values()
     by_passage = _lessons_by_passage(passages, library, judged)
@@ -175,10 +189,22 @@ def audit_result(project: Project, on_progress: Progress | None = None) -> Audit
             result.checked.append((passage, trial))
         else:
             result.unchecked.append((passage, judged.reasons.get(digest(passage.anchor)) or _why_not(trial.lesson)))
-    replay(project, [trial for _, trial in result.checked], on_progress)
+    if result.checked:
+        whole = Trial(None, [])  # no rule's age narrows this one
+        result.sessions = fill_in(project, [whole, *(trial for _, trial in result.checked)], on_progress)
+        result.first_and_last_day = whole.days
     result.unchecked.sort(key=lambda pair: passages.index(pair[0]))
     result.checked.sort(key=lambda pair: (-len(pair[1].broken_sessions), pair[0].file, pair[0].line))
     return result
+
+
+def has_too_few(trial: Trial) -> bool:
+    """Says whether so few sessions came after the rule that finding no breach in them means nothing."""
+    return trial.sessions < _ENOUGH_SESSIONS
+
+
+def _age(trial: Trial) -> dict[str, object]:
+    return {"written": trial.since or None, "too_few_sessions": has_too_few(trial)}
 
 
 def _trial(lesson: Lesson) -> Trial:

@@ -17,7 +17,7 @@ from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.formats.markdown import Section, read_markdown, sections
 from sessionwatch.lessons.lessons_md import PLACES, first_file
 from sessionwatch.lessons.matching import Index, terms
-from sessionwatch.review.personal_files import PersonalFiles
+from sessionwatch.lessons.personal_files import PersonalFiles
 from sessionwatch.review.rows import size
 from sessionwatch.review.written_rules import written_passages
 

@@ -1,84 +1,195 @@
-"""A project's folders, branches and usual commands in a few lines, so that a model need not guess them for a check."""
+"""A project's folders, scripts, git hooks and usual commands in a few lines, so that a model need not guess them."""
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import takewhile
-from pathlib import PurePosixPath
+from functools import partial
+from itertools import accumulate, takewhile
+from pathlib import Path, PurePosixPath
+from typing import Any
 
 from sessionwatch.core import events
-from sessionwatch.core.git import git_names
+from sessionwatch.core.errors import BadFileError
+from sessionwatch.core.git import ask_git, git_names
+from sessionwatch.core.paths import within
 from sessionwatch.core.project import FOLDER, Project
-from sessionwatch.core.redaction import excerpt
+from sessionwatch.core.redaction import for_sharing
+from sessionwatch.core.text import read_lossy, shorten
+from sessionwatch.formats.yamlfile import parse_yaml
+from sessionwatch.lessons.personal_files import PersonalFiles
 from sessionwatch.sessions.sessions import Transcript, map_sessions, past_sessions
 from sessionwatch.shell import syntax
 from sessionwatch.shell.programs import INCIDENTAL
 
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+# Each list's label, and its share of the room.
+_LISTS = {
+    "hooks": ("Git hooks, which run without being asked", 0.17),
+    "scripts": ("Scripts and tasks", 0.26),
+    "folders": ("Folders, with their commonest kinds of file", 0.28),
+    "edited": ("Folders most edited, with the number of recent sessions", 0.11),
+    "commands": ("Commands most run, with the number of recent sessions", 0.16),
+    "branches": ("Branches most used, likewise", 0.02),
+}
+# Files that name commands, each with the keys that lead to them.
+_SCRIPTS = (
+    ("package.json", "scripts"),
+    ("composer.json", "scripts"),
+    ("deno.json", "tasks"),
+    ("Taskfile.y*ml", "tasks"),
+    ("*mise.toml", "tasks"),
+    ("pyproject.toml", "tool poe tasks"),
+    ("pyproject.toml", "tool pdm scripts"),
+)
+_HOOKS = (
+    ("*lefthook.y*ml", ""),
+    ("*lefthook.toml", ""),
+    (".pre-commit-config.y*ml", ""),
+    ("package.json", "simple-git-hooks"),
+    ("package.json", "husky hooks"),
+    ("package.json", "lint-staged"),
+    (".lintstagedrc*", ""),
+)
+_NOT_COMMANDS = ("description", "desc", "help", "name", "repo", "rev", "language", "env", "additional_dependencies")
+_LOCK_FILES = ("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "uv.lock", "poetry.lock")
+_HOOK_NAMES = ("pre-commit", "commit-msg", "pre-push")
+_RECIPE = re.compile(r"^@?([A-Za-z][\w/-]*)[^:=\n]*:(?![:=])(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
+_COMMENT = re.compile(r"(?:^|\s)#.*", re.MULTILINE)
+_PLAIN_WORD = re.compile(r"[A-Za-z][A-Za-z0-9:_-]{0,29}")
 _DEPTH = 3
 _ENDINGS_EACH = 3
-_NEWEST_TRANSCRIPTS = 80
 _COMMAND_WORDS = 3
-_MOST_BRANCHES = 4
-_FOLDER_CHARS = 1_300
-_COMMAND_CHARS = 1_100
-_PLAIN_WORD = re.compile(r"[A-Za-z][A-Za-z0-9:_-]{0,29}")
 
 
-def project_layout(project: Project) -> dict[str, str]:
-    """Returns each list that has anything in it, by its name."""
-    commands: Counter[str] = Counter()
-    branches: Counter[str] = Counter()
-    for ran, was_on in map_sessions(_habits, past_sessions(project)[:_NEWEST_TRANSCRIPTS]):
-        commands.update(ran)
-        branches.update(was_on)
+def project_layout(project: Project, room: int, transcript_bytes: int) -> dict[str, str]:
+    """Returns each list that has anything in it, by its name. The newest `transcript_bytes` show the habits."""
+    personal = PersonalFiles(project)
+    tracked = [PurePosixPath(name) for name in git_names(project.root, "ls-files", "-z")]
     lists = {
-        "folders": _joined(_folders(project), _FOLDER_CHARS),
-        "commands": _joined(_commonest(commands), _COMMAND_CHARS),
-        "branches": _joined(_commonest(branches)[:_MOST_BRANCHES], _COMMAND_CHARS),
+        "hooks": [*_hook_scripts(personal), *_configured(personal, _HOOKS)],
+        "scripts": list(_scripts(personal, tracked)),
+        "folders": _folders(tracked),
+        **_habits(project, transcript_bytes),
     }
-    return {name: text for name, text in lists.items() if text}
+    return {name: _joined(lists[name], share * room, project) for name, (_, share) in _LISTS.items() if lists[name]}
 
 
-def _habits(transcript: Transcript) -> tuple[set[str], set[str]]:
-    """Returns the first words of a session's commands, and its branches."""
-    commands = set()
-    branches = set()
-    for event in transcript.live_events():
-        branches.add(event.branch)
-        if event.kind != events.RESULT or not event.command:
-            continue
-        for command in syntax.parse(event.command, event.syntax):
-            if command.program not in INCIDENTAL:
-                commands.add(" ".join(takewhile(_PLAIN_WORD.fullmatch, command.words[:_COMMAND_WORDS])))
-    return commands - {""}, branches - {""}
+def layout_lines(layout: dict[str, str]) -> list[str]:
+    if not layout:
+        return []
+    return ["", "## The project", *(f"{_LISTS[name][0]}: {text}" for name, text in layout.items())]
 
 
-def _commonest(sessions: Counter[str]) -> list[str]:
-    """Returns those of two sessions or more, each with their number."""
-    ranked = sorted(sessions.items(), key=lambda item: (-item[1], item[0]))
-    return [f"{name} ({count})" for name, count in ranked if count > 1]
+def _hook_scripts(personal: PersonalFiles) -> Iterator[str]:
+    """Of a hook that is not the team's, yields only the first words of its commands, as for a session's."""
+    active = os.fsdecode(ask_git(str(personal.root), "rev-parse", "--git-path", "hooks") or b".git/hooks").strip()
+    folders = dict.fromkeys([active.removesuffix("/_"), ".husky"])  # husky's own folder only starts those above it
+    for path in (personal.root / folder / name for folder in folders for name in _HOOK_NAMES):
+        if personal.shared([path]):
+            yield f"{path.name}: {_COMMENT.sub('', read_lossy(path))}"
+        elif os.path.isfile(path) and os.access(path, os.X_OK):
+            yield f"{path.name} (on this machine): {', '.join(_first_words(read_lossy(path)))}"
 
 
-def _folders(project: Project) -> Iterator[str]:
-    """Yields the folders that git tracks, largest first, each with its commonest endings and their counts."""
-    folders: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for name in git_names(project.root, "ls-files", "-z"):
-        path = PurePosixPath(name)
+def _scripts(personal: PersonalFiles, tracked: list[PurePosixPath]) -> Iterator[str]:
+    yield from (f"{name} is in use" for name in _LOCK_FILES if PurePosixPath(name) in tracked)
+    yield from _configured(personal, _SCRIPTS)
+    for runner, pattern in (("make", "*[Mm]akefile"), ("just", "*[Jj]ustfile")):
+        for path in personal.shared(personal.root.glob(pattern)):
+            for name, recipe in _RECIPE.findall(read_lossy(path)):
+                yield f"{runner} {name}: {_COMMENT.sub('', recipe)}"
+    yield from (str(path) for path in tracked if str(path.parent) in ("scripts", "script", "bin", "mise-tasks"))
+
+
+def _configured(personal: PersonalFiles, places: Iterable[tuple[str, str]]) -> Iterator[str]:
+    for pattern, keys in places:
+        for path in personal.shared(personal.root.glob(pattern)):
+            table = _load(path)
+            for key in keys.split():
+                table = table.get(key) if isinstance(table, dict) else None
+            for name, value in table.items() if isinstance(table, dict) else ():
+                yield f"{path.name} {name}: {', '.join(_commands_in(value))}"
+
+
+def _load(path: Path) -> Any:
+    try:
+        return tomllib.loads(read_lossy(path)) if path.suffix == ".toml" else parse_yaml(read_lossy(path), path)
+    except (BadFileError, tomllib.TOMLDecodeError):  # its own tool will say so
+        return None
+
+
+def _commands_in(value: object) -> Iterator[str]:
+    if isinstance(value, dict):
+        value = [item for key, item in value.items() if key not in _NOT_COMMANDS]
+    if isinstance(value, list):
+        for item in value:
+            yield from _commands_in(item)
+    elif isinstance(value, str):
+        yield _COMMENT.sub("", value)
+
+
+def _folders(tracked: list[PurePosixPath]) -> list[str]:
+    """Returns the largest folder under each top one, then the second largest and so on, so that none is crowded out."""
+    folders: defaultdict[tuple[str, ...], Counter[str]] = defaultdict(Counter)
+    for path in tracked:
         if path.parts[0] != FOLDER:
-            folder = "/".join(path.parent.parts[:_DEPTH]) or "."
-            folders[folder]["".join(path.suffixes[-2:]) or path.name] += 1
+            folders[path.parent.parts[:_DEPTH]]["".join(path.suffixes[-2:]) or path.name] += 1
+    taken: Counter[tuple[str, ...]] = Counter()
+    ranked = []
     for folder, endings in sorted(folders.items(), key=lambda item: -item[1].total()):
+        taken[folder[:1]] += 1
         counts = ", ".join(f"{count} {ending}" for ending, count in endings.most_common(_ENDINGS_EACH))
-        yield f"{folder}/ ({counts})"
+        ranked.append((taken[folder[:1]], f"{'/'.join(folder) or '.'}/ ({counts})"))
+    return [line for _, line in sorted(ranked, key=lambda item: item[0])]
 
 
-def _joined(entries: Iterable[str], room: int) -> str:
-    """Returns the first entries that fit, redacted and in alphabetical order."""
+def _habits(project: Project, most_bytes: int) -> dict[str, list[str]]:
+    """Returns what two recent sessions or more have in common, commonest first, each with their number."""
+    transcripts = past_sessions(project)
+    totals = accumulate(transcript.size() for transcript in transcripts)
+    newest = [transcript for transcript, total in zip(transcripts, totals) if total <= most_bytes]
+    sessions: Counter[tuple[str, str]] = Counter()
+    for found in map_sessions(partial(_habits_of, project.root), newest):
+        sessions.update(found)
+    lists: dict[str, list[str]] = {"edited": [], "commands": [], "branches": []}
+    for (name, habit), count in sorted(sessions.items(), key=lambda item: (-item[1], item[0])):
+        if habit and count > 1:
+            lists[name].append(f"{habit} ({count})")
+    return lists
+
+
+def _habits_of(root: str, transcript: Transcript) -> set[tuple[str, str]]:
+    found = set()
+    for event in transcript.live_events():
+        found.add(("branches", event.branch))
+        if event.kind == events.RESULT and event.command:
+            found.update(("commands", words) for words in _first_words(event.command, event.syntax))
+        elif event.kind == events.RESULT and event.action == events.EDIT:
+            for path in map(PurePosixPath, filter(None, (within(root, path) for path in event.paths))):
+                found.add(("edited", str(path.with_name(f"*{path.suffix}"))))
+    return found
+
+
+def _first_words(script: str, dialect: str = events.POSIX) -> list[str]:
+    commands = [command for command in syntax.parse(script, dialect) if command.program not in INCIDENTAL]
+    starts = (" ".join(takewhile(_PLAIN_WORD.fullmatch, command.words[:_COMMAND_WORDS])) for command in commands)
+    return list(filter(None, dict.fromkeys(starts)))
+
+
+def _joined(entries: list[str], room: float, project: Project) -> str:
+    """Returns the first entries that fit, redacted and in alphabetical order. The fewer they are, the longer each."""
+    width = max(int(room) // len(entries), 70)
     taken = []
     for entry in entries:
-        line = excerpt(entry, 120)
+        line = shorten(for_sharing(entry[: width + 4_000], project.root), width - 2)
         room -= len(line) + 2
         if room < 0:
             break

@@ -10,7 +10,6 @@ from typing import Any, Protocol
 from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.text import read_text
-from sessionwatch.formats.markdown import sections
 from sessionwatch.formats.schemas import load_schema
 from sessionwatch.hosts.claude import headless, provider
 from sessionwatch.lessons.library import Library, open_library
@@ -47,15 +46,13 @@ def prepare(project: Project, source: Source) -> Brief:
     return brief
 
 
-def guide(*, for_rules: bool) -> str:
-    """Returns the review skill's own words on how to judge a brief."""
-    headings = ("What deserves a lesson", "Verdicts", "Wording", "Deliveries", "Checks")
-    opening = "You review past coding sessions for lessons."
-    if for_rules:
-        headings = ("Written rules", "Wording", "Checks")  # type: ignore[assignment]
-        opening = "You turn the rules that a project has written for its coding agents into checks."
-    bodies = dict(sections(read_text(Path(plugin_root(), "skills", "ai-session-watch", "SKILL.md"))))
-    return "\n\n".join([opening, *(f"## {heading}\n\n{bodies[heading]}" for heading in headings)])
+def guide(*, for_rules: bool, in_a_shell: bool = False) -> str:
+    """Returns the review skill's references on how to judge a brief, and with `in_a_shell` on how to answer it."""
+    names = ["audit" if for_rules else "review", "checks"]
+    if in_a_shell:
+        names.append("sending")
+    folder = Path(plugin_root(), "skills", "ai-session-watch", "references")
+    return "\n".join(read_text(folder / f"{name}.md") for name in names)
 
 
 class Runner:
@@ -122,7 +119,7 @@ class Runner:
         """Applies the model's answer to one brief, and then lets it mend the checks that need a second look."""
         save_shown(self.project, [brief])
         trials = self._ask(brief.id, brief.text).trials
-        doubtful = [trial for trial in trials if trial.warnings or (brief.shown.rules and trial.broken_sessions)]
+        doubtful = [trial for trial in trials if trial.warnings or trial.broken_sessions]
         if not doubtful:
             return
         try:

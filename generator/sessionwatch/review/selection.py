@@ -36,16 +36,20 @@ class Selection:
         return [row for _, rows in self.parts for row in rows]
 
 
-def select(backlog: Backlog, judged: Judged, room: int) -> Selection:
+def select(backlog: Backlog, judged: Judged, room: int, *, only_current: bool = False) -> Selection:
     """Returns as much as fits in `room` characters of JSON."""
     selector = _Selector(backlog, judged, room)
     pending = backlog.pending(judged)
     asked = [session for session in pending if session.is_asked_for]
     others = [session for session in pending if not session.is_asked_for]
+    if only_current:
+        asked = asked or others[:1]  # some hosts do not say which session runs a command
+        others = []
     selector.list_first(asked)
     for session in asked:
         selector.add_asked_for(session)
-    selector.add_groups()
+    if not only_current:
+        selector.add_groups()
     for session in others:
         selector.add_session(session)
     selector.list_the_rest()

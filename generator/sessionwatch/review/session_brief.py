@@ -20,13 +20,18 @@ from sessionwatch.review.brief_text import session_lines
 from sessionwatch.review.context import ProjectContext
 from sessionwatch.review.judged import Judged
 from sessionwatch.review.known_lessons import lesson_rows, room_wanted
+from sessionwatch.review.layout import layout_lines, project_layout
 from sessionwatch.review.rows import CandidateRow, PromptRow, size
 from sessionwatch.review.selection import Selection, select
 from sessionwatch.sessions.index import load_text
 from sessionwatch.sessions.sessions import Progress
 
 ALL = "all"  # this conversation and the named sessions first, then the rest
+CURRENT = "current"  # this conversation alone
 PAST = "past"  # for a model that has seen no session, and judges none twice
+
+_LAYOUT_CHARS = 4_000
+_HABIT_BYTES = 6_000_000  # these are read anew for every review
 
 
 class SessionBriefs:
@@ -37,14 +42,16 @@ class SessionBriefs:
         local_state.prepare(project)
         self.backlog = Backlog(project, config, named, on_progress)
         self.context = ProjectContext(project)
+        self.scope = scope
+        self.layout = project_layout(project, _LAYOUT_CHARS, _HABIT_BYTES)
         if scope == PAST:
             for session in self.backlog.sessions.values():
                 session.is_current = False
                 session.is_named = False
 
     def next(self, library: Library, judged: Judged, limits: Limits) -> Brief:
-        held_back = FRAME_CHARS + limits.context + min(limits.lessons, room_wanted(library))
-        selection = select(self.backlog, judged, limits.whole - held_back)
+        held_back = FRAME_CHARS + size(self.layout) + limits.context + min(limits.lessons, room_wanted(library))
+        selection = select(self.backlog, judged, limits.whole - held_back, only_current=self.scope == CURRENT)
         subjects = [_subject(row) for row in selection.rows]
         skills = list(dict.fromkeys(skill for row in selection.rows for skill in _skills_in(row)))
         warnings = self.context.warnings[:3]
@@ -55,11 +62,12 @@ class SessionBriefs:
             "candidates": sorted(candidates, key=lambda row: row.reviewed),
             "prompts": [row for row in selection.rows if not isinstance(row, CandidateRow)],
             "context": context,
+            "layout": self.layout,
             "remaining": selection.remaining,
         }
         lessons = lesson_rows(library, subjects, limits.whole - FRAME_CHARS - size([parts, warnings]))
         shown = _shown(selection, self.backlog)
-        lines = session_lines(selection, shown, lessons, context)
+        lines = session_lines(selection, shown, lessons, context) + layout_lines(self.layout)
         return Brief(shown, parts | {"lessons": lessons}, lines, len(selection.rows), warnings)
 
 

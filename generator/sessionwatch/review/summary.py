@@ -31,6 +31,7 @@ class Summary:
     advice: dict[str, str] = field(default_factory=dict)  # the next step for a lesson, by its id
     files: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    has_tracker: bool = False
     is_audit: bool = False  # it judged written rules, not sessions
 
     def include(self, later: Summary) -> None:
@@ -53,6 +54,7 @@ class Summary:
                 trials[trial.lesson.id] = trial
         self.trials = list((trials | {trial.lesson.id: trial for trial in later.trials}).values())
         self.work_items += later.work_items
+        self.has_tracker = later.has_tracker
         self.advice |= later.advice
         self.files = list(dict.fromkeys(self.files + later.files))
         self.warnings = list(dict.fromkeys(self.warnings + later.warnings))

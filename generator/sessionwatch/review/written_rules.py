@@ -1,53 +1,67 @@
-"""The passages of a project's instruction files, each of which may state a rule, and whether a rule is still there."""
+"""The passages of the files in which a project instructs its agents: CLAUDE.md, AGENTS.md, .claude/rules, imports."""
 
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterable, Iterator
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
+from sessionwatch.core.errors import BadFileError
+from sessionwatch.core.git import GitError, git_names, run_git
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.formats.markdown import Warn, block_parser
+from sessionwatch.core.text import read_lossy
+from sessionwatch.formats import frontmatter
+from sessionwatch.formats.markdown import Warn, prose_conflict_line, read_markdown
+from sessionwatch.hosts import CLAUDE
+from sessionwatch.hosts.plugins import read_object
 from sessionwatch.lessons.lesson import APPROVED, Lesson
-from sessionwatch.review.instruction_files import InstructionFile, instruction_files
-from sessionwatch.review.personal_files import PersonalFiles
+from sessionwatch.lessons.personal_files import LOCAL_NAME, PersonalFiles
 
-if TYPE_CHECKING:
-    from markdown_it.tree import SyntaxTreeNode
+MAX_FILE_CHARS = 1_000_000
 
-# What a formatter may change: emphasis, escapes, the fence's sign, a table's padding, and all white space.
-_LAYOUT = re.compile(r"[\s*_\\~`|]+")
-_LEAD_IN_CHARS = 80  # a longer one is a passage of its own, since every item would repeat it
+_NAMES = ("claude.md", "agents.md", LOCAL_NAME)
+_MAX_IMPORT_DEPTH = 4  # as in Claude Code
 
 
 class Passage(NamedTuple):
-    """A paragraph, an item of a list, a row of a table or a block of code."""
+    """A part of an instruction file, which may state a rule."""
 
-    file: str
+    file: str  # from the project's root
     line: int
     heading: str
     text: str
+    scope: str  # the paths that it applies to, if not the whole project
+    digest: str
+    anchor: str
+
+
+class _File(NamedTuple):
+    name: str
+    body: str  # what reaches the model, less what we generated; every line keeps its number
     scope: str
-
-    @property
-    def digest(self) -> str:
-        """Returns a hash of its words, which stays the same when it is moved or formatted anew."""
-        return digest(_LAYOUT.sub("", self.text))
-
-    @property
-    def anchor(self) -> str:
-        return "r" + digest(f"{self.scope}\n{self.digest}", 8)
 
 
 def written_passages(project: Project, warn: Warn) -> list[Passage]:
-    """Returns the passages in the order of their files. One that stands twice with the same scope is given once."""
+    """Returns the passages, those nearest the root first. Each file that is left out is named in a warning."""
+    from sessionwatch.formats.instructions import passages
+
     unique: dict[str, Passage] = {}
-    for file in instruction_files(project, warn):
-        for passage in _passages(file):
-            unique.setdefault(passage.anchor, passage)
+    first_under: dict[str, tuple[str, ...]] = {}
+    for file in _instruction_files(project, warn):
+        for each in passages(file.body):
+            key = f"{file.scope}\n{each.digest}"
+            if first_under.setdefault(key, each.headings[-1:]) != each.headings[-1:]:  # there it may mean another thing
+                key += "".join(each.headings[-1:]) or "\n"
+            anchor = "r" + digest(key, 8)
+            heading = " > ".join(each.headings)
+            unique.setdefault(
+                anchor, Passage(file.name, each.line, heading, each.text, file.scope, each.digest, anchor)
+            )
     return list(unique.values())
 
 
@@ -77,55 +91,138 @@ def changed_rules(project: Project, lessons: Iterable[Lesson]) -> dict[str, str]
     return warnings
 
 
-def _passages(file: InstructionFile) -> Iterator[Passage]:
-    from markdown_it.tree import SyntaxTreeNode
+def _instruction_files(project: Project, warn: Warn) -> Iterator[_File]:
+    from sessionwatch.formats.instructions import imports
 
-    headings: dict[str, str] = {}
-    for node, text in _blocks(SyntaxTreeNode(block_parser().parse(file.text)).children, ""):
-        if node.type == "heading":
-            headings = {level: words for level, words in headings.items() if level < node.tag} | {node.tag: text}
-            if not _stands_alone(node):
+    personal = PersonalFiles(project)
+    root = personal.root
+    excluded = _excluded_globs(root)
+    scopes = dict.fromkeys(_outer_files(root), "") | {root / name: _folder_scope(name) for name in _entry_points(root)}
+    met = set()
+    for depth in range(_MAX_IMPORT_DEPTH + 2):
+        imported: dict[Path, str] = {}
+        for path in personal.shared(path for path in scopes if not _is_generated(path)):
+            real = path.resolve()
+            if real in met:
                 continue
-        if node.map and any(char.isalpha() for char in text):
-            trail = " > ".join(list(headings.values())[-2:])
-            yield Passage(file.path, node.map[0] + 1, trail, text, file.scope)
+            met.add(real)
+            name = real.relative_to(root).as_posix()
+            if reason := _why_left_out(real, depth, excluded):
+                warn(f"{name} was left out: {reason}.")
+            elif file := _read(real, name, scopes[path], warn, is_rule=_is_rule(path.as_posix())):
+                yield file
+                for target in imports(file.body):
+                    imported.setdefault(real.parent / os.path.expanduser(target), file.scope)
+        scopes = imported
+    for warning in personal.warnings():
+        warn(warning)
 
 
-def _blocks(nodes: Iterable[SyntaxTreeNode], opening: str) -> Iterator[tuple[SyntaxTreeNode, str]]:
-    """Yields each block with its text. The items after a line such as "Never:" open with that line."""
-    lead_in = ""
-    for node in nodes:
-        start = opening + lead_in
-        lead_in = ""
-        text = _text(node)
-        if text is None:
-            yield from _blocks(node.children, start)
-        elif _is_lead_in(node, text):
-            lead_in = f"{text} "
-        else:
-            yield node, start + text
+def _why_left_out(path: Path, depth: int, excluded: list[str]) -> str:
+    if depth > _MAX_IMPORT_DEPTH:
+        return f"Claude Code follows imports only {_MAX_IMPORT_DEPTH} deep, so it never reads this one"
+    if any(fnmatchcase(path.as_posix(), glob) for glob in excluded):
+        return "claudeMdExcludes keeps Claude Code from reading it"
+    if path.name.startswith(".env") or path.suffix == ".env":
+        return "it may hold secrets"
+    return ""
 
 
-def _text(node: SyntaxTreeNode) -> str | None:
-    """Returns a block's own text, or None for one that only holds other blocks."""
-    if node.type in ("paragraph", "heading"):
-        return " ".join(node.children[0].content.split())
-    if node.type == "tr":
-        return " | ".join(cell.children[0].content for cell in node.children)
-    if node.type in ("fence", "code_block"):
-        return node.content.strip()
-    return None
+def _excluded_globs(root: Path) -> list[str]:
+    globs: list[object] = []
+    for file in (Path(CLAUDE.home(), "settings.json"), *root.glob(".claude/settings*.json")):
+        with suppress(BadFileError):  # the client does without such a file too
+            listed = read_object(str(file)).get("claudeMdExcludes")
+            globs += listed if isinstance(listed, list) else []
+    return [str(glob) for glob in globs]
 
 
-def _is_lead_in(node: SyntaxTreeNode, text: str) -> bool:
-    if node.type != "paragraph" or not node.next_sibling or not text.rstrip("*_").endswith((":", "\uff1a")):
-        return False
-    if node.next_sibling.type in ("bullet_list", "ordered_list"):
-        return len(text) <= _LEAD_IN_CHARS
-    return node.next_sibling.type in ("fence", "code_block")
+def _outer_files(root: Path) -> list[Path]:
+    """Returns where Claude Code finds instructions outside the project."""
+    home = Path(CLAUDE.home())
+    above = [folder / name for folder in root.parents for name in ("CLAUDE.md", "CLAUDE.local.md")]
+    return [home / "CLAUDE.md", *above, *sorted(home.glob("rules/**/*.md"))]
 
 
-def _stands_alone(heading: SyntaxTreeNode) -> bool:
-    """Says whether a heading has nothing under it, so that it may be a rule in itself."""
-    following = heading.next_sibling
-    return following is None or (following.type == "heading" and following.tag <= heading.tag)
+def _entry_points(root: Path) -> list[str]:
+    """Returns the files that a host loads by itself, but for those deep in a folder that git ignores."""
+    top = [*root.glob("*"), *root.glob(".claude/*"), *_through_links(root / ".claude" / "rules", set())]
+    names = {path.relative_to(root).as_posix() for path in top} | set(_nested(root))
+    wanted = [name for name in names if _is_entry_point(PurePosixPath(name))]
+    return sorted(wanted, key=lambda name: (name.count("/"), not name.lower().endswith("claude.md"), name))
+
+
+def _through_links(folder: Path, met: set[str]) -> Iterator[Path]:
+    met.add(os.path.realpath(folder))
+    for path in sorted(folder.glob("*")):
+        yield path
+        if os.path.isdir(path) and os.path.realpath(path) not in met:
+            yield from _through_links(path, met)
+
+
+def _nested(root: Path) -> Iterator[str]:
+    patterns = [f":(glob,icase)**/{name}" for name in (*_NAMES, ".claude/rules/**")]
+    untracked = ("ls-files", "-z", "--others", "--exclude-standard")
+    try:
+        listing = run_git(str(root), *untracked, "--", *patterns)
+    except GitError:  # a project needs no repository
+        for folder, folders, names in os.walk(root):
+            folders[:] = [name for name in folders if name == ".claude" or not name.startswith((".", "node_modules"))]
+            yield from (Path(folder, name).relative_to(root).as_posix() for name in names)
+        return
+    yield from map(os.fsdecode, listing.split(b"\0"))
+    yield from git_names(str(root), "ls-files", "-z", "--recurse-submodules", "--", *patterns)
+    for name in git_names(str(root), *untracked, "--ignored", "--directory"):
+        yield f"{name}CLAUDE.md" if name.endswith("/") else name
+
+
+def _is_entry_point(path: PurePosixPath) -> bool:
+    return "node_modules" not in path.parts and (_is_rule(str(path)) or path.name.lower() in _NAMES)
+
+
+def _is_rule(path: str) -> bool:
+    return "/.claude/rules/" in f"/{path}" and path.lower().endswith(".md")
+
+
+def _folder_scope(name: str) -> str:
+    folders = list(takewhile(lambda part: part != ".claude", name.split("/")[:-1]))
+    return "/".join([*folders, "**"]) if folders else ""
+
+
+def _read(path: Path, name: str, scope: str, warn: Warn, *, is_rule: bool) -> _File | None:
+    from sessionwatch.formats.instructions import split_frontmatter
+
+    try:
+        text = read_markdown(path, warn)
+        if len(text) > MAX_FILE_CHARS:
+            warn(f"{name} is longer than the limit of {MAX_FILE_CHARS:,} characters, and was left out. Split it.")
+            return None
+        if line := prose_conflict_line(text):
+            warn(f"{name}:{line} has a merge conflict, so the file was left out. Settle it.")
+            return None
+        header, body = split_frontmatter(_without_our_block(text))
+        globs = frontmatter.parse(f"---\n{header}\n---\n", name).fields.get("paths")
+    except BadFileError as error:
+        warn(str(error.problems[0]))
+        return None
+    if globs and is_rule:
+        listed = globs if isinstance(globs, list) else [globs]
+        scope = ", ".join(f"{scope.removesuffix('**')}{glob}" for glob in listed)
+    return _File(name, body, scope)
+
+
+def _is_generated(path: Path) -> bool:
+    from sessionwatch.generated.edits import stamp_in
+
+    return _is_rule(path.as_posix()) and os.path.isfile(path) and stamp_in(read_lossy(path)) is not None
+
+
+def _without_our_block(text: str) -> str:
+    """Returns AGENTS.md with the rules that we generated blanked."""
+    from sessionwatch.deliver.agents_md import BEGIN, END
+
+    before, _, rest = text.partition(BEGIN)
+    ours, end, after = rest.partition(END)
+    if not end:
+        return text
+    return before + "\n" * ours.count("\n") + after
