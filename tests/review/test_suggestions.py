@@ -86,14 +86,14 @@ def test_a_guard_that_only_the_replay_shows_to_stop_everything_is_dropped(projec
 
 
 @pytest.mark.parametrize(
-    ("then", "delivered"), [("hold", "rule"), ("ask", "rule"), ("deny", "rule"), ("remind", "check")]
+    ("then", "delivered"), [("hold", "rule"), ("ask", "rule"), ("deny", "rule"), ("remind", "rule and check")]
 )
 def test_auto_approve_delivers_no_check_that_stops_the_agent(project, then, delivered):
     project.configure(auto_approve=True)
     text = summary(project, new(*corrected(project), delivery=as_checks({**HOLD_PIP, "then": then}))).stdout
     (lesson,) = lessons(project).values()
     assert f"Approved automatically: {lesson['id']} as {delivered}" in text
-    assert ("checks" in lesson) == (delivered == "check")
+    assert ("checks" in lesson) == ("check" in delivered)
 
 
 def test_a_lesson_about_an_existing_skill_becomes_a_reminder_at_that_skill(project):

@@ -65,7 +65,7 @@ def _after_rules(summary: Summary) -> list[str]:
 
 
 def _closing(summary: Summary) -> list[str]:
-    lines = [f"Approved automatically: {each.id} as {' and '.join(each.forms[::-1])}" for each in summary.approved]
+    lines = [f"Approved automatically: {each.id} as {' and '.join(each.forms)}" for each in summary.approved]
     lines += [f"Suggestion taken back: {lesson.id}  {lesson.title}" for lesson in summary.withdrawn]
     if summary.archived:
         ids = [lesson.id for lesson in summary.archived]

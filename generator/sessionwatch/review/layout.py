@@ -64,6 +64,9 @@ _HOOK_NAMES = ("pre-commit", "commit-msg", "pre-push")
 _RECIPE = re.compile(r"^@?([A-Za-z][\w/-]*)[^:=\n]*:(?![:=])(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 _COMMENT = re.compile(r"(?:^|\s)#.*", re.MULTILINE)
 _PLAIN_WORD = re.compile(r"[A-Za-z][A-Za-z0-9:_-]{0,29}")
+_WIDTHS = (600, 300, 150, 100, 70, 50, 40, 30)
+_SCRIPT_FOLDERS = ("scripts", "script", "bin", "mise-tasks")
+_MOST_SCRIPT_FILES = 20
 _DEPTH = 3
 _ENDINGS_EACH = 3
 _COMMAND_WORDS = 3
@@ -79,7 +82,8 @@ def project_layout(project: Project, room: int, transcript_bytes: int) -> dict[s
         "folders": _folders(tracked),
         **_habits(project, transcript_bytes),
     }
-    return {name: _joined(lists[name], share * room, project) for name, (_, share) in _LISTS.items() if lists[name]}
+    texts = {name: _fitted(lists[name], name, share * room, project.root) for name, (_, share) in _LISTS.items()}
+    return {name: text for name, text in texts.items() if text}
 
 
 def layout_lines(layout: dict[str, str]) -> list[str]:
@@ -106,7 +110,7 @@ def _scripts(personal: PersonalFiles, tracked: list[PurePosixPath]) -> Iterator[
         for path in personal.shared(personal.root.glob(pattern)):
             for name, recipe in _RECIPE.findall(read_lossy(path)):
                 yield f"{runner} {name}: {_COMMENT.sub('', recipe)}"
-    yield from (str(path) for path in tracked if str(path.parent) in ("scripts", "script", "bin", "mise-tasks"))
+    yield from [str(path) for path in tracked if str(path.parent) in _SCRIPT_FOLDERS][:_MOST_SCRIPT_FILES]
 
 
 def _configured(personal: PersonalFiles, places: Iterable[tuple[str, str]]) -> Iterator[str]:
@@ -116,7 +120,8 @@ def _configured(personal: PersonalFiles, places: Iterable[tuple[str, str]]) -> I
             for key in keys.split():
                 table = table.get(key) if isinstance(table, dict) else None
             for name, value in table.items() if isinstance(table, dict) else ():
-                yield f"{path.name} {name}: {', '.join(_commands_in(value))}"
+                source = keys if (pattern, keys) in _HOOKS and keys else path.name
+                yield f"{source} {name}: {', '.join(_commands_in(value))}"
 
 
 def _load(path: Path) -> Any:
@@ -184,14 +189,11 @@ def _first_words(script: str, dialect: str = events.POSIX) -> list[str]:
     return list(filter(None, dict.fromkeys(starts)))
 
 
-def _joined(entries: list[str], room: float, project: Project) -> str:
-    """Returns the first entries that fit, redacted and in alphabetical order. The fewer they are, the longer each."""
-    width = max(int(room) // len(entries), 70)
-    taken = []
-    for entry in entries:
-        line = shorten(for_sharing(entry[: width + 4_000], project.root), width - 2)
-        room -= len(line) + 2
-        if room < 0:
-            break
-        taken.append(line)
-    return "; ".join(sorted(taken))
+def _fitted(entries: list[str], name: str, room: float, root: str) -> str:
+    """Returns the first entries that fit, redacted and sorted. Commands are cut short before any is left out."""
+    lines = [shorten(for_sharing(entry[:4_000], root), _WIDTHS[0]) for entry in entries[: int(room) // 10]]
+    for width in _WIDTHS if name in ("hooks", "scripts") else ():
+        if sum(len(line) + 2 for line in lines) > room:
+            lines = [shorten(line, width) for line in lines]
+    used = accumulate(len(line) + 2 for line in lines)
+    return "; ".join(sorted(line for line, total in zip(lines, used) if total <= room))
