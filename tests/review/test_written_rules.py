@@ -40,7 +40,7 @@ FILES = {
     + "- WORD\n  <!-- WORD -->\n\n> <!-- WORD -->\n\n<!-- WORD --> WORD\n\n[WORD]: https://example.com 'WORD'\n\n"
     + "| WORD | b |\n|---|---|\n| `WORD || WORD` | WORD |\n\n# WORD\n## WORD\n### WORD\nWORD\n\n## WORD\n\n---\n\n"
     + f"## {'WORD ' * 40}\n\n{'WORD ' * 1200}\n\n<!-- WORD\n\nWORD\n",
-    **{name: "WORD\n" for name in [*IMPORTS, "linked.md", "beside.md", "real/beside.md", "team/deep/rule.md"]},
+    **dict.fromkeys([*IMPORTS, "linked.md", "beside.md", "real/beside.md", "team/deep/rule.md"], "WORD\n"),
     **{f"deep{depth}.md": f"WORD @deep{depth + 1}.md\n" for depth in range(6)},
     "real/target.md": "WORD @beside.md\n",
     ".claude/CLAUDE.md": "WORD\n",
