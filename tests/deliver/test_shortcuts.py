@@ -90,6 +90,7 @@ def test_a_skill_that_took_its_place_and_a_copy_of_it_are_a_persons(project, les
     project.cli("approve", lesson, "--name=pr")
     copy = project.write(".claude/skills/mine/SKILL.md", project.read(SHORTCUT))
     add_skill(project, "pr", body="Mine.")
+    assert "--name NAME" in project.cli("sync").stderr
     for command in (["approve", lesson, "--force"], ["sync", "--force"], ["retire", lesson, "--force"]):
         project.cli(*command)
         assert ("Mine." in project.read(SHORTCUT), copy.exists()) == (True, True), command

@@ -74,3 +74,13 @@ def test_a_change_of_layout_in_the_source_reaches_an_untouched_mirror(project, s
     sync()
     add_skill(project, body="- one\n")
     assert sync().changed == [f"{MIRROR}/SKILL.md"]
+
+
+@pytest.mark.parametrize("edited", ["size > limit - 1", "size >= limit + 1"])
+def test_an_edit_of_nothing_but_a_sign_is_kept(project, sync, edited):
+    add_skill(project)
+    project.write(f"{SOURCE}/limits.js", "size >= limit - 1")
+    sync()
+    project.write(f"{MIRROR}/limits.js", edited)
+    assert [problem.cause for problem in sync().problems] == ["was edited by hand, and is kept"]
+    assert project.read(f"{MIRROR}/limits.js") == edited

@@ -115,8 +115,12 @@ class _Planner:
         stamp = stamp_in(text)
         inputs = inputs_of(self.project, lesson, delivery)
         is_theirs = stamp.is_edited if stamp else path.exists()
-        is_anothers = delivery.form == SHORTCUT and not stamp  # a skill of that name, which came with a pull
-        if is_theirs and (lesson.id not in self.force or is_anothers):
+        if is_theirs and delivery.form == SHORTCUT and not stamp:  # as when a pull brought a skill of that name
+            self.result.warnings.append(
+                f"{self.project.relative(path)} is not the shortcut of {lesson.id}, and stays as it is. "
+                f"Give that another name with `sessionwatch approve {lesson.id} --name NAME`."
+            )
+        elif is_theirs and lesson.id not in self.force:
             self.result.kept[self.project.relative(path)] = lesson.id
         elif lesson.id in self.force or stamp != (plain_id(lesson), digest(inputs), False):
             new = stamped(text_of(self.project, lesson, delivery), plain_id(lesson), inputs)

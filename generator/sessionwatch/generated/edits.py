@@ -22,6 +22,7 @@ _CODE = tuple(
 )
 _LAYOUT = b" \t\r\n'\"`~*_-+=#>|:;,()\\"
 _LIST_NUMBER = re.compile(rb"^[ \t>]*\d+[.)] ", re.MULTILINE)
+_SIGN = re.compile(rb"[-+*>=]")
 _STAMP = re.compile(r"^<!-- sessionwatch lesson=(\S+) inputs=(\w+) content=(\w+)(?: meaning=(\w+))? -->$", re.MULTILINE)
 
 
@@ -79,6 +80,11 @@ def fingerprints(name: str, data: bytes) -> list[str]:
 def reads_the_same(name: str, one: bytes, other: bytes) -> bool:
     """Say whether two versions of a Markdown file differ in layout alone."""
     return _suffix(name) in _MARKDOWN and _words(one) == _words(other) and _meaning(one) == _meaning(other)
+
+
+def differs_in_signs(name: str, one: bytes, other: bytes) -> bool:
+    """Say whether two versions of code with the same words differ where no formatter would, as `>=` from `>`."""
+    return _suffix(name) in _CODE and _SIGN.findall(one) != _SIGN.findall(other)
 
 
 def _is_edited(text: str) -> bool:

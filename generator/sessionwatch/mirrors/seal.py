@@ -18,7 +18,7 @@ from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.files import TEMPORARY_SUFFIX
 from sessionwatch.core.text import decode, read_bytes
 from sessionwatch.generated.changes import Change, SyncResult
-from sessionwatch.generated.edits import fingerprints, reads_the_same
+from sessionwatch.generated.edits import differs_in_signs, fingerprints, reads_the_same
 from sessionwatch.mirrors.manifest import version_of
 from sessionwatch.mirrors.sources import LITTER, SKILL_FILE, File, Source, mode_of
 
@@ -211,7 +211,11 @@ def _is_edited(name: str, old: bytes, new: bytes, entries: set[str]) -> bool:
     """A merge is no edit: git has both sides of a conflict, and a clean merge may leave only the seal behind."""
     if conflict_line(old.decode(errors="replace")) and not conflict_line(new.decode(errors="replace")):
         return False
-    return {*entries, *entries_for(name, new)}.isdisjoint(entries_for(name, old))
+    wanted = entries_for(name, new)
+    if {*entries, *wanted}.isdisjoint(entries_for(name, old)):
+        return True
+    is_source_unchanged = wanted[0] in entries and entries_for(name, old)[0] not in entries
+    return is_source_unchanged and differs_in_signs(name, old, new)
 
 
 def _found_in(path: str) -> dict[str, os.DirEntry[str]]:
