@@ -5,10 +5,11 @@
 Sessions arrive oldest first. After every N of them, `review prepare` and `review apply` run until nothing is left.
 With --learn, all sessions are there at once and the briefs are those of `learn --dry-run`.
 
-The judge cites only what a brief shows. It cites a group if the key has the moment that stands for it, or half of the
-members that it lists. A lesson is heard if it becomes a proposal and three of its sessions are ones that the key gives.
-Purity is the share of all sessions counted for a lesson that the key gives too. The key is model-labelled, and misses
-some sightings, so true purity is higher.
+The judge cites only what a brief shows. It cites a group if the key has half of the members that it lists, or the one
+that stands for it and says no more than the rest. It also cites a member that is shown with its own anchor. A lesson
+is heard if it becomes a proposal and three of its sessions are ones that the key gives. Purity is the share of all
+sessions counted for a lesson that the key gives too. The key is model-labelled, and misses some sightings, so true
+purity is higher. Every history must meet every limit.
 """
 
 from __future__ import annotations
@@ -28,7 +29,7 @@ from sessionwatch.core.startup import digest
 
 LEAST_HEARD = 0.9
 MOST_CHARS_A_SESSION = 3_000
-LEAST_PURITY = 0.8
+LEAST_PURITY = 0.85
 UNSEEN = "context-evaluator"  # nothing was tuned on it
 
 _Json = dict[str, Any]
@@ -53,10 +54,15 @@ class Score:
     def purity(self) -> float:
         return self.counted_rightly / max(self.counted, 1)
 
+    @property
+    def is_enough(self) -> bool:
+        is_heard = self.heard >= LEAST_HEARD * self.recurring
+        return is_heard and self.chars <= MOST_CHARS_A_SESSION * self.sessions and self.purity >= LEAST_PURITY
+
     def line(self, name: str) -> str:
         heard = f"{self.heard} of {self.recurring}"
         chars = self.chars / self.sessions
-        return f"{name:<28}{self.sessions:>9}{self.briefs:>8}{heard:>10}{chars:>17,.0f}{self.purity:>8.0%}"
+        return f"{name:<28}{self.sessions:>9}{self.briefs:>8}{heard:>10}{chars:>17,.0f}{self.purity:>8.1%}"
 
 
 class KeyJudge:
@@ -75,8 +81,9 @@ class KeyJudge:
         self.score.chars += len(text)
         cited: defaultdict[str, list[str]] = defaultdict(list)
         for row in brief["candidates"] + brief["prompts"]:
-            for name in self._lessons_at[row["anchor"]]:
-                cited[name].append(row["anchor"])
+            for anchor in dict.fromkeys(each["anchor"] for each in [row, *row.get("parts", ())]):
+                for name in self._lessons_at[anchor]:
+                    cited[name].append(anchor)
             for name in self._lessons_of_group(row):
                 cited[name].append(row["group"])
         verdicts = [self._verdict(name, anchors) for name, anchors in cited.items()]
@@ -162,18 +169,21 @@ def main() -> int:
         parser.error(f"the histories are not in {HISTORIES}")
     print(f"{'History':<28}{'Sessions':>9}{'Briefs':>8}{'Heard':>10}{'Chars a session':>17}{'Purity':>8}")
     total = Score()
+    short = []
     for name in options.histories:
         score = measure(name, options.every, options.learn)
         if name == UNSEEN:
             score.misses = []
         print(score.line(f"{name} (unseen)" if name == UNSEEN else name), flush=True)
         total.add(score)
+        if not score.is_enough:
+            short.append(name)
     print(total.line("All"))
     if options.misses:
         print(*total.misses, sep="\n")
-    is_heard = total.heard >= LEAST_HEARD * total.recurring
-    is_short = total.chars <= MOST_CHARS_A_SESSION * total.sessions
-    return 0 if is_heard and is_short and total.purity >= LEAST_PURITY else 1
+    if short:
+        print(f"Short of a limit: {', '.join(short)}")
+    return 1 if short else 0
 
 
 if __name__ == "__main__":

@@ -1,15 +1,14 @@
 """Measure what the index saves, as ratios of CPU time within one run.
 
-python benchmarks/index_speed.py [MEGABYTES] [--history NAME | --times 10] [--release FOLDER]
+python benchmarks/index_speed.py [--history NAME | --megabytes 35 [--times 10]]
 
-The sessions are invented, unless `--history` names a public one, which is then padded to the size. `--times` also
-measures a history so many times as large. `--release` is a checkout of another version, to compare a first scan with.
+It uses a public history as it was published, unless `--megabytes` asks for invented sessions. `--times` also measures
+a history so many times as large.
 """
 
 from __future__ import annotations
 
 import argparse
-import json
 import os
 import shutil
 import subprocess
@@ -36,13 +35,14 @@ class Cost:
 class Bench:
     """A project with a long history."""
 
-    def __init__(self, folder: Path, megabytes: float, history: str = "") -> None:
+    def __init__(self, folder: Path, megabytes: float | None, history: str = "") -> None:
         self.home = folder / "home"
         self.root = self.home / "project"
         self.transcripts = self.home / ".claude" / "projects" / "invented"
         self.added = 0
-        if history:
-            _lay_out_padded(history, folder, megabytes)
+        if megabytes is None:
+            project = ScratchProject(history, folder)
+            project.add(project.sessions)
         else:
             (self.root / ".git").mkdir(parents=True)
             files = max(2, round(megabytes / MEGABYTES_PER_SESSION))
@@ -55,9 +55,9 @@ class Bench:
     def forget(self) -> None:
         shutil.rmtree(self.root / ".ai-engineering", ignore_errors=True)
 
-    def cost(self, *arguments: str, source: Path = GENERATOR) -> Cost:
+    def cost(self, *arguments: str) -> Cost:
         """Run a command that prints candidates. Its workers count too."""
-        env = {"PYTHONPATH": str(source), "HOME": str(self.home), "PYTHONPYCACHEPREFIX": str(self.home / "bytecode")}
+        env = {"PYTHONPATH": str(GENERATOR), "HOME": str(self.home), "PYTHONPYCACHEPREFIX": str(self.home / "bytecode")}
         command = [sys.executable, "-m", "sessionwatch", *arguments, "--json"]
         with subprocess.Popen(command, stdout=subprocess.PIPE, env=env, cwd=self.root) as process:
             assert process.stdout
@@ -79,33 +79,6 @@ class Bench:
             later.append(self.cost("review", "prepare"))
         return _median(first), _median(later)
 
-    def first_scans(self, release: Path, samples: int) -> tuple[Cost, Cost]:
-        """Return the median costs of a scan without an index: ours, and the other version's."""
-        self.forget()
-        self.cost("scan", source=release / "generator")
-        pairs = [(self.cost("scan"), self.cost("scan", source=release / "generator")) for _ in range(samples)]
-        return _median([ours for ours, _ in pairs]), _median([theirs for _, theirs in pairs])
-
-
-def _lay_out_padded(history: str, folder: Path, megabytes: float) -> None:
-    """The published files lack each result's second copy, which is most of a transcript. Put filler in its place.
-
-    The filler is an object, as a real copy is unless its call failed.
-    """
-    project = ScratchProject(history, folder)
-    project.add(project.sessions)
-    paths = sorted(project.transcripts.iterdir())
-    results = sum(path.read_bytes().count(b'"tool_result"') for path in paths)
-    missing = max(0, int(megabytes * 1e6) - sum(path.stat().st_size for path in paths))
-    filler = json.dumps({"stdout": "a line of output\n" * (missing // results // 18)}).encode()
-    for path in paths:
-        rows = path.read_bytes().splitlines(keepends=True)
-        with path.open("wb") as file:
-            for row in rows:
-                if b'"tool_result"' in row:
-                    row = b'{"toolUseResult":' + filler + b"," + row[1:]
-                file.write(row)
-
 
 def _median(costs: list[Cost]) -> Cost:
     return Cost(median(cost.cpu_seconds for cost in costs), median(cost.peak_megabytes for cost in costs))
@@ -118,19 +91,17 @@ def _compare(title: str, ours: Cost, base: Cost) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("megabytes", type=float, nargs="?", default=350)
-    either = parser.add_mutually_exclusive_group()  # more padding would not be more history
-    either.add_argument("--history", default="")
-    either.add_argument("--times", type=int)
-    parser.add_argument("--release", type=Path)
+    parser.add_argument("--history", default="cli")
+    parser.add_argument("--megabytes", type=float)
+    parser.add_argument("--times", type=int)
     parser.add_argument("--samples", type=int, default=3)
     options = parser.parse_args()
+    if options.times and not options.megabytes:
+        parser.error("--times needs --megabytes")
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(Path(scratch).resolve(), options.megabytes, options.history)
         first, later = bench.reviews(options.samples)
         _compare("A review after one new session, against the first", later, first)
-        if options.release:
-            _compare("A first scan, against the release's", *bench.first_scans(options.release, options.samples))
     if options.times:
         with tempfile.TemporaryDirectory() as scratch:
             large = Bench(Path(scratch).resolve(), options.megabytes * options.times).reviews(1)
