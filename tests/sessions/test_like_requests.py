@@ -103,7 +103,7 @@ def test_a_tail_on_other_words_is_a_group_that_does_not_stand_for_the_rest(proje
     [group] = result.groups
     assert (group.sessions, group.wording) == (4, "delete the plan")
     assert [member.excerpt for member in group.members if group.is_whole(member)] == ["delete the plan"]
-    assert group.details == (("also worded", "delete the plan file"),)
+    assert "delete the plan file" in map(group.wording_of, group.members)
 
 
 def test_a_shared_topic_is_no_request(project):

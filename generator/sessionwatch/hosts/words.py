@@ -72,7 +72,7 @@ def typed_answers(answers: list[str], labels: list[str]) -> str:
     """Returns what was typed into a question, an answer a line. Merely choosing options says nothing."""
     longest_first = sorted((label.strip() for label in labels), key=len, reverse=True)
     typed = [_without_choices(answer.strip(), longest_first) for answer in answers]
-    return "\n".join(text for text in typed if text)
+    return "\n".join(text for text in dict.fromkeys(typed) if text)
 
 
 def _without_choices(answer: str, labels: list[str]) -> str:

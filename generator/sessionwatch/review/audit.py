@@ -19,9 +19,8 @@ from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.replay.trials import Trial, fill_in
 from sessionwatch.review.brief import FRAME_CHARS, Brief, Limits, RuleSource, Shown
-from sessionwatch.review.brief_text import lesson_lines
 from sessionwatch.review.judged import Judged
-from sessionwatch.review.known_lessons import lesson_rows, room_wanted
+from sessionwatch.review.known_lessons import lesson_lines, lesson_rows, room_wanted
 from sessionwatch.review.layout import layout_lines, project_layout
 from sessionwatch.review.rows import size
 from sessionwatch.review.written_rules import Passage, changed_rules, written_passages
@@ -69,7 +68,7 @@ class RuleBriefs:
         known = lesson_rows(library, [row.text for row in rows], room - size(rows))
         sources = {digest(each.anchor): RuleSource(each.file, each.digest) for each in passages[: len(rows)]}
         parts = {"rules": rows, "layout": layout, "lessons": known, "remaining": remaining}
-        lines = [*self._rule_lines(rows, remaining), *layout_lines(layout), *lesson_lines(known)]
+        lines = [*self._rule_lines(rows, remaining), *layout_lines(layout), *lesson_lines(library, known)]
         return Brief(Shown(rules=sources), parts, lines, len(rows), warnings)
 
     @property

@@ -1,4 +1,4 @@
-"""What the project already says, cut down to what bears on a brief's moments. These files are only ever read."""
+"""What the project already says, cut down to what bears on a brief's rows. These files are only ever read."""
 
 from __future__ import annotations
 
@@ -6,13 +6,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import FOLDER, Project
-from sessionwatch.core.redaction import excerpt
-from sessionwatch.core.text import read_lossy, read_text
+from sessionwatch.core.redaction import for_sharing
+from sessionwatch.core.text import read_lossy, read_text, shorten
+from sessionwatch.detect.lines import asks
 from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.formats.markdown import Section, read_markdown, sections
 from sessionwatch.lessons.lessons_md import PLACES, first_file
@@ -37,17 +38,6 @@ _MIRRORS = (".github/skills/{}/SKILL.md", ".github/agents/{}.agent.md", ".agents
 _Passages = list[tuple[str, str]]  # each with the name of its source
 
 
-class _Nearness(NamedTuple):
-    """How many words a passage must share with a moment, and what part of the shorter of the two they must be."""
-
-    words: int
-    share: float
-
-
-_LOOSE = _Nearness(1, 0.15)  # for files that hold nothing but lessons and decisions
-_CLOSE = _Nearness(2, 0.5)  # for instruction files, which mostly describe the project
-
-
 class ProjectContext:
     """Reads the files once. One that is personal or cannot be read gets a warning, and the brief does without it."""
 
@@ -67,20 +57,23 @@ class ProjectContext:
         """Returns passages by their source, most relevant first. A constitution bears on everything."""
         paths = {skill: canonical_path(self._personal, skill) for skill in skills}
         chosen = [
-            *_most_relevant(self._lessons, subjects, _LOOSE),
-            *_most_relevant(self._instructions, subjects, _CLOSE),
-            *_most_relevant(self._constitution, subjects, _LOOSE),
+            *_most_relevant(self._lessons, subjects, _touches_on),
+            *_most_relevant(self._instructions, subjects, _says_the_same),
+            *_most_relevant(self._constitution, subjects, _touches_on),
             *self._constitution[:_MOST_ARTICLES],
-            *_most_relevant(self._decisions, subjects, _LOOSE),
+            *_most_relevant(self._decisions, subjects, _touches_on),
             *self._settings,
             *(("targets", f"{skill}: {path}") for skill, path in paths.items() if path),
         ]
         context: dict[str, list[str]] = {}
         for source, text in dict.fromkeys(chosen):
-            passages = context.setdefault(excerpt(source, 200), [])
+            passages = context.setdefault(self._safe(source, 200), [])
             if size(passages) < room:
-                passages.append(excerpt(text, PASSAGE_CHARS))
+                passages.append(self._safe(text, PASSAGE_CHARS))
         return _fitted(context, room)
+
+    def _safe(self, text: str, limit: int) -> str:
+        return shorten(for_sharing(text, self.project.root), limit)
 
     def _read(self, reader: Callable[[], _Passages]) -> _Passages:
         try:
@@ -90,7 +83,7 @@ class ProjectContext:
             return []
 
     def _warn(self, warning: str) -> None:
-        self.warnings.append(excerpt(warning, 400))
+        self.warnings.append(self._safe(warning, 400))
 
     def _shared_file(self, *places: str) -> str:
         """Returns the first of these files that exists, or "" if none does or it is personal."""
@@ -146,19 +139,32 @@ def canonical_path(personal: PersonalFiles, skill: str) -> str:
     return ""
 
 
-def _most_relevant(passages: _Passages, subjects: list[str], nearness: _Nearness) -> _Passages:
-    """Returns the passages that share enough words with some subject. In a long one, a word or two is chance."""
+def _most_relevant(passages: _Passages, subjects: list[str], is_near: Callable[[str, set[str]], bool]) -> _Passages:
+    """Returns the passages that are near a subject or one of its sentences, the nearest first."""
     index = Index((passage, passage[1][: 4 * PASSAGE_CHARS]) for passage in passages)
     scores: Counter[tuple[str, str]] = Counter()
-    for subject in subjects:
-        words = _telling(subject)
-        for passage in index.nearest(subject, 2):
-            own = _telling(passage[1][: 4 * PASSAGE_CHARS])
-            shared = len(words & own)
-            share = shared / max(min(len(words), len(own)), 1)
-            if shared >= nearness.words and share >= nearness.share:
-                scores[passage] = max(scores[passage], shared)
+    for sentence in dict.fromkeys([*subjects, *re.split(r"[.?!] |\n", "\n".join(subjects))]):
+        words = _telling(sentence)
+        for passage in index.nearest(sentence, 2):
+            text = passage[1][: 4 * PASSAGE_CHARS]
+            if is_near(text, words):
+                scores[passage] = max(scores[passage], len(words & _telling(text)))
     return [passage for passage, _ in scores.most_common()]
+
+
+def _touches_on(lesson: str, words: set[str]) -> bool:
+    """For files that hold nothing but lessons and decisions. In a long text, a word or two is chance."""
+    own = _telling(lesson)
+    return len(words & own) >= max(1, min(len(words), len(own)) / 3)
+
+
+def _says_the_same(passage: str, words: set[str]) -> bool:
+    """For instruction files. They mostly describe the project, and a description must agree with more of its words."""
+    own = _telling(passage)
+    shared = len(words & own)
+    if asks(passage):
+        return shared >= max(2, 0.6 * min(len(words), len(own)), max(len(words), len(own)) / 5)
+    return shared >= max(3, max(len(words), len(own)) / 2)
 
 
 def _telling(text: str) -> set[str]:

@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from itertools import chain, repeat
-
 import msgspec
 
-from sessionwatch.core.redaction import excerpt
+from sessionwatch.core.redaction import for_sharing
+from sessionwatch.core.text import counted, shorten
 from sessionwatch.lessons.lesson import OBSERVED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import index_lessons
 from sessionwatch.review.rows import size
 
-# Characters of the trigger and of the action.
-_WIDE, _NARROW, _BARE = (110, 200), (44, 64), (26, 34)
-_NEAREST = 4  # these keep their date, however many lessons there are
+_TRIGGER_CHARS = 120
+_ACTION_CHARS = 240
+_LEAST_ROW_CHARS = 40
+_NEAREST = 4  # these are given in full, however many lessons there are
 _SUBJECTS_FOR_ONE_MORE = 8  # the larger the brief, the more lessons are worth giving in full
 
 
-class LessonRow(msgspec.Struct, omit_defaults=True, rename="camel"):
+class LessonRow(msgspec.Struct, omit_defaults=True, rename="camel", kw_only=True):
     id: str
-    trigger: str
+    trigger: str = ""
     action: str
     evidence_count: int | None = None
     last_seen: str = ""
@@ -36,37 +35,54 @@ def room_wanted(library: Library) -> int:
 
 
 def lesson_rows(library: Library, subjects: list[str], room: int) -> list[LessonRow]:
-    """Returns the fullest list that fits, with the lessons nearest to `subjects` first."""
-    ranked = _ranked(_with_text(library), subjects)
+    """Returns the fullest list that fits, nearest to `subjects` first. Far ones lose facts, then triggers."""
+    rows = [_row(lesson, library) for lesson in _ranked(_with_text(library), subjects, room)]
     in_full = max(_NEAREST, len(subjects) // _SUBJECTS_FOR_ONE_MORE)
-    rows = []
-    for wide in (in_full, 0):
-        widths = chain(repeat(_WIDE, wide), repeat(_NARROW))
-        rows = _fitting((_row(lesson, library, width) for lesson, width in zip(ranked, widths)), room)
-        if len(rows) == len(ranked):
-            return rows
-    nearest = rows[:_NEAREST]
-    rest = _fitting(map(_bare_row, ranked[len(nearest) :]), room - size(nearest))
-    if len(nearest) + len(rest) == len(ranked):
-        return nearest + rest
+    if size(rows) > room:
+        rows[in_full:] = [LessonRow(id=row.id, trigger=row.trigger, action=row.action) for row in rows[in_full:]]
+    if size(rows) > room:
+        rows[in_full:] = [LessonRow(id=row.id, action=row.action) for row in rows[in_full:]]
+    for number, row in enumerate(rows):
+        room -= size(row)
+        if room < 0:
+            return rows[:number]
     return rows
+
+
+def left_out(library: Library, rows: list[LessonRow]) -> int:
+    return len(_with_text(library)) - len(rows)
+
+
+def lesson_lines(library: Library, rows: list[LessonRow]) -> list[str]:
+    lines = [_line(row) for row in rows]
+    if missing := left_out(library, rows):
+        lines.append(
+            f"{counted(missing, 'more lesson')} did not fit; those nearest in words are above. Before you add one, "
+            "look for it with `sessionwatch list --search WORD`, if you can run commands."
+        )
+    return ["", "## Existing lessons", *(lines or ["None yet."])]
 
 
 def _with_text(library: Library) -> list[Lesson]:
     return [lesson for lesson in library if lesson.action]
 
 
-def _ranked(lessons: list[Lesson], subjects: list[str]) -> list[Lesson]:
+def _ranked(lessons: list[Lesson], subjects: list[str], room: int) -> list[Lesson]:
     """Returns each subject's nearest lesson, then the others that are near, then the rest, last seen first."""
     near = index_lessons(lessons).nearest_to_any(subjects, 10)
     newest = sorted(lessons, key=lambda lesson: str(lesson.last_seen or ""), reverse=True)
-    return list({lesson.id: lesson for lesson in [*near, *newest]}.values())
+    return list({lesson.id: lesson for lesson in [*near, *newest]}.values())[: max(room, 0) // _LEAST_ROW_CHARS]
 
 
-def _row(lesson: Lesson, library: Library, widths: tuple[int, int]) -> LessonRow:
-    row = LessonRow(lesson.id, excerpt(lesson.trigger, widths[0]), excerpt(lesson.action, widths[1]), lesson.count)
-    row.last_seen = str(lesson.last_seen or "")
-    row.forms = lesson.forms
+def _row(lesson: Lesson, library: Library) -> LessonRow:
+    row = LessonRow(
+        id=lesson.id,
+        trigger=shorten(for_sharing(lesson.trigger, library.project.root), _TRIGGER_CHARS),
+        action=shorten(for_sharing(lesson.action, library.project.root), _ACTION_CHARS),
+        evidence_count=lesson.count,
+        last_seen=str(lesson.last_seen or ""),
+        forms=lesson.forms,
+    )
     if lesson.is_open and lesson.suggestion:
         row.suggested = lesson.suggestion.form
     if not library.store.get(lesson.id):
@@ -76,15 +92,14 @@ def _row(lesson: Lesson, library: Library, widths: tuple[int, int]) -> LessonRow
     return row
 
 
-def _bare_row(lesson: Lesson) -> LessonRow:
-    return LessonRow(lesson.id, excerpt(lesson.trigger, _BARE[0]), excerpt(lesson.action, _BARE[1]))
-
-
-def _fitting(rows: Iterable[LessonRow], room: int) -> list[LessonRow]:
-    taken = []
-    for row in rows:
-        room -= size(row)
-        if room < 0:
-            break
-        taken.append(row)
-    return taken
+def _line(row: LessonRow) -> str:
+    wording = " -> ".join(filter(None, [row.trigger, row.action]))
+    if row.evidence_count is None:
+        return f"{row.id} {wording}"
+    status = row.status
+    if row.forms:
+        status += f" as {'+'.join(row.forms)}"
+    facts = [counted(row.evidence_count, "session"), row.last_seen, status]
+    if row.suggested:
+        facts.append(f"{row.suggested}?")
+    return f"{row.id} ({', '.join(filter(None, facts))}) {wording}"

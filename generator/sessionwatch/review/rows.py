@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Sequence
 
 import msgspec
 
-from sessionwatch.core.candidates import CORRECTIONS, Candidate
-from sessionwatch.core.redaction import for_sharing
+from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, Candidate
+from sessionwatch.core.redaction import for_sharing, pair_for_sharing
+from sessionwatch.core.startup import digest
 from sessionwatch.core.text import shorten
-from sessionwatch.detect.lines import gist
+from sessionwatch.detect.lines import GAP, gist
 from sessionwatch.sessions.groups import Group
 from sessionwatch.sessions.scan import Session
 
 MAX_MEMBERS = 10
-CAME_BEFORE = ("agent did", "user stopped", "agent said", "command")  # labels of a moment's context
+MAX_PARTS = 4
+CAME_BEFORE = ("agent did", "user stopped", "agent said", "command")  # labels of a candidate's context
 
 _CANDIDATE_CHARS = 450
 _PROMPT_CHARS = 320
+_REQUEST_CHARS = 900  # a prompt may grow to this, so as to keep every sentence that asks for something
 _BEFORE_CHARS = 48
 _SURROUNDING_CHARS = 110
 _DETAIL_CHARS = 200
 _NAME_CHARS = 80
 _LONGEST_SECRET = 4_000  # text is masked before it is cut, so this much more is read
 _MOST_DETAILS = 6
+_PART_CHARS = 120
+_LEAD_IN_CHARS = 40  # kept before the place that a cut must not lose
+_PLACE = re.compile(r"^[\w./\\-]{1,200}[:(]\d[\d:,)]*:? ")  # the file and line that an error opens with
 
 
 class SessionRow(msgspec.Struct):
@@ -39,8 +46,16 @@ class SessionRow(msgspec.Struct):
     current: bool
 
 
+class Part(msgspec.Struct, omit_defaults=True):
+    """Some members of a group, with an anchor that counts only them."""
+
+    anchor: str
+    members: int = 1
+    excerpt: str = ""  # of one of them. The last part has none if it holds all the rest.
+
+
 class PromptRow(msgspec.Struct, omit_defaults=True, kw_only=True):
-    """Something that a person said. With `group`, it also stands for the like moments of other sessions."""
+    """Something that a person said. With `group`, it also stands for the like ones of other sessions."""
 
     anchor: str
     session: str
@@ -53,11 +68,12 @@ class PromptRow(msgspec.Struct, omit_defaults=True, kw_only=True):
     group: str = ""
     sessions: int = 1
     members: list[str] = []
+    parts: list[Part] = []  # if the members differ. The first holds the one that this row shows.
     shared: str = ""  # what the members have in common, where this one says more
 
 
 class CandidateRow(PromptRow, kw_only=True):
-    """A moment that a detector singled out, with its surroundings."""
+    """What a detector singled out, with its surroundings."""
 
     family: str
     score: float
@@ -75,64 +91,142 @@ class RowMaker:
     def __init__(self, root: str) -> None:
         self.root = root
 
-    def prompt(self, moment: Candidate) -> PromptRow:
+    def prompt(self, candidate: Candidate) -> PromptRow:
         return PromptRow(
-            anchor=moment.anchor,
-            session=moment.session,
-            excerpt=self._spoken(moment.excerpt, _PROMPT_CHARS),
-            before=self._line(moment.before, _BEFORE_CHARS),
-            skill=self._line(moment.skill, _NAME_CHARS),
+            anchor=candidate.anchor,
+            session=candidate.session,
+            excerpt=self._spoken(candidate.excerpt, _PROMPT_CHARS),
+            before=self._line(candidate.before, _BEFORE_CHARS),
+            skill=self._line(candidate.skill, _NAME_CHARS),
         )
 
-    def candidate(self, moment: Candidate) -> CandidateRow:
-        if moment.family == CORRECTIONS:
-            text = self._spoken(moment.excerpt, _CANDIDATE_CHARS)
-            context = self._details(_nearest(moment.context), _SURROUNDING_CHARS)
+    def candidate(self, candidate: Candidate) -> CandidateRow:
+        if candidate.family == CORRECTIONS:
+            text = self._spoken(candidate.excerpt, _CANDIDATE_CHARS)
+            context = self._details(_nearest(candidate.context), _SURROUNDING_CHARS)
         else:
-            text = self._line(moment.excerpt, _CANDIDATE_CHARS)
-            context = self._details(moment.context, _DETAIL_CHARS)
+            text = self._line(candidate.excerpt, _CANDIDATE_CHARS)
+            context = self._attempts(candidate.context)
         return CandidateRow(
-            anchor=moment.anchor,
-            session=moment.session,
+            anchor=candidate.anchor,
+            session=candidate.session,
             excerpt=text,
             context=context,
-            skill=self._line(moment.skill, _NAME_CHARS),
-            family=moment.family,
-            score=round(moment.score, 2),
-            timestamp=moment.timestamp[:32],
-            fixed_by=moment.fixed_by,
+            skill=self._line(candidate.skill, _NAME_CHARS),
+            family=candidate.family,
+            score=round(candidate.score, 2),
+            timestamp=candidate.timestamp[:32],
+            fixed_by=candidate.fixed_by,
         )
 
-    def widen_to_group(self, row: PromptRow, moment: Candidate, group: Group) -> None:
-        """Makes the row of `moment` speak for its whole group."""
+    def widen_to_group(self, row: PromptRow, speaker: Candidate, group: Group) -> dict[str, list[Candidate]]:
+        """Makes a member's row speak for its whole group. Returns the members by each anchor that counts several."""
         row.group = group.anchor
         row.sessions = group.sessions
-        row.members = _newest_of_each_session(group, moment)
-        if 2 * sum(member.skill == moment.skill for member in group.members) < len(group.members):
+        row.members = _newest_of_each_session(group, speaker)
+        if 2 * sum(member.skill == speaker.skill for member in group.members) < len(group.members):
             row.skill = ""
-        if group.family == CORRECTIONS:
-            row.context = row.context + self._details(group.details, _SURROUNDING_CHARS)
-            if not group.is_whole(moment):
-                row.shared = self._spoken(group.wording, _PROMPT_CHARS)
-        else:
+        if group.family != CORRECTIONS:
+            speaker = group.lead
             row.excerpt = self._line(group.wording, _CANDIDATE_CHARS)
-            row.context = self._details(group.details, _DETAIL_CHARS) or row.context
+            row.context = self._attempts(group.details) or row.context
+        if group.family == RECOVERIES:
+            row.shared = _common_words([self._masked(member.excerpt) for member in [speaker, *group.members]])
+        elif not group.is_whole(speaker):
+            row.shared = self._spoken(group.wording, _PROMPT_CHARS)
+        return {group.anchor: group.members, **self._divide(row, speaker, group)}
+
+    def _divide(self, row: PromptRow, shown: Candidate, group: Group) -> dict[str, list[Candidate]]:
+        """Gives the row its parts: the commonest wordings, and of those as common, the least like the one shown."""
+        is_small = len(group.members) <= MAX_PARTS
+        alike: dict[str, list[Candidate]] = {}
+        for member in [shown, *(member for member in reversed(group.members) if member is not shown)]:
+            text = " ".join([_PLACE.sub("", member.excerpt), *member.programs[-1:]])
+            if is_small:  # the same few words can mean one thing here and another there
+                text += f" {member.before} {_command(member)}"
+            alike.setdefault(re.sub(r"[\W\d]+", "", text).casefold(), []).append(member)
+        first, *others = alike.values()
+        if not others:
+            return {}
+        words = set(shown.excerpt.split())
+        others.sort(key=lambda members: (-len(members), len(words.intersection(members[0].excerpt.split()))))
+        rest = [member for members in others[MAX_PARTS - 1 :] for member in members]
+        several = {}
+        for members in filter(None, [first, *others[: MAX_PARTS - 1], rest]):
+            part = Part(members[0].anchor, len(members))
+            if len(members) > 1:
+                part.anchor = "g-" + digest(" ".join(member.anchor for member in members))
+                several[part.anchor] = members
+            if members is not first and (members is not rest or len(others) == MAX_PARTS):
+                part.excerpt = self._sample(members[0], group)
+            row.parts.append(part)
+        return several
+
+    def _sample(self, member: Candidate, group: Group) -> str:
+        if member.family == RECOVERIES:
+            error = self._line(_PLACE.sub("", member.excerpt), _PART_CHARS)
+            return f"[{self._line(_command(member), _BEFORE_CHARS)}] {error}"
+        text = self._masked(member.excerpt)
+        text = _cut_to_show(text, text.find(self._masked(group.wording_of(member))), _PART_CHARS)
+        if member.before and group.is_whole(member):
+            return f"[{self._line(member.before, _BEFORE_CHARS)}] {text}"
+        return text
+
+    def _attempts(self, labelled: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
+        """Returns a failed command and its fixes. Neither a mask nor a cut hides where they differ."""
+        lines = self._details(labelled, _DETAIL_CHARS)
+        labels = [label for label, _ in lines]
+        if "command" in labels and "fix" in labels:
+            first = dict(reversed(labelled))
+            failed, fix = map(_one_line, pair_for_sharing(first["command"], first["fix"], self.root))
+            differs_at = next((at for at, (one, other) in enumerate(zip(failed, fix)) if one != other), len(failed))
+            for label, text in (("command", failed), ("fix", fix)):
+                lines[labels.index(label)] = (
+                    label,
+                    _cut_to_show(text, differs_at, _DETAIL_CHARS),
+                )
+        return lines
 
     def _spoken(self, text: str, limit: int) -> str:
-        return shorten(gist(for_sharing(text, self.root), limit), limit)
+        return shorten(gist(for_sharing(text, self.root), limit, _REQUEST_CHARS), _REQUEST_CHARS)
 
     def _line(self, text: str, limit: int) -> str:
-        """Line breaks stay visible, since in a command they matter."""
-        masked = for_sharing(text[: limit + _LONGEST_SECRET], self.root)
-        return shorten(" ⏎ ".join(line for line in masked.split("\n") if line.strip()), limit)
+        return shorten(self._masked(text[: limit + _LONGEST_SECRET]), limit)
 
-    def _details(self, labelled: Iterable[tuple[str, str]], limit: int) -> list[tuple[str, str]]:
+    def _masked(self, text: str) -> str:
+        return _one_line(for_sharing(text, self.root))
+
+    def _details(self, labelled: Sequence[tuple[str, str]], limit: int) -> list[tuple[str, str]]:
         return [(label, self._line(text, limit)) for label, text in labelled if text.strip()][:_MOST_DETAILS]
 
 
 def size(value: object) -> int:
     """Returns the length of a value in JSON, which is always longer than its text form."""
     return len(msgspec.json.encode(value).decode()) + 1
+
+
+def _one_line(text: str) -> str:
+    """Line breaks stay visible, since in a command they matter."""
+    return " ⏎ ".join(" ".join(line.split()) for line in text.split("\n") if line.strip())
+
+
+def _cut_to_show(text: str, place: int, limit: int) -> str:
+    if len(text) > limit and place > limit - _LEAD_IN_CHARS:
+        text = f"{text[: _LEAD_IN_CHARS // 2]}{GAP}{text[place - _LEAD_IN_CHARS :]}"
+    return shorten(text, limit)
+
+
+def _command(candidate: Candidate) -> str:
+    return dict(candidate.context).get("command", "")
+
+
+def _common_words(errors: list[str]) -> str:
+    """Returns the words that all of them have, which shows how little that may be, or "" if they do not differ."""
+    common = set(errors[0].split()).intersection(*(error.split() for error in errors))
+    if all(common.issuperset(error.split()) for error in errors):
+        return ""
+    words = " ".join(word if word in common else GAP for word in errors[0].split())
+    return shorten(re.sub(f"{GAP}( {GAP})+", GAP, words), _PART_CHARS)
 
 
 def _newest_of_each_session(group: Group, shown: Candidate) -> list[str]:

@@ -2,38 +2,95 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from sessionwatch.core.candidates import CORRECTIONS, Candidate
+from sessionwatch.core.config import Config
+from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
-from sessionwatch.review.backlog import Backlog, Pending
 from sessionwatch.review.judged import Judged
-from sessionwatch.review.rows import (
-    PromptRow,
-    RowMaker,
-    SessionRow,
-    session_row,
-    size,
-)
+from sessionwatch.review.rows import PromptRow, RowMaker, SessionRow, session_row, size
 from sessionwatch.sessions.groups import Group
 from sessionwatch.sessions.index import load_text
+from sessionwatch.sessions.scan import Session, scan
+from sessionwatch.sessions.sessions import Progress, current_sessions, named_sessions, past_sessions
 
-_LISTING_CHARS = 14_500  # for the sessions that were asked for, which others' moments must not crowd out
-_LEAST_MOMENT_CHARS = 4_000
+_LISTING_CHARS = 14_500  # for the sessions that were asked for, which others' candidates must not crowd out
+_LEAST_ROWS_CHARS = 4_000
 _WORTH_SPLITTING_CHARS = 2_500  # with less room than this, a session waits whole for the next brief
+
+
+@dataclass
+class Pending:
+    """One session, which may lie in several files or, once its transcript is gone, in none."""
+
+    id: str
+    files: list[Session] = field(default_factory=list)
+    candidates: list[Candidate] = field(default_factory=list)  # in the order of events
+    ended: str = ""
+    is_current: bool = False
+    is_named: bool = False
+
+    @property
+    def main_file(self) -> Session:
+        return min(self.files, key=lambda file: file.is_side_chain, default=Session(self.id, "", ""))
+
+    @property
+    def is_asked_for(self) -> bool:
+        return self.is_current or self.is_named
+
+
+class Backlog:
+    """The transcripts are read once; what is still pending is worked out anew after each review."""
+
+    def __init__(self, project: Project, config: Config, named: Sequence[Path], on_progress: Progress | None) -> None:
+        self.project = project
+        transcripts = named_sessions(named) if named else past_sessions(project)
+        # Oldest first, so that what a fork shares with its parent goes to the parent.
+        found = scan(project, transcripts[::-1], config, on_progress, use_history=not named, keep_index=not named)
+        candidates = list(found.candidates)
+        if _wants_every_prompt(config):
+            candidates += found.prompts
+        self.singled_out = {candidate.anchor for candidate in found.candidates}
+        self.groups = found.groups
+        self.sessions = _by_session(found.sessions, candidates, is_named=bool(named))
+        self._offered = {candidate.anchor for candidate in candidates}
+        self._group_of = {member.anchor: group for group in found.groups for member in group.members}
+
+    def group_of(self, candidate: Candidate) -> Group | None:
+        return self._group_of.get(candidate.anchor)
+
+    def pending(self, judged: Judged) -> list[Pending]:
+        """Returns this session, then the others, newest first, each with what nobody has judged."""
+        pending = []
+        for session in self.sessions.values():
+            candidates = [candidate for candidate in session.candidates if digest(candidate.anchor) not in judged.alone]
+            reviewed_until = judged.reviewed_until.get(digest(session.id))
+            if candidates or session.is_asked_for or reviewed_until is None or reviewed_until < session.ended:
+                pending.append(replace(session, candidates=candidates))
+        return sorted(pending, key=lambda session: (session.is_current, session.ended), reverse=True)
+
+    def new_members(self, group: Group, judged: Judged) -> list[Candidate]:
+        """Returns the members that make it worth showing a group, or showing it again."""
+        offered = (member for member in group.members if member.anchor in self._offered)
+        return [member for member in offered if not judged.is_counted(digest(member.anchor))]
 
 
 @dataclass
 class Selection:
     sessions: list[SessionRow] = field(default_factory=list)
-    parts: list[tuple[str, list[PromptRow]]] = field(default_factory=list)  # by session; "" for the repeated moments
-    covered: list[Pending] = field(default_factory=list)  # an answer reviews these, with these moments
-    groups: dict[str, Group] = field(default_factory=dict)
+    sections: list[tuple[str, list[PromptRow]]] = field(
+        default_factory=list
+    )  # by session; "" for the repeated candidates
+    covered: list[Pending] = field(default_factory=list)  # an answer reviews these, with these candidates
+    groups: dict[str, list[Candidate]] = field(default_factory=dict)  # the members of each group and part
     remaining: int = 0  # sessions with something that did not fit
 
     @property
     def rows(self) -> list[PromptRow]:
-        return [row for _, rows in self.parts for row in rows]
+        return [row for _, rows in self.sections for row in rows]
 
 
 def select(backlog: Backlog, judged: Judged, room: int, *, only_current: bool = False) -> Selection:
@@ -64,8 +121,9 @@ class _Selector:
         self.rows = RowMaker(backlog.project.root)
         self.chosen = Selection()
         self.listed: set[str] = set()
-        self.lined: set[str] = set()  # the anchors of the moments that have a row
+        self.lined: set[str] = set()  # the anchors of the candidates that have a row
         self.is_full = False
+        self._members_by_row: dict[str, dict[str, list[Candidate]]] = {}
         # In the groups' own order: most sessions first.
         self.due = {group.anchor: new for group in backlog.groups if (new := backlog.new_members(group, judged))}
 
@@ -73,19 +131,19 @@ class _Selector:
         for session in sessions:
             if size(self.chosen.sessions + _listing(session)) <= _LISTING_CHARS:
                 self._list(session)
-        self.room = max(self.room, _LEAST_MOMENT_CHARS)
+        self.room = max(self.room, _LEAST_ROWS_CHARS)
 
     def list_the_rest(self) -> None:
         """Lists, while there is room, the sessions that are seen only through groups."""
         for session in self.chosen.covered:
-            if session.moments and session.id not in self.listed and size(_listing(session)) <= self.room:
+            if session.candidates and session.id not in self.listed and size(_listing(session)) <= self.room:
                 self._list(session)
 
     def add_asked_for(self, session: Pending) -> None:
-        """A named session shows its judged moments again, unless they would crowd out the others."""
+        """A named session shows its judged candidates again, unless they would crowd out the others."""
         if session.is_named and not self.is_full:
             whole = self.backlog.sessions[session.id]
-            if not session.moments or len(self._rows_that_fit(whole)) == len(whole.moments):
+            if not session.candidates or len(self._rows_that_fit(whole)) == len(whole.candidates):
                 session = whole
         self.add_session(session)
 
@@ -98,51 +156,49 @@ class _Selector:
             row = self._row(self._speaker(group), group)
             self.is_full = size(row) > self.room
             if not self.is_full:
-                self._take(row, group)
+                self._take(row)
                 rows.append(row)
         if rows:
-            self.chosen.parts.append(("", rows))
+            self.chosen.sections.append(("", rows))
 
     def add_session(self, session: Pending) -> None:
         """Of a session that does not fit, the beginning is taken, and the next brief goes on from there."""
-        if not any(self._has_row(moment, session) for moment in session.moments):
+        if not any(self._has_row(candidate, session) for candidate in session.candidates):
             self.chosen.covered.append(session)
             return
         fitting = [] if self.is_full else self._rows_that_fit(session)
-        if len(fitting) < len(session.moments):
+        if len(fitting) < len(session.candidates):
             self.is_full = True
-            left = session.moments[len(fitting) :]
-            self.chosen.remaining += any(digest(moment.anchor) not in self.judged.alone for moment in left)
+            left = session.candidates[len(fitting) :]
+            self.chosen.remaining += any(digest(candidate.anchor) not in self.judged.alone for candidate in left)
             if not any(fitting) or (self.room < _WORTH_SPLITTING_CHARS and not session.is_asked_for):
                 if session.id in self.listed:  # its id must be an anchor all the same
-                    self.chosen.covered.append(replace(session, moments=[], ended=session.main_file.started))
+                    self.chosen.covered.append(replace(session, candidates=[], ended=session.main_file.started))
                 return
-            taken = session.moments[: len(fitting)]
-            session = replace(session, moments=taken, ended=taken[-1].timestamp)
+            taken = session.candidates[: len(fitting)]
+            session = replace(session, candidates=taken, ended=taken[-1].timestamp)
         self._list(session)
-        rows = []
-        for moment, row in zip(session.moments, fitting):
-            if row:
-                self._take(row, self.backlog.group_of(moment))
-                rows.append(row)
-        self.chosen.parts.append((session.id, rows))
+        rows = [row for row in fitting if row]
+        for row in rows:
+            self._take(row)
+        self.chosen.sections.append((session.id, rows))
         self.chosen.covered.append(session)
 
     def _rows_that_fit(self, session: Pending) -> list[PromptRow | None]:
-        """Returns a row for each of the session's first moments, or None where its group has said it all."""
+        """Returns a row for each of the session's first candidates, or None where its group has said it all."""
         room = self.room
         if session.id not in self.listed:
             room -= size(_listing(session))
         rows: list[PromptRow | None] = []
         met: set[str] = set()
-        for moment in session.moments:
-            group = self.backlog.group_of(moment)
+        for candidate in session.candidates:
+            group = self.backlog.group_of(candidate)
             row = None
             if group and self._is_due(group) and group.anchor not in met:
                 met.add(group.anchor)
-                row = self._row(moment, group)
-            elif self._needs_own_row(moment, session):
-                row = self._row(moment)
+                row = self._row(candidate, group)
+            elif self._needs_own_row(candidate, session):
+                row = self._row(candidate)
             if row:
                 room -= size(row)
             if room < 0:
@@ -150,19 +206,19 @@ class _Selector:
             rows.append(row)
         return rows
 
-    def _has_row(self, moment: Candidate, session: Pending) -> bool:
-        group = self.backlog.group_of(moment)
-        return bool(group and self._is_due(group)) or self._needs_own_row(moment, session)
+    def _has_row(self, candidate: Candidate, session: Pending) -> bool:
+        group = self.backlog.group_of(candidate)
+        return bool(group and self._is_due(group)) or self._needs_own_row(candidate, session)
 
-    def _needs_own_row(self, moment: Candidate, session: Pending) -> bool:
-        if moment.anchor in self.lined:
+    def _needs_own_row(self, candidate: Candidate, session: Pending) -> bool:
+        if candidate.anchor in self.lined:
             return False
-        group = self.backlog.group_of(moment)
+        group = self.backlog.group_of(candidate)
         if group and session.is_named and group.anchor not in self.due:
             return True
         if group:
-            return not group.is_whole(moment)
-        return session.is_named or digest(moment.anchor) not in self.judged.grouped
+            return not group.is_whole(candidate)
+        return session.is_named or digest(candidate.anchor) not in self.judged.grouped
 
     def _is_due(self, group: Group) -> bool:
         return group.anchor in self.due and group.anchor not in self.chosen.groups
@@ -174,28 +230,28 @@ class _Selector:
             return group.lead
         return max(new, key=lambda member: (group.is_whole(member), member.score, member.timestamp))
 
-    def _row(self, moment: Candidate, group: Group | None = None) -> PromptRow:
-        load_text(group.members if group else [moment])
+    def _row(self, candidate: Candidate, group: Group | None = None) -> PromptRow:
+        load_text(group.members if group else [candidate])
         row: PromptRow
-        if moment.anchor in self.backlog.candidates or moment.family != CORRECTIONS:
-            row = self.rows.candidate(moment)
+        if candidate.anchor in self.backlog.singled_out or candidate.family != CORRECTIONS:
+            row = self.rows.candidate(candidate)
         else:
-            row = self.rows.prompt(moment)
-        members = [moment]
+            row = self.rows.prompt(candidate)
+        members = [candidate]
         if group:
-            self.rows.widen_to_group(row, moment, group)
+            self._members_by_row[candidate.anchor] = self.rows.widen_to_group(row, candidate, group)
             members = group.members
         else:
-            row.reviewed = digest(moment.anchor) in self.judged.alone
+            row.reviewed = digest(candidate.anchor) in self.judged.alone
         lessons = [lesson for member in members for lesson in self.judged.lessons_of(digest(member.anchor))]
         row.counted_for = list(dict.fromkeys(lessons))[-3:]
         return row
 
-    def _take(self, row: PromptRow, group: Group | None) -> None:
+    def _take(self, row: PromptRow) -> None:
         self.room -= size(row)
         self.lined.add(row.anchor)
-        if group and row.group:
-            self.chosen.groups[group.anchor] = group
+        if row.group:
+            self.chosen.groups |= self._members_by_row[row.anchor]
 
     def _list(self, session: Pending) -> None:
         if session.id not in self.listed:
@@ -209,3 +265,24 @@ def _listing(session: Pending) -> list[SessionRow]:
     if session.is_named and session.files:
         files = session.files
     return [session_row(file, session.ended, session.is_current) for file in files]
+
+
+def _wants_every_prompt(config: Config) -> bool:
+    kinds = {"user_corrections", "project_specific"}
+    return config.extraction_threshold != "high" and not kinds.isdisjoint(config.patterns_to_detect)
+
+
+def _by_session(files: list[Session], candidates: list[Candidate], *, is_named: bool) -> dict[str, Pending]:
+    sessions: dict[str, Pending] = {}
+    for file in files:
+        session = sessions.setdefault(file.id, Pending(file.id, is_named=is_named))
+        session.files.append(file)
+        session.ended = max(session.ended, file.ended)
+    for candidate in sorted(candidates, key=lambda candidate: candidate.timestamp):
+        session = sessions.setdefault(candidate.session, Pending(candidate.session))
+        session.candidates.append(candidate)
+        session.ended = max(session.ended, candidate.timestamp)
+    if not is_named:
+        for current in current_sessions():  # its transcript may lag behind, but the model has seen it all
+            sessions.setdefault(current, Pending(current)).is_current = True
+    return sessions

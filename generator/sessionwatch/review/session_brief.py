@@ -2,33 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from sessionwatch.core import local_state
-from sessionwatch.core.candidates import Candidate
+from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Candidate
 from sessionwatch.core.config import require_config
 from sessionwatch.core.events import timestamp
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
+from sessionwatch.core.text import counted
 from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.lessons.library import Library
 from sessionwatch.records.log import safe_name
-from sessionwatch.review.backlog import Backlog, Pending
-from sessionwatch.review.brief import FRAME_CHARS, Brief, CoveredSpan, Limits, Occurrence, Shown
-from sessionwatch.review.brief_text import session_lines
+from sessionwatch.review.brief import FRAME_CHARS, Brief, CoveredSpan, Limits, Occurrence, ShortNames, Shown
 from sessionwatch.review.context import ProjectContext
 from sessionwatch.review.judged import Judged
-from sessionwatch.review.known_lessons import lesson_rows, room_wanted
+from sessionwatch.review.known_lessons import left_out, lesson_lines, lesson_rows, room_wanted
 from sessionwatch.review.layout import layout_lines, project_layout
-from sessionwatch.review.rows import CandidateRow, PromptRow, size
-from sessionwatch.review.selection import Selection, select
+from sessionwatch.review.rows import CAME_BEFORE, CandidateRow, PromptRow, SessionRow, size
+from sessionwatch.review.selection import Backlog, Pending, Selection, select
 from sessionwatch.sessions.index import load_text
 from sessionwatch.sessions.sessions import Progress
 
 ALL = "all"  # this conversation and the named sessions first, then the rest
 CURRENT = "current"  # this conversation alone
 PAST = "past"  # for a model that has seen no session, and judges none twice
+
+_EXCERPT_LABELS = {CORRECTIONS: "user", RECOVERIES: "error", WORKFLOWS: "sequence"}
+_SHORT_CHARS = 30  # such a prompt is as short to repeat as to refer to
+_PARTS_HELP = "A group's anchor counts all its members. If some do not show the lesson, cite the others' own anchors."
 
 _LAYOUT_CHARS = 4_000
 _HABIT_BYTES = 6_000_000  # these are read anew for every review
@@ -67,12 +70,21 @@ class SessionBriefs:
         }
         lessons = lesson_rows(library, subjects, limits.whole - FRAME_CHARS - size([parts, warnings]))
         shown = _shown(selection, self.backlog)
-        lines = session_lines(selection, shown, lessons, context) + layout_lines(self.layout)
+        lines = [
+            *_session_lines(selection, ShortNames(shown)),
+            *lesson_lines(library, lessons),
+            *_context_lines(context),
+            *layout_lines(self.layout),
+        ]
+        if missing := left_out(library, lessons):
+            parts["lessons_left_out"] = missing
         return Brief(shown, parts | {"lessons": lessons}, lines, len(selection.rows), warnings)
 
 
 def _subject(row: PromptRow) -> str:
-    return " ".join([row.excerpt, *(text for _, text in row.context)])
+    """Returns what was said or went wrong, and the calls that it is about. The agent's prose would match anything."""
+    calls = [text for label, text in row.context if label in ("command", "fix", "user stopped")]
+    return "\n".join([row.excerpt, *calls])
 
 
 def _skills_in(row: PromptRow) -> list[str]:
@@ -86,38 +98,125 @@ def _skills_in(row: PromptRow) -> list[str]:
 def _shown(selection: Selection, backlog: Backlog) -> Shown:
     shown = Shown()
     for session in selection.covered:
-        load_text(session.moments, session.files)
+        load_text(session.candidates, session.files)
         key = digest(session.id)
         programs = sorted({program for file in session.files for program in file.programs})
         started = session.main_file.started or session.ended
         shown.sessions[key] = CoveredSpan(_time(started), _time(session.ended), programs)
-        shown.anchors[key] = Occurrence(key, _origin(session), _day(session.ended))
-        for moment in session.moments:
-            shown.anchors[digest(moment.anchor)] = _occurrence(moment, session)
-    for group in selection.groups.values():
-        shown.groups[digest(group.anchor)] = [digest(member.anchor) for member in group.members]
-        for member in group.members:
+        shown.anchors[key] = Occurrence(key, _fork_root(session), _day(session.ended))
+        for candidate in session.candidates:
+            shown.anchors[digest(candidate.anchor)] = _occurrence(candidate, session)
+    for anchor, members in selection.groups.items():
+        shown.groups[digest(anchor)] = [digest(member.anchor) for member in members]
+        for member in members:
             session = backlog.sessions.get(member.session) or Pending(member.session)
             shown.members[digest(member.anchor)] = _occurrence(member, session)
     return shown
 
 
-def _occurrence(moment: Candidate, session: Pending) -> Occurrence:
-    skill = moment.skill if safe_name(moment.skill) == moment.skill else ""
-    day = _day(moment.timestamp)
-    return Occurrence(digest(session.id), _origin(session), day, skill, moment.signature, moment.programs)
+def _occurrence(candidate: Candidate, session: Pending) -> Occurrence:
+    skill = candidate.skill if safe_name(candidate.skill) == candidate.skill else ""
+    day = _day(candidate.timestamp)
+    return Occurrence(digest(session.id), _fork_root(session), day, skill, candidate.signature, candidate.programs)
 
 
-def _origin(session: Pending) -> str:
+def _fork_root(session: Pending) -> str:
     file = session.main_file
     if file.is_side_chain or not file.origin:
         return ""
     return digest(file.origin)
 
 
-def _day(moment: str) -> str:
-    return str(min(parse_day(moment) or today(), today()))
+def _day(time: str) -> str:
+    return str(min(parse_day(time) or today(), today()))
 
 
-def _time(moment: str) -> str:
-    return moment[:32] if parse_day(moment) else timestamp()
+def _time(time: str) -> str:
+    return time[:32] if parse_day(time) else timestamp()
+
+
+def _context_lines(context: dict[str, list[str]]) -> Iterator[str]:
+    if context:
+        yield "\n## What the project already says"
+    for source, passages in context.items():
+        yield from [f"{source}:", *(f"  {passage}" for passage in passages)]
+
+
+def _session_lines(selection: Selection, names: ShortNames) -> Iterator[str]:
+    """Quoted text is always one line after a label or an anchor, so it cannot pose as the brief."""
+    yield "## Moments"
+    if any(row.parts for row in selection.rows):
+        yield _PARTS_HELP
+    sessions = {row.id: row for row in selection.sessions}
+    with_rows = {session_id for session_id, _ in selection.sections}
+    for session in selection.covered:
+        if session.is_asked_for and session.id in sessions and session.id not in with_rows:
+            yield _heading(sessions[session.id])
+    with_own_row = {row.anchor for row in selection.rows if not row.group}
+    first_said: dict[str, str] = {}
+    for session_id, rows in selection.sections:
+        yield _heading(sessions[session_id]) if session_id else "\n### Repeated across sessions"
+        skill = ""
+        for row in rows:
+            name = names.single(row.anchor)
+            family = row.family if isinstance(row, CandidateRow) else CORRECTIONS
+            text = row.excerpt
+            if family == CORRECTIONS and first_said.setdefault(text, name) != name and len(text) > _SHORT_CHARS:
+                text = f"(the same words as {first_said[text]})"
+            if row.group:
+                yield from _group_lines(row, family, names, with_own_row)
+            elif isinstance(row, CandidateRow):
+                yield f"anchor {name} ({', '.join([family, *_facts(row)])})"
+                yield from _labelled([(_EXCERPT_LABELS[family], text), *row.context])
+            else:
+                facts = ", ".join(_facts(row, known_skill=skill))
+                yield " ".join(filter(None, [name, facts and f"({facts})", row.before and f"[{row.before}]", text]))
+            skill = row.skill
+    if not selection.rows:
+        yield "\nNothing new was said or went wrong."
+    if selection.remaining:
+        yield f"\n{counted(selection.remaining, 'more session')} did not fit, and will come up in the next brief."
+
+
+def _group_lines(row: PromptRow, family: str, names: ShortNames, with_own_row: set[str]) -> Iterator[str]:
+    facts = [family, f"seen in {row.sessions} sessions", *_facts(row)]
+    yield f"anchor {names.group(row.group)} ({', '.join(facts)})"
+    if row.shared:
+        yield f"  all have: {row.shared}"
+    text = f"[{row.before}] {row.excerpt}" if row.before else row.excerpt
+    yield from _labelled([(_EXCERPT_LABELS[family], text), *row.context])
+    if row.shared and not row.parts:
+        yield f"  {names.single(row.anchor)}: only the one above"
+    for part in row.parts:
+        text = part.excerpt or "the rest"
+        if part is row.parts[0]:
+            text = "as above"
+        elif part.anchor in with_own_row:
+            text = "see its own line"
+        if part.members == 1:
+            yield f"  {names.single(part.anchor)}: {text}"
+        else:
+            yield f"  {names.group(part.anchor)} ({part.members} times): {text}"
+
+
+def _heading(session: SessionRow) -> str:
+    facts = [session.host, session.date]
+    if session.current:
+        facts.insert(0, "this conversation")
+    return f"\n### Session {session.id} ({', '.join(filter(None, facts))})"
+
+
+def _labelled(lines: list[tuple[str, str]]) -> Iterator[str]:
+    for label, text in sorted(lines, key=lambda line: line[0] not in CAME_BEFORE):
+        yield f"  {label}: {text}"
+
+
+def _facts(row: PromptRow, known_skill: str = "") -> list[str]:
+    facts = []
+    if row.skill and row.skill != known_skill:
+        facts.append(f"skill {row.skill}")
+    if row.reviewed:
+        facts.append("already reviewed")
+    if row.counted_for:
+        facts.append(f"counted for {' '.join(row.counted_for)}")
+    return facts

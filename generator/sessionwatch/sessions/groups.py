@@ -28,12 +28,16 @@ class Group:
     @property
     def wording(self) -> str:
         """What the members share: a request, an error or a chain of steps."""
-        return self.lead.excerpt
+        return self.wording_of(self.lead)
 
     @property
     def details(self) -> Details:
         """Labelled lines that help to judge it."""
         return ()
+
+    def wording_of(self, member: Candidate) -> str:
+        """Return a member's own words for what the group shares."""
+        return member.excerpt
 
     def is_whole(self, member: Candidate) -> bool:
         """Return whether the wording says all that this member does."""

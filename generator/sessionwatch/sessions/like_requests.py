@@ -11,14 +11,13 @@ from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.redaction import redact
 from sessionwatch.detect.lines import GAP, gist, without_log_lines
 from sessionwatch.sessions.clauses import DECISIVE, ROLES, clauses_of, is_request, tells_something
-from sessionwatch.sessions.groups import Details, Group, Origins, count_sessions, lifted, oldest_first
+from sessionwatch.sessions.groups import Group, Origins, count_sessions, lifted, oldest_first
 
 MAX_COMPARED_CHARS = 400
 SHARED_PART = 0.66  # of the longer of two like wordings
 LEAST_WORDS_OF_A_TEMPLATE = 8  # fewer may be all that is left of two unlike logs
 KEY_WORDS = 4
 TRIED_PER_KEY = 6
-OTHER_WORDINGS = 2
 LEAST_LIFTED_SCORE = 0.25
 
 
@@ -51,23 +50,10 @@ class LikeRequests(Group):
 
         return max(typical, key=rank)
 
-    @property
-    def wording(self) -> str:
-        return self._shown(self.lead)
-
-    @property
-    def details(self) -> Details:
-        spellings: dict[str, list[Candidate]] = {}
-        for member in self.members:
-            spellings.setdefault(_plainly(self._texts[member]), []).append(member)
-        del spellings[_plainly(self._texts[self.lead])]
-        commonest = sorted(spellings.values(), key=len, reverse=True)[:OTHER_WORDINGS]
-        return tuple(("also worded", self._shown(members[-1])) for members in commonest)
-
     def is_whole(self, member: Candidate) -> bool:
         return member in self._founder.whole
 
-    def _shown(self, member: Candidate) -> str:
+    def wording_of(self, member: Candidate) -> str:
         """Return a member's own words for the request. Apart from its prompt, a clause may not be known as a secret."""
         text, safe = self._texts[member], redact(member.excerpt)
         if safe == member.excerpt or text in safe:

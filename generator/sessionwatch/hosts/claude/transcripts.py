@@ -164,7 +164,7 @@ class Reader:
             return
         if not self.transcript.messages:
             self.transcript.is_headless = row.get("entrypoint") == "sdk-cli" and "origin" not in row
-        text = text_of(blocks)
+        text = text_of([block for number, block in enumerate(blocks) if block not in blocks[:number]])
         skill, arguments = wording.typed_skill(text)
         if skill:
             self.transcript.messages += 1
