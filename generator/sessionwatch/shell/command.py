@@ -52,6 +52,8 @@ _LAUNCHERS = {
     "rtk": ("proxy", "test", "err", "summary"),
 }
 _SETTINGS_FIRST = ("mise", "rtx", "nix", "aws-vault", "doppler", "infisical", "op", "dotenvx")  # up to `--` or `-c`
+# Git Bash needs the slash of `cmd /c` doubled.
+_SCRIPT_OPTIONS = {"cmd": ("/c", "//c", "/k"), "mise": ("-c", "--command"), "nix-shell": ("--run", "--command")}
 _MAX_LAUNCHER_WORDS = 16
 _SCRIPT_DEPTH = 4  # a script inside a line is read once more, so it counts as this many levels
 _EXECUTABLE_ENDINGS = (".exe", ".cmd", ".bat")
@@ -219,10 +221,10 @@ def inner_script(words: list[str]) -> tuple[str, str]:
         for at, word in enumerate(words):
             if len(word) > 1 and "-command".startswith(word.lower()):
                 return " ".join(words[at + 1 :]), POWERSHELL
-    if program == "cmd":
+    if program in _SCRIPT_OPTIONS:
         for at, word in enumerate(words):
-            if word.lower() in ("/c", "//c", "/k"):  # Git Bash needs the slash doubled
-                return " ".join(words[at + 1 :]), CMD
+            if word.lower() in _SCRIPT_OPTIONS[program]:
+                return " ".join(words[at + 1 :]), CMD if program == "cmd" else POSIX
     return "", POSIX
 
 
@@ -232,7 +234,7 @@ def _wrapped_at(program: str, words: list[str], at: int) -> int:
         at += 1
         if program in _SETTINGS_FIRST:
             for place, word in enumerate(words[at : at + _MAX_LAUNCHER_WORDS], at):
-                if word in ("--", "--command") or (word == "-c" and program in ("mise", "nix")):
+                if word == "--" or (program == "nix" and word in ("-c", "--command")):
                     return place + 1
             return 0
     elif program not in _WRAPPERS:

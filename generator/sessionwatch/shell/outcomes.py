@@ -10,7 +10,7 @@ from sessionwatch.core import events
 from sessionwatch.core.text import holds_any
 from sessionwatch.shell import programs
 from sessionwatch.shell.command import EXPANSION, template_of
-from sessionwatch.shell.prefixes import readings, tasks
+from sessionwatch.shell.prefixes import readings, skips_tests, tasks
 from sessionwatch.shell.summaries import DONE, EMPTY_PART, FAILURES, MESSAGE, NOT_FOUND, SKIPPED_PART, TESTS, signs_in
 from sessionwatch.shell.summaries import FAILED as FAILED
 from sessionwatch.shell.summaries import NOT_RUN as NOT_RUN
@@ -28,13 +28,12 @@ END_CHARS = 20_000
 
 # How much of a command's output is shown: some lines or none; its last line; its last few lines; all.
 _SOME, _LAST, _END, _WHOLE = range(4)
-_END_LINES = 4
+_END_LINES = 3
 
 _TEST_RUNNERS = frozenset("ava ctest jest mocha nextest nox phpunit pytest rspec tap tox unittest vitest".split())
 # Whenever one of these fails, the end of its output says so.
 _LOUD = frozenset(
-    "bun cargo dotnet eslint flake8 go golangci-lint gradle just make mise mvn mypy pnpm rake ruff task tsc "
-    "yarn".split()
+    "bun cargo dotnet eslint flake8 go golangci-lint gradle just make mise mvn mypy pnpm rake task tsc yarn".split()
 )
 _NEVER_FAILING = (
     "echo",
@@ -82,7 +81,8 @@ class Outcomes:
             return UNKNOWN
         if ended not in (PASSED, FAILED):
             return ended
-        if self._output.ran_no_test(command) or (ended == FAILED and self._output.is_not_found(command)):
+        is_other_task = prefix and tasks(command.words) and TESTS not in prefix
+        if not self.started(command) or (self._output.ran_no_test(command) and not is_other_task):
             return NOT_RUN
         return self._of_task(command, prefix.rpartition(" ")[2]) if ended == FAILED else ended
 
@@ -230,7 +230,12 @@ class _Output:
         self._own: dict[Command, list[Sign]] = {}  # those that no other command can have printed
         self.failures: list[tuple[Sign, list[Command]]] = []
         signs = signs_in(self.text)
-        if any(_shows_other_text(command) for command in self.commands if command not in flow.feeders):
+        logs = {log for command in self.commands for log in command.writes}
+        if any(
+            _shows_other_text(each)
+            for each in self.commands
+            if each not in flow.feeders and logs.isdisjoint(each.words)
+        ):
             signs = [sign for sign in signs if sign.kind != MESSAGE]
         tests = list(filter(self.is_test, self._working))
         finals = [sign for sign in signs if sign.is_final]
@@ -258,7 +263,11 @@ class _Output:
         kinds = self._kinds(command)
         if not self.is_test(command) or PASSED in kinds or FAILED in kinds:
             return False
-        return NOT_RUN in kinds or (not kinds.isdisjoint((SKIPPED_PART, EMPTY_PART)) and self._view(command) == _WHOLE)
+        return (
+            NOT_RUN in kinds
+            or skips_tests(command.words)
+            or (not kinds.isdisjoint((SKIPPED_PART, EMPTY_PART)) and self._view(command) == _WHOLE)
+        )
 
     def is_quiet(self, command: Command) -> bool:
         """Return whether nothing but the lack of a complaint speaks for the command."""
@@ -283,7 +292,8 @@ class _Output:
                 if self.is_test(command) and view > _SOME and not kinds and not self._is_loud(command)
                 else UNKNOWN
             )
-        if view == _SOME or (SKIPPED_PART in kinds and PASSED not in kinds):
+        may_be_empty = SKIPPED_PART in kinds or (EMPTY_PART in kinds and len(self.lines) < _END_LINES)
+        if view == _SOME or (may_be_empty and PASSED not in kinds):
             return UNKNOWN
         if PASSED in kinds or DONE in own:
             return PASSED
@@ -403,7 +413,7 @@ def _runs_on_other_files(command: Command, flow: Flow) -> bool:
     )
     if command.program == "git":
         return False
-    if ["stash", "pop"] in after or ["stash", "apply"] in after:
+    if [words for words in after if words[:1] == ["stash"]][:1] in ([["stash", "pop"]], [["stash", "apply"]]):
         return True
     return all(
         any(words[:1] in (["checkout"], ["switch"]) and words[1:] not in (["-b"], ["-c"]) for words in part)

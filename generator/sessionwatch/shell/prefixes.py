@@ -38,6 +38,7 @@ _TASK_RUNNERS = {
     "rake": "-C -f",
     "turbo": "-F --filter",
 }
+_SKIPPING = frozenset(("-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "-Dmaven.test.skip=true"))
 _TEST_FIRST = {"mvn": ("package", "verify", "install"), "gradle": ("check", "build")}  # these tasks include `test`
 
 
@@ -102,6 +103,10 @@ def tasks(words: list[str]) -> list[str]:
     return [word for word in operands if "=" not in word and not word.isdigit()]
 
 
+def skips_tests(words: list[str]) -> bool:
+    return not _SKIPPING.isdisjoint(words) or ("-x", "test") in zip(words, words[1:])
+
+
 def readings(words: list[str]) -> list[list[str]]:
     """Return the other commands that these words amount to."""
     found = []
@@ -141,10 +146,7 @@ def _synonyms(words: list[str]) -> list[list[str]]:
 def _implied_tasks(program: str, words: list[str]) -> list[str]:
     """Return `test` for `mvn verify` and for `gradle :app:test`, unless the line leaves it out."""
     named = [task.rpartition(":")[2] for task in tasks(words)] if program in _TEST_FIRST else []
-    skips = any(word.startswith(("-DskipTests", "-Dmaven.test.skip")) for word in words) or ("-x", "test") in zip(
-        words, words[1:]
-    )
-    if not skips and any(task in _TEST_FIRST[program] for task in named):
+    if not skips_tests(words) and any(task in _TEST_FIRST[program] for task in named):
         named.append("test")
     return [task for task in named if task not in words]
 

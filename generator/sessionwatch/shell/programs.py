@@ -72,11 +72,10 @@ _VALUED = {
 }
 _CHANGING_OPTIONS = ("-i", "--in-place", "-exec", "-execdir", "-delete", "-x", "--exec", "-o")
 LOOKING = frozenset("du df env id lsof man nl printenv ps pgrep uname whereis whoami".split())
-_LEAVING_FILES = {
-    "git": "add blame branch cat-file config describe diff fetch grep log ls-files ls-remote merge-base push remote "
-    "rev-list rev-parse shortlog show status tag",
-    "gh": "api auth issue search status workflow",
-}
+_READING_GIT = frozenset(
+    "add blame branch cat-file config describe diff fetch grep log ls-files ls-remote merge-base push remote rev-list "
+    "rev-parse shortlog show status tag".split()
+)
 
 
 def arguments(words: list[str]) -> list[str]:
@@ -122,8 +121,10 @@ def does_work(words: list[str]) -> bool:
 def only_reads(command: Command) -> bool:
     """Whether the program is known to leave the working files as they are. Its redirections may still write."""
     words = command.words
-    if command.program in _LEAVING_FILES:
-        return "".join(arguments(words)[:1]) in _LEAVING_FILES[command.program].split()
+    if command.program == "git":
+        return not _READING_GIT.isdisjoint(arguments(words)[:1])
+    if command.program == "gh":
+        return {"checkout", "clone", "download", "merge", "sync"}.isdisjoint(arguments(words)[:2])
     if command.program in ("sed", "awk", "find", "fd", "sort"):
         return not any(word.startswith(_CHANGING_OPTIONS) or (word[:1] == "-" and word[-1] == "i") for word in words)
     return not words or command.program in LOOKING or (command.program in INCIDENTAL and command.program != "tee")

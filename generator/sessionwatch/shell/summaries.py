@@ -25,7 +25,7 @@ _FAILURE_HINTS = (
     *("rror", "ERR", "fail", "Fail", "FAIL", "fatal", "panic", "not found", "No module", "denied", " issues", ".go:"),
     *("CONFLICT", "ELIFECYCLE", ": ***", "(eval):", "zsh: ", "not ok", "Traceback", "No such", "not recognized"),
     *("Killed", "Terminated", "timed out", "reformat", "aborted", "Abort", "Tasks: TOP", "offense", ".py:", "Diff in"),
-    *("cd: ", "Cannot find path", "rejected]", "how to build", "cancelled"),
+    *("cd: ", "Cannot find path", "rejected]", "how to build", "cancelled", "invalid-syntax"),
 )
 _HINTS = (
     *(*_FAILURE_HINTS, "pass", "Pass", "ok", "OK", "uccess", "UCCESS", "succeeded", "skip", "deselected", " test"),
@@ -41,9 +41,20 @@ _OPENINGS = (
     (FAILED, "prettier", ("[warn] Code style issues", "Error occurred when checking code style")),
     (FAILED, "", ("FAIL", "BUILD FAIL", "Build FAILED", "Build failed", "ELIFECYCLE", "ERR_PNPM", "npm ERR!")),
     (FAILED, "", ("npm error", "error Command failed", "error: Recipe", "ERROR task failed", "mise ERROR", "panic:")),
-    (FAILED, "", ("task: Failed", "evaluation failed", "Failed to compile", "Would reformat", "would reformat")),
+    (
+        FAILED,
+        "",
+        (
+            "task: Failed",
+            "evaluation failed",
+            "Failed to compile",
+            "Would reformat",
+            "would reformat",
+            "invalid-syntax:",
+        ),
+    ),
     (FAILED, "", ("sh: ", "/bin/sh: ", "zsh: ", "(eval):", "Command timed out", "[ERROR] Failed to execute goal")),
-    (NOT_RUN, TESTS, ("no tests ran", "No tests found", "No test files found", "Ran 0 tests", "NO TESTS RAN")),
+    (NOT_RUN, TESTS, ("No tests found", "No test files found", "Ran 0 tests", "NO TESTS RAN")),
     (NOT_RUN, TESTS, ("Tests are skipped", "No examples found")),
     (SKIPPED_PART, TESTS, ("No tests to run", "No test matches", "No test is available")),
     (PASSED, TESTS, ("ok  \t", "Test Run Successful")),
@@ -57,17 +68,17 @@ _OPENINGS = (
 )
 _ABSENCES = (
     *("command not found", "Missing script", "No rule to make target", "does not contain recipe", "Failed to spawn"),
-    *("how to build task", "is not recognized as", "Cannot find path", "can't cd to"),
+    *("how to build task", "is not recognized as", "Cannot find path", "can't cd to", 'error Command "'),
 )
 _SHELLS = ("bash: ", "/bin/bash: ", "/usr/bin/bash: ", "sh: ", "/bin/sh: ", "zsh:", "(eval):", "timeout: ", "env: ")
 _MESSAGES = (": No module named", ": error:", ": Permission denied", ": syntax error")
 _CUT_SHORT = ("Terminated", "Killed", "Terminated: 15", "Killed: 9")
 _QUOTED_SOURCE = ("+", "- ", "-\t", "//", "# ", '"', "'", "*", "✓ ", "✔")
 _NAMES_FIRST = ("Tests run:", "Passed!", "Passed:", "Failed:", "Test summary:")
-_NODE_COUNTS = ("# pass ", "# fail ", "# cancelled ", "ℹ pass ", "ℹ fail ", "ℹ cancelled ")
+_NODE_COUNTS = ("# pass ", "# fail ", "# cancelled ", "ℹ pass ", "ℹ fail ", "ℹ cancelled ", "# skipped ")
 _NOUNS = {
     **dict.fromkeys(("fail", "failed", "failing", "failure", "failures", "cancelled"), "failed"),
-    **dict.fromkeys(("error", "errors", "offense", "offenses", "issues"), "errors"),
+    **dict.fromkeys(("error", "errors", "error(s", "offense", "offenses", "issues"), "errors"),
     **dict.fromkeys(("pass", "passed", "passing", "succeeded", "xfailed", "xpassed"), "passed"),
     **dict.fromkeys(("skipped", "deselected", "skips", "filtered"), "skipped"),
     **dict.fromkeys(("example", "examples", "run", "runs", "test", "tests", "total"), "total"),
@@ -156,12 +167,16 @@ def _by_shape(line: str) -> tuple[str, str]:
         return SKIPPED_PART if line.startswith("ok") else EMPTY_PART, TESTS
     if line.startswith("> Task ") and line.endswith((":test", ":test UP-TO-DATE", ":test FROM-CACHE")):
         return PASSED, TESTS
+    if "no tests ran" in line:
+        return NOT_RUN, TESTS
+    if line.startswith(("# skipped ", "ℹ skipped ")) and not line.endswith(" 0"):
+        return SKIPPED_PART, TESTS
     if line == "OK":
         return DONE, TESTS
-    if line.endswith(("already formatted", "be left unchanged.")) and "reformat" not in line:
+    if line.endswith(("already formatted", "left unchanged", "left unchanged.")) and "would be ref" not in line:
         return DONE, ""
-    if ": error TS" in line or " - error TS" in line:
-        return FAILED, "tsc"
+    if holds_any(line, (": error TS", " - error TS", ": error CS")):
+        return FAILED, "dotnet" if "error CS" in line else "tsc"
     place, _, message = line.partition(": ")
     name, *numbers = place.split(":")
     is_diagnostic = len(numbers) == 2 and "".join(numbers).isdigit() and name.endswith((".go", ".py"))
