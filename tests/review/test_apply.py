@@ -1,6 +1,7 @@
 import json
 import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 import yaml
@@ -303,6 +304,7 @@ def test_verdicts_as_people_save_them(project, save):
 
 def test_a_draft_is_removed_once_it_is_applied_and_no_other_file_is(project):
     draft = re.search(r"^Draft file: (.*)$", project.cli("review", "prepare").stdout, re.MULTILINE)[1]
+    assert Path(draft).parent.is_dir()
     draft, own = project.write(draft, '{"verdicts": 7}'), project.write("verdicts.json", '{"verdicts": []}')
     project.cli("review", "apply", draft, code=1)
     assert draft.exists()

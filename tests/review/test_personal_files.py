@@ -6,7 +6,7 @@ import pytest
 
 from sessionwatch.core.project import Project
 from sessionwatch.review.context import ProjectContext
-from support.reviews import apply, new
+from support.reviews import apply, corrected, new
 
 PRIVATE = "Never deploy the zanzibar service on Fridays.\n"
 SHARED = "Return JSON.\n"
@@ -109,3 +109,11 @@ def test_what_the_project_already_says(project, name, text):
     context = ProjectContext(Project(project.root))
     assert context.bearing_on([PRIVATE], [], 5_000) == {}
     assert name in context.warnings[0]
+
+
+def test_an_ignored_lessons_md_neither_reaches_a_proposal_nor_holds_one_back(project):
+    project.write(".gitignore", "LESSONS.md\n")
+    project.write("LESSONS.md", "## The zanzibar client\n\nRun uv add, not pip install.\n")
+    result = apply(project, new(*corrected(project, 3), crossRef="client"))
+    assert len(result["proposals"]) == 1
+    assert [name for name, data in project.files().items() if b"zanzibar" in data] == ["LESSONS.md"]

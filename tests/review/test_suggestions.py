@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from sessionwatch.checks.validator import check_problems
 from sessionwatch.deliver import KINDS
 from sessionwatch.formats.schemas import load_schema
 from support.reviews import apply, corrected, learn, lessons, new, prepare
@@ -133,3 +134,35 @@ def test_a_review_ends_with_all_that_is_waiting(project):
 def test_the_model_is_told_when_its_words_were_masked(project):
     result = apply(project, new(*corrected(project), diagnostic=f"cannot open {project.root}/uv.lock"))
     assert result["warnings"][0].endswith("It is stored as: cannot open uv.lock")
+
+
+@pytest.mark.slow
+def test_a_shortcut_is_suggested_by_name_and_only_a_person_can_start_it(project):
+    lesson = learn(project, steps=["Commit", "Push"], delivery={"as": "Shortcut", "name": "pr"})
+    project.cli("approve", lesson)
+    assert "disable-model-invocation: true" in project.read(".claude/skills/pr/SKILL.md")
+
+
+@pytest.mark.slow
+def test_a_chore_is_suggested_and_replayed_but_neither_run_nor_approved_automatically(project):
+    project.configure(auto_approve=True)
+    Session(project).edit("src/cart.py")
+    chore = {"at": "edit", "match": ["*.py"], "then": "run", "run": "touch ran"}
+    result = apply(project, new(*corrected(project), delivery=as_checks(chore)))
+    (lesson,) = lessons(project).values()
+    assert result["replays"][0]["checks"][0]["fired_sessions"] == 1
+    assert ("checks" in lesson, (project.root / "ran").exists()) == (False, False)
+
+
+def test_every_check_in_the_guide_is_valid(project):
+    guide = project.cli("review", "guide").stdout + project.cli("review", "guide", "--rules").stdout
+    checks = [json.loads(line) for line in guide.splitlines() if line.startswith('{"at"')]
+    assert {check["then"] for check in checks} >= {"run", "hold", "remind", "deny"}
+    assert [problem for check in checks for problem in check_problems(check)] == []
+
+
+def test_validate_judges_verdicts_as_apply_does(project):
+    verdict = new("an-anchor", family="Corrections", delivery=as_checks({"at": "finish", "then": "deny"}))
+    result = project.cli("validate", project.write("verdicts.json", json.dumps({"verdicts": [verdict]})), code=1)
+    assert "cannot deny" in result.stdout + result.stderr
+    assert "family" not in result.stdout + result.stderr

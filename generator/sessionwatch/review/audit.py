@@ -30,6 +30,7 @@ _LARGEST_BRIEF = 100_000  # each rule takes a long verdict, and one answer must 
 _QUOTE_CHARS = 200
 _LAYOUT_CHARS = 7_000
 _HABIT_BYTES = 100_000_000
+_MOST_WARNINGS = 15
 _WARNING_CHARS = 3_000  # in a brief; the result has them whole
 _ENOUGH_SESSIONS = 10  # with fewer, a rule that is broken in one session of five often shows no breach
 
@@ -57,7 +58,7 @@ class RuleBriefs:
     def next(self, library: Library, judged: Judged, limits: Limits) -> Brief:
         lessons = _lessons_by_passage(self.passages, library, judged)
         passages = [passage for passage in self.passages if passage not in lessons]
-        warnings = [self._shared(warning, _WARNING_CHARS // len(self.warnings)) for warning in self.warnings]
+        warnings = self._short_warnings()
         layout = self._layout if passages or (self.in_context and self.passages) else {}
         room = min(limits.whole, _LARGEST_BRIEF) - FRAME_CHARS - size([warnings, layout])
         for_rules = room - min(limits.lessons, room_wanted(library))
@@ -94,12 +95,18 @@ class RuleBriefs:
             lines += ["", f"{counted(remaining, 'more passage')} did not fit, and will come up in the next brief."]
         return lines
 
+    def _short_warnings(self) -> list[str]:
+        first = self.warnings[:_MOST_WARNINGS]
+        if len(first) < len(self.warnings):
+            first.append(f"`sessionwatch audit` gives {len(self.warnings) - len(first)} more.")
+        return [self._shared(warning, _WARNING_CHARS // len(first)) for warning in first]
+
     def _shared(self, text: str, limit: int) -> str:
-        return shorten(for_sharing(text, self.project.root), max(limit, 100))
+        return shorten(for_sharing(text, self.project.root), limit)
 
     def _rows(self, passages: list[Passage], lessons: dict[Passage, list[Lesson]], room: int) -> list[RuleRow]:
         """Returns a row for as many of the passages as fit, from the first."""
-        rows = []
+        rows: list[RuleRow] = []
         for passage, previous in zip(passages, [None, *passages]):
             text = re.sub(r"\s*\n\s*", " ⏎ ", for_sharing(passage.text, self.project.root))
             row = RuleRow(passage.anchor, excerpt(passage.file, 200), passage.line, text)
@@ -109,7 +116,7 @@ class RuleBriefs:
             row.reviewed = passage in lessons
             row.counted_for = [lesson.id for lesson in lessons.get(passage, ())]
             room -= size(row)
-            if room < 0:
+            if room < 0 and rows:
                 break
             rows.append(row)
         return rows

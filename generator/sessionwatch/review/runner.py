@@ -11,7 +11,7 @@ from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.text import read_text
 from sessionwatch.formats.schemas import load_schema
-from sessionwatch.hosts.claude import headless, provider
+from sessionwatch.hosts.claude import headless
 from sessionwatch.lessons.library import Library, open_library
 from sessionwatch.replay.trials import Trial
 from sessionwatch.review.apply import apply
@@ -70,13 +70,10 @@ class Runner:
         self.rows = sum(brief.rows for brief in self.planned)
         self.remaining = self.rows
         self.warnings = self._last.warnings
-        self._client = ""
-        self._trusted_folder: str | None = None
 
     def connect(self) -> None:
         """Finds the client and the settings that it must use. Sends nothing."""
-        self._client = headless.find_client()
-        self._trusted_folder = provider.start_folder(self.project)
+        self._client = headless.Client(self.project)
 
     def run(self, on_progress: Progress) -> str:
         """Returns why it stopped early, if it did."""
@@ -142,9 +139,7 @@ class Runner:
         if self.cost >= self.max_cost:
             raise _NoAnswerError(f"the spending cap of ${self.max_cost:.2f} is reached; raise it with --max-cost")
         budget = self.max_cost - self.cost
-        reply = headless.ask(
-            self._client, self.instructions, question, _schema(), self.model, budget, self._trusted_folder
-        )
+        reply = self._client.ask(self.instructions, question, _schema(), self.model, budget)
         self.cost += reply.cost
         if reply.error:
             raise _NoAnswerError(reply.error)

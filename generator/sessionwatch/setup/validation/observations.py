@@ -84,7 +84,9 @@ def check_manifest(path: str) -> Iterator[Problem]:
 
 
 def check_verdicts(path: str) -> Iterator[Problem]:
-    yield from _read_yaml(path).against("verdicts")
+    from sessionwatch.review.verdicts import parse_verdicts
+
+    yield from parse_verdicts(read_text(path), path).problems()
 
 
 def check_readable(path: str) -> Iterator[Problem]:
