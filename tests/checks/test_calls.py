@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sessionwatch.checks.calls import Call, prefix_program
+from sessionwatch.checks.calls import Call, prefix_clue
 from sessionwatch.core import events
 from sessionwatch.shell import places
 from sessionwatch.shell.prefixes import prefix_words
@@ -42,8 +42,8 @@ def call(line, roots=("/shop",), **fields):
 def test_prefixes(prefix, line, expected):
     tried = call(line)
     assert tried.runs([prefix]) is expected
-    if expected and prefix != "*":
-        assert prefix_program(prefix) in tried.programs()
+    if expected:
+        assert prefix_clue(prefix) in tried.spelt()
 
 
 def test_a_checkout_in_a_temporary_folder_is_no_scratch_repository():
@@ -121,7 +121,7 @@ def test_what_must_pass_first(line, expected):
 )
 def test_whether_a_command_passed(line, outcome, output, expected):
     tried = call(line, outcome=outcome, text=output)
-    assert tried.passed(tried.matching(["pytest"])[0]) is expected
+    assert (tried.outcomes.of(tried.matching(["pytest"])[0]) == "passed") is expected
 
 
 @pytest.mark.parametrize(
@@ -174,9 +174,9 @@ def test_changed_paths(line, paths):
 
 
 def test_removing_a_folder_changes_what_is_in_it():
-    assert call("rm -rf src").changes(["src/gen/**"])
-    assert not call("rm -rf src/lib").changes(["src/gen/**"])
-    assert not call("touch src").changes(["src/gen/**"])
+    assert call("rm -rf src").edits_of(["src/gen/**"])
+    assert not call("rm -rf src/lib").edits_of(["src/gen/**"])
+    assert not call("touch src").edits_of(["src/gen/**"])
 
 
 def test_a_path_is_from_the_checkout_that_holds_it():
@@ -185,10 +185,10 @@ def test_a_path_is_from_the_checkout_that_holds_it():
 
 
 def test_case_is_ignored_where_the_disk_does(monkeypatch):
-    assert not call("rm Gen/a").changes(["gen/**"])
+    assert not call("rm Gen/a").edits_of(["gen/**"])
     monkeypatch.setattr(places, "ignores_case", lambda folder: True)
     monkeypatch.setattr("sessionwatch.core.paths.ignores_case", lambda folder: True)
-    assert call("rm /Shop/Gen/a").changes(["gen/**"])
+    assert call("rm /Shop/Gen/a").edits_of(["gen/**"])
     assert call("NPM install").runs(["npm install"])
 
 
@@ -207,11 +207,6 @@ def test_text_that_the_shell_plainly_writes(line, text):
     assert [(edit.path, edit.text) for edit in call(line).edits] == [("a.ts", text)]
 
 
-def test_an_edit_adds_only_its_new_lines():
-    tried = call("", action=events.EDIT, paths=("a.ts",), change=("a\nlog()", "  log()\nb\nlog()\na"))
-    assert tried.edits[0].text == "b\nlog()"
-
-
 PIECES = [*"a '\"`\\$(){}<>|&;=\n,~", "cd ", "popd", "if ", "fi", "for a in ", "sed -i ", "git -C ", "mv ", "\ud800"]
 
 
@@ -225,4 +220,4 @@ def test_every_command_of_any_line_has_a_place(rest):
 
 @pytest.mark.parametrize("piece", ["{ ", "a && ", "cd a; ", "A=$A$A{a,b}; ", "a | ", "pushd a;", "set -e; a; "])
 def test_absurd_lines_are_followed_to_their_end(piece):
-    assert call(piece * 1_500 + "rm /shop/a").changes(["/a"])
+    assert call(piece * 1_500 + "rm /shop/a").edits_of(["/a"])

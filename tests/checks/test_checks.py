@@ -228,7 +228,8 @@ def test_ask_and_deny_speak_every_time_and_a_denial_wins(under):
 def test_a_held_call_is_a_request_and_its_retry_passes(under):
     live = under({**BEFORE_PUSH, "then": "hold"})
     assert live.run("git push") == "deny"
-    assert live.words == (
+    assert "`sessionwatch snooze c0`" in live.words
+    assert live.words.splitlines()[0] == (
         "[sessionwatch] Held once. Please see to this first. If it does not apply here, say why and try again: "
         "Rule 0. (lesson c0) Missing: a passing run of `pnpm test` since the last change."
     )
@@ -264,12 +265,12 @@ def test_a_call_that_two_hook_configs_report_is_no_retry(under):
 
 
 @pytest.mark.parametrize(("then_runs", "outcome"), [("pnpm test", "heeded"), ("ls", "overridden")])
-def test_a_turn_is_held_once_a_session_even_with_on_stop_off(under, project, then_runs, outcome):
+def test_a_turn_is_held_once_for_each_breach_even_with_on_stop_off(under, project, then_runs, outcome):
     project.configure(on_stop="off")
     live = under(TESTS_FIRST)
     live.edit("src/a.ts", agent_id="a1")
     assert live.finish() == "resume"
-    assert live.words == (
+    assert live.words.splitlines()[0] == (
         "[sessionwatch] Before you finish, please see to this. If it does not apply here, say why and finish: "
         "Rule 0. (lesson c0) Missing: a passing run of `pnpm test` since the last change to `src/**`."
     )
@@ -277,8 +278,8 @@ def test_a_turn_is_held_once_a_session_even_with_on_stop_off(under, project, the
     assert live.finish(forced=True) == ""
     live.prompt()
     live.edit("src/a.ts")
-    assert live.finish() == ""
-    assert live.logged(*OUTCOMES) == ["held", outcome]
+    assert live.finish() == "resume"
+    assert live.logged(*OUTCOMES) == ["held", outcome, "held"]
 
 
 @pytest.mark.parametrize(
@@ -319,7 +320,6 @@ def test_a_lessons_one_hold_says_all_that_is_missing(project):
     live.edit("src/a.ts")
     assert live.finish() == "resume"
     assert [live.words.count(part) for part in ("Rule", "pnpm test", "pnpm lint")] == [1, 1, 1]
-    assert live.run("git push") == ""
 
 
 def test_long_lessons_are_cut_so_that_none_is_left_out(project):

@@ -182,7 +182,7 @@ def test_globs(glob, path, expected):
     ],
 )
 def test_a_path_guard_is_about_changes(tried, expected):
-    assert tried.changes(["gen/**"]) is expected
+    assert bool(tried.edits_of(["gen/**"])) is expected
 
 
 @pytest.mark.slow

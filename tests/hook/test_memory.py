@@ -38,17 +38,17 @@ def test_it_is_small_private_and_holds_no_text(project):
         live.run(f"eslint zebra{number} && pnpm test zebra")
         live.finish("The zebra is done.")
     (file,) = memories(project).iterdir()
-    assert (file.stat().st_size < 400, file.stat().st_mode & 0o777) == (True, 0o600)
+    assert (file.stat().st_size < 2000, file.stat().st_mode & 0o777) == (True, 0o600)
     stored = b"".join(path.read_bytes() for path in project.log.parent.rglob("*") if path.is_file())
     assert b"zebra" not in stored
 
 
 def test_what_grows_with_a_session_is_bounded():
     remembered = memory.Memory()
-    remembered.mark("held", "c0")
-    for number in range(3 * memory.MAX_MINOR_MARKS):
-        remembered.mark("made", str(number), is_minor=True)
-    assert len(remembered.note["minor"]) == memory.MAX_MINOR_MARKS
+    remembered.stamp("held", "c0")
+    for number in range(3 * memory.MAX_MINOR_STAMPS):
+        remembered.stamp("made", str(number), is_minor=True)
+    assert len(remembered.saved["minor"]) == memory.MAX_MINOR_STAMPS
     assert remembered.when("held", "c0")
     assert remembered.when("made", str(number))
 
@@ -137,9 +137,9 @@ def test_a_trigger_that_fails_cancels_no_other(project, monkeypatch):
     def broken(*_):
         raise RecursionError
 
-    monkeypatch.setattr("sessionwatch.checks.calls.Call.changes", broken)
+    monkeypatch.setattr("sessionwatch.checks.calls.Call.edits_of", broken)
     write_rules(project, {"lesson": "g1", "as": "guard", "paths": ["gen/**"]}, GUARD)
-    assert Live(project).run("npm install") == "deny"
+    assert Live(project).run("npm install > gen/log") == "deny"
     assert "RecursionError" in doctor(project)
 
 

@@ -68,7 +68,7 @@ def test_a_worktrees_own_version_of_a_lesson_holds_and_speaks_once(project, live
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project.home / "side"))
     live.session.cwd = str(project.home / "side")
     live.run("npm install")
-    assert live.words.endswith("round it: As it was. (lesson g0)")
+    assert "round it: As it was. (lesson g0)\n" in live.words
 
 
 def test_the_branch_is_that_of_the_place_where_the_work_is_done(project, live):

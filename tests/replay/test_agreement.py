@@ -6,8 +6,9 @@ from collections import Counter
 
 import pytest
 
-from sessionwatch.checks.check_language import MOMENTS, check_problems
+from sessionwatch.checks.language import MOMENTS
 from sessionwatch.checks.triggers import load_triggers
+from sessionwatch.checks.validator import check_problems
 from sessionwatch.core.project import Project
 from sessionwatch.replay.trials import Trial, replay
 from support.checks import CHECKS, FAILING, RULES, Live, entries

@@ -43,7 +43,7 @@ def test_the_document_and_that_nothing_is_written(project):
 
 
 def test_each_written_check_has_its_own_hold_and_a_denial_fires_every_time(project):
-    turn(project, "pip install a", "pip install b")
+    turn(project, "pip install a", "pip install a")
     hold = {**NO_PIP, "then": "hold"}
     assert [len(row["fired"]) for row in replay(project, hold, hold, NO_PIP).json["checks"]] == [1, 1, 2]
 

@@ -186,8 +186,8 @@ def test_a_script_for_powershell_is_read_as_such_on_any_system():
 
 
 def test_case_is_ignored_on_a_windows_disk():
-    assert call(r"rm Gen\A.py").changes(["gen/a.*"])
-    assert call("", action=events.EDIT, paths=(r"c:\users\dev\SHOP\Gen\a.py",)).changes(["gen/**"])
+    assert call(r"rm Gen\A.py").edits_of(["gen/a.*"])
+    assert call("", action=events.EDIT, paths=(r"c:\users\dev\SHOP\Gen\a.py",)).edits_of(["gen/**"])
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Compiled checks for a project, and one invented session that both the hook and a transcript are told of."""
 
 import json
+import time
 import uuid
 
 from sessionwatch.hook.main import handle
@@ -29,6 +30,11 @@ def said(answer):
     if "additionalContext" in output:
         return "resume" if output["hookEventName"] == "Stop" else "tell", output["additionalContext"]
     return "", ""
+
+
+def pause():
+    """Takes as long as a hook's process does to start, which is what tells a file's time from that of a call."""
+    time.sleep(0.012)
 
 
 class Live:
@@ -65,6 +71,7 @@ class Live:
             return before
         if effect:
             effect()
+            pause()
         self._result(call, output, failed, toolUseResult=record or {})
         if failed:
             after = self.send("PostToolUseFailure", **call, error=output)
@@ -81,7 +88,28 @@ class Live:
         file = self.project.root / path
         if not file.exists():
             self.project.write(path, old)
-        return self.call("Edit", {"file_path": str(file), "old_string": old, "new_string": new}, **fields)
+
+        def replace():
+            text = file.read_text()
+            file.write_text(text.replace(old, new) if old in text else f"{text}\n{new}")
+
+        effect = None if fields.get("failed") else replace
+        arguments = {"file_path": str(file), "old_string": old, "new_string": new}
+        return self.call("Edit", arguments, effect=effect, **fields)
+
+    def shell(self, line, **fields):
+        """Really runs a line, unless the hook stops it."""
+        call = {"tool_name": "Bash", "tool_input": {"command": line}, "tool_use_id": f"toolu_{uuid.uuid4().hex}"}
+        pause()
+        if self.send("PreToolUse", **call, **fields) == "deny":
+            return "deny"
+        pause()
+        done = self.project.run("bash", "-c", f"exec 2>&1; {line}", code=None, cwd=self.session.cwd)
+        pause()
+        if done.returncode:
+            error = f"Exit code {done.returncode}\n{done.stdout}"
+            return self.send("PostToolUseFailure", **call, **fields, error=error)
+        return self.send("PostToolUse", **call, **fields, tool_response={"stdout": done.stdout})
 
     def write(self, path, content="b"):
         file = self.project.root / path

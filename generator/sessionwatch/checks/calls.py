@@ -1,94 +1,141 @@
-"""What a tool call runs and changes, as guards and checks ask it. They catch habits; they are no sandbox."""
+"""What a tool call runs and changes, as checks ask it. They catch habits; they are no sandbox."""
 
 from __future__ import annotations
 
 import os
 
+from sessionwatch.checks.language import ANY_COMMAND
 from sessionwatch.core import events
 from sessionwatch.shell import syntax
+from sessionwatch.shell.command import UNREAD
 from sessionwatch.shell.programs import WRITERS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Callable, Iterable, Sequence
+    from typing import Any
 
     from sessionwatch.shell.command import Command
     from sessionwatch.shell.flow import Flow
+    from sessionwatch.shell.outcomes import Outcomes
     from sessionwatch.shell.places import Checkouts
 
     Spellings = dict[str, list[tuple[Command, list[str]]]]
 
 
-ANY_COMMAND = "*"
+_CLUE_BREAKS = str.maketrans("*?", "  ")
 
 
 class Edit:
     """One file or folder of the project that a call changes."""
 
-    __slots__ = ("command", "file", "path", "removes", "text")
+    text = ""  # what a shell line plainly puts there
+    removes = False
 
-    def __init__(self, root: str, path: str, text: str, removes: bool = False, command: Command | None = None) -> None:
-        self.path = path  # from the root of its checkout, with forward slashes
-        self.file = os.path.join(root, path)  # where it is on the disk
-        self.text = text  # the lines that it gains, as far as the call tells
-        self.removes = removes
+    def __init__(self, root: str, path: str, command: Command | None = None) -> None:
+        self.root = root  # its checkout
+        self.path = path  # from there, with forward slashes
+        self.file = os.path.join(root, path)
         self.command = command  # the one of a shell line that does it
 
 
-class Call:
-    """A tool call, parsed once for all the triggers that look at it. Each answer is worked out on first use."""
+class Index:
+    """Finds, among many items, the few that a text may concern. Each item has clues, of which one must be in it."""
 
-    def __init__(self, event: events.Event, roots: Iterable[str]) -> None:
-        """`roots` are the project's checkouts. They are read only if a path or a folder is asked about."""
+    def __init__(self, items: Iterable[Any], clues: Callable[[Any], Iterable[str]]) -> None:
+        self.items = list(items)
+        self._places: dict[str, list[int]] = {}
+        for place, item in enumerate(self.items):
+            for clue in clues(item):
+                self._places.setdefault(clue, []).append(place)
+
+    def within(self, text: str) -> list[Any]:
+        """Return them in their first order. `text` is in lower case."""
+        places = {place for clue in filter(text.__contains__, self._places) for place in self._places[clue]}
+        return [self.items[place] for place in sorted(places)]
+
+
+class Call:
+    """A tool call, parsed once for all the checks that look at it. Each answer is worked out on first use."""
+
+    def __init__(
+        self, event: events.Event, roots: Iterable[str], is_elsewhere: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        """`roots` are the project's checkouts. All but the first are read only if a path or a folder is asked about."""
         self.event = event
         self.steps = syntax.read_steps(event.command, event.syntax) if event.command else []
         self.commands = syntax.commands_of(self.steps)
-        self._roots = roots
+        self.is_cut = self.steps[-1:] == [UNREAD]  # the line is too long or too deep to be read to its end
+        self._more_roots = iter(roots)
+        self.home = next(self._more_roots, event.cwd)
+        self._roots: list[str] = []
+        self._is_elsewhere = is_elsewhere
+        self._moves = any(map(event.command.__contains__, ("cd", "pushd", "popd", "-C", "-D", "--chdir")))
         self._spellings: dict[bool, Spellings] = {}
+        self._matches: dict[tuple[str, bool], list[Command]] = {}
+        self._foreign: dict[str, bool] = {}
         self._checkouts: Checkouts | None = None
         self._flow: Flow | None = None
+        self._outcomes: Outcomes | None = None
         self._edits: list[Edit] | None = None
 
-    def programs(self, runners: bool = False) -> Iterable[str]:
-        """Return the names that a matching prefix could have as its `prefix_program`."""
-        return self._by_program(runners).keys()
+    def spelt(self, runners: bool = False) -> str:
+        """Return a text that has the `prefix_clue` of every prefix which matches."""
+        spellings = self._by_program(runners).values()
+        return "\n".join(" ".join(words) for each in spellings for _, words in each).lower()
 
     def runs(self, prefixes: Iterable[str], runners: bool = False) -> bool:
         return bool(self.matching(prefixes, runners))
 
     def matching(self, prefixes: Iterable[str], runners: bool = False) -> list[Command]:
         """Return the commands that start with one of the prefixes; with `runners`, also behind `uv run` and such."""
-        spellings = self._by_program(runners)
         found: list[Command] = []
         for prefix in prefixes:
-            if prefix == ANY_COMMAND:
-                return list(self.commands)
-            candidates = spellings.get(prefix_program(prefix))
-            if not candidates:  # most prefixes end here, unparsed
-                continue
-            from sessionwatch.shell.prefixes import starts_with, wanted_words
-
-            wanted = wanted_words(prefix)
-            for command, words in candidates:
-                is_match = wanted and starts_with(words, wanted) and self._is_same_program(words[0], wanted[0])
-                if is_match and not self._is_in_scratch_repository(command):
-                    found.append(command)
+            if (prefix, runners) not in self._matches:
+                commands = self.commands if prefix == ANY_COMMAND else self._starting_with(prefix, runners)
+                self._matches[prefix, runners] = [each for each in commands if not self.is_elsewhere(each)]
+            found += self._matches[prefix, runners]
         return list(dict.fromkeys(found))
+
+    def folder_of(self, command: Command | None) -> str:
+        """Return the absolute folder in which a command (by default the call) runs, or "" if the line does not tell."""
+        if command is None:
+            return self.checkouts.start.folder
+        return self.flow.places[command].of(command).folder
+
+    def folder(self, command: Command | None = None) -> str | None:
+        """Return that folder from the root, "." for the root itself, and None if it is outside or unknown."""
+        return self.checkouts.locate(self.folder_of(command))[1] or None
+
+    def root_of(self, command: Command | None) -> str:
+        """Return the checkout in which a command runs, or else the one where the call began."""
+        if self._stays_at_home:
+            return self.home
+        locate = self.checkouts.locate
+        return locate(self.folder_of(command))[0] or locate(self.folder_of(None))[0] or self.home
+
+    def is_outside(self, command: Command) -> bool:
+        """Return whether a command runs on other files than the project's."""
+        if self._stays_at_home or not self.folder_of(command):
+            return False
+        return self.folder(command) is None or self._is_foreign(self.folder_of(command))
+
+    def is_elsewhere(self, command: Command) -> bool:
+        """Return whether a command is none of the project's business, since it runs in another repository.
+
+        In one that lies inside the project, that goes for git and gh alone. In a temporary folder it goes for git too.
+        """
+        if not self.is_outside(command):
+            return False
+        folder = self.folder_of(command)
+        if self._is_foreign(folder):
+            return command.program in ("git", "gh") or self.folder(command) is None
+        return command.program == "git" and "push" not in command.words and self.checkouts.is_scratch(folder)
 
     def passes_before(self, command: Command, prefixes: Iterable[str]) -> bool:
         """Return whether `command` runs only once such a command, earlier in the line, has succeeded."""
-        return any(earlier in self.flow.needs[command] for earlier in self.matching(prefixes, runners=True))
-
-    def passed(self, command: Command) -> bool:
-        """Return, for a result, whether the command ran without failing, even if the line hid its exit code."""
-        from sessionwatch.shell.outcomes import PASSED, Outcomes
-
-        return Outcomes(self.flow, self.event).of(command) == PASSED
-
-    def folder(self, command: Command | None = None) -> str | None:
-        """Return where a command (by default the call) runs: from the root, "." for it, None if outside or unknown."""
-        place = self.checkouts.start if command is None else self.flow.places[command].of(command)
-        return self.checkouts.locate(place.folder)[1] or None
+        earlier = set(self.matching(prefixes, runners=True)).intersection(self.flow.needs[command])
+        return not all(map(self.is_outside, earlier))
 
     def runs_in(self, globs: Sequence[str], command: Command | None = None) -> bool:
         """Return whether a command (by default the call) runs in or below such a folder. "." is the root alone."""
@@ -99,21 +146,43 @@ class Call:
             return any(glob in (".", "./", "/") for glob in globs)
         return self.names(globs, folder)
 
-    def changes(self, globs: Sequence[str]) -> bool:
-        return bool(self.edits_of(globs))
+    def works_only_on(self, globs: Sequence[str], command: Command | None) -> bool:
+        """Return whether a command's last operands name such paths, and no operand names any other file."""
+        if command is None:
+            return False
+        place = self.flow.places[command].of(command)
+        files = [path for word in command.words[1:] if word[:1] != "-" for path in place.paths(word)]
+        named = [self.names(globs, self.checkouts.locate(file)[1] or "/") for file in files]
+        others = [file for file, is_named in zip(files, named) if not is_named]
+        return any(named[-1:]) and not any(map(os.path.lexists, others))
 
     def edits_of(self, globs: Sequence[str]) -> list[Edit]:
-        """Return the edits of such paths, and removals of a folder that holds them."""
-        if not self.edits:
-            return []
-        from sessionwatch.checks.globs import lies_below, matches_any
+        return [edit for edit in self.edits if self.fits(globs, edit)]
 
-        folded = self.checkouts.ignores_case
-        return [
-            edit
-            for edit in self.edits
-            if matches_any(globs, edit.path, folded) or (edit.removes and lies_below(globs, edit.path, folded))
-        ]
+    def edits_before(self, command: Command | None) -> list[Edit]:
+        """Return the edits that stand earlier in a line that is about to run, in the command's checkout."""
+        if command is None or self.event.kind != events.CALL or not self.edits:
+            return []
+        root, place = self.root_of(command), self.place_of(command)
+        return [edit for edit in self.edits if edit.root == root and self.place_of(edit.command) < place]
+
+    def fits(self, globs: Sequence[str], edit: Edit) -> bool:
+        """Return whether an edit is of such a path, or removes a folder that holds one."""
+        from sessionwatch.checks.globs import lies_below
+
+        if self.names(globs, edit.path):
+            return True
+        return edit.removes and lies_below(globs, edit.path, self.checkouts.ignores_case)
+
+    def place_of(self, command: Command | None) -> int:
+        return -1 if command is None else self.flow.order[command]
+
+    def end_of_pipeline(self, command: Command) -> int:
+        """Return the place of the last command that this one's output is piped to."""
+        place = self.place_of(command)
+        while self.commands[place].piped and place + 1 < len(self.commands):
+            place += 1
+        return place
 
     def names(self, globs: Sequence[str], path: str) -> bool:
         """Return whether the globs name a path from the root, ignoring case if the disk does."""
@@ -123,18 +192,23 @@ class Call:
 
     @property
     def edits(self) -> list[Edit]:
-        """What an editing tool names, or a shell line plainly writes, inside the project."""
+        """What an editing tool names, a shell line plainly writes, or the host saw it change, inside the project."""
         if self._edits is None:
             edits = self._tool_edits() + self._shell_edits()
             self._edits = [edit for edit in edits if edit.path not in ("", ".")]
         return self._edits
 
     @property
+    def roots(self) -> list[str]:
+        self._roots = self._roots or list(dict.fromkeys([self.home, *self._more_roots]))
+        return self._roots
+
+    @property
     def checkouts(self) -> Checkouts:
         if self._checkouts is None:
             from sessionwatch.shell.places import Checkouts
 
-            self._checkouts = Checkouts(self._roots, self.event.cwd, self.event.syntax)
+            self._checkouts = Checkouts(self.roots, self.event.cwd, self.event.syntax)
         return self._checkouts
 
     @property
@@ -145,15 +219,28 @@ class Call:
             self._flow = Flow(self.steps, self.checkouts.start)
         return self._flow
 
+    @property
+    def outcomes(self) -> Outcomes:
+        if self._outcomes is None:
+            from sessionwatch.shell.outcomes import Outcomes
+
+            self._outcomes = Outcomes(self.flow, self.event)
+        return self._outcomes
+
+    @property
+    def _stays_at_home(self) -> bool:
+        """Say whether it is plain, with no reading of paths, that all of the call happens at the project's root."""
+        return self.event.cwd in ("", self.home) and self.event.syntax == events.POSIX and not self._moves
+
+    def _is_foreign(self, folder: str) -> bool:
+        if folder not in self._foreign:
+            self._foreign[folder] = self._is_elsewhere(folder)
+        return self._foreign[folder]
+
     def _tool_edits(self) -> list[Edit]:
-        if self.event.action != events.EDIT:
-            return []
-        text = _added_lines(*self.event.change) if self.event.change else ""
-        edits = []
-        for path in self.event.paths:
-            target = self.checkouts.start.absolute(os.path.expanduser(path.replace("\0", "")))
-            edits.append(Edit(*self.checkouts.locate(target), text))
-        return edits
+        paths = self.event.paths if self.event.action == events.EDIT else self.event.changed_files
+        targets = [self.checkouts.start.absolute(os.path.expanduser(path.replace("\0", ""))) for path in paths]
+        return [Edit(*self.checkouts.locate(target)) for target in targets]
 
     def _shell_edits(self) -> list[Edit]:
         edits = []
@@ -161,8 +248,20 @@ class Call:
             from sessionwatch.shell.writes import writes_of
 
             for write in writes_of(command, self.flow):
-                edits.append(Edit(*self.checkouts.locate(write.path), write.text, write.removes, command))
+                edit = Edit(*self.checkouts.locate(write.path), command)
+                edit.text, edit.removes = write.text, write.removes
+                edits.append(edit)
         return edits
+
+    def _starting_with(self, prefix: str, runners: bool) -> list[Command]:
+        candidates = self._by_program(runners).get(_program_of(prefix))
+        if not candidates:  # most prefixes end here, unparsed
+            return []
+        from sessionwatch.shell.prefixes import starts_with, wanted_words
+
+        wanted = wanted_words(prefix)
+        found = [(command, words) for command, words in candidates if wanted and starts_with(words, wanted)]
+        return [command for command, words in found if self._is_same_program(words[0], wanted[0])]
 
     def _by_program(self, runners: bool) -> Spellings:
         """Return each way to spell each command, under its program's name in lower case."""
@@ -183,17 +282,26 @@ class Call:
         """Return whether two names that differ at most in case are one program here."""
         return typed == wanted or self.event.syntax != events.POSIX or self.checkouts.ignores_case
 
-    def _is_in_scratch_repository(self, command: Command) -> bool:
-        """Return whether the line takes git to a temporary folder, where only a push can touch the project."""
-        if command.program != "git" or "push" in command.words:
-            return False
-        if "-C" not in command.words and not any(other.program in ("cd", "pushd") for other in self.commands):
-            return False
-        return self.checkouts.is_scratch(self.flow.places[command].of(command).folder)
+
+def prefix_clue(prefix: str) -> str:
+    """Return a word that any command which matches has: the last plain one before a flag, or else the program."""
+    last = prefix.partition(" -")[0].rpartition(" ")[2]
+    if prefix == ANY_COMMAND or last.isalnum():
+        return last.lower().removesuffix(ANY_COMMAND)
+    return _program_of(prefix)
 
 
-def prefix_program(prefix: str) -> str:
-    """Return the key under which `Call.programs` would hold the prefix's program, or "" if it can match nothing."""
+def glob_clues(globs: Iterable[str]) -> list[str]:
+    """Return, for each glob that names files, the longest text that any such path has."""
+    clues = []
+    for glob in globs:
+        if not glob.startswith("!"):
+            plain = glob.removeprefix("./").partition("{")[0].partition("[")[0].partition("\\")[0]
+            clues.append(max(plain.translate(_CLUE_BREAKS).split(" "), key=len).strip("/").lower())
+    return clues
+
+
+def _program_of(prefix: str) -> str:
     first = prefix.partition(" ")[0]
     if first.replace("-", "").isalnum():
         return first.lower()
@@ -207,19 +315,3 @@ def _may_write(command: Command) -> bool:
     if command.program == "git":
         return "rm" in command.words or "mv" in command.words or bool(command.writes)
     return command.program in WRITERS or any(target != "/dev/null" for target in command.writes)
-
-
-def _added_lines(before: str, after: str) -> str:
-    """Return the lines that an edit adds. One that only moves or is indented anew is not added."""
-    if not before:
-        return after
-    spare: dict[str, int] = {}
-    for line in before.splitlines():
-        spare[line.strip()] = spare.get(line.strip(), 0) + 1
-    added = []
-    for line in after.splitlines():
-        if spare.get(line.strip()):
-            spare[line.strip()] -= 1
-        else:
-            added.append(line)
-    return "\n".join(added)

@@ -1,64 +1,416 @@
-"""The one decision: what a project's triggers do about an event. The hook and `replay` both call it.
+"""The one decision: what a project's checks do about an event. The hook, `replay` and `check` all call it.
 
-Nothing here reads or writes a file. What is known of the session comes through a `Memory`, and of the disk through
-the `Moment`, and the caller supplies both.
+Nothing here reads or writes a file. What is known of the session comes through a `Memory`, and of git and the disk
+through the `Surroundings`, and the caller supplies both.
 """
 
 from __future__ import annotations
 
-from sessionwatch.checks.kinds import kind_named
+from sessionwatch.checks import language
+from sessionwatch.checks import memory as stamps
+from sessionwatch.checks.calls import Index, glob_clues, prefix_clue
+from sessionwatch.checks.language import COMMAND, EDIT, ERROR, FINISH, HOLD, PROMPT, REMIND, RUN, SKILL, START, TOOL
+from sessionwatch.checks.memory import hash_of
+from sessionwatch.checks.triggers import CHECK, checks_of
+from sessionwatch.core import events, startup
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
 
-    from sessionwatch.checks.memory import Memory
-    from sessionwatch.checks.moment import Moment
+    from sessionwatch.checks.judging import Judge, Part
+    from sessionwatch.checks.language import Check
+    from sessionwatch.checks.memory import Memory, Recorder
+    from sessionwatch.checks.situation import Situation
     from sessionwatch.checks.triggers import Trigger
 
 # Reactions that are no kind of logged event.
-TOUCHED = "touched"  # the call changes the trigger's paths
-FAULT = "fault"  # the trigger could not be judged
+TOUCHED = "touched"  # the call changes a guard's or a scope's paths
+FAULT = "fault"  # the check could not be judged
+CHORE = "chore due"  # the caller is to run it, and then to call `after_chore`
+
+_NEXT_PROMPT = "prompt"  # for which a reminder at `finish` waits; one about a call waits for its agent's next result
+
+
+class Active:
+    """A check in force, with the entry that it comes from."""
+
+    __slots__ = ("_key", "check", "lesson", "trigger")
+
+    def __init__(self, trigger: Trigger, check: Check) -> None:
+        self.trigger = trigger
+        self.lesson = trigger["lesson"]
+        self.check = check
+        self._key = ""
+
+    @property
+    def key(self) -> str:
+        """The hash by which a memory knows it."""
+        self._key = self._key or hash_of(self.lesson, "", startup.dumps(self.check))
+        return self._key
 
 
 class Reaction:
-    """One thing that one trigger does. `kind` is the kind of event that it is logged as."""
+    """One thing that one check does. `kind` is the kind of event that it is logged as."""
 
-    def __init__(
-        self, kind: str, trigger: Trigger, strength: str = "", missing: str = "", error: Exception | None = None
-    ) -> None:
+    missing = ""  # why it spoke, and what would satisfy it
+    phrase = ""  # the one of `if.text` that was found
+    root = ""  # the checkout
+    paths: tuple[str, ...] = ()  # the files at fault, where they are known
+    hold = ""  # the id that a hold shares with its outcome
+    guessed: tuple[str, ...] = ()  # the facts that came from the session's calls, for want of git
+    error: Exception | None = None
+    parts: tuple[Part, ...] = ()
+    since = 0
+
+    def __init__(self, kind: str, active: Active, strength: str = "") -> None:
         self.kind = kind
-        self.trigger = trigger
-        self.lesson = trigger["lesson"]
+        self.active = active
+        self.trigger, self.lesson, self.check = active.trigger, active.lesson, active.check
         self.strength = strength  # none if it says nothing
-        self.missing = missing  # why a check spoke, and what would satisfy it
-        self.error = error
 
 
 class Triggers:
-    """Triggers sorted by kind, once for all the events that they will see."""
+    """A project's checks, indexed once for all the events and sessions that they will see."""
 
     def __init__(self, triggers: Iterable[Trigger]) -> None:
-        groups: dict[str, list[Trigger]] = {}
-        for trigger in triggers:
-            groups.setdefault(trigger["as"], []).append(trigger)
-        self.kinds = [kind_named(name)(group) for name, group in groups.items()]
+        self.all = [Active(trigger, check) for trigger in triggers for check in checks_of(trigger)]
+        self.at: dict[str, list[Active]] = {moment: [] for moment in language.MOMENTS}
+        self.remembers = False  # some check needs a memory of every event
+        for active in self.all:
+            self.at[active.check["at"]].append(active)
+            self.remembers = self.remembers or active.trigger["as"] == CHECK or "once" in active.check
+        self._indexes: dict[str, Index] = {}
+        self._recorder: Recorder | None = None
+        self._by_key: dict[str, Active] = {}
+        self._watches_files: bool | None = None
+
+    def named_in(self, moment: str, text: str) -> list[Active]:
+        """Return the checks at a moment whose `match` may fit a text in lower case."""
+        if moment not in self._indexes:
+            self._indexes[moment] = Index(self.at[moment], _clues)
+        return self._indexes[moment].within(text)
+
+    def with_keys(self, keys: Iterable[str]) -> list[Active]:
+        self._by_key = self._by_key or {active.key: active for active in self.all}
+        return [self._by_key[key] for key in dict.fromkeys(keys) if key in self._by_key]
+
+    @property
+    def recorder(self) -> Recorder:
+        self._recorder = self._recorder or stamps.Recorder(active.check for active in self.all if _has_past(active))
+        return self._recorder
+
+    @property
+    def watches_files(self) -> bool:
+        if self._watches_files is None:
+            self._watches_files = any(_has_past(active, ("changed", "passed", "new")) for active in self.all)
+        return self._watches_files
 
 
-def decide(triggers: Triggers, now: Moment, memory: Memory) -> list[Reaction]:
-    """Return what the triggers do about one event, and update the memory. One that fails costs only itself."""
-    reactions: list[Reaction] = []
-    for kind in triggers.kinds:
-        concerned: Iterable[Trigger] = ()
+def decide(triggers: Triggers, now: Situation, memory: Memory) -> list[Reaction]:
+    """Return what the checks do about one event, and update the memory. One that fails costs only itself."""
+    now.memory = memory
+    memory.time = now.surroundings.clock()
+    return _Decision(triggers, now).reactions()
+
+
+def after_chore(triggers: Triggers, due: Reaction, failure: str, now: Situation, memory: Memory) -> list[Reaction]:
+    """Return what follows from a chore that has run. `failure` is what to tell the model, or "" if it passed."""
+    now.memory = memory
+    memory.time = now.surroundings.clock()
+    return _Decision(triggers, now).after_chore(due, failure)
+
+
+class _Decision:
+    def __init__(self, triggers: Triggers, now: Situation) -> None:
+        self.triggers = triggers
+        self.now = now
+        self.event = now.event
+        self.memory = now.memory
+        self._judge: Judge | None = None
+        self._parts: dict[Active, list[Part]] = {}
+        self._is_waiting = False
+
+    def reactions(self) -> list[Reaction]:
+        begins_turn = self.triggers.remembers and self._begins_turn()
+        found: list[Reaction] = []
+        if begins_turn:
+            found += self._settled(False, begins_turn)
+        if self.triggers.remembers:
+            found += self._attempt(self.triggers.all[0], lambda: self._observe(begins_turn))
+        for active in self._concerned():
+            found += self._attempt(active, lambda: self._react(active))  # noqa: B023, it is called at once
+        if self.now.call.is_cut and self.event.kind == events.CALL:
+            found += self._unread()
+        is_stopped = self.event.kind == events.CALL and any(each.strength in (HOLD, language.DENY) for each in found)
+        if is_stopped:
+            found = [each for each in found if each.kind != CHORE]
+        if self.triggers.remembers:
+            found += self._settled(is_stopped, False)
+            if self.now.ends_turn:
+                self.memory.stamp(stamps.WAITED if self._is_waiting else stamps.ENDED)
+        return found
+
+    def after_chore(self, due: Reaction, failure: str) -> list[Reaction]:
+        from sessionwatch.shell import outcomes
+
+        check, now = due.check, self.now
+        prefix = language.awaited_runs(check)[-1]
+        watched = dict.fromkeys(self.triggers.recorder.awaited[prefix], 0)
+        if check["at"] != EDIT:
+            stamps.record_outcome(now, due.root, prefix, outcomes.FAILED if failure else outcomes.PASSED, watched)
+        if not failure:
+            for path in due.paths:
+                self.memory.stamp(*self._chore_key(due.active, due.root, path), is_minor=True)
+            return []
+        if check["at"] in (EDIT, START):
+            found = [Reaction(events.REMINDED, due.active, REMIND)]
+        else:
+            now.since = due.since
+            found = self._held(due.active, list(due.parts))
+        for reaction in found:
+            reaction.missing = failure
+        return found
+
+    @property
+    def judge(self) -> Judge:
+        if self._judge is None:
+            from sessionwatch.checks.judging import Judge
+
+            self._judge = Judge(self.now)
+        return self._judge
+
+    def _attempt(self, active: Active, step: Callable[[], list[Reaction]]) -> list[Reaction]:
         try:
-            concerned = kind.concerned(now)
-            reactions += kind.observe(now, memory)
+            return step()
         except Exception as error:
-            reactions.append(Reaction(FAULT, kind.triggers[0], error=error))
-        for trigger in concerned:
-            try:
-                reactions += kind.react(trigger, now, memory)
-            except Exception as error:
-                reactions.append(Reaction(FAULT, trigger, error=error))
-        kind.conclude(now, memory)
-    return reactions
+            fault = Reaction(FAULT, active)
+            fault.error = error
+            return [fault]
+
+    def _begins_turn(self) -> bool:
+        """Say whether a person starts a turn. A prompt that is typed during one carries that turn's id."""
+        event = self.event
+        is_typed = event.kind == events.PROMPT and event.channel == events.TYPED
+        if event.agent or not (is_typed or (event.kind == events.SKILL and event.by_person)):
+            return False
+        earlier, self.memory.saved["prompt"] = self.memory.saved["prompt"], hash_of(event.id)
+        return not event.id or earlier != self.memory.saved["prompt"]
+
+    def _observe(self, begins_turn: bool) -> list[Reaction]:
+        """Remember what checks will need of this event, and return the reminders that waited for it."""
+        event, now, memory = self.event, self.now, self.memory
+        if event.by_person:
+            self.triggers.recorder.record(now)
+        if begins_turn:
+            if memory.when(stamps.WAITED) <= max(memory.when(stamps.ENDED), memory.when(stamps.PROMPTED)):
+                memory.stamp(stamps.TURN)  # or else the last turn has not been judged yet, and goes on
+            memory.stamp(stamps.PROMPTED)
+            return self._owed(_NEXT_PROMPT)
+        if now.ends_turn and not event.continued:  # it may have begun without a prompt, as when a task ends
+            if (ended := memory.when(stamps.ENDED)) > max(memory.when(stamps.TURN), memory.when(stamps.WAITED)):
+                memory.stamp(stamps.TURN, time=ended)
+        elif event.kind == events.START and event.compacted:
+            memory.stamp(stamps.COMPACTED, event.agent)
+        elif event.kind == events.START and not event.continued:
+            memory.stamp(stamps.WATCHING)
+        elif event.kind == events.CALL and self.triggers.watches_files and stamps.may_change_files(now):
+            stamps.begin_call(now)
+        elif now.has_run or event.kind == events.TASK_END:
+            self.triggers.recorder.record(now)
+        return self._owed(hash_of(event.agent)) if now.has_run else []
+
+    def _owed(self, event: str) -> list[Reaction]:
+        owed = self.memory.saved["owed"]
+        names = [name for name, awaited in owed.items() if awaited == event]
+        for name in names:
+            del owed[name]
+        waiting = self.triggers.with_keys(name.partition(" ")[0] for name in names) if names else []
+        return [self._spoken(events.REMINDED, active, REMIND, []) for active in waiting]
+
+    def _concerned(self) -> list[Active]:
+        """Return the checks whose moment this is, less most of those whose `match` does not fit."""
+        event, now, triggers = self.event, self.now, self.triggers
+        found: list[Active] = []
+        if event.kind == events.CALL or event.by_person:
+            if event.skill:
+                found += triggers.at[SKILL]
+            elif event.action == events.OTHER or event.arguments is not None:  # an MCP tool may also run or edit
+                found += triggers.at[TOOL]
+            if event.action == events.RUN and triggers.at[COMMAND]:
+                found += triggers.named_in(COMMAND, now.call.spelt())
+            if now.is_before_work:
+                found += [active for active in self._at_edit() if active.check["then"] != RUN]
+        elif event.kind == events.PROMPT and event.channel in (events.TYPED, events.QUEUED) and not event.agent:
+            found += triggers.named_in(PROMPT, event.text.lower())
+        elif now.has_run:
+            if triggers.at[ERROR] and now.facts.failed:
+                found += triggers.named_in(ERROR, " ".join([event.text.lower(), *now.facts.signatures]))
+            if event.outcome == events.OK and any(active.check["then"] == RUN for active in triggers.at[EDIT]):
+                found += [active for active in self._at_edit() if active.check["then"] == RUN]
+        elif now.ends_turn and not event.planning:
+            found += triggers.at[FINISH]
+        elif event.kind == events.START:
+            found += triggers.at[START]
+        return found
+
+    def _unread(self) -> list[Reaction]:
+        """A line that cannot be read to its end does not get past a denial or a question about words that it has."""
+        text = self.event.command.lower()
+        named = [*self.triggers.named_in(COMMAND, text), *self.triggers.named_in(EDIT, text)]
+        firm = [active for active in named if active.check["then"] in (language.ASK, language.DENY)]
+        acting = [active for active in firm if not self.now.surroundings.is_paused(active.lesson)]
+        return [Reaction(events.BLOCKED, active, active.check["then"]) for active in acting]
+
+    def _at_edit(self) -> list[Active]:
+        if not self.triggers.at[EDIT] or not self.now.call.edits:
+            return []
+        if any(edit.removes for edit in self.now.call.edits):
+            return self.triggers.at[EDIT]
+        return self.triggers.named_in(EDIT, "\n".join(edit.path for edit in self.now.call.edits).lower())
+
+    def _react(self, active: Active) -> list[Reaction]:
+        check, now = active.check, self.now
+        if check["at"] == COMMAND and not now.call.runs(check["match"]):
+            return []  # before the judge is loaded
+        if _has_past(active):
+            now.surroundings.recall_past(now, self.triggers)
+        if check["at"] == FINISH and (self.event.running or self.event.awaits_agent or self.memory.saved["tasks"]):
+            from sessionwatch.checks.holds import waits
+
+            if waits(active, self.judge):
+                self._is_waiting = True
+                return []
+        from sessionwatch.checks.judging import DUE, IDLE
+
+        parts = self._parts[active] = self.judge.judged(check)
+        if all(part.verdict == IDLE for part in parts) or now.surroundings.is_paused(active.lesson):
+            return []
+        found = []
+        if active.trigger["as"] != CHECK and check["at"] == EDIT:
+            found.append(Reaction(TOUCHED, active))
+        elif active.trigger["as"] == CHECK and self.memory.claim("chance", active.key):
+            found.append(Reaction(events.CHANCE, active))
+        due = [part for part in parts if part.verdict == DUE]
+        return found + self._speak(active, due) if due else found
+
+    def _speak(self, active: Active, due: list[Part]) -> list[Reaction]:
+        check, event = active.check, self.event
+        strength = REMIND if event.by_person else check["then"]
+        if strength == RUN and self.now.surroundings.may_run(check) and not (self.now.ends_turn and event.continued):
+            return self._chores(active, due)
+        if strength == RUN:
+            strength = REMIND if check["at"] in (EDIT, START) else HOLD
+        if strength == REMIND:
+            return self._reminder(active, due)
+        if strength == HOLD:
+            return self._held(active, due)
+        if strength == language.COUNT or (check.get("once") and not self.memory.claim("guard", active.lesson)):
+            return []
+        return [self._spoken(events.BLOCKED, active, strength, due)]
+
+    def _reminder(self, active: Active, due: list[Part]) -> list[Reaction]:
+        """It comes once in each context, and a subagent has its own. After a turn it comes once for each breach."""
+        event, memory = self.event, self.memory
+        if "signatures" in active.check:
+            is_first = memory.claim("recall", event.agent, active.lesson, is_minor=True)
+            return [Reaction(events.RECALLED, active, REMIND)] if is_first else []
+        context = str(memory.when(stamps.COMPACTED, event.agent))
+        if self.now.ends_turn:
+            from sessionwatch.checks.holds import breach_of
+
+            context = breach_of(active, due[0], self.judge)
+        if not memory.claim("told", active.lesson, event.agent, context, is_minor=True):
+            return []
+        if self.now.ends_turn:
+            memory.saved["owed"][active.key] = _NEXT_PROMPT
+        elif event.kind == events.CALL and not self.now.surroundings.context_before_call:
+            memory.saved["owed"][f"{active.key} {hash_of(event.agent)}"] = hash_of(event.agent)
+        else:
+            return [self._spoken(events.REMINDED, active, REMIND, due)]
+        return []
+
+    def _held(self, active: Active, due: list[Part]) -> list[Reaction]:
+        from sessionwatch.checks import holds
+
+        found = []
+        for breach, part in {holds.breach_of(active, part, self.judge): part for part in due}.items():
+            kind = holds.hold(active, part, breach, self.judge)
+            if kind == events.BREACHED:
+                found.append(Reaction(kind, active))
+                found[-1].hold = hash_of(self.event.session, breach)
+            elif kind:
+                reaction = self._spoken(events.BLOCKED if active.check.get("once") else kind, active, HOLD, [part])
+                reaction.hold = self.memory.saved["open"][breach]["id"] if reaction.kind == events.HELD else ""
+                found.append(reaction)
+        return found
+
+    def _chores(self, active: Active, due: list[Part]) -> list[Reaction]:
+        """Return a run for each checkout. One that has failed on these files is not run again."""
+        from sessionwatch.checks import holds
+
+        check, found = active.check, []
+        for root in dict.fromkeys(part.root for part in due):
+            parts = [part for part in due if part.root == root]
+            if check["at"] in (COMMAND, FINISH) and not holds.is_new(
+                holds.breach_of(active, parts[0], self.judge), self.judge
+            ):
+                found += self._held(active, parts)
+                continue
+            chore = self._spoken(CHORE, active, "", parts)
+            chore.since = self.now.since
+            if check["at"] == EDIT or language.FILES in check["run"]:
+                chore.paths = tuple(
+                    path for path in chore.paths if not self.memory.when(*self._chore_key(active, root, path))
+                )
+                if not chore.paths:
+                    continue
+            found.append(chore)
+        return found
+
+    def _chore_key(self, active: Active, root: str, path: str) -> tuple[str, ...]:
+        return (active.key, root, path, self.now.surroundings.read(f"{root}/{path}") or str(self.memory.time))
+
+    def _spoken(self, kind: str, active: Active, strength: str, parts: list[Part]) -> Reaction:
+        reaction = Reaction(kind, active, strength)
+        check = active.check
+        if parts:
+            reaction.parts, reaction.root, reaction.phrase = tuple(parts), parts[0].root, parts[0].phrase
+            paths = [part.edit.path for part in parts if part.edit]
+            if not paths and "changed" in check.get("if", ()):
+                paths = sorted(self.judge.changes(parts[0], language.watched_files(check)))
+            reaction.paths = tuple(dict.fromkeys(filter(None, paths)))
+            reaction.guessed = tuple(sorted(self.judge.guessed))
+        return reaction
+
+    def _settled(self, is_stopped: bool, begins_turn: bool) -> list[Reaction]:
+        """Return what this event shows to have become of earlier holds."""
+        if not self.memory.saved["open"]:
+            return []
+        from sessionwatch.checks.holds import settle
+
+        found = []
+        for active in self.triggers.with_keys(hold["check"] for hold in self.memory.saved["open"].values()):
+            parts = self._parts.get(active, [])
+            for outcome, hold in settle(active, self.judge, parts, is_stopped=is_stopped, begins_turn=begins_turn):
+                found.append(Reaction(outcome, active))
+                found[-1].hold = hold
+        return found
+
+
+def _has_past(active: Active, keys: tuple[str, ...] = (*language.STEPS, "new")) -> bool:
+    """Say whether a check asks about the session so far."""
+    check = active.check
+    for part in ("if", "unless"):
+        if part in check and not check[part].keys().isdisjoint(keys):
+            return True
+    return check["then"] == RUN
+
+
+def _clues(active: Active) -> list[str]:
+    check = active.check
+    if check["at"] == COMMAND:
+        return list(map(prefix_clue, check["match"]))
+    if check["at"] == EDIT:
+        return glob_clues(check["match"])
+    return check.get("signatures") or [phrase.lower() if phrase.isascii() else "" for phrase in check.get("match", ())]

@@ -1,22 +1,12 @@
-"""Judge one check at one moment: whether it is reached, whether its `if` holds, and whether it is excused."""
+"""Judge one check at one event: which parts of it are named, whether its `if` holds, and whether it is excused."""
 
 from __future__ import annotations
 
-from sessionwatch.checks import session_facts
-from sessionwatch.checks.check_language import (
-    ANY_COMMAND,
-    COMMAND,
-    DUE,
-    EDIT,
-    ERROR,
-    EXCUSED,
-    FINISH,
-    IDLE,
-    PROMPT,
-    SKILL,
-    TOOL,
-)
-from sessionwatch.checks.session_facts import ANY_FILE, MADE, names_skill, names_tool
+import os
+
+from sessionwatch.checks import language, memory
+from sessionwatch.checks.language import ANY_COMMAND, COMMAND, EDIT, ERROR, FINISH, PROMPT, RUN, SKILL, START, TOOL
+from sessionwatch.checks.texts import first_in, folded, gained_lines, names_skill, names_tool
 from sessionwatch.core import events, startup
 
 TYPE_CHECKING = False
@@ -24,180 +14,276 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from sessionwatch.checks.calls import Edit
-    from sessionwatch.checks.check_language import Check, Conditions
-    from sessionwatch.checks.memory import Memory
-    from sessionwatch.checks.moment import Moment
+    from sessionwatch.checks.language import Check
+    from sessionwatch.checks.situation import Changes, Globs, Situation
     from sessionwatch.shell.command import Command
 
-    Part = tuple[Command | None, Edit | None]
+# How a check stands: it does not apply, it applies but `unless` holds, or it should speak.
+IDLE, EXCUSED, DUE = "idle", "excused", "due"
+MAX_PARTS = 200  # of one line, besides those that repeat another
 
 _MOVES = ("", "cd", "pushd", "popd")
 
 
+class Part:
+    """A command or an edit that a check's `match` names, or else the event as a whole. `judged` fills in the rest."""
+
+    verdict = IDLE
+    phrase = ""  # the one of `if.text` that was found
+
+    def __init__(self, root: str, command: Command | None = None, edit: Edit | None = None) -> None:
+        self.root = root
+        self.command = command
+        self.edit = edit
+
+
 class Judge:
-    """Judges checks at one moment, and works out what they have in common only once."""
+    """Judges checks at one event, and works out what they have in common only once."""
 
-    def __init__(self, now: Moment, memory: Memory) -> None:
+    def __init__(self, now: Situation) -> None:
         self.now = now
-        self.memory = memory
+        self.call = now.call
+        self.memory = now.memory
+        self.guessed: set[str] = set()  # the facts that the surroundings could not give, for the last check
+        self.held: set[str] = set()  # the breaches for which this very event is held
         self._texts: dict[object, str] = {}
-        self._edits: dict[tuple[str, ...], list[Part]] = {}
-        self._branches: dict[str, str] = {}
+        self._edits: dict[Edit, tuple[str, str, str]] = {}
 
-    def verdict(self, check: Check) -> tuple[str, str]:
-        """Return IDLE, EXCUSED or DUE, and the phrase of `if.text` that was found. One due part of a call is enough."""
-        verdict = IDLE
-        needed = check.get("if", {})
-        for command, edit in self._parts(check):
-            phrase = self.found(needed.get("text", ()), check["at"], edit)
-            if ("text" in needed and not phrase) or not self._is_in_place(needed, command, edit):
-                continue
-            is_changed = self._is_changed_in_this_line(needed.get("changed"), command)
-            if not session_facts.is_set_up(check, self.memory, is_changed):
-                continue
-            if not self.is_excused(check, command, edit):
-                return DUE, phrase
-            verdict = EXCUSED
-        return verdict, ""
+    def judged(self, check: Check) -> list[Part]:
+        """Return the parts of the event that the check names, each with its verdict."""
+        self.begin(check)
+        parts = [part for part in self._parts(check) if not self._is_excepted(check, part)]
+        for part in parts:
+            if self._applies(check, part):
+                part.verdict = EXCUSED if self.is_excused(check, part) else DUE
+        return parts
 
-    def is_excused(self, check: Check, command: Command | None = None, edit: Edit | None = None) -> bool:
+    def begin(self, check: Check) -> None:
+        self.guessed = set()
+        self.now.since = self.memory.when(memory.TURN) if check["at"] == FINISH else 0
+
+    def is_excused(self, check: Check, part: Part) -> bool:
         """Say whether any key of `unless` holds."""
-        excuses = check.get("unless")
-        if not excuses:
-            return False
-        if self.found(excuses.get("text", ()), check["at"], edit):
+        excuses, command = check.get("unless", {}), part.command
+        if self._found(excuses.get("text", ()), check, part):
             return True
-        if "branch" in excuses and self._is_on(excuses["branch"], command, edit):
+        if "branch" in excuses and all(_is_among(excuses["branch"], branch) for branch in self._branches(part)):
             return True
-        if "in" in excuses and (self.now.call.runs_in(excuses["in"], command) or not self._folder(command)):
+        if "in" in excuses and (self.call.runs_in(excuses["in"], command) or not self.call.folder_of(command)):
             return True
-        if "new" in excuses and edit and self._is_new(edit):
+        if "new" in excuses and part.edit and self._is_new(part.edit):
             return True
-        if self._is_in_this_line(check, excuses, command):
-            return True
-        is_outdated = False
-        if "passed" in excuses:
-            is_outdated = self._is_changed_in_this_line(check.get("if", {}).get("changed", ANY_FILE), command)
-        return session_facts.is_done(check, self.memory, is_outdated)
+        return language.asks_for_a_step(check) and (self._is_in_this_line(check, part) or self.has_step(check, part))
 
-    def found(self, phrases: Sequence[str], moment: str, edit: Edit | None = None) -> str:
-        """Return the first of the phrases that is in the text of this moment, or ""."""
-        if not phrases:
-            return ""
-        text = self._text(moment, edit)
-        for phrase in phrases:
-            if phrase.casefold() in text or (not phrase.isascii() and _composed(phrase) in _composed(text)):
-                return phrase
-        return ""
+    def has_step(self, check: Check, part: Part) -> bool:
+        """Say whether the step that the check asks for has been taken. A lost part of the memory may hold it."""
+        excuses = check.get("unless", {})
+        for kind, key in ((memory.RAN, "ran"), (memory.USED, "used")):
+            if key in excuses and (self._last(kind, excuses[key]) or not self.memory.saved["whole"]):  # type: ignore[literal-required]
+                return True
+        if "changed" in excuses and (self.changes(part, tuple(excuses["changed"])) or not self.memory.saved["whole"]):
+            return True
+        prefixes = language.awaited_runs(check)
+        if check["then"] == RUN and (part.edit or "missing" in check.get("if", ())):
+            prefixes = prefixes[:-1]  # that it passed before does not do the chore for this file
+        watched = language.watched_files(check)
+        if not prefixes or self._earlier_edits(part, watched):
+            return False
+        return any(self._has_passed(part.root, prefix, watched) for prefix in prefixes)
+
+    def changes(self, part: Part, globs: Globs) -> Changes:
+        """Return such files among those that count as changed here. From the memory alone their paths are not known."""
+        found = self.now.surroundings.changes(self.now, part.root, part.command, globs)
+        if found is not None:
+            return found
+        self.guessed.add("changed")
+        found = {edit.path: startup.digest(edit.text) for edit in self._earlier_edits(part, globs)}
+        time = self.memory.when(*self.now.key(memory.CHANGED, part.root, globs))
+        if time > self.now.since:
+            found[""] = str(time)
+        return found
+
+    def _applies(self, check: Check, part: Part) -> bool:
+        """Say whether all the keys of `if` hold. Those that may need git come last."""
+        needed = check.get("if")
+        if not needed:
+            return True
+        part.phrase = self._found(needed.get("text", ()), check, part)
+        if "text" in needed and not part.phrase:
+            return False
+        if "in" in needed and not self.call.runs_in(needed["in"], part.command):
+            return False
+        if "ran" in needed and self._last(memory.RAN, needed["ran"]) <= self.now.since:
+            return False
+        if "missing" in needed and not any(self._is_missing(part.root, path) for path in needed["missing"]):
+            return False
+        if "branch" in needed and not any(_is_among(needed["branch"], branch) for branch in self._branches(part)):
+            return False
+        return "changed" not in needed or bool(self.changes(part, language.watched_files(check)))
 
     def _parts(self, check: Check) -> list[Part]:
-        """Return each command or edit that `match` names, or the event as a whole."""
-        moment, match, event = check["at"], check.get("match", []), self.now.event
+        moment, match, event, call = check["at"], check.get("match", []), self.now.event, self.call
         if moment == COMMAND:
-            commands = self.now.call.matching(match)
+            commands = call.matching(match)
             if ANY_COMMAND in match:  # `cd web && npm test` runs in web
                 commands = [command for command in commands if command.program not in _MOVES]
-            return [(command, None) for command in commands]
+            if len(commands) > MAX_PARTS:
+                commands = list({tuple(command.words): command for command in commands}.values())[-MAX_PARTS:]
+            return [Part(call.root_of(command), command) for command in commands]
         if moment == EDIT:
-            globs = tuple(match)
-            if globs not in self._edits:
-                self._edits[globs] = [(edit.command, edit) for edit in self.now.call.edits_of(match)]
-            return self._edits[globs]
+            return [Part(edit.root, edit.command, edit) for edit in call.edits_of(match)]
+        if moment == FINISH and "changed" in check["if"]:
+            return [Part(root) for root in call.roots if root == call.home or self._has_worked_in(root)]
+        whole = Part(call.root_of(None))
         if moment == SKILL:
             is_named = any(names_skill(name, event.skill) for name in match)
         elif moment == TOOL:
             is_named = any(names_tool(name, event.tool) for name in match)
+        elif "signatures" in check:
+            is_named = not set(check["signatures"]).isdisjoint(self.now.facts.signatures)
         else:
-            is_named = moment == FINISH or bool(self.found(match, moment))
-        if not is_named:
-            return []
-        if moment == ERROR and self.now.call.commands:
-            return [(self.now.call.commands[-1], None)]
-        return [(None, None)]
+            is_named = moment in (FINISH, START) or bool(self._found(match, check, whole))
+        if is_named and moment == ERROR and call.commands:
+            last = call.commands[-1]
+            return [] if call.is_elsewhere(last) else [Part(call.root_of(last), last)]
+        return [whole] if is_named else []
 
-    def _is_in_place(self, needed: Conditions, command: Command | None, edit: Edit | None) -> bool:
-        if "in" in needed and not self.now.call.runs_in(needed["in"], command):
+    def _is_excepted(self, check: Check, part: Part) -> bool:
+        if "except" not in check:
             return False
-        return "branch" not in needed or self._is_on(needed["branch"], command, edit)
+        paths, phrases = check["except"].get("paths", []), check["except"].get("text", [])
+        if part.edit:
+            has_phrase = "text" not in check.get("if", ()) and first_in(phrases, folded(self._edit(part.edit)[2]))
+            return bool(has_phrase) or self.call.names(paths, part.edit.path)
+        if paths and (self.call.runs_in(paths, part.command) or self.call.works_only_on(paths, part.command)):
+            return True
+        # A phrase in one command of a line excepts that command alone.
+        naming = [each for each in self.call.commands[:MAX_PARTS] if first_in(phrases, folded(" ".join(each.words)))]
+        if naming and check["at"] == COMMAND:
+            return part.command in naming
+        return bool(self._found(phrases, check, part))
 
-    def _is_on(self, branches: list[str], command: Command | None, edit: Edit | None) -> bool:
-        """Say whether the branch is one of these, in the checkout where the command runs or the file lies."""
-        if edit:
-            folder = edit.file
-        else:
-            folder = self._folder(command) or self._folder(None)
-        if folder not in self._branches:
-            self._branches[folder] = self.now.surroundings.branch(self.now, folder)
-        branch = self._branches[folder]
-        for earlier in self._before(command):
-            if earlier.program == "git" and self._folder(earlier) == self._folder(command):
-                from sessionwatch.checks.switches import switched_to
+    def _found(self, phrases: Sequence[str], check: Check, part: Part) -> str:
+        """Return the first of the phrases that is in the text of this moment, or ""."""
+        if not phrases:
+            return ""
+        moment = check["at"]
+        if not part.edit:
+            return first_in(phrases, self._text(moment, part.command), whole_words=moment == PROMPT)
+        before, after, _ = self._edit(part.edit)
+        excepted = check.get("except", {}).get("text", ())
+        for phrase in phrases:
+            numbers = gained_lines(before, after, phrase)
+            lines = after.split("\n") if numbers else []
+            if any(not first_in(excepted, folded(lines[number - 1])) for number in numbers):
+                return phrase
+        return ""
 
-                switched = switched_to(earlier.words)
-                branch = branch if switched is None else switched
-        return bool(branch) and any(names_tool(name, branch) for name in branches)
+    def _text(self, moment: str, command: Command | None) -> str:
+        event = self.now.event
+        if moment not in self._texts:
+            text = event.command if moment == COMMAND else event.text
+            if moment in (SKILL, TOOL) and event.arguments is not None:
+                # A phrase may spell a letter as it is or as `json.dumps` escapes it.
+                text = "\n".join(startup.spaced_dumps(event.arguments, ensure_ascii=each) for each in (True, False))
+            self._texts[moment] = folded(text)
+        if moment != COMMAND or not command or command.program not in ("git", "gh", "glab"):
+            return self._texts[moment]
+        from sessionwatch.shell.git import text_files
 
-    def _before(self, command: Command | None) -> list[Command]:
-        """Return the commands that stand earlier in a line that is about to run."""
-        commands = self.now.call.commands
-        if command is None or self.now.event.kind != events.CALL:
-            return []
-        return commands[: commands.index(command)]
+        files = text_files(command, self.call.flow)
+        return "\n".join([self._texts[moment], *(folded(self.now.surroundings.read(file) or "") for file in files)])
 
-    def _is_changed_in_this_line(self, globs: Sequence[str] | None, command: Command | None) -> bool:
-        if not globs or not self.now.call.edits:
-            return False
-        earlier = self._before(command)
-        return any(edit.command in earlier for edit in self.now.call.edits_of(globs))
+    def _edit(self, edit: Edit) -> tuple[str, str, str]:
+        """Return a file's text before and after an edit, as far as they are known, and the lines that it gains."""
+        if edit not in self._edits:
+            event = self.now.event
+            old, new = event.change or ("", edit.text)
+            on_disk = self.now.surroundings.read(edit.file) if event.kind == events.CALL else None
+            on_disk = on_disk and on_disk.replace("\r\n", "\n")
+            if edit.command and edit.command.program in ("sed", "perl"):  # the rest of its script is what it replaces
+                old = "".join(" ".join(edit.command.words).rsplit(new or "\0", 1)).replace("\\", "")
+            elif edit.command and not {">>", "-a", "Add-Content", "-Append"}.intersection(
+                event.command.replace(">>", " >> ").split()
+            ):
+                old = on_disk or ""
+            elif on_disk and len(event.paths) == 1 and event.overwrites:
+                old = on_disk
+            elif on_disk and len(event.paths) == 1 and old and old in on_disk:
+                old, new = on_disk, on_disk.replace(old, new)
+            kept = set(old.split("\n"))
+            self._edits[edit] = (old, new, "\n".join(line for line in new.split("\n") if line not in kept))
+        return self._edits[edit]
 
-    def _folder(self, command: Command | None) -> str:
-        """Return the absolute folder in which a command runs, or "" if the line does not tell."""
-        call = self.now.call
-        if command is None:
-            return call.checkouts.start.folder
-        return call.flow.places[command].of(command).folder
+    def _branches(self, part: Part) -> list[str]:
+        """Return the branch where the command runs or the file lies, or those that a push would update."""
+        from sessionwatch.shell import git
+
+        command, call, surroundings = part.command, self.call, self.now.surroundings
+        is_ahead = command is not None and self.now.event.kind == events.CALL
+        switched = git.branch_at(command, call.flow) if command and is_ahead else None
+        folder = part.edit.file if part.edit else call.folder_of(command) or call.folder_of(None)
+        if not command and not part.edit and part.root != call.root_of(None):
+            folder = part.root
+        current = surroundings.branch(self.now, folder) if switched is None else switched
+        push = git.push_of(command, call.flow) if command and is_ahead else None
+        if not command or not push:
+            return [current]
+        is_bare = push.refs == [(git.CURRENT, git.CURRENT)] and "HEAD" not in command.words
+        if push.everything or (is_bare and switched is None):
+            return surroundings.pushed_branches(self.now, part.root, push.everything) or [current]
+        return [target or current for _, target in push.refs]
 
     def _is_new(self, edit: Edit) -> bool:
-        if self.now.surroundings.is_new(self.now, edit):
+        if self.memory.when(memory.MADE, edit.path) or not self.memory.saved["whole"]:
             return True
-        return bool(self.memory.when(MADE, edit.path)) or not self.memory.note["whole"]
+        is_new = self.now.surroundings.is_new(self.now, edit)
+        if is_new is None:
+            self.guessed.add("new")
+            return self.now.event.creates
+        if is_new:  # it stays so for this session, also without git
+            self.memory.stamp(memory.MADE, edit.path, is_minor=True)
+        return is_new
 
-    def _is_in_this_line(self, check: Check, excuses: Conditions, command: Command | None) -> bool:
-        call = self.now.call
+    def _is_missing(self, root: str, path: str) -> bool:
+        exists = self.now.surroundings.exists(os.path.join(root, path.strip("/")))
+        if exists is None:
+            self.guessed.add("missing")
+        return exists is False
+
+    def _has_passed(self, root: str, prefix: str, globs: Globs) -> bool:
+        known = self.now.surroundings.has_passed(self.now, root, prefix, globs)
+        if known is not None:
+            return known
+        self.guessed.add("passed")
+        passed, failed = (
+            self.memory.when(*self.now.key(kind, root, [prefix])) for kind in (memory.PASSED, memory.FAILED)
+        )
+        outdated = max(failed, self.memory.when(*self.now.key(memory.CHANGED, root, globs)))
+        return passed > outdated or not (outdated or self.memory.saved["whole"])
+
+    def _is_in_this_line(self, check: Check, part: Part) -> bool:
+        call, command = self.call, part.command
         if self.now.event.kind != events.CALL or command is None:
             return False
-        if "ran" in excuses and call.runs(excuses["ran"], runners=True):
+        if call.runs(check.get("unless", {}).get("ran", ()), runners=True):
             return True
-        if self._is_changed_in_this_line(excuses.get("changed"), command):
-            return True
-        if "passed" not in excuses:
-            return False
-        asked_for = call.matching(excuses["passed"], runners=True)
+        prefixes = language.awaited_runs(check)
+        asked_for = call.matching(prefixes, runners=True)
         # The command that would satisfy a check is never stopped by it.
         if check["at"] == COMMAND and (command in asked_for or (asked_for and ANY_COMMAND in check["match"])):
             return True
-        return call.passes_before(command, excuses["passed"])
+        return bool(asked_for) and call.passes_before(command, prefixes)
 
-    def _text(self, moment: str, edit: Edit | None) -> str:
-        key = edit or moment
-        if key not in self._texts:
-            self._texts[key] = _text_of(self.now.event, moment, edit).casefold()
-        return self._texts[key]
+    def _earlier_edits(self, part: Part, globs: Globs) -> list[Edit]:
+        return [edit for edit in self.call.edits_before(part.command) if self.call.fits(globs, edit)]
 
+    def _has_worked_in(self, root: str) -> bool:
+        return self.memory.when(*self.now.key(memory.WORKED, root)) > self.now.since
 
-def _composed(text: str) -> str:
-    """Return text in one form, whether its accents are letters of their own or not, as on a Mac they may be."""
-    from unicodedata import normalize
-
-    return normalize("NFC", text.casefold())
+    def _last(self, kind: str, values: Sequence[str]) -> int:
+        return max(self.memory.when(kind, value) for value in values)
 
 
-def _text_of(event: events.Event, moment: str, edit: Edit | None) -> str:
-    if edit:
-        return edit.text
-    if moment == COMMAND:
-        return event.command
-    if moment in (PROMPT, ERROR, FINISH) or event.arguments is None:
-        return event.text
-    # A phrase may spell a letter as it is or as `json.dumps` escapes it.
-    return f"{startup.spaced_dumps(event.arguments)}\n{startup.spaced_dumps(event.arguments, ensure_ascii=False)}"
+def _is_among(patterns: list[str], branch: str) -> bool:
+    return bool(branch) and any(names_tool(pattern, branch) for pattern in patterns)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sessionwatch.checks.kinds import ASK, DENY, HOLD, REMIND
+from sessionwatch.checks.language import ASK, DENY, HOLD, REMIND
 from sessionwatch.core import events
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
 
@@ -18,6 +18,11 @@ _HELD = "Held once. Please see to this first. If it does not apply here, say why
 _HELD_TURN = "Before you finish, please see to this. If it does not apply here, say why and finish:"
 _RECALLED = "This project has met that error before, and approved this fix:"
 _REMINDED = "A reminder from this project's lessons:"
+_ANSWER_AGAIN = "A script reads only your last message, so end with your whole answer again."
+_WAYS_OUT = (
+    "Only if the user objects: `sessionwatch except {0} --path GLOB` (or `--text PHRASE`) narrows it for the team; "
+    "`sessionwatch snooze {0}` pauses it for them."
+)
 
 
 def merged(event: Event, reactions: list[Reaction]) -> Reply | None:
@@ -27,14 +32,17 @@ def merged(event: Event, reactions: list[Reaction]) -> Reply | None:
     kinds = {reaction.kind for reaction in spoken}
     if not spoken:
         return None
+    lessons = {reaction.lesson for reaction in spoken if reaction.strength != REMIND}
+    ways_out = _WAYS_OUT.format(min(lessons) if len(lessons) == 1 else "ID")
     if event.kind == events.STOP:
-        return Reply(resume=_worded(_HELD_TURN, spoken))
+        opening = f"{_ANSWER_AGAIN} {_HELD_TURN}" if event.unattended else _HELD_TURN
+        return Reply(resume=_worded(opening, spoken, ways_out))
     # A stopped call has no result for a reminder to come with, so reminders go with the reason.
     if DENY in strengths:
-        return Reply(deny=_worded(_DENIED, spoken))
+        return Reply(deny=_worded(_DENIED, spoken, ways_out))
     if HOLD in strengths:
-        opening = _HELD if events.HELD in kinds else _STOPPED_ONCE
-        return Reply(deny=_worded(opening, spoken))
+        opening = _STOPPED_ONCE if all("once" in each.check for each in spoken if each.strength == HOLD) else _HELD
+        return Reply(deny=_worded(opening, spoken, ways_out))
     reply = Reply()
     if ASK in strengths:
         reply.ask = _worded("", [reaction for reaction in spoken if reaction.strength == ASK])
@@ -52,18 +60,29 @@ def cut(text: str, limit: int = MAX_REPLY_CHARS) -> str:
     return text[: max(limit - 1, 0)] + "…"
 
 
-def _worded(opening: str, reactions: list[Reaction]) -> str:
+def _worded(opening: str, reactions: list[Reaction], closing: str = "") -> str:
     """Return each lesson once. A hold or reminder is said only once, so long lessons are cut and none is left out."""
     texts: dict[str, str] = {}
     endings: dict[str, str] = {}
     for reaction in sorted(reactions, key=lambda reaction: reaction.strength == REMIND):
         texts.setdefault(reaction.lesson, reaction.trigger.get("text", ""))
         ending = endings.setdefault(reaction.lesson, f" (lesson {reaction.lesson})")
-        if reaction.missing not in ending:
-            endings[reaction.lesson] = f"{ending} {reaction.missing}"
+        missing = reaction.missing or _missing(reaction)
+        if missing not in ending:
+            endings[reaction.lesson] = f"{ending} {missing}"
     start = f"{OWN_VOICE} {opening}".rstrip()
-    room = MAX_REPLY_CHARS - len(start) - sum(len(ending) + 1 for ending in endings.values())
+    closing = closing and f"\n{closing}"
+    room = MAX_REPLY_CHARS - len(start) - len(closing) - sum(len(ending) + 1 for ending in endings.values())
     for place, lesson in enumerate(sorted(texts, key=lambda lesson: len(texts[lesson]))):
         texts[lesson] = cut(texts[lesson], room // (len(texts) - place))
         room -= len(texts[lesson])
-    return cut(" ".join([start, *(texts[lesson] + endings[lesson] for lesson in texts)]))
+    said = " ".join([start, *(texts[lesson] + endings[lesson] for lesson in texts)])
+    return cut(said, MAX_REPLY_CHARS - len(closing)) + closing
+
+
+def _missing(reaction: Reaction) -> str:
+    if reaction.check.keys().isdisjoint(("if", "unless", "run")):
+        return ""
+    from sessionwatch.checks.sentences import what_is_missing
+
+    return what_is_missing(reaction.check, reaction.phrase, reaction.paths)

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
     from sessionwatch.checks.language import Check, Conditions
 
+MAX_FILES = 10
+
 _OPENINGS = {
     REMIND: "Remind the agent when it {does}",
     HOLD: "Once for each breach, stop the agent before it {does}",
@@ -61,7 +63,7 @@ def sentence(check: Check) -> str:
     return ", ".join(parts) + "."
 
 
-def what_is_missing(check: Check, phrase: str = "") -> str:
+def what_is_missing(check: Check, phrase: str = "", paths: Sequence[str] = ()) -> str:
     """Return, for the model, why a check spoke and what would satisfy it. `phrase` is the `if.text` that was found."""
     needed = check.get("if", {})
     said = []
@@ -71,7 +73,7 @@ def what_is_missing(check: Check, phrase: str = "") -> str:
         said.append(f"The branch is {_codes(needed['branch'])}.")
     if "missing" in needed:
         said.append(f"There is no {_codes(needed['missing'])}.")
-    lacking = _lacking(check)
+    lacking = _lacking(check, paths)
     if lacking:
         said.append(f"Missing: {', or '.join(lacking)}.")
     return " ".join(said)
@@ -167,9 +169,14 @@ def _exceptions(check: Check) -> list[str]:
     return clauses
 
 
-def _lacking(check: Check) -> list[str]:
+def _lacking(check: Check, paths: Sequence[str]) -> list[str]:
     excuses = check.get("unless", {})
     lacking = []
+    if check["then"] == RUN:
+        from shlex import join
+
+        files = join(path if path[0].isalnum() else f"./{path}" for path in paths[:MAX_FILES] if path.isprintable())
+        lacking.append(f"a passing run of {_code(check['run'].replace(language.FILES, files or 'FILES'))}")
     if "passed" in excuses:
         last_change = "the last change"
         if "changed" in check.get("if", {}):

@@ -10,7 +10,7 @@ import time
 
 from sessionwatch.checks import language
 from sessionwatch.checks.language import are_texts
-from sessionwatch.core import startup
+from sessionwatch.core import events, startup
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class TriggerFiles:
     """The triggers that act, from those of these files that exist, and why any others do not.
 
     A worktree may have been made before a lesson was approved, so several checkouts' files can be in force. Where
-    two deliver a lesson in the same way, the version in the earlier file holds.
+    two deliver a lesson in the same way, the version in the earlier file holds, and so does its retirement.
     """
 
     def __init__(self, paths: list[str]) -> None:
@@ -77,6 +77,9 @@ class TriggerFiles:
             if self.triggers:
                 nearer = {(trigger["lesson"], trigger["as"]) for trigger in self.triggers}
                 found = [trigger for trigger in found if (trigger["lesson"], trigger["as"]) not in nearer]
+            if found and os.path.dirname(path) != os.path.dirname(paths[0]):
+                retired = _retired(os.path.dirname(paths[0]), os.path.dirname(path))
+                found = [trigger for trigger in found if trigger["lesson"] not in retired]
             self.triggers += found
 
     def _usable(self, path: str, name: str) -> Iterator[Trigger]:
@@ -164,6 +167,30 @@ def is_newer(entry: object, name: str) -> bool:
 def file_of(trigger: Trigger) -> str:
     """Return RULES or CHECKS: the file in which a trigger belongs."""
     return RULES if trigger["as"] in _KINDS_IN[RULES] else CHECKS
+
+
+def _retired(nearer: str, farther: str) -> set[str]:
+    """Return the lessons that the store in one folder has retired, less those that another has approved since."""
+    store = os.path.join(nearer, "observations.yml")
+    retired = {lesson for lesson, fields in _stored(store, "retired") if fields.get("status") == "retired"}
+    if retired:
+        saved = events.timestamp(os.path.getmtime(store))
+        approved = _stored(os.path.join(farther, "observations.yml"), "approvedAt")
+        retired -= {lesson for lesson, fields in approved if fields.get("approvedAt", "") > saved}
+    return retired
+
+
+def _stored(path: str, word: str) -> list[tuple[str, dict[str, str]]]:
+    """Return the one-line fields of a store's lessons that have a word, as we write them. A hook has no YAML."""
+    from sessionwatch.core.text import read_lossy
+
+    found = []
+    for block in read_lossy(path).split("- id: ")[1:]:
+        if word in block:
+            lesson, *lines = block.replace("'", "").replace('"', "").split("\n")
+            pairs = (line.partition(" #")[0].strip().partition(": ") for line in lines)
+            found.append((lesson.partition(" ")[0].strip(), {key: value for key, _, value in pairs}))
+    return found
 
 
 def _strength_of(rule: Trigger) -> str:

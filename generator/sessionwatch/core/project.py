@@ -39,7 +39,7 @@ class Project:
 
         The rest of the local state stays in `private`, since an agent's sandbox may not write to git's folder.
         """
-        top = _repository_top(self.root)
+        top = repository_top(self.root)
         if not top or not os.path.isfile(os.path.join(git_folder(top), "HEAD")):
             return self.private
         inner = self.root[len(top) :].replace(os.sep, "-")  # a project may be one folder of a larger repository
@@ -52,7 +52,7 @@ class Project:
 
     def checkouts(self) -> list[str]:
         """Returns this checkout, the main one and every linked worktree."""
-        top = _repository_top(self.root)
+        top = repository_top(self.root)
         if not top:
             return [self.root]
         shared = git_folder(top)
@@ -62,7 +62,7 @@ class Project:
 
     def repository(self) -> str:
         """Returns one path for all checkouts. Any folder can claim to be a worktree, so git's own list decides."""
-        top = _repository_top(self.root)
+        top = repository_top(self.root)
         shared = git_folder(top)
         if top and top in (_shared_checkout(shared), *_linked_worktrees(shared).values()):
             return shared + self.root[len(top) :]
@@ -81,15 +81,24 @@ class Project:
         return in_checkouts(self.roots(), path)[0]
 
     def in_force(self, cwd: str) -> list[Project]:
-        """Returns the checkouts whose guards and checks hold for a call in `cwd`, this one first.
+        """Returns the checkouts whose guards and checks hold for a call in `cwd`, the one that holds it first.
 
         A worktree starts from what was pushed, so it may lack what a person has approved in the main checkout.
         """
         roots = [self.root, _default_checkout(self.root)]
         if cwd and cwd != self.root:
-            roots.append(self.checkout_of(native(cwd)))
-        others = [Project(root) for root in dict.fromkeys(roots) if root and root != self.root]
-        return [self, *others]
+            roots.insert(0, self.checkout_of(native(cwd)))
+        return [self if root == self.root else Project(root) for root in dict.fromkeys(roots) if root]
+
+    def is_elsewhere(self, folder: str) -> bool:
+        """Returns whether a folder is in a repository that is neither this one, a submodule, nor one above it."""
+        top = repository_top(os.path.realpath(folder))
+        if not top or within(top, self.root) is not None:
+            return False
+        own = repository_top(self.root)
+        if not own:  # a project may be a plain folder of several repositories
+            return within(self.root, top) is None
+        return within(git_folder(own), git_folder(top)) is None
 
     def remember_checkouts(self) -> None:
         """Note today's checkouts, so that their sessions stay ours after a removal or a move."""
@@ -164,7 +173,8 @@ def _is_in_use(project: Project) -> bool:
     return os.path.isdir(project.folder) or os.path.isdir(project.state)
 
 
-def _repository_top(folder: str) -> str:
+def repository_top(folder: str) -> str:
+    """Returns the top folder of the checkout that holds a path, or "" if git knows none."""
     while not git_folder(folder):
         parent = os.path.dirname(folder)
         if parent == folder:
@@ -198,7 +208,7 @@ def _shared_checkout(shared: str) -> str:
 
 def _default_checkout(root: str) -> str:
     """Returns the main checkout. A bare repository has none, so there it is the worktree of the default branch."""
-    top = _repository_top(root)
+    top = repository_top(root)
     if not top or os.path.isdir(f"{top}{os.sep}.git"):
         return root
     shared, inner = git_folder(top), root[len(top) :]

@@ -1,71 +1,146 @@
-"""Answer from the disk what a payload does not tell: the checkouts, the branch, and a file as it is now."""
+"""Answer from the disk and from git what a payload does not tell. Git is loaded and started only when it is needed."""
 
 from __future__ import annotations
 
 import os
+import time
 
 from sessionwatch import hosts
+from sessionwatch.checks import memory
+from sessionwatch.checks.situation import Situation, Surroundings
+from sessionwatch.core import events
 from sessionwatch.core.paths import native
+from sessionwatch.core.project import repository_top
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Callable, Iterator
+    from typing import TypeVar
 
     from sessionwatch.checks.calls import Edit
-    from sessionwatch.checks.moment import Moment
-    from sessionwatch.core.events import Event
+    from sessionwatch.checks.decide import Triggers
+    from sessionwatch.checks.language import Check
+    from sessionwatch.checks.situation import Changes, Globs
     from sessionwatch.core.project import Project
+    from sessionwatch.hook.facts import Facts
+    from sessionwatch.shell.command import Command
 
-_MAX_REPLACED_BYTES = 1024 * 1024
-_BRANCH = "ref: refs/heads/"
-_NOT_IN_HEAD = ".invalid"  # what HEAD names where git keeps its references in a table
+    Answer = TypeVar("Answer")
+
+MAX_READ_BYTES = 1024 * 1024
+# A file's time comes from a clock that lags by a few milliseconds. A hook takes longer than this to start.
+CLOCK_LAG = 8000
 
 
-class Disk:
-    """The hook's `Surroundings`."""
+class Disk(Surroundings):
+    """The hook's surroundings."""
 
-    def __init__(self, project: Project, host: str) -> None:
+    def __init__(self, project: Project, host: str, files: list[str]) -> None:
+        """`files` are those that hold the checks."""
         self.project = project
         self.context_before_call = hosts.record(host).context_before_call
+        self.tells_running = host == "claude"
+        self._files = files
+        self._facts: dict[str, Facts] = {}
+        self._deadline: list[float] = []
+        self._has_recalled = False
 
     def roots(self) -> Iterator[str]:
         yield self.project.root  # the first stands in for an empty `cwd`
         yield from self.project.roots()
 
-    def branch(self, now: Moment, folder: str) -> str:
-        folder = native(folder)
-        while not os.path.exists(os.path.join(folder, ".git")):
-            if folder == os.path.dirname(folder):
-                return ""
-            folder = os.path.dirname(folder)
-        git = os.path.join(folder, ".git")
-        if not os.path.isdir(git):  # a worktree or a submodule
-            git = os.path.join(folder, native(_first_line(git).removeprefix("gitdir:").strip()))
-        head = _first_line(os.path.join(git, "HEAD"))
-        if not head.startswith(_BRANCH) or head == _BRANCH + _NOT_IN_HEAD:
-            return ""
-        return head.removeprefix(_BRANCH)
+    def clock(self) -> int:
+        return time.time_ns() // 1000 - CLOCK_LAG
 
-    def is_new(self, now: Moment, edit: Edit) -> bool:
-        return not os.path.lexists(native(edit.file))
+    def is_elsewhere(self, folder: str) -> bool:
+        return self.project.is_elsewhere(native(folder))
 
+    def branch(self, now: Situation, folder: str) -> str:
+        top = repository_top(native(folder))
+        return (top and self._ask(now, top, lambda facts: facts.repository.branch())) or ""
 
-def add_replaced_text(event: Event) -> None:
-    """Give a call that writes a whole file the text that it replaces, so that lines which stay are not added ones."""
-    if not event.change or len(event.paths) != 1:
-        return
-    path = os.path.join(native(event.cwd), native(event.paths[0]))
-    try:
-        if os.path.isfile(path):
-            with open(path, "rb") as file:
-                event.change = (file.read(_MAX_REPLACED_BYTES).decode("utf-8", "replace"), event.change[1])
-    except OSError:
-        pass
+    def pushed_branches(self, now: Situation, root: str, is_all: bool) -> list[str] | None:
+        if is_all:
+            question = ("for-each-ref", "--format=%(refname)", "refs/heads")
+        else:
+            question = ("rev-parse", "--symbolic-full-name", "@{push}")
+        refs = self._ask(now, root, lambda facts: facts.repository.ask(*question)) or ""
+        return [ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in refs.split()]
 
+    def read(self, file: str) -> str | None:
+        try:
+            if os.path.isfile(native(file)):
+                with open(native(file), "rb") as opened:
+                    data = opened.read(MAX_READ_BYTES + 1)
+                if len(data) <= MAX_READ_BYTES:
+                    return data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8-sig", "replace")
+        except OSError:
+            pass
+        return None
 
-def _first_line(path: str) -> str:
-    try:
-        with open(path, "rb") as file:
-            return file.readline(4096).decode("utf-8", "replace").strip()
-    except (OSError, ValueError):
-        return ""
+    def exists(self, file: str) -> bool:
+        return os.path.lexists(native(file))
+
+    def is_new(self, now: Situation, edit: Edit) -> bool | None:
+        return not self.exists(edit.file) or self._ask(now, edit.root, lambda facts: facts.is_new(edit))
+
+    def shows(self, now: Situation, edit: Edit) -> bool:
+        """Git does not look into a submodule, nor into an editor that has not saved the file yet."""
+        if repository_top(os.path.dirname(native(edit.file))) != repository_top(native(edit.root)):
+            return False
+        if edit.removes or len(now.event.paths) > 1 or now.event.outcome != events.OK:
+            return True
+        text = self.read(edit.file)
+        if text is None or edit.command:
+            return self.exists(edit.file) or not (edit.text or now.event.change)
+        return (now.event.change or ("", ""))[1].strip().partition("\n")[0].strip() in text
+
+    def changes(self, now: Situation, root: str, command: Command | None, globs: Globs) -> Changes | None:
+        folder = now.call.folder_of(command) if command else ""
+        if folder and repository_top(native(folder)) != repository_top(native(root)) and command.program == "git":  # type: ignore[union-attr]
+            return None
+        return self._ask(now, root, lambda facts: facts.changes(command, globs))
+
+    def save_run(self, now: Situation, root: str, prefix: str, passed: bool, watched: dict[Globs, int]) -> None:
+        self._facts.pop(root, None)  # a chore may have changed files since git was asked
+        self._deadline.clear()
+        self._ask(now, root, lambda facts: facts.save_run(prefix, passed, watched))
+
+    def has_passed(self, now: Situation, root: str, prefix: str, globs: Globs) -> bool | None:
+        return self._ask(now, root, lambda facts: facts.has_passed(prefix, globs))
+
+    def before_rewriting(self, now: Situation, root: str) -> None:
+        self._ask(now, root, lambda facts: facts.stamp_work())
+
+    def is_paused(self, lesson: str) -> bool:
+        from sessionwatch.checks.triggers import SNOOZED, snoozed
+
+        return os.path.exists(os.path.join(self.project.private, SNOOZED)) and lesson in snoozed(self.project)
+
+    def may_run(self, check: Check) -> bool:
+        from sessionwatch.checks.trust import is_trusted
+
+        return is_trusted(self.project, check)
+
+    def recall_past(self, now: Situation, triggers: Triggers) -> None:
+        """A fork has its parent's rows in its transcript, and a check may be approved in the middle of a session."""
+        if self._has_recalled:
+            return
+        self._has_recalled = True
+        approved = max(os.stat(file).st_mtime_ns // 1000 for file in self._files if os.path.exists(file))
+        if now.memory.when(memory.WATCHING) + CLOCK_LAG < approved and now.memory.saved["whole"]:
+            from sessionwatch.hook.past import add_past
+
+            add_past(self.project, now, triggers, approved)
+            now.memory.stamp(memory.WATCHING, time=max(approved, now.memory.tick()))
+
+    def _ask(self, now: Situation, root: str, question: Callable[[Facts], Answer]) -> Answer | None:
+        from sessionwatch.hook.facts import Facts
+        from sessionwatch.hook.repository import NoAnswerError, Repository
+
+        if root not in self._facts:
+            self._facts[root] = Facts(self.project, now, root, Repository(root, self._deadline))
+        try:
+            return question(self._facts[root])
+        except NoAnswerError:
+            return None

@@ -64,11 +64,12 @@ def _enforce(project: Project, event: events.Event) -> events.Reply | None:
     event.programs = facts.labels
     if event.kind == events.RESULT:
         event.signature = facts.signature
-    # What is in rules.json acts only before a call that runs or changes something, and on an error.
+    # What is in rules.json acts only before a call that runs or changes something, and on an error. A
+    # session's start is told if it is broken.
     is_before_work = event.kind == events.CALL and event.action in (events.RUN, events.EDIT)
     paths = []
-    for checkout in project.in_force(event.cwd):
-        if is_before_work or (event.kind == events.RESULT and facts.signatures):
+    for checkout in project.in_force(event.paths[0] if event.action == events.EDIT and event.paths else event.cwd):
+        if is_before_work or event.kind == events.START or (event.kind == events.RESULT and facts.signatures):
             paths.append(checkout.rules)
         paths.append(checkout.checks)
     if not any(map(os.path.exists, paths)):

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.checks.memory import new_note
+from sessionwatch.checks.memory import blank
 from sessionwatch.core import local_state, startup
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import Lock
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.checks.memory import Note
+    from typing import Any
+
+    from sessionwatch.checks.memory import Saved
     from sessionwatch.core.project import Project
 
 FOLDER = "memory"
@@ -29,24 +31,24 @@ class MemoryFile:
         self.error: Exception | None = None
         self._lock: Lock | None = None
         self._saved = b""
-        self._note: Note | None = None
+        self._memory: Saved | None = None
 
-    def load(self) -> Note | None:
-        """Return the note and keep the file locked until `close`. If it is lost or out of reach, return None."""
+    def load(self) -> Saved | None:
+        """Return the memory and keep the file locked until `close`. If it is lost or out of reach, return None."""
         try:
             self._saved = self._read_locked()
         except (OSError, SessionwatchError) as error:
             self.error = error
             return None
         if not self._saved and not local_state.is_claimed(self.project, FOLDER, self.session):
-            self._note = new_note()
-            return self._note
-        self._note = _parsed(self._saved)
-        if self._note is None:
+            self._memory = blank()
+            return self._memory
+        self._memory = _parsed(self._saved)
+        if self._memory is None:
             self.error = _lost()
-            self._note = new_note(whole=False)  # for the calls after this one
+            self._memory = blank(whole=False)  # for the calls after this one
             return None
-        return self._note
+        return self._memory
 
     def close(self) -> bool:
         """Save what has changed and free the file. Return False if it could not be saved."""
@@ -73,9 +75,9 @@ class MemoryFile:
             return file.read(min(os.fstat(file.fileno()).st_size, MAX_BYTES))
 
     def _write(self, descriptor: int) -> None:
-        if self._note is None or (not self._saved and self._note == new_note()):
+        if self._memory is None or (not self._saved and self._memory == blank()):
             return
-        data = startup.dumps(self._note).encode()
+        data = startup.dumps(self._memory).encode()
         if data == self._saved:
             return
         with open(descriptor, "r+b", closefd=False) as file:
@@ -92,20 +94,14 @@ def _lost() -> Exception:
     return LostMemoryError()
 
 
-def _parsed(data: bytes) -> Note | None:
+def _parsed(data: bytes) -> Saved | None:
     try:
-        note: Note = startup.loads(data.decode())
-    except (ValueError, RecursionError):
+        stored = startup.loads(data.decode())
+        empty: dict[str, Any] = dict(blank())
+        saved: Any = {key: stored.get(key, value) for key, value in empty.items()}  # release 1.1 kept fewer
+        times = [stored["clock"], *saved["marks"].values(), *saved["minor"].values(), *saved["calls"]]
+    except (AttributeError, KeyError, TypeError, ValueError, RecursionError):
         return None
-    if not isinstance(note, dict):
+    if set(map(type, times)) != {int} or any(type(saved[key]) is not type(empty[key]) for key in empty):
         return None
-    for key, empty in new_note().items():
-        if type(note.get(key)) is not type(empty):
-            return None
-    for step in (*note["marks"].values(), *note["minor"].values()):
-        if not isinstance(step, int):
-            return None
-    for mark in (*note["holds"].values(), *note["owed"].values()):
-        if not isinstance(mark, str):
-            return None
-    return note
+    return saved  # type: ignore[no-any-return]

@@ -1,82 +1,127 @@
-"""Give an event to the project's triggers, log what they do about it, and return what they say."""
+"""Give an event to the project's checks, log what they do about it, and return what they say."""
 
 from __future__ import annotations
 
-from sessionwatch.checks.decide import FAULT, TOUCHED, Triggers, decide
+from sessionwatch.checks.decide import CHORE, FAULT, TOUCHED, Triggers, after_chore, decide
+from sessionwatch.checks.language import FINISH, RUN
 from sessionwatch.checks.memory import Memory
-from sessionwatch.checks.moment import Moment
+from sessionwatch.checks.situation import Situation
 from sessionwatch.checks.triggers import TriggerFiles
-from sessionwatch.core import events
-from sessionwatch.hook.disk import Disk, add_replaced_text
+from sessionwatch.core import events, startup
+from sessionwatch.hook.disk import Disk
 from sessionwatch.records import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from sessionwatch.checks.decide import Reaction
-    from sessionwatch.checks.memory import Note
-    from sessionwatch.checks.triggers import Trigger
+    from sessionwatch.checks.memory import Saved
+    from sessionwatch.core.errors import Problem
     from sessionwatch.core.project import Project
     from sessionwatch.hook.memory_file import MemoryFile
     from sessionwatch.shell.results import ResultFacts
 
+_LOGGED_TOGETHER = (events.CHANCE, events.BLOCKED, events.RECALLED, events.REMINDED)
+
 
 def react(project: Project, event: events.Event, paths: list[str], facts: ResultFacts) -> events.Reply | None:
-    """Return the reply of the triggers in these files."""
+    """Return the reply of the checks in these files."""
     files = TriggerFiles(paths)
-    if files.problems:
-        from sessionwatch.core.errors import BadFileError
-
-        _note_failure(project, BadFileError(*files.problems))
-    if event.kind == events.STOP and any(map(_reads_last_reply, files.triggers)):
+    triggers = Triggers(files.triggers)
+    if event.kind == events.STOP and '"text"' in startup.dumps([active.check for active in triggers.at[FINISH]]):
         event.catch_up()
-    if event.kind == events.CALL and event.overwrites and any("check" in trigger for trigger in files.triggers):
-        add_replaced_text(event)
-    reactions = _decide(project, Triggers(files.triggers), Moment(event, Disk(project, event.host), facts))
-    if not reactions:
-        return None
-    _log(project, event, reactions)
-    from sessionwatch.checks.reply import merged
+    now = Situation(event, Disk(project, event.host, paths), facts)
+    reactions = _remembering(project, event, lambda memory: decide(triggers, now, memory))
+    for chore in [reaction for reaction in reactions if reaction.kind == CHORE]:
+        reactions += _run_chore(project, triggers, chore, now)
+    reply = None
+    if reactions:
+        from sessionwatch.checks.reply import merged
 
-    return merged(event, reactions)
+        _log(project, event, reactions)
+        reply = merged(event, reactions)
+    for reaction in reactions:
+        if reply and reaction.strength and reaction.check["then"] == RUN and not reaction.missing:
+            from sessionwatch.hook.chores import trust_notice
+
+            if not now.surroundings.may_run(reaction.check):
+                reply.notice = reply.notice or trust_notice(project, reaction.check)
+    if files.problems:
+        reply = _told_of(project, event, files.problems, reply or events.Reply())
+    return reply
 
 
-def _reads_last_reply(trigger: Trigger) -> bool:
-    check = trigger.get("check")
-    if check is None or check["at"] != "finish":
-        return False
-    return "text" in check.get("if", ()) or "text" in check.get("unless", ())
-
-
-def _decide(project: Project, triggers: Triggers, now: Moment) -> list[Reaction]:
-    """Decide with the session's memory, which most calls never ask for, and save it."""
+def _remembering(project: Project, event: events.Event, step: Callable[[Memory], list[Reaction]]) -> list[Reaction]:
+    """Decide with the session's memory, which guards never ask for, and save it."""
     file: MemoryFile | None = None
 
-    def load() -> Note | None:
+    def load() -> Saved | None:
         nonlocal file
         from sessionwatch.hook.memory_file import MemoryFile
 
-        file = MemoryFile(project, now.event.session)
+        file = MemoryFile(project, event.session)
         return file.load()
 
-    reactions = decide(triggers, now, Memory(load))
+    reactions = step(Memory(load))
     if file and not file.close():  # a hold that is not remembered would come again and again
-        reactions = decide(triggers, now, Memory(lambda: None))
+        reactions = step(Memory(lambda: None))
     if file and file.error:
         _note_failure(project, file.error)
     return reactions
 
 
+def _run_chore(project: Project, triggers: Triggers, chore: Reaction, now: Situation) -> list[Reaction]:
+    """The memory is free meanwhile, so that the session's other calls need not wait."""
+    from sessionwatch.hook.chores import run_chore
+
+    failure = run_chore(chore.check, chore.root, list(chore.paths))
+    ran = now.event.derived(events.CHORE, (chore.lesson,))
+    ran.outcome = events.FAILED if failure else events.OK
+    _append(project, ran)
+    return _remembering(project, now.event, lambda memory: after_chore(triggers, chore, failure, now, memory))
+
+
+def _told_of(project: Project, event: events.Event, problems: list[Problem], reply: events.Reply) -> events.Reply:
+    """Tell the person, once a session, that some checks are off, and the model too when it can next be told."""
+    from sessionwatch.core import local_state
+    from sessionwatch.core.errors import BadFileError
+
+    _note_failure(project, BadFileError(*problems))
+    name = project.relative(problems[0].file)
+    text = (
+        f"{events.OWN_VOICE} {name} is broken or in conflict, so lessons in it are not being enforced. "
+        "`sessionwatch doctor` says what is wrong, and `sessionwatch sync` mends it."
+    )
+    if local_state.claim(project, "broken", event.session, name):
+        reply.notice = f"{reply.notice} {text}".strip()
+    if event.kind in (events.START, events.PROMPT) and local_state.claim(
+        project, "broken", event.session, name, "model"
+    ):
+        reply.context = f"{reply.context} {text}".strip()
+    return reply
+
+
 def _log(project: Project, event: events.Event, reactions: list[Reaction]) -> None:
-    lessons: dict[str, dict[str, None]] = {}
+    together: dict[str, dict[str, None]] = {}
     for reaction in reactions:
         if reaction.kind == FAULT and reaction.error:
             _note_failure(project, reaction.error)
-        else:
-            lessons.setdefault(reaction.kind, {})[reaction.lesson] = None
-    event.lessons = tuple(lessons.pop(TOUCHED, ()))
+        elif reaction.kind == TOUCHED or reaction.kind in _LOGGED_TOGETHER:
+            together.setdefault(reaction.kind, {})[reaction.lesson] = None
+    event.lessons = tuple(together.pop(TOUCHED, ()))
+    for kind, lessons in together.items():
+        _append(project, event.derived(kind, tuple(lessons)))
+    for reaction in reactions:
+        if reaction.hold:
+            logged = event.derived(reaction.kind, (reaction.lesson,))
+            logged.id = reaction.hold
+            _append(project, logged)
+
+
+def _append(project: Project, event: events.Event) -> None:
     try:
-        for kind, named in lessons.items():
-            log.append(project, event.derived(kind, tuple(named)))
+        log.append(project, event)
     except Exception as error:  # a guard holds even if it cannot be counted
         _note_failure(project, error)
 

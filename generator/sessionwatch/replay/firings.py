@@ -9,7 +9,7 @@ from functools import lru_cache, partial
 from sessionwatch.checks import language
 from sessionwatch.checks.decide import Triggers
 from sessionwatch.checks.language import Check
-from sessionwatch.checks.moment import Moment
+from sessionwatch.checks.situation import Situation
 from sessionwatch.checks.triggers import CHECK, Trigger
 from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project
@@ -98,14 +98,14 @@ def _read(project: Project, triggers: Triggers, files: Files) -> PastSession:
     return session
 
 
-def _subject(check: Check, now: Moment, root: str) -> str:
+def _subject(check: Check, now: Situation, root: str) -> str:
     """Return the command, the changed file, or the line of text that made a check speak."""
     event, match = now.event, check.get("match", [])
     phrases = check.get("if", {}).get("text", [])
     if check["at"] == language.EDIT and not 0 < len(event.command) <= MAX_EXCERPT_CHARS:
         edits = now.call.edits_of(match)
         paths = " ".join(dict.fromkeys(edit.path for edit in edits))
-        line = _line_with(phrases, "\n".join(edit.text for edit in edits))
+        line = _line_with(phrases, event.change[1] if event.change else event.command)
         return f"{event.tool} {paths}: {line}".removesuffix(": ")
     if event.kind == events.CALL and event.command:
         return _from_matched_command(now, match, root)
@@ -116,7 +116,7 @@ def _subject(check: Check, now: Moment, root: str) -> str:
     return _line_with([*phrases, *match], event.text) or event.text or event.command
 
 
-def _from_matched_command(now: Moment, prefixes: list[str], root: str) -> str:
+def _from_matched_command(now: Situation, prefixes: list[str], root: str) -> str:
     """Return the line, without its start if the command that matched would otherwise be cut off."""
     line = now.event.command.replace(f"{root}/", "")
     for command in now.call.matching(prefixes)[:1]:

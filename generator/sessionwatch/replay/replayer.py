@@ -8,32 +8,33 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from sessionwatch.checks.calls import Edit
+from sessionwatch.checks.calls import Call, Edit
 from sessionwatch.checks.decide import Reaction, Triggers, decide
 from sessionwatch.checks.memory import Memory
-from sessionwatch.checks.moment import Moment
-from sessionwatch.checks.switches import switched_to
+from sessionwatch.checks.situation import Situation, Surroundings
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
+from sessionwatch.core.text import holds_any
 from sessionwatch.sessions.sessions import Progress, Transcript, map_sessions, past_sessions, reopened
+from sessionwatch.shell import git
 
 Result = TypeVar("Result")
 Files = list[Transcript]  # of one session: its own first, and then its subagents'
 
-_SEEN_BY_HOOKS = frozenset((events.START, events.PROMPT, events.SKILL, events.CALL, events.RESULT, events.STOP))
+_SEEN_BY_HOOKS = frozenset(
+    (events.START, events.PROMPT, events.SKILL, events.CALL, events.RESULT, events.STOP, events.TASK_END)
+)
 
 
-class Replayer:
+class Replayer(Surroundings):
     """Takes the hook's place for one session. It is also the `Surroundings`, as far as a transcript tells them."""
-
-    context_before_call = True
 
     def __init__(self, project: Project, triggers: Triggers) -> None:
         self.project = project
         self.triggers = triggers
         self.memory = Memory()
-        self.now: Moment | None = None
+        self.now: Situation | None = None
         self._switched: dict[str, str] = {}  # a branch that the rows still name, and the one that git went to
         self._roots: dict[tuple[str, str], list[str]] = {}
         self._place = ("", "")
@@ -49,7 +50,7 @@ class Replayer:
         elif event.branch:
             self._switched = {}
         self._place = (event.launch, event.cwd)
-        self.now = Moment(event, self)
+        self.now = Situation(event, self)
         if event.kind == events.RESULT and event.branch and (branch := _branch_switched_to(self.now)):
             recorded = next(iter(self._switched), event.branch)
             self._switched = {recorded: branch}  # a host may take a few rows to notice
@@ -65,17 +66,21 @@ class Replayer:
             )
         return self._roots[self._place]
 
-    def branch(self, now: Moment, folder: str) -> str:
+    def is_elsewhere(self, folder: str) -> bool:
+        """Today's disk stands in, except where a worktree has since gone."""
+        return not self.project.checkout_of(folder) and self.project.is_elsewhere(folder)
+
+    def branch(self, now: Situation, folder: str) -> str:
         """Return the recorded branch, which is that of the checkout where the session stands and of no other."""
         checkouts = now.call.checkouts
         if checkouts.locate(folder)[0] == checkouts.locate(checkouts.start.folder)[0]:
             return now.event.branch
         return ""
 
-    def is_new(self, now: Moment, edit: Edit) -> bool:
+    def is_new(self, now: Situation, edit: Edit) -> bool | None:
         """Say whether a file was new. Of a shell's write no transcript tells, so today's disk stands in."""
         if edit.command is None:
-            return now.event.creates
+            return now.event.creates or None
         return not edit.removes and not os.path.lexists(os.path.join(self.project.root, edit.path))
 
 
@@ -117,11 +122,13 @@ def _opened(transcript: Transcript) -> Transcript | None:
     return known
 
 
-def _branch_switched_to(now: Moment) -> str:
+def _branch_switched_to(now: Situation) -> str:
     """Return the branch that a line has plainly checked out in the session's own folder, or ""."""
-    branch = ""
-    for command in now.call.commands:
-        switched = switched_to(command.words)
-        if switched is not None and now.call.passed(command) and now.call.folder(command) == now.call.folder():
-            branch = switched
-    return branch
+    event = now.event
+    if not holds_any(event.command, ("switch", "checkout")) or event.outcome != events.OK or now.facts.failed:
+        return ""
+    then = Call(
+        Event(events.CALL, command=f"{event.command}\ntrue", cwd=event.cwd, syntax=event.syntax), now.call.roots
+    )
+    last = then.commands[-1]
+    return git.branch_at(last, then.flow) or "" if then.root_of(last) == then.root_of(None) else ""

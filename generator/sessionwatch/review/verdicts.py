@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sessionwatch.checks.check_language import check_problems
+from sessionwatch.checks.validator import check_problems
 from sessionwatch.core.errors import Problem
 from sessionwatch.core.text import shorten, without_colours
 from sessionwatch.formats.schemas import Violation, violations

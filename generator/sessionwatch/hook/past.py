@@ -1,0 +1,84 @@
+"""Tell a session's memory what happened before its checks were watching."""
+
+from __future__ import annotations
+
+import os
+from datetime import datetime
+
+from sessionwatch.checks import memory
+from sessionwatch.checks.memory import Memory
+from sessionwatch.checks.situation import Situation, Surroundings
+from sessionwatch.core import events
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from sessionwatch.checks.decide import Triggers
+    from sessionwatch.core.project import Project
+
+MAX_BYTES = 8 * 1024 * 1024  # of a longer transcript only the end is read
+
+
+class _Past(Surroundings):
+    def __init__(self, present: Situation) -> None:
+        self.present = present
+
+    def roots(self) -> list[str]:
+        return self.present.call.roots
+
+    def is_elsewhere(self, folder: str) -> bool:
+        return self.present.surroundings.is_elsewhere(folder)
+
+
+def add_past(project: Project, now: Situation, triggers: Triggers, approved: int) -> None:
+    """Add the stamps that the memory lacks, and the calls before its first."""
+    past, surroundings = Memory(), _Past(now)
+    for event in _events(project, now.event, approved):
+        earlier = Situation(event, surroundings)
+        earlier.memory = past
+        if event.kind == events.CALL and memory.may_change_files(earlier):
+            memory.begin_call(earlier)  # at the time of the event before, since its own row is that of its end
+        elif event.kind != events.CALL:
+            past.time = _microseconds(event.timestamp) or past.time
+        if event.kind == events.PROMPT and event.channel == events.TYPED and not event.agent:
+            past.stamp(memory.TURN)
+        elif earlier.has_run or event.kind == events.TASK_END:
+            triggers.recorder.record(earlier)
+    for prefix in triggers.recorder.awaited:
+        for root in now.call.roots:
+            keys = [now.key(kind, root, [prefix]) for kind in (memory.PASSED, memory.FAILED, memory.UNCLEAR)]
+            if any(now.memory.when(*key) for key in keys):  # the hook has seen a run for itself
+                for key in keys:
+                    past.saved["marks"].pop(memory.hash_of(*key), None)
+    saved = now.memory.saved
+    saved["marks"] = {**past.saved["marks"], **saved["marks"]}
+    saved["minor"] = {**past.saved["minor"], **saved["minor"]}
+    first = min(saved["calls"], default=now.memory.time)
+    calls = [time for time in past.saved["calls"] if time < first]
+    saved["calls"][:0] = calls[: len(calls) // 2 * 2]
+
+
+def _events(project: Project, present: events.Event, approved: int) -> Iterator[events.Event]:
+    """Yield the session's events from its transcript. Without one, the log still knows which programs ran."""
+    if os.path.isfile(present.transcript):
+        from sessionwatch.hosts.transcripts import Transcript
+
+        offset = max(os.path.getsize(present.transcript) - MAX_BYTES, 0)
+        yield from Transcript(present.transcript, present.host, offset).live_events()
+        return
+    from sessionwatch.records.log import read_log, safe_id
+
+    for event in read_log(project, safe_id(present.session)):
+        is_own_run = event.kind == events.RESULT and event.programs and event.session == safe_id(present.session)
+        if is_own_run and _microseconds(event.timestamp) < approved:
+            event.command = " && ".join(label.partition("#")[0] or "unknown" for label in event.programs)
+            event.outcome = events.FAILED if event.signature else event.outcome
+            yield event
+
+
+def _microseconds(timestamp: str) -> int:
+    try:
+        return int(datetime.fromisoformat(timestamp.replace("Z", "+00:00")).timestamp() * 1_000_000)
+    except ValueError:
+        return 0
