@@ -13,3 +13,12 @@
   language: python
   pass_filenames: false
   always_run: true
+
+- id: sessionwatch-check
+  name: sessionwatch check
+  description: Holds what is staged to the project's approved checks.
+  entry: sessionwatch check --staged
+  language: python
+  pass_filenames: false
+  always_run: true  # a commit that only deletes files gives pre-commit none to pass
+  verbose: true  # or a warning would never be seen

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import shutil
 import sys
 from collections.abc import Callable, Iterator
@@ -16,6 +17,7 @@ from sessionwatch.core.startup import digest
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import new_lesson
 from sessionwatch.lessons.store import Store
+from support.checks import write_checks
 from support.reviews import corrected, new, reinforce
 from support.workspace import Workspace
 
@@ -42,6 +44,15 @@ def review_apply(scratch: Path, samples: int) -> Iterator[Row]:
     small, large = (_apply(Workspace(scratch / str(count)), count) for count in (1000, 10_000))
     interleave([small, large], samples)
     yield at_most("`review apply`, 10,000 lessons", large.wall / small.wall, 12, f"1,000 lessons ({small.wall:.2f} s)")
+
+
+def check_diff(scratch: Path, samples: int) -> Iterator[Row]:
+    """By CPU time, git's included. The diff grows once in files, and once in the lines of one file."""
+    for what, sizes in (("files", ((1000, 50), (10_000, 50))), ("lines", ((1, 50_000), (1, 500_000)))):
+        small, large = (_check(Workspace(scratch / f"{files}-{lines}"), files, lines) for files, lines in sizes)
+        interleave([small, large], samples)
+        work = f"`check`, {math.prod(sizes[1]):,} lines in {sizes[1][0]:,} files"
+        yield at_most(work, large.cpu / small.cpu, 12, f"a tenth of the {what} ({small.cpu:.2f} s)")
 
 
 def sync(scratch: Path, samples: int) -> Iterator[Row]:
@@ -95,6 +106,19 @@ def _apply(project: Workspace, count: int) -> Case:
     case = _ours(project, ["review", "apply"], lambda output: "1 new, 1 updated" in output and "PROP-001" in output)
     case.before = before
     return case
+
+
+def _check(project: Workspace, files: int, lines: int) -> Case:
+    """Every line changes, and each fiftieth gains a phrase that one of twenty checks warns of."""
+    at_edit = [{"at": "edit", "match": ["src/**"], "if": {"text": [f"old{n}("]}, "then": "hold"} for n in range(19)]
+    changeset = {"at": "finish", "if": {"changed": ["src/**"]}, "unless": {"changed": [".changeset/"]}, "then": "hold"}
+    write_checks(project, *at_edit, changeset)
+    for calls in (["first"] * 50, ["second"] * 49 + ["old7"]):
+        project.commit()
+        for n in range(files):
+            project.write(f"src/{n % 40}/{n}.js", "".join(f"{calls[k % 50]}({n}, {k});\n" for k in range(lines)))
+        project.git("add", "-A")
+    return _ours(project, ["check", "--staged"], lambda output: f" {files * lines // 50 + 1} warnings" in output)
 
 
 def _sync(project: Workspace, is_ours: bool, is_first: bool) -> Case:

@@ -1,6 +1,6 @@
 """Print every speed figure beside its target. Run it on an idle machine, after `tests/run --setup-only`:
 
-.venv/bin/python benchmarks/speed.py [hooks] [start-up] [sync] [apply] [scan]
+.venv/bin/python benchmarks/speed.py [hooks] [start-up] [sync] [apply] [check] [scan]
 """
 
 from __future__ import annotations
@@ -32,6 +32,7 @@ GROUPS = {
     "start-up": (command_speed.start_up, 100),
     "sync": (command_speed.sync, 15),
     "apply": (command_speed.review_apply, 5),
+    "check": (command_speed.check_diff, 5),
     "scan": (scan, 15),
 }
 

@@ -2,14 +2,86 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+import json
+from enum import Enum
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sessionwatch.cli.output import JsonFlag, current_project, examples, is_interactive, print_json, say
-from sessionwatch.core.errors import BadFileError, SessionwatchError
+from sessionwatch.cli.output import JsonFlag, current_project, examples, is_interactive, print_json, say, warn
+from sessionwatch.core.errors import BadFileError, SessionwatchError, UsageError
+from sessionwatch.core.text import counted
+
+if TYPE_CHECKING:
+    from sessionwatch.deliver.diff import Finding
 
 app = typer.Typer()
+
+ERROR, WARNING = "error", "warning"
+
+_IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
+_IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+class Format(str, Enum):
+    TEXT = "text"
+    GITHUB = "github"
+
+
+@app.command(epilog=examples("sessionwatch check --staged", "sessionwatch check --base origin/main --format github"))
+def check(
+    staged: Annotated[bool, typer.Option("--staged", help="Check only what is staged.")] = False,
+    base: Annotated[
+        str | None, typer.Option("--base", metavar="REF", help="Check the commits made since HEAD parted from REF.")
+    ] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Count a hold or a question as an error too.")] = False,
+    form: Annotated[Format, typer.Option("--format", help="`github` annotates the lines in Actions.")] = Format.TEXT,
+    as_json: JsonFlag = False,
+) -> None:
+    """Hold a diff to the approved checks: by default, all that is not committed. Exits 1 on an error."""
+    from sessionwatch.checks.language import DENY
+    from sessionwatch.core.git import run_git
+    from sessionwatch.deliver.diff import check_diff
+
+    if staged and base is not None:
+        raise UsageError("--staged and --base name two different diffs. Give one of them.")
+    project = current_project()
+    result = check_diff(project, staged=staged, base=base)
+    warn(*(f"{_one_line(path)} is too large, so its text was not searched." for path in dict.fromkeys(result.unread)))
+    found = [(ERROR if strict or finding.strength == DENY else WARNING, finding) for finding in result.findings]
+    errors = sum(level == ERROR for level, _ in found)
+    if as_json:
+        rows = [{**finding._asdict(), "level": level} for level, finding in found]
+        print_json({**result._asdict(), "findings": rows, "errors": errors, "warnings": len(found) - errors})
+        raise typer.Exit(min(errors, 1))
+    if form is Format.GITHUB:
+        folder = run_git(project.root, "rev-parse", "--show-prefix").decode(errors="replace").removesuffix("\n")
+        for level, finding in found:
+            say(_annotation(level, folder, finding))
+    else:
+        for level, finding in found:
+            say(f"{_one_line(finding.path)}:{finding.line}: {level}: {' '.join(_words(finding).split())}")
+    say(
+        f"{counted(errors, ERROR)} and {counted(len(found) - errors, WARNING)} in {counted(result.files, 'file')}. "
+        f"{counted(result.judged, 'check')} judged; {result.not_judged} could not be judged on a diff."
+    )
+    raise typer.Exit(min(errors, 1))
+
+
+def _annotation(level: str, folder: str, finding: Finding) -> str:
+    file = (folder + finding.path).translate(_IN_PROPERTY)
+    return f"::{level} file={file},line={finding.line},title=sessionwatch::{_words(finding).translate(_IN_MESSAGE)}"
+
+
+def _words(finding: Finding) -> str:
+    return f"{finding.text} [{finding.lesson}]"
+
+
+def _one_line(path: str) -> str:
+    """Quote a name that would break the line, or that a CI runner would take for a command of its own."""
+    if path.isprintable() and not path.lstrip().startswith("::"):
+        return path
+    return json.dumps(path, ensure_ascii=False)
 
 
 @app.command(epilog=examples("sessionwatch trust", "sessionwatch trust --revoke"))
