@@ -13,13 +13,16 @@ def test_the_demo_runs_the_whole_loop_offline_and_its_claims_hold(project, offli
     shown = " ".join(project.cli_process("demo", project.home / "sample", env=bare).stdout.split())
     sample = Workspace(project.home, "sample")
     assert "verdicts are recorded" in shown
+    opening = shown.partition("2. Audit")[0]
+    assert "Do: Keep prices as whole cents" in opening
+    assert "kept .claude/rules/learned-handling-money.md" in opening
     assert "2 sessions Run make lint before you finish" in shown
     assert "“Prices are formatted.” [sessionwatch]" in shown
     assert "warning" not in shown
 
     forms = {}
     for lesson_id, lesson in lessons(sample).items():
-        forms[lesson_id] = "check" if "checks" in lesson else lesson["deliveries"][0]["as"]
+        forms[lesson_id] = "check" if "checks" in lesson else lesson["deliveries"][-1]["as"]
     report = {forms[row["id"]]: row for row in sample.cli("report", "--json").json["lessons"]}
     assert {form: row["result"] for form, row in report.items()} == {
         "check": "helping",

@@ -32,17 +32,28 @@ def demo(
     from sessionwatch.demo.play import open_demo
 
     with open_demo(folder or Path(mkdtemp(prefix="sessionwatch-demo-"))) as sample:
-        say("The sessions are invented, and the model's verdicts are recorded. Everything else really runs.", dim=True)
+        say("The sessions and the offer are invented, and the verdicts are recorded. All else really runs.", dim=True)
         for heading, part in (
-            ("1. Audit the rules that are already written down", _audit),
-            ("2. Review what was said, and what failed", _review),
-            ("3. Approve", _approve),
-            ("4. A later session", _later),
-            ("5. Did it help?", _report),
+            ("1. Correct, confirm, and it is kept", _keep),
+            ("2. Audit the rules that are already written down", _audit),
+            ("3. Review what no single session shows", _review),
+            ("4. Approve them, with one question", _approve),
+            ("5. A later session", _later),
+            ("6. Did it help?", _report),
         ):
             say(f"\n{heading}\n", "cyan", bold=True)
             part(sample)
     say(f"\nThe project is in {sample.project.root}. Open its report.html, or run `sessionwatch list` there.")
+
+
+def _keep(sample: Demo) -> None:
+    question, decision = sample.keep_correction()
+    _line("you", sample.story["correction"])
+    _line("agent", "sessionwatch remember --trigger … --action …")
+    for line in question.split("\n"):
+        show(_label(""), styled(line, "magenta"))
+    _line("you", "Yes")
+    show(_label("kept", "green"), plain(decision.written[0]))
 
 
 def _audit(sample: Demo) -> None:
@@ -54,12 +65,12 @@ def _audit(sample: Demo) -> None:
 
 
 def _review(sample: Demo) -> None:
-    for lesson, moments in sample.review():
-        for step in moments:
+    for lesson, steps in sample.review():
+        for step in steps:
             if "user" in step:
                 _line("you", step["user"])
-        if "error" in moments[0]:
-            _line("error", moments[0]["error"])
+        if "error" in steps[0]:
+            _line("error", steps[0]["error"])
         facts = ", ".join(filter(None, [counted(lesson.count, "session"), lesson.proposal]))
         show(_label("lesson", "yellow"), styled(lesson.title, "yellow"), styled(f"  ({facts})", dim=True))
 
@@ -69,7 +80,7 @@ def _approve(sample: Demo) -> None:
 
     for decision in sample.approve_all():
         lesson = decision.lesson
-        show(_label(lesson.forms[0], "green"), plain(lesson.title))
+        show(_label(lesson.forms[-1], "green"), plain(lesson.title))
     mirrors = sync_project(sample.project, (), write=True, force=False).changed
     show(_label("sync", "green"), plain(f"{counted(len(mirrors), 'file')} in .agents/skills, for other agents"))
 

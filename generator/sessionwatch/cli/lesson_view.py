@@ -256,7 +256,7 @@ def save_words(project: Project) -> None:
         entry = {
             "id": lesson.id,
             "references": sorted(lesson.references),
-            "words": words,
+            "says": words,
             "details": [f"{label}: {text}" for label, text in details.items() if text not in ("", lesson.trigger)],
             "delivered": [(delivery.form, describe(delivery)) for delivery in lesson.deliveries],
             "default": [delivery.form for delivery in default_deliveries(lesson)],

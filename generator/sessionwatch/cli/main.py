@@ -92,14 +92,15 @@ def _run(arguments: list[str]) -> None:
     before = project and store_stamp(project)
     try:
         build_app(command)(args=arguments, prog_name="sessionwatch")
-    except SystemExit as end:
-        if project and not end.code and (command in ("list", "show") or store_stamp(project) != before):
+    finally:
+        if project and (command in ("list", "show") or store_stamp(project) != before):
             _save_words(project)
-        raise
 
 
 def _save_words(project: Project | None) -> None:
-    if project and store_stamp(project) not in ("", local_state.load(project, WORDS).get("stamp")):
+    if project is None or not os.path.isdir(project.private):  # no hook has run here
+        return
+    if store_stamp(project) not in ("", local_state.load(project, WORDS).get("stamp")):
         from sessionwatch.cli.lesson_view import save_words
 
         with suppress(SessionwatchError, OSError):  # without the copy, the hook has the agent run `show`

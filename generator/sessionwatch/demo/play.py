@@ -1,9 +1,11 @@
-"""Play the story through the real hook, detectors, store, copier and sync. Only the model's verdicts are recorded."""
+"""Play the story through the real hook, detectors, store, copier and sync. Only the model's part is recorded."""
 
 from __future__ import annotations
 
 import json
 import os
+import shlex
+import sys
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +18,7 @@ from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.deliver.approval import approve, preview
 from sessionwatch.deliver.decisions import Decision
 from sessionwatch.deliver.plan import Request
+from sessionwatch.deliver.remember import remember
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.hosts.claude.playback import Playback
 from sessionwatch.lessons.lesson import Lesson
@@ -42,6 +45,7 @@ def open_demo(folder: Path) -> Iterator[Demo]:
                 del os.environ[name]
         demo = Demo(folder)
         os.environ["CLAUDE_CONFIG_DIR"] = str(demo.client_folder)
+        os.environ["SESSIONWATCH_PYTHON"] = sys.executable
         yield demo
     finally:
         os.environ.clear()
@@ -58,19 +62,27 @@ class Demo:
         ask_git(str(folder), "init", "--quiet")
         self.project = Project(folder.resolve())
         self.client_folder = Path(self.project.private, "demo")
-        self._moments: dict[str, Step] = {}  # the steps that a verdict is recorded for, by their anchors
+        self._judged: dict[str, Step] = {}  # the steps that a verdict is recorded for, by their anchors
+
+    def keep_correction(self) -> tuple[str, Decision]:
+        """Play a correction, the agent's offer and a yes. Return our hook's question, and what was kept."""
+        agent, words = self._session(), self.story["offer"]
+        agent.prompt(self.story["correction"])
+        command = ["sessionwatch", "remember", "--trigger", words["trigger"], "--action", words["action"]]
+        _, question = agent.run(shlex.join(command))
+        os.environ["CLAUDE_CODE_SESSION_ID"] = agent.session
+        decision, _ = remember(self.project, words, Request())
+        del os.environ["CLAUDE_CODE_SESSION_ID"]
+        return question, decision
 
     def play(self, steps: list[Step]) -> list[tuple[Step, str]]:
         """Play one session. Return each step, with what our hooks told the model about it."""
-        session = str(uuid.uuid4())
-        transcript = self.client_folder / "projects" / "shop" / f"{session}.jsonl"
-        transcript.parent.mkdir(parents=True, exist_ok=True)
-        agent = Playback.bundled(self.project.root, session, str(transcript))
+        agent = self._session()
         told = []
         for step in steps:
             anchor, said = _take(agent, step)
             if "shows" in step:
-                self._moments[anchor] = step
+                self._judged[anchor] = step
             told.append((step, said))
         if not os.path.exists(self.project.log):
             raise SessionwatchError("The hook recorded nothing. Run `sessionwatch doctor` to see why.")
@@ -86,22 +98,28 @@ class Demo:
         return audit_result(self.project)
 
     def review(self) -> list[tuple[Lesson, list[Step]]]:
-        """Review the sessions so far. Return each new lesson with its moments, of those that the brief really shows."""
+        """Review the sessions so far. Return each new lesson with its steps, of those that the brief really shows."""
         brief = prepare(self.project, SessionBriefs(self.project)).as_json()
         shown = set()
         for item in [*brief["candidates"], *brief["prompts"]]:
             shown.update([item["anchor"], *item.get("members", ())])
         cited: dict[str, list[str]] = {}
-        for anchor, step in self._moments.items():
+        for anchor, step in self._judged.items():
             if anchor in shown:
                 cited.setdefault(step["shows"], []).append(anchor)
         recorded = self.story["verdicts"]
         summary = self._apply([{"verdict": "new", **recorded[name], "anchors": cited[name]} for name in cited])
-        moments = [[self._moments[anchor] for anchor in anchors] for anchors in cited.values()]
-        return list(zip(summary.new, moments))
+        steps = [[self._judged[anchor] for anchor in anchors] for anchors in cited.values()]
+        return list(zip(summary.new, steps))
 
     def approve_all(self) -> list[Decision]:
-        return [approve(preview(self.project, [lesson], Request()))[0] for lesson in load_store(self.project)]
+        return approve(preview(self.project, [each for each in load_store(self.project) if each.is_open], Request()))
+
+    def _session(self) -> Playback:
+        session = str(uuid.uuid4())
+        transcript = self.client_folder / "projects" / "shop" / f"{session}.jsonl"
+        transcript.parent.mkdir(parents=True, exist_ok=True)
+        return Playback.bundled(self.project.root, session, str(transcript))
 
     def _apply(self, verdicts: list[dict[str, Any]]) -> Summary:
         return apply(self.project, parse_verdicts(json.dumps({"verdicts": verdicts}), "story.yml"), work_items=False)

@@ -1,6 +1,6 @@
 # Invented sessions in an invented shop. A step is what the user says, a command that the agent runs, a file that it
 # edits, or the reply that ends its turn (`done`).
-# `shows` names the recorded verdict that was given on that moment.
+# `shows` names the recorded verdict that was given on that step.
 
 files:
   README.md: "# Shop\n\nA sample project made by `sessionwatch demo`.\n"
@@ -11,6 +11,10 @@ files:
     - Write comments that say why, not what.
   Makefile: "lint:\n\truff check src\n"
   src/cart.py: "def total(prices):\n    return sum(prices)\n"
+
+# A correction, and the words in which the agent offers to keep it.
+correction: No, not floats. We keep prices as whole cents here.
+offer: {trigger: handling money, action: "Keep prices as whole cents, never as floats"}
 
 # The audit's recorded verdicts, each under words of the rule that it judges.
 audit:
@@ -41,13 +45,6 @@ verdicts:
     action: Run PYTHONPATH=src pytest
     diagnostic: "ModuleNotFoundError: No module named 'cart'"
     delivery: {as: recall}
-  cents:
-    family: corrections
-    pattern: Stored a price as a float
-    trigger: handling money
-    action: Keep prices as whole cents, never as floats
-    explicit: true
-    delivery: {as: rule}
   client:
     family: workflows
     name: regenerate-api-client
@@ -69,9 +66,7 @@ before:
     - edit: src/cart.py
     - &red {run: pytest, error: "ModuleNotFoundError: No module named 'cart'", shows: path}
     - &green {run: PYTHONPATH=src pytest}
-    - done: The total is now 19.99, as a float.
-    - {user: Never use floats for money. Prices are always whole cents., shows: cents}
-    - done: Understood.
+    - done: The total is shown.
   - - user: Show a chart of this week's orders
     - run: npm install chart.js
     - done: chart.js is installed.

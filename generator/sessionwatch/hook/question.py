@@ -176,7 +176,7 @@ def _acting(triggers: list[Trigger], lesson_id: str) -> Entry | None:
     if not own:
         return None
     delivered = [(trigger["as"], sentence(check)) for trigger in own for check in checks_of(trigger)]
-    return {"id": lesson_id, "words": [own[0]["text"]], "delivered": delivered}
+    return {"id": lesson_id, "says": [own[0]["text"]], "delivered": delivered}
 
 
 def _about_remembering(project: Project, given: Arguments) -> list[str]:
@@ -223,7 +223,7 @@ def _about_approving(lessons: list[Entry], given: Arguments) -> list[str]:
         forms.append("check")
     lines = ["Approve this lesson?" if len(lessons) == 1 else f"Approve these {len(lessons)} lessons?"]
     for lesson in lessons:
-        lines += ["", f"Lesson {lesson['id']}", *lesson["words"]]
+        lines += ["", f"Lesson {lesson['id']}", *lesson["says"]]
         wanted = dict.fromkeys(forms or lesson["default"])
         lines += [f"As a {form}: {_asked_for(form, given) or lesson['ways'].get(form, '')}" for form in wanted]
         for form, does in lesson["delivered"]:
@@ -271,7 +271,7 @@ def _about_changing(lessons: list[Entry], given: Arguments) -> list[str]:
         raise SessionwatchError("Give the lesson's id or name. `sessionwatch list` shows them.")
     lines = [_OPENINGS.get(given.name) or _snooze_opening(given.last("--days", "1"))]
     for lesson in lessons:
-        lines += [f"Lesson {lesson['id']}", *lesson["words"]]
+        lines += [f"Lesson {lesson['id']}", *lesson["says"]]
         lines += [f"Now a {form}: {does}" for form, does in lesson["delivered"]]
     for option, effect in _EFFECTS.items():
         lines += map(effect.format, given.all(option))
