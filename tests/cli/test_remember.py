@@ -107,7 +107,7 @@ def test_an_exception_narrows_the_check_for_the_team_and_keeps_the_rule(project,
     assert [logs(project, "src/cli.js"), logs(project, "src/a.js", "console.log(1) // printed")] == ["", ""]
     assert (logs(project, "src/b.js"), RULE in project.files()) == ("deny", True)
     assert "src/cli.js" in project.read(project.store)
-    project.cli("sync", "--check")
+    project.cli("validate")
 
 
 def test_an_exception_approves_no_words_that_came_with_a_pull(project, lesson):

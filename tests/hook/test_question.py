@@ -11,9 +11,11 @@ import typer
 from sessionwatch.checks.trust import MEANING
 from sessionwatch.cli.main import build_app
 from sessionwatch.hook import dry_run
+from sessionwatch.hook.main import handle
 from sessionwatch.hook.question import DECISIONS, SWITCHES
 from support.checks import Live, said, write_checks
 from support.machine import REPOSITORY, posix_only
+from support.payloads import call_payload
 from support.reviews import add
 from support.sessions import Session
 
@@ -122,7 +124,7 @@ def bare(project, monkeypatch):
         ("approve {new} --as shortcut --name cents", ["typing /cents"]),
         ("approve {new} --check " + shlex.quote(json.dumps(CHORE)), ["Run `make test`", MEANING]),
         ("approve {new} --check 'then: run'", ["then: run", MEANING]),
-        ("approve {new} {guard}", ["these 2 lessons", "Use whole cents", WORDS, "whenever it runs `npm install`"]),
+        ("approve {new} {guard}", ["2 lessons", "Use whole cents", WORDS, "whenever it runs `npm install`"]),
         ("approve {guard} --as rule", [WORDS, "It ends its present guard"]),
         ("except {guard} --text left-pad", [WORDS, "whole team", "let through what contains: left-pad"]),
         ("except adding-dependency --path cli.js", [WORDS, "leave out the files cli.js"]),
@@ -193,6 +195,21 @@ def test_words_that_came_with_a_pull_are_never_shown_as_they_were(project, bare)
     assert (does, f"`sessionwatch show {lesson}`" in words) == ("deny", True)
     project.cli("show", lesson)
     assert "Run yarn add" in bare(f"sessionwatch approve {lesson}")[1]
+
+
+def test_a_terminal_gets_no_more_than_its_dialog_can_show(project, monkeypatch):
+    monkeypatch.setattr(dry_run, "_preview", lambda *_: "")
+    monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
+    many = [add(project, f"doing job {n}", f"Take step {n}, {'and take care ' * 30}") for n in range(5)]
+
+    def answer(lessons):
+        given = {"command": f"sessionwatch approve {' '.join(lessons)} --as rule", "timeout": 5}
+        return given, handle(call_payload("claude", "Bash", given, str(project.root)))["hookSpecificOutput"]
+
+    given, output = answer(many[:3])
+    assert output["updatedInput"] == {**given, "description": output["permissionDecisionReason"]}
+    assert answer(many)[1]["permissionDecision"] == "deny"
+    assert "updatedInput" not in answer([add(project)])[1]
 
 
 def test_forgotten_words_leave_the_hooks_copy_too(project):

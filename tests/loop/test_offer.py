@@ -18,7 +18,7 @@ NOTE = "to keep it for the team"
 OFFER = call("Bash", command=f"sessionwatch remember --trigger 'logging in src' --action '{ACTION}'")
 
 
-@pytest.mark.parametrize("mode", ["default", "acceptEdits"])
+@pytest.mark.parametrize("mode", ["default", "acceptEdits", "dontAsk"])
 def test_a_yes_is_in_the_next_sessions_context(claude, plugin, project, mode):
     flags = ["--plugin-dir", plugin, "--allowedTools", "Bash"]
     run = claude.session([CORRECTION], [OFFER, say("Kept.")], flags, approve=True, mode=mode)
@@ -37,10 +37,10 @@ def test_a_no_stores_nothing(claude, plugin, project):
     assert not claude.session(["Add a cart"], [say("ok")], ["--plugin-dir", plugin]).model_saw("log.info")
 
 
-def test_where_no_question_is_shown_nothing_is_kept(claude, plugin, project):
-    run = claude.session([CORRECTION], [OFFER, say("Fine.")], ["--plugin-dir", plugin], approve=True, mode="dontAsk")
-    assert (run.permission_prompts, lessons(project)) == ([], {})
-    print(texts(run.requests[-1]["messages"][-2:]))
+def test_where_nobody_can_answer_nothing_is_kept(claude, plugin, project):
+    claude.api.turns = [OFFER]
+    claude.cli("-p", CORRECTION, "--plugin-dir", plugin, "--allowedTools", "Bash")
+    assert (claude.api.turns, lessons(project)) == ([], {})
 
 
 def test_the_note_survives_a_resume_and_compaction_and_is_not_said_twice(claude, plugin):
@@ -81,9 +81,11 @@ def test_a_command_from_pip_beside_a_plugin_that_was_never_set_up_is_not_blind(c
 
 
 def test_a_terminal_shows_every_word_of_a_question_on_five_lessons(claude, plugin, project):
-    many = [add(project, f"doing job {n}", f"Take step {n}, {'and take care ' * 25}up to END{n}") for n in range(5)]
+    many = [add(project, f"doing job {n}", f"Take step {n}, {'and take care ' * 15}up to END{n}") for n in range(5)]
     with Terminal(claude, "--plugin-dir", plugin) as terminal:
         terminal.wait_for("for shortcuts")
         terminal.type("Approve them", [call("Bash", command=f"sessionwatch approve {' '.join(many)} --as rule")])
         screen = terminal.wait_for("Do you want to proceed?")
-    assert [n for n in range(5) if f"END{n}" not in screen] == []
+        assert [n for n in range(5) if f"END{n}" not in screen] == []
+        terminal.press("Enter")
+        terminal.wait_until(lambda: len(list(project.root.glob(".claude/rules/*.md"))) == 5)

@@ -113,6 +113,8 @@ class Event:
     # From hook payloads only.
     transcript: str = ""
     hook_name: str = ""  # the host's own name for the event, which a reply must repeat
+    question_chars: int = 8000  # on CALL: how long a question the person would see whole
+    dialog_input: dict[str, object] | None = None  # on CALL: a command's input, if the host's dialog may need more room
     late_part: Callable[[Event], None] | None = None  # see `catch_up`
 
     if not TYPE_CHECKING:

@@ -13,6 +13,7 @@ from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
 from sessionwatch.core.paths import native, within
 from sessionwatch.core.project import Project, find_project
+from sessionwatch.core.text import counted
 from sessionwatch.shell.command import Expanding, program_name
 
 TYPE_CHECKING = False
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
 DECISIONS = ("approve", "combine", "edit", "except", "reject", "remember", "retire", "snooze", "trust")
 # The options of those commands that take no value. After any other, even `--dry-run` is only its value.
 SWITCHES = frozenset("--ask --dry-run --force --forget --help --json --once --revoke --yes -h -y".split())
-MAX_QUESTION_CHARS = 8000
 
 _UNASKED = frozenset(("--dry-run", "--help", "-h", "--revoke"))
 _KEEPS_WORDS = "approve doctor except list reject remember replay report retire scan show snooze validate".split()
@@ -92,10 +92,11 @@ def question_about_us(project: Project, event: Event) -> Reply | None:
         for command in call.commands:
             given = Arguments(_our_words(command))
             if given.name in DECISIONS and _UNASKED.isdisjoint(given.options):
-                questions.append(_question(_folder_of(project, call, command, given, is_unchanged), given))
+                folder = _folder_of(project, call, command, given, is_unchanged)
+                questions.append(_question(folder, given, event.question_chars))
             if command.writes or not (given.name in _KEEPS_WORDS or command.program in _HARMLESS):
                 is_unchanged = False
-        text = _joined(list(filter(None, questions)))
+        text = _joined(list(filter(None, questions)), event.question_chars)
     except SessionwatchError as error:
         return Reply(deny=f"{OWN_VOICE} Nothing was run, and the user was not asked. {error}")
     return Reply(ask=f"{OWN_VOICE} {text}") if text else None
@@ -130,16 +131,19 @@ def _folder_of(project: Project, call: Call, command: Command, given: Arguments,
     return folder
 
 
-def _joined(questions: list[str]) -> str:
+def _joined(questions: list[str], room: int) -> str:
     if len(questions) > 1:
         questions.insert(0, f"This line makes {len(questions)} decisions.")
     text = "\n\n".join(questions)
-    if len(text) > MAX_QUESTION_CHARS:
-        raise SessionwatchError("That is too much for one question. Give fewer lessons at a time, or shorter texts.")
+    if len(text) > room:
+        raise SessionwatchError(
+            "That is more than one question can show. Give fewer lessons at a time or shorter texts, or else give "
+            "the user the command for their own terminal."
+        )
     return text
 
 
-def _question(folder: str, given: Arguments) -> str:
+def _question(folder: str, given: Arguments, room: int) -> str:
     """Return what to ask about one command, or "" if it decides nothing."""
     project = find_project(folder)
     if project is None or (given.name == "approve" and not given.references):
@@ -153,8 +157,10 @@ def _question(folder: str, given: Arguments) -> str:
         return f"This project has no lessons, so `sessionwatch {given.name}` will change nothing."
     from sessionwatch.hook import dry_run
 
-    if given.name == "approve" and (question := dry_run.approval_question(project, given.words, folder)):
-        return question
+    if given.name == "approve":
+        question = dry_run.approval_question(project, given.words, folder)
+        if question and len(question) <= room:
+            return question
     lessons = []
     for reference in given.references:
         acting = _acting(triggers, reference) if given.name in ("except", "snooze") else None
@@ -215,15 +221,15 @@ def _about_trust(project: Project) -> list[str]:
 
 
 def _about_approving(lessons: list[Entry], given: Arguments) -> list[str]:
-    """Return the question without a replay, for when the dry run could not give its own."""
+    """Return the question without a replay, for when the dry run gave none, or one that is too long."""
     forms = [form.lower() for form in given.all("--as")]
     if not forms:
         forms = [form for option, form in _IMPLIED_FORMS.items() if option in given.options]
     if given.all("--check"):
         forms.append("check")
-    lines = ["Approve this lesson?" if len(lessons) == 1 else f"Approve these {len(lessons)} lessons?"]
+    lines = [f"Approve {counted(len(lessons), 'lesson')} ({', '.join(lesson['id'] for lesson in lessons)})?"]
     for lesson in lessons:
-        lines += ["", f"Lesson {lesson['id']}", *lesson["says"]]
+        lines += ["", *lesson["says"]]
         wanted = dict.fromkeys(forms or lesson["default"])
         lines += [f"As a {form}: {_asked_for(form, given) or lesson['ways'].get(form, '')}" for form in wanted]
         for form, does in lesson["delivered"]:

@@ -21,6 +21,8 @@ NOTIFICATION = "<task-notification>"
 _TASK_OUTCOMES = {"completed": events.OK, "failed": events.FAILED}
 _PAUSES = (0, 0.02, 0.04, 0.06, 0.08, 0.1, 0.2)  # the transcript is written every tenth of a second
 _OUTPUT_BYTES = 8192
+# A terminal's dialog shows only the first rows of a hook's reason, but a call's description up to this length.
+_REASON_ROWS, _NARROW_COLUMNS, _DIALOG_CHARS = 10, 50, 1900
 
 ACTIONS = {
     "Bash": events.RUN,
@@ -59,6 +61,9 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
 
 def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
     answer = payloads.nested_reply(event, reply)
+    rows = sum(len(line) // _NARROW_COLUMNS + 1 for line in reply.ask.split("\n"))
+    if event.dialog_input and rows > _REASON_ROWS and not reply.deny:  # the command itself stays as it is
+        answer["hookSpecificOutput"]["updatedInput"] = {**event.dialog_input, "description": reply.ask}
     if payloads.may_resume(event, reply):  # `decision: block` would do it too, but is shown as the hook's fault
         answer["hookSpecificOutput"] = {"hookEventName": event.hook_name, "additionalContext": reply.resume}
     return answer or None
@@ -131,6 +136,8 @@ def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
     read_call(event, text_at(payload, "tool_name"), object_at(payload, "tool_input"))
     if event.kind == events.CALL:
         event.late_part = _find_batch
+        if event.action == events.RUN and os.environ.get("CLAUDE_CODE_ENTRYPOINT") == "cli":
+            event.question_chars, event.dialog_input = _DIALOG_CHARS, object_at(payload, "tool_input")
         if event.change and event.paths and not event.change[0]:
             event.creates = not os.path.lexists(os.path.join(event.cwd, event.paths[0]))
     elif event.hook_name == "PostToolUseFailure":
