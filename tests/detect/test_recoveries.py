@@ -3,7 +3,9 @@ import pytest
 from sessionwatch.core import events
 from sessionwatch.core.config import Config
 from sessionwatch.core.events import Event
+from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.detector import find_candidates
+from sessionwatch.detect.failures import Failure
 from sessionwatch.shell.signature import signature
 
 MISSING = "ModuleNotFoundError: No module named 'cart'"
@@ -203,3 +205,14 @@ def test_the_next_task_is_no_fix(session, found):
     session.prompt("Release it")
     session.run("git tag v3 && git push origin main --tags")
     assert pairs(found(extraction_threshold="low", ignore_patterns=())) == []
+
+
+@pytest.mark.parametrize("error", ["Command timed out after 2m 0s", "Error: context deadline exceeded", "gh: HTTP 404"])
+def test_an_error_that_any_job_can_have_is_one_only_for_the_same_job(error):
+    def family(line):
+        event = events.Event(events.RESULT, action=events.RUN, command=line, text=error, outcome=events.FAILED)
+        return Failure(ToolCall(event)).keys[:1]
+
+    assert family("npm run e2e") == family("cd web && npm run e2e -- --ci | tail") != ()
+    assert family("npm run e2e") not in (family("npm run build"), family("docker compose up"))
+    assert family("python -c 'import shop'") == family("sleep 200") == ()

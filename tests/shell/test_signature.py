@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sessionwatch.core import events
-from sessionwatch.shell.error_lines import ranked_line
+from sessionwatch.shell.error_lines import ranked_lines
 from sessionwatch.shell.results import result_facts
 from sessionwatch.shell.signature import signature
 
@@ -113,7 +113,7 @@ def test_a_hooks_shortened_text_agrees_with_the_whole_output(error_comes_first):
 
 def test_the_error_line_is_the_cause_not_a_warning_or_a_summary():
     output = "warning: cannot find a cache\nok\nE   KeyError: 'PORT'\nERROR tests/test_a.py\n1 error in 0.2s"
-    assert ranked_line(output)[1] == "E   KeyError: 'PORT'"
+    assert ranked_lines(output)[0][1] == "E   KeyError: 'PORT'"
 
 
 def test_what_we_added_to_an_output_is_not_part_of_the_error():
@@ -167,6 +167,41 @@ def test_a_newer_signature_also_matches_the_error_without_its_noise():
     assert clean.signature not in noisy.signatures
 
 
+SWIFT = "Executed 21 tests, with 0 failures (0 unexpected) in 0.4 (0.4) seconds"
+
+
+@pytest.mark.parametrize(
+    "success",
+    [
+        SWIFT,
+        "test unknown_error ... ok",
+        "Test Case 'testInvalidCart' passed (0.1 seconds).",
+        "Compiled, no errors seen",
+    ],
+)
+def test_a_line_that_reports_success_is_no_error(success):
+    assert (failure(success).line, failure(success).signature) == ("", "")
+    assert failure(f"{success}\nxcrun: unable to find a simulator").line == "xcrun: unable to find a simulator"
+
+
+def test_a_signature_that_was_made_from_such_a_line_still_matches():
+    assert "e1-af325c008e8a" in failure(f"=== CONT  TestCart/unknown_error\n{SWIFT}").signatures
+    assert "e2-af325c008e8a" in failure(f"Already up to date.\n{SWIFT}").signatures
+
+
+@pytest.mark.parametrize(
+    ("output", "cause"),
+    [
+        ("error: failed to load the manifest\n\nCaused by:\n  no key named `version`", "no key named `version`"),
+        ("a.Exception: cannot start\n\tat a.B\nCaused by: a.Other: port 80 is taken\n\tat c.D", "port 80 is taken"),
+        ("Argument Validation Error\nteam must be a UUID\n", "team must be a UUID"),
+        ("KeyError: 'PORT'\nmore output", "KeyError: 'PORT'"),
+    ],
+)
+def test_an_error_is_shown_with_its_cause(output, cause):
+    assert failure(output).explanation.endswith(cause)
+
+
 FAMILIES = [
     ["a/x.go:1:2: Error return value of `f` is not checked (errcheck)", "[lint] b/y.go:9:1: Other words (errcheck)"],
     ["a/x.go:1:2: missing cases in switch (exhaustive)"],
@@ -176,7 +211,20 @@ FAMILIES = [
     ["Error: in prepare, no such column: title", "Parse error: no such column: total"],
     ["error: the branch 'fix/a' is not fully merged", "error: the branch 'b' is not fully merged"],
     ["bash: line 1: cd: web: No such file or directory", "(eval):cd:1: no such file or directory: api"],
-    ["cat: tasks/lint: Is a directory", "cat: docs: Is a directory"],
+    ["cat: tasks/lint: Is a directory", "head: /shop/tasks/lint: Is a directory"],
+    ["cat: docs: Is a directory"],
+    ["ls: scripts/: No such file or directory", "ls: cannot access '/shop/scripts': No such file or directory"],
+    ["ls: docs/plans: No such file or directory"],
+    ["Error: ENOENT: no such file or directory, open '.env'", "rg: a/.env: No such file or directory (os error 2)"],
+    ["Error: ENOENT: no such file or directory, open 'cart.json'"],
+    ["zsh: no matches found: --include=*.go", "(eval):1: no matches found: repos/a/b?page=2"],
+    ["zsh: no matches found: docs/REVIEW*"],
+    ["a/x.go:1:2: G104: Errors unhandled (gosec)", "b/x.go:7:2: G104: Errors unhandled (gosec)"],
+    ["a/x.go:1:2: G304: Potential file inclusion via variable (gosec)"],
+    ["TypeError: Cannot read properties of undefined (reading 'title')"],
+    ["TypeError: Cannot read properties of undefined (reading 'total')"],
+    ["Error: the call had this fault:\nThe parameter `prompt` is required"],
+    ["Error: the call had this fault:\nThe list is too long"],
     ["fatal: tag 'v1' already exists", "fatal: tag 'beta' already exists"],
     ["unknown flag: --stat", "Error: unknown flag: --stat"],
     ["unknown flag: --format"],

@@ -35,7 +35,7 @@ _SETUP = (
     *("script not found", "out of memory", "unsupported", "enoent"),
 )
 _MAYBE_SETUP = ("environment", "version")  # unless a test says so of its own values
-_COMPILER_MARKS = ("error ts", "error cs", "error[", "assert", " - error", "(typecheck)")
+_FROM_A_COMPILER = ("error ts", "error cs", "error[", "assert", " - error", "(typecheck)")
 _CODE = (
     *("expected", "typeerror", "nameerror", "syntaxerror", "referenceerror", "--- fail", "attributeerror", "undefined"),
     *(": error", "unused", "not used", "indexerror", "zerodivisionerror", "unboundlocalerror"),
@@ -47,6 +47,12 @@ _SLIPS = (
     *("no new variables", ": expected ", "nil pointer", "could not import", "assertionerror", "redeclared"),
     *("ts2304", "ts2322", "ts2339", "ts2345", "ts2353", "ts2551", "ts2554", "ts2741", "ts2769", "[e0308]", "[e0425]"),
 )
+# Anything can fail in these words, so they are one error only where the same job does.
+_OF_ANY_JOB = (
+    *("timed out", "timeout of", "timeout exceeded", "exceeded timeout", "timeouterror", "deadline exceeded"),
+    *("terminated", "killed", "interrupted", "http 4", "status code 4", "returned error: 4", "fetch failed"),
+    *("syntaxerror", "segmentation fault", "validation error"),
+)
 _DELIBERATE = ("hook", "denied", "blocked")
 _UNANSWERED = ("approval", "requested permissions")  # nobody was there to allow it
 _CHECKS = ("test", "lint", "check", "tsc", "mypy", "pyright", "ruff", "clippy", "vet", "jest", "spec")
@@ -57,7 +63,7 @@ class Failure:
         event = call.event
         facts = facts or result_facts(event)
         self.call = call
-        self.line = lines.error_line(event, facts)
+        self.line = lines.error_text(event, facts) if event.outcome == events.DENIED else facts.line
         self.family = facts.family
         self._facts = facts
         self.is_silent = facts.is_silent  # as when `grep` finds nothing
@@ -103,7 +109,11 @@ class Failure:
             return ()
         job = self._job()
         family = self.family
-        if " " not in self.line:  # the hash of one word would give the word away
+        if holds_any(self.line.lower(), _OF_ANY_JOB):
+            if self.call.runs_inline_script() or (event.action == events.RUN and not (job or self.call.steps)):
+                return ()
+            family = digest(" ".join([family, job or event.tool, *(step.job for step in self.call.steps)]))
+        elif " " not in self.line:  # the hash of one word would give the word away
             family = digest(f"{family} {job or event.tool}")
         if " " not in job or self.is_check or self.cause == CODE:
             return (family,)
@@ -130,7 +140,7 @@ class Failure:
             noise=noise,
             signature=signature,
             keys=self.keys,
-            subject=(lines.line_of("", lines.ERROR, event, lines.error_text(event, self.line)),),
+            subject=(lines.line_of("", lines.ERROR, event, lines.error_text(event, self._facts)),),
             surroundings=(lines.line_of("command", lines.CALL, event),),
             facts=tuple(facts),
         )
@@ -163,7 +173,7 @@ class Failure:
             return CODE
         has_place = line.partition(": ")[0].rpartition(":")[2].isdigit()
         setup = _SETUP if has_place else _SETUP + _MAYBE_SETUP
-        for cause, phrases in ((CODE, _COMPILER_MARKS), (OUTAGE, _OUTAGES), (SETUP, setup), (CODE, _CODE)):
+        for cause, phrases in ((CODE, _FROM_A_COMPILER), (OUTAGE, _OUTAGES), (SETUP, setup), (CODE, _CODE)):
             if holds_any(line, phrases):
                 return cause
         if line and self.is_check and not self.family:

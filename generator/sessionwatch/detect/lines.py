@@ -87,15 +87,11 @@ def programs_fact(call: ToolCall) -> Line:
     return line_of(candidates.PROGRAMS, LABELS, call.event, "\n".join(call.labels))
 
 
-def error_line(failure: Event, facts: ResultFacts) -> str:
-    """Return the line that says what went wrong, or why the call was denied."""
+def error_text(failure: Event, facts: ResultFacts) -> str:
+    """Return what went wrong, or why the call was denied."""
     if failure.outcome == events.DENIED:
         return _kept(" ".join(failure.text[: 2 * KEPT_CHARS].split()))
-    return facts.line
-
-
-def error_text(failure: Event, line: str) -> str:
-    return line or f"Failed: {call_text(failure)}"
+    return _kept(facts.explanation) or f"Failed: {call_text(failure)}"
 
 
 def call_text(call: Event) -> str:
@@ -194,7 +190,7 @@ _VIEWS: dict[str, Callable[[Event], str]] = {
     CALL: call_text,
     DEED: lambda call: deed_text(ToolCall(call)),
     FOLDER: _folder,
-    ERROR: lambda failure: error_text(failure, error_line(failure, result_facts(failure))),
+    ERROR: lambda failure: error_text(failure, result_facts(failure)),
     SIGNATURE: lambda failure: result_facts(failure).signature,
     SKILL_NAME: lambda event: event.skill,
     COMMAND_NAME: _command_name,

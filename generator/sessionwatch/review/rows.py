@@ -105,7 +105,7 @@ class RowMaker:
             text = self._spoken(candidate.excerpt, _CANDIDATE_CHARS)
             context = self._details(_nearest(candidate.context), _SURROUNDING_CHARS)
         else:
-            text = self._line(candidate.excerpt, _CANDIDATE_CHARS)
+            text = self._ends(candidate.excerpt, _CANDIDATE_CHARS)
             context = self._attempts(candidate.context)
         return CandidateRow(
             anchor=candidate.anchor,
@@ -128,7 +128,7 @@ class RowMaker:
             row.skill = ""
         if group.family != CORRECTIONS:
             speaker = group.lead
-            row.excerpt = self._line(group.wording, _CANDIDATE_CHARS)
+            row.excerpt = self._ends(group.wording, _CANDIDATE_CHARS)
             row.context = self._attempts(group.details) or row.context
         if group.family == RECOVERIES:
             row.shared = _common_words([self._masked(member.excerpt) for member in [speaker, *group.members]])
@@ -164,7 +164,7 @@ class RowMaker:
 
     def _sample(self, member: Candidate, group: Group) -> str:
         if member.family == RECOVERIES:
-            error = self._line(_PLACE.sub("", member.excerpt), _PART_CHARS)
+            error = self._ends(_PLACE.sub("", member.excerpt), _PART_CHARS)
             return f"[{self._line(_command(member), _BEFORE_CHARS)}] {error}"
         text = self._masked(member.excerpt)
         text = _cut_to_show(text, text.find(self._masked(group.wording_of(member))), _PART_CHARS)
@@ -192,6 +192,11 @@ class RowMaker:
 
     def _line(self, text: str, limit: int) -> str:
         return shorten(self._masked(text[: limit + _LONGEST_SECRET]), limit)
+
+    def _ends(self, text: str, limit: int) -> str:
+        """Cuts the middle, since an error opens with what failed and ends with why."""
+        whole = self._masked(text[: limit + _LONGEST_SECRET])
+        return whole if len(whole) <= limit else shorten(whole, limit // 2) + whole[-(limit // 2) :]
 
     def _masked(self, text: str) -> str:
         return _one_line(for_sharing(text, self.root))

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # A line is a list of steps: commands, and between them these operators.
 AND, OR, PIPE, THEN, BACKGROUND = "&&", "||", "|", ";", "&"
 SUBSHELL, GROUP, BLOCK, DEFINITION, END = "(", "{", "if", "()", ")"  # END closes each of the first three
-UNREAD = "..."  # stands for a part that lies past a limit, and could run anything
+UNREAD = "..."  # stands for a part that lies past a limit and could run anything, and then ends the line too
 
 # Stands on both sides of each expansion in a word's template. No shell passes this character on.
 EXPANSION = "\0"

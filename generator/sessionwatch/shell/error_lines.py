@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sessionwatch.core.events import OWN_VOICE
 from sessionwatch.core.text import holds_any, without_colours
-from sessionwatch.shell.summaries import without_task_name
+from sessionwatch.shell.summaries import shows_failure, without_task_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,16 +43,12 @@ _ASIDES = (
     *("- ", "* ", "# ", "## ", "### ", "**", "| ", "//", "^", "return ", "var ", "func ", "const ", "if ", "assert."),
     *("t.error", "t.fatal", "t.log", "require.", "error trace:", "stderr |", "stdout |", "or: "),
 )
-_INSIDE_AN_ASIDE = (
-    " INFO ",
-    " DEBUG ",
-    " WARN ",
-    "level=info",
-    "level=warn",
-    "\tpass\t",
-    "\tpending\t",
-    " := ",
-    " PASSED",
+_LOG_LEVELS = (" INFO ", " DEBUG ", " WARN ", "level=info", "level=warn")
+_INSIDE_AN_ASIDE = (*_LOG_LEVELS, "\tpass\t", "\tpending\t", " := ", " PASSED")
+# Lines that have the words of an error, and say that there was none.
+_ALL_IS_WELL = (
+    *(" 0 error", " 0 fail", "no errors", "no failures", "without error", "errors: 0", "error: null", "error: <nil>"),
+    *(" ... ok", "' passed", "' started", "errors=0", "already satisfied", "already formatted"),
 )
 _ENDS_OF_SOURCE = ("{", ");", " err error", "//nolint")
 _ADDED_BY_A_HOST = ("Shell cwd was reset", "[rerun:", "[Request interrupted")
@@ -84,21 +80,28 @@ _ENDS_OF_A_PLACE = ("0: ", "1: ", "2: ", "3: ", "4: ", "5: ", "6: ", "7: ", "8: 
 _SOURCE_ENDINGS = frozenset("c cc cpp cs go h java js jsx kt mjs php py rb rs sh swift ts tsx vue".split())
 
 
-def ranked_line(text: str) -> tuple[int, str]:
-    """Return how much the best line says about what went wrong, and that line. It is "" if none says anything."""
+def ranked_lines(text: str) -> list[tuple[int, str]]:
+    """Return how much the best line says about what went wrong, and that line. It is "" if none says anything.
+
+    If a line that reports success would have been picked, it follows, since stored signatures were made from such.
+    """
     ends = both_ends(text)
-    output = _Output(ends)
-    for line in output.holding(("conflict (",)):
-        if line.startswith("CONFLICT"):
-            return DECLARED, line
-    for line in output.telling(_ERRORS):
-        return DECLARED, line
-    for line in output.holding(_ENDS_OF_A_PLACE):
-        if is_diagnostic(line) and not is_generic(line):
-            return SYMPTOM, line
-    for line in output.telling(_SYMPTOMS):
-        return SYMPTOM, line
-    return _last_resort(output)
+    best = _best_line(_Output(ends))
+    if not _reports_success(best[1]):
+        return [best]
+    rest = [raw for raw in ends.split("\n") if not _reports_success(_content(raw))]
+    rank, line = _best_line(_Output("\n".join(rest)))
+    return [(rank, line) if sounds_like_an_error(line) else (SILENT, ""), best]
+
+
+def with_cause(line: str, text: str) -> str:
+    """Return an error line with its cause, if the output gives that on a later line."""
+    later = list(_contents(both_ends(text).partition(line)[2].split("\n")[1:]))
+    for at, each in enumerate(reversed(later)):
+        if each.startswith("Caused by"):  # the last is the root, and Rust puts it on the next line
+            return f"{line} {each} {later[-at] if each.endswith(':') and at else ''}".rstrip()
+    is_heading = line.endswith(":") or line.lower().endswith((" error", " errors", " failed"))
+    return " ".join([line, *later[:2]]) if is_heading else line
 
 
 def sounds_like_an_error(line: str) -> bool:
@@ -168,6 +171,26 @@ class _Output:
 
     def telling(self, phrases: Sequence[str]) -> Iterator[str]:
         return (line for line in self.holding(phrases) if not is_generic(line))
+
+
+def _best_line(output: _Output) -> tuple[int, str]:
+    for line in output.holding(("conflict (",)):
+        if line.startswith("CONFLICT"):
+            return DECLARED, line
+    for line in output.telling(_ERRORS):
+        return DECLARED, line
+    for line in output.holding(_ENDS_OF_A_PLACE):
+        if is_diagnostic(line) and not is_generic(line):
+            return SYMPTOM, line
+    for line in output.telling(_SYMPTOMS):
+        return SYMPTOM, line
+    return _last_resort(output)
+
+
+def _reports_success(line: str) -> bool:
+    if not holds_any(f" {line.lower()}", _ALL_IS_WELL) or is_diagnostic(line):
+        return False
+    return not shows_failure(line)
 
 
 def _last_resort(output: _Output) -> tuple[int, str]:

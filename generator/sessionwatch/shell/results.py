@@ -17,7 +17,7 @@ class ResultFacts:
         self._event = event
         self._steps = steps
         self._hidden: bool | None = None
-        self._ranked: tuple[int, str] | None = None
+        self._ranked: list[tuple[int, str]] | None = None
         self._signatures: tuple[str, ...] | None = None
 
     @property
@@ -41,12 +41,14 @@ class ResultFacts:
     @property
     def line(self) -> str:
         """The line of the output that says what went wrong, or "" if it did not fail or no line does."""
-        return self._ranked_line()[1]
+        return self._ranked_lines()[0][1]
 
     @property
-    def rank(self) -> int:
-        """How much that line says, from `error_lines.SILENT` to `DECLARED`."""
-        return self._ranked_line()[0]
+    def explanation(self) -> str:
+        """That line, with its cause if the output gives one apart."""
+        from sessionwatch.shell.error_lines import with_cause
+
+        return self.line and with_cause(self.line, self._event.text)
 
     @property
     def is_silent(self) -> bool:
@@ -65,7 +67,7 @@ class ResultFacts:
 
         if not self._event.text:
             return self._event.signature
-        return error_family(self.line) if self.rank >= SYMPTOM else ""
+        return error_family(self.explanation) if self._ranked_lines()[0][0] >= SYMPTOM else ""
 
     @property
     def signature(self) -> str:
@@ -77,13 +79,13 @@ class ResultFacts:
         """Every name under which a recall may know the error."""
         return tuple(dict.fromkeys(filter(None, self._all_signatures())))
 
-    def _ranked_line(self) -> tuple[int, str]:
+    def _ranked_lines(self) -> list[tuple[int, str]]:
         if self._ranked is None:
-            self._ranked = (0, "")
+            self._ranked = [(0, "")]
             if self._event.text and self.failed:
-                from sessionwatch.shell.error_lines import ranked_line
+                from sessionwatch.shell.error_lines import ranked_lines
 
-                self._ranked = ranked_line(self._event.text)
+                self._ranked = ranked_lines(self._event.text)
         return self._ranked
 
     def _all_signatures(self) -> tuple[str, ...]:
@@ -92,7 +94,7 @@ class ResultFacts:
             if self._event.text and self.failed:
                 from sessionwatch.shell.signature import signatures
 
-                self._signatures = signatures(self._event.text, self._ranked_line())
+                self._signatures = signatures(self._event.text, self._ranked_lines())
         return self._signatures
 
     def _hides_failure(self) -> bool:

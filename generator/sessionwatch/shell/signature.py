@@ -14,7 +14,7 @@ from sessionwatch.shell.error_lines import (
     both_ends,
     is_diagnostic,
     is_generic,
-    ranked_line,
+    ranked_lines,
     says_nothing,
     unwrapped,
 )
@@ -32,34 +32,41 @@ _NAME_MATTERS = (
     *("command not found", ": not found", "not recognized", "no module named", "cannot find module", "keyerror"),
     *("cannot find package", "cannot find dependency", "flag", "option", "unrecognized argument", "unknown command"),
     *("missing script", "no task", "no rule to make", "environment variable", "unknown json field", 'command "'),
+    *("cannot read prop", "has no attribute", "is not defined", "is not a function", "not exist", "not found"),
 )
 # All that stands round these phrases is the particular case.
 _KINDS = (
-    *("no such column", "no such table", "no matches found", "is not fully merged", "has no upstream branch"),
+    *("no such column", "no such table", "are ignored by one of", "is not fully merged", "has no upstream branch"),
     *("did not match any file", "unknown revision or path", "accepts at most", "is already used by worktree"),
     *("would be overwritten by", "parse error near", "failed to parse jq", "import cycle not allowed", "conflict ("),
     *("couldn't find remote ref", "remote ref does not exist", "no upstream configured", "could not apply"),
     *("imported and not used", "declared and not used", "jq: error: syntax error", "! [rejected]"),
 )
-_ABOUT_ANY_PATH = ("no such file or directory", "is a directory", "not a directory")
-_PATH_TOOLS = frozenset("cat cd cp find grep head ls mv rg rm sed stat tail wc".split())
+_ABOUT_A_PATH = ("no such file or directory", "is a directory", "not a directory", "no matches found")
+_LINTER_SETS = (
+    "gocritic",
+    "gosec",
+    "revive",
+    "staticcheck",
+    "testifylint",
+    "govet",
+)  # each message opens with its rule
 _NO_RULE = ("typecheck", "compile")
 
 
 def signature(text: str) -> str:
     """Return the name of a failed call's error, or "" if its output names no particular one."""
-    return signatures(text, ranked_line(text))[0]
+    return signatures(text, ranked_lines(text))[0]
 
 
-def signatures(text: str, ranked: tuple[int, str]) -> tuple[str, ...]:
-    """Return the name to store, then the other names that a recall may hold. `ranked` is the error line."""
-    rank, line = ranked
+def signatures(text: str, ranked: list[tuple[int, str]]) -> tuple[str, ...]:
+    """Return the name to store, then the other names that a recall may hold. `ranked` are the error lines."""
     first_line = e1_line([(raw.lower(), unwrapped(raw)) for raw in both_ends(text).split("\n")], says_nothing)
     e1 = _named("e1", first_line)
-    e2 = _named("e2", line) if rank >= SYMPTOM else ""
-    if e1 and e2 and (e1[3:] == e2[3:] or first_line.endswith(line)):
-        return e1, e2
-    return e2, e1
+    e2, *earlier = [_named("e2", line) if rank >= SYMPTOM else "" for rank, line in ranked]
+    if e1 and e2 and (e1[3:] == e2[3:] or first_line.endswith(ranked[0][1])):
+        return e1, e2, *earlier
+    return e2, e1, *earlier
 
 
 def error_family(line: str) -> str:
@@ -166,7 +173,7 @@ def _rule(line: str) -> str:
         return ""
     name = last[1:-1]
     if last == f"({name})" and name.replace("_", "").isalnum() and name.islower() and name not in _NO_RULE:
-        return f"rule {name}"
+        return f"rule {name} {line.split(': ')[1]}" if name in _LINTER_SETS and line.count(": ") > 1 else f"rule {name}"
     code = line.partition(": ")[2].partition(" ")[0]
     return f"rule {code}" if _is_code(code) else ""
 
@@ -180,13 +187,23 @@ def _kind(line: str) -> str:
     for kind in _KINDS:
         if kind in line:
             return f"kind {kind}"
-    for complaint in _ABOUT_ANY_PATH:
-        tools = [part.strip() for part in line.split(":") if part.strip() in _PATH_TOOLS]
-        if complaint in line and tools:
-            return f"{tools[0]} {complaint}"
+    for complaint in _ABOUT_A_PATH:
+        if complaint in line:
+            return f"{complaint} {_particular_path(line, complaint)}"
     if holds_any(line, _NAME_MATTERS):
         return _normalised(line).removeprefix("error ")
     return _normalised(_without_quotations(line.removesuffix(" (typecheck)")))
+
+
+def _particular_path(line: str, complaint: str) -> str:
+    """Return the path's last name. A failed `cd` is one mistake wherever it led, and so is a word left unquoted."""
+    before, _, after = line.partition(complaint)
+    if "cd" in before.replace(" ", "").split(":"):
+        return "for cd"
+    path = (after.partition("(os error")[0].strip(":,. ") or before.strip(": ")).rpartition(" ")[2].strip("'\"`")
+    if complaint == "no matches found" and holds_any(path, ("=", "[")):  # zsh took an option or an address for a glob
+        return "unquoted"
+    return "of " + path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
 def _without_quotations(line: str) -> str:

@@ -74,7 +74,7 @@ def read_steps(line: str, syntax: str = POSIX, depth: int = 0) -> list[Command |
         steps = _read_cmd(text, depth)
     else:
         steps = _Parser(text, depth).read()
-    return [*steps, UNREAD] if len(line) > MAX_CHARS else steps
+    return [*steps, UNREAD] if len(line) > MAX_CHARS or UNREAD in steps else steps
 
 
 def _read_cmd(text: str, depth: int) -> list[Command | str]:
