@@ -218,7 +218,7 @@ FAMILIES = [
     ["Error: ENOENT: no such file or directory, open '.env'", "rg: a/.env: No such file or directory (os error 2)"],
     ["Error: ENOENT: no such file or directory, open 'cart.json'"],
     ["zsh: no matches found: --include=*.go", "(eval):1: no matches found: repos/a/b?page=2"],
-    ["zsh: no matches found: docs/REVIEW*"],
+    [f"{IGNORED}\nplans", f"{IGNORED}\ndist"],
     ["a/x.go:1:2: G104: Errors unhandled (gosec)", "b/x.go:7:2: G104: Errors unhandled (gosec)"],
     ["a/x.go:1:2: G304: Potential file inclusion via variable (gosec)"],
     ["TypeError: Cannot read properties of undefined (reading 'title')"],

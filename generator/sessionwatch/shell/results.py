@@ -67,7 +67,10 @@ class ResultFacts:
 
         if not self._event.text:
             return self._event.signature
-        return error_family(self.explanation) if self._ranked_lines()[0][0] >= SYMPTOM else ""
+        has_list = "following" in self.line  # what comes after it is the particular case, and no cause
+        return (
+            error_family(self.line if has_list else self.explanation) if self._ranked_lines()[0][0] >= SYMPTOM else ""
+        )
 
     @property
     def signature(self) -> str:

@@ -36,13 +36,13 @@ _NAME_MATTERS = (
 )
 # All that stands round these phrases is the particular case.
 _KINDS = (
-    *("no such column", "no such table", "are ignored by one of", "is not fully merged", "has no upstream branch"),
+    *("no such column", "no such table", "no matches found", "is not fully merged", "has no upstream branch"),
     *("did not match any file", "unknown revision or path", "accepts at most", "is already used by worktree"),
     *("would be overwritten by", "parse error near", "failed to parse jq", "import cycle not allowed", "conflict ("),
     *("couldn't find remote ref", "remote ref does not exist", "no upstream configured", "could not apply"),
     *("imported and not used", "declared and not used", "jq: error: syntax error", "! [rejected]"),
 )
-_ABOUT_A_PATH = ("no such file or directory", "is a directory", "not a directory", "no matches found")
+_ABOUT_A_PATH = ("no such file or directory", "is a directory", "not a directory")
 _LINTER_SETS = (
     "gocritic",
     "gosec",
@@ -196,13 +196,11 @@ def _kind(line: str) -> str:
 
 
 def _particular_path(line: str, complaint: str) -> str:
-    """Return the path's last name. A failed `cd` is one mistake wherever it led, and so is a word left unquoted."""
+    """Return the path's last name. A failed `cd` is one mistake wherever it led."""
     before, _, after = line.partition(complaint)
     if "cd" in before.replace(" ", "").split(":"):
         return "for cd"
     path = (after.partition("(os error")[0].strip(":,. ") or before.strip(": ")).rpartition(" ")[2].strip("'\"`")
-    if complaint == "no matches found" and holds_any(path, ("=", "[")):  # zsh took an option or an address for a glob
-        return "unquoted"
     return "of " + path.replace("\\", "/").rstrip("/").rpartition("/")[2]
 
 
