@@ -12,7 +12,7 @@ from sessionwatch.detect.detector import find_candidates
 from sessionwatch.hosts import transcripts
 from sessionwatch.hosts.membership import project_transcripts
 from sessionwatch.hosts.transcripts import Transcript, open_transcript
-from sessionwatch.sessions.sessions import BLOCK_BYTES, QuickTranscript
+from sessionwatch.sessions.sessions import PastTranscript
 from support.machine import FIXTURES
 from support.sessions import Session
 
@@ -21,7 +21,7 @@ INTERACTIVE = CAPTURES / "interactive-corrections.jsonl"
 
 
 def read(path, offset=0, fast=False):
-    transcript = (QuickTranscript if fast else Transcript)(str(path), "claude", offset)
+    transcript = (PastTranscript if fast else Transcript)(str(path), "claude", offset)
     return transcript, list(transcript.events())
 
 
@@ -117,9 +117,9 @@ def test_a_bad_line_costs_only_itself(project, monkeypatch, fast):
     assert (transcript.prompts, transcript.skipped_lines, stream[-1].text) == (6, 5, "lone \ud83d")
 
 
-def test_a_row_longer_than_a_block_is_read_whole(project):
+def test_a_long_row_is_read_whole(project):
     session = Session(project)
-    texts = ["short", "x" * 3 * BLOCK_BYTES, "after"]
+    texts = ["short", "x" * 800_000, "after"]
     for text in texts:
         session.prompt(text)
     transcript, stream = read(session.path, fast=True)

@@ -4,7 +4,7 @@ import pytest
 
 from sessionwatch.core import events
 from sessionwatch.hosts.transcripts import Transcript
-from sessionwatch.sessions.sessions import QuickTranscript
+from sessionwatch.sessions.sessions import PastTranscript
 from support import agent_sessions as rows
 from support.machine import FIXTURES
 from support.sessions import Session
@@ -17,7 +17,7 @@ def session(project):
 
 def live(path, kind=None, host="claude"):
     found = list(Transcript(str(path), host).live_events())
-    assert list(map(vars, QuickTranscript(str(path), host).live_events())) == list(map(vars, found))
+    assert list(map(vars, PastTranscript(str(path), host).live_events())) == list(map(vars, found))
     return [event for event in found if kind in (None, event.kind)]
 
 
@@ -171,9 +171,21 @@ def test_a_replay_knows_background_runs_and_the_files_that_a_command_changed(pro
         '<summary>Background command "pytest" failed with exit code 3</summary></task-notification>'
     )
     session.reply("It failed.")
-    seen = list(QuickTranscript(str(session.path), "claude").live_events())
+    seen = list(PastTranscript(str(session.path), "claude").live_events())
     assert [(each.kind, each.changed_files) for each in seen if each.changed_files] == [
         (events.RESULT, ("/shop/a.py",))
     ]
     assert [(each.id, each.exit_code) for each in seen if each.kind == events.TASK_END] == [(started, 3)]
     assert [each.running for each in seen if each.kind == events.STOP] == [("pytest",), ()]
+
+
+def test_copilots_background_command_ends_with_its_notification(project):
+    told = {"content": "<command started in background with shellId: 7>"}
+    written = [
+        *rows.copilot([("prompt", "Test it")]),
+        *rows.copilot_call("c1", "bash", {"command": "pytest"}, result=told),
+        rows.copilot_row("system.notification"),
+    ]
+    written[-1]["data"]["kind"] = {"type": "shell_completed", "shellId": "7", "exitCode": 2}
+    (result,) = live(rows.save(project.home / "events.jsonl", written), events.RESULT, "copilot")
+    assert (result.command, result.exit_code) == ("pytest", 2)

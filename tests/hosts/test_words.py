@@ -7,7 +7,7 @@ import pytest
 from sessionwatch import hosts
 from sessionwatch.core import events
 from sessionwatch.hosts.transcripts import Transcript
-from sessionwatch.sessions.sessions import QuickTranscript
+from sessionwatch.sessions.sessions import PastTranscript
 from support import agent_sessions as rows
 from support.claude import call, say
 from support.payloads import payload, read
@@ -35,7 +35,7 @@ def session(project):
 def said(path, host="claude"):
     plain, quick = (
         [(event.channel, event.text) for event in kind(str(path), host).events() if event.kind == events.PROMPT]
-        for kind in (Transcript, QuickTranscript)
+        for kind in (Transcript, PastTranscript)
     )
     assert plain == quick
     return plain

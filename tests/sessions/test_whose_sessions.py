@@ -149,3 +149,13 @@ def test_the_strongest_setting_says_how_long_sessions_are_kept(project, monkeypa
     ):
         weakest_first[-1].write_text(unusable)
         assert claude_transcripts.kept_days(str(project.root)) == 4
+
+
+@pytest.mark.client
+def test_our_hook_tells_that_geminis_run_was_a_script(project, offline):
+    with agents.started("gemini", project) as gemini:
+        gemini.install()
+        gemini.session(REQUEST, ["Add the cart"])
+        assert heard(project) == []
+        gemini.session("No, never that long", ["Cart"], resume=True)
+    assert REQUEST in [row["excerpt"] for row in heard(project)]

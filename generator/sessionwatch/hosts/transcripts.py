@@ -176,16 +176,19 @@ class SlowCommands:
         """Stop waiting for a command whose end the host has recorded in another way."""
         self._running = {process: call for process, call in self._running.items() if call.id != call_id}
 
+    def end(self, process: str, exit_code: int | None) -> Event | None:
+        command = self._running.pop(process, None)
+        if command:
+            set_exit_code(command, exit_code)
+        return command
+
     def settle(self, call: Event, still_running: str) -> Event | None:
         """Returns the call that has ended with this one's output, if any has."""
         polled = self._polls.pop(call.id, "")
         command = self._running.get(polled)
         if command:
             command.text = f"{command.text}\n{call.text}".strip()
-            if still_running:
-                return None
-            set_exit_code(command, call.exit_code)
-            return self._running.pop(polled)
+            return None if still_running else self.end(polled, call.exit_code)
         if still_running and not polled:
             self._running[still_running] = call
             return None

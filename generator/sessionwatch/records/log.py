@@ -127,6 +127,7 @@ def record(event: events.Event) -> dict[str, object]:
         "signature": event.signature,
         "skill": safe_name(event.skill),
         "lessons": event.lessons,
+        "unattended": event.unattended and event.kind == events.START,
     }
     return {name: value for name, value in fields.items() if value}
 
@@ -290,6 +291,6 @@ def _event(row: dict[str, Any]) -> events.Event | None:
             fields[name] = value
         elif isinstance(value, list) and name in _LIST_FIELDS:
             fields[name] = tuple(map(str, value))
-        elif isinstance(value, int) and name == "exit_code":
+        elif isinstance(value, int) and name in ("exit_code", "unattended"):
             fields[name] = value
     return events.Event(row["kind"], **fields)

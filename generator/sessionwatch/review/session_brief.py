@@ -144,7 +144,7 @@ def _context_lines(context: dict[str, list[str]]) -> Iterator[str]:
 
 def _session_lines(selection: Selection, names: ShortNames) -> Iterator[str]:
     """Quoted text is always one line after a label or an anchor, so it cannot pose as the brief."""
-    yield "## Moments"
+    yield "## What was said, and what went wrong"
     if any(row.parts for row in selection.rows):
         yield _PARTS_HELP
     sessions = {row.id: row for row in selection.sessions}

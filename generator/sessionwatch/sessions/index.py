@@ -25,7 +25,7 @@ from sessionwatch.core.startup import digest
 from sessionwatch.detect.detector import Detection
 from sessionwatch.detect.lines import event_name, text_of
 from sessionwatch.records import index
-from sessionwatch.sessions.sessions import PastTranscript, Progress, QuickTranscript, Transcript, map_sessions
+from sessionwatch.sessions.sessions import PastTranscript, Progress, Transcript, map_sessions
 
 FOLDER = "sessions"
 BATCH_EVENTS = 200  # reading and detecting in turns of this size keeps each one's code in the processor's cache
@@ -65,12 +65,12 @@ class Session:
     is_side_chain: bool = False
     is_script: bool = False
     problem: str = ""  # why the file could not be read to its end
-    program_notes: tuple[Line, ...] = field(default=(), compare=False)
+    program_lines: tuple[Line, ...] = field(default=(), compare=False)
 
     @property
     def programs(self) -> set[str]:
         """All that it ran, as the log spells it."""
-        return set(programs_in(self.program_notes))
+        return set(programs_in(self.program_lines))
 
     def as_json(self) -> dict[str, object]:
         names = ("id", "path", "host", "prompts", "tool_calls", "failures", "hidden_failures", "skipped_lines")
@@ -84,7 +84,7 @@ class Reading:
 
     def lines(self) -> list[Line]:
         """Return all of its text, always in the same order."""
-        found = list(self.session.program_notes)
+        found = list(self.session.program_lines)
         for candidate in self.candidates:
             found += candidate.subject + candidate.surroundings + candidate.facts
         return found
@@ -114,7 +114,7 @@ def read_sessions(
 def load_text(candidates: Iterable[Candidate], sessions: Iterable[Session] = ()) -> None:
     """Give all their lines their text, where they came from the index."""
     lines = [line for each in candidates for line in each.subject + each.surroundings + each.facts]
-    load_lines(lines + [line for session in sessions for line in session.program_notes])
+    load_lines(lines + [line for session in sessions for line in session.program_lines])
 
 
 def load_lines(lines: Iterable[Line]) -> None:
@@ -127,7 +127,7 @@ def load_lines(lines: Iterable[Line]) -> None:
 
 
 def settle(project: Project, sessions: Sequence[Session]) -> None:
-    """Note whose transcript each of the project's files is, and delete the entries of all other files."""
+    """Record whose transcript each of the project's files is, and delete the entries of all other files."""
     owners = index.FileFacts(project, index.OWNERS)
     for session in sessions:
         if session.started and not session.problem:
@@ -146,7 +146,7 @@ def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = Non
     try:
         stream = stream or transcript.events()
         while batch := list(islice(stream, BATCH_EVENTS)):
-            _note_times(session, batch)
+            _widen_span(session, batch)
             detection.read(batch)
     except OSError as error:  # the host may delete an old session at any candidate
         session.problem = f"cannot be read ({error.strerror})"
@@ -154,14 +154,14 @@ def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = Non
         setattr(session, name, getattr(transcript, name))
     # Some hosts do not count a command that exits with an error as a failure, though its event says so.
     session.hidden_failures = detection.hidden_failures + max(detection.failures - transcript.failures, 0)
-    session.program_notes = tuple(detection.programs)
+    session.program_lines = tuple(detection.programs)
     candidates = detection.candidates()
     for candidate in candidates:
         candidate.session = session.id
     return Reading(session, candidates)
 
 
-def _note_times(session: Session, batch: list[Event]) -> None:
+def _widen_span(session: Session, batch: list[Event]) -> None:
     session.started = session.started or batch[0].timestamp
     session.ended = next((event.timestamp for event in reversed(batch) if event.timestamp), session.ended)
 
@@ -207,7 +207,7 @@ def _entry(reading: Reading, transcript: _PlacingTranscript) -> dict[str, Any]:
     return {
         "session": {name: getattr(reading.session, name) for name in _SESSION_FIELDS},
         "opening": transcript.opening,
-        "programs": places(reading.session.program_notes),
+        "programs": places(reading.session.program_lines),
         "candidates": candidates,
     }
 
@@ -218,7 +218,7 @@ def _load(project: Project, transcript: Transcript) -> Reading | None:
         return None
     session = Session(path=transcript.path, host=transcript.host, **entry["session"])
     source = _Source(Reading(session, []), (0, entry["opening"][1]))
-    session.program_notes = source.lines(entry["programs"])
+    session.program_lines = source.lines(entry["programs"])
     source.reading.candidates = [_candidate(source, session, stored) for stored in entry["candidates"]]
     return source.reading
 
@@ -243,7 +243,7 @@ def _candidate(source: _Source, session: Session, stored: list[Any]) -> Candidat
 
 
 class _PlacingTranscript(PastTranscript):
-    """Reads a row at a time, and notes the rows that each event was made from."""
+    """Reads a row at a time, and keeps the rows that each event was made from."""
 
     def __init__(self, path: str, host: str) -> None:
         super().__init__(path, host)
@@ -316,7 +316,7 @@ class _Source:
     def _load_from_whole_file(self) -> None:
         """The file may have grown or gone since it was indexed, so lines are matched by their events, in order."""
         texts: dict[tuple[str, str, str], list[str]] = {}
-        for line in read_transcript(QuickTranscript(self.reading.session.path, self.reading.session.host)).lines():
+        for line in read_transcript(PastTranscript(self.reading.session.path, self.reading.session.host)).lines():
             texts.setdefault((line.event_kind, line.event_id, line.view), []).append(line.text)
         for line in self.reading.lines():
             waiting = texts.get((line.event_kind, line.event_id, line.view))

@@ -16,7 +16,7 @@ from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.records.index import OWNERS, FileFacts
 from sessionwatch.records.reviews import load_table
-from sessionwatch.sessions.chains import stretches_of
+from sessionwatch.sessions.chains import slices_of
 from sessionwatch.sessions.index import load_text, read_sessions
 from sessionwatch.sessions.sessions import Transcript, past_sessions
 
@@ -93,17 +93,12 @@ class _Archive:
     def quote(self, sighting: Sighting) -> Quote:
         sessions = self.sessions_of(sighting)
         if not sessions:
-            return Quote(sighting.date, missing=GONE if self._was_here(sighting) else ELSEWHERE)
-        cited = []
-        for session in sessions:
-            candidates = self._candidates_of(session)
-            cited += [candidates[anchor] for anchor in sorted(sighting.anchors) if anchor in candidates]
+            return Quote(sighting.date, missing=GONE if sighting.session in self._judged else ELSEWHERE)
+        found = [self._candidates_of(session) for session in sessions]
+        cited = [each[anchor] for each in found for anchor in sorted(sighting.anchors) if anchor in each]
         if not cited:
             return Quote(sighting.date, missing=WHOLE_SESSION)
         return _quote(sighting.date, max(cited, key=lambda candidate: candidate.score))
-
-    def _was_here(self, sighting: Sighting) -> bool:
-        return sighting.session in self._judged
 
     @cached_property
     def _judged(self) -> set[str]:
@@ -119,7 +114,7 @@ class _Archive:
             load_text(reading.candidates)
             for candidate in reading.candidates:
                 if candidate.family == WORKFLOWS:
-                    yield from stretches_of(candidate)
+                    yield from slices_of(candidate)
                 yield candidate
 
 

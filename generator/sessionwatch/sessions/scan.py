@@ -12,6 +12,7 @@ from sessionwatch.core.candidates import CORRECTIONS, KINDS, RECOVERIES, WORKFLO
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
 from sessionwatch.detect.detector import MIN_SCORES, Detection, shortlist
+from sessionwatch.hosts import GEMINI
 from sessionwatch.records.log import LogReader, framework_skills, lines_of
 from sessionwatch.sessions.chains import Chain, find_chains
 from sessionwatch.sessions.groups import Group, Origins, count_sessions, oldest_first
@@ -53,7 +54,7 @@ def scan(
     sessions = [reading.session for reading in readings]
     found = [each for reading in readings for each in reading.candidates]
     if project and use_history:
-        found += _logged(project, {session.id for session in sessions})
+        found += _logged(project, {session.id: session for session in sessions})
         if keep_index:
             settle(project, sessions)
     families = _by_family(found, scripts={session.id for session in sessions if session.is_script})
@@ -65,14 +66,16 @@ def scan(
     return result
 
 
-def _logged(project: Project, with_transcript: set[str]) -> Iterator[Candidate]:
+def _logged(project: Project, with_transcript: dict[str, Session]) -> Iterator[Candidate]:
     """Yield the chains of skills of both logs, and all that ours can tell of the sessions that have no transcript."""
-    ours = LogReader(_lines_worth_parsing(project.log, with_transcript))
+    ours = LogReader(_lines_worth_parsing(project.log, set(with_transcript)))
     for log in (ours, framework_skills(project)):
         detections: dict[str, Detection] = defaultdict(Detection)
         for event in log:
             if event.kind == events.SKILL or event.session not in with_transcript:
                 detections[event.session].read([event])
+            elif event.unattended and event.host == GEMINI.name:  # its transcripts do not say so themselves
+                with_transcript[event.session].is_script = with_transcript[event.session].prompts <= 1
         for detection in detections.values():
             yield from (each for each in detection.candidates() if each.family != CORRECTIONS)
 
@@ -82,7 +85,7 @@ def _lines_worth_parsing(log: str, with_transcript: set[str]) -> Iterator[bytes]
     known = {session.encode("utf-8", "replace") for session in with_transcript}
     for line in lines_of(log):
         session = _SESSION.search(line)
-        if not session or session[1] not in known or b'"kind":"skill"' in line:
+        if not session or session[1] not in known or b'"kind":"skill"' in line or b'"unattended"' in line:
             yield line
 
 
@@ -128,8 +131,8 @@ def _is_asked_for(prompt: Candidate, config: Config) -> bool:
     return any(KINDS[kind] == CORRECTIONS for kind in config.patterns_to_detect)
 
 
-def _workflows(trails: list[Candidate], chains: list[Chain]) -> list[Candidate]:
-    """Return the chains' members, and the trails that share no link with a chain."""
+def _workflows(sequences: list[Candidate], chains: list[Chain]) -> list[Candidate]:
+    """Return the chains' members, and the sequences that share no link with a chain."""
     members = [member for chain in chains for member in chain.members]
     links = {link for member in members for link in member.keys}
-    return members + [trail for trail in trails if links.isdisjoint(trail.keys)]
+    return members + [sequence for sequence in sequences if links.isdisjoint(sequence.keys)]

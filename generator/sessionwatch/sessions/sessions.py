@@ -10,16 +10,16 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import accumulate, chain
-from typing import IO, Any, TypeVar, cast
+from itertools import accumulate
+from typing import IO, Any, TypedDict, TypeVar, cast
 
 from msgspec.json import Decoder
 
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import Project
-from sessionwatch.hosts.claude.row_fields import LiveRow, Row
+from sessionwatch.hosts.claude.transcripts import LIVE_FIELDS, ROW_FIELDS
 from sessionwatch.hosts.membership import current_sessions, launch_folder, project_transcripts
-from sessionwatch.hosts.transcripts import COMPRESSED, MAX_ROW_BYTES, Transcript, open_transcript
+from sessionwatch.hosts.transcripts import COMPRESSED, Transcript, open_transcript
 from sessionwatch.records.index import LaunchFolders
 
 __all__ = ["Progress", "Transcript", "current_sessions", "map_sessions", "named_sessions", "past_sessions", "reopened"]
@@ -27,7 +27,6 @@ __all__ = ["Progress", "Transcript", "current_sessions", "map_sessions", "named_
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
 
-BLOCK_BYTES = 256 * 1024
 MIN_PARALLEL_BYTES = 16 * 1024 * 1024  # for less, starting the workers takes longer than the work
 MAX_WORKERS = 4
 
@@ -67,39 +66,6 @@ class PastTranscript(Transcript):
             return super().parse(line)
 
 
-class QuickTranscript(PastTranscript):
-    """For reading a whole file: `offset` moves a block at a time."""
-
-    def rows(self) -> Iterator[dict[str, Any]]:
-        if self.path.endswith(COMPRESSED):
-            return super().rows()
-        return chain(chain.from_iterable(self._blocks(_decoder(self.host, self.is_live))), self._rest())
-
-    def _rest(self) -> Iterator[dict[str, Any]]:
-        if self.offset < self.size():
-            yield from super().rows()
-
-    def _blocks(self, decoder: Decoder[Any]) -> Iterator[list[dict[str, Any]]]:
-        """Yields many lines at a time. At the first block that is not all plain rows, the line reader takes over."""
-        buffer = bytearray(min(BLOCK_BYTES, self.size() + 1))
-        with open(self.path, "rb", buffering=0) as file:
-            while True:
-                file.seek(self.offset)
-                filled = file.readinto(buffer)
-                end = buffer.rfind(b"\n", 0, filled) + 1
-                if not end:
-                    if filled < len(buffer) or 2 * filled > MAX_ROW_BYTES:
-                        return
-                    buffer = bytearray(2 * filled)
-                    continue
-                try:
-                    rows = decoder.decode_lines(memoryview(buffer)[:end])
-                except (ValueError, RecursionError):
-                    return
-                self.offset += end
-                yield rows
-
-
 def past_sessions(project: Project) -> list[Transcript]:
     """Return the transcripts of the project's sessions and their subagents, unread and newest first."""
     launches = LaunchFolders(project, partial(launch_folder, kind=PastTranscript))
@@ -135,7 +101,7 @@ def map_sessions(
 
 def reopened(transcript: Transcript) -> Transcript:
     """Return a fresh reader of the same file, with the quick parser."""
-    return QuickTranscript(transcript.path, transcript.host)
+    return PastTranscript(transcript.path, transcript.host)
 
 
 def _spread(work: Callable[[Transcript], Result], items: Sequence[Transcript], workers: int) -> Iterator[Result]:
@@ -194,4 +160,15 @@ def _in_folder(top: str) -> list[Transcript]:
 def _decoder(host: str, is_live: bool) -> Decoder[Any]:
     if host != "claude":
         return Decoder(dict)
-    return Decoder(LiveRow if is_live else Row)
+    return Decoder(_row_type((ROW_FIELDS + LIVE_FIELDS if is_live else ROW_FIELDS).split()))
+
+
+def _row_type(paths: list[str]) -> Any:
+    """Return the type of an object with only these fields. In place of an inner one may stand text, or a list."""
+    fields: dict[str, Any] = {}
+    for name in {path.partition(".")[0] for path in paths}:
+        fields[name] = Any
+        if inner := [path.partition(".")[2] for path in paths if path.startswith(f"{name}.")]:
+            part = _row_type(inner)
+            fields[name] = part | list[part] | str | None  # type: ignore[valid-type]
+    return TypedDict("Row", fields, total=False)  # type: ignore[operator]

@@ -1,6 +1,6 @@
 """Where Claude Code keeps its sessions, and the events in their rows.
 
-The format is private, so any field may hold anything. Commands parse only those that `row_fields` lists.
+The format is private, so any field may hold anything.
 """
 
 from __future__ import annotations
@@ -25,6 +25,19 @@ if TYPE_CHECKING:
 
     Row = dict[str, Any]
 
+# Commands parse these fields and step over the rest, so list here every one that a reader uses.
+ROW_FIELDS = """
+    type uuid sessionId timestamp cwd entrypoint origin forkedFrom agentId attributionSkill isSidechain isMeta
+    isCompactSummary isApiErrorMessage toolDenialKind holdsPersonsWords userFeedback message.id
+    message.content.type message.content.text message.content.id message.content.name message.content.input
+    message.content.tool_use_id message.content.content message.content.is_error
+    attachment.type attachment.prompt attachment.commandMode attachment.origin
+    toolUseResult.answers toolUseResult.annotations
+"""
+LIVE_FIELDS = """
+    subtype gitBranch permissionMode attachment.hookEvent attachment.path attachment.files.path
+    toolUseResult.originalFile toolUseResult.backgroundTaskId toolUseResult.bashEditDiff.changedFiles
+"""
 USUAL_KEPT_DAYS = 30
 # Both keep memory flat, however long the file.
 MAX_REMEMBERED_ROWS = 200_000

@@ -115,6 +115,10 @@ class _Reader:
             self.request = text_at(data.get("output"), "reason").strip() or self.request
         elif kind == "system.message" and _HEADLESS in text_at(data, "content")[:300]:
             self.transcript.is_headless = True
+        elif kind == "system.notification" and self.transcript.is_live:  # a review waits for the output instead
+            shell = object_at(data, "kind")
+            if ended := self.slow.end(text_at(shell, "shellId"), exit_number(shell.get("exitCode"))):
+                yield ended
         elif kind == "session.error":
             yield from turn_sign(self.transcript, live.CUT_SHORT)
 
