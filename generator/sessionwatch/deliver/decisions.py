@@ -18,10 +18,10 @@ from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
 from sessionwatch.deliver import RULE, joining
+from sessionwatch.deliver.generate import plan_files, write_files
 from sessionwatch.deliver.learned import DESTINATIONS
 from sessionwatch.deliver.plan import over_budget
 from sessionwatch.deliver.rewording import reworded_lessons, with_missing_wordings
-from sessionwatch.deliver.sync import plan_files, write_files
 from sessionwatch.formats.dates import today
 from sessionwatch.generated.changes import restored_on_failure
 from sessionwatch.lessons.approval import with_approved_wording

@@ -79,10 +79,10 @@ def some_of(names: Sequence[str], most: int = 8) -> str:
 
 def write_changes(root: str, changes: Sequence[Change], *, durable: bool = True) -> None:
     """Make the changes in order, each in one step, so that a kill leaves whole files. Hold the project's lock."""
-    for folder in {Path(root, change.path).parent for change in changes}:
+    paths = [os.path.join(root, change.path) for change in changes]
+    for folder in set(map(os.path.dirname, paths)):
         sweep(folder)
-    for change in changes:
-        path = Path(root, change.path)
+    for path, change in zip(paths, changes):
         try:
             _put(path, change.new, change.mode, durable)
         except OSError as error:
@@ -98,18 +98,22 @@ def restored_on_failure(paths: Sequence[Path]) -> Iterator[None]:
     except BaseException:
         for path, data in reversed(before):
             with suppress(SessionwatchError, OSError):  # the first failure is the one to report
-                _put(path, data, None, True)
+                _put(str(path), data, None, True)
         raise
 
 
-def _put(path: Path, data: bytes | None, mode: int | None, durable: bool) -> None:
-    if data is not None:
-        if not path.is_symlink():
-            for empty, _, _ in os.walk(path, topdown=False):  # what a killed removal left where the file belongs
-                os.rmdir(empty)
-        write_bytes(path, data, mode=mode, durable=durable)
+def _put(path: str, data: bytes | None, mode: int | None, durable: bool) -> None:
+    if data is None:
+        remove(path)
+        _remove_empty_parents(Path(path))
         return
-    remove(path)
+    if os.path.isdir(path) and not os.path.islink(path):  # a killed removal left it where the file belongs
+        for empty, _, _ in os.walk(path, topdown=False):
+            os.rmdir(empty)
+    write_bytes(path, data, mode=mode, durable=durable)
+
+
+def _remove_empty_parents(path: Path) -> None:
     for folder in path.parents:
         if folder.name in _KEPT_FOLDERS or folder.is_symlink() or os.listdir(folder):
             break

@@ -15,8 +15,8 @@ from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_bytes, read_lossy
 from sessionwatch.deliver.agents_md import BEGIN
 from sessionwatch.deliver.deliveries import known, tidy
+from sessionwatch.deliver.generate import agents_md_in_step
 from sessionwatch.deliver.learned import FILES, LEARNED_GLOBS, free_name, stamped_files
-from sessionwatch.deliver.sync import agents_md_in_step
 from sessionwatch.generated.edits import stamp_in
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import Store

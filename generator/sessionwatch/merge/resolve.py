@@ -16,7 +16,7 @@ from sessionwatch.core.files import require_inside, sweep, write_text
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_lossy, read_text
-from sessionwatch.deliver.sync import regenerate
+from sessionwatch.deliver.generate import regenerate
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library

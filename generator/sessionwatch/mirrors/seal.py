@@ -109,16 +109,19 @@ def compare(root: str, folder: str, wanted: Mapping[str, File], *, force: bool) 
 
 def in_safe_steps(root: str, folder: str, changes: list[Change]) -> list[Change]:
     """A mirror's changes, as steps after each of which its seal covers its files, so that a killed sync can go on."""
+    *others, main = changes
+    if others and main.path == f"{folder}/{SKILL_FILE}" and main.new:
+        old = read_seal(main.old) if main.old else None
+        if old is None:
+            changes = [main, *others]
+        else:
+            opening = f'\n  {SEAL_KEY}: "'
+            for_both = main.new.replace(opening.encode(), f"{opening}{' '.join(sorted(old.entries))} ".encode(), 1)
+            changes = [main._replace(new=for_both), *others, main]
     steps = []
-    main = changes[-1]
-    if main.path == f"{folder}/{SKILL_FILE}" and main.new and len(changes) > 1:
-        old = read_seal(main.old or b"")
-        both = "".join(f"{entry} " for entry in sorted(old.entries)) if old else ""
-        opening = f'\n  {SEAL_KEY}: "'
-        steps.append(main._replace(new=main.new.replace(opening.encode(), (opening + both).encode(), 1)))
     for change in changes:
         if change.old and change.new is not None and os.path.islink(os.path.join(root, change.path)):
-            steps.append(change._replace(new=None))
+            steps.append(change._replace(new=None))  # or else the write would follow the link
         steps.append(change)
     return steps
 

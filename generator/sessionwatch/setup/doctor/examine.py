@@ -20,8 +20,8 @@ from sessionwatch.core.text import counted
 from sessionwatch.deliver import KINDS, SHORTCUT
 from sessionwatch.deliver.approval import is_approved_in_the_future
 from sessionwatch.deliver.deliveries import known
+from sessionwatch.deliver.generate import plan_files
 from sessionwatch.deliver.reach import reach_warnings
-from sessionwatch.deliver.sync import plan_files
 from sessionwatch.formats.dates import local_time
 from sessionwatch.generated.changes import some_of
 from sessionwatch.hosts.claude.transcripts import kept_days

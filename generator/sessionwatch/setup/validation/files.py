@@ -12,7 +12,7 @@ from glob import escape, glob
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.text import read_lossy
-from sessionwatch.deliver.sync import regenerate
+from sessionwatch.deliver.generate import regenerate
 from sessionwatch.lessons.store import load_store
 from sessionwatch.mirrors.hosts import HOSTS, nested_packages
 from sessionwatch.mirrors.manifest import CLAUDE_MANIFEST, ROOT_MANIFEST, is_plugin
