@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from sessionwatch.hook.dry_run import DEADLINE_SECONDS
 from sessionwatch.hook.main import TIME_LIMIT_SECONDS
+from sessionwatch.hook.question import DEADLINE_SECONDS
 from support.machine import FIXTURES, REPOSITORY, copy_repository, tool
 from support.reviews import add
 from support.sessions import Session

@@ -10,7 +10,7 @@ import typer
 
 from sessionwatch.checks.trust import MEANING
 from sessionwatch.cli.main import build_app
-from sessionwatch.hook import dry_run
+from sessionwatch.hook import question
 from sessionwatch.hook.main import handle
 from sessionwatch.hook.question import DECISIONS, SWITCHES
 from support.checks import Live, said, write_checks
@@ -28,9 +28,9 @@ CHORE = {"at": "finish", "if": {"changed": ["src/**"]}, "then": "run", "run": "m
 def asked(project, monkeypatch):
     """Returns the hook's answer to a line. The dry run is a real process, and may take its time on a busy machine."""
     monkeypatch.setenv("SESSIONWATCH_PYTHON", sys.executable)
-    monkeypatch.setattr(dry_run, "_began", time.monotonic())
-    monkeypatch.setattr(dry_run, "DEADLINE_SECONDS", 120)
-    monkeypatch.setattr(dry_run.startup, "give_up_after", lambda _: None)
+    monkeypatch.setattr(question, "_began", time.monotonic())
+    monkeypatch.setattr(question, "DEADLINE_SECONDS", 120)
+    monkeypatch.setattr(question.startup, "give_up_after", lambda _: None)
 
     def ask(command):
         live = Live(project)
@@ -59,6 +59,10 @@ def asked(project, monkeypatch):
         ("Bash", "sessionwatch approve c1 --command --path --dry-run", False),
         ("Bash", "sessionwatch retire c1 -h", False),
         ("Bash", "mise exec -- sessionwatch snooze c1", True),
+        ("Bash", "conda run -n dev sessionwatch remember --trigger a --action b", True),
+        ("Bash", "uvx sessionwatch@latest retire c1", True),
+        ("Bash", "uv --project ~/sessionwatch run sessionwatch retire c1", True),
+        ("Bash", "git commit -m 'Run sessionwatch approve'", False),
         ("Bash", "rtk sessionwatch except c1 --path a.js", True),
         ("Bash", "sessionwatch trust --yes", True),
         ("Bash", "sessionwatch trust --revoke", False),
@@ -106,7 +110,7 @@ def test_each_approval_of_a_line_is_shown(project, asked):
 @pytest.fixture
 def bare(project, monkeypatch):
     """Returns the answer of a hook that has no packages, and finds no command line that has."""
-    monkeypatch.setattr(dry_run, "_preview", lambda *_: "")
+    monkeypatch.setattr(question, "_preview", lambda *_: "")
 
     def ask(command):
         live = Live(project)
@@ -198,7 +202,7 @@ def test_words_that_came_with_a_pull_are_never_shown_as_they_were(project, bare)
 
 
 def test_a_terminal_gets_no_more_than_its_dialog_can_show(project, monkeypatch):
-    monkeypatch.setattr(dry_run, "_preview", lambda *_: "")
+    monkeypatch.setattr(question, "_preview", lambda *_: "")
     monkeypatch.setenv("CLAUDE_CODE_ENTRYPOINT", "cli")
     many = [add(project, f"doing job {n}", f"Take step {n}, {'and take care ' * 30}") for n in range(5)]
 
@@ -210,6 +214,13 @@ def test_a_terminal_gets_no_more_than_its_dialog_can_show(project, monkeypatch):
     assert output["updatedInput"] == {**given, "description": output["permissionDecisionReason"]}
     assert answer(many)[1]["permissionDecision"] == "deny"
     assert "updatedInput" not in answer([add(project)])[1]
+
+
+def test_a_damaged_copy_lets_no_decision_through(project, bare):
+    lesson = add(project)
+    copy = project.root / ".ai-engineering/state/sessionwatch/words.json"
+    copy.write_text(copy.read_text().replace('"says"', '"other"'))
+    assert bare(f"sessionwatch retire {lesson}")[0] == "deny"
 
 
 def test_forgotten_words_leave_the_hooks_copy_too(project):
@@ -251,6 +262,6 @@ def test_a_late_dry_run_costs_only_the_replay(project, asked, monkeypatch):
     slow.write_text('#!/bin/sh\nsleep 30\necho \'{"question": "too late"}\'\n')
     slow.chmod(0o755)
     monkeypatch.setenv("SESSIONWATCH_PYTHON", str(slow))
-    monkeypatch.setattr(dry_run, "DEADLINE_SECONDS", 0.5)
+    monkeypatch.setattr(question, "DEADLINE_SECONDS", 0.5)
     does, words = asked(f"sessionwatch approve {add(project)} --command 'npm install'")
     assert (does, WORDS in words, "whenever it runs `npm install`" in words) == ("ask", True, True)

@@ -9,7 +9,7 @@ import pytest
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
-from sessionwatch.hook import start
+from sessionwatch.hook import notices
 from sessionwatch.hosts.transcripts import Transcript
 from support.reviews import apply, prepare
 from support.sessions import Session
@@ -20,7 +20,7 @@ def notice(project):
     """What a session that starts on a new day is told."""
     ours = Project(project.root)
     shutil.rmtree(Path(ours.private, "claims"), ignore_errors=True)
-    reply = start.at_start(ours, Event(events.START, host="claude", session="new"))
+    reply = notices.at_start(ours, Event(events.START, host="claude", session="new"))
     return reply.notice if reply else ""
 
 
@@ -96,7 +96,7 @@ def test_a_damaged_index_gives_the_same_notice(project):
 
 def test_out_of_time_it_says_nothing_of_sessions(project, monkeypatch):
     Session(project).correction()
-    monkeypatch.setattr(start, "PATIENCE_SECONDS", -1)
+    monkeypatch.setattr(notices, "PATIENCE_SECONDS", -1)
     assert notice(project) == ""
 
 

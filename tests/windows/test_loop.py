@@ -54,9 +54,9 @@ print(json.dumps([call for call in json.load(sys.stdin) if is_denied(*call)]))
 
 ASK_PATIENTLY = """
 import json
-from sessionwatch.hook import dry_run
+from sessionwatch.hook import question
 from sessionwatch.hook.main import handle
-dry_run.DEADLINE_SECONDS = 120  # Wine starts programs slowly
+question.DEADLINE_SECONDS = 120  # Wine starts programs slowly
 call = {"tool_name": "PowerShell", "tool_input": json.load(sys.stdin)}
 print(json.dumps(handle({"hook_event_name": "PreToolUse", **call})))
 """

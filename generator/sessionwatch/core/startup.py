@@ -22,7 +22,7 @@ else:
     except ImportError:
         from hashlib import blake2b
 
-# Holds, as JSON, the arguments of an approval whose dry run a hook wants. See hook/dry_run.py.
+# Holds, as JSON, the arguments of an approval whose dry run a hook wants. See hook/question.py.
 PREVIEW_VARIABLE = "SESSIONWATCH_PREVIEW"
 
 _CHUNK_BYTES = 64 * 1024

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
 MAX_LINE_CHARS = 8 * 1024 * 1024
+MAX_FIELD_CHARS = 500  # of each text of a lesson
 MAX_NESTING = 64
 
 

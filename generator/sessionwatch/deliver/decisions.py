@@ -16,7 +16,7 @@ from sessionwatch.core.config import require_config
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project
-from sessionwatch.core.text import counted
+from sessionwatch.core.text import MAX_FIELD_CHARS, counted
 from sessionwatch.deliver import RULE, joining
 from sessionwatch.deliver.generate import plan_files, write_files
 from sessionwatch.deliver.learned import DESTINATIONS
@@ -25,7 +25,7 @@ from sessionwatch.deliver.rewording import reworded_lessons, with_missing_wordin
 from sessionwatch.formats.dates import today
 from sessionwatch.generated.changes import restored_on_failure
 from sessionwatch.lessons.approval import with_approved_wording
-from sessionwatch.lessons.fields import MAX_FIELD_CHARS, MAX_STEPS, clean_fields, redaction_notes
+from sessionwatch.lessons.fields import MAX_STEPS, clean_fields, redaction_notes
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, new_lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library, open_library

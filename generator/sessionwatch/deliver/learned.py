@@ -14,13 +14,13 @@ from typing import Any, NamedTuple
 from sessionwatch.core import local_state
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.redaction import excerpt
-from sessionwatch.core.text import read_lossy
+from sessionwatch.core.text import MAX_FIELD_CHARS, read_lossy
 from sessionwatch.deliver import RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.escapes import in_skill, is_fragile, list_item
 from sessionwatch.deliver.wording import plain_id, sentence, situation, slug, statement, symptom
 from sessionwatch.generated.edits import Stamp, stamp_in
 from sessionwatch.lessons.delivery import Delivery
-from sessionwatch.lessons.fields import MAX_FIELD_CHARS, MAX_STEPS
+from sessionwatch.lessons.fields import MAX_STEPS
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.matching import terms
 

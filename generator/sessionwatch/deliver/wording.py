@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from sessionwatch.core.redaction import excerpt
-from sessionwatch.lessons.fields import MAX_FIELD_CHARS
+from sessionwatch.core.text import MAX_FIELD_CHARS
 from sessionwatch.lessons.lesson import Lesson
 
 MAX_NAME_CHARS = 48

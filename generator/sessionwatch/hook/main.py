@@ -86,11 +86,11 @@ def _speak_for_ourselves(project: Project, event: events.Event) -> events.Reply 
 
         return question_about_us(project, event)
     if event.kind == events.STOP:
-        from sessionwatch.hook.stop import at_stop
+        from sessionwatch.hook.notices import at_stop
 
         return at_stop(project, event)
     if event.kind == events.START:
-        from sessionwatch.hook.start import at_start
+        from sessionwatch.hook.notices import at_start
 
         return at_start(project, event)
     if event.remembers:

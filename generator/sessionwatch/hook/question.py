@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 import os
+import sys
+import time
 
 from sessionwatch.checks import language, trust
 from sessionwatch.checks.calls import Call
 from sessionwatch.checks.sentences import sentence
 from sessionwatch.checks.triggers import GUARD, checks_of, load_triggers
-from sessionwatch.core import startup
+from sessionwatch.core import local_state, startup
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
 from sessionwatch.core.paths import native, within
-from sessionwatch.core.project import Project, find_project
-from sessionwatch.core.text import counted
+from sessionwatch.core.project import Project, find_project, plugin_root
+from sessionwatch.core.text import MAX_FIELD_CHARS, counted
+from sessionwatch.records.index import WORDS, store_stamp
 from sessionwatch.shell.command import Expanding, program_name
 
 TYPE_CHECKING = False
@@ -28,11 +31,13 @@ if TYPE_CHECKING:
 DECISIONS = ("approve", "combine", "edit", "except", "reject", "remember", "retire", "snooze", "trust")
 # The options of those commands that take no value. After any other, even `--dry-run` is only its value.
 SWITCHES = frozenset("--ask --dry-run --force --forget --help --json --once --revoke --yes -h -y".split())
+DEADLINE_SECONDS = 6  # for the dry runs of one line; a person is waiting, and some hosts end a hook after 10
 
+_began = time.monotonic()
 _UNASKED = frozenset(("--dry-run", "--help", "-h", "--revoke"))
-_KEEPS_WORDS = "approve doctor except list reject remember replay report retire scan show snooze validate".split()
+_KEEPS_WORDS = "approve doctor except list reject replay report retire scan show snooze validate".split()
 _HARMLESS = ("cd", "pushd", "popd", "echo", "head", "tail", "pwd", "true")
-_RUNNERS = ("sessionwatch", "python", "py", "uv", "pipx", "poetry", "pdm", "hatch", "sh", "bash", "zsh", "dash", "cmd")
+_ONLY_PRINT = ("echo", "printf", "grep", "rg", "man", "write-output", "write-host")
 _IMPLIED_FORMS = {"--command": "guard", "--ask": "guard", "--once": "guard", "--dest": "skill", "--name": "shortcut"}
 _OPENINGS = {
     "combine": "Join these lessons into one? It keeps the first one's words, unless more was decided on the second.",
@@ -99,18 +104,23 @@ def question_about_us(project: Project, event: Event) -> Reply | None:
         text = _joined(list(filter(None, questions)), event.question_chars)
     except SessionwatchError as error:
         return Reply(deny=f"{OWN_VOICE} Nothing was run, and the user was not asked. {error}")
+    except (OSError, ValueError, LookupError, TypeError):  # a fault of ours must not let a decision through unasked
+        return Reply(deny=f"{OWN_VOICE} The question could not be put. Give the user the command for their terminal.")
     return Reply(ask=f"{OWN_VOICE} {text}") if text else None
 
 
 def _our_words(command: Command) -> list[str]:
-    """Return the words after `sessionwatch`, or none if this is another program."""
-    names = [program_name(word).lower().removesuffix(".ps1") for word in command.words]
-    if "sessionwatch" not in names or not names[0].startswith(_RUNNERS):
+    """Return our command and its arguments, behind any runner such as `uvx` or `conda run`, or else none."""
+    if command.program.lower() in _ONLY_PRINT:
         return []
-    words = command.words[names.index("sessionwatch") + 1 :]
-    while words and (words[0] == "--" or program_name(words[0]).lower() == "sessionwatch"):
-        words = words[1:]  # as in `uvx --from sessionwatch sessionwatch`
-    return words
+    for place, word in enumerate(command.words):
+        name = program_name(word).lower().removesuffix(".ps1").partition("@")[0].partition("==")[0]
+        rest = command.words[place + 1 :]
+        if rest[:1] == ["--"]:
+            del rest[0]
+        if name == "sessionwatch" and rest and rest[0] in (*DECISIONS, *_KEEPS_WORDS):
+            return rest
+    return []
 
 
 def _folder_of(project: Project, call: Call, command: Command, given: Arguments, is_unchanged: bool) -> str:
@@ -155,16 +165,15 @@ def _question(folder: str, given: Arguments, room: int) -> str:
     triggers = load_triggers(project)
     if not (triggers or os.path.exists(project.store) or os.path.exists(project.archive)):
         return f"This project has no lessons, so `sessionwatch {given.name}` will change nothing."
-    from sessionwatch.hook import dry_run
-
     if given.name == "approve":
-        question = dry_run.approval_question(project, given.words, folder)
+        output = _preview(project, given.words, folder)
+        question: str = startup.loads(output).get("question", "") if output.startswith("{") else ""
         if question and len(question) <= room:
             return question
     lessons = []
     for reference in given.references:
         acting = _acting(triggers, reference) if given.name in ("except", "snooze") else None
-        lessons.append(acting or dry_run.stored_lesson(project, reference))
+        lessons.append(acting or _stored_lesson(project, reference))
     if given.name == "approve":
         return _as_text(_about_approving(lessons, given))
     return _as_text(_about_changing(lessons, given))
@@ -187,11 +196,12 @@ def _acting(triggers: list[Trigger], lesson_id: str) -> Entry | None:
 
 def _about_remembering(project: Project, given: Arguments) -> list[str]:
     from sessionwatch.core.redaction import for_sharing
-    from sessionwatch.hook.dry_run import must_install
 
     trigger, action = (for_sharing(given.last(option), project.root) for option in ("--trigger", "--action"))
     if given.references or not (trigger.strip() and action.strip()):
         raise SessionwatchError("Give --trigger 'when it applies' and --action 'what to do', each in quotes.")
+    if max(len(given.last("--trigger")), len(given.last("--action"))) > MAX_FIELD_CHARS:
+        raise SessionwatchError(f"Keep each text to {MAX_FIELD_CHARS} characters, and run it again shorter.")
     lines = [
         "Keep this as a lesson of the project?",
         f"When: {trigger}",
@@ -201,7 +211,7 @@ def _about_remembering(project: Project, given: Arguments) -> list[str]:
     if given.all("--check"):
         lines.append(f"As a check: {_asked_for('check', given)}")
     lines.append("It is saved in the repository. Once you commit it, your teammates' agents get it too.")
-    if must_install():
+    if _must_install():
         lines.append("This first use downloads sessionwatch's Python packages, which can take a minute.")
     return lines
 
@@ -289,3 +299,64 @@ def _snooze_opening(days: str) -> str:
         return "End your pause of this lesson's checks?"
     length = "a day" if days == "1" else f"{days} days"
     return f"Pause this lesson's checks for {length}, for you alone?"
+
+
+def _stored_lesson(project: Project, reference: str) -> Entry:
+    """Return the one lesson that a reference can mean, or raise what the agent should run instead."""
+    if local_state.load(project, WORDS).get("stamp") != store_stamp(project):
+        _preview(project, [], project.root)
+    copy = local_state.load(project, WORDS)
+    if copy.get("stamp") != store_stamp(project):
+        raise SessionwatchError(
+            f"The lesson's words cannot be shown yet. Run `sessionwatch show {reference}`, and then this again."
+        )
+    wanted = reference.strip().lower()
+    lessons: list[Entry] = copy["lessons"]
+    found = [lesson for lesson in lessons if lesson["id"] == reference]
+    if not found:
+        found = [each for each in lessons if wanted in each["references"] or each["id"].lower().startswith(wanted)]
+    if len(found) != 1:
+        raise SessionwatchError(f"{reference} is not one lesson's id or name. `sessionwatch list` shows them all.")
+    return found[0]
+
+
+def _must_install() -> bool:
+    """Say whether our command's first use is still to come, at which the launcher installs its packages."""
+    from sessionwatch.core import processes
+
+    cache = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "sessionwatch")
+    signs = [os.path.join(plugin_root(), "installed-python"), os.environ.get("SESSIONWATCH_PYTHON", "")]
+    if os.path.isdir(cache):
+        signs += [os.path.join(cache, name, "ready") for name in os.listdir(cache)]
+    return not any(map(os.path.exists, signs)) and not processes.find_program("sessionwatch")
+
+
+def _preview(project: Project, arguments: list[str], folder: str) -> str:
+    """Have our command line renew its copy of the lessons and, given arguments, print that approval's dry run.
+
+    What runs is our launcher or the user's own installation, never the model's line or a file of the project. The
+    arguments go by the environment, where no shell reads them. That variable also keeps the launcher from installing.
+    """
+    from sessionwatch.core import processes
+
+    launcher = os.path.join(plugin_root(), "bin", "sessionwatch")
+    commands = [[f"{launcher}.cmd"] if sys.platform == "win32" else ["/bin/sh", launcher]]
+    installed = processes.find_program("sessionwatch")
+    if installed and within(project.root, installed) is None:
+        commands.append([installed])
+    for command in commands:
+        patience = _began + DEADLINE_SECONDS - time.monotonic()
+        if patience <= 0:
+            break
+        startup.give_up_after(int(patience) + 3)
+        environment = {startup.PREVIEW_VARIABLE: startup.dumps(arguments)}
+        try:
+            done = processes.run(command, timeout=patience, cwd=folder, env=environment)
+        except processes.ProcessError:
+            continue
+        if done.code == 0:
+            return done.out.decode(errors="replace")
+        complaint = "\n" + done.err.decode(errors="replace")
+        if refusal := complaint.replace("\nError: ", "\nerror: ").partition("\nerror: ")[2]:
+            raise SessionwatchError(f"It would fail: {refusal.strip()[:1500]}")
+    return ""

@@ -9,8 +9,8 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from sessionwatch.core.redaction import MARK, for_sharing
-from sessionwatch.core.text import counted, shorten
-from sessionwatch.lessons.fields import MAX_FIELD_CHARS, MAX_STEPS
+from sessionwatch.core.text import MAX_FIELD_CHARS, counted, shorten
+from sessionwatch.lessons.fields import MAX_STEPS
 from sessionwatch.lessons.lesson import MAX_TITLE_CHARS, Lesson, new_lesson
 
 MAX_STEP_CHARS = 300

@@ -6,9 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from sessionwatch.core.redaction import MARK, for_sharing
-from sessionwatch.core.text import shorten, without_colours
+from sessionwatch.core.text import MAX_FIELD_CHARS, shorten, without_colours
 
-MAX_FIELD_CHARS = 500
 MAX_STEPS = 12
 
 _SEARCHED_CHARS = 4000  # far enough past the cut that a secret which straddles it is still recognised
