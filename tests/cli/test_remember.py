@@ -84,6 +84,11 @@ def test_an_opposite_is_pointed_out(project, old, new, is_opposite):
     assert len(lessons(project)) == 2
 
 
+def test_the_same_action_for_another_trigger_is_kept_and_pointed_out(project):
+    earlier = remember(project, "--json").json["lesson"]["id"]
+    assert f"sessionwatch combine {earlier}" in remember(project, trigger="printing a message").stderr
+
+
 def test_a_secret_is_stored_nowhere(project):
     secret = "ghp_" + "a1B2" * 9
     assert "masked" in remember(project, action=f"Log in with {secret}").stderr

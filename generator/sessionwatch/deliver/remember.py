@@ -20,7 +20,7 @@ from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.fields import clean_fields, redaction_notes
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, Lesson
 from sessionwatch.lessons.library import Library
-from sessionwatch.lessons.matching import are_opposed, index_lessons, terms
+from sessionwatch.lessons.matching import are_opposed, index_lessons, says, terms
 from sessionwatch.sessions.sessions import current_sessions
 
 _NEAREST = 3
@@ -48,7 +48,7 @@ def remember(project: Project, words: dict[str, str], request: Request) -> tuple
     if statement(seen) != statement(lesson):  # what is approved is the wording that the person saw
         reword(project, lesson.id, words)
     decision = approve(previews)[0]
-    decision.warnings += [*redaction_notes(words, words, project.root), *_opposites(library, seen)]
+    decision.warnings += [*redaction_notes(words, words, project.root), *_neighbours(library, seen)]
     return decision, None
 
 
@@ -69,7 +69,8 @@ def _reinforce(
     return decision, step_up(decision.lesson) if is_broken_again else None
 
 
-def _opposites(library: Library, lesson: Lesson) -> Iterator[str]:
+def _neighbours(library: Library, lesson: Lesson) -> Iterator[str]:
+    """Point out the lessons that may say the opposite, or the same. The agent judges whether they do."""
     others = [other for other in library.store if other.id != lesson.id and (other.is_open or other.deliveries)]
     for other in index_lessons(others).nearest(f"{lesson.trigger} {lesson.action}", _NEAREST):
         if are_opposed(lesson, other) or _differ_in_one_word(lesson, other):
@@ -77,6 +78,11 @@ def _opposites(library: Library, lesson: Lesson) -> Iterator[str]:
             yield (
                 f'{other.id} may say the opposite: "{statement(other)}" '
                 f"If so, offer the user to withdraw it: sessionwatch {verb} {other.id}"
+            )
+        elif says(other.action, lesson.action):
+            yield (
+                f'{other.id} is much like it: "{statement(other)}" '
+                f"If they are one, offer to join them: sessionwatch combine {other.id} {lesson.id}"
             )
 
 
