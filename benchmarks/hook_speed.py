@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from invented_sessions import write_sessions
 from measure import PYTHON, Case, Row, at_least, at_most, interleave
 from sessionwatch.core.startup import digest
 from sessionwatch.shell.signature import signature
+from support.checks import write_checks
 from support.sessions import Session
 from support.workspace import Workspace, hook_command
 
@@ -40,6 +42,59 @@ def measure(scratch: Path, samples: int) -> Iterator[Row]:
     ours = max(case.cpu for case, target in targets.values() if target == 1.6)
     yield at_least("ai-engineering 0.13.0, successful call, empty log", theirs["ai-engineering"].cpu / ours, 5, "ours")
     yield Row("ECC 2.0.0, successful call", f"{theirs['ECC'].cpu / ours:.2f} x ours", "", None)
+
+
+def with_git(scratch: Path, samples: int) -> Iterator[Row]:
+    """Calls in a repository of 50,000 files, against `git status` there."""
+    project = Workspace(scratch / "large")
+    for number in range(50_000):
+        project.write(f"src/part{number // 100}/file{number}.py", f"number = {number}\n")
+    project.write(".gitignore", ".ai-engineering/\n")
+    project.git("config", "gc.auto", "0")
+    time.sleep(1)  # git reads again every file that is as young as its index
+    project.commit()
+    project.git("switch", "-qc", "cart")
+    project.write("src/part1/file100.py", "committed\n")
+    project.commit()
+    tests = {"at": "finish", "if": {"changed": ["src/**"]}, "unless": {"passed": ["npm run test"]}, "then": "hold"}
+    at_git = {**tests, "at": "command", "match": ["git commit", "git push"]}
+    write_checks(project, tests, at_git, {"at": "edit", "match": ["src/**"], "unless": {"new": True}, "then": "deny"})
+    edit = _edit(project, "src/part2/file200.py")
+    project.write("src/part2/file200.py", "const b = 1\n" * 20)
+    project.hook("SessionStart", session_id="edited", source="startup")
+    project.hook("PostToolUse", session_id="edited", **edit)
+    edited = _memory(project, "edited").read_bytes()
+
+    def case(fields: dict[str, object], says: str) -> Case:
+        payload, last = _payloads(project, fields)
+
+        def before() -> bytes:
+            data = payload()
+            _memory(project, last[0]).write_bytes(edited)
+            return data
+
+        return _ours(project, lambda output: says in output if says else not output, before)
+
+    def line(command: str) -> dict[str, object]:
+        return {"hook_event_name": "PreToolUse", "tool_input": {"command": command}}
+
+    status = Case(["git", "status"], project.root, project.env, lambda output: "file200" in output)
+    untested = {
+        "The end of a turn, held": case({"hook_event_name": "Stop"}, "Missing"),
+        "`git commit -a`, held": case(line("git commit -am x"), "Missing"),
+        "`git commit -a && git push`, held": case(line("git commit -am x && git push"), "Missing"),
+        "An edit of a file that is not new": case({"hook_event_name": "PreToolUse", **edit}, "deny"),
+    }
+    interleave([status, *untested.values()], samples)
+    tested = {"A pass, kept with its files": case(SUCCESS, "")}
+    project.hook("PostToolUse", tool_name="Bash", tool_input={"command": COMMAND})
+    tested["`git push`, excused by that pass"] = case(line("git push"), "")
+    later_status = Case(status.command, status.cwd, status.env, status.check)
+    interleave([later_status, *tested.values()], samples)
+    yield Row("Floor: `git status` in 50,000 files", f"{status.cpu * 1000:.0f} ms of CPU", "", None)
+    for cases, floor in ((untested, status), (tested, later_status)):
+        for work, timed in cases.items():
+            yield at_most(work, timed.cpu / floor.cpu, 2, "`git status`")
 
 
 def floor_case(scratch: Path) -> Case:

@@ -1,6 +1,6 @@
 """Print every speed figure beside its target. Run it on an idle machine, after `tests/run --setup-only`:
 
-.venv/bin/python benchmarks/speed.py [hooks] [start-up] [sync] [apply] [check] [scan]
+.venv/bin/python benchmarks/speed.py [hooks] [git] [start-up] [sync] [apply] [check] [scan]
 """
 
 from __future__ import annotations
@@ -29,6 +29,7 @@ def scan(_: Path, samples: int) -> Iterator[measure.Row]:
 # Each group, and how many samples it takes of each case.
 GROUPS = {
     "hooks": (hook_speed.measure, 100),
+    "git": (hook_speed.with_git, 15),
     "start-up": (command_speed.start_up, 100),
     "sync": (command_speed.sync, 15),
     "apply": (command_speed.review_apply, 5),

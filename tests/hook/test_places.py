@@ -5,6 +5,7 @@ import json
 import pytest
 
 from support.checks import RULES, TESTS_FIRST, Live, write_checks
+from support.reviews import add
 
 NOT_ON_MAIN = {"at": "command", "match": ["git commit"], "if": {"branch": ["main"]}, "then": "deny"}
 
@@ -78,3 +79,27 @@ def test_the_branch_is_that_of_the_place_where_the_work_is_done(project, live):
     assert [live.run("git commit"), live.write("a.ts")] == ["deny", "deny"]
     project.git("checkout", "-q", "--detach")
     assert live.run("git commit") == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("began_there", [False, True])
+def test_a_lesson_retired_in_a_worktree_acts_only_elsewhere(project, live, monkeypatch, began_there):
+    def approve(command):
+        lesson = add(project, f"about to run {command}", f"Do without {command}")
+        project.cli("approve", lesson, "--as", "guard", "--command", command)
+        return lesson
+
+    retired = approve("npm install")
+    project.commit()
+    project.git("worktree", "add", "-q", "../side")
+    side = project.home / "side"
+    project.cli("retire", retired, cwd=side)
+    approve("make deploy")
+    assert live.run("npm install") == "deny"
+    if began_there:
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(side))
+    live.session.cwd = str(side)
+    assert [live.run("npm install"), live.run("make deploy")] == ["", "deny"]
+    project.cli("retire", retired)
+    project.cli("approve", retired, "--as", "guard", "--command", "npm install")
+    assert live.run("npm install") == "deny"

@@ -13,19 +13,26 @@ pytestmark = pytest.mark.client
 
 
 @pytest.fixture
-def work(claude, plugin, project):
+def live(claude, plugin, project):
     """Runs a session. `pnpm test` fails while the file `broken` exists."""
     pnpm = project.home / "client-bin" / "pnpm"
     pnpm.write_text('#!/bin/sh\n[ -e broken ] && echo "Tests: 1 failed, 3 passed" && exit 1\necho "Tests: 4 passed"\n')
     pnpm.chmod(0o755)
     project.configure(on_stop="off")
 
-    def session(*turns, prompts=("Mend the cart",)):
-        run = claude.session(prompts, turns, args=["--plugin-dir", plugin], approve=True)
+    def session(*turns, prompts=("Mend the cart",), args=()):
+        run = claude.session(prompts, turns, args=["--plugin-dir", plugin, *args], approve=True)
         assert not run.unused_turns
         return run
 
     yield session
+    assert not (project.log.parent / "sessionwatch/failure.json").exists()
+
+
+@pytest.fixture
+def work(live, project):
+    """Runs sessions that a replay needs no git to follow."""
+    yield live
     happened = Counter()
     for event in project.events():
         if event["kind"] in ("held", "blocked", "reminded"):
@@ -33,7 +40,6 @@ def work(claude, plugin, project):
     rows = project.cli("replay", "--json").json["checks"]
     assert happened
     assert Counter((firing["session"], row["lesson"]) for row in rows for firing in row["fired"]) == happened
-    assert not (project.log.parent / "sessionwatch/failure.json").exists()
 
 
 def approve(project, check, words="Follow LESSON-TEXT"):
@@ -67,8 +73,14 @@ def test_a_turn_that_changed_src_is_held_until_the_tests_have_run(work, project)
 def test_the_turn_ends_if_the_model_declines(work, project):
     approve(project, TESTS_FIRST)
     first = [write(project, "src/a.ts"), say("Done."), say("Only a comment changed.")]
-    run = work(*first, write(project, "src/b.ts"), say("Done again."), prompts=["Mend the cart", "And the basket"])
-    assert (len(run.requests), outcomes(project, run)) == (5, ["held", "overridden"])
+    run = work(
+        *first,
+        write(project, "src/b.ts"),
+        say("Done again."),
+        say("Nor here."),
+        prompts=["Mend the cart", "And the basket"],
+    )
+    assert (len(run.requests), outcomes(project, run)) == (6, ["held", "overridden"] * 2)
 
 
 def test_a_failing_run_behind_a_pipe_does_not_count(work, project):
@@ -115,3 +127,44 @@ def test_reminders_reach_the_model_at_every_moment(work, project):
 
     typed = work(say("Shipped."), prompts=["/ship now"])
     assert typed.model_saw("Mind AT-SKILL")
+
+
+def test_a_whole_batch_is_held_and_its_retry_lands(live, project):
+    approve(project, {"at": "edit", "match": ["*.js"], "if": {"text": ["console.log("]}, "then": "hold"})
+    writes = [write(project, name, "console.log(1)\n") for name in ("a.js", "b.js", "a.js")]
+    batch = {"content": [block for each in writes for block in each["content"]]}
+    run = live(batch, lambda _: None if list(project.root.glob("*.js")) else writes[1], say("Done."))
+    assert [path.name for path in project.root.glob("*.js")] == ["b.js"]
+    assert outcomes(project, run) == ["held", "held", "overridden", "heeded"]
+
+
+def test_what_a_script_made_is_the_sessions_work_and_its_forks(live, project):
+    project.write("db/migrations/001.sql", "old\n")
+    project.commit()
+    approve(project, {"at": "edit", "match": ["db/migrations/"], "unless": {"new": True}, "then": "deny"}, "Migrate")
+    approve(project, {**TESTS_FIRST, "at": "command", "match": ["make deploy"], "if": {"changed": ["db/**"]}})
+    generate = call("Bash", command="python3 -c \"open('db/migrations/002.sql', 'w').write('new')\"")
+    parent = live(generate, call("Bash", command="echo a >> db/migrations/002.sql"), say("Done."))
+    steps = [call("Bash", command=f"echo b >> db/migrations/{name}.sql") for name in ("002", "001")]
+    resume = ["--resume", parent.transcript.stem, "--fork-session"]
+    fork = live(call("Bash", command="make deploy"), *steps, say("Done."), args=resume)
+    assert [path.read_text() for path in sorted(project.root.glob("db/migrations/*"))] == ["old\n", "newa\nb\n"]
+    assert (fork.transcript != parent.transcript, outcomes(project, fork)) == (True, ["held"])
+
+
+@pytest.mark.parametrize(("is_broken", "logged"), [(False, []), (True, ["held", "overridden"])])
+def test_a_turn_is_judged_once_its_tests_in_the_background_have_ended(live, project, is_broken, logged):
+    project.commit()
+    approve(project, TESTS_FIRST)
+    if is_broken:
+        project.write("broken", "")
+    tests = call("Bash", command="while [ ! -e ../go ]; do sleep 0.1; done; pnpm test", run_in_background=True)
+
+    def let_them_end(_):
+        (project.home / "go").touch()
+        return call("Bash", command="sleep 2")
+
+    steps = [write(project, "src/a.ts"), tests, say("They are running."), let_them_end, say("They have ended.")]
+    run = live(*steps, prompts=["Mend the cart", "Wait for them"])
+    assert "LESSON-TEXT" not in texts(run.requests[4])
+    assert outcomes(project, run) == logged

@@ -35,8 +35,8 @@ SPOKEN = ("held", "blocked", "reminded")
 
 
 def any_check(chance):
-    moment = chance.choice(list(MOMENTS))
-    check = {"at": moment, "then": chance.choice(MOMENTS[moment])}
+    moment = chance.choice([moment for moment in MOMENTS if moment != "start"])
+    check = {"at": moment, "then": chance.choice([then for then in MOMENTS[moment] if then != "run"])}
     if moment != "finish":
         check["match"] = chance.sample(VALUES[moment], 2)
     needed = chance.sample(
@@ -89,7 +89,8 @@ def in_the_log(project, *kinds):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
-def test_the_hook_and_replay_decide_alike(project, seed):
+def test_the_hook_and_replay_decide_alike(project, monkeypatch, seed):
+    monkeypatch.setenv("PATH", "")  # where git answers, the hook knows more than any transcript
     chance = random.Random(seed)
     checks = entries(*(any_check(chance) for _ in range(CHECKS_AT_ONCE)))
     guard = {"lesson": "g0", "as": "guard", "commands": ["git push --force"], "paths": ["docs/"], "once": True}

@@ -59,7 +59,7 @@ class Live:
         self.prompt_id = self.session.prompt(text, gitBranch=self.branch)
         return self.send("UserPromptSubmit", prompt=text, prompt_id=self.prompt_id)
 
-    def call(self, tool, arguments, output="ok", failed=False, effect=None, record=None, **fields):
+    def call(self, tool, arguments, output="ok", failed=False, effect=None, record=None, really=None, **fields):
         call = {"tool_name": tool, "tool_input": arguments, "tool_use_id": f"toolu_{uuid.uuid4().hex}", **fields}
         use = {"type": "tool_use", "id": call["tool_use_id"], "name": tool, "input": arguments}
         message = {"id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "content": [use]}
@@ -71,6 +71,9 @@ class Live:
             return before
         if effect:
             effect()
+        if really:
+            output, failed = really()
+        if effect or really:
             pause()
         self._result(call, output, failed, toolUseResult=record or {})
         if failed:
@@ -99,17 +102,14 @@ class Live:
 
     def shell(self, line, **fields):
         """Really runs a line, unless the hook stops it."""
-        call = {"tool_name": "Bash", "tool_input": {"command": line}, "tool_use_id": f"toolu_{uuid.uuid4().hex}"}
+
+        def run():
+            pause()
+            done = self.project.run("bash", "-c", f"exec 2>&1; {line}", code=None, cwd=self.session.cwd)
+            return f"Exit code {done.returncode}\n" * bool(done.returncode) + done.stdout, bool(done.returncode)
+
         pause()
-        if self.send("PreToolUse", **call, **fields) == "deny":
-            return "deny"
-        pause()
-        done = self.project.run("bash", "-c", f"exec 2>&1; {line}", code=None, cwd=self.session.cwd)
-        pause()
-        if done.returncode:
-            error = f"Exit code {done.returncode}\n{done.stdout}"
-            return self.send("PostToolUseFailure", **call, **fields, error=error)
-        return self.send("PostToolUse", **call, **fields, tool_response={"stdout": done.stdout})
+        return self.call("Bash", {"command": line}, really=run, **fields)
 
     def write(self, path, content="b"):
         file = self.project.root / path

@@ -132,6 +132,8 @@ class _Decision:
         self._is_waiting = False
 
     def reactions(self) -> list[Reaction]:
+        if self.now.call.is_cut and self.event.kind == events.CALL and (refusals := self._unread()):
+            return refusals
         begins_turn = self.triggers.remembers and self._begins_turn()
         found: list[Reaction] = []
         if begins_turn:
@@ -140,8 +142,6 @@ class _Decision:
             found += self._attempt(self.triggers.all[0], lambda: self._observe(begins_turn))
         for active in self._concerned():
             found += self._attempt(active, lambda: self._react(active))  # noqa: B023, it is called at once
-        if self.now.call.is_cut and self.event.kind == events.CALL:
-            found += self._unread()
         is_stopped = self.event.kind == events.CALL and any(each.strength in (HOLD, language.DENY) for each in found)
         if is_stopped:
             found = [each for each in found if each.kind != CHORE]
@@ -256,8 +256,11 @@ class _Decision:
 
     def _unread(self) -> list[Reaction]:
         """A line that cannot be read to its end does not get past a denial or a question about words that it has."""
-        text = self.event.command.lower()
-        named = [*self.triggers.named_in(COMMAND, text), *self.triggers.named_in(EDIT, text)]
+        from sessionwatch.checks.texts import first_in
+
+        text = " ".join(self.event.command.lower().split())
+        named = [each for each in self.triggers.at[COMMAND] if first_in(each.check["match"], text)]
+        named += [each for each in self.triggers.named_in(EDIT, text) if each.check.keys().isdisjoint(("if", "unless"))]
         firm = [active for active in named if active.check["then"] in (language.ASK, language.DENY)]
         acting = [active for active in firm if not self.now.surroundings.is_paused(active.lesson)]
         return [Reaction(events.BLOCKED, active, active.check["then"]) for active in acting]

@@ -20,8 +20,8 @@ if TYPE_CHECKING:
 
 # How a check stands: it does not apply, it applies but `unless` holds, or it should speak.
 IDLE, EXCUSED, DUE = "idle", "excused", "due"
-MAX_PARTS = 200  # of one line, besides those that repeat another
 
+_APPENDING = (">>", "tee -a", "Add-Content", "-Append")
 _MOVES = ("", "cd", "pushd", "popd")
 
 
@@ -127,8 +127,6 @@ class Judge:
             commands = call.matching(match)
             if ANY_COMMAND in match:  # `cd web && npm test` runs in web
                 commands = [command for command in commands if command.program not in _MOVES]
-            if len(commands) > MAX_PARTS:
-                commands = list({tuple(command.words): command for command in commands}.values())[-MAX_PARTS:]
             return [Part(call.root_of(command), command) for command in commands]
         if moment == EDIT:
             return [Part(edit.root, edit.command, edit) for edit in call.edits_of(match)]
@@ -158,7 +156,7 @@ class Judge:
         if paths and (self.call.runs_in(paths, part.command) or self.call.works_only_on(paths, part.command)):
             return True
         # A phrase in one command of a line excepts that command alone.
-        naming = [each for each in self.call.commands[:MAX_PARTS] if first_in(phrases, folded(" ".join(each.words)))]
+        naming = [each for each in self.call.commands if first_in(phrases, folded(" ".join(each.words)))]
         if naming and check["at"] == COMMAND:
             return part.command in naming
         return bool(self._found(phrases, check, part))
@@ -203,9 +201,7 @@ class Judge:
             on_disk = on_disk and on_disk.replace("\r\n", "\n")
             if edit.command and edit.command.program in ("sed", "perl"):  # the rest of its script is what it replaces
                 old = "".join(" ".join(edit.command.words).rsplit(new or "\0", 1)).replace("\\", "")
-            elif edit.command and not {">>", "-a", "Add-Content", "-Append"}.intersection(
-                event.command.replace(">>", " >> ").split()
-            ):
+            elif edit.command and not any(map(event.command.__contains__, _APPENDING)):
                 old = on_disk or ""
             elif on_disk and len(event.paths) == 1 and event.overwrites:
                 old = on_disk

@@ -174,7 +174,7 @@ class Recorder:
         edits = [edit for edit in call.edits if not is_cache(edit.path)]
         if _git_verbs(now) & _BRINGING:
             edits = [edit for edit in edits if edit.command]
-        prefixes = self._by_prefix.within(call.spelt(runners=True)) if call.commands else []
+        prefixes = self._by_prefix.within(call.spelt(runners=True)) if call.commands and not call.is_cut else []
         runs = [(command, prefix) for prefix in prefixes for command in call.matching([prefix], runners=True)]
         steps: list[tuple[float, Edit | tuple[Command, str]]] = [(call.place_of(edit.command), edit) for edit in edits]
         steps += [(call.end_of_pipeline(command) + 0.5, (command, prefix)) for command, prefix in runs]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from sessionwatch.shell.command import Command
     from sessionwatch.shell.git import Commit
 
+_NO_FILES = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"  # the tree that a first commit is compared with
 _SECOND = 1_000_000
 _SAVING_TIME = 2 * _SECOND  # the most that passes between an edit and the hook that hears of it
 
@@ -91,7 +92,7 @@ class Facts:
             return all(repository.changed_at(path) < state for path in self._named(globs, {**status, **moved}))
         then = {path: status[path].committed for path in status}
         if run["head"] != repository.head:
-            between = repository.diff(run["head"], repository.head) if run["head"] else repository.diff_of(["HEAD"])
+            between = repository.diff(run["head"] or _NO_FILES, repository.head)
             then.update({path: old for path, (old, _) in between.items()})
         return bool(state == self._state({path: then[path] for path in self._named(globs, then)}))
 
@@ -114,8 +115,8 @@ class Facts:
 
         flow, repository = self.now.call.flow, self.repository
         if commit := git.commit_of(command, flow):
-            amended = repository.diff_of(["HEAD"]) if commit.amends else {}
-            return dict.fromkeys([*amended, *self._held_by(commit, command)])
+            held = self._held_by(commit, command)
+            return dict.fromkeys([*held, *repository.diff_of([repository.head] if commit.amends else [])])
         push, request = git.push_of(command, flow), git.pull_request_of(command, flow)
         if not push and not request:
             return None

@@ -9,6 +9,7 @@ from sessionwatch.checks import memory
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation, Surroundings
 from sessionwatch.core import events
+from sessionwatch.records import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,12 +38,11 @@ def add_past(project: Project, now: Situation, triggers: Triggers, approved: int
     for event in _events(project, now.event, approved):
         earlier = Situation(event, surroundings)
         earlier.memory = past
-        if event.kind == events.CALL and memory.may_change_files(earlier):
-            memory.begin_call(earlier)  # at the time of the event before, since its own row is that of its end
-        elif event.kind != events.CALL:
-            past.time = _microseconds(event.timestamp) or past.time
+        past.time = _microseconds(event.timestamp)
         if event.kind == events.PROMPT and event.channel == events.TYPED and not event.agent:
             past.stamp(memory.TURN)
+        elif event.kind == events.CALL and memory.may_change_files(earlier):
+            memory.begin_call(earlier)
         elif earlier.has_run or event.kind == events.TASK_END:
             triggers.recorder.record(earlier)
     for prefix in triggers.recorder.awaited:
@@ -60,21 +60,27 @@ def add_past(project: Project, now: Situation, triggers: Triggers, approved: int
 
 
 def _events(project: Project, present: events.Event, approved: int) -> Iterator[events.Event]:
-    """Yield the session's events from its transcript. Without one, the log still knows which programs ran."""
-    if os.path.isfile(present.transcript):
-        from sessionwatch.hosts.transcripts import Transcript
+    """Yield the session's events from its transcript, with the log's times, which tell when each call began too.
 
-        offset = max(os.path.getsize(present.transcript) - MAX_BYTES, 0)
-        yield from Transcript(present.transcript, present.host, offset).live_events()
+    Without a transcript, the log still knows which programs ran.
+    """
+    if not os.path.isfile(present.transcript):
+        for event in log.read_log(project, log.safe_id(present.session)):
+            if event.kind == events.RESULT and event.programs and _microseconds(event.timestamp) < approved:
+                event.command = " && ".join(label.partition("#")[0] or "unknown" for label in event.programs)
+                event.outcome = events.FAILED if event.signature else event.outcome
+                yield event
         return
-    from sessionwatch.records.log import read_log, safe_id
+    from sessionwatch.hosts.transcripts import Transcript
 
-    for event in read_log(project, safe_id(present.session)):
-        is_own_run = event.kind == events.RESULT and event.programs and event.session == safe_id(present.session)
-        if is_own_run and _microseconds(event.timestamp) < approved:
-            event.command = " && ".join(label.partition("#")[0] or "unknown" for label in event.programs)
-            event.outcome = events.FAILED if event.signature else event.outcome
-            yield event
+    offset = max(os.path.getsize(present.transcript) - MAX_BYTES, 0)
+    told = list(Transcript(present.transcript, present.host, offset).live_events())
+    ids = {event.id.encode() for event in told if event.tool}
+    lines = (line for line in log.lines_of(project.log) if line.partition(b'"id":"')[2].partition(b'"')[0] in ids)
+    times = {(event.kind, event.id): event.timestamp for event in log.LogReader(lines if ids else ())}
+    for event in told:
+        event.timestamp = times.get((event.kind, event.id), event.timestamp)
+        yield event
 
 
 def _microseconds(timestamp: str) -> int:

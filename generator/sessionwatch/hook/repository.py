@@ -7,7 +7,7 @@ import stat
 import time
 
 from sessionwatch.core.paths import native
-from sessionwatch.core.project import repository_top
+from sessionwatch.core.project import git_folder, repository_top
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,8 +73,7 @@ class Repository:
         return head.removeprefix(_BRANCH) if head.startswith(_BRANCH) else ""
 
     def status(self) -> dict[str, Change]:
-        if any(map(self.has, _UNFINISHED)):  # its changed files are other commits' work
-            raise NoAnswerError
+        self._require_rest()
         if self._status is not None:
             return self._status
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
@@ -107,7 +106,9 @@ class Repository:
             facts, _, action = line.partition("\t")
             words = facts.split(" ")
             is_recent = len(words) > 4 and words[-2].isdecimal() and int(words[-2]) >= since // 1_000_000
-            if is_recent and len(words[0]) == len(words[1]) and (not own or action.startswith(_OWN_WORK)):
+            if not is_recent or len(words[0]) != len(words[1]):  # the first line may be cut
+                continue
+            if not own or (action.startswith(_OWN_WORK) and self._was_made_after(words[1], since)):
                 moves.append(f"{words[1]} {_content(words[0])}".strip())
         return moves
 
@@ -116,6 +117,7 @@ class Repository:
 
         The base of a long-lived branch is its own copy on a remote. `named` is the base that a pull request asks for.
         """
+        self._require_rest()
         names = [named] if named else [*_LONG_LIVED, "HEAD"]
         patterns = [f"refs/{place}/{name}" for name in names for place in ("heads", "remotes/*")]
         refs = self.ask("for-each-ref", "--format=%(refname)", *patterns).split()
@@ -159,6 +161,21 @@ class Repository:
         if answer is None:
             raise NoAnswerError
         return answer
+
+    def _require_rest(self) -> None:
+        """In the middle of a rebase or a merge, what differs is other commits' work."""
+        if any(map(self.has, _UNFINISHED)):
+            raise NoAnswerError
+
+    def _was_made_after(self, commit: str, since: int) -> bool:
+        """The reflog has whole seconds. A new commit still has a file of its own, whose time is exact."""
+        try:
+            return (
+                os.stat(os.path.join(git_folder(self.top), "objects", commit[:2], commit[2:])).st_mtime_ns
+                >= since * 1000
+            )
+        except OSError:
+            return True
 
     def _pathspec(self) -> tuple[str, ...]:
         return ("--", f":(literal){self._inner}") if self._inner else ("--",)
