@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from sessionwatch.formats.schemas import load_schema
-from sessionwatch.lessons.keys import KNOWN_KEYS
+from sessionwatch.lessons.fields import KNOWN_KEYS
 from sessionwatch.lessons.lesson import new_lesson
 from support.reviews import add, apply, corrected, learn, lessons, new
 

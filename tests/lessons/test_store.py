@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sessionwatch.core.errors import BadFileError
-from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.spelling import parse_day
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import new_lesson
 from sessionwatch.lessons.store import Store

@@ -11,7 +11,7 @@ import pytest
 
 from sessionwatch.checks.triggers import trigger_problems
 from sessionwatch.core.project import Project
-from sessionwatch.formats.dates import today
+from sessionwatch.formats.spelling import today
 from sessionwatch.lessons.library import Library
 from support.machine import REPOSITORY
 from support.reviews import corrected, learn, new, reinforce

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sessionwatch.formats.dates import today
+from sessionwatch.formats.spelling import today
 from support.machine import shared_data
 from support.reviews import USE_UV, add, apply, corrected, learn, lessons, new, prepare, reinforce
 from support.sessions import Session

@@ -1,7 +1,7 @@
 """Lessons that have become proposals, and a manifest that asks for work items."""
 
 from sessionwatch.core.project import Project
-from sessionwatch.formats.dates import today
+from sessionwatch.formats.spelling import today
 from sessionwatch.lessons.lesson import new_lesson
 from sessionwatch.lessons.library import open_library
 from sessionwatch.lessons.proposals import draft

@@ -22,9 +22,8 @@ from sessionwatch.deliver.plan import default_deliveries
 from sessionwatch.deliver.reach import context_cost
 from sessionwatch.deliver.rewording import reworded_lessons
 from sessionwatch.deliver.wording import situation
-from sessionwatch.formats.dates import local_time
-from sessionwatch.lessons.delivery import Delivery
-from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
+from sessionwatch.formats.spelling import local_time
+from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Delivery, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import wording
 from sessionwatch.records.index import WORDS, store_stamp

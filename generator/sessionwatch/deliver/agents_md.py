@@ -24,8 +24,7 @@ from sessionwatch.deliver.escapes import code_span, list_item
 from sessionwatch.deliver.learned import FILES, name_of
 from sessionwatch.deliver.wording import plain_id, statement
 from sessionwatch.generated.edits import as_we_wrote_it
-from sessionwatch.lessons.delivery import Delivery
-from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.lesson import Delivery, Lesson
 from sessionwatch.migrate.deliveries import BLOCK_HEADING, with_brackets
 
 BEGIN, END = "<!-- sessionwatch:begin -->", "<!-- sessionwatch:end -->"

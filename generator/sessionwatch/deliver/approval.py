@@ -21,10 +21,9 @@ from sessionwatch.deliver.plan import Request, default_deliveries, over_budget, 
 from sessionwatch.deliver.reach import reach_warnings
 from sessionwatch.deliver.skill_names import skill_in_question
 from sessionwatch.deliver.wording import statement, with_steps
-from sessionwatch.formats.dates import parse_day, today
+from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.approval import with_approved_wording
-from sessionwatch.lessons.delivery import Delivery
-from sessionwatch.lessons.lesson import APPROVED, Lesson
+from sessionwatch.lessons.lesson import APPROVED, Delivery, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.replay.baseline import record_approval
 from sessionwatch.replay.trials import Trial, replay

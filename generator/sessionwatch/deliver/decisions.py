@@ -22,7 +22,7 @@ from sessionwatch.deliver.generate import plan_files, write_files
 from sessionwatch.deliver.learned import DESTINATIONS
 from sessionwatch.deliver.plan import over_budget
 from sessionwatch.deliver.rewording import reworded_lessons, with_missing_wordings
-from sessionwatch.formats.dates import today
+from sessionwatch.formats.spelling import today
 from sessionwatch.generated.changes import restored_on_failure
 from sessionwatch.lessons.approval import with_approved_wording
 from sessionwatch.lessons.fields import MAX_STEPS, clean_fields, redaction_notes

@@ -14,8 +14,7 @@ from sessionwatch.checks.triggers import Trigger
 from sessionwatch.core.text import shorten
 from sessionwatch.deliver import CHECK, GUARD, RECALL, RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.wording import with_steps
-from sessionwatch.lessons.delivery import Delivery
-from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.lesson import Delivery, Lesson
 from sessionwatch.migrate.deliveries import SPARE_OPTIONS
 
 WATCHING = (GUARD, CHECK)  # these judge what the agent does, and so are replayed before they are approved

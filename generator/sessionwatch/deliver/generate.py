@@ -21,8 +21,7 @@ from sessionwatch.deliver.rewording import reworded_lessons, rewording_notice, w
 from sessionwatch.deliver.wording import plain_id
 from sessionwatch.generated.changes import Change, SyncResult, restored_on_failure, write_changes
 from sessionwatch.generated.edits import stamp_in, stamped
-from sessionwatch.lessons.delivery import Delivery
-from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.lesson import Delivery, Lesson
 from sessionwatch.lessons.store import Store
 
 

@@ -19,9 +19,8 @@ from sessionwatch.deliver import RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.escapes import in_skill, is_fragile, list_item
 from sessionwatch.deliver.wording import plain_id, sentence, situation, slug, statement, symptom
 from sessionwatch.generated.edits import Stamp, stamp_in
-from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.fields import MAX_STEPS
-from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.lesson import Delivery, Lesson
 from sessionwatch.lessons.matching import terms
 
 FILES = {SKILL: ".claude/skills/{}/SKILL.md", SHORTCUT: ".claude/skills/{}/SKILL.md", RULE: ".claude/rules/{}.md"}

@@ -18,8 +18,7 @@ from sessionwatch.deliver.learned import free_name
 from sessionwatch.deliver.skill_names import shortcut_name, skill_in_question
 from sessionwatch.deliver.wording import statement
 from sessionwatch.formats.yamlfile import parse_yaml
-from sessionwatch.lessons.delivery import Delivery
-from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.lesson import Delivery, Lesson
 from sessionwatch.lessons.store import Store
 
 MAX_CHECKS = 20

@@ -15,7 +15,7 @@ from sessionwatch.deliver.plan import Request
 from sessionwatch.deliver.rewording import reworded_lessons
 from sessionwatch.deliver.steps import NextStep, step_up
 from sessionwatch.deliver.wording import statement
-from sessionwatch.formats.dates import today
+from sessionwatch.formats.spelling import today
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.fields import clean_fields, redaction_notes
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, Lesson

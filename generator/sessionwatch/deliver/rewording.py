@@ -20,8 +20,7 @@ from sessionwatch.deliver.learned import FILES, file_of, inputs_of, name_of, rul
 from sessionwatch.deliver.wording import heading, plain_id, sentence, situation, statement, symptom, with_steps
 from sessionwatch.generated.edits import inputs_in
 from sessionwatch.lessons.approval import has_approved_wording, with_approved_wording
-from sessionwatch.lessons.delivery import Delivery
-from sessionwatch.lessons.lesson import APPROVED, Lesson, derive_id
+from sessionwatch.lessons.lesson import APPROVED, Delivery, Lesson, derive_id
 from sessionwatch.lessons.store import Store
 from sessionwatch.migrate.deliveries import rule_line, skill_inputs
 

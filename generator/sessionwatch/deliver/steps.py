@@ -9,8 +9,7 @@ from typing import NamedTuple
 from sessionwatch.checks.language import HOLD, MOMENTS, REMIND, Check
 from sessionwatch.deliver import CHECK, GUARD, RECALL, RULE, SHORTCUT
 from sessionwatch.deliver.deliveries import WATCHING, arguments, checks_of, describe, known, stops, tidy
-from sessionwatch.lessons.delivery import Delivery
-from sessionwatch.lessons.lesson import Lesson
+from sessionwatch.lessons.lesson import Delivery, Lesson
 
 
 class NextStep(NamedTuple):

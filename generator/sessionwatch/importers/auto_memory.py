@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from sessionwatch.core.candidates import CORRECTIONS
 from sessionwatch.core.text import shorten
-from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.spelling import parse_day
 from sessionwatch.importers.found import Found, Omission, Reading, sentences
 from sessionwatch.importers.markdown import HEADING, ITEM, PROSE, Block, MarkdownFile, advice, parts_of
 

@@ -8,7 +8,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from sessionwatch.core.redaction import excerpt
-from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.spelling import parse_day
 from sessionwatch.importers.found import Found, Omission, Reading
 from sessionwatch.importers.markdown import ITEM, MarkdownFile, Part, advice, blocks, family_for, named, parts_of
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.errors import Problem
 from sessionwatch.core.project import Project
-from sessionwatch.formats.dates import today
+from sessionwatch.formats.spelling import today
 from sessionwatch.importers.found import Found, Omission
 from sessionwatch.importers.sources import Sources
 from sessionwatch.lessons.lesson import Lesson, derive_id

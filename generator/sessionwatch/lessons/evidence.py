@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import Any, NamedTuple
 
-from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.spelling import parse_day
 from sessionwatch.formats.yamlfile import inline
 
 PROPOSAL_CONFIDENCE = 0.7

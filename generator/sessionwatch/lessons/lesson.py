@@ -10,9 +10,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import shorten
-from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.spelling import parse_day
 from sessionwatch.formats.yamlfile import inline
-from sessionwatch.lessons.delivery import CHECK, Delivery
 from sessionwatch.lessons.evidence import (
     PROPOSAL_CONFIDENCE,
     PROPOSAL_EVIDENCE,
@@ -21,12 +20,34 @@ from sessionwatch.lessons.evidence import (
     to_stored,
     unite,
 )
-from sessionwatch.lessons.keys import Role, keys_with
+from sessionwatch.lessons.fields import Role, keys_with
+
+CHECK = "check"  # the one kind that is stored under keys of its own: `checks` and `suggestedChecks`
 
 OBSERVED, PROPOSED, APPROVED, REJECTED, RETIRED = STATUSES = ("observed", "proposed", "approved", "rejected", "retired")
 MAX_TITLE_CHARS = 80
 
 T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """One way in which a lesson reaches the agent. Its kind or its options may be those of a newer release."""
+
+    form: str
+    options: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def from_stored(cls, item: str | dict[str, Any]) -> Delivery:
+        """Read one from the store or a verdict, where a bare word stands for a delivery without options."""
+        if isinstance(item, str):
+            return cls(item.lower())
+        return cls(str(item["as"]).lower(), {key: value for key, value in item.items() if key != "as"})
+
+    def stored(self) -> dict[str, Any]:
+        stored = inline(**{"as": self.form})
+        stored.update(self.options)
+        return stored
 
 
 class WrittenRule(NamedTuple):
@@ -114,17 +135,13 @@ class Lesson:
         return {reference.lower() for reference in found if reference}
 
     @property
-    def has_own_title(self) -> bool:
-        return bool(self.text("title"))
-
-    @property
     def is_explicit(self) -> bool:
         """Whether the user stated it as a rule."""
         return bool(self.fields.get("explicit"))
 
     @property
     def is_edited(self) -> bool:
-        """Whether a person gave it its words. Older releases left no mark, but an id is a hash of the first wording."""
+        """Whether a person gave it its words. Where no key says so, its id does: a hash of the first wording."""
         was_added = self.is_explicit and bool(self.fields.get("priorCount"))
         if was_added or self.fields.get("edited"):
             return True
@@ -207,11 +224,6 @@ class Lesson:
         return deliveries + [Delivery(CHECK, {"checks": [check]}) for check in self._checks("checks")]
 
     @property
-    def has_stored_checks(self) -> bool:
-        """Whether it holds approved checks, as it still does after an older release has withdrawn it."""
-        return bool(self._checks("checks"))
-
-    @property
     def forms(self) -> list[str]:
         """The kinds of its deliveries, each once."""
         return list(dict.fromkeys(delivery.form for delivery in self.deliveries))
@@ -240,7 +252,7 @@ class Lesson:
                 checks += _stored_checks(delivery)
             else:
                 plain.append(delivery.stored())
-        if not checks and not self.has_stored_checks:
+        if not checks and not self._checks("checks"):
             return self.changed(deliveries=plain or None)  # another tool may have notes under `checks`
         return self.changed(deliveries=plain or None, checks=checks or None)
 

@@ -8,9 +8,9 @@ from datetime import date
 
 from sessionwatch.core import local_state
 from sessionwatch.core.project import Project
-from sessionwatch.formats.dates import parse_day, today
+from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.evidence import has_decayed
-from sessionwatch.lessons.keys import Role, keys_with
+from sessionwatch.lessons.fields import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
 from sessionwatch.lessons.proposals import load_proposals
 from sessionwatch.lessons.store import Store, editing, load_archive, load_store

@@ -8,9 +8,8 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from sessionwatch.core.candidates import FAMILIES
-from sessionwatch.formats.dates import parse_day, today
-from sessionwatch.formats.spelling import Spellings
-from sessionwatch.lessons.keys import KNOWN_KEYS, Role, keys_with
+from sessionwatch.formats.spelling import Spellings, parse_day, today
+from sessionwatch.lessons.fields import KNOWN_KEYS, Role, keys_with
 from sessionwatch.lessons.lesson import REJECTED, RETIRED, is_evidence
 
 FATAL, FLAW, HINT = "fatal", "flaw", "hint"

@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from sessionwatch.deliver.deliveries import as_flags
-from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.spelling import parse_day
 from sessionwatch.lessons.approval import with_approval_of
-from sessionwatch.lessons.keys import Role, keys_with
+from sessionwatch.lessons.fields import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, Lesson, derive_id
 from sessionwatch.merge.sides import Merge, merge_keys
 

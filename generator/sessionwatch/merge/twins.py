@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from heapq import nlargest
 
 from sessionwatch.deliver.joining import join
-from sessionwatch.lessons.keys import KNOWN_KEYS
+from sessionwatch.lessons.fields import KNOWN_KEYS
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import are_opposed, nearly_repeats, terms

@@ -17,7 +17,7 @@ from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted
 from sessionwatch.deliver.deliveries import tidy
 from sessionwatch.deliver.steps import approve_command, step_up
-from sessionwatch.formats.dates import parse_time
+from sessionwatch.formats.spelling import parse_time
 from sessionwatch.records.retention import DAY
 from sessionwatch.records.sessions import RAN
 from sessionwatch.report.chances import FULL_HOST, Measure

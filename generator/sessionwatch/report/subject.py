@@ -13,7 +13,7 @@ from sessionwatch.core.project import Project
 from sessionwatch.deliver import RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.deliveries import entries_of, known
 from sessionwatch.deliver.learned import file_of, name_of
-from sessionwatch.formats.dates import parse_time
+from sessionwatch.formats.spelling import parse_time
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.records.retention import DAY
 from sessionwatch.records.sessions import LOADED, Record, name_key

@@ -16,7 +16,7 @@ from sessionwatch.core.text import read_text
 from sessionwatch.deliver.approval import approve, preview
 from sessionwatch.deliver.deliveries import entries_of
 from sessionwatch.deliver.plan import automatic_request
-from sessionwatch.formats.dates import today
+from sessionwatch.formats.spelling import today
 from sessionwatch.lessons import evidence
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons

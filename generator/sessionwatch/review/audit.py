@@ -13,7 +13,7 @@ from sessionwatch.core.redaction import excerpt, for_sharing
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted, shorten
 from sessionwatch.deliver.deliveries import entries_of
-from sessionwatch.formats.dates import parse_day
+from sessionwatch.formats.spelling import parse_day
 from sessionwatch.hosts.claude.transcripts import kept_days
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library

@@ -14,8 +14,8 @@ from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.text import read_lossy, read_text, shorten
 from sessionwatch.detect.lines import asks
-from sessionwatch.formats.dates import parse_day, today
 from sessionwatch.formats.markdown import Section, read_markdown, sections
+from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.lessons_md import PLACES, first_file
 from sessionwatch.lessons.matching import Index, terms
 from sessionwatch.lessons.personal_files import PersonalFiles

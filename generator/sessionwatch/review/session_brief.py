@@ -12,7 +12,7 @@ from sessionwatch.core.events import timestamp
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted
-from sessionwatch.formats.dates import parse_day, today
+from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.library import Library
 from sessionwatch.records.log import safe_name
 from sessionwatch.review.brief import FRAME_CHARS, Brief, CoveredSpan, Limits, Occurrence, ShortNames, Shown

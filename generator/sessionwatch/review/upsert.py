@@ -13,11 +13,9 @@ from sessionwatch.deliver import joining
 from sessionwatch.deliver.deliveries import WATCHING
 from sessionwatch.deliver.plan import plan_suggestion
 from sessionwatch.formats.yamlfile import inline
-from sessionwatch.lessons.delivery import Delivery
 from sessionwatch.lessons.evidence import Sighting
-from sessionwatch.lessons.fields import clean_fields, redaction_notes
-from sessionwatch.lessons.keys import Role, keys_with
-from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Lesson, new_lesson
+from sessionwatch.lessons.fields import Role, clean_fields, keys_with, redaction_notes
+from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Delivery, Lesson, new_lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import Index, find_twin, index_lessons, wording
 from sessionwatch.lessons.proposals import proposal_fields

@@ -22,7 +22,7 @@ from sessionwatch.deliver.approval import is_approved_in_the_future
 from sessionwatch.deliver.deliveries import known
 from sessionwatch.deliver.generate import plan_files
 from sessionwatch.deliver.reach import reach_warnings
-from sessionwatch.formats.dates import local_time
+from sessionwatch.formats.spelling import local_time
 from sessionwatch.generated.changes import some_of
 from sessionwatch.hosts.claude.transcripts import kept_days
 from sessionwatch.lessons.lesson import APPROVED
