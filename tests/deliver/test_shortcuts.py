@@ -47,6 +47,14 @@ def test_a_suggested_shortcut_comes_without_a_rule(project, is_automatic):
     assert lessons(project)[lesson]["deliveries"] == [{"as": "shortcut", "name": "pr"}]
 
 
+@pytest.mark.parametrize("name", ["review", "open a PR"])
+def test_one_suggested_under_an_unusable_name_does_not_become_a_skill(project, name):
+    project.configure(auto_approve=True)
+    lesson = learn(project, trigger="a change is finished", action=ACTION, delivery={"as": "shortcut", "name": name})
+    assert "--name" in project.cli("approve", lesson, code=None).stderr
+    assert not (project.root / ".claude").exists()
+
+
 @pytest.mark.parametrize(
     "existing",
     [
@@ -94,6 +102,13 @@ def test_a_skill_that_took_its_place_and_a_copy_of_it_are_a_persons(project, les
     for command in (["approve", lesson, "--force"], ["sync", "--force"], ["retire", lesson, "--force"]):
         project.cli(*command)
         assert ("Mine." in project.read(SHORTCUT), copy.exists()) == (True, True), command
+
+
+def test_a_persons_unreadable_skill_stops_no_decision(project, lesson):
+    (project.root / ".claude/skills/odd/SKILL.md").mkdir(parents=True)
+    project.write(".claude/skills/binary/SKILL.md", b"\xff\xfe\0\x80\xd8")
+    project.cli("approve", lesson, "--as=rule")
+    assert lessons(project)[lesson]["status"] == "approved"
 
 
 @pytest.mark.client

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from sessionwatch.deliver.escapes import as_read_in_skill
+from sessionwatch.deliver.wording import as_read_in_skill
 from support.claude import call, say, texts
 from support.machine import posix_only, tool
 from support.reviews import add, lessons

@@ -20,9 +20,8 @@ from sessionwatch.core.startup import digest
 from sessionwatch.core.text import encoding_of
 from sessionwatch.deliver import RULE
 from sessionwatch.deliver.deliveries import known
-from sessionwatch.deliver.escapes import code_span, list_item
 from sessionwatch.deliver.learned import FILES, name_of
-from sessionwatch.deliver.wording import plain_id, statement
+from sessionwatch.deliver.wording import code_span, list_item, plain_id, statement
 from sessionwatch.generated.edits import as_we_wrote_it
 from sessionwatch.lessons.lesson import Delivery, Lesson
 from sessionwatch.migrate.deliveries import BLOCK_HEADING, with_brackets

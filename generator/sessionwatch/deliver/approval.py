@@ -15,12 +15,10 @@ from sessionwatch.core.project import Project
 from sessionwatch.deliver import CHECK, RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.decisions import Decision, Verb, deciding
 from sessionwatch.deliver.deliveries import WATCHING, checks_of, describe, entries_of, known, unknown_part
-from sessionwatch.deliver.escapes import as_read_in_skill
-from sessionwatch.deliver.learned import FILES, add_destination, name_of, skill_parts, text_of
+from sessionwatch.deliver.learned import FILES, add_destination, name_of, skill_in_question, skill_parts, text_of
 from sessionwatch.deliver.plan import Request, default_deliveries, over_budget, plan_deliveries
 from sessionwatch.deliver.reach import reach_warnings
-from sessionwatch.deliver.skill_names import skill_in_question
-from sessionwatch.deliver.wording import statement, with_steps
+from sessionwatch.deliver.wording import as_read_in_skill, statement, with_steps
 from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.approval import with_approved_wording
 from sessionwatch.lessons.lesson import APPROVED, Delivery, Lesson

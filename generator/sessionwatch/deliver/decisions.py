@@ -17,9 +17,9 @@ from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import MAX_FIELD_CHARS, counted
-from sessionwatch.deliver import RULE, joining
+from sessionwatch.deliver import RULE
 from sessionwatch.deliver.generate import plan_files, write_files
-from sessionwatch.deliver.learned import DESTINATIONS
+from sessionwatch.deliver.learned import DESTINATIONS, FILES
 from sessionwatch.deliver.plan import over_budget
 from sessionwatch.deliver.rewording import reworded_lessons, with_missing_wordings
 from sessionwatch.formats.spelling import today
@@ -28,10 +28,10 @@ from sessionwatch.lessons.approval import with_approved_wording
 from sessionwatch.lessons.fields import MAX_STEPS, clean_fields, redaction_notes
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, new_lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
-from sessionwatch.lessons.library import Library, open_library
+from sessionwatch.lessons.library import Library, absorb, in_order_of_decision, open_library
 from sessionwatch.lessons.matching import find_twin, index_lessons
-from sessionwatch.lessons.proposals import evaluate, proposal_fields
-from sessionwatch.lessons.store import load_store
+from sessionwatch.lessons.proposals import Proposals, evaluate, proposal_fields
+from sessionwatch.lessons.store import Store, load_store
 from sessionwatch.mirrors.hosts import mirrored_hosts
 from sessionwatch.mirrors.sync import sync_mirrors
 from sessionwatch.replay.baseline import record_snooze
@@ -150,11 +150,42 @@ def combine(project: Project, reference: str, other_reference: str) -> Decision:
         one, other = library.take(reference), library.take(other_reference)
         if other.id == one.id:
             raise UsageError(f"Both name the lesson {other.id}. Give two lessons.")
-        joined = joining.combine(library.store, library.proposals, one, other)
+        joined = join_in_store(library.store, library.proposals, one, other)
         written = WrittenLessons(project)
         evaluate(library.store, library.proposals, written)
         decisions.append(Decision(Verb.COMBINED, library.store.require(joined.id), warnings=list(written.warnings)))
     return decisions[0]
+
+
+def join(one: Lesson, other: Lesson) -> Lesson:
+    """Return one lesson with the text and id of that on which more was decided, else of the first.
+
+    No evidence is lost, and no delivery but a second file of one kind.
+    """
+    kept, gone = in_order_of_decision(one, other)
+    deliveries = kept.deliveries
+    for delivery in gone.deliveries:
+        if delivery not in deliveries and not (delivery.form in FILES and delivery.form in kept.forms):
+            deliveries.append(delivery)
+    if deliveries != kept.deliveries:
+        kept = kept.with_deliveries(deliveries)
+    return absorb(kept, gone)
+
+
+def join_in_store(store: Store, proposals: Proposals, one: Lesson, other: Lesson) -> Lesson:
+    """Join two lessons in the store, and point the proposal of the one that goes to the one that stays."""
+    joined = store.put(join(one, other))
+    gone = other if joined.id == one.id else one
+    store.remove(gone.id)
+    proposal = proposals.of(gone)
+    if proposal is None:
+        return joined
+    if proposal.label == joined.proposal:
+        proposal.set("Lesson", joined.id)
+        proposal.set("Status", proposal.status if joined.is_open else joined.status)
+    else:
+        proposal.set("Status", f"combined with {joined.proposal or joined.id}")
+    return joined
 
 
 def add(project: Project, family: str, given: Mapping[str, Any]) -> Decision:

@@ -12,21 +12,44 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from sessionwatch.core import local_state
+from sessionwatch.core.errors import BadFileError, SessionwatchError, UsageError
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import MAX_FIELD_CHARS, read_lossy
 from sessionwatch.deliver import RULE, SHORTCUT, SKILL
-from sessionwatch.deliver.escapes import in_skill, is_fragile, list_item
-from sessionwatch.deliver.wording import plain_id, sentence, situation, slug, statement, symptom
+from sessionwatch.deliver.wording import (
+    in_skill,
+    is_fragile,
+    list_item,
+    plain_id,
+    sentence,
+    situation,
+    slug,
+    statement,
+    symptom,
+)
 from sessionwatch.generated.edits import Stamp, stamp_in
 from sessionwatch.lessons.fields import MAX_STEPS
 from sessionwatch.lessons.lesson import Delivery, Lesson
 from sessionwatch.lessons.matching import terms
+from sessionwatch.mirrors.hosts import HOSTS
+from sessionwatch.mirrors.seal import holds_our_mirror
+from sessionwatch.mirrors.sources import portable_name, source_folders
 
 FILES = {SKILL: ".claude/skills/{}/SKILL.md", SHORTCUT: ".claude/skills/{}/SKILL.md", RULE: ".claude/rules/{}.md"}
 LEARNED_GLOBS = (FILES[SKILL].format("*"), FILES[RULE].format("learned-*"))
 SHORTCUT_NAME = re.compile(r"(?!learned-)(?=.{1,64}$)[a-z0-9]+(?:-[a-z0-9]+)*")
 DESTINATIONS = "destinations.json"  # where --dest put skills: a path of one machine does not belong in the store
+
+_NAME = re.compile(r"(?:(?P<plugin>[\w.-]+):)?(?P<skill>\w[\w.:-]*)")
+_OURS = ("ai-session-watch", "continuous-learning")
+_CLAUDES_OWN = """
+    add-dir agents batch branch btw bug cd clear code-review color compact config context continue copy cost debug
+    desktop diff doctor effort exit export fast feedback fork goal help hooks ide init insights keybindings login logout
+    loop mcp memory model new permissions plan plugin quit recap release-notes reload-plugins rename reset resume review
+    rewind run sandbox schedule security-review settings simplify skills stats status statusline tasks terminal-setup
+    theme undo upgrade usage verify vim
+""".split()
 
 
 class SkillParts(NamedTuple):
@@ -82,13 +105,14 @@ def is_stamped_for(lesson: Lesson, path: Path) -> bool:
 def stamped_files(project: Project) -> Iterator[tuple[Path, Stamp]]:
     """Yield the files that we wrote, edited or not. A skill that was copied to a folder of another name is not one."""
     inside = [path for glob in LEARNED_GLOBS for path in sorted(Path(project.root).glob(glob))]
-    for path in filter(os.path.isfile, inside + destinations(project)):
-        data = path.read_bytes()
-        folder = os.fsencode(path.parent.name)
-        is_in_place = folder.startswith((b"learned-", b"rules")) or re.search(
-            rb"(?m)^name: %b\r?$" % re.escape(folder), data
-        )
-        if b"<!-- sessionwatch " in data and is_in_place and (stamp := stamp_in(read_lossy(path))):
+    for path in inside + destinations(project):
+        try:
+            text = read_lossy(path)
+        except BadFileError:  # a person's own skill may be anything
+            continue
+        folder = path.parent.name
+        is_in_place = folder == "rules" or folder.startswith("learned-") or f"\nname: {folder}\n" in text
+        if is_in_place and (stamp := stamp_in(text)):
             yield path, stamp
 
 
@@ -141,6 +165,32 @@ def skill_parts(lesson: Lesson, delivery: Delivery) -> SkillParts:
     return SkillParts(description, title, _unless_said(lesson.action, steps), steps, _line(lesson.verify), reason)
 
 
+def skill_in_question(project: Project, lesson: Lesson) -> str:
+    """Return the name of the lesson's skill or slash command, or "" if it names none that exists."""
+    named = _NAME.fullmatch(lesson.related_skill.removeprefix("/"))
+    if named is None or named["skill"] in _OURS or named["skill"].startswith("learned-"):
+        return ""
+    if named["plugin"] or _holder(project, lesson, named[0]):  # only a host gives a name with a plugin's
+        return named[0]
+    return ""
+
+
+def shortcut_name(project: Project, lesson: Lesson, given: str) -> str:
+    """Return the name as it is typed after the slash, or raise why a shortcut cannot have it."""
+    name = given.strip().removeprefix("/").lower()
+    if not SHORTCUT_NAME.fullmatch(name):
+        raise UsageError(
+            "A shortcut needs --name NAME, as in --name pr: at most 64 letters, digits and single hyphens, "
+            "not starting with learned-."
+        )
+    holder = _holder(project, lesson, name)
+    if name in _OURS or name in _CLAUDES_OWN:
+        holder = "sessionwatch" if name in _OURS else "Claude Code"
+    if holder:
+        raise SessionwatchError(f"/{name} exists already, in {holder}, and stays as it is. Give another --name.")
+    return name
+
+
 def _answers(project: Project, lesson: Lesson, delivery: Delivery) -> dict[str, Any]:
     parts = skill_parts(lesson, delivery)
     escaped = {line: in_skill(line, project.root) for line in ["", *parts.body_lines()]}
@@ -166,3 +216,20 @@ def _unless_said(text: str, said: list[str]) -> str:
     if any(terms(text) == terms(other) for other in said):
         return ""
     return sentence(text)
+
+
+def _holder(project: Project, lesson: Lesson, name: str) -> str:
+    """Return the skill or command of that name, the project's or this person's, unless it is the lesson's own."""
+    root = Path(project.root)
+    personal = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+    folders = [*source_folders(project), str(personal / "skills"), *(host.folder for host in HOSTS.values())]
+    found = [skill for folder in folders for skill in Path(root, folder).glob("*")]
+    for folder in (root / ".claude", root / ".agents", root / ".gemini", root / ".opencode", personal):
+        found += [command for command in folder.glob("commands/**/*") if command.suffix in (".md", ".toml")]
+    for path in found:
+        its_name = path.stem if path.is_file() else path.name
+        if name not in (its_name, portable_name(its_name)) or holds_our_mirror(str(path)):
+            continue
+        if not is_stamped_for(lesson, path / "SKILL.md"):
+            return project.relative(path)
+    return ""

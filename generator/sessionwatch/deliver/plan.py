@@ -14,8 +14,7 @@ from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.deliver import CHECK, GUARD, RECALL, RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.deliveries import WATCHING, known, stops, tidy, unknown_part
-from sessionwatch.deliver.learned import free_name
-from sessionwatch.deliver.skill_names import shortcut_name, skill_in_question
+from sessionwatch.deliver.learned import SHORTCUT_NAME, free_name, shortcut_name, skill_in_question
 from sessionwatch.deliver.wording import statement
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.lessons.lesson import Delivery, Lesson
@@ -110,12 +109,13 @@ def plan_suggestion(project: Project, store: Store, lesson: Lesson, suggestion: 
     form = suggestion.form
     if form == SKILL and (reminder := planner.reminder_at_skill()):
         return reminder
+    if form == SHORTCUT:  # it stays one whatever its name, or else it would be delivered as what an agent starts
+        name = str(suggestion.options.get("name", "")).removeprefix("/").lower()
+        return tidy(form, {"name": name if SHORTCUT_NAME.fullmatch(name) else ""})
     planned = planner.plan(form, [tidy(form, suggestion.options)])
     _check_sharing(planned)
     if form == CHECK:
         return tidy(CHECK, {"checks": [delivery.options["checks"][0] for delivery in planned]})
-    if form == SHORTCUT:
-        return planned[0]
     return tidy(form, {**planned[0].options, "name": "", "signatures": []})  # these are settled when it is approved
 
 

@@ -87,7 +87,7 @@ def in_order_of_decision(one: Lesson, other: Lesson) -> tuple[Lesson, Lesson]:
 
 
 def absorb(kept: Lesson, gone: Lesson) -> Lesson:
-    """Return `kept` with all the evidence of `gone`. `deliver.joining` also carries its deliveries over."""
+    """Return `kept` with all the evidence of `gone`. `decisions.join` also carries its deliveries over."""
     lists = {key: {*kept.texts(key), *gone.texts(key)} for key in keys_with(Role.SET)}
     lists["aliases"] = (lists["aliases"] | {gone.id}) - {kept.id}
     joined = kept.with_evidence(gone.evidence, gone.contradictions).changed(

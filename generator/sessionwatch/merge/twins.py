@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from heapq import nlargest
 
-from sessionwatch.deliver.joining import join
+from sessionwatch.deliver.decisions import join
 from sessionwatch.lessons.fields import KNOWN_KEYS
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.library import Library

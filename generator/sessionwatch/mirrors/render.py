@@ -1,13 +1,16 @@
-"""The files of one skill's mirror, with its frontmatter reduced to what the standard allows and every host loads."""
+"""The files of one skill's mirror: frontmatter that every host loads, and paths that work from the new folder."""
 
 from __future__ import annotations
 
 import json
+import os
+import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
+from urllib.parse import unquote
 
 from sessionwatch import __version__
 from sessionwatch.core.errors import BadFileError, Problem
@@ -17,9 +20,16 @@ from sessionwatch.formats.markdown import block_parser, without_comments
 from sessionwatch.formats.spelling import Spellings
 from sessionwatch.formats.yamlfile import dump_yaml, parse_yaml
 from sessionwatch.mirrors.hosts import HOSTS, OBEY_THE_KEY, OBEY_THE_POLICY_FILE
-from sessionwatch.mirrors.links import Move
 from sessionwatch.mirrors.seal import GENERATOR, SEAL_KEYS, VERSION_KEY, sealed, with_lf
 from sessionwatch.mirrors.sources import SKILL_FILE, AuthoredSkill, File, Source
+
+_OWN_FOLDER = re.compile(r"\$(?:\{CLAUDE_SKILL_DIR\}|CLAUDE_SKILL_DIR\b)(?P<up>(?:/\.\.)*)")
+# What may stand before and after a skill's folder, for the path to mean that folder and no other.
+_BEFORE = re.compile(r"(?:(?P<root>\$\{?CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT)\}?/)|(?<![\w./\\~-])(?:\./)?)\Z")
+_GOES_ON = re.compile(r"\.?[\w-]|/\.\./")
+_UPWARD = r"(?P<up>(?:\.\./)+)(?P<rest>[\w%@+./-]*[\w/])"
+_UPWARD_LINK = re.compile(rf"(?<![\w./\\~-])(?:\./)?{_UPWARD}")
+_UPWARD_PATH = re.compile(rf"(?<!\.\./){_UPWARD}")  # also after a variable, as in a script
 
 POLICY_FILE = "agents/openai.yaml"
 # Claude Code takes the backslash off `\$1` and `\$ARGUMENTS`. Other hosts would show it to the model.
@@ -43,6 +53,72 @@ _KEYS = Spellings(
 )
 _YES = re.compile(r"(?:true|yes|on|1)\b", re.IGNORECASE)
 _NOT_PROSE = ("<", "![", "[![")  # HTML, pictures and badges
+
+
+@dataclass(frozen=True)
+class Move:
+    """One skill on its way to a mirror's folder."""
+
+    source: Source
+    target: str  # from the project's root
+    neighbours: Collection[str]  # the skills that are mirrored beside it, by their folders from the root
+
+    def relocated(self, text: str, name: str) -> str:
+        """The text of the skill's file `name`, as the mirror must have it."""
+        if "../" in text:
+            text = _UPWARD_LINK.sub(lambda path: self._way_to(path, name) or path[0], text)
+        return _OWN_FOLDER.sub(self._expanded, self._with_own_folder_moved(text))
+
+    def broken_paths(self, text: str, name: str) -> Iterator[str]:
+        """The relative paths in a file that lead somewhere from the source, but not from the mirror."""
+        for path in _UPWARD_PATH.finditer(text):
+            if self._way_to(path, name):
+                yield path[0]
+
+    def _way_to(self, path: re.Match[str], name: str) -> str:
+        """The path from the mirror to what `path` names. Empty if it works as it is, or names nothing."""
+        inner = posixpath.dirname(name)
+        here = posixpath.join(self.target, inner)
+        meant = posixpath.normpath(posixpath.join(self.source.folder, inner, path[0]))
+        reached = posixpath.normpath(posixpath.join(here, path[0]))
+        if self.source.bundled or meant.startswith("..") or reached in (meant, self._mirror_of(meant)):
+            return ""
+        if not os.path.exists(os.path.join(self.source.root, unquote(meant))):
+            return ""
+        way = posixpath.relpath(f"/{meant}", f"/{here}")
+        return f"{way}/" if path[0].endswith("/") else way
+
+    def _mirror_of(self, path: str) -> str:
+        """Where the mirrors hold a file of this skill or of a neighbour, or else ""."""
+        if f"{path}/".startswith(f"{self.source.folder}/"):
+            return self.target + path.removeprefix(self.source.folder)
+        top = posixpath.dirname(self.source.folder)
+        inside = path.removeprefix(f"{top}/")
+        if f"{top}/{inside.partition('/')[0]}" in self.neighbours:
+            return f"{posixpath.dirname(self.target)}/{inside}"
+        return ""
+
+    def _with_own_folder_moved(self, text: str) -> str:
+        first, *pieces = text.split(self.source.folder)
+        moved = [first]
+        for rest in pieces:
+            before = _BEFORE.search(moved[-1][-32:])
+            if not before or _GOES_ON.match(rest):
+                moved.append(self.source.folder + rest)
+                continue
+            moved[-1] = moved[-1].removesuffix(before["root"] or "")
+            moved.append(self.target + rest)
+        return "".join(moved)
+
+    def _expanded(self, variable: re.Match[str]) -> str:
+        up = variable["up"]
+        if not up:
+            return self.target
+        if not self.source.bundled:  # what lies outside the skill may have no mirror
+            return self.source.folder + up
+        if up == "/..":
+            return self.target + up
+        return variable[0]
 
 
 @dataclass
@@ -85,6 +161,34 @@ def stranded_paths(skill: AuthoredSkill, move: Move) -> Iterator[str]:
             )
 
 
+def make_portable(skill: AuthoredSkill) -> Portable:
+    """Keys that only Claude Code knows, such as `model`, move under `metadata`, where they inform and do nothing."""
+    given = _KEYS.respelt(skill.document.fields)
+    name = skill.source.name
+    person_only = bool(_YES.match(_text(given.pop(PERSON_ONLY, ""))))
+    portable = Portable({"name": name}, {}, person_only)
+    if _text(given.pop("name", "")) not in ("", name):
+        portable.losses.append(
+            f"is mirrored as {name}, after its folder, so an agent that also reads the source may list it twice. "
+            "Give the skill and its folder one name."
+        )
+    portable.fields["description"] = _description(given, skill, portable.losses)
+    optional = {
+        "license": _text(given.pop("license", "")),
+        "compatibility": shorten(_text(given.pop("compatibility", "")), MAX_COMPATIBILITY_CHARS),
+        "allowed-tools": _text_or_list(given.pop("allowed-tools", "")),
+    }
+    portable.fields |= {key: value for key, value in optional.items() if value}
+    if given.pop("hooks", ""):
+        portable.losses.append("has hooks, which only Claude Code runs. Check that it is safe without them.")
+    if isinstance(given.get("metadata"), dict):
+        given.update(given.pop("metadata"))
+    for key, value in given.items():
+        if 0 < len(key) <= MAX_KEY_CHARS and key != "<<" and value:
+            portable.metadata[key] = _text(value)
+    return portable
+
+
 def _metadata(source: Source, portable: Portable, host: str) -> dict[str, str]:
     metadata = {key: value for key, value in portable.metadata.items() if key not in SEAL_KEYS}
     metadata["mirror_family"] = f"{host}-skills"
@@ -123,34 +227,6 @@ def _policy(skill: AuthoredSkill) -> File:
     policy = settings.get("policy") or {}
     settings["policy"] = {**policy, "allow_implicit_invocation": False}
     return File(dump_yaml(settings).encode())
-
-
-def make_portable(skill: AuthoredSkill) -> Portable:
-    """Keys that only Claude Code knows, such as `model`, move under `metadata`, where they inform and do nothing."""
-    given = _KEYS.respelt(skill.document.fields)
-    name = skill.source.name
-    person_only = bool(_YES.match(_text(given.pop(PERSON_ONLY, ""))))
-    portable = Portable({"name": name}, {}, person_only)
-    if _text(given.pop("name", "")) not in ("", name):
-        portable.losses.append(
-            f"is mirrored as {name}, after its folder, so an agent that also reads the source may list it twice. "
-            "Give the skill and its folder one name."
-        )
-    portable.fields["description"] = _description(given, skill, portable.losses)
-    optional = {
-        "license": _text(given.pop("license", "")),
-        "compatibility": shorten(_text(given.pop("compatibility", "")), MAX_COMPATIBILITY_CHARS),
-        "allowed-tools": _text_or_list(given.pop("allowed-tools", "")),
-    }
-    portable.fields |= {key: value for key, value in optional.items() if value}
-    if given.pop("hooks", ""):
-        portable.losses.append("has hooks, which only Claude Code runs. Check that it is safe without them.")
-    if isinstance(given.get("metadata"), dict):
-        given.update(given.pop("metadata"))
-    for key, value in given.items():
-        if 0 < len(key) <= MAX_KEY_CHARS and key != "<<" and value:
-            portable.metadata[key] = _text(value)
-    return portable
 
 
 def _description(given: dict[str, Any], skill: AuthoredSkill, losses: list[str]) -> str:

@@ -20,8 +20,7 @@ from sessionwatch.mirrors.hosts import (
     overlaps,
     usable_hosts,
 )
-from sessionwatch.mirrors.links import Move
-from sessionwatch.mirrors.render import make_portable, render_mirror, stranded_paths
+from sessionwatch.mirrors.render import Move, make_portable, render_mirror, stranded_paths
 from sessionwatch.mirrors.seal import ForeignSkillError, compare, in_safe_steps
 from sessionwatch.mirrors.sources import AuthoredSkill, File, Skills, foresee, read_skills
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.deliver import joining
+from sessionwatch.deliver.decisions import join_in_store
 from sessionwatch.deliver.deliveries import WATCHING
 from sessionwatch.deliver.plan import plan_suggestion
 from sessionwatch.formats.yamlfile import inline
@@ -151,7 +151,7 @@ class Upsert:
             self.warnings.append(f"{one.id} and {other.id} stay apart, since a person decided on each. {remedy}")
             return
         one, other = self.library.take(one.id), self.library.take(other.id)
-        self._count_as_updated(joining.combine(self.library.store, self.library.proposals, one, other))
+        self._count_as_updated(join_in_store(self.library.store, self.library.proposals, one, other))
 
     def _ignore(self, verdict: Verdict) -> None:
         reason = clean_fields(verdict, ["reason"], self.library.project.root).get("reason", "no reason was given")
