@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from sessionwatch.formats.instructions import digests, passages
 from support.claude import call, say, texts
 from support.reviews import add, apply, new
 from support.sessions import Session
@@ -114,6 +115,12 @@ def test_a_rule_that_we_generated_is_not_called_personal(project):
     project.cli("approve", add(project), "--as", "rule")
     assert list(project.root.glob(".claude/rules/**/*.md"))
     assert brief(project)["warnings"] == []
+
+
+def test_a_files_history_gives_its_passages_the_hashes_that_the_audit_does():
+    fences = "Run:\n\n```sh\n# all\nmake\n```\n\n- ```\n  a\n  ```\n\n````md\n```\n# inner\n```\n# more\n````\n"
+    body = f"# Top\n\n```x``` text\n\n## Code\n{fences}\n## Alone\n## Last\n\nNever:\n- pip\n"
+    assert digests(body) >= {passage.digest for passage in passages(body)}
 
 
 def commit(project, days_ago, **files):

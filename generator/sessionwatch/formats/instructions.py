@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
+from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from markdown_it import MarkdownIt
@@ -12,7 +13,12 @@ from markdown_it.tree import SyntaxTreeNode
 
 from sessionwatch.core.startup import digest
 
-_FRONTMATTER = re.compile(r"---\s*\n(.*?)---", re.DOTALL)  # the client ends it at any three hyphens
+_WHOLE = MarkdownIt("commonmark").enable("table")
+_HTML_BLOCKS = MarkdownIt("commonmark").disable("inline")
+_BLOCKS = MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table").disable(["inline", "reference"])
+
+_HEADING_OR_FENCE = re.compile(r"^#+ |^[ >*+\d.-]*(`{3,}|~{3,})[^`\n]*\n.*?(?:^[ >]*\1|\Z)", re.MULTILINE | re.DOTALL)
+_FRONTMATTER = re.compile(r"---[ \t]*\n(.*?)---", re.DOTALL)  # the client ends it at any three hyphens
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 _IMPORT = re.compile(r"(?<!\S)@((?=[A-Za-z0-9._/~-])(?:\\ |[^\s#])+)")
 # What a formatter may change: emphasis, escapes, the fence's sign, a table's padding, and all white space.
@@ -47,8 +53,8 @@ def imports(body: str) -> Iterator[str]:
     """Yields each `@path` outside code and HTML. In a compact list the client takes one from there too."""
     if "@" not in body:
         return
-    tokens = _html_parser().parse(body)
-    for opening, token in zip(tokens, tokens[1:]):
+    tokens = _WHOLE.parse(body)
+    for opening, token in pairwise(tokens):
         texts = [child.content for child in token.children or () if child.type == "text"]
         if opening.hidden:
             texts.append(token.content)
@@ -60,7 +66,7 @@ def imports(body: str) -> Iterator[str]:
 def passages(body: str) -> Iterator[Passage]:
     """Yields all of the text. A heading is a passage only if it may be a rule in itself."""
     headings: dict[str, str] = {}
-    blocks = SyntaxTreeNode(_block_parser().parse(body)).children
+    blocks = SyntaxTreeNode(_BLOCKS.parse(body)).children
     for node, text in _blocks(blocks, "", body.split("\n")):
         if node.type == "heading":
             headings = {level: words for level, words in headings.items() if level < node.tag}
@@ -72,14 +78,15 @@ def passages(body: str) -> Iterator[Passage]:
                 yield Passage(node.map[0] + 1, tuple(headings.values()), piece.strip())
 
 
-@cache
-def _html_parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable("table")
+def digests(body: str) -> set[str]:
+    """Returns the hash of every passage. The versions of a file share most sections, and each is parsed once."""
+    starts = [match.start() for match in _HEADING_OR_FENCE.finditer(body) if not match[1]]
+    return {key for start, end in pairwise([0, *starts, len(body)]) for key in _digests_in(body[start:end])}
 
 
-@cache
-def _block_parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": False, "maxNesting": 100}).enable("table").disable(["inline", "reference"])
+@lru_cache(maxsize=1_000)
+def _digests_in(section: str) -> list[str]:
+    return [passage.digest for passage in passages(section)]
 
 
 def _without_comments(text: str) -> str:
@@ -87,11 +94,11 @@ def _without_comments(text: str) -> str:
     if "<!--" not in text:
         return text
     lines = text.split("\n")
-    for token in _html_parser().parse(text):
+    for token in _HTML_BLOCKS.parse(text):
         if token.type == "html_block" and not token.level and token.map and token.content.lstrip().startswith("<!--"):
             block = slice(*token.map)
-            if "-->" in token.content:
-                lines[block] = _COMMENT.sub(_blanked, "\n".join(lines[block])).split("\n")
+            comments, end, rest = "\n".join(lines[block]).rpartition("-->")
+            lines[block] = (_COMMENT.sub(_blanked, comments + end) + rest).split("\n")
     return "\n".join(lines)
 
 

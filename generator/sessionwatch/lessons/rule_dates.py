@@ -72,10 +72,10 @@ def _passages_in(root: str, blobs: set[str]) -> dict[str, set[str]]:
 
 
 def _hashes(data: bytes) -> set[str]:
-    from sessionwatch.formats.instructions import passages, split_frontmatter
+    from sessionwatch.formats.instructions import digests, split_frontmatter
 
     try:
         _, body = split_frontmatter(decode_markdown(data, "", lambda warning: None))
     except BadFileError:
         return set()
-    return {passage.digest for passage in passages(body)}
+    return digests(body)
