@@ -20,7 +20,7 @@ from sessionwatch.cli.lesson_view import (
     show_warnings,
     warn_of_changed_rules,
 )
-from sessionwatch.cli.output import is_interactive, plain, print_json, progress, say, show, styled, warn
+from sessionwatch.cli.output import choose, is_interactive, plain, print_json, progress, say, show, styled, warn
 from sessionwatch.cli.replay_view import show_trial
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import WriteError
@@ -133,7 +133,7 @@ def _decide(project: Project, lesson: Lesson) -> Choice:
         show_lesson(project, lesson)
         shown = _try_preview(project, lesson, request)
         offered = [choice.value for choice in Choice if shown or choice is not Choice.APPROVE]
-        choice = Choice(_choose("", offered, Choice.SKIP.value))
+        choice = Choice(choose("", offered, Choice.SKIP.value))
         if choice is Choice.EDIT:
             lesson = _edit(project, lesson)
         elif choice is Choice.DELIVER:
@@ -170,7 +170,7 @@ def _try_preview(project: Project, lesson: Lesson, request: Request) -> Preview 
     except SessionwatchError as error:
         warn(error)
         return None
-    _show_preview(shown)
+    _show_previews([shown])
     return shown
 
 
@@ -178,25 +178,21 @@ def _show_previews(previews: list[Preview]) -> None:
     for shown in previews:
         if len(previews) > 1:
             say(f"{shown.lesson.id}: {shown.lesson.title}", bold=True)
-        _show_preview(shown)
-
-
-def _show_preview(shown: Preview) -> None:
-    drafts = shown.drafts()
-    for draft, following in zip(drafts, [*drafts[1:], {}]):
-        say(f"As a {draft['as']}: {draft['place']}", "cyan")
-        if draft["text"] != following.get("text"):
-            for line in draft["text"].split("\n"):
-                show(styled("  │ ", dim=True), plain(line))
-    for delivery in shown.replaced():
-        say(f"It ends its present {delivery.form}: {describe(delivery)}", "yellow")
-    if shown.trial:
-        show_trial(shown.trial)
-    warn(*shown.own_warnings)
+        drafts = shown.drafts()
+        for draft, following in zip(drafts, [*drafts[1:], {}]):
+            say(f"As a {draft['as']}: {draft['place']}", "cyan")
+            if draft["text"] != following.get("text"):
+                for line in draft["text"].split("\n"):
+                    show(styled("  │ ", dim=True), plain(line))
+        for delivery in shown.replaced():
+            say(f"It ends its present {delivery.form}: {describe(delivery)}", "yellow")
+        if shown.trial:
+            show_trial(shown.trial)
+        warn(*shown.own_warnings)
 
 
 def _ask_for_delivery() -> Request:
-    form = _choose("As a ", list(KINDS), KINDS[0])
+    form = choose("As a ", list(KINDS), KINDS[0])
     if form == GUARD:
         return _ask_for_guard()
     if form == SHORTCUT:
@@ -228,16 +224,6 @@ def _ask_for_check() -> Request:
 def _ask_or_skip(question: str) -> tuple[str, ...]:
     answer = typer.prompt(question, default="", show_default=False)
     return (answer,) if answer else ()
-
-
-def _choose(question: str, choices: list[str], default: str) -> str:
-    """Return the user's choice. Any start of one that fits no other will do."""
-    while True:
-        answer = typer.prompt(f"\n{question}{' / '.join(choices)}", default=default).strip().lower()
-        fitting = [choice for choice in choices if choice.startswith(answer)]
-        if len(fitting) == 1:
-            return fitting[0]
-        say("Type one of those, or its first letters.", dim=True)
 
 
 def _one_document(previews: list[Preview], documents: list[dict[str, object]]) -> dict[str, object]:

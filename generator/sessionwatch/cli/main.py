@@ -23,14 +23,13 @@ from sessionwatch.records.index import WORDS, store_stamp
 
 # Each module has a typer `app`. It imports the code behind a command inside that command, so that `--help` is quick.
 COMMANDS = {
-    "demo": "demo",
     "lessons": "list show remember add edit approve except snooze reject retire combine",
     "scan": "scan",
     "review": "review audit learn",
     "report": "replay report",
     "checks": "check trust",
     "sharing": "sync resolve import work-items",
-    "setup": "install uninstall link doctor validate",
+    "setup": "demo install uninstall link doctor validate",
 }
 
 

@@ -98,6 +98,16 @@ def is_interactive() -> bool:
     return sys.stdin.isatty() and sys.stdout.isatty()
 
 
+def choose(question: str, choices: list[str], default: str | None = None) -> str:
+    """Return the user's choice. Any start of one that fits no other will do."""
+    while True:
+        answer = typer.prompt(f"\n{question}{' / '.join(choices)}", default=default).strip().lower()
+        fitting = [choice for choice in choices if choice.startswith(answer)]
+        if len(fitting) == 1:
+            return fitting[0]
+        say("Type one of those, or its first letters.", dim=True)
+
+
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[int, int], None]]:
     """Gives `update(done, total)`, which draws a bar on stderr if that is a terminal."""

@@ -1,8 +1,10 @@
-"""`install`, `uninstall`, `link`, `doctor` and `validate`."""
+"""Trying us out and setting us up: `demo`, `install`, `uninstall`, `link`, `doctor` and `validate`."""
 
 from __future__ import annotations
 
 import sys
+from pathlib import Path
+from tempfile import mkdtemp
 from typing import Annotated
 
 import typer
@@ -41,6 +43,18 @@ Host = Annotated[
         help=f"The agent: {', '.join(HOSTS)}.",
     ),
 ]
+
+
+@app.command(epilog=examples("sessionwatch demo", "sessionwatch demo sample"))
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="An empty or new folder. Default: a temporary one.")
+    ] = None,
+) -> None:
+    """Run the whole loop in a sample project, offline."""
+    from sessionwatch.cli.demo import run_demo
+
+    run_demo(folder or Path(mkdtemp(prefix="sessionwatch-demo-")))
 
 
 @app.command(

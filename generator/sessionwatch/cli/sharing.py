@@ -10,6 +10,7 @@ import typer
 
 from sessionwatch.cli.output import (
     JsonFlag,
+    choose,
     complain,
     current_project,
     examples,
@@ -35,12 +36,8 @@ app = typer.Typer()
 
 MAX_PATHS_SHOWN = 20
 _DIFF_COLORS = {"+": "green", "-": "red", "@": "cyan"}
-
-
 _SIDES = ("ours", "theirs")
 _WHOSE = "Ours is what was checked out (in a rebase, the branch that you rebase onto); theirs is what came in."
-
-
 _FILING_COLORS = {"created": "green", "duplicate": "cyan", "failed": "red"}
 _NOTHING_TO_FILE = "Nothing to file. That takes a waiting proposal, and a tracker under work_items in manifest.yml."
 
@@ -139,7 +136,9 @@ def resolve(
     result = resolving.resolve(project, choices)
     while result.conflicts and is_interactive() and not as_json:
         say(_WHOSE, dim=True)
-        choices |= {conflict.subject.lower(): _ask(conflict) for conflict in result.conflicts}
+        for conflict in result.conflicts:
+            _show_conflict(conflict)
+            choices[conflict.subject.lower()] = choose("Keep ", list(_SIDES))
         result = resolving.resolve(project, choices)
     if as_json:
         print_json(result.as_json())
@@ -161,15 +160,6 @@ def _choice(word: str) -> tuple[str, str]:
     if side not in _SIDES:
         raise UsageError(f"--keep takes a side, and {side!r} is none. {did_you_mean(side, _SIDES)}")
     return subject, side
-
-
-def _ask(conflict: Conflict) -> str:
-    _show_conflict(conflict)
-    while True:
-        answer = typer.prompt("Keep [o]urs or [t]heirs").strip().lower()
-        for side in _SIDES:
-            if answer and side.startswith(answer):
-                return side
 
 
 def _show_conflict(conflict: Conflict) -> None:
