@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from sessionwatch.checks.calls import Call, prefix_clue
 from sessionwatch.core import events
 from sessionwatch.shell import places
-from sessionwatch.shell.prefixes import prefix_words
 
 
 def call(line, roots=("/shop",), **fields):
@@ -48,14 +47,6 @@ def test_prefixes(prefix, line, expected):
 
 def test_a_checkout_in_a_temporary_folder_is_no_scratch_repository():
     assert call("cd /tmp/side && git add .", roots=("/shop", "/tmp/side")).runs(["git add ."])
-
-
-@pytest.mark.parametrize(
-    ("prefix", "words"),
-    [("timeout 5 npm test", ["npm", "test"]), ("sudo -E pip", ["sudo", "pip"]), ("a; b", []), ("A=1", [])],
-)
-def test_a_guards_prefix_keeps_no_wrapper_but_sudo(prefix, words):
-    assert prefix_words(prefix) == words
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,8 @@ def test_programs_that_leave_the_files_alone():
 def test_a_line_says_where_it_was_not_read():
     assert UNREAD in syntax.read_steps("#" * syntax.MAX_CHARS + "\nnpm install")
     assert syntax.read_steps("eval " * 9 + "npm install; ls")[-1] == UNREAD
+    chain = syntax.read_steps("cd a; " * 5_000 + "npm install")
+    assert (len(chain), chain[-2].words, chain[-1]) == (2 * syntax.MAX_STEPS + 4, ["npm", "install"], UNREAD)
     assert syntax.parse("cat <<EOF\n" + "x\n" * 150_000 + "EOF\nnpm install")[-1].words == ["npm", "install"]
 
 

@@ -150,7 +150,7 @@ NOISY = [
 
 @pytest.mark.parametrize(("output", "line"), NOISY)
 def test_the_error_line_is_no_hint_passing_test_or_prose(output, line):
-    assert failure(output).line == line
+    assert failure(output).error.line == line
 
 
 def test_an_error_keeps_its_first_signature_for_recalls_even_where_the_line_was_wrong():
@@ -180,8 +180,8 @@ SWIFT = "Executed 21 tests, with 0 failures (0 unexpected) in 0.4 (0.4) seconds"
     ],
 )
 def test_a_line_that_reports_success_is_no_error(success):
-    assert (failure(success).line, failure(success).signature) == ("", "")
-    assert failure(f"{success}\nxcrun: unable to find a simulator").line == "xcrun: unable to find a simulator"
+    assert (failure(success).error.line, failure(success).signature) == ("", "")
+    assert failure(f"{success}\nxcrun: unable to find a simulator").error.line == "xcrun: unable to find a simulator"
 
 
 def test_a_signature_that_was_made_from_such_a_line_still_matches():
@@ -199,7 +199,7 @@ def test_a_signature_that_was_made_from_such_a_line_still_matches():
     ],
 )
 def test_an_error_is_shown_with_its_cause(output, cause):
-    assert failure(output).explanation.endswith(cause)
+    assert failure(output).error.explanation.endswith(cause)
 
 
 FAMILIES = [
@@ -236,11 +236,11 @@ FAMILIES = [
 
 
 def test_errors_of_one_family_share_a_key_and_no_others_do():
-    keys = [{failure(line).family for line in lines} for lines in FAMILIES]
+    keys = [{failure(line).error.family for line in lines} for lines in FAMILIES]
     assert [len(family) for family in keys] == [1] * len(FAMILIES)
     assert len(set.union(*keys) - {""}) == len(FAMILIES)
 
 
 @pytest.mark.parametrize("line", ["Error:  \tNot equal:", "Error: Should be true", "AssertionError", "FAIL\tshop 1s"])
 def test_a_bare_assertion_has_no_family(line):
-    assert failure(line).family == ""
+    assert failure(line).error.family == ""

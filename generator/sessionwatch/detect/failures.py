@@ -63,10 +63,10 @@ class Failure:
         event = call.event
         facts = facts or result_facts(event)
         self.call = call
-        self.line = lines.error_text(event, facts) if event.outcome == events.DENIED else facts.line
-        self.family = facts.family
+        self.line = lines.error_text(event, facts) if event.outcome == events.DENIED else facts.error.line
+        self.family = facts.error.family if event.text else event.signature
         self._facts = facts
-        self.is_silent = facts.is_silent  # as when `grep` finds nothing
+        self.is_silent = facts.error.is_silent  # as when `grep` finds nothing
         self.is_check = is_check(call)
         self.cause = self._cause()
         self.blamed: set[str] = set()  # the words that a fix may well replace

@@ -91,7 +91,7 @@ def error_text(failure: Event, facts: ResultFacts) -> str:
     """Return what went wrong, or why the call was denied."""
     if failure.outcome == events.DENIED:
         return _kept(" ".join(failure.text[: 2 * KEPT_CHARS].split()))
-    return _kept(facts.explanation) or f"Failed: {call_text(failure)}"
+    return _kept(facts.error.explanation) or f"Failed: {call_text(failure)}"
 
 
 def call_text(call: Event) -> str:

@@ -37,6 +37,12 @@ class Flow:
             self.proven = self._follow_list([]) or self.proven
             self._at += 1  # past an END that closes nothing
 
+    def source_of(self, command: Command) -> Command:
+        """Return the command with which this one's pipeline begins."""
+        while command in self.feeders:
+            command = self.feeders[command]
+        return command
+
     def _peek(self) -> Command | str:
         return self._steps[self._at] if self._at < len(self._steps) else ""
 

@@ -110,7 +110,6 @@ class Commit:
 
 class Push:
     def __init__(self, git: _Git) -> None:
-        self.remote = "".join(git.operands[:1])
         self.everything = git.has("--all", "--mirror", "--branches")
         self.refs: list[tuple[str | None, str]] = []  # each source, or None for a deletion, and the branch to update
         refspecs = git.operands[1:]

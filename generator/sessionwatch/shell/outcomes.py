@@ -11,7 +11,17 @@ from sessionwatch.core.text import holds_any
 from sessionwatch.shell import programs
 from sessionwatch.shell.command import EXPANSION, template_of
 from sessionwatch.shell.prefixes import readings, skips_tests, tasks
-from sessionwatch.shell.summaries import DONE, EMPTY_PART, FAILURES, MESSAGE, NOT_FOUND, SKIPPED_PART, TESTS, signs_in
+from sessionwatch.shell.summaries import (
+    DONE,
+    EMPTY_PART,
+    FAILURES,
+    LINT,
+    MESSAGE,
+    NOT_FOUND,
+    SKIPPED_PART,
+    TESTS,
+    signs_in,
+)
 from sessionwatch.shell.summaries import FAILED as FAILED
 from sessionwatch.shell.summaries import NOT_RUN as NOT_RUN
 from sessionwatch.shell.summaries import PASSED as PASSED
@@ -32,30 +42,17 @@ _END_LINES = 3
 
 _TEST_RUNNERS = frozenset("ava ctest jest mocha nextest nox phpunit pytest rspec tap tox unittest vitest".split())
 # Whenever one of these fails, the end of its output says so.
-_LOUD = frozenset(
-    "bun cargo dotnet eslint flake8 go golangci-lint gradle just make mise mvn mypy pnpm rake task tsc yarn".split()
-)
-_NEVER_FAILING = (
-    "echo",
-    "printf",
-    "true",
-    "pwd",
-    "export",
-    "set",
-    "sleep",
-    "date",
-    "tail",
-    "head",
-    "tee",
-    "wc",
-    "sort",
-)
+_LOUD = frozenset("cargo dotnet eslint flake8 go golangci-lint gradle just make mise mvn mypy rake task tsc".split())
+_LINTERS = frozenset("biome clippy eslint flake8 pylint rubocop ruff".split())
+_NEVER_FAILING = frozenset("date echo export head printf pwd set sleep sort tail tee true wc".split())
+_CHORES = frozenset((*programs.WRITERS, "git", "mkdir"))  # no summary is theirs unless it names them
 _FILE_READERS = frozenset(("cat", "head", "tail", "sed", "awk", "jq", "less"))
 _ONLY_ASKING = frozenset(
     "--help --version --dry-run --collect-only --co --listTests --list-tests --list -list --no-run --just-print".split()
 )
 _REFUSALS_OF_GIT = ("nothing to commit", "no changes added", "nothing added to", "hook", "husky", "fatal:", "Aborting")
 _KILLED = (124, 130, 137, 143)
+_NAME_BREAKS = str.maketrans(":-_./", "     ")
 _WORD_BREAKS = str.maketrans(":'\"`[]", "      ")
 
 
@@ -89,11 +86,8 @@ class Outcomes:
     def started(self, command: Command) -> bool:
         """Return False if the command is known never to have begun its job."""
         ended = self._ended.get(command, self._default)
-        return (
-            ended != NOT_RUN
-            and not _only_asks(command)
-            and not (ended == FAILED and self._output.is_not_found(command))
-        )
+        is_missing = ended == FAILED and self._output.is_not_found(command)
+        return not (ended == NOT_RUN or is_missing or _only_asks(command))
 
     @property
     def shows_failure(self) -> bool:
@@ -120,47 +114,32 @@ class Outcomes:
 
     def _learn(self, chain: list[Command], succeeded: bool) -> None:
         """Note that these commands, of which each needs the one before, have all succeeded, or that one has not."""
-        if succeeded:
+        if succeeded or all(self._ended.get(command) == PASSED for command in chain):
             self._ended.update({command: PASSED for command in chain if command not in self._ended})
             return
-        if not chain:
-            return
-        chain = [
-            each for each in dict.fromkeys([*self._flow.needs[chain[-1]], *chain]) if self._ended.get(each) != PASSED
-        ]
+        needed = dict.fromkeys([*self._flow.needs[chain[-1]], *chain])
+        chain = [command for command in needed if self._ended.get(command) != PASSED]
         suspects = self._suspects(chain)
-        if not suspects:
-            return
-        first, last = suspects[0], suspects[-1]
-        for command in chain:
-            if self._flow.order[command] < self._flow.order[first]:
-                self._ended.setdefault(command, PASSED)
-            elif self._flow.order[command] > self._flow.order[last]:
-                self._ended.setdefault(command, NOT_RUN)
-        self._ended.update(dict.fromkeys(suspects, UNKNOWN))
-        is_unreached = first is not last and self._output.failures and not self._output.has_spoken(last)
-        self._ended[last] = NOT_RUN if is_unreached and self._output.is_test(last) else FAILED
-        for command in self._flow.commands[self._flow.order[last] + 1 :][:MAX_COMMANDS]:
-            if last in self._flow.needs[command]:
-                self._ended.setdefault(command, NOT_RUN)
+        first, last = chain.index(suspects[0]), chain.index(suspects[-1])
+        self._learn(chain[:first], True)
+        self._ended.update(dict.fromkeys(chain[first:last], UNKNOWN) | dict.fromkeys(chain[last + 1 :], NOT_RUN))
+        is_explained = first < last and self._output.failures and not self._output.has_spoken(chain[last])
+        self._ended[chain[last]] = NOT_RUN if is_explained and self._output.is_test(chain[last]) else FAILED
+        if chain[last].program in _NEVER_FAILING:  # its pipeline was killed, or the shell has `pipefail` set
+            self._ended[self._flow.source_of(chain[last])] = FAILED
 
     def _suspects(self, chain: list[Command]) -> list[Command]:
         """Return those of a failed chain that may be the one that failed."""
         output = self._output
         blamed = [command for command in chain if output.is_blamed(command)]
-        if blamed:
-            return blamed[:1]
         reached = max((at for at, command in enumerate(chain) if output.has_spoken(command)), default=0)
         possible = [command for command in chain[reached:] if command.program not in _NEVER_FAILING]
         likely = [command for command in possible if command.program != "cd" and output.shown(command) != PASSED]
-        if output.is_given and holds_any(output.text, _REFUSALS_OF_GIT) and not output.failures:
+        if holds_any(output.text, _REFUSALS_OF_GIT) and not output.failures:
             likely = [command for command in likely if command.program == "git"] or likely
-        if likely or not chain:
-            return likely
-        last = chain[-1]
-        while last in self._flow.feeders:  # it was killed, or the shell has `pipefail` set
-            last = self._flow.feeders[last]
-        return possible[-1:] if possible and self._event.exit_code not in _KILLED else [last]
+        if self._event.exit_code in _KILLED or not output.is_given:
+            possible = []
+        return blamed[:1] or likely or possible[-1:] or chain[-1:]
 
     def _learn_from_echo(self, echo: Command) -> None:
         """Learn from `a && echo fine`, `a || echo broken`, `a; echo $?` and `a | b; echo ${PIPESTATUS[0]}`."""
@@ -168,14 +147,10 @@ class Outcomes:
         start, _, expansion = " ".join(map(template_of, echo.words[1:])).partition(EXPANSION)
         before = flow.needs[echo] or flow.previous[echo]
         if expansion.lower().startswith(("${pipestatus", "$pipestatus")) and before:
-            before = before[-1:]
-            while before[0] in flow.feeders:
-                before = [flow.feeders[before[0]]]
+            before = [flow.source_of(before[-1])]
         elif expansion and not expansion.startswith((f"${EXPANSION}?", "$lastexitcode")):
             return
-        said = [
-            line[len(start) :].strip(" =-)]") for line in self._output.lines if line.startswith(start.strip() and start)
-        ]
+        said = [line[len(start) :].strip(" =-)]") for line in self._output.lines if line.startswith(start)]
         codes = [code for code in said if code.isdecimal()]
         if expansion and codes:
             self._learn(before, codes[-1] == "0")
@@ -231,11 +206,8 @@ class _Output:
         self.failures: list[tuple[Sign, list[Command]]] = []
         signs = signs_in(self.text)
         logs = {log for command in self.commands for log in command.writes}
-        if any(
-            _shows_other_text(each)
-            for each in self.commands
-            if each not in flow.feeders and logs.isdisjoint(each.words)
-        ):
+        viewers = [each for each in self.commands if each not in flow.feeders and logs.isdisjoint(each.words)]
+        if any(map(_shows_other_text, viewers)):
             signs = [sign for sign in signs if sign.kind != MESSAGE]
         tests = list(filter(self.is_test, self._working))
         finals = [sign for sign in signs if sign.is_final]
@@ -263,11 +235,8 @@ class _Output:
         kinds = self._kinds(command)
         if not self.is_test(command) or PASSED in kinds or FAILED in kinds:
             return False
-        return (
-            NOT_RUN in kinds
-            or skips_tests(command.words)
-            or (not kinds.isdisjoint((SKIPPED_PART, EMPTY_PART)) and self._view(command) == _WHOLE)
-        )
+        is_every_part = not kinds.isdisjoint((SKIPPED_PART, EMPTY_PART)) and self._view(command) == _WHOLE
+        return NOT_RUN in kinds or is_every_part or skips_tests(command.words)
 
     def is_quiet(self, command: Command) -> bool:
         """Return whether nothing but the lack of a complaint speaks for the command."""
@@ -287,11 +256,8 @@ class _Output:
             return UNKNOWN
         is_timed = any(spelling[0].endswith("timeout") for spelling in command.spellings)
         if is_timed and DONE not in own:  # `timeout` kills in silence, and what passed until then proves nothing
-            return (
-                FAILED
-                if self.is_test(command) and view > _SOME and not kinds and not self._is_loud(command)
-                else UNKNOWN
-            )
+            lacks_summary = self.is_test(command) and view > _SOME and not kinds and not self._is_loud(command)
+            return FAILED if lacks_summary else UNKNOWN
         may_be_empty = SKIPPED_PART in kinds or (EMPTY_PART in kinds and len(self.lines) < _END_LINES)
         if view == _SOME or (may_be_empty and PASSED not in kinds):
             return UNKNOWN
@@ -302,11 +268,9 @@ class _Output:
     def _is_loud(self, command: Command) -> bool:
         if command.program == "npm":  # it only passes on what its script prints
             return not self.is_test(command) and all(line.startswith("> ") for line in self.lines if line)
-        return (
-            not _LOUD.isdisjoint(words[0] for words in (command.words, *readings(command.words)))
-            if command.words
-            else False
-        )
+        if command.program in ("bun", "pnpm") and {"exec", "dlx", "x"}.isdisjoint(command.words[:4]):
+            return True
+        return not _LOUD.isdisjoint(self._names.get(command, ()))
 
     def _kinds(self, command: Command) -> set[str]:
         return {sign.kind for sign in self._signs.get(command, ())}
@@ -332,13 +296,14 @@ class _Output:
         owners = self._working
         if sign.kind in FAILURES:
             owners = [command for command in owners if PASSED not in self._kinds(command)] or owners
-        return [command for command in owners if command.program not in (*programs.WRITERS, "git", "mkdir")] or owners
+        return [command for command in owners if command.program not in _CHORES] or owners
 
     def _view(self, command: Command) -> int:
         """Return how much of its output the rest of the line lets through, by pipes or by reading its log."""
         start = self._flow.order[command] + 1
         logs = set(command.writes)
-        shown, view = {command}, _WHOLE
+        shown = {command}
+        view = _LAST if "/dev/null" in logs else _WHOLE  # its complaints may have gone there
         for later in self._flow.commands[start : start + 12]:
             if self._flow.feeders.get(later) in shown or not logs.isdisjoint(later.words):
                 shown.add(later)
@@ -373,24 +338,23 @@ def _let_through(viewer: Command, printed: int) -> int:
 
 
 def _names(command: Command) -> set[str]:
-    """Return the words by which an output may name the command, with TESTS if it runs tests."""
-    if not command.words:
-        return set()
-    spellings = [command.words, *readings(command.words)]
-    names = {spelling[0] for spelling in (*spellings, *command.spellings)}
+    """Return the words by which an output may name the command, with TESTS or LINT if it runs those."""
     if command.program == "cd":
-        return {*names, *command.words}
-    if not programs.does_work(command.words) or command.program in (*programs.WRITERS, "git", "mkdir"):
-        return names - {TESTS}
-    operands = [word for word in programs.arguments(spellings[-1])[:3] + tasks(command.words) if word[:1] != "-"]
-    names.update(word for word in operands if "." not in word and "/" not in word)
-    is_installing = not names.isdisjoint(("install", "add")) and command.program not in ("mvn", "mvnw", "make")
-    is_named_test = any(holds_any(name, ("test", "spec")) for name in names) or "--test" in command.words
-    is_script = command.program.startswith(("python", "ruby", "node")) and holds_any(
-        "".join(operands[:1]), ("test", "spec")
+        return set(command.words)
+    if not programs.does_work(command.words) or command.program in _CHORES:
+        return {command.program} - {TESTS}
+    spellings = [command.words, *readings(command.words)]
+    operands = [word for word in programs.arguments(spellings[-1])[:3] + tasks(spellings[-1]) if word[:1] != "-"]
+    names = {words[0] for words in spellings} | {word for word in operands if "." not in word and "/" not in word}
+    scripts = operands[:1] if command.program.startswith(("python", "ruby", "node")) else []
+    parts = " ".join([*names, *scripts]).translate(_NAME_BREAKS).split()
+    is_test = (
+        any(part.startswith(("test", "spec")) or part in _TEST_RUNNERS for part in parts) or "--test" in command.words
     )
-    if not is_installing and (is_named_test or is_script or names & _TEST_RUNNERS or TESTS in spellings[-1]):
+    if is_test and (tasks(command.words) or names.isdisjoint(("install", "add"))):
         names.add(TESTS)
+    if LINT in parts or not _LINTERS.isdisjoint(parts):
+        names.add(LINT)
     return names
 
 
@@ -407,23 +371,22 @@ def _only_asks(command: Command) -> bool:
 def _runs_on_other_files(command: Command, flow: Flow) -> bool:
     """Return whether the line brings the files back afterwards, from a stash or from another branch."""
     at = flow.order[command]
-    before, after = (
-        [programs.arguments(each.words)[:2] for each in part if each.program == "git"]
-        for part in (flow.commands[max(0, at - MAX_COMMANDS) : at], flow.commands[at + 1 : at + MAX_COMMANDS])
-    )
-    if command.program == "git":
-        return False
-    if [words for words in after if words[:1] == ["stash"]][:1] in ([["stash", "pop"]], [["stash", "apply"]]):
-        return True
-    return all(
-        any(words[:1] in (["checkout"], ["switch"]) and words[1:] not in (["-b"], ["-c"]) for words in part)
-        for part in (before, after)
-    )
+    before = _git_steps(flow.commands[max(0, at - MAX_COMMANDS) : at])
+    after = _git_steps(flow.commands[at + 1 : at + MAX_COMMANDS])
+    next_stash = next((step for step in after if step.startswith("stash")), "")
+    is_away = any(map(_switches, before)) and any(map(_switches, after))
+    return command.program != "git" and (is_away or next_stash in ("stash pop", "stash apply"))
+
+
+def _git_steps(commands: list[Command]) -> list[str]:
+    return [" ".join(programs.arguments(command.words)[:2]) for command in commands if command.program == "git"]
+
+
+def _switches(step: str) -> bool:
+    return step.startswith(("checkout ", "switch ")) and not step.endswith((" -b", " -c"))
 
 
 def _shows_other_text(command: Command) -> bool:
-    if command.writes and command.writes != ["/dev/null"]:
-        return False
-    return (command.program in _FILE_READERS and not command.inputs) or not programs.VIEWERS.isdisjoint(
-        command.words[:4]
-    )
+    reads_a_file = command.program in _FILE_READERS and not command.inputs
+    is_shown = command.writes in ([], ["/dev/null"])
+    return is_shown and (reads_a_file or not programs.VIEWERS.isdisjoint(command.words[:4]))

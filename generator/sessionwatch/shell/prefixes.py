@@ -26,7 +26,7 @@ _VALUE_OPTIONS = frozenset(
     "--filter -F -C --dir".split()
 )
 # These run a script by its name alone, or after `run`.
-_RUN_IS_OPTIONAL = ("npm", "pnpm", "yarn", "mise", "turbo", "composer")
+_RUN_IS_OPTIONAL = ("npm", "pnpm", "yarn", "mise", "composer")
 _OTHER_NAMES = {"gradlew": "gradle", "mvnw": "mvn", "gmake": "make", "py.test": "pytest", "python3": "python"}
 # Programs that run each task that they are given, with their options that take a value.
 _TASK_RUNNERS = {
@@ -42,29 +42,19 @@ _SKIPPING = frozenset(("-DskipTests", "-DskipTests=true", "-Dmaven.test.skip", "
 _TEST_FIRST = {"mvn": ("package", "verify", "install"), "gradle": ("check", "build")}  # these tasks include `test`
 
 
-def prefix_words(prefix: str, wrappers: bool = False) -> list[str]:
-    """Return the words that a prefix stands for; none unless it is exactly one command.
-
-    Of its wrappers only `sudo` is kept, or with `wrappers` all of them.
-    """
-    commands = [command for command in syntax.parse(prefix) if not command.assignments or command.words]
-    if not wrappers:
-        commands = [command for command in commands if command.words or ["sudo"] in command.spellings]
-    if len(commands) != 1 or commands[0].writes:
-        return []
-    command = commands[0]
-    if wrappers and command.spellings:
-        return command.spellings[0]
-    with_sudo = ["sudo", *command.words]
-    return with_sudo if with_sudo in command.spellings else command.words
-
-
 def wanted_words(prefix: str) -> list[str]:
-    """Return the words to look for, reading each prefix only once."""
+    """Return the words to look for, reading each prefix only once. There are none unless it is exactly one command."""
     if prefix not in _known:
         bare = prefix.strip().removesuffix(":*").removesuffix(" *")
-        _known[prefix] = bare.split() if _is_plain(bare) else prefix_words(bare, wrappers=True)
+        _known[prefix] = bare.split() if _is_plain(bare) else _parsed_prefix(bare)
     return _known[prefix]
+
+
+def _parsed_prefix(prefix: str) -> list[str]:
+    commands = [command for command in syntax.parse(prefix) if not command.assignments or command.words]
+    if len(commands) != 1 or commands[0].writes:
+        return []
+    return [*commands[0].spellings, commands[0].words][0]
 
 
 def _is_plain(prefix: str) -> bool:
@@ -77,9 +67,7 @@ def starts_with(words: list[str], wanted: list[str]) -> bool:
     if words[0].istitle() and "-" in words[0]:  # a cmdlet, whose parameters ignore case
         words, wanted = [word.lower() for word in words], [word.lower() for word in wanted]
     leading = wanted[1:]
-    if words[1 : len(wanted)] == leading:
-        return True
-    if len(wanted) == 2 and wanted[1] in tasks(words):
+    if words[1 : len(wanted)] == leading or (len(wanted) == 2 and wanted[1] in tasks(words)):
         return True
     if words[0] == "cd":
         return [_as_folder(word) for word in words[1:2]] == [_as_folder(word) for word in leading]
@@ -125,7 +113,7 @@ def _synonyms(words: list[str]) -> list[list[str]]:
     names = [usual, *(name for name, same in _OTHER_NAMES.items() if same == usual)]
     if program in _TASK_RUNNERS:
         rest = [*words[1:], *_implied_tasks(usual, words)]
-        return [[name, *rest] for name in names] + ([[program, "run", *rest]] if program == "turbo" else [])
+        return [[name, *run, *rest] for name in names for run in ([], ["run"])]
     if len(names) > 1:
         return [[name, *words[1:]] for name in names if name != program]
     if program == "cargo" and rest[:2] == ["nextest", "run"]:

@@ -8,6 +8,7 @@ from sessionwatch.shell import programs, syntax
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sessionwatch.shell.command import Command
+    from sessionwatch.shell.signature import Error
 
 
 class ResultFacts:
@@ -17,8 +18,7 @@ class ResultFacts:
         self._event = event
         self._steps = steps
         self._hidden: bool | None = None
-        self._ranked: list[tuple[int, str]] | None = None
-        self._signatures: tuple[str, ...] | None = None
+        self._error: Error | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -39,66 +39,24 @@ class ResultFacts:
         return self._event.outcome == events.FAILED or self.hidden
 
     @property
-    def line(self) -> str:
-        """The line of the output that says what went wrong, or "" if it did not fail or no line does."""
-        return self._ranked_lines()[0][1]
+    def error(self) -> Error:
+        """What went wrong, as far as the output says. Ask only of a call that failed."""
+        if self._error is None:
+            from sessionwatch.shell.signature import Error
 
-    @property
-    def explanation(self) -> str:
-        """That line, with its cause if the output gives one apart."""
-        from sessionwatch.shell.error_lines import with_cause
-
-        return self.line and with_cause(self.line, self._event.text)
-
-    @property
-    def is_silent(self) -> bool:
-        """It printed nothing but its exit code, as `grep` does when it finds nothing."""
-        if not self._event.text or self.line:
-            return False
-        from sessionwatch.shell.error_lines import both_ends, unwrapped
-
-        return not any(map(unwrapped, both_ends(self._event.text).split("\n")))
-
-    @property
-    def family(self) -> str:
-        """A key that errors of one kind share, or "" if the line names no particular error."""
-        from sessionwatch.shell.error_lines import SYMPTOM
-        from sessionwatch.shell.signature import error_family
-
-        if not self._event.text:
-            return self._event.signature
-        has_list = "following" in self.line  # what comes after it is the particular case, and no cause
-        return (
-            error_family(self.line if has_list else self.explanation) if self._ranked_lines()[0][0] >= SYMPTOM else ""
-        )
+            self._error = Error(self._event.text)
+        return self._error
 
     @property
     def signature(self) -> str:
         """The error's name in the log and in lessons, or "" if it did not fail or names no particular error."""
-        return self._all_signatures()[0]
+        return self.error.signatures[0] if self._event.text and self.failed else self._event.signature
 
     @property
     def signatures(self) -> tuple[str, ...]:
         """Every name under which a recall may know the error."""
-        return tuple(dict.fromkeys(filter(None, self._all_signatures())))
-
-    def _ranked_lines(self) -> list[tuple[int, str]]:
-        if self._ranked is None:
-            self._ranked = [(0, "")]
-            if self._event.text and self.failed:
-                from sessionwatch.shell.error_lines import ranked_lines
-
-                self._ranked = ranked_lines(self._event.text)
-        return self._ranked
-
-    def _all_signatures(self) -> tuple[str, ...]:
-        if self._signatures is None:
-            self._signatures = (self._event.signature,)
-            if self._event.text and self.failed:
-                from sessionwatch.shell.signature import signatures
-
-                self._signatures = signatures(self._event.text, self._ranked_lines())
-        return self._signatures
+        others = self.error.signatures if self._event.text and self.failed else ()
+        return tuple(dict.fromkeys(filter(None, (self.signature, *others))))
 
     def _hides_failure(self) -> bool:
         command = self._event.command

@@ -17,8 +17,8 @@ from sessionwatch.shell.error_lines import (
     ranked_lines,
     says_nothing,
     unwrapped,
+    with_cause,
 )
-from sessionwatch.shell.summaries import without_task_name
 
 MAX_WORDS = 24
 
@@ -54,28 +54,51 @@ _LINTER_SETS = (
 _NO_RULE = ("typecheck", "compile")
 
 
+class Error:
+    """The error in a failed call's output."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._ranked = ranked_lines(text)
+        self._rank, self.line = self._ranked[0]  # the line that says what went wrong, or "" if none does
+        self._signatures: tuple[str, ...] = ()
+
+    @property
+    def explanation(self) -> str:
+        """The line, with its cause if the output gives one apart."""
+        return self.line and with_cause(self.line, self._text)
+
+    @property
+    def is_silent(self) -> bool:
+        """It printed nothing but its exit code, as `grep` does when it finds nothing."""
+        return bool(self._text) and not self.line and not any(map(unwrapped, both_ends(self._text).split("\n")))
+
+    @property
+    def signatures(self) -> tuple[str, ...]:
+        """The name to store, or "" if it has none, then the other names that a recall may hold."""
+        if not self._signatures:
+            lines = [(raw.lower(), unwrapped(raw)) for raw in both_ends(self._text).split("\n")]
+            first_line = e1_line(lines, says_nothing)
+            e1 = _named("e1", first_line)
+            e2, *earlier = [_named("e2", line) if rank >= SYMPTOM else "" for rank, line in self._ranked]
+            is_same_line = e1 and e2 and (e1[3:] == e2[3:] or first_line.endswith(self.line))
+            self._signatures = (e1, e2, *earlier) if is_same_line else (e2, e1, *earlier)
+        return self._signatures
+
+    @property
+    def family(self) -> str:
+        """A hash that errors of one kind share, or "" if the line names no particular error."""
+        has_list = "following" in self.line  # what comes after it is the particular case, and no cause
+        line = self.line if has_list else self.explanation
+        if self._rank < SYMPTOM or is_generic(line):
+            return ""
+        key = _rule(line) or _kind(line.lower())
+        return "" if is_generic(key) else f"f-{digest(key)}"
+
+
 def signature(text: str) -> str:
     """Return the name of a failed call's error, or "" if its output names no particular one."""
-    return signatures(text, ranked_lines(text))[0]
-
-
-def signatures(text: str, ranked: list[tuple[int, str]]) -> tuple[str, ...]:
-    """Return the name to store, then the other names that a recall may hold. `ranked` are the error lines."""
-    first_line = e1_line([(raw.lower(), unwrapped(raw)) for raw in both_ends(text).split("\n")], says_nothing)
-    e1 = _named("e1", first_line)
-    e2, *earlier = [_named("e2", line) if rank >= SYMPTOM else "" for rank, line in ranked]
-    if e1 and e2 and (e1[3:] == e2[3:] or first_line.endswith(ranked[0][1])):
-        return e1, e2, *earlier
-    return e2, e1, *earlier
-
-
-def error_family(line: str) -> str:
-    """Return a hash that errors of one kind share, or "" if the line names no particular error."""
-    line = without_task_name(line.strip())
-    if is_generic(line):
-        return ""
-    key = _rule(line) or _kind(line.lower())
-    return "" if is_generic(key) else f"f-{digest(key)}"
+    return Error(text).signatures[0]
 
 
 def _named(version: str, line: str) -> str:

@@ -19,17 +19,27 @@ MESSAGE = "message"  # an error such as a test that passes may print too
 NOT_FOUND = "not found"  # there is no such program, script or folder
 SKIPPED_PART, EMPTY_PART = "skipped part", "empty part"  # of one package: no test was selected; it has none
 FAILURES = (FAILED, NOT_FOUND, MESSAGE)
-TESTS = "test"  # the topic of what a test runner says; other topics are programs
+TESTS, LINT = "test", "lint"  # the topics of what test runners and linters say; other topics are programs
 
 _FAILURE_HINTS = (
     *("rror", "ERR", "fail", "Fail", "FAIL", "fatal", "panic", "not found", "No module", "denied", " issues", ".go:"),
     *("CONFLICT", "ELIFECYCLE", ": ***", "(eval):", "zsh: ", "not ok", "Traceback", "No such", "not recognized"),
     *("Killed", "Terminated", "timed out", "reformat", "aborted", "Abort", "Tasks: TOP", "offense", ".py:", "Diff in"),
-    *("cd: ", "Cannot find path", "rejected]", "how to build", "cancelled", "invalid-syntax"),
+    *("cd: ", "Cannot find path", "rejected]", "how to build", "exit status", "cancelled", "invalid-syntax"),
 )
 _HINTS = (
     *(*_FAILURE_HINTS, "pass", "Pass", "ok", "OK", "uccess", "UCCESS", "succeeded", "skip", "deselected", " test"),
-    *(":test", "Finished", "formatted", "unchanged", "Prettier", "built in", "congratulations", "No examples"),
+    *(
+        ":test",
+        "Finished",
+        "formatted",
+        "unchanged",
+        "Prettier",
+        "built in",
+        "congratulations",
+        "No examples",
+        "Done in",
+    ),
 )
 # What a line means that opens so, and the topic of the command that prints it. The first that fits decides.
 _OPENINGS = (
@@ -48,6 +58,7 @@ _OPENINGS = (
             "task: Failed",
             "evaluation failed",
             "Failed to compile",
+            "exit status ",
             "Would reformat",
             "would reformat",
             "invalid-syntax:",
@@ -62,7 +73,9 @@ _OPENINGS = (
     (DONE, "ruff", ("All checks passed",)),
     (DONE, "mypy", ("Success: no issues",)),
     (DONE, "prettier", ("All matched files use Prettier",)),
-    (DONE, "", ("BUILD SUCCESS", "Build succeeded", "congratulations :)", "✓ built in", "✓ Compiled succ", "0 issues")),
+    (DONE, "", ("BUILD SUCCESS", "Build succeeded", "congratulations :)", "✓ built in", "✓ Compiled succ")),
+    (DONE, LINT, ("0 issues",)),
+    (DONE, "yarn", ("Done in ",)),
     (MESSAGE, "git", ("fatal:",)),
     (MESSAGE, "", ("Traceback (most", "error:", "Error:", "ERROR:", "E   ", "[ERROR]", "[error]")),
 )
@@ -105,7 +118,7 @@ def signs_in(output: str, hints: Sequence[str] = _HINTS) -> list[Sign]:
     hints = [hint for hint in hints if hint in output]
     if not hints:
         return []
-    lines = [without_task_name(raw.strip()).lstrip() for raw in output.splitlines() if holds_any(raw, hints)]
+    lines = [raw.strip() for raw in output.splitlines() if holds_any(raw, hints)]
     found = list(filter(None, map(_sign, lines)))
     if any(sign.kind in (PASSED, DONE) for sign in found):  # hosts may put stderr last, so the order says nothing
         found = [sign for sign in found if sign.kind != MESSAGE]
@@ -142,8 +155,8 @@ def without_task_name(line: str) -> str:
     return line
 
 
-def _sign(line: str) -> Sign | None:
-    line = line.removeprefix("[INFO] ").removeprefix("[WARNING] ")
+def _sign(printed: str) -> Sign | None:
+    line = without_task_name(printed).lstrip().removeprefix("[INFO] ").removeprefix("[WARNING] ")
     is_quoted = line.startswith(_QUOTED_SOURCE) or line.partition(":")[0].partition("-")[0].isdigit()  # by grep -n
     if is_quoted and not line.startswith((*_NODE_COUNTS, "✓ built", "✓ Compiled")):
         return None
@@ -152,7 +165,7 @@ def _sign(line: str) -> Sign | None:
         if not kind and line.startswith(openings):
             kind, topic = meaning, speaker
     if kind:
-        return Sign(kind, topic, line)
+        return Sign(kind, topic, printed)
     if line.partition(": ")[0].endswith("Error") or holds_any(line, _MESSAGES):
         return Sign(MESSAGE, "", line)
     return _by_counts(line)
@@ -190,12 +203,17 @@ def _by_shape(line: str) -> tuple[str, str]:
 def _by_counts(line: str) -> Sign | None:
     """Read a summary such as `Tests: 2 failed, 9 passed` or `12 examples, 0 failures`."""
     counts = _counts(line)
-    is_of_tests = "failed" in counts or "passed" in counts or ("errors" in counts and " in " in line and "." in line)
+    is_of_tests = (
+        "failed" in counts
+        or "passed" in counts
+        or ("errors" in counts and " in " in line and line.rstrip("s =")[-1].isdigit())
+    )
     is_final = line.startswith(("=", "Tests:", "Tests  ")) or (
         line[:1].isdigit() and (" in " in line or "failure" in line)
     )
+    topic = TESTS if is_of_tests else ""
     if counts.get("failed") or counts.get("errors"):
-        return Sign(FAILED, TESTS if is_of_tests else "", line, is_final)
+        return Sign(FAILED, LINT if holds_any(line, (" issue", " problem", " offense")) else topic, line, is_final)
     ran = counts.get("passed", counts.get("total", 0) - counts.get("skipped", 0) - counts.get("pending", 0))
     if is_of_tests and ran > 0:
         return Sign(PASSED, TESTS, line, is_final)
@@ -205,7 +223,7 @@ def _by_counts(line: str) -> Sign | None:
     if has_totals or (counts.get("skipped") and not counts.get("selected")):
         return Sign(NOT_RUN, TESTS, line, is_final)
     if "failed" in counts or "errors" in counts:
-        return Sign(DONE, TESTS if is_of_tests else "", line)
+        return Sign(DONE, topic, line)
     return None
 
 

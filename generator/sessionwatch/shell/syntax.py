@@ -31,6 +31,7 @@ from sessionwatch.shell.command import (
 )
 
 MAX_CHARS = 500_000
+MAX_STEPS = 2_000  # of each end of a line
 
 _BLANKS = " \t\r"
 _ENDS_WORD = " \t\r\n;&|()<>"
@@ -74,6 +75,8 @@ def read_steps(line: str, syntax: str = POSIX, depth: int = 0) -> list[Command |
         steps = _read_cmd(text, depth)
     else:
         steps = _Parser(text, depth).read()
+    if len(steps) > 2 * MAX_STEPS:
+        steps[MAX_STEPS:-MAX_STEPS] = [THEN, UNREAD, THEN]
     return [*steps, UNREAD] if len(line) > MAX_CHARS or UNREAD in steps else steps
 
 
