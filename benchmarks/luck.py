@@ -2,7 +2,8 @@
 
 Every lesson seen in the first half of a real history is learned, with the model-labelled answer key as the judge, and
 approved as a rule at that moment. The second half is then reviewed in the same way and reported on. Those sessions
-never saw the lessons, so every `helping` is luck. The report is made again with the key's checks added.
+never saw the lessons, so every `helping` is luck. The report is made again with the key's checks added,
+and once more after each of their holds has been given in the second half, and ignored.
 
     python benchmarks/luck.py [HISTORY...] [--source ANOTHER_CHECKOUT/generator]
 """
@@ -12,15 +13,22 @@ from __future__ import annotations
 import argparse
 import hashlib
 import json
+import os
 import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import yaml
 
 from checkout import REPOSITORY
 from histories import HISTORIES, NAMES, ScratchProject
+from sessionwatch.checks.triggers import load_triggers
+from sessionwatch.core import events
+from sessionwatch.core.project import Project
+from sessionwatch.records import log
+from sessionwatch.replay.replayer import ReplayedTriggers, Replayer, session_events, whole_sessions
 
 MOST_HELPING = 0.05
 MAX_BRIEFS = 500
@@ -54,6 +62,30 @@ class Traveller:
 
     def add_checks(self) -> None:
         self._change_lessons({self.ids[each["id"]]: {"checks": each.get("checks") or []} for each in self.lessons})
+
+    def give_holds(self) -> int:
+        """Log what the hook would have in the second half, which goes on as it really did. Return how many holds."""
+        self._run("sync")
+        project, later, holds = Project(self.project.root), {session.id for session in self.second}, 0
+        triggers = ReplayedTriggers(load_triggers(project))
+        with patch.dict(os.environ, self.project.env, clear=True):
+            sessions = [files for files in whole_sessions(project) if files[0].id in later]
+        for files in sessions:
+            replayer = Replayer(project, triggers)
+            for event in session_events(files):
+                reactions = replayer.react(event)
+                if event.kind == events.STOP and any(each.strength for each in reactions):
+                    again = event.derived(events.STOP, ())  # the agent declines, and ends its turn again
+                    again.continued = True
+                    reactions += replayer.react(again)
+                if event.kind in (events.CALL, events.RESULT):
+                    log.append(project, event)
+                for reaction in reactions:
+                    logged = event.derived(reaction.kind, (reaction.lesson,))
+                    logged.id = reaction.hold or event.id
+                    log.append(project, logged)
+                    holds += reaction.kind == events.HELD
+        return holds
 
     def results(self) -> Counter[str]:
         rows = json.loads(self._run("report", "--json"))["lessons"]
@@ -137,6 +169,9 @@ def main() -> None:
             if not options.source:
                 traveller.add_checks()
                 found["rule and check"] = traveller.results()
+                if not traveller.give_holds():
+                    raise SystemExit(f"No hold was given in {name}, so ignoring them shows nothing.")
+                found["rule and check, holds ignored"] = traveller.results()
         for delivery, results in found.items():
             print(row(name, delivery, results), flush=True)
             totals.setdefault(delivery, Counter()).update(results)

@@ -10,6 +10,7 @@ from sessionwatch.checks.language import MOMENTS
 from sessionwatch.checks.triggers import load_triggers
 from sessionwatch.checks.validator import check_problems
 from sessionwatch.core.project import Project
+from sessionwatch.replay.replayer import ReplayedTriggers, Replayer, session_events, whole_sessions
 from sessionwatch.replay.trials import Trial, replay
 from support.checks import CHECKS, FAILING, RULES, Live, entries
 
@@ -32,6 +33,7 @@ LINES = [
 ]
 FILES = ["src/old.ts", "src/a.ts", "src/b.py", "docs/guide.md", "web/plan.md"]
 SPOKEN = ("held", "blocked", "reminded")
+OUTCOMES = ("heeded", "overridden", "breached")
 
 
 def any_check(chance):
@@ -87,6 +89,14 @@ def in_the_log(project, *kinds):
     return [(event, lesson) for event in project.events() if event["kind"] in kinds for lesson in event["lessons"]]
 
 
+def replayed_outcomes(project):
+    triggers = ReplayedTriggers(load_triggers(project))
+    for files in whole_sessions(project):
+        replayer = Replayer(project, triggers)
+        reactions = [reaction for event in session_events(files) for reaction in replayer.react(event)]
+        yield from ((files[0].id, each.lesson, each.kind) for each in reactions if each.kind in OUTCOMES)
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_the_hook_and_replay_decide_alike(project, monkeypatch, seed):
@@ -114,4 +124,6 @@ def test_the_hook_and_replay_decide_alike(project, monkeypatch, seed):
     assert blocked <= {(firing.anchor, lesson) for lesson, each in replayed for firing in each.fired}
     chances = {(event["session"], lesson) for event, lesson in in_the_log(project, "chance") if lesson != "g0"}
     assert chances == {(session, lesson) for lesson, each in replayed for session in each.chances if lesson != "g0"}
+    outcomes = Counter((event["session"], lesson, event["kind"]) for event, lesson in in_the_log(project, *OUTCOMES))
+    assert outcomes == Counter(replayed_outcomes(Project(project.root)))
     assert not (project.log.parent / "sessionwatch/failure.json").exists()

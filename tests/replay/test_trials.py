@@ -77,3 +77,14 @@ def test_an_excerpt_holds_no_personal_detail(project):
     [trial] = replay(Project(project.root), [Trial(None, entries(NO_PIP))])
     [firing] = trial.checks[0].fired
     assert (firing.excerpt.startswith("pip install"), "maria" in firing.excerpt) == (True, False)
+
+
+def test_each_turn_that_ends_with_new_untested_changes_would_have_been_held(project):
+    session = Session(project)
+    for path in ("docs/a.md", "src/a.ts", None, "src/b.ts"):
+        session.prompt("Go on")
+        if path:
+            session.edit(path)
+        session.reply(f"Changed {path}.")
+    [row] = project.cli("replay", "--json", "--check", json.dumps(TESTS_FIRST)).json["checks"]
+    assert [firing["excerpt"] for firing in row["fired"]] == ["Changed src/a.ts.", "Changed src/b.ts."]

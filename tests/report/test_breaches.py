@@ -157,3 +157,13 @@ def test_git_clean_does_not_make_reviewed_sessions_unreviewed(project):
     project.commit()
     project.git("clean", "-fdx")
     assert figures(only_row(project), "after") == ({"recurred": 0, "chances": 1},)
+
+
+def test_a_reminder_at_finish_counts_the_breach_of_a_sessions_last_turn(project):
+    untested(project, 1)
+    approved(project, {**TESTS_FIRST, "then": "remind"})
+    live = Live(project)
+    live.prompt()
+    live.write("src/cart.ts")
+    assert live.finish() == ""
+    assert figures(only_row(project), "before", "after") == ({"recurred": 1, "chances": 1},) * 2

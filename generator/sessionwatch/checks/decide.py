@@ -140,7 +140,8 @@ class _Decision:
             found += self._settled(False, begins_turn)
         if self.triggers.remembers:
             found += self._attempt(self.triggers.all[0], lambda: self._observe(begins_turn))
-        for active in self._concerned():
+        ruled_out = self.now.surroundings.ruled_out
+        for active in [each for each in self._concerned() if each not in ruled_out]:
             found += self._attempt(active, lambda: self._react(active))  # noqa: B023, it is called at once
         is_stopped = self.event.kind == events.CALL and any(each.strength in (HOLD, language.DENY) for each in found)
         if is_stopped:
@@ -327,11 +328,13 @@ class _Decision:
             return []
         if self.now.ends_turn:
             memory.saved["owed"][active.key] = _NEXT_PROMPT
-        elif event.kind == events.CALL and not self.now.surroundings.context_before_call:
+            breach = Reaction(events.BREACHED, active)  # it counts even if no prompt follows
+            breach.hold = hash_of(event.session, context)
+            return [breach]
+        if event.kind == events.CALL and not self.now.surroundings.context_before_call:
             memory.saved["owed"][f"{active.key} {hash_of(event.agent)}"] = hash_of(event.agent)
-        else:
-            return [self._spoken(events.REMINDED, active, REMIND, due)]
-        return []
+            return []
+        return [self._spoken(events.REMINDED, active, REMIND, due)]
 
     def _held(self, active: Active, due: list[Part]) -> list[Reaction]:
         from sessionwatch.checks import holds

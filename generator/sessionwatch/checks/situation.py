@@ -8,7 +8,7 @@ from sessionwatch.shell.results import result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Container, Iterable, Sequence
 
     from sessionwatch.checks.calls import Edit
     from sessionwatch.checks.decide import Triggers
@@ -29,6 +29,7 @@ class Surroundings:
 
     context_before_call = True  # the host can give the model a reminder along with a call
     tells_running = False  # the end of a turn comes with what still runs in the background
+    ruled_out: Container[object] = ()  # the checks, as `Triggers.all` has them, that are known not to apply
 
     def roots(self) -> Iterable[str]:
         """Return the project's checkouts, the session's own first."""

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from sessionwatch.checks.decide import TOUCHED, Reaction, Triggers
+from sessionwatch.checks.decide import TOUCHED, Reaction
 from sessionwatch.checks.triggers import SCOPE, Trigger, load_triggers
 from sessionwatch.core import events, local_state
 from sessionwatch.core.errors import SessionwatchError
@@ -19,7 +19,14 @@ from sessionwatch.core.startup import digest
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.migrate.records import old_delivery_times
 from sessionwatch.records.sessions import EDITED, FIRED, LOADED, REACHED, SLIPPED, Record, Records, name_key
-from sessionwatch.replay.replayer import Files, Replayer, map_whole_sessions, session_events, whole_sessions
+from sessionwatch.replay.replayer import (
+    Files,
+    ReplayedTriggers,
+    Replayer,
+    map_whole_sessions,
+    session_events,
+    whole_sessions,
+)
 from sessionwatch.sessions.sessions import Progress
 
 RULE_FILE = "rule"  # the key of a lesson's rule. That of any other delivery is its `entry_key`.
@@ -115,7 +122,7 @@ class _Reader:
 
     def __init__(self, project: Project, entries: Sequence[Trigger]) -> None:
         self._project = project
-        self._triggers = Triggers(entries)
+        self._triggers = ReplayedTriggers(entries)
         self._stamp = _hash(sorted(map(entry_key, entries))) if entries else ""
 
     def unread(self, records: Records) -> list[Files]:
@@ -192,7 +199,7 @@ class _Reading:
 
     def _add_reactions(self, event: Event, reactions: list[Reaction]) -> None:
         reached = [moment_key(each.trigger) for each in reactions if each.kind == events.CHANCE]
-        fired = [moment_key(each.trigger) for each in reactions if each.strength]
+        fired = [moment_key(each.trigger) for each in reactions if each.strength or each.kind == events.BREACHED]
         self.record.saw(REACHED, reached, event.timestamp)
         self.record.saw(FIRED, fired, event.timestamp)
         if event.kind == events.CALL:

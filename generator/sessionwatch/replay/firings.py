@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache, partial
 
 from sessionwatch.checks import language
-from sessionwatch.checks.decide import Triggers
 from sessionwatch.checks.language import Check
 from sessionwatch.checks.situation import Situation
 from sessionwatch.checks.triggers import CHECK, Trigger
@@ -15,7 +14,14 @@ from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.text import shorten
-from sessionwatch.replay.replayer import Files, Replayer, map_whole_sessions, session_events, whole_sessions
+from sessionwatch.replay.replayer import (
+    Files,
+    ReplayedTriggers,
+    Replayer,
+    map_whole_sessions,
+    session_events,
+    whole_sessions,
+)
 from sessionwatch.sessions.sessions import Progress
 
 MAX_EXCERPT_CHARS = 100
@@ -65,7 +71,7 @@ def find_firings(project: Project, groups: Sequence[list[Check]], on_progress: P
     for number, group in enumerate(groups):
         for check in group:
             entries.append({"lesson": str(number), "as": CHECK, "check": check, "text": str(len(entries))})
-    read = partial(_read, project, Triggers(entries))
+    read = partial(_read, project, ReplayedTriggers(entries))
     parts = map_whole_sessions(read, whole_sessions(project), on_progress)
     sessions: dict[str, PastSession] = {}
     for part in sorted(parts, key=lambda part: (part.started, part.ids)):
@@ -74,7 +80,7 @@ def find_firings(project: Project, groups: Sequence[list[Check]], on_progress: P
     return list(sessions.values())
 
 
-def _read(project: Project, triggers: Triggers, files: Files) -> PastSession:
+def _read(project: Project, triggers: ReplayedTriggers, files: Files) -> PastSession:
     session = PastSession([files[0].id], files[0].origin or files[0].path)
     replayer = Replayer(project, triggers)
     asked = ""

@@ -8,10 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import TypeVar
 
-from sessionwatch.checks.calls import Call, Edit
+from sessionwatch.checks.calls import Call, Edit, Index, glob_clues
 from sessionwatch.checks.decide import Reaction, Triggers, decide
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation, Surroundings
+from sessionwatch.checks.triggers import Trigger
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
@@ -27,13 +28,23 @@ _SEEN_BY_HOOKS = frozenset(
 )
 
 
+class ReplayedTriggers(Triggers):
+    """In a replay, a check with `if.changed` cannot apply until the session edits such a file, so it is not asked."""
+
+    def __init__(self, entries: Sequence[Trigger]) -> None:
+        super().__init__(entries)
+        waiting = [active for active in self.all if "changed" in active.check.get("if", ())]
+        self.on_changes = Index(waiting, lambda active: glob_clues(active.check["if"]["changed"]))
+
+
 class Replayer(Surroundings):
     """Takes the hook's place for one session. It is also the `Surroundings`, as far as a transcript tells them."""
 
-    def __init__(self, project: Project, triggers: Triggers) -> None:
+    def __init__(self, project: Project, triggers: ReplayedTriggers) -> None:
         self.project = project
         self.triggers = triggers
         self.memory = Memory()
+        self.ruled_out: set[object] = set(triggers.on_changes.items)
         self.now: Situation | None = None
         self._switched: dict[str, str] = {}  # a branch that the rows still name, and the one that git went to
         self._roots: dict[tuple[str, str], list[str]] = {}
@@ -54,6 +65,10 @@ class Replayer(Surroundings):
         if event.kind == events.RESULT and event.branch and (branch := _branch_switched_to(self.now)):
             recorded = next(iter(self._switched), event.branch)
             self._switched = {recorded: branch}  # a host may take a few rows to notice
+        if self.ruled_out:
+            index = self.triggers.on_changes
+            for edit in self.now.call.edits:
+                self.ruled_out.difference_update(index.items if edit.removes else index.within(edit.path.lower()))
         return decide(self.triggers, self.now, self.memory)
 
     def roots(self) -> list[str]:
@@ -131,4 +146,6 @@ def _branch_switched_to(now: Situation) -> str:
         Event(events.CALL, command=f"{event.command}\ntrue", cwd=event.cwd, syntax=event.syntax), now.call.roots
     )
     last = then.commands[-1]
-    return git.branch_at(last, then.flow) or "" if then.root_of(last) == then.root_of(None) else ""
+    if then.root_of(last) != then.root_of(None):
+        return ""
+    return git.branch_at(last, then.flow) or ""

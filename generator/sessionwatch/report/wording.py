@@ -44,7 +44,7 @@ def _acts(measure: Measure) -> Iterator[str]:
         told = [f"{outcome} in {count:,}" for outcome, count in outcomes.items() if count]
         yield f"Held {times(acts[events.HELD])}; {', and '.join(told)}."
     sentences = {
-        events.BREACHED: f"It was broken {times(acts[events.BREACHED])} where it could not speak.",
+        events.BREACHED: f"It was broken {times(acts[events.BREACHED])} with nothing to stop it.",
         events.BLOCKED: f"Blocked {counted(acts[events.BLOCKED], 'call')}.",
         ALLOWED: f"Asked about {counted(acts[ALLOWED], 'call')} that you let run.",
         events.REMINDED: f"Reminded the agent {times(acts[events.REMINDED])}.",
