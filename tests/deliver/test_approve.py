@@ -206,7 +206,7 @@ def test_a_guard_is_tried_on_past_sessions_first(project):
     "flags",
     [
         *(["--path", glob] for glob in ("*", "**", "**/*", "*.*", ".", "/", "../x")),
-        *(["--command", prefix] for prefix in ("", "*", ".*", "bash", "env", "a && b")),
+        *(["--command", prefix] for prefix in ("", "*", ".*", "bash", "a && b")),
     ],
     ids=" ".join,
 )

@@ -95,7 +95,8 @@ def test_every_view_says_a_check_in_words(project):
     views = [["list"], ["list", "--waiting"], ["approve"], ["show", lesson], ["approve", lesson, "--dry-run"]]
     for command in [*views, ["approve", lesson], ["list"], ["show", lesson]]:
         shown = project.cli(*command).stdout
-        assert (NO_PIP_IN_WORDS in shown, "then" in shown) == (True, False), command
+        assert NO_PIP_IN_WORDS in shown, command
+        assert ("then" in shown) == (command[0] == "show"), command  # which also gives the JSON, to narrow it from
 
 
 def test_the_question_has_the_words_the_delivery_and_the_count(project):

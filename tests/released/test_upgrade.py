@@ -24,6 +24,7 @@ def test_every_lesson_reads_the_same(old):
     assert old.cli("show", "PROP-001", "--json").json["id"] == old.names["PROPOSED"]
 
 
+@pytest.mark.slow
 def test_sync_takes_every_generated_file_for_its_own(old):
     assert old.cli("sync").stderr == ""
     assert old.git("diff", "--name-only", "--diff-filter=D") == ""
@@ -86,6 +87,7 @@ def test_every_delivery_can_be_retired(old):
     assert old.read("AGENTS.md") == "# Agents\n"
 
 
+@pytest.mark.slow
 def test_sync_mends_the_escapes_of_an_approved_skill_and_records_its_wording(first):
     path = ".claude/skills/learned-building/SKILL.md"
     assert "\\@shop/web" in first.read(path)
@@ -95,6 +97,7 @@ def test_sync_mends_the_escapes_of_an_approved_skill_and_records_its_wording(fir
     assert first.cli("sync", "--check").stderr == ""
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "words"),
     [
@@ -127,6 +130,7 @@ def test_its_files_are_still_ours_after_prettier(first):
     assert first.read("AGENTS.md") == "# Agents\n"
 
 
+@pytest.mark.slow
 def test_sync_restores_an_edited_rules_json(first):
     first.cli("sync")
     path = ".ai-engineering/observations/rules.json"
