@@ -48,10 +48,12 @@ def test_listening_and_looking_add_little(claude, plugin, project, argument, com
     size, session = added(claude, plugin, [f"/ai-session-watch {argument}"], turns)
     assert not session.permission_prompts
     assert not session.model_saw("No such option")
+    print(f"{size:,} characters")
     assert 1_000 < size <= 5_000
 
 
-def test_an_audit_a_review_of_sixty_sessions_and_five_approvals(claude, plugin, project):
+@pytest.mark.parametrize("has_work", [False, True], ids=["a new conversation", "one that is reviewed too"])
+def test_an_audit_a_review_of_sixty_sessions_and_five_approvals(claude, plugin, project, has_work):
     project.write("CLAUDE.md", "".join(f"- Never run {tool} clean by hand.\n" for tool in TOOLS[:12]))
     for number in range(60):
         session, tool = Session(project, days_ago=number // 3), TOOLS[number % len(TOOLS)]
@@ -62,6 +64,12 @@ def test_an_audit_a_review_of_sixty_sessions_and_five_approvals(claude, plugin, 
         found = re.findall(r"^(r\w{8}) Never run (\w+)", texts(request["messages"]), re.MULTILINE)
         data = json.dumps({"verdicts": [verdict([anchor], tool, "clean") for anchor, tool in found]})
         return run(f"review apply --data '{data}'")
+
+    def send_own(request):
+        brief = texts(request["messages"][-2:])
+        assert "don't run" not in brief
+        anchor = re.search(r"\b(m[0-9a-f]{6})\b.*whole cents", brief)[1]
+        return run(f"review apply --data '{json.dumps({'verdicts': [new(anchor)]})}'")
 
     def judge_sessions(request):
         brief = project.cli("learn", "--dry-run", "--json").json["briefs"][0]
@@ -76,15 +84,20 @@ def test_an_audit_a_review_of_sixty_sessions_and_five_approvals(claude, plugin, 
     task = "Run `sessionwatch review guide --rules` and follow it. Reply in one line."
     turns = [call("Agent", description="Audit", prompt=task, run_in_background=False)]
     turns += [run("review guide --rules"), run("review prepare --rules"), send_rules, say("Audited.")]
-    turns += [run("audit"), say("Eight rules seem to be broken."), run("learn --estimate"), say("Review them?")]
+    turns += [run("audit"), say("Eight rules seem to be broken.")]
+    prompts = ["/ai-session-watch --audit", "/ai-session-watch --review", "Yes"]
+    if has_work:
+        prompts.insert(1, "Money amounts belong in whole cents")
+        turns += [say("Noted."), run("review guide"), run("review prepare --current"), send_own]
+    turns += [run("learn --estimate"), say("Review the others?")]
     turns += [run("learn --yes"), judge_sessions, call("StructuredOutput", verdicts=[]), approve, say("Approved.")]
-    size, session = added(claude, plugin, ["/ai-session-watch --audit", "/ai-session-watch --review", "Yes"], turns)
+    size, session = added(claude, plugin, prompts, turns)
 
     asked = [prompt["input"]["command"].split()[1] for prompt in session.permission_prompts]
     assert asked == ["learn", "approve"]
     assert [lesson["status"] for lesson in lessons(project).values()].count("approved") == 5
     assert project.cli("learn", "--estimate", "--json").json["sessions"] <= 1  # this conversation went on
     assert "8 rules seem to have been broken" in texts(session.requests[-1])
-    assert "A needless stop" not in texts(session.requests[-1])
+    assert ("A needless stop" in texts(session.requests[-1])) == has_work
     print(f"{size:,} characters")
     assert size <= 40_000

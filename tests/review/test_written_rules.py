@@ -167,6 +167,25 @@ def test_words_that_are_not_yet_committed_are_as_old_as_the_file(project):
 
 
 @pytest.mark.slow
+def test_a_chore_shows_a_breach_only_where_the_step_was_due_and_not_done(project):
+    project.write("CLAUDE.md", "- Format each file.\n- Test before a push.\n")
+    for commands in (["git push"], ["make test", "git push"]):
+        session = Session(project)
+        session.edit("src/cart.py")
+        for command in commands:
+            session.run(command)
+    chores = [
+        {"at": "edit", "match": ["*.py"], "then": "run", "run": "black {files}"},
+        {"at": "command", "match": ["git push"], "if": {"changed": ["src/**"]}, "then": "run", "run": "make test"},
+    ]
+    for rule, chore in zip(brief(project)["rules"], chores):
+        apply(project, new(rule["anchor"], action=rule["text"], delivery={"as": "check", "checks": [chore]}))
+    rules = project.cli("audit", "--json").json["rules"]
+    assert [(rule["line"], rule["broken_sessions"]) for rule in rules] == [(2, 1), (1, 0)]
+    assert "a replay cannot show whether they are kept\n  Format each file" in project.cli("audit").stdout
+
+
+@pytest.mark.slow
 def test_a_file_that_git_does_not_know_is_said_to_have_no_date(project):
     project.write("CLAUDE.md", NO_PIP)
     assert audit(project, 5)["written"] is None

@@ -10,9 +10,9 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from sessionwatch.cli.audit_view import show_audit
 from sessionwatch.cli.output import plain, say, show, styled, wrapped
 from sessionwatch.cli.report_view import show_report
+from sessionwatch.cli.review_view import show_audit
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.git import ask_git
 from sessionwatch.core.project import FOLDER, Project
@@ -162,7 +162,7 @@ class _Demo:
 
     def _apply(self, verdicts: list[dict[str, Any]]) -> list[Lesson]:
         answer = json.dumps({"verdicts": [{"verdict": "new", **verdict} for verdict in verdicts]})
-        return apply(self.project, parse_verdicts(answer, "demo.yml"), work_items=False).new
+        return apply(self.project, parse_verdicts(answer, "demo.yml"), work_items=False).lessons("new")
 
 
 def _take(agent: Playback, step: Step) -> tuple[str, str]:

@@ -19,7 +19,6 @@ from sessionwatch.cli.output import (
     warn,
     wrapped,
 )
-from sessionwatch.cli.review_view import show_summary
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.text import MAX_FILE_BYTES, counted, decode, read_text
 
@@ -108,6 +107,7 @@ def apply(
     as_json: JsonFlag = False,
 ) -> None:
     """Take a model's verdicts. Writes the store, proposals and work items, and replays the suggested checks."""
+    from sessionwatch.cli.review_view import show_summary
     from sessionwatch.review.apply import apply
     from sessionwatch.review.brief import discard_draft
     from sessionwatch.review.verdicts import parse_verdicts
@@ -128,7 +128,7 @@ def audit(
     as_json: JsonFlag = False,
 ) -> None:
     """Find which of the project's written rules its agents break most, through your own `claude -p`."""
-    from sessionwatch.cli.audit_view import show_audit
+    from sessionwatch.cli.review_view import show_audit
     from sessionwatch.review.audit import RuleBriefs, audit_result
     from sessionwatch.review.runner import Runner, guide
 
@@ -170,6 +170,7 @@ def learn(
     as_json: JsonFlag = False,
 ) -> None:
     """Review past sessions through your own `claude -p`."""
+    from sessionwatch.cli.review_view import show_summary
     from sessionwatch.review.runner import Runner, guide
     from sessionwatch.review.session_brief import PAST, SessionBriefs
 

@@ -7,7 +7,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from sessionwatch.checks.language import ASK, COMMAND, DENY, EDIT, HOLD, REMIND, RUN, TOOL, Check, asks_for_a_step
+from sessionwatch.checks.language import (
+    ASK,
+    COMMAND,
+    DENY,
+    EDIT,
+    FINISH,
+    HOLD,
+    REMIND,
+    RUN,
+    TOOL,
+    Check,
+    asks_for_a_step,
+)
 from sessionwatch.checks.sentences import sentence
 from sessionwatch.checks.triggers import CHECK, GUARD, Trigger, checks_of
 from sessionwatch.core.project import Project
@@ -64,7 +76,9 @@ class Replayed:
     @property
     def shows_a_breach(self) -> bool:
         """Say whether it speaks about something that the agent did. A reminder at a prompt, say, does not."""
-        return self.stops or (self.check["then"] == REMIND and self.check["at"] in (COMMAND, EDIT, TOOL))
+        if self.check["at"] == EDIT:
+            return self.check["then"] != RUN  # a chore follows every edit, whatever the agent would have done
+        return self.stops or self.check["at"] in (COMMAND, TOOL, FINISH)
 
     @property
     def guesses(self) -> list[str]:

@@ -14,10 +14,9 @@ from sessionwatch.formats.schemas import load_schema
 from sessionwatch.hosts.claude import headless
 from sessionwatch.lessons.library import Library, open_library
 from sessionwatch.replay.trials import Trial
-from sessionwatch.review.apply import apply
+from sessionwatch.review.apply import Summary, apply, trial_lines
 from sessionwatch.review.brief import DATA_ONLY, IN_A_SHELL, SENT_WHOLE, Brief, Limits, Shown, save_shown
 from sessionwatch.review.judged import Answer, Judged
-from sessionwatch.review.summary import Summary, trial_lines
 from sessionwatch.review.verdicts import parse_verdicts
 from sessionwatch.sessions.sessions import Progress
 
@@ -65,7 +64,7 @@ class Runner:
         self.model = model
         self.max_cost = max_cost
         self.cost = 0.0
-        self.summary = Summary()
+        self.summary = Summary(Library(project))
         *self.planned, self._last = self._briefs()  # what would be sent, were no lesson added on the way
         self.rows = sum(brief.rows for brief in self.planned)
         self.remaining = self.rows

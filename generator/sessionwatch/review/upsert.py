@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -35,12 +35,7 @@ class Upsert:
         self.config = config
         self.today = today
         self.extracted: Counter[str] = Counter()
-        self.new: list[str] = []
-        self.updated: list[str] = []
-        self.recurred: list[str] = []
-        self.contradicted: list[str] = []
-        self.suggested: list[str] = []
-        self.withdrawn: list[str] = []
+        self.ids: defaultdict[str, list[str]] = defaultdict(list)  # of lessons, by what happened to them
         self.warnings: list[str] = []
 
     def enter(self, verdict: Verdict) -> None:
@@ -75,7 +70,7 @@ class Upsert:
             self._support(self.library.require(known.id), verdict, cited)
             return
         self._index.add(lesson, wording(lesson))
-        self.new.append(lesson.id)
+        self.ids["new"].append(lesson.id)
         last_seen = max((each.at.date for each in cited), default=str(self.today))
         lesson = lesson.changed(**self._proposal_fields(verdict, lesson), lastSeen=f"{last_seen}T00:00:00Z")
         self._support(self.library.store.put(lesson), verdict, cited)
@@ -100,11 +95,11 @@ class Upsert:
         if "anchors" in verdict:
             self.extracted[lesson.family] += 1
         self.answer.credit(cited, lesson.id)
-        fresh = cited if lesson.id in self.new else _not_among(cited, lesson.evidence)
+        fresh = cited if lesson.id in self.ids["new"] else _not_among(cited, lesson.evidence)
         changed = self._with_written_rule(lesson, verdict)
         if fresh:
             changed = _with_sightings(changed, fresh)
-            self.recurred.append(lesson.id)
+            self.ids["recurred"].append(lesson.id)
         if fresh and lesson.status == OBSERVED:
             changed = changed.changed(**self._proposal_fields(verdict, lesson))
         if "delivery" in verdict and (lesson.is_open or lesson.status == APPROVED):
@@ -132,15 +127,15 @@ class Upsert:
         except SessionwatchError as error:
             self.warnings.append(f"{left_out}: {error}")
             return lesson
-        self.suggested.append(lesson.id)
+        self.ids["suggested"].append(lesson.id)
         return lesson.with_suggestion(planned)
 
     def _contradict(self, lesson: Lesson, cited: list[Cited]) -> None:
         self.answer.credit(cited, lesson.id)
         if fresh := _not_among(cited, lesson.contradictions):
             lesson = self.library.take(lesson.id).with_evidence(contradictions=(each.sighting for each in fresh))
-            self.contradicted.append(self.library.store.put(lesson).id)
-            self._count_as_updated(lesson)
+            self.ids["contradicted"].append(self.library.store.put(lesson).id)
+            self.ids["updated"].append(lesson.id)
 
     def _combine(self, *references: str) -> None:
         one, other = map(self.library.require, references)
@@ -151,7 +146,7 @@ class Upsert:
             self.warnings.append(f"{one.id} and {other.id} stay apart, since a person decided on each. {remedy}")
             return
         one, other = self.library.take(one.id), self.library.take(other.id)
-        self._count_as_updated(join_in_store(self.library.store, self.library.proposals, one, other))
+        self.ids["updated"].append(join_in_store(self.library.store, self.library.proposals, one, other).id)
 
     def _ignore(self, verdict: Verdict) -> None:
         reason = clean_fields(verdict, ["reason"], self.library.project.root).get("reason", "no reason was given")
@@ -166,7 +161,7 @@ class Upsert:
             if self.answer.judged.lessons_of(key) == [lesson.id]:
                 self.answer.explain_rule(key, reason)
         if lesson.suggestion:
-            self.withdrawn.append(lesson.id)
+            self.ids["withdrawn"].append(lesson.id)
             self.library.store.put(lesson.changed(suggested=None, suggestedChecks=None))
 
     def _proposal_fields(self, verdict: Verdict, lesson: Lesson) -> dict[str, Any]:
@@ -185,12 +180,8 @@ class Upsert:
         """Stores a lesson if it has changed, which also brings it back from the archive."""
         if new.fields == old.changed().fields or new.fields == old.fields:
             return old
-        self._count_as_updated(new)
+        self.ids["updated"].append(new.id)
         return self.library.store.put(new.changed(reviewedOn=str(self.today)))
-
-    def _count_as_updated(self, lesson: Lesson) -> None:
-        if lesson.id not in self.new and lesson.id not in self.updated:
-            self.updated.append(lesson.id)
 
 
 def _active_skill(cited: list[Cited]) -> str:

@@ -15,8 +15,11 @@ from sessionwatch.core.git import GitError, git_names, run_git
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import read_lossy
+from sessionwatch.deliver.agents_md import BEGIN, END
 from sessionwatch.formats import frontmatter
+from sessionwatch.formats.instructions import imports, passages, split_frontmatter
 from sessionwatch.formats.markdown import Warn, prose_conflict_line, read_markdown
+from sessionwatch.generated.edits import stamp_in
 from sessionwatch.hosts import CLAUDE
 from sessionwatch.hosts.plugins import read_object
 from sessionwatch.lessons.lesson import APPROVED, Lesson
@@ -48,8 +51,6 @@ class _File(NamedTuple):
 
 def written_passages(project: Project, warn: Warn) -> list[Passage]:
     """Returns the passages, those nearest the root first. Each file that is left out is named in a warning."""
-    from sessionwatch.formats.instructions import passages
-
     unique: dict[str, Passage] = {}
     first_under: dict[str, tuple[str, ...]] = {}
     for file in _instruction_files(project, warn):
@@ -92,8 +93,6 @@ def changed_rules(project: Project, lessons: Iterable[Lesson]) -> dict[str, str]
 
 
 def _instruction_files(project: Project, warn: Warn) -> Iterator[_File]:
-    from sessionwatch.formats.instructions import imports
-
     personal = PersonalFiles(project)
     root = personal.root
     excluded = _excluded_globs(root)
@@ -190,8 +189,6 @@ def _folder_scope(name: str) -> str:
 
 
 def _read(path: Path, name: str, scope: str, warn: Warn, *, is_rule: bool) -> _File | None:
-    from sessionwatch.formats.instructions import split_frontmatter
-
     try:
         text = read_markdown(path, warn)
         if len(text) > MAX_FILE_CHARS:
@@ -212,15 +209,11 @@ def _read(path: Path, name: str, scope: str, warn: Warn, *, is_rule: bool) -> _F
 
 
 def _is_generated(path: Path) -> bool:
-    from sessionwatch.generated.edits import stamp_in
-
     return _is_rule(path.as_posix()) and os.path.isfile(path) and stamp_in(read_lossy(path)) is not None
 
 
 def _without_our_block(text: str) -> str:
     """Returns AGENTS.md with the rules that we generated blanked."""
-    from sessionwatch.deliver.agents_md import BEGIN, END
-
     before, _, rest = text.partition(BEGIN)
     ours, end, after = rest.partition(END)
     if not end:
