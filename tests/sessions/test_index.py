@@ -35,7 +35,7 @@ def everything(project, transcripts=None, *, keep=False, indexed=True):
     index.load_text(result.candidates + result.prompts, result.sessions)
     names = "anchor session host timestamp kind score excerpt context before skill programs fixed_by signature group"
     return (
-        [(session, session.programs) for session in result.sessions],
+        [(session, [line.text for line in session.program_lines]) for session in result.sessions],
         [[getattr(each, name) for name in names.split()] for each in result.candidates + result.prompts],
         [(group.anchor, group.sessions, group.wording, group.details) for group in result.groups],
     )

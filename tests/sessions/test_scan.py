@@ -4,6 +4,7 @@ import json
 import pytest
 
 from sessionwatch.core import events
+from sessionwatch.core.candidates import programs_in
 from sessionwatch.core.config import Config
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
@@ -103,7 +104,7 @@ def test_a_sessions_row(project):
     session.run("pytest | tail", "1 failed")
     [row] = scanned(session).sessions
     assert (row.id, row.prompts, row.tool_calls, row.failures, row.hidden_failures) == (session.id, 2, 2, 0, 1)
-    assert row.programs == {"pip install", "pytest", "tail"}
+    assert set(programs_in(row.program_lines)) == {"pip install", "pytest", "tail"}
     assert "" < row.started < row.ended
 
 

@@ -9,7 +9,7 @@ from sessionwatch.core import events
 from sessionwatch.core.paths import native, within
 from sessionwatch.core.project import Project, find_project, git_folder
 from sessionwatch.core.startup import digest
-from sessionwatch.hosts.transcripts import COMPRESSED, Launch, Transcript
+from sessionwatch.hosts.transcripts import COMPRESSED, Launch, Transcript, files_under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def project_transcripts(
             if is_ours is None:
                 is_ours = membership.of_session(reader.launch(kind(path, host)))
             if is_ours:
-                found += [kind(each, host) for each in (path, *reader.side_chains(path))]
+                found += [kind(each, host) for each in (path, *_side_chains(path))]
     return sorted(found, key=Transcript.modified, reverse=True)
 
 
@@ -77,6 +77,12 @@ def has_person(transcript: Transcript, offset: int) -> bool:
     except OSError:
         return False
     return has_prompt and not rest.is_script
+
+
+def _side_chains(path: str) -> list[str]:
+    """Returns the files of a session's subagents, where a host keeps them in a folder that is named after it."""
+    paths = files_under(os.path.join(path.removesuffix(".jsonl"), "subagents"), ".jsonl")
+    return [path for path in paths if os.path.basename(path).startswith("agent-")]
 
 
 def _last_session(transcript: Transcript) -> str:

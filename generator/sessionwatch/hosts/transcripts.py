@@ -77,7 +77,7 @@ class Transcript:
         if prompt.channel in (events.TYPED, events.QUEUED):
             self.prompts += 1
 
-    def note_origin(self, first: Event, copy_of: str = "") -> None:
+    def name_origin(self, first: Event, copy_of: str = "") -> None:
         """Name the session by its first event, which a fork copies. Stored evidence holds a hash of this name.
 
         `copy_of` is the id that the event had in the parent, where a fork gave it a new one.
@@ -107,28 +107,29 @@ class Transcript:
     def parse(self, line: bytes) -> Any:
         return startup.loads(line.decode("utf-8", "replace"))
 
+    def row_in(self, line: bytes) -> dict[str, Any] | None:
+        try:
+            row = self.parse(line)
+        except (ValueError, RecursionError):
+            return None
+        return row if isinstance(row, dict) else None
+
     def first_row(self) -> dict[str, Any]:
         """Returns the row that says where a session was launched."""
         try:
             with self.open() as file:
-                row = startup.loads(file.readline(MAX_ROW_BYTES).decode("utf-8-sig", "replace"))
-        except (OSError, ValueError, RecursionError):
+                return self.row_in(file.readline(MAX_ROW_BYTES).removeprefix(b"\xef\xbb\xbf")) or {}
+        except OSError:
             return {}
-        return row if isinstance(row, dict) else {}
 
     def rows(self) -> Iterator[dict[str, Any]]:
         """Yields the JSON objects from `offset` on. A bad line is counted and skipped; half a last one waits."""
         with self.open() as file:
-            read_line, parse = self._line_reader(file), self.parse
+            read_line = self._line_reader(file)
             while line := read_line(MAX_ROW_BYTES):
                 self.offset += len(line)
-                row = None
-                try:
-                    if len(line) < MAX_ROW_BYTES:
-                        row = parse(line)
-                except (ValueError, RecursionError):
-                    pass
-                if isinstance(row, dict):
+                row = self.row_in(line) if len(line) < MAX_ROW_BYTES else None
+                if row is not None:
                     yield row
                 elif len(line) < MAX_ROW_BYTES and not line.endswith(b"\n"):
                     if line.strip():
@@ -215,7 +216,7 @@ def attributed(transcript: Transcript, found: Iterable[Event]) -> Iterator[Event
             event.branch, event.planning = transcript.branch, transcript.planning
             if any(changer in event.command for changer in _BRANCH_CHANGERS):
                 transcript.branch = ""  # these hosts record it seldom, and none is better than a wrong one
-        transcript.note_origin(event)
+        transcript.name_origin(event)
         yield event
 
 

@@ -14,7 +14,7 @@ from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.text import read_lossy, read_text, shorten
 from sessionwatch.detect.lines import asks
-from sessionwatch.formats.markdown import Section, read_markdown, sections
+from sessionwatch.formats.markdown import read_markdown, sections
 from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.lessons_md import PLACES, first_file
 from sessionwatch.lessons.matching import Index, terms
@@ -45,9 +45,9 @@ class ProjectContext:
         self.project = project
         self.warnings: list[str] = []
         self._personal = PersonalFiles(project)
-        self._lessons = self._read(self._written_lessons)
+        self._lessons = self._read(lambda: self._sections(*PLACES, name="LESSONS.md"))
         self._instructions = self._read(self._instruction_passages)
-        self._constitution = self._read(self._articles)
+        self._constitution = self._read(lambda: self._sections("CONSTITUTION.md", f"{FOLDER}/CONSTITUTION.md"))
         self._decisions = self._read(self._active_decisions)
         self._settings = self._read(self._manifest_settings)
         for warning in self._personal.warnings():
@@ -90,22 +90,22 @@ class ProjectContext:
         path = first_file(self.project, *places)
         return path if path and self._personal.shared([Path(path)]) else ""
 
-    def _written_lessons(self) -> _Passages:
-        path = self._shared_file(*PLACES)
+    def _sections(self, *places: str, name: str = "") -> _Passages:
+        """Returns a passage for each section. A line that states its rule goes first, so that it survives a cut."""
+        path = self._shared_file(*places)
         if not path:
             return []
-        return _headed("LESSONS.md", sections(read_markdown(path, self._warn)))
+        passages = []
+        for heading, body in sections(read_markdown(path, self._warn)):
+            lines = sorted(body.split("\n"), key=lambda line: not line.startswith("**Rule"))
+            if body:
+                passages.append((name or self.project.relative(path), f"[{heading}] " + "\n".join(lines)))
+        return passages
 
     def _instruction_passages(self) -> _Passages:
         """Returns the passages, without the rows of tables, which mean little away from their columns' names."""
         passages = written_passages(self.project, self._warn)
         return [(passage.file, passage.text) for passage in passages if " | " not in passage.text]
-
-    def _articles(self) -> _Passages:
-        path = self._shared_file("CONSTITUTION.md", ".ai-engineering/CONSTITUTION.md")
-        if not path:
-            return []
-        return _headed(self.project.relative(path), sections(read_markdown(path, self._warn)))
 
     def _active_decisions(self) -> _Passages:
         path = self._shared_file(f"{FOLDER}/state/decision-store.json")
@@ -179,16 +179,6 @@ def _fitted(context: dict[str, list[str]], room: int) -> dict[str, list[str]]:
         if not context[longest]:
             del context[longest]
     return context
-
-
-def _headed(source: str, found: list[Section]) -> _Passages:
-    """Returns a passage for each section. A line that states its rule goes first, so that it survives being cut."""
-    passages = []
-    for heading, body in found:
-        lines = sorted(body.split("\n"), key=lambda line: not line.startswith("**Rule"))
-        if body:
-            passages.append((source, f"[{heading}] " + "\n".join(lines)))
-    return passages
 
 
 def _decisions(document: object) -> list[dict[str, Any]]:

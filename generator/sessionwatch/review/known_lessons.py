@@ -6,7 +6,7 @@ import msgspec
 
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.lessons.lesson import OBSERVED, Lesson
+from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import index_lessons
 from sessionwatch.review.rows import size
@@ -54,7 +54,7 @@ def left_out(library: Library, rows: list[LessonRow]) -> int:
 
 
 def lesson_lines(library: Library, rows: list[LessonRow]) -> list[str]:
-    lines = [_line(row) for row in rows]
+    lines = [_line(row, is_near=number < _NEAREST) for number, row in enumerate(rows)]
     if missing := left_out(library, rows):
         lines.append(
             f"{counted(missing, 'more lesson')} did not fit; those nearest in words are above. Before you add one, "
@@ -92,9 +92,9 @@ def _row(lesson: Lesson, library: Library) -> LessonRow:
     return row
 
 
-def _line(row: LessonRow) -> str:
+def _line(row: LessonRow, *, is_near: bool) -> str:
     wording = " -> ".join(filter(None, [row.trigger, row.action]))
-    if row.evidence_count is None:
+    if row.evidence_count is None or (row.status in ("", PROPOSED) and not is_near):
         return f"{row.id} {wording}"
     status = row.status
     if row.forms:

@@ -13,7 +13,6 @@ from sessionwatch.core.startup import digest
 from sessionwatch.core.text import shorten
 from sessionwatch.detect.lines import GAP, gist
 from sessionwatch.sessions.groups import Group
-from sessionwatch.sessions.scan import Session
 
 MAX_MEMBERS = 10
 MAX_PARTS = 4
@@ -21,7 +20,7 @@ CAME_BEFORE = ("agent did", "user stopped", "agent said", "command")  # labels o
 
 _CANDIDATE_CHARS = 450
 _PROMPT_CHARS = 320
-_REQUEST_CHARS = 900  # a prompt may grow to this, so as to keep every sentence that asks for something
+_REQUEST_CHARS = 700  # a prompt may grow to this, so as to keep every sentence that asks for something
 _BEFORE_CHARS = 48
 _SURROUNDING_CHARS = 110
 _DETAIL_CHARS = 200
@@ -31,19 +30,6 @@ _MOST_DETAILS = 6
 _PART_CHARS = 120
 _LEAD_IN_CHARS = 40  # kept before the place that a cut must not lose
 _PLACE = re.compile(r"^[\w./\\-]{1,200}[:(]\d[\d:,)]*:? ")  # the file and line that an error opens with
-
-
-class SessionRow(msgspec.Struct):
-    id: str
-    path: str
-    host: str
-    prompts: int
-    tool_calls: int
-    failures: int
-    hidden_failures: int
-    skipped_lines: int
-    date: str
-    current: bool
 
 
 class Part(msgspec.Struct, omit_defaults=True):
@@ -81,10 +67,6 @@ class CandidateRow(PromptRow, kw_only=True):
     fixed_by: tuple[str, ...] = ()
 
 
-def session_row(file: Session, ended: str, is_current: bool) -> SessionRow:
-    return msgspec.convert({**file.as_json(), "date": ended[:10], "current": is_current}, SessionRow)
-
-
 class RowMaker:
     """Writes paths in the project from its root, and masks secrets, home folders and e-mail addresses."""
 
@@ -103,7 +85,9 @@ class RowMaker:
     def candidate(self, candidate: Candidate) -> CandidateRow:
         if candidate.family == CORRECTIONS:
             text = self._spoken(candidate.excerpt, _CANDIDATE_CHARS)
-            context = self._details(_nearest(candidate.context), _SURROUNDING_CHARS)
+            before = [line for line in candidate.context if line[0] in CAME_BEFORE]
+            after = [line for line in candidate.context if line[0] not in CAME_BEFORE]
+            context = self._details(before + after[:1], _SURROUNDING_CHARS)
         else:
             text = self._ends(candidate.excerpt, _CANDIDATE_CHARS)
             context = self._attempts(candidate.context)
@@ -239,10 +223,3 @@ def _newest_of_each_session(group: Group, shown: Candidate) -> list[str]:
     for member in reversed(group.members):
         by_session.setdefault(member.session, member.anchor)
     return list(by_session.values())[:MAX_MEMBERS]
-
-
-def _nearest(context: Sequence[tuple[str, str]]) -> list[tuple[str, str]]:
-    """Returns what came before a prompt, and the first line of what followed."""
-    before = [line for line in context if line[0] in CAME_BEFORE]
-    after = [line for line in context if line[0] not in CAME_BEFORE]
-    return before + after[:1]

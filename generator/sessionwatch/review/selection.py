@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 from sessionwatch.core.candidates import CORRECTIONS, Candidate
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.review.judged import Judged
-from sessionwatch.review.rows import PromptRow, RowMaker, SessionRow, session_row, size
+from sessionwatch.review.rows import PromptRow, RowMaker, size
 from sessionwatch.sessions.groups import Group
 from sessionwatch.sessions.index import load_text
 from sessionwatch.sessions.scan import Session, scan
@@ -45,22 +46,25 @@ class Pending:
 class Backlog:
     """The transcripts are read once; what is still pending is worked out anew after each review."""
 
-    def __init__(self, project: Project, config: Config, named: Sequence[Path], on_progress: Progress | None) -> None:
+    def __init__(
+        self, project: Project, config: Config, named: Sequence[Path], on_progress: Progress | None, *, puts_first: bool
+    ) -> None:
+        """`puts_first` says that this conversation, or the named sessions, come before all others."""
         self.project = project
         transcripts = named_sessions(named) if named else past_sessions(project)
         # Oldest first, so that what a fork shares with its parent goes to the parent.
         found = scan(project, transcripts[::-1], config, on_progress, use_history=not named, keep_index=not named)
         candidates = list(found.candidates)
-        if _wants_every_prompt(config):
+        if config.extraction_threshold != "high":
             candidates += found.prompts
         self.singled_out = {candidate.anchor for candidate in found.candidates}
         self.groups = found.groups
-        self.sessions = _by_session(found.sessions, candidates, is_named=bool(named))
+        self.sessions = _by_session(found.sessions, candidates, is_named=bool(named) and puts_first)
+        if puts_first and not named:
+            for current in current_sessions():  # its transcript may lag behind, but the model has seen it all
+                self.sessions.setdefault(current, Pending(current)).is_current = True
         self._offered = {candidate.anchor for candidate in candidates}
-        self._group_of = {member.anchor: group for group in found.groups for member in group.members}
-
-    def group_of(self, candidate: Candidate) -> Group | None:
-        return self._group_of.get(candidate.anchor)
+        self.group_of = {member.anchor: group for group in found.groups for member in group.members}
 
     def pending(self, judged: Judged) -> list[Pending]:
         """Returns this session, then the others, newest first, each with what nobody has judged."""
@@ -80,10 +84,8 @@ class Backlog:
 
 @dataclass
 class Selection:
-    sessions: list[SessionRow] = field(default_factory=list)
-    sections: list[tuple[str, list[PromptRow]]] = field(
-        default_factory=list
-    )  # by session; "" for the repeated candidates
+    sessions: list[dict[str, Any]] = field(default_factory=list)
+    sections: list[tuple[str, list[PromptRow]]] = field(default_factory=list)  # by session; "" for the groups
     covered: list[Pending] = field(default_factory=list)  # an answer reviews these, with these candidates
     groups: dict[str, list[Candidate]] = field(default_factory=dict)  # the members of each group and part
     remaining: int = 0  # sessions with something that did not fit
@@ -192,7 +194,7 @@ class _Selector:
         rows: list[PromptRow | None] = []
         met: set[str] = set()
         for candidate in session.candidates:
-            group = self.backlog.group_of(candidate)
+            group = self.backlog.group_of.get(candidate.anchor)
             row = None
             if group and self._is_due(group) and group.anchor not in met:
                 met.add(group.anchor)
@@ -207,17 +209,15 @@ class _Selector:
         return rows
 
     def _has_row(self, candidate: Candidate, session: Pending) -> bool:
-        group = self.backlog.group_of(candidate)
+        group = self.backlog.group_of.get(candidate.anchor)
         return bool(group and self._is_due(group)) or self._needs_own_row(candidate, session)
 
     def _needs_own_row(self, candidate: Candidate, session: Pending) -> bool:
         if candidate.anchor in self.lined:
             return False
-        group = self.backlog.group_of(candidate)
-        if group and session.is_named and group.anchor not in self.due:
-            return True
+        group = self.backlog.group_of.get(candidate.anchor)
         if group:
-            return not group.is_whole(candidate)
+            return not group.is_whole(candidate) or (session.is_named and group.anchor not in self.due)
         return session.is_named or digest(candidate.anchor) not in self.judged.grouped
 
     def _is_due(self, group: Group) -> bool:
@@ -260,16 +260,9 @@ class _Selector:
             self.room -= size(_listing(session))
 
 
-def _listing(session: Pending) -> list[SessionRow]:
-    files = [session.main_file]
-    if session.is_named and session.files:
-        files = session.files
-    return [session_row(file, session.ended, session.is_current) for file in files]
-
-
-def _wants_every_prompt(config: Config) -> bool:
-    kinds = {"user_corrections", "project_specific"}
-    return config.extraction_threshold != "high" and not kinds.isdisjoint(config.patterns_to_detect)
+def _listing(session: Pending) -> list[dict[str, Any]]:
+    files = session.files if session.is_named and session.files else [session.main_file]
+    return [{**file.as_json(), "date": session.ended[:10], "current": session.is_current} for file in files]
 
 
 def _by_session(files: list[Session], candidates: list[Candidate], *, is_named: bool) -> dict[str, Pending]:
@@ -282,7 +275,4 @@ def _by_session(files: list[Session], candidates: list[Candidate], *, is_named: 
         session = sessions.setdefault(candidate.session, Pending(candidate.session))
         session.candidates.append(candidate)
         session.ended = max(session.ended, candidate.timestamp)
-    if not is_named:
-        for current in current_sessions():  # its transcript may lag behind, but the model has seen it all
-            sessions.setdefault(current, Pending(current)).is_current = True
     return sessions

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 from sessionwatch.core import local_state
-from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Candidate
+from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Candidate, programs_in
 from sessionwatch.core.config import require_config
 from sessionwatch.core.events import timestamp
 from sessionwatch.core.project import Project
@@ -20,7 +21,7 @@ from sessionwatch.review.context import ProjectContext
 from sessionwatch.review.judged import Judged
 from sessionwatch.review.known_lessons import left_out, lesson_lines, lesson_rows, room_wanted
 from sessionwatch.review.layout import layout_lines, project_layout
-from sessionwatch.review.rows import CAME_BEFORE, CandidateRow, PromptRow, SessionRow, size
+from sessionwatch.review.rows import CAME_BEFORE, CandidateRow, PromptRow, size
 from sessionwatch.review.selection import Backlog, Pending, Selection, select
 from sessionwatch.sessions.index import load_text
 from sessionwatch.sessions.sessions import Progress
@@ -34,7 +35,7 @@ _SHORT_CHARS = 30  # such a prompt is as short to repeat as to refer to
 _PARTS_HELP = "A group's anchor counts all its members. If some do not show the lesson, cite the others' own anchors."
 
 _LAYOUT_CHARS = 4_000
-_HABIT_BYTES = 6_000_000  # these are read anew for every review
+_HABIT_BYTES = 6_000_000  # only for a model outside the project. In it, they would be said again in every brief.
 
 
 class SessionBriefs:
@@ -43,18 +44,14 @@ class SessionBriefs:
     ) -> None:
         config = require_config(project)
         local_state.prepare(project)
-        self.backlog = Backlog(project, config, named, on_progress)
+        self.backlog = Backlog(project, config, named, on_progress, puts_first=scope != PAST)
         self.context = ProjectContext(project)
-        self.scope = scope
-        self.layout = project_layout(project, _LAYOUT_CHARS, _HABIT_BYTES)
-        if scope == PAST:
-            for session in self.backlog.sessions.values():
-                session.is_current = False
-                session.is_named = False
+        self.only_current = scope == CURRENT
+        self.layout = project_layout(project, _LAYOUT_CHARS, _HABIT_BYTES if scope == PAST else 0)
 
     def next(self, library: Library, judged: Judged, limits: Limits) -> Brief:
         held_back = FRAME_CHARS + size(self.layout) + limits.context + min(limits.lessons, room_wanted(library))
-        selection = select(self.backlog, judged, limits.whole - held_back, only_current=self.scope == CURRENT)
+        selection = select(self.backlog, judged, limits.whole - held_back, only_current=self.only_current)
         subjects = [_subject(row) for row in selection.rows]
         skills = list(dict.fromkeys(skill for row in selection.rows for skill in _skills_in(row)))
         warnings = self.context.warnings[:3]
@@ -100,39 +97,29 @@ def _shown(selection: Selection, backlog: Backlog) -> Shown:
     for session in selection.covered:
         load_text(session.candidates, session.files)
         key = digest(session.id)
-        programs = sorted({program for file in session.files for program in file.programs})
-        started = session.main_file.started or session.ended
-        shown.sessions[key] = CoveredSpan(_time(started), _time(session.ended), programs)
-        shown.anchors[key] = Occurrence(key, _fork_root(session), _day(session.ended))
-        for candidate in session.candidates:
-            shown.anchors[digest(candidate.anchor)] = _occurrence(candidate, session)
+        programs = sorted({program for file in session.files for program in programs_in(file.program_lines)})
+        times = (session.main_file.started or session.ended, session.ended)
+        started, ended = (time[:32] if parse_day(time) else timestamp() for time in times)
+        shown.sessions[key] = CoveredSpan(started, ended, programs)
+        shown.anchors[key] = _occurrence(session, session.ended)
+        for each in session.candidates:
+            shown.anchors[digest(each.anchor)] = _occurrence(session, each.timestamp, each)
     for anchor, members in selection.groups.items():
         shown.groups[digest(anchor)] = [digest(member.anchor) for member in members]
         for member in members:
             session = backlog.sessions.get(member.session) or Pending(member.session)
-            shown.members[digest(member.anchor)] = _occurrence(member, session)
+            shown.members[digest(member.anchor)] = _occurrence(session, member.timestamp, member)
     return shown
 
 
-def _occurrence(candidate: Candidate, session: Pending) -> Occurrence:
-    skill = candidate.skill if safe_name(candidate.skill) == candidate.skill else ""
-    day = _day(candidate.timestamp)
-    return Occurrence(digest(session.id), _fork_root(session), day, skill, candidate.signature, candidate.programs)
-
-
-def _fork_root(session: Pending) -> str:
+def _occurrence(session: Pending, time: str, candidate: Candidate | None = None) -> Occurrence:
     file = session.main_file
-    if file.is_side_chain or not file.origin:
-        return ""
-    return digest(file.origin)
-
-
-def _day(time: str) -> str:
-    return str(min(parse_day(time) or today(), today()))
-
-
-def _time(time: str) -> str:
-    return time[:32] if parse_day(time) else timestamp()
+    fork_root = digest(file.origin) if file.origin and not file.is_side_chain else ""
+    day = str(min(parse_day(time) or today(), today()))
+    if candidate is None:
+        return Occurrence(digest(session.id), fork_root, day)
+    skill = candidate.skill if safe_name(candidate.skill) == candidate.skill else ""
+    return Occurrence(digest(session.id), fork_root, day, skill, candidate.signature, candidate.programs)
 
 
 def _context_lines(context: dict[str, list[str]]) -> Iterator[str]:
@@ -147,7 +134,7 @@ def _session_lines(selection: Selection, names: ShortNames) -> Iterator[str]:
     yield "## What was said, and what went wrong"
     if any(row.parts for row in selection.rows):
         yield _PARTS_HELP
-    sessions = {row.id: row for row in selection.sessions}
+    sessions = {row["id"]: row for row in selection.sessions}
     with_rows = {session_id for session_id, _ in selection.sections}
     for session in selection.covered:
         if session.is_asked_for and session.id in sessions and session.id not in with_rows:
@@ -199,11 +186,9 @@ def _group_lines(row: PromptRow, family: str, names: ShortNames, with_own_row: s
             yield f"  {names.group(part.anchor)} ({part.members} times): {text}"
 
 
-def _heading(session: SessionRow) -> str:
-    facts = [session.host, session.date]
-    if session.current:
-        facts.insert(0, "this conversation")
-    return f"\n### Session {session.id} ({', '.join(filter(None, facts))})"
+def _heading(session: dict[str, Any]) -> str:
+    facts = ["this conversation" if session["current"] else "", session["host"], session["date"]]
+    return f"\n### Session {session['id']} ({', '.join(filter(None, facts))})"
 
 
 def _labelled(lines: list[tuple[str, str]]) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -20,12 +19,9 @@ KEPT_SHARE = 0.6  # of a chain's sessions, in which one more step must follow fo
 class Chain(Group):
     @property
     def details(self) -> Details:
-        steps = Counter(step.label == BY_PERSON for member in self.members for step in member.subject)
-        if not steps[True]:
-            return (("run by", "the agent"),)
-        if not steps[False]:
-            return (("run by", "the user"),)
-        return (("run by", "the user and the agent"),)
+        steps = [step for member in self.members for step in member.subject]
+        runners = {"the user" if step.label == BY_PERSON else "the agent" for step in steps}
+        return (("run by", " and ".join(sorted(runners, reverse=True))),)
 
 
 class _Member(Candidate):

@@ -12,13 +12,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import Candidate, Line, programs_in
+from sessionwatch.core.candidates import Candidate, Line
 from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
@@ -66,11 +65,6 @@ class Session:
     is_script: bool = False
     problem: str = ""  # why the file could not be read to its end
     program_lines: tuple[Line, ...] = field(default=(), compare=False)
-
-    @property
-    def programs(self) -> set[str]:
-        """All that it ran, as the log spells it."""
-        return set(programs_in(self.program_lines))
 
     def as_json(self) -> dict[str, object]:
         names = ("id", "path", "host", "prompts", "tool_calls", "failures", "hidden_failures", "skipped_lines")
@@ -146,7 +140,8 @@ def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = Non
     try:
         stream = stream or transcript.events()
         while batch := list(islice(stream, BATCH_EVENTS)):
-            _widen_span(session, batch)
+            session.started = session.started or batch[0].timestamp
+            session.ended = next((event.timestamp for event in reversed(batch) if event.timestamp), session.ended)
             detection.read(batch)
     except OSError as error:  # the host may delete an old session at any candidate
         session.problem = f"cannot be read ({error.strerror})"
@@ -159,11 +154,6 @@ def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = Non
     for candidate in candidates:
         candidate.session = session.id
     return Reading(session, candidates)
-
-
-def _widen_span(session: Session, batch: list[Event]) -> None:
-    session.started = session.started or batch[0].timestamp
-    session.ended = next((event.timestamp for event in reversed(batch) if event.timestamp), session.ended)
 
 
 def _name(path: str) -> str:
@@ -299,7 +289,8 @@ class _Source:
     def load(self, wanted: list[_IndexedLine]) -> None:
         """Give these lines their text. If their rows alone do not give it, the whole file is read for all lines."""
         session = self.reading.session
-        rows = _SomeRows(session.path, session.host, sorted({self.opening, *(line.span for line in wanted)}))
+        rows = _SomeRows(session.path, session.host)
+        rows.spans = sorted({self.opening, *(line.span for line in wanted)})
         found: dict[tuple[str, int], list[Event]] = {}  # by their kind, and the end of their last row
         with suppress(OSError):
             for each in rows.events():
@@ -333,23 +324,13 @@ def _the_one(line: Line, ending_there: list[Event]) -> Event | None:
 class _SomeRows(PastTranscript):
     """A transcript as if it held only the rows in these spans, which are sorted and may overlap."""
 
-    def __init__(self, path: str, host: str, spans: list[Span]) -> None:
-        super().__init__(path, host)
-        self._spans = spans
+    spans: Sequence[Span] = ()
 
     def rows(self) -> Iterator[dict[str, Any]]:
         with self.open() as file:
-            for start, end in self._spans:
-                if end > self.offset:
-                    self.offset = file.seek(max(start, self.offset))
-                    yield from self._rows_in(file.read(end - self.offset))
-
-    def _rows_in(self, block: bytes) -> Iterator[dict[str, Any]]:
-        for line in BytesIO(block):
-            self.offset += len(line)
-            try:
-                row = self.parse(line)
-            except (ValueError, RecursionError):
-                continue
-            if isinstance(row, dict):
-                yield row
+            for start, end in self.spans:
+                self.offset = file.seek(max(start, self.offset))
+                while self.offset < end and (line := file.readline(end - self.offset)):
+                    self.offset += len(line)
+                    if row := self.row_in(line):
+                        yield row

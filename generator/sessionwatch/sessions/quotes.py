@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -106,16 +106,12 @@ class _Archive:
 
     def _candidates_of(self, session: str) -> dict[str, Candidate]:
         if session not in self.candidates:
-            self.candidates[session] = {digest(candidate.anchor): candidate for candidate in self._read(session)}
+            readings = read_sessions(self.project, self.files[session], for_review=False)
+            found = [candidate for reading in readings for candidate in reading.candidates]
+            load_text(found)
+            slices = [piece for each in found if each.family == WORKFLOWS for piece in slices_of(each)]
+            self.candidates[session] = {digest(candidate.anchor): candidate for candidate in slices + found}
         return self.candidates[session]
-
-    def _read(self, session: str) -> Iterator[Candidate]:
-        for reading in read_sessions(self.project, self.files[session], for_review=False):
-            load_text(reading.candidates)
-            for candidate in reading.candidates:
-                if candidate.family == WORKFLOWS:
-                    yield from slices_of(candidate)
-                yield candidate
 
 
 def _quote(date: str, candidate: Candidate) -> Quote:

@@ -8,7 +8,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from itertools import accumulate
 from typing import IO, Any, TypedDict, TypeVar, cast
@@ -111,13 +111,13 @@ def _spread(work: Callable[[Transcript], Result], items: Sequence[Transcript], w
         from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
         batch = max(1, len(items) // (workers * _BATCHES_PER_WORKER))
-        try:
-            with ProcessPoolExecutor(workers, initializer=_start_worker) as pool:
-                for result in pool.map(work, items, chunksize=batch):
-                    done += 1
-                    yield result
-        except (OSError, NotImplementedError, BrokenExecutor):  # a sandbox may allow no processes or semaphores
-            pass
+        with (
+            suppress(OSError, NotImplementedError, BrokenExecutor),  # a sandbox may allow no processes or semaphores
+            ProcessPoolExecutor(workers, initializer=_start_worker) as pool,
+        ):
+            for result in pool.map(work, items, chunksize=batch):
+                done += 1
+                yield result
     yield from map(work, items[done:])
 
 
@@ -137,22 +137,16 @@ def _read_if_there(read: Callable[[Transcript], Result], transcript: Transcript)
 def _at(path: str) -> list[Transcript]:
     if not os.path.exists(path):
         raise UsageError(f"{path} does not exist. Check the path.")
-    if os.path.isdir(path):
-        return _in_folder(path)
-    return [open_transcript(path, PastTranscript)]
-
-
-def _in_folder(top: str) -> list[Transcript]:
+    if not os.path.isdir(path):
+        return [open_transcript(path, PastTranscript)]
     found = []
-    for folder, _, names in sorted(os.walk(top)):
+    for folder, _, names in sorted(os.walk(path)):
         for name in sorted(names):
-            try:
-                if name.lower().endswith(_SUFFIXES):
+            if name.lower().endswith(_SUFFIXES):
+                with suppress(BadFileError):
                     found.append(open_transcript(os.path.join(folder, name), PastTranscript))
-            except BadFileError:
-                continue
     if not found:
-        raise BadFileError(Problem(top, 0, "holds no transcripts", "Name a folder such as ~/.claude/projects."))
+        raise BadFileError(Problem(path, 0, "holds no transcripts", "Name a folder such as ~/.claude/projects."))
     return found
 
 

@@ -13,9 +13,9 @@ from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.events import Event
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.text import read_text
-from sessionwatch.hosts import CLAUDE
+from sessionwatch.hosts import CLAUDE, live
 from sessionwatch.hosts.claude import hooks, wording
-from sessionwatch.hosts.fields import objects_in, text_at
+from sessionwatch.hosts.fields import object_at, objects_in, text_at, texts_in
 from sessionwatch.hosts.transcripts import Launch, Transcript, entries, files_under
 
 TYPE_CHECKING = False
@@ -45,6 +45,9 @@ MAX_WAITING_CALLS = 200
 
 _OPENING_ROWS = 200
 _ROW_TYPES = ("user", "assistant", "summary", "file-history-snapshot", "queue-operation")
+_NO_REPLY = ("API Error", "No response requested.")
+_IN_BACKGROUND = ("Command running in background", "Command was manually backgrounded", "Command did not complete")
+_PLAN_SWITCHES = {"EnterPlanMode": True, "ExitPlanMode": False, "plan_mode": True, "plan_mode_exit": False}
 _MANAGED_FOLDERS = {"darwin": "/Library/Application Support/ClaudeCode", "win32": "C:\\Program Files\\ClaudeCode"}
 
 
@@ -62,11 +65,6 @@ def launch(transcript: Transcript) -> Launch:
     except OSError:
         pass
     return Launch()
-
-
-def side_chains(path: str) -> list[str]:
-    paths = files_under(os.path.join(path.removesuffix(".jsonl"), "subagents"), ".jsonl")
-    return [path for path in paths if os.path.basename(path).startswith("agent-")]
 
 
 def kept_days(root: str) -> int:
@@ -99,14 +97,11 @@ def claims(rows: list[dict[str, Any]]) -> bool:
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
-    if transcript.is_live:
-        from sessionwatch.hosts.claude.turns import LiveReader
-
-        return LiveReader(transcript).events()
-    return Reader(transcript).events()
+    reader = _LiveReader if transcript.is_live else _Reader
+    return reader(transcript).events()
 
 
-class Reader:
+class _Reader:
     ROW_TYPES: tuple[str, ...] = ("assistant", "user", "attachment")
 
     def __init__(self, transcript: Transcript) -> None:
@@ -139,7 +134,8 @@ class Reader:
                 self.read_other(row)
             if found:
                 if not transcript.origin:
-                    self._note_origin(row)
+                    for event in found:
+                        transcript.name_origin(event, copy_of=text_at(row.get("forkedFrom"), "messageUuid"))
                 yield from found
                 found.clear()
         transcript.id = transcript.id or _stem(transcript.path)
@@ -159,7 +155,7 @@ class Reader:
         return event
 
     def read_assistant(self, row: Row) -> None:
-        for block in blocks_of(row.get("message")):
+        for block in _blocks_of(row.get("message")):
             kind = block.get("type")
             if kind == "tool_use":
                 self._read_call(row, block)
@@ -167,7 +163,7 @@ class Reader:
                 self.found.append(self.event(events.REPLY, row, text_at(row, "uuid"), text))
 
     def read_user(self, row: Row) -> None:
-        blocks = blocks_of(row.get("message"))
+        blocks = _blocks_of(row.get("message"))
         has_results = False
         for block in blocks:
             if block.get("type") == "tool_result":
@@ -177,7 +173,7 @@ class Reader:
             return
         if not self.transcript.messages:
             self.transcript.is_headless = row.get("entrypoint") == "sdk-cli" and "origin" not in row
-        text = text_of([block for number, block in enumerate(blocks) if block not in blocks[:number]])
+        text = _text_of([block for number, block in enumerate(blocks) if block not in blocks[:number]])
         skill, arguments = wording.typed_skill(text)
         if skill:
             self.transcript.messages += 1
@@ -193,7 +189,7 @@ class Reader:
         if not isinstance(attachment, dict) or attachment.get("type") != "queued_command" or row.get("isSidechain"):
             return
         if attachment.get("commandMode", "prompt") == "prompt" and _is_from_a_person(attachment):
-            text = text_of(blocks_of({"content": attachment.get("prompt")}))
+            text = _text_of(_blocks_of({"content": attachment.get("prompt")}))
             self._add_prompt(row, wording.own_words(text), events.QUEUED)
 
     def add_skill(self, row: Row, anchor: str, skill: str, arguments: str) -> None:
@@ -205,16 +201,12 @@ class Reader:
         self.found.append(call)
 
     def _identify(self, row: Row) -> None:
-        """Note the row's session. The last id stands: a resumed session can open with rows of the one before it."""
+        """Take the row's session. The last id stands: a resumed session can open with rows of the one before it."""
         transcript = self.transcript
         if not transcript.id:
             transcript.is_side_chain = bool(row.get("isSidechain")) and _stem(transcript.path).startswith("agent-")
         transcript.id = text_at(row, "sessionId") or transcript.id or _stem(transcript.path)
         transcript.cwd = transcript.cwd or text_at(row, "cwd")
-
-    def _note_origin(self, row: Row) -> None:
-        for event in self.found:
-            self.transcript.note_origin(event, copy_of=text_at(row.get("forkedFrom"), "messageUuid"))
 
     def _read_typed(self, row: Row, text: str) -> None:
         if words := wording.own_words(text):
@@ -240,7 +232,7 @@ class Reader:
         call = self.waiting.pop(id, None) or self.event(events.RESULT, row, id)
         content = block.get("content")
         if not isinstance(content, str):
-            content = text_of(blocks_of(block))
+            content = _text_of(_blocks_of(block))
         call.text = content
         if block.get("is_error") is True:
             self._read_error(row, call)
@@ -281,7 +273,96 @@ class Reader:
             self.found.append(prompt)
 
 
-def blocks_of(holder: object) -> list[Row]:
+class _LiveReader(_Reader):
+    """Adds what only a replay needs: the ends of turns and of background runs, plan mode and the like."""
+
+    ROW_TYPES = (*_Reader.ROW_TYPES, "system")
+
+    def event(self, kind: str, row: Row, id: str, text: str = "") -> Event:
+        event = super().event(kind, row, id, text)
+        event.launch, event.cwd = self.transcript.cwd, text_at(row, "cwd") or self.transcript.cwd
+        event.branch, event.planning = text_at(row, "gitBranch"), self.transcript.planning
+        return event
+
+    def read_assistant(self, row: Row) -> None:
+        blocks = _blocks_of(row.get("message"))
+        if row.get("isApiErrorMessage") or _text_of(blocks).startswith(_NO_REPLY):
+            self._add(live.CUT_SHORT, row)
+            return
+        super().read_assistant(row)
+        if any(block.get("type") == "tool_use" for block in blocks):
+            self._add(live.BUSY, row)
+
+    def read_user(self, row: Row) -> None:
+        if "permissionMode" in row:
+            self.transcript.planning = row.get("permissionMode") == "plan"
+        text = _text_of(_blocks_of(row.get("message"))).lstrip()
+        if row.get("isMeta"):
+            if text.startswith("Stop hook feedback"):
+                self._add(live.FORCED, row)
+        elif text and not (text.startswith(wording.INTERRUPTED) or row.get("isCompactSummary")):
+            self._add(live.BEGUN, row)
+        self._read_notification(row, text)
+        super().read_user(row)
+
+    def read_other(self, row: Row) -> None:
+        attachment = object_at(row, "attachment")
+        kind = text_at(attachment, "type") or text_at(row, "subtype")
+        if kind == "stop_hook_summary":
+            self._add(live.TURN_ENDED, row)
+        elif kind == "hook_additional_context" and attachment.get("hookEvent") == "Stop":
+            self._add(live.FORCED, row)
+        elif kind == "compact_boundary":
+            start = self._add(events.START, row)
+            start.compacted = start.continued = True
+        elif kind in ("instructions", "nested_memory"):
+            files = objects_in(attachment.get("files")) or [attachment]
+            self._add(events.LOADED, row).paths = tuple(text_at(file, "path") for file in files)
+        elif kind in _PLAN_SWITCHES:
+            self.transcript.planning = _PLAN_SWITCHES[kind]
+        else:
+            self._read_notification(row, text_at(attachment, "prompt"))
+            super().read_other(row)
+
+    def add_skill(self, row: Row, anchor: str, skill: str, arguments: str) -> None:
+        """Add the line as it was typed, and then the skill, since a hook gets both."""
+        typed = self.event(events.SKILL, row, anchor, arguments)
+        typed.skill, typed.by_person = skill, True
+        self.found += [self.event(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip()), typed]
+
+    def add_result(self, row: Row, call: Event) -> None:
+        if call.outcome == events.FAILED and call.text.startswith("<tool_use_error>"):
+            return  # the client refused the input before any hook ran
+        if call.outcome == events.OK:
+            self._read_success(call, object_at(row, "toolUseResult"))
+        if call.overwrites and call.change:
+            call.change = (text_at(row.get("toolUseResult"), "originalFile"), call.change[1])
+        super().add_result(row, call)
+
+    def _read_success(self, call: Event, result: Row) -> None:
+        if call.tool in _PLAN_SWITCHES:
+            self.transcript.planning = _PLAN_SWITCHES[call.tool]
+        elif call.action == events.RUN:
+            call.background = call.tool == "Monitor" or call.text.startswith(_IN_BACKGROUND)
+            call.task = text_at(result, "backgroundTaskId")
+            call.changed_files = tuple(texts_in(object_at(result, "bashEditDiff").get("changedFiles")))
+        elif call.action == events.EDIT:
+            call.creates = call.text.startswith("File created")
+            is_plan = any("/plans/" in path.replace("\\", "/") for path in call.paths)
+            if not is_plan:  # plan mode allows no other edit, and older clients do not record leaving it by a key
+                call.planning = self.transcript.planning = False
+
+    def _read_notification(self, row: Row, text: str) -> None:
+        if text.startswith(hooks.NOTIFICATION):
+            hooks.read_notification(self._add(events.TASK_END, row), text)
+
+    def _add(self, kind: str, row: Row) -> Event:
+        event = self.event(kind, row, text_at(row, "uuid"))
+        self.found.append(event)
+        return event
+
+
+def _blocks_of(holder: object) -> list[Row]:
     content = holder.get("content") if isinstance(holder, dict) else None
     if isinstance(content, list) and len(content) == 1 and isinstance(content[0], dict):  # as nearly every row is
         return content
@@ -290,7 +371,7 @@ def blocks_of(holder: object) -> list[Row]:
     return objects_in(content)
 
 
-def text_of(blocks: list[Row]) -> str:
+def _text_of(blocks: list[Row]) -> str:
     return "\n".join(text_at(block, "text") for block in blocks if block.get("type") == "text")
 
 

@@ -45,10 +45,6 @@ def launch(transcript: Transcript) -> Launch:
     return Launch(text_at(meta, "cwd"), _session_id(meta), text_at(meta.get("git"), "branch"))
 
 
-def side_chains(path: str) -> list[str]:
-    return []
-
-
 def current_session() -> str:
     return os.environ.get("CODEX_SESSION_ID") or os.environ.get("CODEX_THREAD_ID", "")
 

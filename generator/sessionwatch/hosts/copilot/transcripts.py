@@ -32,10 +32,6 @@ def launch(transcript: Transcript) -> Launch:
     return Launch(text_at(context, "cwd"), text_at(start, "sessionId"), text_at(context, "branch"))
 
 
-def side_chains(path: str) -> list[str]:
-    return []
-
-
 def last_reply(path: str, timestamp: str) -> str:
     """Returns the last reply, once the transcript reaches `timestamp`. Copilot writes it after some 0.1 s of quiet."""
     if not os.path.isdir(os.path.dirname(path)):  # the file itself may be missing when a quick turn ends

@@ -39,10 +39,6 @@ def launch(transcript: Transcript) -> Launch:
     return Launch(_launch_folder(chats), session or text_at(transcript.first_row(), "sessionId"))
 
 
-def side_chains(path: str) -> list[str]:
-    return []
-
-
 def current_session() -> str:
     """Returns the session that was last written to here. Gemini tells only its hooks which one it is."""
     if not os.environ.get("GEMINI_CLI"):
