@@ -21,11 +21,12 @@ MAX_NOTE_CHARS = 700
 
 _WHEN = (
     "When the user corrects how you work, states a convention of this project, or has to ask for a step you should "
-    "take unasked, and it will hold for other tasks too: comply, then"
+    "have taken unasked, and the same would plainly hold for a different task next month: comply, then"
 )
 _WHEN_NOT = (
-    "Not for steering of this task, a bug report, a go-ahead, a change of mind, personal taste, or a step whose "
-    "timing is theirs (commit, push). At most one a turn, two a session."
+    "Not for steering or planning of this task, a bug report, a go-ahead, a change of mind, personal taste, or a step "
+    "whose timing is theirs (commit, push). An offer interrupts: in doubt, make none. "
+    "At most one a turn, two a session."
 )
 _ARGUMENTS = "remember --trigger 'WHEN' --action 'WHAT TO DO'"
 _REMEMBERED = (
