@@ -7,16 +7,11 @@ from sessionwatch.shell import programs, syntax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-
     from sessionwatch.core.candidates import Line
     from sessionwatch.core.events import Event
-    from sessionwatch.shell.command import Command
 
-    Ran = tuple[list[list[str]], list[str], list["Step"]]  # the words of each command, their labels, and the steps
 
 MAX_COMPARED_CHARS = 1_200
-MAX_KNOWN_LINES, MAX_KNOWN_CHARS = 2_000, 120
 
 _LOOKING_SUBCOMMANDS = frozenset(
     (
@@ -28,9 +23,6 @@ _INTERPRETERS = ("python", "node", "ruby", "perl")
 _INLINE_FLAGS = frozenset(("-c", "-e", "-"))
 _RUNNERS = frozenset(("run", "exec", "dlx", "-m"))
 _WORD_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "_-./:@" else 32 for code in range(256))
-_NOTHING_RAN: Ran = ([], [], [])
-
-_known_lines: dict[tuple[str, str], tuple[list[Command | str], Ran]] = {}
 
 
 class Step:
@@ -47,21 +39,20 @@ class Step:
 class ToolCall:
     """A call that ran or changed something, with its command read once for all detectors."""
 
-    __slots__ = ("commands", "event", "failed", "labels", "parsed", "skill", "steps", "words")
+    __slots__ = ("commands", "event", "failed", "labels", "skill", "steps", "words")
 
     def __init__(self, event: Event, skill: tuple[Line, ...] = ()) -> None:
         self.event = event
         self.skill = skill  # the fact that names the active skill, if there is one
         self.failed = event.outcome == events.FAILED
         self.words: set[str] | None = None  # kept here by `fixes`, which needs them of few calls, but often
-        self.parsed: list[Command | str] = []
         if event.command:
-            self.parsed, (self.commands, self.labels, self.steps) = _read_line(event.command, event.syntax)
-        elif event.programs:
-            commands = [label.split() for label in event.programs if label.strip()]
-            self.commands, self.labels, self.steps = _with_steps(commands, " ".join)
+            self.commands = [command.words for command in syntax.parse(event.command, event.syntax) if command.words]
+            self.labels = list(map(programs.label, self.commands))
         else:
-            self.commands, self.labels, self.steps = _NOTHING_RAN
+            self.labels = [label for label in event.programs if label.strip()]
+            self.commands = [label.split() for label in self.labels]
+        self.steps = [Step(words, label) for words, label in zip(self.commands, self.labels) if not _looks(words)]
 
     def changes_something(self) -> bool:
         if self.event.action != events.RUN:
@@ -82,31 +73,6 @@ class ToolCall:
         return any("sessionwatch" in step.job.split() for step in self.steps)
 
 
-def _read_line(line: str, language: str) -> tuple[list[Command | str], Ran]:
-    """Return what a line runs. An agent runs the same short lines again and again, so those are remembered."""
-    ran = _known_lines.get((line, language))
-    if ran is None:
-        parsed = syntax.read_steps(line, language)
-        ran = parsed, _with_steps([each.words for each in syntax.commands_of(parsed) if each.words], programs.label)
-        if len(_known_lines) >= MAX_KNOWN_LINES:
-            _known_lines.clear()
-        if len(line) <= MAX_KNOWN_CHARS:
-            _known_lines[line, language] = ran
-    return ran
-
-
-def _with_steps(commands: list[list[str]], label_of: Callable[[list[str]], str]) -> Ran:
-    labels, steps = [], []
-    for words in commands:
-        if words[0] in programs.INCIDENTAL and words[0] != "sed":
-            labels.append(words[0])
-            continue
-        labels.append(label_of(words))
-        if not _looks(words):
-            steps.append(Step(words, labels[-1]))
-    return commands, labels, steps
-
-
 def name_words(text: str) -> set[str]:
     """Return the words of a command or an error, with each path reduced to its last name."""
     words = text[:MAX_COMPARED_CHARS].encode("utf-8", "replace").translate(_WORD_BREAKS).decode().split()
@@ -119,6 +85,8 @@ def _looks(words: list[str]) -> bool:
     program = words[0]
     if program == "sed":
         return not any(word.startswith("-i") for word in words)
+    if program in programs.INCIDENTAL:
+        return True
     if program == "gh":
         rest = words[1:3]
     else:

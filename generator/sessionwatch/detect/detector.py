@@ -128,7 +128,7 @@ class Detection:
             if call.runs_us():
                 self._is_reviewing = self._is_reviewing or any("review" in words[:4] for words in call.commands)
                 return
-            facts = result_facts(call.event, call.parsed)
+            facts = result_facts(call.event)
             self._tally(call, facts)
         if self._is_reviewing:
             return

@@ -233,7 +233,7 @@ def _overrides(call: ToolCall, failure: Event) -> set[str]:
         found.add("force")
     if any(_takes_access(words, failure) for words in call.commands):
         found.add("access")
-    if _is_guard_file(event.command) and any(map(_changes_guard_file, syntax.commands_of(call.parsed))):
+    if _is_guard_file(event.command) and any(map(_changes_guard_file, syntax.parse(event.command, event.syntax))):
         found.add("edit")
     return found
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sessionwatch.core.events import OWN_VOICE
 from sessionwatch.core.text import holds_any, without_colours
-from sessionwatch.shell.summaries import shows_failure, without_task_name
+from sessionwatch.shell.programs import without_task_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -190,6 +190,8 @@ def _best_line(output: _Output) -> tuple[int, str]:
 def _reports_success(line: str) -> bool:
     if not holds_any(f" {line.lower()}", _ALL_IS_WELL) or is_diagnostic(line):
         return False
+    from sessionwatch.shell.summaries import shows_failure
+
     return not shows_failure(line)
 
 

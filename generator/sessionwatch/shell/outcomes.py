@@ -7,7 +7,7 @@ output asked. What neither tells is UNKNOWN.
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.text import holds_any
+from sessionwatch.core.text import holds_any, without_colours
 from sessionwatch.shell import programs
 from sessionwatch.shell.command import EXPANSION, template_of
 from sessionwatch.shell.prefixes import readings, skips_tests, tasks
@@ -17,6 +17,7 @@ from sessionwatch.shell.summaries import (
     FAILURES,
     LINT,
     MESSAGE,
+    NO_TEST_HINTS,
     NOT_FOUND,
     SKIPPED_PART,
     TESTS,
@@ -204,6 +205,9 @@ class _Output:
         self._signs: dict[Command, list[Sign]] = {}
         self._own: dict[Command, list[Sign]] = {}  # those that no other command can have printed
         self.failures: list[tuple[Sign, list[Command]]] = []
+        is_proven = event.outcome == events.OK and set(flow.proven).issuperset(self._working)
+        if is_proven and not holds_any(f"\n{without_colours(self.text)}", NO_TEST_HINTS):
+            return
         signs = signs_in(self.text)
         logs = {log for command in self.commands for log in command.writes}
         viewers = [each for each in self.commands if each not in flow.feeders and logs.isdisjoint(each.words)]

@@ -149,6 +149,18 @@ def labels(commands: list[Command]) -> tuple[str, ...]:
     return tuple(found[:MAX_PROGRAMS])
 
 
+def without_task_name(line: str) -> str:
+    """Return the line without what a task runner put in front: `[lint] `, `web:build: ` or `apps/web test: `."""
+    first, _, rest = line.partition(" ")
+    if first.startswith("[") and first.endswith("]") and first.islower() and first not in ("[error]", "[rejected]"):
+        return rest
+    if first.endswith((":build:", ":test:", ":lint:", ":typecheck:", ":check:")):
+        return rest
+    if "/" in first and ":" not in first and rest.startswith(("build: ", "test: ", "lint: ", "typecheck: ")):
+        return rest.partition(" ")[2]
+    return line
+
+
 def _short_options(word: str, takes_value: Sequence[str], rest: Iterator[str]) -> Iterator[tuple[str, str]]:
     for at, letter in enumerate(word[1:], 2):
         if f"-{letter}" in takes_value or f"-{letter}?" in takes_value:

@@ -7,16 +7,14 @@ from sessionwatch.shell import programs, syntax
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.shell.command import Command
     from sessionwatch.shell.signature import Error
 
 
 class ResultFacts:
     """Each fact is worked out on first use. For an event from the log, whose text is gone, they are as logged."""
 
-    def __init__(self, event: events.Event, steps: list[Command | str] | None) -> None:
+    def __init__(self, event: events.Event) -> None:
         self._event = event
-        self._steps = steps
         self._hidden: bool | None = None
         self._error: Error | None = None
 
@@ -25,7 +23,7 @@ class ResultFacts:
         """What it ran, in words that are safe to store."""
         if not self._event.command:
             return self._event.programs
-        return programs.labels(syntax.commands_of(self._read_steps()))
+        return programs.labels(syntax.parse(self._event.command, self._event.syntax))
 
     @property
     def hidden(self) -> bool:
@@ -64,7 +62,8 @@ class ResultFacts:
             return bool(self._event.signature)  # the hook signs a success only when it hid a failure
         if "|" not in command and ";" not in command and "\n" not in command:
             return False
-        if not any(programs.does_work(each.words) for each in syntax.commands_of(self._read_steps())):
+        steps = syntax.read_steps(command, self._event.syntax)
+        if not any(programs.does_work(each.words) for each in syntax.commands_of(steps)):
             return False
         from sessionwatch.shell.summaries import shows_failure
 
@@ -74,14 +73,8 @@ class ResultFacts:
         from sessionwatch.shell.outcomes import Outcomes
         from sessionwatch.shell.places import Place
 
-        return Outcomes(Flow(self._read_steps(), Place("/", "/", backslashes=False)), self._event).shows_failure
-
-    def _read_steps(self) -> list[Command | str]:
-        if self._steps is None:
-            self._steps = syntax.read_steps(self._event.command, self._event.syntax)
-        return self._steps
+        return Outcomes(Flow(steps, Place("/", "/", backslashes=False)), self._event).shows_failure
 
 
-def result_facts(event: events.Event, steps: list[Command | str] | None = None) -> ResultFacts:
-    """Return the facts of a result. Pass the line's steps if they have been read already."""
-    return ResultFacts(event, steps)
+def result_facts(event: events.Event, _steps: object = None) -> ResultFacts:
+    return ResultFacts(event)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core.text import holds_any, without_colours
+from sessionwatch.shell.programs import without_task_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -40,6 +41,11 @@ _HINTS = (
         "No examples",
         "Done in",
     ),
+)
+# Without one of these, no output says that no test ran.
+NO_TEST_HINTS = (
+    *("no test", "No test", "NO TESTS", "No examples", "NO-SOURCE", "skip", "deselected", "pass 0", "run: 0"),
+    *(" 0 test", " 0 pass", "\n0 ", " 0 total"),
 )
 # What a line means that opens so, and the topic of the command that prints it. The first that fits decides.
 _OPENINGS = (
@@ -141,18 +147,6 @@ def outcome_shown(output: str) -> str:
     if PASSED not in kinds and not kinds.isdisjoint((NOT_RUN, SKIPPED_PART)):
         return NOT_RUN
     return UNKNOWN if kinds.isdisjoint((PASSED, DONE)) else PASSED
-
-
-def without_task_name(line: str) -> str:
-    """Return the line without what a task runner put in front: `[lint] `, `web:build: ` or `apps/web test: `."""
-    first, _, rest = line.partition(" ")
-    if first.startswith("[") and first.endswith("]") and first.islower() and first not in ("[error]", "[rejected]"):
-        return rest
-    if first.endswith((":build:", ":test:", ":lint:", ":typecheck:", ":check:")):
-        return rest
-    if "/" in first and ":" not in first and rest.startswith(("build: ", "test: ", "lint: ", "typecheck: ")):
-        return rest.partition(" ")[2]
-    return line
 
 
 def _sign(printed: str) -> Sign | None:

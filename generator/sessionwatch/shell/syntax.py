@@ -31,7 +31,10 @@ from sessionwatch.shell.command import (
 )
 
 MAX_CHARS = 500_000
+MAX_KNOWN_LINES, MAX_KNOWN_CHARS = 1_000, 10_000
 MAX_STEPS = 2_000  # of each end of a line
+
+_known: dict[tuple[str, str], list[Command | str]] = {}
 
 _BLANKS = " \t\r"
 _ENDS_WORD = " \t\r\n;&|()<>"
@@ -64,13 +67,24 @@ def commands_of(steps: list[Command | str]) -> list[Command]:
     return [step for step in steps if isinstance(step, Command)]
 
 
-def read_steps(line: str, syntax: str = POSIX, depth: int = 0) -> list[Command | str]:
-    """Return the line's commands with the operators that join and group them."""
+def read_steps(line: str, syntax: str = POSIX) -> list[Command | str]:
+    """Return the line's commands with the operators that join and group them. Do not change what you are given.
+
+    Several readers ask about each call, and an agent runs the same lines again and again, so the answer is kept.
+    """
+    if (line, syntax) not in _known:
+        if len(_known) >= MAX_KNOWN_LINES or len(line) > MAX_KNOWN_CHARS:
+            _known.clear()
+        _known[line, syntax] = _read(line, syntax, 0)
+    return _known[line, syntax]
+
+
+def _read(line: str, syntax: str, depth: int) -> list[Command | str]:
     text = line[:MAX_CHARS].replace(EXPANSION, "")
     if syntax == POWERSHELL:
         from sessionwatch.shell.powershell import PowerShellParser
 
-        steps = PowerShellParser(text, depth, read_steps).read()
+        steps = PowerShellParser(text, depth, _read).read()
     elif syntax == CMD:
         steps = _read_cmd(text, depth)
     else:
@@ -102,7 +116,7 @@ def _read_cmd(text: str, depth: int) -> list[Command | str]:
 
 class _Parser(LineReader):
     def __init__(self, text: str, depth: int) -> None:
-        super().__init__(text, depth, read_steps)
+        super().__init__(text, depth, _read)
         self.here_documents: list[tuple[str, Command]] = []
 
     def read(self) -> list[Command | str]:
