@@ -88,3 +88,11 @@ def test_each_turn_that_ends_with_new_untested_changes_would_have_been_held(proj
         session.reply(f"Changed {path}.")
     [row] = project.cli("replay", "--json", "--check", json.dumps(TESTS_FIRST)).json["checks"]
     assert [firing["excerpt"] for firing in row["fired"]] == ["Changed src/a.ts.", "Changed src/b.ts."]
+
+
+def test_a_check_that_no_transcript_can_answer_is_not_called_silent(project):
+    for _ in range(10):
+        Session(project).run("ls")
+    install = {"at": "start", "if": {"missing": ["node_modules"]}, "then": "run", "run": "npm ci"}
+    result = project.cli("replay", "--check", json.dumps(install))
+    assert ("do not show when it would have applied" in result.stdout, result.stderr) == (True, "")

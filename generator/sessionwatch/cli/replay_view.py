@@ -83,7 +83,7 @@ def _rows(trial: Trial, standing: str) -> Iterator[dict[str, object]]:
         keys = ("session", "anchor", "timestamp", "excerpt")
         yield {
             "lesson": lesson_id,
-            "check": {key: value for key, value in each.check.items() if key != "once"},  # as `--check` takes it
+            "check": each.written,
             "chances": len(each.chances),
             "fired": [{key: getattr(firing, key) for key in keys} for firing in each.fired],
             "sentence": sentence(each.check),

@@ -202,10 +202,8 @@ class _Reading:
         fired = [moment_key(each.trigger) for each in reactions if each.strength or each.kind == events.BREACHED]
         self.record.saw(REACHED, reached, event.timestamp)
         self.record.saw(FIRED, fired, event.timestamp)
-        if event.kind == events.CALL:
-            self._spoken[event.id] = (fired, event.timestamp)
-        elif event.kind == events.STOP:
-            self._spoken[""] = (fired, event.timestamp)
+        if event.kind in (events.CALL, events.STOP):
+            self._spoken[event.id if event.tool else ""] = (fired, event.timestamp)
         else:
             self.record.saw(SLIPPED, fired, event.timestamp)
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 from sessionwatch.checks import language
 from sessionwatch.checks.language import Check
+from sessionwatch.core.text import holds_any
 from sessionwatch.shell.prefixes import wanted_words
 from sessionwatch.shell.programs import WRITERS
 
-_PATTERN_MARKS = (".*", ".+", "\\s", "\\b", "\\d", "\\w", "\\(", "\\.", "(?", "[^")
+_PATTERN_SIGNS = (".*", ".+", "\\s", "\\b", "\\d", "\\w", "\\(", "\\.", "(?", "[^")
 # Claude Code's tools that are never at the moment `tool`, and the moment that they have, if any.
 _OTHER_MOMENTS = {
     **dict.fromkeys(("bash", "powershell", "monitor"), language.COMMAND),
@@ -22,32 +24,23 @@ _OTHER_MOMENTS = {
 def dead_parts(check: Check, *, has_fired: bool) -> Iterator[str]:
     """Yield each reason why a check, or a part of one, cannot match. One that has fired is given the doubt."""
     needed, excuses = check.get("if", {}), check.get("unless", {})
-    moment, match = check["at"], check.get("match", [])
+    matched = {check["at"]: check.get("match", [])}  # what `match` holds depends on the moment
     prefixes = [*needed.get("ran", []), *excuses.get("ran", []), *excuses.get("passed", [])]
-    phrases = list(needed.get("text", []))
-    globs = list(needed.get("changed", []))
-    if moment == language.COMMAND:
-        prefixes += match
-    elif moment == language.EDIT:
-        globs += match
-    elif moment in (language.PROMPT, language.ERROR):
-        phrases += match
-    elif moment == language.TOOL:
-        yield from _tools_elsewhere(match)
-    if has_fired and len(match) <= 1:
+    prefixes += matched.get(language.COMMAND, [])
+    globs = [*needed.get("changed", []), *matched.get(language.EDIT, [])]
+    phrases = [*needed.get("text", []), *matched.get(language.PROMPT, []), *matched.get(language.ERROR, [])]
+    yield from _tools_elsewhere(matched.get(language.TOOL, []))
+    if has_fired and len(check.get("match", [])) <= 1:
         return
     for prefix in filter(_is_pattern, prefixes):
         yield (
             f"`{prefix}` can never match as a pattern: a prefix is a command's first words, taken literally. To "
             'look for text anywhere in the line, use a check with {"if": {"text": [...]}}.'
         )
-    if not has_fired:
-        yield from _other_dead_parts(check, phrases, globs)
-
-
-def _other_dead_parts(check: Check, phrases: list[str], globs: list[str]) -> Iterator[str]:
+    if has_fired:
+        return
     for phrase in phrases:
-        if any(mark in phrase for mark in _PATTERN_MARKS) or phrase.startswith(("^", "*")):
+        if any(sign in phrase for sign in _PATTERN_SIGNS) or phrase.startswith(("^", "*")):
             yield f"`{phrase}` can never match as a pattern: a phrase is taken literally. Give the words themselves."
     for glob in globs:
         if glob.startswith("^") or glob.endswith("$") or "|" in glob:
@@ -79,16 +72,11 @@ def _tools_elsewhere(names: list[str]) -> Iterator[str]:
 
 def _always_excused(check: Check) -> str:
     """Return the key of `unless` that holds whenever the check is reached, or ""."""
-    needed, excuses = check.get("if", {}), check.get("unless", {})
-    pairs = {
-        "changed": (needed.get("changed"), excuses.get("changed")),
-        "branch": (needed.get("branch"), excuses.get("branch")),
-        "in": (needed.get("in"), excuses.get("in")),
-        "ran": (needed.get("ran"), excuses.get("ran")),
-    }
-    for key, (wanted, excusing) in pairs.items():
-        is_plain = excusing and not any(value.startswith("!") for value in excusing)
-        if wanted and excusing and is_plain and set(wanted) <= set(excusing):
+    needed: Any = check.get("if", {})
+    excuses: Any = check.get("unless", {})
+    for key in ("changed", "branch", "in", "ran"):
+        wanted, excusing = needed.get(key), excuses.get(key, [])
+        if wanted and set(wanted) <= set(excusing) and not any(value.startswith("!") for value in excusing):
             return key
     if check["at"] == language.COMMAND and set(check["match"]) <= set(excuses.get("ran", [])):
         return "ran"
@@ -96,10 +84,6 @@ def _always_excused(check: Check) -> str:
     if not sure_texts and check["at"] in (language.PROMPT, language.ERROR):
         sure_texts = check["match"]
     excusing_texts = [phrase.casefold() for phrase in excuses.get("text", [])]
-    if sure_texts and all(_has_any(excusing_texts, text) for text in sure_texts):
+    if sure_texts and all(holds_any(text.casefold(), excusing_texts) for text in sure_texts):
         return "text"
     return ""
-
-
-def _has_any(phrases: list[str], text: str) -> bool:
-    return any(phrase in text.casefold() for phrase in phrases)

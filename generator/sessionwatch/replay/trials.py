@@ -16,6 +16,7 @@ from sessionwatch.checks.language import (
     HOLD,
     REMIND,
     RUN,
+    START,
     TOOL,
     Check,
     asks_for_a_step,
@@ -29,7 +30,7 @@ from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.rule_dates import written_times
 from sessionwatch.replay.dead_parts import dead_parts
-from sessionwatch.replay.firings import Firing, PastSession, find_firings
+from sessionwatch.replay.replayer import Firing, PastSession, find_firings
 from sessionwatch.sessions.sessions import Progress
 
 FEWEST_SESSIONS = 3  # with fewer, "most sessions" says nothing
@@ -54,7 +55,6 @@ _GUESSES = {
     "changed": "which files had changed (from the session's own edits)",
     "passed": "whether a pass still held (from the session's own runs)",
     "branch": "the branch (from the transcript's record of it)",
-    "missing": "which paths were missing (it takes none to be)",
     "new": "which files were new (from the session's edits and today's files)",
 }
 
@@ -70,6 +70,11 @@ class Replayed:
     fired_sessions: set[str] = field(default_factory=set)
 
     @property
+    def written(self) -> dict[str, object]:
+        """The check as `--check` takes it."""
+        return {key: value for key, value in self.check.items() if key != "once"}
+
+    @property
     def stops(self) -> bool:
         return self.check["then"] in (HOLD, ASK, DENY)
 
@@ -81,11 +86,18 @@ class Replayed:
         return self.stops or self.check["at"] in (COMMAND, TOOL, FINISH)
 
     @property
+    def can_be_told(self) -> bool:
+        """Say whether a transcript shows when it applies. None says what a checkout lacked as a session began."""
+        return self.check["at"] != START and "missing" not in self.check.get("if", ())
+
+    @property
     def guesses(self) -> list[str]:
         keys = {*self.check.get("if", ()), *self.check.get("unless", ())}
         return [guess for key, guess in _GUESSES.items() if key in keys]
 
     def how_often(self, sessions: int) -> str:
+        if not self.can_be_told:
+            return "Past sessions do not show when it would have applied."
         past = counted(sessions, "past session")
         verb = _VERBS[self.check["then"]]
         line = f"It would have {verb} in {len(self.fired_sessions)} of {past}"
@@ -123,6 +135,7 @@ class Trial:
         self.calls = 0  # those that ran or changed something, in the whole history
         self.days = ("", "")  # of the first session and the last
         self.caught: dict[str, str] = {}  # how it fared in each session of its lesson's evidence
+        self._fared: Counter[str] = Counter()
 
     @property
     def lesson(self) -> Lesson:
@@ -156,10 +169,11 @@ class Trial:
     @property
     def warnings(self) -> list[str]:
         found = [reason for each in self.checks for reason in dead_parts(each.check, has_fired=bool(each.fired))]
+        if not all(each.can_be_told for each in self.checks):
+            return found
         # A ban that never applied was simply kept.
-        if self.sessions >= LONG_HISTORY and all(
-            asks_for_a_step(each.check) and not each.chances for each in self.checks
-        ):
+        is_unreached = all(asks_for_a_step(each.check) and not each.chances for each in self.checks)
+        if is_unreached and self.sessions >= LONG_HISTORY:
             found.append(
                 f"It never applied in {self.sessions} past sessions, so its silence says nothing. Check its commands, "
                 "and that its paths are from the project's root."
@@ -202,7 +216,7 @@ class Trial:
             yield f"  Left out: {older} from before the rule was written, on {self.since[:10]}."
         elif self.is_replayed and not self.sessions:
             yield f"  {self.summary()}"
-        if self.caught and not self._misses_evidence():  # or else a warning says it
+        if self.caught and not self._misses_evidence() and all(each.can_be_told for each in self.checks):
             yield f"  {self._caught_in_words()}"
         if self.sessions and self.guesses:
             yield f"  The replay had to guess {', and '.join(self.guesses)}."
@@ -211,7 +225,7 @@ class Trial:
         """Return a row of a review's or an audit's `--json`."""
         checks = [
             {
-                "delivery": {"as": "check", "checks": [each.check]},
+                "delivery": {"as": CHECK, "checks": [each.written]},
                 "sentence": sentence(each.check),
                 "chances": len(each.chances),
                 "fired_sessions": len(each.fired_sessions),
@@ -244,6 +258,7 @@ class Trial:
             session = next(filter(None, map(by_hash.get, sighting.hashes)), None)
             if session and session.started >= self.since:
                 self.caught[session.ids[0]] = self._fared_in(session, sighting, places)
+        self._fared.update(self.caught.values())
 
     def _fared_in(self, session: PastSession, sighting: Sighting, places: range) -> str:
         asked = max(session.prompts.get(anchor, "") for anchor in sighting.hashes)
@@ -258,10 +273,6 @@ class Trial:
         if asked and not failed and (not had_worked or (is_a_step and not had_applied)):
             return ASKED_AHEAD
         return LATE if spoke else SILENT
-
-    @property
-    def _fared(self) -> Counter[str]:
-        return Counter(self.caught.values())
 
     def _misses_evidence(self) -> bool:
         return bool(self.caught) and self._fared[IN_TIME] < LEAST_CAUGHT * (len(self.caught) - self._fared[ASKED_AHEAD])

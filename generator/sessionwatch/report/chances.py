@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from functools import cached_property
 from statistics import mean
 from typing import NamedTuple
 
@@ -88,15 +87,11 @@ class Measure:
             cut = bisect_left(quiet, first_later)
             before[outcome], after[outcome] = quiet[:cut], quiet[cut:]
         self.before, self.after = Period(earlier, before, sessions), Period(later, after, sessions)
-
-    @cached_property
-    def counts(self) -> Counts:
         outcomes = self.after.outcomes
-        return Counts(self.before.rate, self.after.rate, outcomes[STOPPED], self._never_acted(), outcomes[UNKNOWN])
-
-    @cached_property
-    def result(self) -> str:
-        return self.counts.result
+        self.counts = Counts(
+            self.before.rate, self.after.rate, outcomes[STOPPED], self._never_acted(), outcomes[UNKNOWN]
+        )
+        self.result = self.counts.result
 
     @property
     def elsewhere(self) -> int:
@@ -113,11 +108,12 @@ class Measure:
             return set()
         due = sessions.instructed.intersection(sessions.since(self.dates.came[RULE_FILE]))
         if len(subject.acting) < len(subject.entries):  # the rule has paths
-            due = {place for place in due & sessions.mentioning(subject.ids) if self._was_edited(place)}
+            due = {
+                place
+                for place in due & sessions.mentioning(subject.ids)
+                if sessions.all[place].first(EDITED, subject.ids)
+            }
         return due - sessions.mentioning([subject.rule_key])
-
-    def _was_edited(self, place: int) -> bool:
-        return bool(self.sessions.all[place].first(EDITED, self.subject.ids))
 
     def _judge(self, places: set[int]) -> tuple[list[Chance], list[Chance]]:
         earlier, later = [], []

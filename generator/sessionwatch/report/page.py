@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
@@ -11,10 +10,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from sessionwatch.core import events
 from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.files import write_text
-from sessionwatch.core.text import counted, shorten
+from sessionwatch.core.text import shorten
 from sessionwatch.report.report import Report
-from sessionwatch.report.results import HELPING, NOT_HELPING
-from sessionwatch.report.wording import times
 
 MAX_MARKS = 40  # on each side of an approval
 FEW_LESSONS = 8  # more get a table of contents
@@ -32,28 +29,7 @@ def render_page(report: Report) -> str:
     )
     environment.filters |= {"shorten": shorten, "spans": _spans}
     environment.globals |= {"max_marks": MAX_MARKS, "few_lessons": FEW_LESSONS}
-    template = environment.get_template("page.html.jinja")
-    return template.render(
-        report=report, headline=headline(report), observed=_observed(report), made=events.timestamp()
-    )
-
-
-def headline(report: Report) -> str:
-    """Return the page's first line. It counts results, and says nothing of the lessons that have none."""
-    count, helping, failing = len(report.rows), report.totals[HELPING], report.totals[NOT_HELPING]
-    if not count:
-        return "No lesson is approved yet"
-    if not helping and not failing:
-        return "It is too early to tell"
-    lessons = counted(count, "lesson")
-    if not helping:
-        return f"{failing:,} of {lessons} {_is(failing)} not helping"
-    rest = f", and {failing:,} {_is(failing)} not" if failing else ""
-    return f"{helping:,} of {lessons} {_is(helping)} helping{rest}"
-
-
-def _is(count: int) -> str:
-    return "is" if count == 1 else "are"
+    return environment.get_template("page.html.jinja").render(report=report, made=events.timestamp())
 
 
 def write_page(report: Report, path: Path) -> None:
@@ -62,18 +38,6 @@ def write_page(report: Report, path: Path) -> None:
     if path.is_file() and not _may_replace(path):
         raise SessionwatchError(f"{path} is not an earlier report, so it was left alone. Remove it, or name another.")
     write_text(path, render_page(report))
-
-
-def _observed(report: Report) -> str:
-    """Return what all the lessons were seen to do. A call that two of them stopped counts for each."""
-    acts = sum((row.measure.acts for row in report.rows), Counter[str]())
-    counts = {
-        "held": acts[events.HELD],
-        "blocked": acts[events.BLOCKED],
-        "reminded": acts[events.REMINDED] + acts[events.RECALLED],
-    }
-    parts = [f"{verb} {times(count)}" for verb, count in counts.items() if count]
-    return f"Since the lessons were approved, the agent was {' and '.join(parts)}." if parts else ""
 
 
 def _may_replace(path: Path) -> bool:
