@@ -118,7 +118,7 @@ def _check(project: Workspace, files: int, lines: int) -> Case:
         for n in range(files):
             project.write(f"src/{n % 40}/{n}.js", "".join(f"{calls[k % 50]}({n}, {k});\n" for k in range(lines)))
         project.git("add", "-A")
-    return _ours(project, ["check", "--staged"], lambda output: f" {files * lines // 50 + 1} warnings" in output)
+    return _ours(project, ["check", "--staged"], lambda output: f" {files * lines // 50 + 1:,} warnings" in output)
 
 
 def _sync(project: Workspace, is_ours: bool, is_first: bool) -> Case:

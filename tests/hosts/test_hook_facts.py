@@ -71,7 +71,7 @@ def test_in_claude_code(project, claude):
     (ended,) = heard(project, events.TASK_END)
     assert (ended.id, ended.task, ended.outcome, ended.exit_code) == (begun.id, begun.task, events.FAILED, 3)
     assert "broken" in ended.text
-    assert [(start.forked, start.unattended) for start in heard(project, events.START)] == [
+    assert [(start.continued, start.unattended) for start in heard(project, events.START)] == [
         (False, False),
         (True, True),
     ]

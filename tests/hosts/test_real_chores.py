@@ -48,7 +48,7 @@ def test_chores_run_only_once_they_are_trusted(project, edit_in_a_session):
     assert not (project.home / "checked").exists()
     assert not (project.root / "installed").exists()
     assert run.model_saw("touch installed")
-    assert run.model_saw("prettier --write")
+    assert run.model_saw("Rule 0.")
     assert "./check.sh" in texts(run.requests[-1])
     assert run.unused_turns == []
 
@@ -56,6 +56,6 @@ def test_chores_run_only_once_they_are_trusted(project, edit_in_a_session):
     run = edit_in_a_session("let  a=1", "let  b=2")
     assert project.read("src/cart.js") == "let b = 2;\n"
     assert (project.root / "installed").exists()
-    assert not run.model_saw("prettier --write")
+    assert not run.model_saw("Rule 0.")
     assert "2 of 3 carts are wrong" in texts(run.requests[-1])
     assert run.unused_turns == []

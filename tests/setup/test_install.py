@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from sessionwatch import __version__, hosts
-from sessionwatch.hosts.plugins import setup_of
+from sessionwatch.hosts.setups import setup_of
 from support import agents
 
 pytestmark = pytest.mark.client

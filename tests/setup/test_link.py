@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from sessionwatch import __version__
-from sessionwatch.hosts.claude.setup import registered_hook
+from sessionwatch.hosts.setups import Claude
 from support.claude import call, say
 
 pytestmark = pytest.mark.slow
@@ -37,7 +37,7 @@ def test_it_survives_an_update_of_the_plugin(project, home, plugin, claude):
     claude.cli("plugin", "update", "sessionwatch@sessionwatch")
     shutil.rmtree(plugin)
     assert project.run(command, "--version").stdout == "sessionwatch 99.0.0\n"
-    assert registered_hook()[1]["CLAUDE_PLUGIN_ROOT"].endswith("/cache/sessionwatch/sessionwatch/99.0.0")
+    assert Claude().registered_hook()[1]["CLAUDE_PLUGIN_ROOT"].endswith("/cache/sessionwatch/sessionwatch/99.0.0")
 
     claude.cli("plugin", "uninstall", "sessionwatch@sessionwatch")
     assert "no longer installed" in project.run(command, "--version", code=1).stderr

@@ -80,7 +80,6 @@ class Event:
     by_person: bool = False  # on SKILL: a person typed it
     compacted: bool = False  # on START: the model's context was just replaced by a summary
     continued: bool = False  # on STOP: this turn was forced by a hook. On START: resumed, compacted or forked.
-    forked: bool = False  # on START: the session is a copy of another, which no host names
     unattended: bool = False  # on START and STOP: nobody can answer, as in a script's one-shot run
     running: tuple[str, ...] = ()  # on STOP: the commands that still run in the background
     awaits_agent: bool = False  # on STOP: a subagent still runs in the background
@@ -104,6 +103,7 @@ class Event:
     batch: str = ""  # shared by calls that the model issued together; in a hook, see `catch_up`
     outcome: str = OK
     exit_code: int | None = None
+    hides_exit: bool = False  # the host did not say how the command ended, so `outcome` proves nothing
 
     # Read back from the log, where the text is gone.
     programs: tuple[str, ...] = ()

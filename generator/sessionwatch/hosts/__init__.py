@@ -1,7 +1,7 @@
-"""The hosts, and a package for each, which alone knows that host's formats.
+"""The hosts, and a package for each that knows its formats.
 
-Each package has `hooks` (its payloads, tools and form of reply), `transcripts` (where its sessions lie, and their
-events) and `setup` (registers us with it). Cursor has only the first.
+Each package has `hooks` (its payloads, tools and form of reply) and `transcripts` (where its sessions lie, and their
+events). Cursor has only the first. `setups` registers us with them.
 """
 
 from __future__ import annotations

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event, Reply
@@ -11,9 +12,8 @@ from sessionwatch.hosts.fields import decoded, first_text, objects_in, text_at, 
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
-
-    from sessionwatch.core.events import Event
 
 KINDS = {
     "SessionStart": events.START,
@@ -67,7 +67,6 @@ def hook_event(kind: str, host: str, payload: dict[str, Any]) -> Event:
     )
     if kind == events.START:
         event.compacted = payload.get("source") == "compact"
-        event.forked = payload.get("source") == "fork"
         event.continued = payload.get("source") in ("compact", "fork", "resume")
     elif kind == events.STOP:
         event.continued = bool(payload.get("stop_hook_active"))
@@ -103,6 +102,12 @@ def _process_file(process: str, name: str) -> str:
             return file.read().decode("utf-8", "replace")
     except OSError:
         return ""
+
+
+def as_prompt(event: Event, sent: str, own_words: Callable[[str], str]) -> Event | None:
+    """Returns the event with a person's part of what was sent, or None if a program wrote it all."""
+    event.text = own_words(sent)
+    return None if sent and not event.text else event
 
 
 def nested_reply(event: Event, reply: Reply) -> dict[str, Any]:
@@ -197,9 +202,9 @@ def is_new_file(event: Event) -> bool:
     return len(event.paths) == 1 and not os.path.lexists(native(event.paths[0]))
 
 
-def derived_id(time: str, subject: object) -> str:
+def derived_id(timestamp: str, subject: object) -> str:
     """Returns an id where the host gives none. Two hook configs are sent one time; two runs of a command are not."""
-    return startup.digest(f"{time}\n{startup.dumps(subject)}", 24)
+    return startup.digest(f"{timestamp}\n{startup.dumps(subject)}", 24)
 
 
 def last_row(path: str, *phrases: str, before: str = "") -> dict[str, Any]:
@@ -221,6 +226,15 @@ def last_row(path: str, *phrases: str, before: str = "") -> dict[str, Any]:
                 return decoded(line.decode("utf-8", "replace"))
         if is_whole:
             break
+    return {}
+
+
+def awaited_row(path: str, pauses: tuple[float, ...], *phrases: str) -> dict[str, Any]:
+    """Returns `last_row`, having waited for it: a host writes its transcript a little after it calls a hook."""
+    for pause in pauses:
+        time.sleep(pause)
+        if row := last_row(path, *phrases):
+            return row
     return {}
 
 

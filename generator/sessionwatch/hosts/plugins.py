@@ -9,7 +9,6 @@ import sys
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from sessionwatch import hosts
 from sessionwatch.core import processes
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.jsonfile import parse_json
@@ -26,11 +25,6 @@ class Hook(NamedTuple):
 
     command: str
     environment: dict[str, str]
-
-
-def setup_of(host: str) -> Any:
-    """Returns the module with a host's `register`, `unregister`, `registered_hook`, `hook_shell` and `NEXT_STEP`."""
-    return hosts.module(f"{host}.setup")
 
 
 def find_client(program: str, remedy: str = "Install it, or name another agent with --host.") -> str:

@@ -17,9 +17,9 @@ from sessionwatch.core.git import ask_git, ignored
 from sessionwatch.core.jsonfile import line_of, parse_json
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.text import read_text
-from sessionwatch.hosts.claude import setup
 from sessionwatch.hosts.fields import object_at
 from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, read_object
+from sessionwatch.hosts.setups import Claude
 
 SETTINGS = ".claude/settings.json"
 
@@ -102,7 +102,7 @@ def _read(project: Project, path: Path) -> tuple[str, dict[str, Any]]:
 
 def _own_source(project: Project) -> Source | None:
     """Returns the first place that others can reach too, among those that this machine has the plugin from."""
-    known = setup.marketplace_source()
+    known = Claude().marketplace_source()
     for place in (known.get("repo"), known.get("url"), known.get("path"), plugin_root(), _package_url()):
         if not isinstance(place, str):
             continue

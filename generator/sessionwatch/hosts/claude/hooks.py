@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
@@ -13,8 +12,6 @@ from sessionwatch.hosts.fields import exit_number, first_text, object_at, object
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from sessionwatch.core.events import Event
 
 _KINDS = {**payloads.KINDS, "UserPromptExpansion": events.SKILL}
 NOTIFICATION = "<task-notification>"
@@ -97,13 +94,8 @@ def _find_batch(call: Event) -> None:
     if call.agent:
         path = os.path.join(path.removesuffix(".jsonl"), "subagents", f"agent-{call.agent}.jsonl")
     is_coming = os.path.isfile(path) or "CLAUDE_PID" in os.environ  # a session's first rows make the file
-    if not (call.id and call.transcript and is_coming):
-        return
-    for pause in _PAUSES:
-        time.sleep(pause)
-        call.batch = text_at(payloads.last_row(path, f'"{call.id}"', '"tool_use"').get("message"), "id")
-        if call.batch:
-            return
+    if call.id and call.transcript and is_coming:
+        call.batch = text_at(payloads.awaited_row(path, _PAUSES, f'"{call.id}"', '"tool_use"').get("message"), "id")
 
 
 def _is_saved_feedback(edit: Event) -> bool:
@@ -127,8 +119,8 @@ def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
         read_notification(event, sent)
         event.text = payloads.end_of(element(sent, "output-file"), _OUTPUT_BYTES).decode("utf-8", "replace")
         return event
-    event.id, event.text = text_at(payload, "prompt_id"), own_words(sent)
-    return None if sent and not event.text else event
+    event.id = text_at(payload, "prompt_id")
+    return payloads.as_prompt(event, sent, own_words)
 
 
 def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
@@ -168,9 +160,13 @@ def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
     event.tool = tool
     event.action = action = ACTIONS.get(tool, events.OTHER)
     if action == events.RUN:
-        _read_command(event, arguments)
+        event.command = text_at(arguments, "command")
+        event.syntax = events.POWERSHELL if tool == "PowerShell" else events.POSIX
+        event.unsandboxed = bool(arguments.get("dangerouslyDisableSandbox"))
     elif action == events.OTHER:
-        _read_other(event, arguments)
+        payloads.read_other(event, arguments)
+        if tool == "Skill":
+            event.skill = event.called_skill = first_text(arguments, "skill", "command")
     elif path := text_at(arguments, "file_path") or text_at(arguments, "notebook_path"):
         event.paths = (path,)
         if action == events.EDIT:
@@ -183,22 +179,6 @@ def exit_code(error: str) -> int | None:
     if error.startswith("Exit code ") and number.isdecimal():
         return int(number)
     return None
-
-
-def _read_command(event: Event, arguments: dict[str, Any]) -> None:
-    event.command = text_at(arguments, "command")
-    if event.tool == "PowerShell":
-        event.syntax = events.POWERSHELL
-    if arguments.get("dangerouslyDisableSandbox"):
-        event.unsandboxed = True
-
-
-def _read_other(event: Event, arguments: dict[str, Any]) -> None:
-    event.arguments = arguments
-    if event.tool == "Skill":
-        event.skill = event.called_skill = first_text(arguments, "skill", "command")
-    elif event.tool.startswith("mcp__"):
-        payloads.read_other(event, arguments)
 
 
 def before_line(line: str, language: str, after: str) -> str:

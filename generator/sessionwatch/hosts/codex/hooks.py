@@ -14,8 +14,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from sessionwatch.core.events import Event
-
 # Another thread of Codex writes the transcript, so on a busy machine a hook may be there first.
 _PAUSES = (0, 0.005, 0.015, 0.05)
 _OPENING_BYTES = 8192
@@ -69,10 +67,8 @@ def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
     from sessionwatch.hosts.words import own_words
 
     sent = text_at(payload, "prompt").strip()
-    event.id, event.text = payloads.derived_id(text_at(payload, "turn_id"), sent), own_words(sent)
-    if event.agent or (sent and not event.text):
-        return None
-    return event
+    event.id = payloads.derived_id(text_at(payload, "turn_id"), sent)
+    return None if event.agent else payloads.as_prompt(event, sent, own_words)
 
 
 def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
@@ -96,10 +92,7 @@ def _find_batch(call: Event) -> None:
     """Codex records all the calls of a reply before any of their outputs, so the output before them names them."""
     if not os.path.isfile(call.transcript):
         return
-    for pause in _PAUSES:
-        time.sleep(pause)
-        if payloads.last_row(call.transcript, f'"{call.id}"'):
-            break
+    payloads.awaited_row(call.transcript, _PAUSES, f'"{call.id}"')
     output = payloads.last_row(call.transcript, '_call_output"', before=f'"{call.id}"')
     call.batch = "after-" + text_at(output.get("payload"), "call_id")
 
@@ -117,6 +110,7 @@ def _session_field(transcript: str, key: str) -> str:
 
 def _read_ending(event: Event) -> None:
     """Fill in a command's exit code, which the payload lacks. The transcript has it, under the same id."""
+    event.hides_exit = True
     if not (event.id and os.path.isfile(event.transcript)):
         return
     for pause in _PAUSES:
@@ -124,10 +118,12 @@ def _read_ending(event: Event) -> None:
         record = object_at(payloads.last_row(event.transcript, f'"{event.id}"'), "payload")
         if item := object_at(record, "item"):
             read_item(event, item)
-            return
-        if output := text_at(record, "output"):
+        elif output := text_at(record, "output"):
             read_output(event, output)
-            return
+        else:
+            continue
+        event.hides_exit = False
+        return
 
 
 def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:

@@ -16,8 +16,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from sessionwatch.core.events import Event
-
 _KEYS = {
     "sessionId": "session_id",
     "agentId": "agent_id",
@@ -149,8 +147,7 @@ def _read_prompt(event: Event, sent: str) -> Event | None:
     if sent.startswith("<system_notification>") and _SHELL_ID in sent:
         read_notification(event, sent)
         return event
-    event.text = own_words_untagged(sent)
-    return None if sent and not event.text else event
+    return payloads.as_prompt(event, sent, own_words_untagged)
 
 
 def _catch_up(stop: Event, time: str) -> None:
@@ -176,9 +173,8 @@ def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
     elif event.called_skill:
         event.kind = events.SKILL
     else:
-        running = read_output(event, text)
-        event.background = bool(running)
-        event.task = running
+        event.task = read_output(event, text)
+        event.background = bool(event.task)
         if event.tool in POLLS and _EXIT_WORDS in text:
             event.task = text_at(arguments, "shellId")
 

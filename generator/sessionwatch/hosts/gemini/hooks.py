@@ -11,8 +11,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from sessionwatch.core.events import Event
-
 KINDS = {
     "SessionStart": events.START,
     "BeforeAgent": events.PROMPT,
@@ -46,7 +44,9 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
         return event
     event.id = payloads.derived_id(text_at(payload, "timestamp"), kind)
     if kind == events.PROMPT:
-        return _read_prompt(event, text_at(payload, "prompt"))
+        from sessionwatch.hosts.words import own_words_in_gemini
+
+        return payloads.as_prompt(event, text_at(payload, "prompt"), own_words_in_gemini)
     event.unattended = payloads.is_one_shot("gemini")
     if kind == events.STOP:
         event.text = text_at(payload, "prompt_response").strip()
@@ -63,13 +63,6 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
     elif payloads.may_resume(event, reply):
         answer |= {"decision": "block", "reason": reply.resume}
     return answer or None
-
-
-def _read_prompt(event: Event, sent: str) -> Event | None:
-    from sessionwatch.hosts.words import own_words_in_gemini
-
-    event.text = own_words_in_gemini(sent)
-    return None if sent and not event.text else event
 
 
 def _keep_last_reply(stop: Event) -> None:

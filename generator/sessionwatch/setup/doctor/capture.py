@@ -18,7 +18,8 @@ from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.text import counted
 from sessionwatch.hosts.claude.playback import Playback
 from sessionwatch.hosts.fields import text_at
-from sessionwatch.hosts.plugins import Hook, first_hook, read_object, setup_of
+from sessionwatch.hosts.plugins import Hook, first_hook, read_object
+from sessionwatch.hosts.setups import setup_of
 from sessionwatch.records.failures import load_failure
 from sessionwatch.records.log import read_log
 from sessionwatch.setup.doctor import OK, PROBLEM, WARNING, Finding
