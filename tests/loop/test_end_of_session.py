@@ -117,8 +117,8 @@ def test_learn_fills_the_store_in_isolation(claude, plugin, project):
     assert result.json["proposals"][0]["id"] == "PROP-001"
     assert [lesson["evidenceCount"] for lesson in lessons(project).values()] == [3]
     request = claude.api.requests[0]
-    skill = (REPOSITORY / "skills/ai-session-watch/SKILL.md").read_text()
-    assert skill[skill.index("## What deserves") : skill.index("## Written rules")].strip() in texts(request["system"])
+    skill = (REPOSITORY / "skills/ai-session-watch/references/review.md").read_text()
+    assert skill.strip() in texts(request["system"])
     assert "haiku" in request["model"]
     assert not {tool["name"] for tool in request["tools"]} & {"Bash", "Read", "Write", "Skill"}
     assert "ZEBRA" not in texts(request)

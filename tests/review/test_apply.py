@@ -6,7 +6,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from sessionwatch.core.project import Project
 from sessionwatch.formats.spelling import today
+from sessionwatch.records.reviews import load_reviews
 from support.machine import shared_data
 from support.reviews import USE_UV, add, apply, corrected, learn, lessons, new, prepare, reinforce
 from support.sessions import Session
@@ -334,3 +336,13 @@ def test_a_kind_that_is_not_wanted_is_left_out(project):
     project.configure(patterns_to_detect=["user_corrections"])
     result = apply(project, new(anchor, kind="project_specific"))
     assert (result["new"], len(result["warnings"])) == ([], 1)
+
+
+def test_an_estimate_reviews_nothing_but_lets_no_empty_session_go_on_waiting(project):
+    project.configure(extraction_threshold="high")
+    Session(project).prompt("Add a cart page")
+    assert project.cli("learn", "--estimate").stdout == "Nothing is waiting to be reviewed.\n"
+    assert len(load_reviews(Project(project.root))) == 1
+    Session(project).correction()
+    assert project.cli("learn", "--estimate", "--json").json == {"sessions": 1, "excerpts": 1, "briefs": 1}
+    assert len(load_reviews(Project(project.root))) == 1

@@ -186,11 +186,13 @@ def learn(
         f"{counted(runner.rows, 'redacted excerpt')} from {counted(len(quoted), 'session')}, "
         "with your lessons, passages of the project's instruction files and its folders, scripts and git hooks,"
     )
-    if estimate and as_json:
-        print_json({"sessions": len(quoted), "excerpts": runner.rows, "briefs": len(runner.planned)})
-        return
     if estimate:
-        say(_describe_sending(runner, what) if runner.planned else _NOTHING_WAITS)
+        if not runner.planned:
+            runner.run(lambda done, total: None)  # sessions that hold nothing must stop counting as unreviewed
+        if as_json:
+            print_json({"sessions": len(quoted), "excerpts": runner.rows, "briefs": len(runner.planned)})
+        else:
+            say(_describe_sending(runner, what) if runner.planned else _NOTHING_WAITS)
         return
     if dry_run:
         _show_dry_run(runner, what, as_json)
