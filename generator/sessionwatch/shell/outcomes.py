@@ -212,6 +212,8 @@ class _Output:
         logs = {log for command in self.commands for log in command.writes}
         viewers = [each for each in self.commands if each not in flow.feeders and logs.isdisjoint(each.words)]
         if any(map(_shows_other_text, viewers)):
+            has_summary = any(sign.is_final for sign in signs)  # then no other line is taken for the tests'
+            signs = [sign for sign in signs if sign.is_final or not (has_summary and sign.topic == TESTS)]
             signs = [sign for sign in signs if sign.kind != MESSAGE]
         tests = list(filter(self.is_test, self._working))
         finals = [sign for sign in signs if sign.is_final]
@@ -259,7 +261,8 @@ class _Output:
         if not kinds.isdisjoint(FAILURES) and DONE not in own:
             return UNKNOWN
         is_timed = any(spelling[0].endswith("timeout") for spelling in command.spellings)
-        if is_timed and DONE not in own:  # `timeout` kills in silence, and what passed until then proves nothing
+        has_ended = DONE in own or any(self.text.rstrip().endswith(sign.line) for sign in self._signs.get(command, ()))
+        if is_timed and not has_ended:  # `timeout` kills in silence, and what passed until then proves nothing
             lacks_summary = self.is_test(command) and view > _SOME and not kinds and not self._is_loud(command)
             return FAILED if lacks_summary else UNKNOWN
         may_be_empty = SKIPPED_PART in kinds or (EMPTY_PART in kinds and len(self.lines) < _END_LINES)
@@ -329,8 +332,10 @@ def _let_through(viewer: Command, printed: int) -> int:
     if viewer.program in ("cat", "tee", "out-string", "out-host", "rm"):
         return _WHOLE
     if viewer.program in ("grep", "egrep", "rg"):
-        is_inverse = any(word.startswith("-") and "v" in word for word in words)
-        return _LAST if is_inverse != ("fail" in " ".join(words)) else _SOME
+        names_failures = holds_any(" ".join(words), ("fail", "error"))
+        if any(word.startswith("-") and "v" in word for word in words):
+            return _SOME if names_failures else _END
+        return _LAST if "fail" in " ".join(words) else _SOME
     if viewer.program not in ("head", "tail", "select", "select-object"):
         return _SOME
     limit = next((int(word.lstrip("-n")) for word in words[1:] if word.lstrip("-n").isdecimal()), 10)

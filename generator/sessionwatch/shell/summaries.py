@@ -22,54 +22,36 @@ SKIPPED_PART, EMPTY_PART = "skipped part", "empty part"  # of one package: no te
 FAILURES = (FAILED, NOT_FOUND, MESSAGE)
 TESTS, LINT = "test", "lint"  # the topics of what test runners and linters say; other topics are programs
 
+# A line is read only if it holds one of these, which spares nearly all.
 _FAILURE_HINTS = (
     *("rror", "ERR", "fail", "Fail", "FAIL", "fatal", "panic", "not found", "No module", "denied", " issues", ".go:"),
     *("CONFLICT", "ELIFECYCLE", ": ***", "(eval):", "zsh: ", "not ok", "Traceback", "No such", "not recognized"),
     *("Killed", "Terminated", "timed out", "reformat", "aborted", "Abort", "Tasks: TOP", "offense", ".py:", "Diff in"),
-    *("cd: ", "Cannot find path", "rejected]", "how to build", "exit status", "cancelled", "invalid-syntax"),
+    *("cd: ", "Cannot find path", "rejected]", "how to build", "exit status", "Interrupt", "not met", "cancelled"),
+    *("invalid-syntax", "Missing script", "does not contain"),
 )
 _HINTS = (
     *(*_FAILURE_HINTS, "pass", "Pass", "ok", "OK", "uccess", "UCCESS", "succeeded", "skip", "deselected", " test"),
-    *(
-        ":test",
-        "Finished",
-        "formatted",
-        "unchanged",
-        "Prettier",
-        "built in",
-        "congratulations",
-        "No examples",
-        "Done in",
-    ),
+    *(":test", "test'", "formatted", "unchanged", "Prettier", "built in", "congratulations", "No examples", "Done in"),
 )
 # Without one of these, no output says that no test ran.
 NO_TEST_HINTS = (
     *("no test", "No test", "NO TESTS", "No examples", "NO-SOURCE", "skip", "deselected", "pass 0", "run: 0"),
-    *(" 0 test", " 0 pass", "\n0 ", " 0 total"),
+    *(" 0 test", " 0 pass", "\n0 ", " 0 total", "test'"),
 )
 # What a line means that opens so, and the topic of the command that prints it. The first that fits decides.
 _OPENINGS = (
     (FAILED, TESTS, ("FAIL\t", "FAIL ", "FAILED ", "--- FAIL", "not ok ", "test result: FAILED", "✖ failing tests")),
     (FAILED, TESTS, ("Failed!", "Test Run Failed", "Test Run Abort", "Failed examples", "error: test failed")),
+    (FAILED, TESTS, ("!!!!", 'Jest: "', "ERROR: Coverage")),
     (FAILED, "git", ("CONFLICT (", "! [rejected]", "! [remote rejected]", "error: failed to push")),
     (FAILED, "cargo", ("error[", "error: could not compile", "Diff in ")),
     (FAILED, "rake", ("rake aborted!", "Tasks: TOP")),
     (FAILED, "prettier", ("[warn] Code style issues", "Error occurred when checking code style")),
     (FAILED, "", ("FAIL", "BUILD FAIL", "Build FAILED", "Build failed", "ELIFECYCLE", "ERR_PNPM", "npm ERR!")),
     (FAILED, "", ("npm error", "error Command failed", "error: Recipe", "ERROR task failed", "mise ERROR", "panic:")),
-    (
-        FAILED,
-        "",
-        (
-            "task: Failed",
-            "evaluation failed",
-            "Failed to compile",
-            "exit status ",
-            "Would reformat",
-            "would reformat",
-            "invalid-syntax:",
-        ),
-    ),
+    (FAILED, "", ("task: Failed", "evaluation failed", "Failed to compile", "exit status ", "invalid-syntax:")),
+    (FAILED, "", ("Would reformat", "would reformat")),
     (FAILED, "", ("sh: ", "/bin/sh: ", "zsh: ", "(eval):", "Command timed out", "[ERROR] Failed to execute goal")),
     (NOT_RUN, TESTS, ("No tests found", "No test files found", "Ran 0 tests", "NO TESTS RAN")),
     (NOT_RUN, TESTS, ("Tests are skipped", "No examples found")),
@@ -174,7 +156,8 @@ def _by_shape(line: str) -> tuple[str, str]:
         return SKIPPED_PART if line.startswith("ok") else EMPTY_PART, TESTS
     if line.startswith("> Task ") and line.endswith((":test", ":test UP-TO-DATE", ":test FROM-CACHE")):
         return PASSED, TESTS
-    if "no tests ran" in line:
+    is_idle_make = line.startswith("make: ") and "test'" in line and holds_any(line, ("Nothing to be", "up to date"))
+    if "no tests ran" in line or is_idle_make:
         return NOT_RUN, TESTS
     if line.startswith(("# skipped ", "ℹ skipped ")) and not line.endswith(" 0"):
         return SKIPPED_PART, TESTS
