@@ -38,6 +38,11 @@ def test_elsewhere_a_drive_is_a_plain_folder():
     assert [paths.within("/shop/", path) for path in ("/shop", "/shop/a/b", "/shops")] == ["", "a/b", None]
 
 
+def test_a_history_from_windows_is_understood_on_any_system():
+    assert paths.within("D:\\shop", "/d/Shop/src/a.py") == paths.within("/d/shop", "D:\\shop\\src\\a.py") == "src/a.py"
+    assert paths.in_checkouts(["D:\\side", "D:\\shop"], "/d/shop") == ("D:\\shop", ".")
+
+
 def test_case_counts_as_the_disk_says(tmp_path):
     (tmp_path / "Shop/2026").mkdir(parents=True)
     is_blind = (tmp_path / "sHOP").exists()

@@ -3,6 +3,7 @@ import pytest
 from sessionwatch.core import events
 from sessionwatch.core.config import Config
 from sessionwatch.core.events import Event
+from sessionwatch.detect import lines
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.detector import find_candidates
 from sessionwatch.detect.failures import Failure
@@ -216,3 +217,12 @@ def test_an_error_that_any_job_can_have_is_one_only_for_the_same_job(error):
     assert family("npm run e2e") == family("cd web && npm run e2e -- --ci | tail") != ()
     assert family("npm run e2e") not in (family("npm run build"), family("docker compose up"))
     assert family("python -c 'import shop'") == family("sleep 200") == ()
+
+
+@pytest.mark.parametrize(
+    ("opening", "folder"), [("cd /d/shop", "."), ('cd "D:\\shop"', "."), ("cd /d/shop/web", "web")]
+)
+def test_git_bash_spells_the_root_in_its_own_way(opening, folder):
+    call = events.Event(events.RESULT, action=events.RUN, command=f"{opening} && make", cwd="D:\\shop")
+    assert lines.text_of(lines.FOLDER, call) == folder
+    assert (lines.text_of(lines.CALL, call) == "make") is (folder == ".")

@@ -75,6 +75,11 @@ def test_other_ways_to_run_a_step(prefix, line, expected):
     assert matches(prefix, line, runners=True) is expected
 
 
+def test_a_here_document_is_a_script_only_for_a_shell():
+    assert syntax.parse("bash <<'EOF'\ncd web\nnpm install\nEOF")[-1].words == ["npm", "install"]
+    assert len(syntax.parse("bash notes.sh <<'EOF'\nnpm install\nEOF")) == 1
+
+
 def test_programs_that_leave_the_files_alone():
     reading = syntax.parse("ls; sed -n 1p a; git -C api status; git add .; find . -name a; A=1; gh pr view")
     writing = syntax.parse("sed -Ei s/a/b/ a; find . -delete; git apply x; git commit; tee a; ./x; gh pr checkout 1")

@@ -22,7 +22,7 @@ MAX_DEPTH = 16
 MAX_SUBSTITUTION_CHARS = 200  # of a substitution's text, which is kept only to recognise `$(pwd)` and its like
 
 KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"))
-_SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh"))
+SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh"))
 _DECLARATIONS = ("export", "local", "declare", "readonly")
 # Programs that run their arguments as a command, each with its options that take a value.
 _WRAPPERS = {
@@ -215,7 +215,7 @@ def inner_script(words: list[str]) -> tuple[str, str]:
     program = words[0].lower()
     if program == "eval":
         return " ".join(words[1:]), POSIX
-    if program in _SHELLS:
+    if program in SHELLS:
         return _after_dash_c(words), POSIX
     if program in ("pwsh", "powershell"):
         for at, word in enumerate(words):

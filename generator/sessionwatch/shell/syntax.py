@@ -21,6 +21,7 @@ from sessionwatch.shell.command import (
     MAX_SUBSTITUTION_CHARS,
     OR,
     PIPE,
+    SHELLS,
     SUBSHELL,
     THEN,
     UNREAD,
@@ -142,6 +143,8 @@ class _Parser(LineReader):
                 separator = self._read_separator()
                 command.piped = separator == PIPE
                 self.add_command(command)
+                if char == "\n":
+                    self._read_here_documents()
                 if char == closer:
                     return
                 self.steps.append(separator)
@@ -166,8 +169,6 @@ class _Parser(LineReader):
         pair = self.text[self.at : self.at + 2]
         separator = pair if pair in _SEPARATORS else pair[0]
         self.at += len(separator)
-        if separator == "\n":
-            self._read_here_documents()
         return _SEPARATORS.get(separator, THEN)
 
     def _read_parentheses(self, command: Command) -> None:
@@ -280,4 +281,7 @@ class _Parser(LineReader):
                     break
                 end = self.at
             command.inputs.append(self.text[start:end])
+            if command.program in SHELLS and command.words[1:] in ([], ["-s"], ["-e"]):
+                self.steps.append(THEN)
+                self.add_script(self.text[start:end], POSIX, SUBSHELL)
         self.here_documents = []
