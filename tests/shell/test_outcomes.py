@@ -197,6 +197,10 @@ def test_powershell():
     assert outcome("pytest > $null; echo $LASTEXITCODE", 0, "0", language=events.POWERSHELL) == PASSED
 
 
+def test_the_output_decides_where_the_host_gives_no_exit_code():
+    assert [outcome("pytest", None, text, hides_exit=True) for text in (RED, GREEN, "")] == [FAILED, PASSED, UNKNOWN]
+
+
 def test_a_call_that_was_refused_or_goes_on():
     assert outcome("pytest", None, "", outcome=events.DENIED) == NOT_RUN
     assert outcome("pytest", None, "", background=True) == UNKNOWN

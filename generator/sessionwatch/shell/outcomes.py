@@ -100,9 +100,9 @@ class Outcomes:
     def _settle(self) -> None:
         flow, output = self._flow, self._output
         succeeded = self._event.outcome == events.OK
-        self._learn(flow.proven, succeeded)
-        if flow.commands and flow.commands[-1].negated and not flow.commands[-1].piped:
-            self._learn(flow.commands[-1:], not succeeded)
+        if not self._event.hides_exit:
+            self._learn(flow.proven, succeeded)
+            self._learn([last for last in flow.commands[-1:] if last.negated and not last.piped], not succeeded)
         for command in output.commands:
             if command.program == "echo" and output.is_given and not (command.piped or command.writes):
                 self._learn_from_echo(command)
@@ -205,7 +205,7 @@ class _Output:
         self._signs: dict[Command, list[Sign]] = {}
         self._own: dict[Command, list[Sign]] = {}  # those that no other command can have printed
         self.failures: list[tuple[Sign, list[Command]]] = []
-        is_proven = event.outcome == events.OK and set(flow.proven).issuperset(self._working)
+        is_proven = event.outcome == events.OK and not event.hides_exit and set(self._working) <= set(flow.proven)
         if is_proven and not holds_any(f"\n{without_colours(self.text)}", NO_TEST_HINTS):
             return
         signs = signs_in(self.text)

@@ -60,7 +60,7 @@ class ResultFacts:
         command = self._event.command
         if not command:
             return bool(self._event.signature)  # the hook signs a success only when it hid a failure
-        if "|" not in command and ";" not in command and "\n" not in command:
+        if not ("|" in command or ";" in command or "\n" in command or self._event.hides_exit):
             return False
         steps = syntax.read_steps(command, self._event.syntax)
         if not any(programs.does_work(each.words) for each in syntax.commands_of(steps)):
