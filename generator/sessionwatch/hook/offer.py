@@ -89,7 +89,7 @@ def our_command(host: str) -> str:
 def _how_to_offer(host: str) -> str:
     command = f"`{our_command(host)} {_ARGUMENTS}`"
     if hosts.record(host).can_ask:
-        return f"run {command} to keep it for the team. They are asked to confirm, so do not ask first; a no is final."
+        return f"run {command} to keep it for the team. That asks the user, so do not ask first; a no is final."
     return f"give them {command}, filled in, to run if they want it kept for the team. Do not run it yourself."
 
 

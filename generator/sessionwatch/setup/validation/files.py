@@ -118,7 +118,7 @@ def _findings(path: str, findings: Findings) -> Iterator[Problem]:
             findings.checked.append(path)
             yield from check(path)
         else:
-            remedy = "docs/sync.md lists the files that `validate` knows."
+            remedy = "Name a skill, a plugin's manifest, or a file under .ai-engineering."
             yield Hint(path, 0, "is not a file of sessionwatch's, so it was not checked", remedy)
     except BadFileError as error:
         yield from error.problems
