@@ -6,7 +6,7 @@ There are no labels for "the same error", so two outputs are compared whole, whi
 repeats if they share nearly all of their words, and different if they share few.
 
 For hidden failures the exit code is the label. Each test, lint or build that ran with nothing to hide its exit code
-is judged again as if it had been piped into `tail`, from the output's last lines alone.
+is judged again as if its whole line had been piped into `tail`, from the output's last lines alone.
 """
 
 from __future__ import annotations
@@ -75,7 +75,7 @@ def is_bare_check(line: str) -> bool:
 
 def seems_failed_behind_tail(event: events.Event) -> bool:
     lines = [line for line in event.text.splitlines() if not line.startswith("Exit code")]
-    piped = events.Event(events.RESULT, command=f"{event.command} | tail", text="\n".join(lines[-TAIL_LINES:]))
+    piped = events.Event(events.RESULT, command=f"({event.command}) | tail", text="\n".join(lines[-TAIL_LINES:]))
     return result_facts(piped).hidden
 
 

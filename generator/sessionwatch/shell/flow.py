@@ -22,6 +22,7 @@ class Flow:
         self.places: dict[Command, Place] = {}  # the shell's state as each command begins
         self.needs: dict[Command, list[Command]] = {}  # a command runs only if these have succeeded
         self.feeders: dict[Command, Command] = {}  # the command whose output is piped into each
+        self.readers: dict[Command, Command] = {}  # the command that takes the output of each, also from a group
         self.proven: list[Command] = []  # the line succeeds only if these do
         self.detached: set[Command] = set()  # they go on in the background when the line has ended
         self.previous: dict[Command, list[Command]] = {}  # as each begins, `$?` is 0 only if these have succeeded
@@ -87,16 +88,17 @@ class Flow:
         return proven
 
     def _follow_pipeline(self, needs: list[Command]) -> list[Command]:
-        before = self._place
+        before, start = self._place, self._at
         proven = self._follow_element(needs)
         while self._peek() == PIPE:
-            feeder = self._steps[self._at - 1]
+            feeding = self._commands_since(start)
             self._take_operator()
-            self._place = before
+            self._place, start = before, self._at
             last = self._follow_element(needs)
             fed = self._steps[self._at - 1]
-            if isinstance(feeder, Command) and isinstance(fed, Command):
-                self.feeders[fed] = feeder
+            if feeding and isinstance(fed, Command):
+                self.feeders[fed] = feeding[-1]
+                self.readers.update({command: fed for command in feeding if command not in self.readers})
             proven = proven[-MAX_NEEDS:] + last if before.pipes_fail else last
             self._place = before
         return proven
@@ -112,6 +114,10 @@ class Flow:
             if isinstance(step, Command):
                 self.places[step] = before
                 self.needs[step] = needs
+                for inner in self._commands_since(start)[
+                    :-1
+                ]:  # in its substitutions, or in the group that it redirects
+                    self.readers.setdefault(inner, step)
                 self.previous[step] = self._latest
                 self._place = self._place.after(step)
                 if step.program == "wait":

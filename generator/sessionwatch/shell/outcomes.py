@@ -40,6 +40,7 @@ END_CHARS = 20_000
 # How much of a command's output is shown: some lines or none; its last line; its last few lines; all.
 _SOME, _LAST, _END, _WHOLE = range(4)
 _END_LINES = 3
+_MAX_READERS = 12
 
 _TEST_RUNNERS = frozenset("ava ctest jest mocha nextest nox phpunit pytest rspec tap tox unittest vitest".split())
 # Whenever one of these fails, the end of its output says so.
@@ -307,16 +308,18 @@ class _Output:
 
     def _view(self, command: Command) -> int:
         """Return how much of its output the rest of the line lets through, by pipes or by reading its log."""
-        start = self._flow.order[command] + 1
-        logs = set(command.writes)
-        shown = {command}
-        view = _LAST if "/dev/null" in logs else _WHOLE  # its complaints may have gone there
-        for later in self._flow.commands[start : start + 12]:
-            if self._flow.feeders.get(later) in shown or not logs.isdisjoint(later.words):
-                shown.add(later)
-                view = min(view, _let_through(later, len(self.lines)))
-        is_lost = (logs or command.piped) and len(shown) == 1
-        return _SOME if is_lost else view
+        flow, view = self._flow, _WHOLE
+        for _ in range(_MAX_READERS):
+            logs = set(command.writes)
+            if "/dev/null" in logs:  # its complaints may have gone there
+                view = min(view, _LAST)
+            later = flow.commands[flow.order[command] + 1 : flow.order[command] + _MAX_READERS]
+            reader = flow.readers.get(command) or next((each for each in later if logs & set(each.words[1:])), None)
+            if reader is None:
+                return _SOME if logs or command.piped else view
+            command = reader
+            view = min(view, _let_through(reader, len(self.lines)))
+        return _SOME
 
 
 def once_ended(flow: Flow, command: Command, prefix: str = "") -> tuple[str, str]:
@@ -327,9 +330,7 @@ def once_ended(flow: Flow, command: Command, prefix: str = "") -> tuple[str, str
 
 def _let_through(viewer: Command, printed: int) -> int:
     words = [word.lower() for word in viewer.words]
-    if viewer.writes:
-        return _SOME
-    if viewer.program in ("cat", "tee", "out-string", "out-host", "rm"):
+    if viewer.program in ("cat", "tee", "out-string", "out-host") or not (viewer.words or viewer.assignments):
         return _WHOLE
     if viewer.program in ("grep", "egrep", "rg"):
         names_failures = holds_any(" ".join(words), ("fail", "error"))

@@ -28,7 +28,8 @@ _FAILURE_HINTS = (
     *("CONFLICT", "ELIFECYCLE", ": ***", "(eval):", "zsh: ", "not ok", "Traceback", "No such", "not recognized"),
     *("Killed", "Terminated", "timed out", "reformat", "aborted", "Abort", "Tasks: TOP", "offense", ".py:", "Diff in"),
     *("cd: ", "Cannot find path", "rejected]", "how to build", "exit status", "Interrupt", "not met", "cancelled"),
-    *("invalid-syntax", "Missing script", "does not contain"),
+    *("invalid-syntax", "Missing script", "does not contain", "go.mod", "go: cannot", "required module", "cycle not"),
+    *("pattern ./", "No rule to"),
 )
 _HINTS = (
     *(*_FAILURE_HINTS, "pass", "Pass", "ok", "OK", "uccess", "UCCESS", "succeeded", "skip", "deselected", " test"),
@@ -45,6 +46,8 @@ _OPENINGS = (
     (FAILED, TESTS, ("Failed!", "Test Run Failed", "Test Run Abort", "Failed examples", "error: test failed")),
     (FAILED, TESTS, ("!!!!", 'Jest: "', "ERROR: Coverage")),
     (FAILED, "git", ("CONFLICT (", "! [rejected]", "! [remote rejected]", "error: failed to push")),
+    (FAILED, "go", ("go: updates to", "go: cannot", "go: go.mod file", "no required module", "pattern ./", "imports ")),
+    (FAILED, LINT, ('level=error msg="Running error',)),
     (FAILED, "cargo", ("error[", "error: could not compile", "Diff in ")),
     (FAILED, "rake", ("rake aborted!", "Tasks: TOP")),
     (FAILED, "prettier", ("[warn] Code style issues", "Error occurred when checking code style")),
