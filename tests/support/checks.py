@@ -91,6 +91,7 @@ class Live:
         file = self.project.root / path
         if not file.exists():
             self.project.write(path, old)
+            pause()
 
         def replace():
             text = file.read_text()

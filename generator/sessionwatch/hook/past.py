@@ -52,6 +52,8 @@ def add_past(project: Project, now: Situation, triggers: Triggers, approved: int
                 for key in keys:
                     past.saved["marks"].pop(memory.hash_of(*key), None)
     saved = now.memory.saved
+    if past.when(memory.TURN) > min(saved["marks"].values(), default=now.memory.time):
+        del past.saved["marks"][memory.hash_of(memory.TURN)]  # the hook would have seen that turn begin
     saved["marks"] = {**past.saved["marks"], **saved["marks"]}
     saved["minor"] = {**past.saved["minor"], **saved["minor"]}
     first = min(saved["calls"], default=now.memory.time)
