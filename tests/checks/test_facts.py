@@ -56,6 +56,7 @@ def by_hand(shop, path, text="mine\n"):
         ([SCRIPT, "git checkout -q src/a.py"], False),
         (["echo x > src/out.log"], False),
         (["touch src/a.py"], False),
+        (["echo 'print(1)' > src/try.py && python3 src/try.py; rm src/try.py"], False),
     ],
 )
 def test_a_turn_is_judged_by_what_it_changed_and_a_pass_by_its_files(begin, lines, is_held):

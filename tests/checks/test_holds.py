@@ -80,6 +80,7 @@ def test_a_turn_is_never_held_twice_for_one_state(begin):
     live = begin(TESTS)
     live.edit("src/a.py")
     assert [live.finish(), live.finish(), live.finish(forced=True)] == ["resume", "", ""]
+    assert live.logged(*OUTCOMES) == ["held", "overridden"]
 
 
 def test_a_breach_in_a_forced_turn_is_counted_in_silence(begin):

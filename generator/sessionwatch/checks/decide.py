@@ -57,14 +57,13 @@ class Reaction:
     phrase = ""  # the one of `if.text` that was found
     root = ""  # the checkout
     paths: tuple[str, ...] = ()  # the files at fault, where they are known
-    hold = ""  # the id that a hold shares with its outcome
-    guessed: tuple[str, ...] = ()  # the facts that came from the session's calls, for want of git
     error: Exception | None = None
     parts: tuple[Part, ...] = ()
     since = 0
 
-    def __init__(self, kind: str, active: Active, strength: str = "") -> None:
+    def __init__(self, kind: str, active: Active, strength: str = "", hold: str = "") -> None:
         self.kind = kind
+        self.hold = hold  # the id that a hold shares with its outcome
         self.active = active
         self.trigger, self.lesson, self.check = active.trigger, active.lesson, active.check
         self.strength = strength  # none if it says nothing
@@ -109,24 +108,21 @@ class Triggers:
 
 def decide(triggers: Triggers, now: Situation, memory: Memory) -> list[Reaction]:
     """Return what the checks do about one event, and update the memory. One that fails costs only itself."""
-    now.memory = memory
-    memory.time = now.surroundings.clock()
-    return _Decision(triggers, now).reactions()
+    return _Decision(triggers, now, memory).reactions()
 
 
 def after_chore(triggers: Triggers, due: Reaction, failure: str, now: Situation, memory: Memory) -> list[Reaction]:
     """Return what follows from a chore that has run. `failure` is what to tell the model, or "" if it passed."""
-    now.memory = memory
-    memory.time = now.surroundings.clock()
-    return _Decision(triggers, now).after_chore(due, failure)
+    return _Decision(triggers, now, memory).after_chore(due, failure)
 
 
 class _Decision:
-    def __init__(self, triggers: Triggers, now: Situation) -> None:
+    def __init__(self, triggers: Triggers, now: Situation, memory: Memory) -> None:
         self.triggers = triggers
         self.now = now
         self.event = now.event
-        self.memory = now.memory
+        self.memory = now.memory = memory
+        memory.time = now.surroundings.clock()
         self._judge: Judge | None = None
         self._parts: dict[Active, list[Part]] = {}
         self._is_waiting = False
@@ -208,8 +204,10 @@ class _Decision:
                 memory.stamp(stamps.TURN)  # or else the last turn has not been judged yet, and goes on
             memory.stamp(stamps.PROMPTED)
             return self._owed(_NEXT_PROMPT)
-        if now.ends_turn and not event.continued:  # it may have begun without a prompt, as when a task ends
-            if (ended := memory.when(stamps.ENDED)) > max(memory.when(stamps.TURN), memory.when(stamps.WAITED)):
+        if now.ends_turn and not event.continued:
+            # It may have begun without a prompt, as when a task ends. If nothing happened, it was reported twice.
+            ended = memory.when(stamps.ENDED)
+            if max(memory.when(stamps.TURN), memory.when(stamps.WAITED)) < ended < memory.saved["clock"]:
                 memory.stamp(stamps.TURN, time=ended)
         elif event.kind == events.START and event.compacted:
             memory.stamp(stamps.COMPACTED, event.agent)
@@ -239,7 +237,7 @@ class _Decision:
             elif event.action == events.OTHER or event.arguments is not None:  # an MCP tool may also run or edit
                 found += triggers.at[TOOL]
             if event.action == events.RUN and triggers.at[COMMAND]:
-                found += triggers.named_in(COMMAND, now.call.spelt())
+                found += triggers.named_in(COMMAND, f"{now.call.spelt()}\n{event.command.lower()}")
             if now.is_before_work:
                 found += [active for active in self._at_edit() if active.check["then"] != RUN]
         elif event.kind == events.PROMPT and event.channel in (events.TYPED, events.QUEUED) and not event.agent:
@@ -328,9 +326,8 @@ class _Decision:
             return []
         if self.now.ends_turn:
             memory.saved["owed"][active.key] = _NEXT_PROMPT
-            breach = Reaction(events.BREACHED, active)  # it counts even if no prompt follows
-            breach.hold = hash_of(event.session, context)
-            return [breach]
+            # It counts even if no prompt follows.
+            return [Reaction(events.BREACHED, active, hold=hash_of(event.session, context))]
         if event.kind == events.CALL and not self.now.surroundings.context_before_call:
             memory.saved["owed"][f"{active.key} {hash_of(event.agent)}"] = hash_of(event.agent)
             return []
@@ -343,8 +340,7 @@ class _Decision:
         for breach, part in {holds.breach_of(active, part, self.judge): part for part in due}.items():
             kind = holds.hold(active, part, breach, self.judge)
             if kind == events.BREACHED:
-                found.append(Reaction(kind, active))
-                found[-1].hold = hash_of(self.event.session, breach)
+                found.append(Reaction(kind, active, hold=hash_of(self.event.session, breach)))
             elif kind:
                 reaction = self._spoken(events.BLOCKED if active.check.get("once") else kind, active, HOLD, [part])
                 reaction.hold = self.memory.saved["open"][breach]["id"] if reaction.kind == events.HELD else ""
@@ -358,17 +354,15 @@ class _Decision:
         check, found = active.check, []
         for root in dict.fromkeys(part.root for part in due):
             parts = [part for part in due if part.root == root]
-            if check["at"] in (COMMAND, FINISH) and not holds.is_new(
-                holds.breach_of(active, parts[0], self.judge), self.judge
-            ):
+            is_stop = check["at"] in (COMMAND, FINISH)
+            if is_stop and self.memory.when(holds.SPOKEN, holds.breach_of(active, parts[0], self.judge)):
                 found += self._held(active, parts)
                 continue
             chore = self._spoken(CHORE, active, "", parts)
             chore.since = self.now.since
             if check["at"] == EDIT or language.FILES in check["run"]:
-                chore.paths = tuple(
-                    path for path in chore.paths if not self.memory.when(*self._chore_key(active, root, path))
-                )
+                done = {path for path in chore.paths if self.memory.when(*self._chore_key(active, root, path))}
+                chore.paths = tuple(path for path in chore.paths if path not in done)
                 if not chore.paths:
                     continue
             found.append(chore)
@@ -386,21 +380,21 @@ class _Decision:
             if not paths and "changed" in check.get("if", ()):
                 paths = sorted(self.judge.changes(parts[0], language.watched_files(check)))
             reaction.paths = tuple(dict.fromkeys(filter(None, paths)))
-            reaction.guessed = tuple(sorted(self.judge.guessed))
         return reaction
 
     def _settled(self, is_stopped: bool, begins_turn: bool) -> list[Reaction]:
         """Return what this event shows to have become of earlier holds."""
-        if not self.memory.saved["open"]:
+        holds, now = self.memory.saved["open"].values(), self.now
+        has_held_call_run = now.has_run and hash_of(now.event.id) in [hold["call"] for hold in holds]
+        if not holds or not (begins_turn or now.ends_turn or self._parts or has_held_call_run):
             return []
         from sessionwatch.checks.holds import settle
 
         found = []
-        for active in self.triggers.with_keys(hold["check"] for hold in self.memory.saved["open"].values()):
+        for active in self.triggers.with_keys(hold["check"] for hold in holds):
             parts = self._parts.get(active, [])
-            for outcome, hold in settle(active, self.judge, parts, is_stopped=is_stopped, begins_turn=begins_turn):
-                found.append(Reaction(outcome, active))
-                found[-1].hold = hold
+            ended = settle(active, self.judge, parts, is_stopped=is_stopped, begins_turn=begins_turn)
+            found += [Reaction(outcome, active, hold=hold) for outcome, hold in ended]
         return found
 
 
@@ -416,7 +410,12 @@ def _has_past(active: Active, keys: tuple[str, ...] = (*language.STEPS, "new")) 
 def _clues(active: Active) -> list[str]:
     check = active.check
     if check["at"] == COMMAND:
-        return list(map(prefix_clue, check["match"]))
-    if check["at"] == EDIT:
+        phrases = check.get("if", {}).get("text")
+        # These take text from files too.
+        if not phrases or any(prefix.startswith(("git", "gh", "glab", "*")) for prefix in check["match"]):
+            return list(map(prefix_clue, check["match"]))
+    elif check["at"] == EDIT:
         return glob_clues(check["match"])
-    return check.get("signatures") or [phrase.lower() if phrase.isascii() else "" for phrase in check.get("match", ())]
+    else:
+        phrases = check.get("signatures") or check.get("match")
+    return [phrase.lower() if phrase.isascii() else "" for phrase in phrases or ()]

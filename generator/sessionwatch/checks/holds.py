@@ -48,10 +48,6 @@ def breach_of(active: Active, part: Part, judge: Judge) -> str:
     return hash_of(active.key, *state)
 
 
-def is_new(breach: str, judge: Judge) -> bool:
-    return not judge.memory.when(SPOKEN, breach) and not judge.memory.is_out_of_order
-
-
 def hold(active: Active, part: Part, breach: str, judge: Judge) -> str:
     """Return the kind of reaction to a breach: HELD, BREACHED, AGAIN, or none if it has had its say."""
     now, event, holds = judge.now, judge.now.event, judge.memory.saved["open"]
@@ -155,9 +151,10 @@ def _of_call(active: Active, breach: str, hold: Hold, judge: Judge, parts: list[
 def _of_turn(active: Active, hold: Hold, judge: Judge, begins_turn: bool) -> str:
     """Return the outcome once the turn that a hold asked for has ended, or a person has cut it short."""
     now, check, part = judge.now, active.check, _place(hold, judge)
-    if begins_turn and judge.memory.when(memory.WAITED) < hold["time"]:
+    has_waited = judge.memory.when(memory.WAITED) > hold["time"]
+    if begins_turn and not has_waited:
         return events.HEEDED if language.asks_for_a_step(check) and judge.has_step(check, part) else _UNKNOWN
-    if not now.ends_turn or waits(active, judge):
+    if not now.ends_turn or not (now.event.continued or has_waited) or waits(active, judge):
         return ""
     if "unless" not in check and check["then"] != language.RUN and "text" not in check["if"]:
         return _UNKNOWN

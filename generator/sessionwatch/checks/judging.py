@@ -44,7 +44,6 @@ class Judge:
         self.now = now
         self.call = now.call
         self.memory = now.memory
-        self.guessed: set[str] = set()  # the facts that the surroundings could not give, for the last check
         self.held: set[str] = set()  # the breaches for which this very event is held
         self._texts: dict[object, str] = {}
         self._edits: dict[Edit, tuple[str, str, str]] = {}
@@ -59,7 +58,7 @@ class Judge:
         return parts
 
     def begin(self, check: Check) -> None:
-        self.guessed = set()
+        """Set the time from which the session's work counts."""
         self.now.since = self.memory.when(memory.TURN) if check["at"] == FINISH else 0
 
     def is_excused(self, check: Check, part: Part) -> bool:
@@ -96,7 +95,6 @@ class Judge:
         found = self.now.surroundings.changes(self.now, part.root, part.command, globs)
         if found is not None:
             return found
-        self.guessed.add("changed")
         found = {edit.path: startup.digest(edit.text) for edit in self._earlier_edits(part, globs)}
         time = self.memory.when(*self.now.key(memory.CHANGED, part.root, globs))
         if time > self.now.since:
@@ -115,7 +113,8 @@ class Judge:
             return False
         if "ran" in needed and self._last(memory.RAN, needed["ran"]) <= self.now.since:
             return False
-        if "missing" in needed and not any(self._is_missing(part.root, path) for path in needed["missing"]):
+        files = [os.path.join(part.root, path.strip("/")) for path in needed.get("missing", ())]
+        if files and all(map(self.now.surroundings.exists, files)):
             return False
         if "branch" in needed and not any(_is_among(needed["branch"], branch) for branch in self._branches(part)):
             return False
@@ -132,6 +131,8 @@ class Judge:
             return [Part(edit.root, edit.command, edit) for edit in call.edits_of(match)]
         if moment == FINISH and "changed" in check["if"]:
             return [Part(root) for root in call.roots if root == call.home or self._has_worked_in(root)]
+        if "signatures" in check and "except" not in check:  # a fix is worth knowing wherever its error comes
+            return [Part(call.home)] if set(check["signatures"]).intersection(self.now.facts.signatures) else []
         whole = Part(call.root_of(None))
         if moment == SKILL:
             is_named = any(names_skill(name, event.skill) for name in match)
@@ -235,23 +236,15 @@ class Judge:
             return True
         is_new = self.now.surroundings.is_new(self.now, edit)
         if is_new is None:
-            self.guessed.add("new")
             return self.now.event.creates
         if is_new:  # it stays so for this session, also without git
             self.memory.stamp(memory.MADE, edit.path, is_minor=True)
         return is_new
 
-    def _is_missing(self, root: str, path: str) -> bool:
-        exists = self.now.surroundings.exists(os.path.join(root, path.strip("/")))
-        if exists is None:
-            self.guessed.add("missing")
-        return exists is False
-
     def _has_passed(self, root: str, prefix: str, globs: Globs) -> bool:
         known = self.now.surroundings.has_passed(self.now, root, prefix, globs)
         if known is not None:
             return known
-        self.guessed.add("passed")
         passed, failed = (
             self.memory.when(*self.now.key(kind, root, [prefix])) for kind in (memory.PASSED, memory.FAILED)
         )

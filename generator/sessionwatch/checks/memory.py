@@ -82,7 +82,7 @@ class Memory:
 
     def __init__(self, load: Callable[[], Saved | None] = blank) -> None:
         self.time = 0  # of the present event
-        self.is_out_of_order = False
+        self._is_out_of_order = False
         self._load = load
         self._saved: Saved | None = None
 
@@ -90,7 +90,7 @@ class Memory:
     def saved(self) -> Saved:
         if self._saved is None:
             loaded = self._load()
-            self.is_out_of_order = loaded is None
+            self._is_out_of_order = loaded is None
             self._saved = loaded or blank(whole=False)
         return self._saved
 
@@ -113,7 +113,7 @@ class Memory:
 
     def claim(self, *key: str, is_minor: bool = False) -> bool:
         """Say whether this happens for the first time. What could not be remembered would repeat, so it never does."""
-        if self.when(*key) or self.is_out_of_order:
+        if self.when(*key) or self._is_out_of_order:
             return False
         self.stamp(*key, is_minor=is_minor)
         return True

@@ -55,8 +55,9 @@ class Surroundings:
         """Return a file's text."""
         return None
 
-    def exists(self, file: str) -> bool | None:
-        return None
+    def exists(self, file: str) -> bool:
+        """Where that cannot be known, nothing is taken to be missing."""
+        return True
 
     def is_new(self, now: Situation, edit: Edit) -> bool | None:
         """Say whether the file that is about to change is not in the branch's base."""

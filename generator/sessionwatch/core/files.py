@@ -79,7 +79,8 @@ def require_inside(root: str | os.PathLike[str], path: str | os.PathLike[str]) -
 
 def _replace(target: str, data: bytes, mode: int | None, durable: bool) -> None:
     folder, name = os.path.split(target)
-    os.makedirs(folder, exist_ok=True)
+    if not os.path.isdir(folder):  # asking first spares a hook the import of all of `os`
+        os.makedirs(folder, exist_ok=True)
     temporary = os.path.join(folder, f".{name[:100]}.{os.getpid()}{TEMPORARY_SUFFIX}")
     try:
         with open(temporary, "wb", opener=lambda file, flags: os.open(file, flags, mode or 0o666)) as file:

@@ -88,7 +88,7 @@ class Disk(Surroundings):
         """Git does not look into a submodule, nor into an editor that has not saved the file yet."""
         if repository_top(os.path.dirname(native(edit.file))) != repository_top(native(edit.root)):
             return False
-        if edit.removes or len(now.event.paths) > 1 or now.event.outcome != events.OK:
+        if any(each.removes for each in now.call.edits) or len(now.event.paths) > 1 or now.event.outcome != events.OK:
             return True
         text = self.read(edit.file)
         if text is None or edit.command:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from sessionwatch.core.project import Project
 
 FOLDER = "memory"
-PATIENCE_SECONDS = 2
+PATIENCE_SECONDS = 2.5  # longer than another call can wait for git
 MAX_BYTES = 4 * 1024 * 1024
 
 

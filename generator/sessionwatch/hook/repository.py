@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     Diff = dict[str, tuple[str, str]]  # each path, with the ids of its old and new content; "" where it has none
 
-PATIENCE_SECONDS = 2.5
+PATIENCE_SECONDS = 2
 MAX_HASHED_BYTES = 4 * 1024 * 1024
 MAX_HASHED_FILES = 2000
 
@@ -125,6 +125,7 @@ class Repository:
         if copies or (branch in _TRUNKS and not named):
             refs = copies
         refs = [ref for ref in refs if ref not in (f"refs/heads/{branch}", f"refs/heads/{source}")]
+        refs = refs or self.ask("for-each-ref", "--format=%(refname)", f"refs/remotes/*/{branch}").split()
         return self.ask("merge-base", "--end-of-options", source, *refs).strip() if refs else ""
 
     def holds(self, commit: str, path: str) -> bool:
