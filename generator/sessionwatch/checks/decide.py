@@ -59,7 +59,6 @@ class Reaction:
     paths: tuple[str, ...] = ()  # the files at fault, where they are known
     error: Exception | None = None
     parts: tuple[Part, ...] = ()
-    since = 0
 
     def __init__(self, kind: str, active: Active, strength: str = "", hold: str = "") -> None:
         self.kind = kind
@@ -133,7 +132,7 @@ class _Decision:
         begins_turn = self.triggers.remembers and self._begins_turn()
         found: list[Reaction] = []
         if begins_turn:
-            found += self._settled(False, begins_turn)
+            found += self._settled(self._with_open_holds(), begins_turn=True)
         if self.triggers.remembers:
             found += self._attempt(self.triggers.all[0], lambda: self._observe(begins_turn))
         ruled_out = self.now.surroundings.ruled_out
@@ -143,7 +142,9 @@ class _Decision:
         if is_stopped:
             found = [each for each in found if each.kind != CHORE]
         if self.triggers.remembers:
-            found += self._settled(is_stopped, False)
+            chores = [each.active for each in found if each.kind == CHORE]  # these are settled once they have run
+            if self._parts or self.now.ends_turn or self.now.has_run:
+                found += self._settled([each for each in self._with_open_holds() if each not in chores], is_stopped)
             if self.now.ends_turn:
                 self.memory.stamp(stamps.WAITED if self._is_waiting else stamps.ENDED)
         return found
@@ -156,17 +157,20 @@ class _Decision:
         watched = dict.fromkeys(self.triggers.recorder.awaited[prefix], 0)
         if check["at"] != EDIT:
             stamps.record_outcome(now, due.root, prefix, outcomes.FAILED if failure else outcomes.PASSED, watched)
+        found = []
         if not failure:
             for path in due.paths:
                 self.memory.stamp(*self._chore_key(due.active, due.root, path), is_minor=True)
-            return []
-        if check["at"] in (EDIT, START):
+        elif check["at"] in (EDIT, START):
             found = [Reaction(events.REMINDED, due.active, REMIND)]
         else:
-            now.since = due.since
+            self.judge.begin(check)
             found = self._held(due.active, list(due.parts))
         for reaction in found:
             reaction.missing = failure
+        if self.memory.saved["open"]:
+            self._parts[due.active] = self.judge.judged(check)
+            found += self._settled([due.active], is_stopped=bool(found))
         return found
 
     @property
@@ -299,7 +303,7 @@ class _Decision:
     def _speak(self, active: Active, due: list[Part]) -> list[Reaction]:
         check, event = active.check, self.event
         strength = REMIND if event.by_person else check["then"]
-        if strength == RUN and self.now.surroundings.may_run(check) and not (self.now.ends_turn and event.continued):
+        if strength == RUN and self.now.surroundings.may_run(check):
             return self._chores(active, due)
         if strength == RUN:
             strength = REMIND if check["at"] in (EDIT, START) else HOLD
@@ -322,6 +326,8 @@ class _Decision:
             from sessionwatch.checks.holds import breach_of
 
             context = breach_of(active, due[0], self.judge)
+        elif active.check["then"] == RUN:  # a chore is asked for on each file
+            context += "".join(part.edit.file for part in due if part.edit)
         if not memory.claim("told", active.lesson, event.agent, context, is_minor=True):
             return []
         if self.now.ends_turn:
@@ -359,7 +365,6 @@ class _Decision:
                 found += self._held(active, parts)
                 continue
             chore = self._spoken(CHORE, active, "", parts)
-            chore.since = self.now.since
             if check["at"] == EDIT or language.FILES in check["run"]:
                 done = {path for path in chore.paths if self.memory.when(*self._chore_key(active, root, path))}
                 chore.paths = tuple(path for path in chore.paths if path not in done)
@@ -382,18 +387,20 @@ class _Decision:
             reaction.paths = tuple(dict.fromkeys(filter(None, paths)))
         return reaction
 
-    def _settled(self, is_stopped: bool, begins_turn: bool) -> list[Reaction]:
-        """Return what this event shows to have become of earlier holds."""
-        holds, now = self.memory.saved["open"].values(), self.now
-        has_held_call_run = now.has_run and hash_of(now.event.id) in [hold["call"] for hold in holds]
-        if not holds or not (begins_turn or now.ends_turn or self._parts or has_held_call_run):
-            return []
-        from sessionwatch.checks.holds import settle
+    def _with_open_holds(self) -> list[Active]:
+        holds = list(self.memory.saved["open"].values())
+        if self.now.has_run:  # this can only show that the held call itself went ahead
+            holds = [hold for hold in holds if hold["call"] == hash_of(self.event.id)]
+        return self.triggers.with_keys(hold["check"] for hold in holds) if holds else []
 
+    def _settled(self, actives: list[Active], is_stopped: bool = False, begins_turn: bool = False) -> list[Reaction]:
+        """Return what this event shows to have become of these checks' earlier holds."""
         found = []
-        for active in self.triggers.with_keys(hold["check"] for hold in holds):
-            parts = self._parts.get(active, [])
-            ended = settle(active, self.judge, parts, is_stopped=is_stopped, begins_turn=begins_turn)
+        for active in actives:
+            from sessionwatch.checks.holds import settle
+
+            parts = [] if is_stopped else self._parts.get(active, [])
+            ended = settle(active, self.judge, parts, begins_turn=begins_turn)
             found += [Reaction(outcome, active, hold=hold) for outcome, hold in ended]
         return found
 

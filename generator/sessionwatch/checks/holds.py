@@ -94,10 +94,11 @@ def waits(active: Active, judge: Judge) -> bool:
     return any(task["run"] in awaited and task["start"] > prompted for task in judge.memory.saved["tasks"])
 
 
-def settle(
-    active: Active, judge: Judge, parts: list[Part], *, is_stopped: bool, begins_turn: bool
-) -> list[tuple[str, str]]:
-    """Close the check's holds whose end this event shows. Return the outcome and id of those where it is known."""
+def settle(active: Active, judge: Judge, parts: list[Part], *, begins_turn: bool) -> list[tuple[str, str]]:
+    """Close the check's holds whose end this event shows. Return the outcome and id of those where it is known.
+
+    `parts` are those of a call that now goes ahead.
+    """
     holds = judge.memory.saved["open"]
     settled = []
     judge.begin(active.check)
@@ -107,7 +108,7 @@ def settle(
         if active.check["at"] == FINISH:
             outcome = _of_turn(active, each, judge, begins_turn)
         else:
-            outcome = _of_call(active, breach, each, judge, [] if is_stopped else parts)
+            outcome = _of_call(active, breach, each, judge, parts)
         if outcome:
             del holds[breach]
         if outcome == events.HEEDED:
@@ -130,7 +131,7 @@ def _is_unread(hold: Hold, call: events.Event) -> bool:
 
 
 def _of_call(active: Active, breach: str, hold: Hold, judge: Judge, parts: list[Part]) -> str:
-    """Return the outcome of a held call, or "" while a later event may tell. `parts` are those that now go ahead."""
+    """Return the outcome of a held call, or "" while a later event may tell."""
     now, check = judge.now, active.check
     if now.event.id and hash_of(now.event.id) == hold["call"]:
         return events.OVERRIDDEN if now.has_run else ""  # as in every replay of a session that nothing held

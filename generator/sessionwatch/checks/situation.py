@@ -99,7 +99,7 @@ class Situation:
         self.event = event
         self.surroundings = surroundings
         self.call = Call(event, surroundings.roots(), surroundings.is_elsewhere)
-        self.facts = facts or result_facts(event, self.call.steps)
+        self.facts = facts or result_facts(event)
         self.since = 0  # the time after which the work counts for the check that is being judged
         self.is_before_work = event.kind == events.CALL and event.action in (events.RUN, events.EDIT)
         self.ends_turn = event.kind == events.STOP and not event.agent

@@ -2,7 +2,7 @@
 
 A hook is a new process on every tool call. Importing `json` (which pulls in `re`) doubles its time, and `hashlib`
 (which loads OpenSSL) adds a third. CPython's C modules behind them cost almost nothing, but they are private, so
-each use here falls back to the public module and gives the same result.
+JSON, whose C interface may change, falls back to the public module and gives the same result.
 """
 
 from __future__ import annotations
@@ -13,14 +13,8 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from hashlib import blake2b
     from io import RawIOBase
     from typing import Any
-else:
-    try:
-        from _blake2 import blake2b
-    except ImportError:
-        from hashlib import blake2b
 
 # Holds, as JSON, the arguments of an approval whose dry run a hook wants. See hook/question.py.
 PREVIEW_VARIABLE = "SESSIONWATCH_PREVIEW"
@@ -102,6 +96,8 @@ def _encoded(value: object, comma: str, colon: str, *, ensure_ascii: bool) -> st
 
 def digest(data: str | bytes, length: int = 12) -> str:
     """Return a hash in `length` hex digits. Stored files depend on it, so it never changes."""
+    from _blake2 import blake2b  # `hashlib` takes it from here too
+
     if isinstance(data, str):
         data = data.encode("utf-8", "replace")
     return blake2b(data, digest_size=16).hexdigest()[:length]
@@ -116,10 +112,7 @@ def give_up_after(seconds: int) -> None:
         if len(_deadlines) == 1:
             _thread.start_new_thread(_exit_at_last_deadline, ())
         return
-    try:
-        import _signal as signal  # type: ignore[import-not-found, unused-ignore]
-    except ImportError:
-        import signal  # type: ignore[no-redef, unused-ignore]
+    import _signal as signal  # type: ignore[import-not-found, unused-ignore]
 
     signal.signal(signal.SIGALRM, lambda *_: exit_now())
     signal.alarm(seconds)
