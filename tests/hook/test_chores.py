@@ -293,3 +293,25 @@ def test_approving_a_chore_trusts_it_and_narrowing_one_does_not(project):
     edit(project)
     assert runs(project) == []
     assert "`./chore` is not trusted" in " ".join(project.cli("doctor", code=None).stdout.split())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("mended", "outcome"), [("good\n", "heeded"), ("still bad\n", "overridden")])
+def test_a_chore_runs_again_in_the_turn_that_its_failure_asked_for(project, mended, outcome):
+    with_chore(project, AT_FINISH, "grep -q good a.ts")
+    edit(project)
+    assert said(project.hook("Stop"))[0] == "resume"
+    edit(project, text=mended)
+    assert project.hook("Stop", stop_hook_active=True) is None
+    assert runs(project) == ["ran", "ran"]
+    assert [event["kind"] for event in project.events() if event["kind"] in ("heeded", "overridden")] == [outcome]
+
+
+@pytest.mark.slow
+def test_a_held_command_is_heeded_once_its_chore_passes(project):
+    with_chore(project, {**AT_FINISH, "at": "command", "match": ["git commit"]}, "grep -q good a.ts")
+    commit = {"tool_name": "Bash", "tool_input": {"command": "git add -A && git commit -m x"}}
+    for text, does in (("bad\n", "deny"), ("good\n", "")):
+        edit(project, text=text)
+        assert said(project.hook("PreToolUse", **commit))[0] == does
+    assert [event["kind"] for event in project.events() if event["kind"] in ("held", "heeded")] == ["held", "heeded"]

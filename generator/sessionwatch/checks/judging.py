@@ -245,9 +245,7 @@ class Judge:
         known = self.now.surroundings.has_passed(self.now, root, prefix, globs)
         if known is not None:
             return known
-        passed, failed = (
-            self.memory.when(*self.now.key(kind, root, [prefix])) for kind in (memory.PASSED, memory.FAILED)
-        )
+        passed, failed = memory.last_runs(self.now, root, prefix)
         outdated = max(failed, self.memory.when(*self.now.key(memory.CHANGED, root, globs)))
         return passed > outdated or not (outdated or self.memory.saved["whole"])
 

@@ -292,6 +292,11 @@ def record_outcome(
         now.surroundings.save_run(now, root, prefix, True, watched)
 
 
+def last_runs(now: Situation, root: str, prefix: str) -> tuple[int, int]:
+    """Return when the session last saw such a run pass, and fail."""
+    return now.memory.when(*now.key(PASSED, root, [prefix])), now.memory.when(*now.key(FAILED, root, [prefix]))
+
+
 def _add_call(now: Situation, start: int) -> None:
     calls = now.memory.saved["calls"]
     calls += [start, now.memory.tick()]

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sessionwatch.checks.language import Check
     from sessionwatch.checks.situation import Changes, Globs
     from sessionwatch.core.project import Project
-    from sessionwatch.hook.facts import Facts
+    from sessionwatch.hook.repository import Facts
     from sessionwatch.shell.command import Command
 
     Answer = TypeVar("Answer")
@@ -57,7 +57,7 @@ class Disk(Surroundings):
 
     def branch(self, now: Situation, folder: str) -> str:
         top = repository_top(native(folder))
-        return (top and self._ask(now, top, lambda facts: facts.repository.branch())) or ""
+        return self._ask(now, top or folder, lambda facts: facts.repository.branch()) or ""
 
     def pushed_branches(self, now: Situation, root: str, is_all: bool) -> list[str] | None:
         if is_all:
@@ -96,14 +96,12 @@ class Disk(Surroundings):
         return (now.event.change or ("", ""))[1].strip().partition("\n")[0].strip() in text
 
     def changes(self, now: Situation, root: str, command: Command | None, globs: Globs) -> Changes | None:
-        folder = now.call.folder_of(command) if command else ""
-        if folder and repository_top(native(folder)) != repository_top(native(root)) and command.program == "git":  # type: ignore[union-attr]
+        folder = now.call.folder_of(command) if command and command.program == "git" else ""
+        if folder and repository_top(native(folder)) != repository_top(native(root)):  # as in a submodule
             return None
         return self._ask(now, root, lambda facts: facts.changes(command, globs))
 
     def save_run(self, now: Situation, root: str, prefix: str, passed: bool, watched: dict[Globs, int]) -> None:
-        self._facts.pop(root, None)  # a chore may have changed files since git was asked
-        self._deadline.clear()
         self._ask(now, root, lambda facts: facts.save_run(prefix, passed, watched))
 
     def has_passed(self, now: Situation, root: str, prefix: str, globs: Globs) -> bool | None:
@@ -135,8 +133,7 @@ class Disk(Surroundings):
             now.memory.stamp(memory.WATCHING, time=max(approved, now.memory.tick()))
 
     def _ask(self, now: Situation, root: str, question: Callable[[Facts], Answer]) -> Answer | None:
-        from sessionwatch.hook.facts import Facts
-        from sessionwatch.hook.repository import NoAnswerError, Repository
+        from sessionwatch.hook.repository import Facts, NoAnswerError, Repository
 
         if root not in self._facts:
             self._facts[root] = Facts(self.project, now, root, Repository(root, self._deadline))

@@ -37,7 +37,7 @@ def react(project: Project, event: events.Event, paths: list[str], facts: Result
         reactions += _run_chore(project, triggers, chore, now)
     reply = None
     if reactions:
-        from sessionwatch.checks.reply import merged
+        from sessionwatch.checks.sentences import merged
 
         _log(project, event, reactions)
         reply = merged(event, reactions)
@@ -79,6 +79,7 @@ def _run_chore(project: Project, triggers: Triggers, chore: Reaction, now: Situa
     ran = now.event.derived(events.CHORE, (chore.lesson,))
     ran.outcome = events.FAILED if failure else events.OK
     _append(project, ran)
+    now.surroundings = Disk(project, now.event.host, [])  # what git said before the chore no longer holds
     return _remembering(project, now.event, lambda memory: after_chore(triggers, chore, failure, now, memory))
 
 
