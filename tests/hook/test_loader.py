@@ -66,7 +66,7 @@ def story(project, python, entry):
         for name, fields in steps:
             payload = json.dumps({"hook_event_name": name, "session_id": session, "cwd": str(project.root), **fields})
             answers.append(json.loads(project.run(python, "-I", "-S", *entry, stdin=payload).stdout or "{}"))
-    return answers, [{**event, "timestamp": ""} for event in project.events()]
+    return answers, [{**event, "timestamp": "", "id": ""} for event in project.events()]
 
 
 @pytest.mark.slow

@@ -23,8 +23,6 @@ if TYPE_CHECKING:
     Spellings = dict[str, list[tuple[Command, list[str]]]]
 
 
-MAX_STEPS = 2000
-
 _CLUE_BREAKS = str.maketrans("*?", "  ")
 
 
@@ -65,9 +63,8 @@ class Call:
     ) -> None:
         """`roots` are the project's checkouts. All but the first are read only if a path or a folder is asked about."""
         self.event = event
-        steps = syntax.read_steps(event.command, event.syntax) if event.command else []
-        self.is_cut = steps[-1:] == [UNREAD] or len(steps) > MAX_STEPS  # the line is not followed to its end
-        self.steps = steps[:MAX_STEPS]
+        self.steps = syntax.read_steps(event.command, event.syntax) if event.command else []
+        self.is_cut = self.steps[-1:] == [UNREAD]  # the line is too long or too deep to be followed
         self.commands = syntax.commands_of(self.steps)
         self._more_roots = iter(roots)
         self.home = next(self._more_roots, event.cwd)

@@ -209,9 +209,10 @@ class _Decision:
             memory.stamp(stamps.PROMPTED)
             return self._owed(_NEXT_PROMPT)
         if now.ends_turn and not event.continued:
-            # It may have begun without a prompt, as when a task ends. If nothing happened, it was reported twice.
+            # It may have begun without a prompt, as when a task ends. Two hook configs may report one end.
             ended = memory.when(stamps.ENDED)
-            if max(memory.when(stamps.TURN), memory.when(stamps.WAITED)) < ended < memory.saved["clock"]:
+            is_repeated = memory.saved["open"] and ended == memory.saved["clock"]
+            if max(memory.when(stamps.TURN), memory.when(stamps.WAITED)) < ended and not is_repeated:
                 memory.stamp(stamps.TURN, time=ended)
         elif event.kind == events.START and event.compacted:
             memory.stamp(stamps.COMPACTED, event.agent)

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 # How a check stands: it does not apply, it applies but `unless` holds, or it should speak.
 IDLE, EXCUSED, DUE = "idle", "excused", "due"
 
+MAX_PARTS = 200  # of a line that has more such commands, only the first and the last are judged
+
 _APPENDING = (">>", "tee -a", "Add-Content", "-Append")
 _MOVES = ("", "cd", "pushd", "popd")
 
@@ -126,6 +128,7 @@ class Judge:
             commands = call.matching(match)
             if ANY_COMMAND in match:  # `cd web && npm test` runs in web
                 commands = [command for command in commands if command.program not in _MOVES]
+            del commands[MAX_PARTS // 2 : -MAX_PARTS // 2]
             return [Part(call.root_of(command), command) for command in commands]
         if moment == EDIT:
             return [Part(edit.root, edit.command, edit) for edit in call.edits_of(match)]
