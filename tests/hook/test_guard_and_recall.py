@@ -107,9 +107,7 @@ def test_what_a_call_adds_is_capped(project):
 def test_broken_rules_let_every_call_through_and_show(project, spoil):
     project.cli("approve", add(project), "--command", "npm install")
     project.write(RULES, spoil(project.read(RULES)))
-    answer = project.hook("PreToolUse", tool_name="Bash", tool_input={"command": "npm install"})
-    assert list(answer) == ["systemMessage"]
-    assert "rules.json is broken" in answer["systemMessage"]
+    assert before(project)[0] is None
     assert project.events()[-1]["programs"] == ["npm install"]
     for command in ("doctor", "validate"):
         result = project.cli(command, code=1)

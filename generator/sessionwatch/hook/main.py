@@ -64,12 +64,12 @@ def _enforce(project: Project, event: events.Event) -> events.Reply | None:
     event.programs = facts.labels
     if event.kind == events.RESULT:
         event.signature = facts.signature
-    # What is in rules.json acts only before a call that runs or changes something, and on an error. A
-    # session's start is told if it is broken.
+    # What is in rules.json acts only before a call that runs or changes something, and on an error.
     is_before_work = event.kind == events.CALL and event.action in (events.RUN, events.EDIT)
+    is_opening = event.kind in (events.START, events.PROMPT)  # when the session is told of a broken file
     paths = []
     for checkout in project.in_force(event.paths[0] if event.action == events.EDIT and event.paths else event.cwd):
-        if is_before_work or event.kind == events.START or (event.kind == events.RESULT and facts.signatures):
+        if is_before_work or is_opening or (event.kind == events.RESULT and facts.signatures):
             paths.append(checkout.rules)
         paths.append(checkout.checks)
     if not any(map(os.path.exists, paths)):

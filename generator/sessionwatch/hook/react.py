@@ -94,7 +94,7 @@ def _told_of(project: Project, event: events.Event, problems: list[Problem], rep
         f"{events.OWN_VOICE} {name} is broken or in conflict, so lessons in it are not being enforced. "
         "`sessionwatch doctor` says what is wrong, and `sessionwatch sync` mends it."
     )
-    if local_state.claim(project, "broken", event.session, name):
+    if event.kind != events.CALL and local_state.claim(project, "broken", event.session, name):
         reply.notice = f"{reply.notice} {text}".strip()
     if event.kind in (events.START, events.PROMPT) and local_state.claim(
         project, "broken", event.session, name, "model"
