@@ -106,3 +106,14 @@ def test_only_passages_that_bear_on_what_was_said_are_shown(project):
     session.prompt("No, don't edit old migrations. The shop in this repo has a database that other teams read daily.")
     assert prepare(project)["context"] == {"CLAUDE.md": ["Never edit old migrations; mail [redacted]"]}
     assert "corp.io" not in json.dumps(prepare(project))
+
+
+@pytest.mark.slow
+def test_a_new_member_of_a_counted_group_can_be_cited_alone(project):
+    for _ in range(3):
+        Session(project).prompt("clean up the leftovers")
+    (lesson,) = apply(project, new(rows(project)[0]["anchor"]))["new"]
+    Session(project).prompt("clean up the leftovers")
+    anchor = re.search(r"^  (m\w+): only the one above", text_of(project), re.MULTILINE)[1]
+    apply(project, {"verdict": "reinforce", "lesson": lesson, "anchors": [anchor]})
+    assert lessons(project)[lesson]["evidenceCount"] == 2

@@ -37,8 +37,8 @@ class Limits(NamedTuple):
     lessons: int
 
 
-IN_A_SHELL = Limits(24_000, 1_200, 4_500)  # a host cuts a longer output short
-SENT_WHOLE = Limits(200_000, 8_000, 45_000)
+IN_A_SHELL = Limits(24_000, 1_200, 4_000)  # a host cuts a longer output short
+SENT_WHOLE = Limits(200_000, 8_000, 60_000)
 
 
 class Occurrence(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -15,7 +15,6 @@ _TRIGGER_CHARS = 120
 _ACTION_CHARS = 240
 _LEAST_ROW_CHARS = 40
 _NEAREST = 4  # these are given in full, however many lessons there are
-_SUBJECTS_FOR_ONE_MORE = 8  # the larger the brief, the more lessons are worth giving in full
 
 
 class LessonRow(msgspec.Struct, omit_defaults=True, rename="camel", kw_only=True):
@@ -37,11 +36,10 @@ def room_wanted(library: Library) -> int:
 def lesson_rows(library: Library, subjects: list[str], room: int) -> list[LessonRow]:
     """Returns the fullest list that fits, nearest to `subjects` first. Far ones lose facts, then triggers."""
     rows = [_row(lesson, library) for lesson in _ranked(_with_text(library), subjects, room)]
-    in_full = max(_NEAREST, len(subjects) // _SUBJECTS_FOR_ONE_MORE)
     if size(rows) > room:
-        rows[in_full:] = [LessonRow(id=row.id, trigger=row.trigger, action=row.action) for row in rows[in_full:]]
+        rows[_NEAREST:] = [LessonRow(id=row.id, trigger=row.trigger, action=row.action) for row in rows[_NEAREST:]]
     if size(rows) > room:
-        rows[in_full:] = [LessonRow(id=row.id, action=row.action) for row in rows[in_full:]]
+        rows[_NEAREST:] = [LessonRow(id=row.id, action=row.action) for row in rows[_NEAREST:]]
     for number, row in enumerate(rows):
         room -= size(row)
         if room < 0:

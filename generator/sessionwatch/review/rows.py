@@ -87,7 +87,7 @@ class RowMaker:
             text = self._spoken(candidate.excerpt, _CANDIDATE_CHARS)
             before = [line for line in candidate.context if line[0] in CAME_BEFORE]
             after = [line for line in candidate.context if line[0] not in CAME_BEFORE]
-            context = self._details(before + after[:1], _SURROUNDING_CHARS)
+            context = self._details(before[-2:] + after[:1], _SURROUNDING_CHARS)
         else:
             text = self._ends(candidate.excerpt, _CANDIDATE_CHARS)
             context = self._attempts(candidate.context)
@@ -103,8 +103,13 @@ class RowMaker:
             fixed_by=candidate.fixed_by,
         )
 
-    def widen_to_group(self, row: PromptRow, speaker: Candidate, group: Group) -> dict[str, list[Candidate]]:
-        """Makes a member's row speak for its whole group. Returns the members by each anchor that counts several."""
+    def widen_to_group(
+        self, row: PromptRow, speaker: Candidate, group: Group, in_doubt: list[Candidate]
+    ) -> dict[str, list[Candidate]]:
+        """Makes a member's row speak for its whole group. Returns the members by each anchor that counts several.
+
+        Its parts are made of the members that are `in_doubt`.
+        """
         row.group = group.anchor
         row.sessions = group.sessions
         row.members = _newest_of_each_session(group, speaker)
@@ -118,13 +123,19 @@ class RowMaker:
             row.shared = _common_words([self._masked(member.excerpt) for member in [speaker, *group.members]])
         elif not group.is_whole(speaker):
             row.shared = self._spoken(group.wording, _PROMPT_CHARS)
-        return {group.anchor: group.members, **self._divide(row, speaker, group)}
+        return {group.anchor: group.members, **self._divide(row, speaker, group, in_doubt)}
 
-    def _divide(self, row: PromptRow, shown: Candidate, group: Group) -> dict[str, list[Candidate]]:
+    def _divide(
+        self,
+        row: PromptRow,
+        shown: Candidate,
+        group: Group,
+        in_doubt: list[Candidate],
+    ) -> dict[str, list[Candidate]]:
         """Gives the row its parts: the commonest wordings, and of those as common, the least like the one shown."""
-        is_small = len(group.members) <= MAX_PARTS
+        is_small = len(in_doubt) <= MAX_PARTS
         alike: dict[str, list[Candidate]] = {}
-        for member in [shown, *(member for member in reversed(group.members) if member is not shown)]:
+        for member in [shown, *(member for member in reversed(in_doubt) if member is not shown)]:
             text = " ".join([_PLACE.sub("", member.excerpt), *member.programs[-1:]])
             if is_small:  # the same few words can mean one thing here and another there
                 text += f" {member.before} {_command(member)}"

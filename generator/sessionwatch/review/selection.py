@@ -237,14 +237,14 @@ class _Selector:
             row = self.rows.candidate(candidate)
         else:
             row = self.rows.prompt(candidate)
-        members = [candidate]
-        if group:
-            self._members_by_row[candidate.anchor] = self.rows.widen_to_group(row, candidate, group)
-            members = group.members
-        else:
-            row.reviewed = digest(candidate.anchor) in self.judged.alone
+        members = group.members if group else [candidate]
         lessons = [lesson for member in members for lesson in self.judged.lessons_of(digest(member.anchor))]
         row.counted_for = list(dict.fromkeys(lessons))[-3:]
+        if group:
+            in_doubt = self.due[group.anchor] if lessons else members  # what was passed over may count once it recurs
+            self._members_by_row[candidate.anchor] = self.rows.widen_to_group(row, candidate, group, in_doubt)
+        else:
+            row.reviewed = digest(candidate.anchor) in self.judged.alone
         return row
 
     def _take(self, row: PromptRow) -> None:

@@ -34,6 +34,7 @@ _EXCERPT_LABELS = {CORRECTIONS: "user", RECOVERIES: "error", WORKFLOWS: "sequenc
 _SHORT_CHARS = 30  # such a prompt is as short to repeat as to refer to
 _PARTS_HELP = "A group's anchor counts all its members. If some do not show the lesson, cite the others' own anchors."
 
+_FEW_ROWS = 12  # so few words may miss the lesson that is meant, so the list then gets all the room that is left
 _LAYOUT_CHARS = 4_000
 _HABIT_BYTES = 6_000_000  # only for a model outside the project. In it, they would be said again in every brief.
 
@@ -65,7 +66,10 @@ class SessionBriefs:
             "layout": self.layout,
             "remaining": selection.remaining,
         }
-        lessons = lesson_rows(library, subjects, limits.whole - FRAME_CHARS - size([parts, warnings]))
+        room = limits.whole - FRAME_CHARS - size([parts, warnings])
+        if len(subjects) > _FEW_ROWS:
+            room = min(room, limits.lessons)
+        lessons = lesson_rows(library, subjects, room)
         shown = _shown(selection, self.backlog)
         lines = [
             *_session_lines(selection, ShortNames(shown)),
@@ -172,7 +176,7 @@ def _group_lines(row: PromptRow, family: str, names: ShortNames, with_own_row: s
         yield f"  all have: {row.shared}"
     text = f"[{row.before}] {row.excerpt}" if row.before else row.excerpt
     yield from _labelled([(_EXCERPT_LABELS[family], text), *row.context])
-    if row.shared and not row.parts:
+    if (row.shared or row.counted_for) and not row.parts:
         yield f"  {names.single(row.anchor)}: only the one above"
     for part in row.parts:
         text = part.excerpt or "the rest"
