@@ -31,6 +31,7 @@ def test_a_group_can_be_cited_without_the_member_that_meant_something_else(proje
         session.prompt("clean up the leftovers")
     text = text_of(project)
     assert "figma" in text
+    assert "Anchors of earlier briefs still work" in text
     assert "[ran git merge" in text
     assert evidence(project, re.search(r"^  (g\w+) \(2 times\)", text, re.MULTILINE)[1]) == 2
 

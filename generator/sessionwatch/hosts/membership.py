@@ -129,8 +129,8 @@ class _Membership:
     def _was_met(self, session: str) -> bool:
         if not session:
             return False
-        for notes in ("sessions", "reviewed"):
-            if os.path.exists(os.path.join(self._project.private, notes, f"{digest(session)}.json")):
+        for folder in ("sessions", "reviewed"):
+            if os.path.exists(os.path.join(self._project.private, folder, f"{digest(session)}.json")):
                 return True
         if self._logged is None:
             self._logged = _sessions_in(self._project.log)

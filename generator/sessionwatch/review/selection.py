@@ -188,6 +188,7 @@ class _Selector:
 
     def _rows_that_fit(self, session: Pending) -> list[PromptRow | None]:
         """Returns a row for each of the session's first candidates, or None where its group has said it all."""
+        load_text(session.candidates)
         room = self.room
         if session.id not in self.listed:
             room -= size(_listing(session))
@@ -231,7 +232,7 @@ class _Selector:
         return max(new, key=lambda member: (group.is_whole(member), member.score, member.timestamp))
 
     def _row(self, candidate: Candidate, group: Group | None = None) -> PromptRow:
-        load_text(group.members if group else [candidate])
+        load_text(group.members if group else ())
         row: PromptRow
         if candidate.anchor in self.backlog.singled_out or candidate.family != CORRECTIONS:
             row = self.rows.candidate(candidate)

@@ -32,7 +32,10 @@ PAST = "past"  # for a model that has seen no session, and judges none twice
 
 _EXCERPT_LABELS = {CORRECTIONS: "user", RECOVERIES: "error", WORKFLOWS: "sequence"}
 _SHORT_CHARS = 30  # such a prompt is as short to repeat as to refer to
-_PARTS_HELP = "A group's anchor counts all its members. If some do not show the lesson, cite the others' own anchors."
+_HOW_TO_CITE = (
+    "Anchors of earlier briefs still work. A group's anchor counts all its members: "
+    "if some do not show the lesson, cite the others' own anchors."
+)
 
 _FEW_ROWS = 12  # so few words may miss the lesson that is meant, so the list then gets all the room that is left
 _LAYOUT_CHARS = 4_000
@@ -136,8 +139,7 @@ def _context_lines(context: dict[str, list[str]]) -> Iterator[str]:
 def _session_lines(selection: Selection, names: ShortNames) -> Iterator[str]:
     """Quoted text is always one line after a label or an anchor, so it cannot pose as the brief."""
     yield "## What was said, and what went wrong"
-    if any(row.parts for row in selection.rows):
-        yield _PARTS_HELP
+    yield _HOW_TO_CITE if selection.rows else "Nothing new was said or went wrong."
     sessions = {row["id"]: row for row in selection.sessions}
     with_rows = {session_id for session_id, _ in selection.sections}
     for session in selection.covered:
@@ -163,8 +165,6 @@ def _session_lines(selection: Selection, names: ShortNames) -> Iterator[str]:
                 facts = ", ".join(_facts(row, known_skill=skill))
                 yield " ".join(filter(None, [name, facts and f"({facts})", row.before and f"[{row.before}]", text]))
             skill = row.skill
-    if not selection.rows:
-        yield "\nNothing new was said or went wrong."
     if selection.remaining:
         yield f"\n{counted(selection.remaining, 'more session')} did not fit, and will come up in the next brief."
 

@@ -143,7 +143,7 @@ def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = Non
             session.started = session.started or batch[0].timestamp
             session.ended = next((event.timestamp for event in reversed(batch) if event.timestamp), session.ended)
             detection.read(batch)
-    except OSError as error:  # the host may delete an old session at any candidate
+    except OSError as error:  # the host may delete an old session at any time
         session.problem = f"cannot be read ({error.strerror})"
     for name in _TRANSCRIPT_FIELDS:
         setattr(session, name, getattr(transcript, name))
@@ -182,22 +182,15 @@ def _read_and_save(project: Project, code_stamp: str, named: Transcript) -> Read
 
 
 def _entry(reading: Reading, transcript: _PlacingTranscript) -> dict[str, Any]:
-    def places(lines: tuple[Line, ...]) -> list[object]:
-        found: list[object] = []
-        for line in lines:
-            span = transcript.spans.get((line.event_kind, line.event_id), NOWHERE)
-            found.append([line.label, line.view, line.event_kind, line.event_id, *span, len(line.text)])
-        return found
-
     candidates = []
     for each in reading.candidates:
         facts = [each.anchor, each.kind, each.score, each.timestamp, each.noise, each.plain_signature]
-        lines = [places(each.subject), places(each.surroundings), places(each.facts)]
+        lines = map(transcript.places, (each.subject, each.surroundings, each.facts))
         candidates.append([*facts, each.fixed_by, each.keys, *lines])
     return {
         "session": {name: getattr(reading.session, name) for name in _SESSION_FIELDS},
         "opening": transcript.opening,
-        "programs": places(reading.session.program_lines),
+        "programs": transcript.places(reading.session.program_lines),
         "candidates": candidates,
     }
 
@@ -238,13 +231,27 @@ class _PlacingTranscript(PastTranscript):
     def __init__(self, path: str, host: str) -> None:
         super().__init__(path, host)
         self.opening = NOWHERE  # the rows up to the first event, which say where the session began
-        self.spans: dict[tuple[str, str], Span] = {}  # by an event's kind and id
+        self.spans: dict[tuple[str, str], Span] = defaultdict(lambda: NOWHERE)  # by an event's kind and id
         self._row_start = 0
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for row in super().rows():
             yield row
             self._row_start = self.offset
+
+    def places(self, lines: Iterable[Line]) -> list[object]:
+        """Return the lines as an entry holds them."""
+        return [
+            [
+                line.label,
+                line.view,
+                line.event_kind,
+                line.event_id,
+                self.spans[line.event_kind, line.event_id],
+                len(line.text),
+            ]
+            for line in lines
+        ]
 
     def placed_events(self) -> Iterator[Event]:
         """Yield the events. A call begins somewhere after the last event that was not issued together with it."""
@@ -272,7 +279,7 @@ class _IndexedLine(Line):
 
     def __init__(self, source: _Source, stored: list[Any]) -> None:
         self.source = source
-        self.label, self.view, self.event_kind, self.event_id, start, end, self.length = stored
+        self.label, self.view, self.event_kind, self.event_id, (start, end), self.length = stored
         self.span = (start, end)
 
 

@@ -86,7 +86,7 @@ def map_sessions(
 ) -> Iterator[Result]:
     """Yield `read(transcript)` for each transcript, in order, using several cores if there is much to read.
 
-    `read` and its result must be picklable. A host may delete an old session at any moment, so a transcript for
+    `read` and its result must be picklable. A host may delete an old session at any time, so a transcript for
     which `read` raises `OSError` yields nothing.
     """
     sizes = [transcript.size() for transcript in transcripts]
