@@ -8,6 +8,7 @@ from sessionwatch.checks.calls import Call
 from sessionwatch.checks.globs import matches
 from sessionwatch.core import events
 from sessionwatch.shell import programs, syntax
+from sessionwatch.shell.command import MAX_DEPTH
 
 RUNS_NPM_INSTALL = [
     "npm install",
@@ -212,7 +213,7 @@ def test_quoted_words_come_back_as_they_were(arguments, separator, wrap):
     "line", ["(" * 50_000, "$(" * 50_000, '"$(' * 50_000, "eval " * 30_000, "a" * 5_000_000], ids=range(5)
 )
 def test_absurd_lines_are_bounded(line):
-    assert len(syntax.parse(line)) <= syntax.MAX_DEPTH + 1
+    assert len(syntax.parse(line)) <= MAX_DEPTH + 1
 
 
 def test_only_known_words_are_named():

@@ -3,13 +3,9 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
+from sessionwatch.core.candidates import Line
+from sessionwatch.core.events import Event
 from sessionwatch.shell import programs, syntax
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.core.candidates import Line
-    from sessionwatch.core.events import Event
-
 
 MAX_COMPARED_CHARS = 1_200
 

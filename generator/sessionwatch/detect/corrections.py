@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import BEFORE, Candidate
+from sessionwatch.core.candidates import BEFORE, Candidate, Line
+from sessionwatch.core.events import Event
 from sessionwatch.core.text import holds_any
 from sessionwatch.detect import lines, prompts
 from sessionwatch.detect.base import Detector
+from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.prompts import words_of
 from sessionwatch.shell.programs import INCIDENTAL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.core.candidates import Line
-    from sessionwatch.core.events import Event
-    from sessionwatch.detect.commands import ToolCall
 
 SHORT_PROMPT = 120
 LONG_PROMPT = 1_000

@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from sessionwatch.core import candidates, events
+from sessionwatch.core.candidates import Candidate, Line
+from sessionwatch.core.config import Config
+from sessionwatch.core.events import Event
 from sessionwatch.detect import lines
+from sessionwatch.detect.base import Detector
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.corrections import Corrections
 from sessionwatch.detect.failures import Failure
 from sessionwatch.detect.recoveries import Errors, Recoveries
 from sessionwatch.detect.workflows import Workflows
-from sessionwatch.shell.results import result_facts
+from sessionwatch.shell.results import ResultFacts, result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-
-    from sessionwatch.core.candidates import Candidate, Line
-    from sessionwatch.core.config import Config
-    from sessionwatch.core.events import Event
-    from sessionwatch.detect.base import Detector
-    from sessionwatch.shell.results import ResultFacts
 
 DETECTORS = (Corrections, Recoveries, Errors, Workflows)
 MIN_SCORES = {"low": 0.25, "medium": 0.5, "high": 0.75}

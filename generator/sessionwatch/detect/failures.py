@@ -10,12 +10,7 @@ from sessionwatch.detect import lines
 from sessionwatch.detect.commands import ToolCall, name_words
 from sessionwatch.shell.error_lines import is_diagnostic
 from sessionwatch.shell.programs import INCIDENTAL
-from sessionwatch.shell.results import result_facts
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.detect.commands import ToolCall
-    from sessionwatch.shell.results import ResultFacts
+from sessionwatch.shell.results import ResultFacts, result_facts
 
 # The machine or the project is not as the agent assumed; the code is wrong; a service is down; none of those.
 SETUP, CODE, OUTAGE, UNKNOWN = "setup", "code", "outage", "unknown"

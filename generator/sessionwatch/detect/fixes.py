@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.text import holds_any
-from sessionwatch.detect.commands import name_words
-from sessionwatch.detect.failures import CODE, OUTAGE, SETUP, is_check
+from sessionwatch.detect.commands import Step, ToolCall, name_words
+from sessionwatch.detect.failures import CODE, OUTAGE, SETUP, Failure, is_check
 from sessionwatch.shell import programs
 from sessionwatch.shell.error_lines import sounds_like_an_error
 from sessionwatch.shell.programs import INCIDENTAL
@@ -13,9 +13,6 @@ from sessionwatch.shell.programs import INCIDENTAL
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Set
-
-    from sessionwatch.detect.commands import Step, ToolCall
-    from sessionwatch.detect.failures import Failure
 
 KEPT_SHARE = 0.6  # of the failed command's words, in another attempt
 

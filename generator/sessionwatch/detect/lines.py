@@ -7,18 +7,16 @@ from __future__ import annotations
 
 from sessionwatch.core import candidates, events, startup
 from sessionwatch.core.candidates import Line
+from sessionwatch.core.events import Event
 from sessionwatch.core.paths import within
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.shell import syntax
 from sessionwatch.shell.places import Checkouts
-from sessionwatch.shell.results import result_facts
+from sessionwatch.shell.results import ResultFacts, result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-
-    from sessionwatch.core.events import Event
-    from sessionwatch.shell.results import ResultFacts
 
 # Text is cut far beyond what is ever shown, so that redaction still meets each secret whole.
 KEPT_CHARS = 1_200

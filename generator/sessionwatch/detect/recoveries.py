@@ -4,23 +4,18 @@ from __future__ import annotations
 
 from sessionwatch import hosts
 from sessionwatch.core import events
-from sessionwatch.core.candidates import FIX_FOLDER, Candidate, add_within_limit
+from sessionwatch.core.candidates import FIX_FOLDER, Candidate, Line, add_within_limit
+from sessionwatch.core.events import Event
 from sessionwatch.core.text import holds_any
 from sessionwatch.detect import lines
 from sessionwatch.detect.base import Detector
 from sessionwatch.detect.commands import ToolCall, name_words
 from sessionwatch.detect.failures import SETUP, Failure
-from sessionwatch.detect.fixes import find_fix, is_attempt
+from sessionwatch.detect.fixes import Fix, find_fix, is_attempt
 from sessionwatch.shell import programs, syntax
+from sessionwatch.shell.command import Command
 from sessionwatch.shell.error_lines import sounds_like_an_error
 from sessionwatch.shell.prefixes import starts_with
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.core.candidates import Line
-    from sessionwatch.core.events import Event
-    from sessionwatch.detect.fixes import Fix
-    from sessionwatch.shell.command import Command
 
 MAX_AGE = 12  # calls that run or change something, after which a success is no longer put down to the failure
 MAX_OPEN = 4

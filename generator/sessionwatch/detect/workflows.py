@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 from sessionwatch.core import events, startup
-from sessionwatch.core.candidates import ARROW, Candidate
+from sessionwatch.core.candidates import ARROW, Candidate, Line
+from sessionwatch.core.events import Event
 from sessionwatch.detect import lines
 from sessionwatch.detect.base import Detector
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.core.candidates import Line
-    from sessionwatch.core.events import Event
-    from sessionwatch.detect.commands import ToolCall
+from sessionwatch.detect.commands import ToolCall
 
 # A step's label: a skill that a person typed, a step that the agent took, or one that any agent takes anywhere.
 BY_PERSON, BY_AGENT, ROUTINE = "person", "agent", "routine"

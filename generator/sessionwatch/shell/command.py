@@ -23,6 +23,7 @@ MAX_SUBSTITUTION_CHARS = 200  # of a substitution's text, which is kept only to 
 
 KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"))
 SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh"))
+_SEPARATORS = {"&&": AND, "||": OR, "|&": PIPE, "|": PIPE, "&": BACKGROUND}
 _DECLARATIONS = ("export", "local", "declare", "readonly")
 # Programs that run their arguments as a command, each with its options that take a value.
 _WRAPPERS = {
@@ -96,6 +97,28 @@ class LineReader:
         self.at = 0
         self.depth = depth
         self.steps: list[Command | str] = []
+
+    def read_commands(self, closer: str) -> None:
+        """Read commands up to the closing bracket, or to the end."""
+        raise NotImplementedError
+
+    def read_nested(self, closer: str, opener: str) -> None:
+        if self.depth < MAX_DEPTH:
+            self.depth += 1
+            self.steps.append(opener)
+            self.read_commands(closer)
+            self.steps.append(END)
+            self.depth -= 1
+
+    def read_separator(self) -> str:
+        pair = self.text[self.at : self.at + 2]
+        separator = pair if pair in _SEPARATORS else pair[0]
+        self.at += len(separator)
+        return _SEPARATORS.get(separator, THEN)
+
+    def skip_blanks(self) -> None:
+        while self.text.startswith((" ", "\t"), self.at):
+            self.at += 1
 
     def add_command(self, command: Command) -> None:
         """Add a command whose words are all read. A script that it hands to a shell takes its place."""

@@ -7,11 +7,10 @@ from __future__ import annotations
 
 from sessionwatch.core.paths import in_checkouts, within
 from sessionwatch.shell import programs
-from sessionwatch.shell.command import EXPANSION, Expanding, template_of
+from sessionwatch.shell.command import EXPANSION, Command, Expanding, template_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.shell.command import Command
     from sessionwatch.shell.flow import Flow
     from sessionwatch.shell.places import Place
 

@@ -9,30 +9,31 @@ from __future__ import annotations
 from sessionwatch.core import events
 from sessionwatch.core.text import holds_any, without_colours
 from sessionwatch.shell import programs
-from sessionwatch.shell.command import EXPANSION, template_of
+from sessionwatch.shell.command import EXPANSION, Command, template_of
 from sessionwatch.shell.prefixes import readings, skips_tests, tasks
 from sessionwatch.shell.summaries import (
     DONE,
     EMPTY_PART,
+    FAILED,
     FAILURES,
     LINT,
     MESSAGE,
     NO_TEST_HINTS,
     NOT_FOUND,
+    NOT_RUN,
+    PASSED,
     SKIPPED_PART,
     TESTS,
+    UNKNOWN,
+    Sign,
     signs_in,
 )
-from sessionwatch.shell.summaries import FAILED as FAILED
-from sessionwatch.shell.summaries import NOT_RUN as NOT_RUN
-from sessionwatch.shell.summaries import PASSED as PASSED
-from sessionwatch.shell.summaries import UNKNOWN as UNKNOWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from sessionwatch.shell.command import Command
     from sessionwatch.shell.flow import Flow
-    from sessionwatch.shell.summaries import Sign
+
+__all__ = ["FAILED", "NOT_RUN", "PASSED", "UNKNOWN", "Outcomes", "once_ended"]
 
 MAX_COMMANDS = 100  # of a longer line, only the last are judged by the output
 END_CHARS = 20_000

@@ -92,17 +92,11 @@ class Place:
         return place._after_stack_command(command.program, operands)
 
     def _after_stack_command(self, program: str, operands: list[str]) -> Place:
-        if operands and operands[0] != "-" and operands[0].startswith(("+", "-")):  # it turns the stack round
-            return self._moved(UNKNOWN)._with(stack=())
-        if program == "pushd" and operands:
-            stack = (self.folder, *self.stack[:MAX_STACK])
-            return self._moved(self._folder_named(operands[0]))._with(stack=stack)
-        if not self.stack:  # an earlier call may have left one
-            return self._moved(UNKNOWN)
-        rest = self.stack[1:]
-        if program == "pushd":
-            rest = (self.folder, *rest)
-        return self._moved(self.stack[0])._with(stack=rest)
+        if program == "popd" and self.stack and not operands:
+            return self._moved(self.stack[0])._with(stack=self.stack[1:])
+        if program == "pushd" and operands and not operands[0].lstrip("+-").isdigit():
+            return self._moved(self._folder_named(operands[0]))._with(stack=(self.folder, *self.stack[:MAX_STACK]))
+        return self._moved(UNKNOWN)._with(stack=())  # it turns the stack round, or an earlier call left one
 
     def _with(self, **changes: object) -> Place:
         place = Place.__new__(Place)

@@ -7,17 +7,11 @@ from __future__ import annotations
 
 from sessionwatch.core.events import POWERSHELL
 from sessionwatch.shell.command import (
-    AND,
-    BACKGROUND,
     BLOCK,
     DEFINITION,
-    END,
     EXPANSION,
     GROUP,
-    MAX_DEPTH,
-    OR,
     PIPE,
-    THEN,
     Command,
     LineReader,
     program_name,
@@ -27,7 +21,6 @@ from sessionwatch.shell.command import (
 
 _ENDS_WORD = " \t\r\n;&|(){},"
 _ENDS_PLAIN = _ENDS_WORD + "'\"`$"
-_SEPARATORS = {"&&": AND, "||": OR, "|": PIPE, "&": BACKGROUND}
 _KEYWORDS = frozenset("begin catch do else elseif end finally for foreach if process switch try until while".split())
 _ASSIGNING = ("=", "+=", "-=", "??=")
 _MAX_TYPE_CHARS = 60
@@ -85,11 +78,7 @@ class _Statement:
 
 
 class PowerShellParser(LineReader):
-    def read(self) -> list[Command | str]:
-        self.read_statements("")
-        return self.steps
-
-    def read_statements(self, closer: str) -> None:
+    def read_commands(self, closer: str) -> None:
         statement = _Statement()
         text = self.text
         while self.at < len(text):
@@ -100,7 +89,7 @@ class PowerShellParser(LineReader):
                 statement.is_called = True
                 self.at += 1
             elif char in "\n;&|)}":
-                separator = self._read_separator()
+                separator = self.read_separator()
                 statement.command.piped = separator == PIPE
                 self._finish(statement)
                 if char == closer:
@@ -139,26 +128,12 @@ class PowerShellParser(LineReader):
         pair = self.text[self.at : self.at + 2]
         return pair == ". " or (pair[0] == "&" and pair != "&&")
 
-    def _read_separator(self) -> str:
-        pair = self.text[self.at : self.at + 2]
-        separator = pair if pair in _SEPARATORS else pair[0]
-        self.at += len(separator)
-        return _SEPARATORS.get(separator, THEN)
-
     def _read_block(self, statement: _Statement) -> None:
         self.at += 1
         is_run = statement.is_called or bool(statement.arguments)
         if not is_run or (statement.arguments and statement.arguments[0][0].lower() == "function"):
             self.steps.append(DEFINITION)
-        self._read_nested("}", GROUP if statement.is_called else BLOCK)
-
-    def _read_nested(self, closer: str, opener: str) -> None:
-        if self.depth < MAX_DEPTH:
-            self.depth += 1
-            self.steps.append(opener)
-            self.read_statements(closer)
-            self.steps.append(END)
-            self.depth -= 1
+        self.read_nested("}", GROUP if statement.is_called else BLOCK)
 
     def _read_redirection(self, command: Command) -> None:
         self.read_to(">")
@@ -166,8 +141,7 @@ class PowerShellParser(LineReader):
         if self.text.startswith("&", self.at):  # 2>&1
             self.at += 2
             return
-        while self.text.startswith((" ", "\t"), self.at):
-            self.at += 1
+        self.skip_blanks()
         target = self._read_word()
         if target and target != "$null":
             command.writes.append(_forward_slashes(target))
@@ -194,8 +168,7 @@ class PowerShellParser(LineReader):
         if self.text.startswith("$", self.at):
             self.at += 1
             name = self._read_variable()
-            while self.text.startswith((" ", "\t"), self.at):
-                self.at += 1
+            self.skip_blanks()
             if name and self.text.startswith(_ASSIGNING, self.at):
                 statement.variable = name
                 self.read_to("=")
@@ -272,7 +245,7 @@ class PowerShellParser(LineReader):
         """Read the commands inside, and return the template of their value. Of values only `Join-Path`'s is known."""
         first = len(self.steps)
         self.at += 1
-        self._read_nested(")", GROUP)
+        self.read_nested(")", GROUP)
         inner = self.steps[first + 1] if len(self.steps) == first + 3 else ""
         if isinstance(inner, Command) and inner.program == "join-path":
             return "/".join(template_of(word) for word in inner.words[1:] if not word.startswith("-"))

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 from sessionwatch.core.startup import digest
-from sessionwatch.shell.command import template_of, word_from
+from sessionwatch.shell.command import Command, template_of, word_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator, Sequence
-
-    from sessionwatch.shell.command import Command
 
 MAX_PROGRAMS = 12
 

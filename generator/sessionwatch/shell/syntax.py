@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from sessionwatch.core.events import POSIX, POWERSHELL
 from sessionwatch.shell.command import (
-    AND,
     BACKGROUND,
     BLOCK,
     CMD,
@@ -17,9 +16,7 @@ from sessionwatch.shell.command import (
     EXPANSION,
     GROUP,
     KEYWORDS,
-    MAX_DEPTH,
     MAX_SUBSTITUTION_CHARS,
-    OR,
     PIPE,
     SHELLS,
     SUBSHELL,
@@ -42,7 +39,6 @@ _ENDS_WORD = " \t\r\n;&|()<>"
 _ENDS_PLAIN = _ENDS_WORD + "'\"\\$`"
 _REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", "&>", ">&", "<&", "<>", ">", "<")
 _WRITING = frozenset((">", ">>", ">|", "&>", "&>>", "<>"))
-_SEPARATORS = {"&&": AND, "||": OR, "|&": PIPE, "|": PIPE, "&": BACKGROUND}
 _KEYWORD_STEPS = {
     "{": GROUP,
     **dict.fromkeys(("if", "while", "until", "for", "case", "select"), BLOCK),
@@ -85,22 +81,26 @@ def _read(line: str, syntax: str, depth: int) -> list[Command | str]:
     if syntax == POWERSHELL:
         from sessionwatch.shell.powershell import PowerShellParser
 
-        steps = PowerShellParser(text, depth, _read).read()
-    elif syntax == CMD:
-        steps = _read_cmd(text, depth)
+        reader: LineReader = PowerShellParser(text, depth, _read)
     else:
-        steps = _Parser(text, depth).read()
+        reader = _Parser(_as_posix(text) if syntax == CMD else text, depth)
+    reader.read_commands("")
+    steps = _from_cmd(reader.steps) if syntax == CMD else reader.steps
     if len(steps) > 2 * MAX_STEPS:
         steps[MAX_STEPS:-MAX_STEPS] = [THEN, UNREAD, THEN]
     return [*steps, UNREAD] if len(line) > MAX_CHARS or UNREAD in steps else steps
 
 
-def _read_cmd(text: str, depth: int) -> list[Command | str]:
-    """Read a line of Windows' cmd.exe as the POSIX line that does the same."""
+def _as_posix(text: str) -> str:
+    """Return a line of Windows' cmd.exe with the quoting and the variables of a POSIX shell."""
     pieces = text.translate(str.maketrans(_FROM_CMD)).split("%")
-    if len(pieces) % 2:
-        pieces[1::2] = [f"${{{name}}}" for name in pieces[1::2]]
-    steps = _Parser(("" if len(pieces) % 2 else "%").join(pieces), depth).read()
+    if len(pieces) % 2 == 0:
+        return "%".join(pieces)
+    return "".join(f"${{{piece}}}" if at % 2 else piece for at, piece in enumerate(pieces))
+
+
+def _from_cmd(steps: list[Command | str]) -> list[Command | str]:
+    """Return the steps of such a line, with the commands of cmd.exe as the POSIX ones that do the same."""
     for command in commands_of(steps):
         command.writes = [target for target in command.writes if target.lower() != "nul"]
         if command.program.lower() == "call":
@@ -120,10 +120,6 @@ class _Parser(LineReader):
         super().__init__(text, depth, _read)
         self.here_documents: list[tuple[str, Command]] = []
 
-    def read(self) -> list[Command | str]:
-        self.read_commands("")
-        return self.steps
-
     def read_commands(self, closer: str) -> None:
         command = Command()
         text = self.text
@@ -140,7 +136,7 @@ class _Parser(LineReader):
             elif char in "<>" or text.startswith("&>", self.at):
                 self._read_redirection(command)
             elif char in "\n;&|)":
-                separator = self._read_separator()
+                separator = self.read_separator()
                 command.piped = separator == PIPE
                 self.add_command(command)
                 if char == "\n":
@@ -165,12 +161,6 @@ class _Parser(LineReader):
                 return
         command.words.append(word)
 
-    def _read_separator(self) -> str:
-        pair = self.text[self.at : self.at + 2]
-        separator = pair if pair in _SEPARATORS else pair[0]
-        self.at += len(separator)
-        return _SEPARATORS.get(separator, THEN)
-
     def _read_parentheses(self, command: Command) -> None:
         is_array = self.text[self.at - 1 : self.at] == "="
         if is_array or self.text.startswith("((", self.at):  # a list of words, or arithmetic
@@ -181,21 +171,12 @@ class _Parser(LineReader):
             self.at += 2
         else:
             self.at += 1
-            self._read_subshell()
-
-    def _read_subshell(self) -> None:
-        if self.depth < MAX_DEPTH:
-            self.depth += 1
-            self.steps.append(SUBSHELL)
-            self.read_commands(")")
-            self.steps.append(END)
-            self.depth -= 1
+            self.read_nested(")", SUBSHELL)
 
     def _read_redirection(self, command: Command) -> None:
         operator = next(operator for operator in _REDIRECTIONS if self.text.startswith(operator, self.at))
         self.at += len(operator)
-        while self.text.startswith((" ", "\t"), self.at):
-            self.at += 1
+        self.skip_blanks()
         target = self._read_word()
         if operator in ("<<", "<<-"):
             self.here_documents.append((target, command))
@@ -257,7 +238,7 @@ class _Parser(LineReader):
             self.skip_balanced("{", "}")
         elif text.startswith("$(", start):
             self.at += 1
-            self._read_subshell()
+            self.read_nested(")", SUBSHELL)
         else:
             self.read_name()
         return self.expansion_from(start)
