@@ -4,8 +4,8 @@
     python benchmarks/checks_replay.py HISTORY --store observations.yml [--same same.json]
 
 The first scores the key's own checks, and what replaying 50 checks costs beside one. The second scores the approved
-and suggested checks of a store that a reviewer built for that history. A stored lesson stands for a lesson of the key
-if they cite the same prompts or errors. An audit's lessons cite none, so --same names a file of such pairs, as
+and suggested checks of a store that a reviewer built for that history. A stored lesson stands for the lesson of the key
+whose prompts or errors it cites. An audit's lessons cite none, so --same adds pairs, or corrects them, from a file:
 {"STORED_ID": ["KEY_ID", ...]}.
 """
 
@@ -82,7 +82,7 @@ def use_key(project: ScratchProject) -> Pairs:
 
 
 def use_store(project: ScratchProject, path: Path) -> Pairs:
-    """Store a reviewer's lessons. One stands for a lesson of the key if they share half the sessions of the rarer."""
+    """Store a reviewer's lessons. Each stands for one lesson of the key at most, since a prompt may hold several."""
     text = path.read_text(encoding="utf-8")
     _write_store(project, text)
     store, key = yaml.safe_load(text), project.answer_key()
@@ -90,12 +90,13 @@ def use_store(project: ScratchProject, path: Path) -> Pairs:
     for lesson in (lesson for family in FAMILIES for lesson in store.get(family) or []):
         evidence = lesson.get("evidence") or []
         cited = {anchor for sighting in evidence for anchor in sighting.get("anchors") or []}
-        pairs[lesson["id"]] = []
+        likeness = {}
         for known in key:
             sessions = {each["session"] for each in known["sightings"]}
             shared = {each["session"] for each in known["sightings"] if digest(each["anchor"]) in cited}
             if shared and 2 * len(shared) >= min(len(sessions), len(evidence)):
-                pairs[lesson["id"]].append(known["id"])
+                likeness[known["id"]] = len(shared) / max(len(sessions), len(evidence))
+        pairs[lesson["id"]] = sorted(likeness, key=likeness.__getitem__)[-1:]
     return pairs
 
 

@@ -105,3 +105,25 @@ def test_it_runs_on_a_bare_python_39(project):
     project.run(tool("python3.9"), "-S", "-c", code, env={"PYTHONPATH": str(REPOSITORY / "generator")})
     [record] = stored_records(Project(project.root)).values()
     assert [run[1:] for run in record.runs.values()] == [["an-error", "pytest"]]
+
+
+def test_worktrees_share_their_records_and_projects_in_one_repository_do_not(project):
+    project.write("web/.ai-engineering/keep", "")
+    project.commit()
+    project.git("worktree", "add", "-q", str(project.home / "side"))
+    main, side, inner = (Project(root) for root in (project.root, project.home / "side", project.root / "web"))
+    assert main.lasting == side.lasting != inner.lasting
+    assert Path(inner.lasting).parent == project.root / ".git"
+
+
+@pytest.mark.parametrize("git_file", [None, "gitdir: ../gone/.git/worktrees/plain"])
+def test_without_a_repository_the_records_stay_in_the_project(project, git_file):
+    root = project.home / "plain"
+    (root / ".ai-engineering").mkdir(parents=True)
+    if git_file:
+        (root / ".git").write_text(git_file)
+    plain = Project(root)
+    log.append(plain, Event("blocked", session="s", id="call", lessons=("c1",)))
+    sessions.update_records(plain)
+    assert [path.name for path in root.glob("**/records/*")] == [f"{digest('s')}.json"]
+    assert not (project.home / "gone").exists()

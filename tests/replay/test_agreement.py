@@ -49,6 +49,7 @@ def any_check(chance):
     check["unless"] = {key: [chance.choice(VALUES[key])] for key in excuses}
     if moment == "edit" and chance.random() < 0.5:
         check["unless"]["new"] = True
+        check["match"].append("made/")
     assert check_problems(check) == []
     return check
 
@@ -72,7 +73,7 @@ def play(live, chance):
         lambda: live.run(chance.choice(LINES)),
         lambda: live.run(chance.choice(LINES), FAILING, chance.randint(0, 1)),
         lambda: live.edit(chance.choice(FILES), new=chance.choice(["console.log(1)", "b"])),
-        lambda: live.write(chance.choice([*FILES, f"src/{chance.random()}.ts"]), chance.choice(["console.log", "b"])),
+        lambda: live.write(chance.choice([*FILES, f"made/{chance.random()}.sql"]), chance.choice(["console.log", "b"])),
         lambda: live.call("Skill", {"skill": chance.choice(["review", "kit:plan"])}),
         lambda: live.call("mcp__chat__send", {"to": chance.choice("*a")}),
         lambda: (end_turn(live, chance), live.prompt(chance.choice(["Follow the plan", "Go on"]))),
@@ -106,7 +107,8 @@ def test_the_hook_and_replay_decide_alike(project, monkeypatch, seed):
     guard = {"lesson": "g0", "as": "guard", "commands": ["git push --force"], "paths": ["docs/"], "once": True}
     project.write(CHECKS, json.dumps({"version": 1, "checks": checks}))
     project.write(RULES, json.dumps({"version": 1, "rules": [guard]}))
-    project.write("src/old.ts", "a")
+    for file in FILES:  # no transcript says whether a refused write was of a new file, so none of those is refused
+        project.write(file, "a")
     for _ in range(SESSIONS):
         play(Live(project), chance)
 

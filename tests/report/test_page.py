@@ -69,14 +69,14 @@ def test_the_page(project, offline, width, scheme):
         records.session(days_ago=25).run("go test").review()
     seen = in_chromium(project, render_page(build_report(varied_history(records))), width, scheme)
 
-    assert seen["results"] == ["not helping", "helping", "too early", "too early", "too early"]
-    assert seen["marks"][2:4] == ["rcrrcrcrr", "sscsccucscccuc"]
-    assert seen["marks"][6:] == ["rrr", "ccu", "c" * MAX_MARKS, ""]
+    assert seen["results"] == ["not helping", "too early", "helping", "too early", "too early"]
+    assert seen["marks"][2:6] == ["c" * MAX_MARKS, "", "rcrrcrcrr", "sscsccucscccuc"]
+    assert seen["marks"][8:] == ["rrr", "ccu"]
     assert seen["heights"] == sorted(set(seen["heights"]), reverse=True)
     assert seen["thinnest"] >= 1
     assert (seen["overflow"], seen["requests"]) == (0, 0)
 
-    assert (seen["title"], seen["headings"][-1]) == ("Lessons in shop", MARKUP.replace("`", ""))
+    assert (seen["title"], seen["headings"][1]) == ("Lessons in shop", MARKUP.replace("`", ""))
     assert not {"script", "img", "svg"} & set(seen["tags"])
 
     assert (luminance(seen["background"]) < 0.5) == (scheme == "dark")
