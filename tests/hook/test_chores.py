@@ -91,6 +91,13 @@ def test_a_failure_holds_with_the_end_of_its_output_redacted_and_marked(project)
     assert [event["outcome"] for event in project.events() if event["kind"] == "chore"] == ["failed"]
 
 
+def test_a_file_that_the_host_saw_a_script_change_is_an_edit(project):
+    with_chore(project)
+    response = {"bashEditDiff": {"changedFiles": [str(project.write("a.ts", "x"))]}}
+    project.hook("PostToolUse", tool_name="Bash", tool_input={"command": "./generate"}, tool_response=response)
+    assert runs(project) == ["ran", "a.ts"]
+
+
 @pytest.mark.slow
 def test_it_is_not_run_again_on_files_on_which_it_passed(project):
     with_chore(project, {"at": "command", "match": ["git push"], **{k: AT_FINISH[k] for k in ("if", "then", "run")}})
