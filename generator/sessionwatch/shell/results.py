@@ -76,5 +76,5 @@ class ResultFacts:
         return Outcomes(Flow(steps, Place("/", "/", backslashes=False)), self._event).shows_failure
 
 
-def result_facts(event: events.Event, _steps: object = None) -> ResultFacts:
+def result_facts(event: events.Event) -> ResultFacts:
     return ResultFacts(event)
