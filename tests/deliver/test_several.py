@@ -32,7 +32,7 @@ def test_none_is_approved_if_one_changed_after_it_was_shown(project):
 
 def test_a_stated_lesson_is_stored_only_when_it_is_approved(project):
     ours = Project(project.root)
-    lesson = decisions.stated(ours, "corrections", {"trigger": "naming", "action": "Be brief"})
+    lesson = decisions.new_statement(ours, "corrections", {"trigger": "naming", "action": "Be brief"})
     previews = preview(ours, [lesson], AS_RULE)
     assert project.files() == {}
     approve(previews)

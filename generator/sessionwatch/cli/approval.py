@@ -8,7 +8,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from enum import Enum
 
 import typer
 
@@ -20,30 +19,32 @@ from sessionwatch.cli.lesson_view import (
     show_warnings,
     warn_of_changed_rules,
 )
-from sessionwatch.cli.output import choose, is_interactive, plain, print_json, progress, say, show, styled, warn
+from sessionwatch.cli.output import (
+    choose,
+    current_project,
+    is_interactive,
+    plain,
+    print_json,
+    progress,
+    say,
+    show,
+    styled,
+    warn,
+)
 from sessionwatch.cli.replay_view import show_trial
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.deliver import CHECK, GUARD, KINDS, SHORTCUT, decisions
-from sessionwatch.deliver.approval import Preview, approve, preview, question
+from sessionwatch.deliver.approval import Preview, approve, preview, question, remember
 from sessionwatch.deliver.deliveries import WATCHING, describe, known
 from sessionwatch.deliver.plan import Request, parse_checks
-from sessionwatch.deliver.remember import remember
 from sessionwatch.deliver.rewording import reworded_lessons, rewording_notice, waiting_lessons
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import load_store
 
+_APPROVE, _DELIVER, _EDIT, _REJECT, _SKIP, _QUIT = "approve", "deliver another way", "edit", "reject", "skip", "quit"
 _CHECK_EXAMPLE = '{"at": "edit", "match": ["src/**"], "if": {"text": ["console.log"]}, "then": "hold"}'
-
-
-class Choice(Enum):
-    APPROVE = "approve"
-    DELIVER = "deliver another way"
-    EDIT = "edit"
-    REJECT = "reject"
-    SKIP = "skip"
-    QUIT = "quit"
 
 
 def approve_named(project: Project, references: list[str], request: Request, *, dry_run: bool, as_json: bool) -> None:
@@ -71,7 +72,9 @@ def approve_named(project: Project, references: list[str], request: Request, *, 
             show_decision(decision, as_json=False)
 
 
-def show_remembered(project: Project, words: dict[str, str], request: Request, *, as_json: bool) -> None:
+def show_remembered(words: dict[str, str], paths: list[str], checks: list[str], *, as_json: bool) -> None:
+    request = Request(paths=tuple(paths), checks=parse_checks(checks))
+    project = current_project()
     with _or_in_a_terminal(project):
         decision, step = remember(project, words, request)
     show_decision(decision, as_json, next_step=step and step.command)
@@ -80,8 +83,10 @@ def show_remembered(project: Project, words: dict[str, str], request: Request, *
         say(step.sentence or f"If a program can see the mistake, write a CHECK such as '{_CHECK_EXAMPLE}'.")
 
 
-def narrow(project: Project, reference: str, request: Request, *, as_json: bool) -> None:
-    previews = preview(project, [reference], request, replayed=False)
+def narrow(project: Project, reference: str, paths: list[str], texts: list[str], *, as_json: bool) -> None:
+    previews = preview(
+        project, [reference], Request(except_paths=tuple(paths), except_texts=tuple(texts)), replayed=False
+    )
     if reworded_lessons(project, [previews[0].lesson]):  # an exception must not approve words that nobody has read
         raise SessionwatchError(rewording_notice(previews[0].lesson))
     decision = _approve(previews)[0]
@@ -120,30 +125,30 @@ def _walk_through(project: Project, waiting: list[Lesson]) -> None:
     try:
         for number, lesson in enumerate(waiting, 1):
             say(f"\n── {number} of {len(waiting)} " + "─" * 50, dim=True)
-            if _decide(project, lesson) is Choice.QUIT:
+            if _decide(project, lesson) == _QUIT:
                 return
     except typer.Abort:  # Ctrl-C: each decision so far is saved
         say()
 
 
-def _decide(project: Project, lesson: Lesson) -> Choice:
+def _decide(project: Project, lesson: Lesson) -> str:
     """Ask about one lesson until the user makes a choice that moves on, and return that choice."""
     request = Request()
     while True:
         show_lesson(project, lesson)
-        shown = _try_preview(project, lesson, request)
-        offered = [choice.value for choice in Choice if shown or choice is not Choice.APPROVE]
-        choice = Choice(choose("", offered, Choice.SKIP.value))
-        if choice is Choice.EDIT:
+        previews = _try_preview(project, lesson, request)
+        others = [_DELIVER, _EDIT, _REJECT, _SKIP, _QUIT]
+        choice = choose("", [_APPROVE, *others] if previews else others, _SKIP)
+        if choice == _EDIT:
             lesson = _edit(project, lesson)
-        elif choice is Choice.DELIVER:
+        elif choice == _DELIVER:
             request = _ask_for_delivery()
         else:
             break
         say()
-    if choice is Choice.APPROVE and shown:
-        _approve_as_shown([shown])
-    elif choice is Choice.REJECT:
+    if choice == _APPROVE:
+        _approve_as_shown(previews)
+    elif choice == _REJECT:
         show_decision(decisions.reject(project, lesson.id), as_json=False)
     return choice
 
@@ -163,15 +168,15 @@ def _preview(project: Project, references: list[str], request: Request) -> list[
         return preview(project, references, request, update)
 
 
-def _try_preview(project: Project, lesson: Lesson, request: Request) -> Preview | None:
+def _try_preview(project: Project, lesson: Lesson, request: Request) -> list[Preview]:
     say()
     try:
-        shown = _preview(project, [lesson.id], request)[0]
+        previews = _preview(project, [lesson.id], request)
     except SessionwatchError as error:
         warn(error)
-        return None
-    _show_previews([shown])
-    return shown
+        return []
+    _show_previews(previews)
+    return previews
 
 
 def _show_previews(previews: list[Preview]) -> None:
@@ -197,9 +202,7 @@ def _ask_for_delivery() -> Request:
         return _ask_for_guard()
     if form == SHORTCUT:
         return Request((form,), name=typer.prompt("Its name, as in /pr"))
-    if form == CHECK:
-        return _ask_for_check()
-    return Request((form,))
+    return _ask_for_check() if form == CHECK else Request((form,))
 
 
 def _ask_for_guard() -> Request:

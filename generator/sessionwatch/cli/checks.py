@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import json
-from enum import Enum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -23,11 +22,6 @@ _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
 
 
-class Format(str, Enum):
-    TEXT = "text"
-    GITHUB = "github"
-
-
 @app.command(epilog=examples("sessionwatch check --staged", "sessionwatch check --base origin/main --format github"))
 def check(
     staged: Annotated[bool, typer.Option("--staged", help="Check only what is staged.")] = False,
@@ -35,7 +29,9 @@ def check(
         str | None, typer.Option("--base", metavar="REF", help="Check the commits made since HEAD parted from REF.")
     ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Count a hold or a question as an error too.")] = False,
-    form: Annotated[Format, typer.Option("--format", help="`github` annotates the lines in Actions.")] = Format.TEXT,
+    form: Annotated[
+        Literal["text", "github"], typer.Option("--format", help="`github` annotates the lines in Actions.")
+    ] = "text",
     as_json: JsonFlag = False,
 ) -> None:
     """Hold a diff to the approved checks: by default, all that is not committed. Exits 1 on an error."""
@@ -54,10 +50,12 @@ def check(
         rows = [{**finding._asdict(), "level": level} for level, finding in found]
         print_json({**result._asdict(), "findings": rows, "errors": errors, "warnings": len(found) - errors})
         raise typer.Exit(min(errors, 1))
-    if form is Format.GITHUB:
+    if form == "github":
         folder = run_git(project.root, "rev-parse", "--show-prefix").decode(errors="replace").removesuffix("\n")
         for level, finding in found:
-            say(_annotation(level, folder, finding))
+            file = (folder + finding.path).translate(_IN_PROPERTY)
+            message = _words(finding).translate(_IN_MESSAGE)
+            say(f"::{level} file={file},line={finding.line},title=sessionwatch::{message}")
     else:
         for level, finding in found:
             say(f"{_one_line(finding.path)}:{finding.line}: {level}: {' '.join(_words(finding).split())}")
@@ -66,11 +64,6 @@ def check(
         f"{counted(result.judged, 'check')} judged; {result.not_judged} could not be judged on a diff."
     )
     raise typer.Exit(min(errors, 1))
-
-
-def _annotation(level: str, folder: str, finding: Finding) -> str:
-    file = (folder + finding.path).translate(_IN_PROPERTY)
-    return f"::{level} file={file},line={finding.line},title=sessionwatch::{_words(finding).translate(_IN_MESSAGE)}"
 
 
 def _words(finding: Finding) -> str:

@@ -17,9 +17,8 @@ from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.git import ask_git
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.text import counted
-from sessionwatch.deliver.approval import approve, preview
+from sessionwatch.deliver.approval import approve, preview, remember
 from sessionwatch.deliver.plan import Request
-from sessionwatch.deliver.remember import remember
 from sessionwatch.deliver.sync import sync_project
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.hosts.claude.playback import Playback
@@ -182,4 +181,4 @@ def _line(label: str, text: str, color: str | None = None) -> None:
 
 def _quote_hook(text: str) -> None:
     for line in text.splitlines():
-        show(" " * _LABEL_CHARS, styled(wrapped(line, _LABEL_CHARS, sys.stdout), "magenta"))
+        show(" " * _LABEL_CHARS, styled(wrapped(line, _LABEL_CHARS), "magenta"))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import shutil
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from sessionwatch.checks.triggers import snoozed
@@ -16,16 +16,17 @@ from sessionwatch.core.events import timestamp
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import counted, shorten
 from sessionwatch.deliver import KINDS
-from sessionwatch.deliver.decisions import Decision, Verb
+from sessionwatch.deliver.decisions import Decision
 from sessionwatch.deliver.deliveries import WATCHING, checks_of, describe, known, newer_deliveries
 from sessionwatch.deliver.plan import default_deliveries
 from sessionwatch.deliver.reach import context_cost
-from sessionwatch.deliver.rewording import reworded_lessons
+from sessionwatch.deliver.rewording import reworded_lessons, waiting_lessons
 from sessionwatch.deliver.wording import situation
 from sessionwatch.formats.spelling import local_time
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Delivery, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import wording
+from sessionwatch.lessons.store import load_archive, load_store
 from sessionwatch.records.index import WORDS, store_stamp
 from sessionwatch.sessions.quotes import Quote, quote_evidence
 
@@ -41,20 +42,20 @@ _REWORDED = "reworded"
 _JSON = "  JSON"
 
 
-def holding(search: str, lessons: Iterable[Lesson]) -> list[Lesson]:
-    """Return the lessons that have each of these words, in their text, their names or their checks."""
-    found = list(lessons)
+def chosen(project: Project, search: str, *, waiting: bool, archived: bool) -> list[Lesson]:
+    """Return the lessons that `list` is asked for. Each has all the words of `search`, in its text, names or checks."""
+    store = load_archive(project) if archived else load_store(project)
+    found = waiting_lessons(project, store) if waiting else list(store)
     for word in search.casefold().split():
         found = [lesson for lesson in found if word in _searched_text(lesson)]
     return found
 
 
 def list_json(project: Project, lessons: list[Lesson]) -> dict[str, object]:
-    paused = snoozed(project)
     document: dict[str, object] = {"lessons": [lesson.as_json() for lesson in lessons]}
     if any(lesson.deliveries for lesson in lessons):
         document["context"] = context_cost(lessons).as_json()
-    if paused:
+    if paused := snoozed(project):
         document["snoozed"] = {lesson_id: timestamp(until) for lesson_id, until in paused.items()}
     return document
 
@@ -63,10 +64,9 @@ def show_list(project: Project, lessons: list[Lesson], *, brief: bool = False) -
     """Show first what waits, then what acts, and within each what was seen most and last."""
     details = _details(project, lessons)
     waiting = {lesson.id for lesson in lessons if lesson.is_waiting or details[lesson.id] == _REWORDED}
-    order = list(_COLORS)
     lessons = sorted(lessons, key=lambda lesson: lesson.title.casefold())
     lessons.sort(key=lambda lesson: (lesson.count, str(lesson.last_seen or "")), reverse=True)
-    lessons.sort(key=lambda lesson: (lesson.id not in waiting, order.index(lesson.status)))
+    lessons.sort(key=lambda lesson: (lesson.id not in waiting, list(_COLORS).index(lesson.status)))
     show("\n".join(_short_lines(lessons, details) if brief else _table(project, lessons, details)))
     say()
     if any(lesson.deliveries for lesson in lessons):
@@ -117,7 +117,7 @@ def show_lesson(project: Project, lesson: Lesson) -> None:
     quotes = _quotes(project, [lesson], MOST_QUOTES).get(lesson.id, [])
     for label, text in [*_words(lesson), *_evidence(lesson, quotes), *_deliveries(project, lesson)]:
         if label != _JSON:  # which must stay whole, to be pasted after --check
-            text = wrapped(shorten(text, 2000), _LABEL_WIDTH, sys.stdout)
+            text = wrapped(shorten(text, 2000), _LABEL_WIDTH)
         if text:
             show(styled(f"{label:<{_LABEL_WIDTH}}", dim=True), plain(text))
     if _reworded_ids(project, [lesson]):
@@ -134,12 +134,8 @@ def warn_of_changed_rules(project: Project, lessons: list[Lesson]) -> None:
 
 def lessons_with_quotes(project: Project, lessons: list[Lesson]) -> list[dict[str, Any]]:
     """Return the lessons as JSON, each with a few quotes of its evidence."""
-    most = MOST_QUOTES if len(lessons) == 1 else 1
-    quotes = _quotes(project, lessons[:MOST_QUOTED_LESSONS], most)
-    rows = []
-    for lesson in lessons:
-        rows.append({**lesson.as_json(), "quotes": [quote.as_json() for quote in quotes.get(lesson.id, [])]})
-    return rows
+    quotes = _quotes(project, lessons[:MOST_QUOTED_LESSONS], most=MOST_QUOTES if len(lessons) == 1 else 1)
+    return [{**lesson.as_json(), "quotes": list(map(Quote.as_json, quotes.get(lesson.id, [])))} for lesson in lessons]
 
 
 def _quotes(project: Project, lessons: list[Lesson], most: int) -> dict[str, list[Quote]]:
@@ -240,8 +236,7 @@ def save_words(project: Project) -> None:
     stamp = store_stamp(project)
     lessons = []
     for lesson in Library(project):
-        words = [f"When: {lesson.trigger}", f"Do: {lesson.action}"]
-        words += [f"Step {number}: {step}" for number, step in enumerate(lesson.steps, 1)]
+        steps = [f"Step {number}: {step}" for number, step in enumerate(lesson.steps, 1)]
         details = {
             "Title": lesson.title,
             "Verify": lesson.verify,
@@ -255,7 +250,7 @@ def save_words(project: Project) -> None:
         entry = {
             "id": lesson.id,
             "references": sorted(lesson.references),
-            "says": words,
+            "says": [f"When: {lesson.trigger}", f"Do: {lesson.action}", *steps],
             "details": [f"{label}: {text}" for label, text in details.items() if text not in ("", lesson.trigger)],
             "delivered": [(delivery.form, describe(delivery)) for delivery in lesson.deliveries],
             "default": [delivery.form for delivery in default_deliveries(lesson)],
@@ -283,25 +278,22 @@ def show_decision(decision: Decision, as_json: bool, **more: object) -> None:
         return
     lesson = decision.lesson
     forms = f" as {' and '.join(lesson.forms)}" if lesson.forms else ""
-    show(styled(f"{decision.verb.value} {lesson.id}{forms}: ", "green"), plain(lesson.title))
+    show(styled(f"{decision.verb} {lesson.id}{forms}: ", "green"), plain(lesson.title))
     for path in decision.written:
         say(f"  wrote {path}", dim=True)
     for path in decision.removed:
         say(f"  removed {path}", dim=True)
     if decision.mirrors:
         say(f"  updated {counted(len(decision.mirrors), 'mirror file')}", dim=True)
-    if decision.verb is Verb.APPROVED and lesson.proposed_fix and lesson.target:
+    if decision.verb == "Approved" and lesson.proposed_fix and lesson.target:
         say(f"The review also proposed a change, which is yours to make, in {lesson.target}:")
         say(f"  {lesson.proposed_fix}")
-    if decision.verb is Verb.ADDED:
+    if decision.verb == "Added":
         say(f"To put it to work: sessionwatch approve {lesson.id}")
 
 
 def show_warnings(decision: Decision) -> None:
     warn(*decision.warnings)
-    if decision.lesson.deliveries:
-        remedy = f"To replace it: sessionwatch approve {decision.lesson.id} --force"
-    else:
-        remedy = f"To remove it: sessionwatch retire {decision.lesson.id} --force"
+    remedy = "replace it: sessionwatch approve" if decision.lesson.deliveries else "remove it: sessionwatch retire"
     for path in decision.kept:
-        warn(f"{path} was edited by hand, so it stays. {remedy}")
+        warn(f"{path} was edited by hand, so it stays. To {remedy} {decision.lesson.id} --force")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from enum import Enum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -27,10 +27,7 @@ app = typer.Typer()
 Form = Enum("Form", {form: form for form in KINDS}, type=str)  # type: ignore[misc]
 
 
-class Family(str, Enum):
-    corrections = "corrections"
-    recoveries = "recoveries"
-    workflows = "workflows"
+Family = Literal["corrections", "recoveries", "workflows"]
 
 
 Trigger = Annotated[str | None, typer.Option(metavar="TEXT", help="When the lesson applies.")]
@@ -58,12 +55,9 @@ def list_lessons(
 ) -> None:
     """List this project's lessons, those that wait for you first."""
     from sessionwatch.cli import lesson_view
-    from sessionwatch.deliver.rewording import waiting_lessons
-    from sessionwatch.lessons.store import load_archive, load_store
 
     project = current_project()
-    store = load_archive(project) if archived else load_store(project)
-    lessons = lesson_view.holding(search, waiting_lessons(project, store) if waiting else store)
+    lessons = lesson_view.chosen(project, search, waiting=waiting, archived=archived)
     if as_json:
         print_json(lesson_view.list_json(project, lessons))
     elif lessons:
@@ -106,10 +100,8 @@ def remember(
 ) -> None:
     """Keep a lesson now: state it, and approve it as a rule and any checks."""
     from sessionwatch.cli.approval import show_remembered
-    from sessionwatch.deliver.plan import Request, parse_checks
 
-    request = Request(paths=tuple(paths or ()), checks=parse_checks(checks or ()))
-    show_remembered(current_project(), {"trigger": trigger or "", "action": action or ""}, request, as_json=as_json)
+    show_remembered({"trigger": trigger or "", "action": action or ""}, paths or [], checks or [], as_json=as_json)
 
 
 @app.command(epilog=examples('sessionwatch add --trigger "Adding a dependency" --action "Run uv add, not pip install"'))
@@ -120,7 +112,7 @@ def add(
     title: Title = None,
     steps: Steps = None,
     verify: Verify = None,
-    family: Annotated[Family, typer.Option(case_sensitive=False, help="The kind of lesson.")] = Family.corrections,
+    family: Annotated[Family, typer.Option(case_sensitive=False, help="The kind of lesson.")] = "corrections",
     as_json: JsonFlag = False,
 ) -> None:
     """State a lesson directly. In a terminal it asks for what you leave out."""
@@ -132,7 +124,7 @@ def add(
         trigger = trigger or typer.prompt("When does it apply")
         action = action or typer.prompt("What should the agent do")
     given = _given(trigger=trigger, action=action, pattern=pattern, title=title, steps=steps, verify=verify)
-    show_decision(decisions.add(project, family.value, given), as_json)
+    show_decision(decisions.add(project, family, given), as_json)
 
 
 @app.command(epilog=examples('sessionwatch edit c3f9 --action "Run uv add; for tools, uv add --dev"'))
@@ -239,12 +231,10 @@ def except_(
 ) -> None:
     """Narrow a lesson's checks and guards, for the whole team."""
     from sessionwatch.cli.approval import narrow
-    from sessionwatch.deliver.plan import Request
 
     if not paths and not texts:
         raise UsageError("Say what to let through: --path GLOB or --text PHRASE.")
-    request = Request(except_paths=tuple(paths or ()), except_texts=tuple(texts or ()))
-    narrow(current_project(), lesson_id, request, as_json=as_json)
+    narrow(current_project(), lesson_id, paths or [], texts or [], as_json=as_json)
 
 
 @app.command(epilog=examples("sessionwatch snooze no-console-log", "sessionwatch snooze c3f9 --days 0"))

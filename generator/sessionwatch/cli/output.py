@@ -78,9 +78,9 @@ def complain(*texts: object) -> None:
         typer.echo(styled("error: ", "red") + wrapped(text, len("error: "), sys.stderr), err=True)
 
 
-def wrapped(text: object, margin: int, stream: TextIO) -> str:
-    """Prose that starts at `margin`, broken between words if `stream` is a terminal. A command stays on one line."""
-    if not stream.isatty():
+def wrapped(text: object, margin: int = 0, stream: TextIO | None = None) -> str:
+    """Prose from `margin` on, broken between words if `stream` or stdout is a terminal. A command stays on one line."""
+    if not (stream or sys.stdout).isatty():
         return plain(text)
     width = max(shutil.get_terminal_size().columns - margin, 30)
     lines = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 
 from sessionwatch.checks.sentences import sentence
@@ -18,6 +17,7 @@ from sessionwatch.lessons.library import Library
 from sessionwatch.replay.trials import Trial, fill_in
 
 SUGGESTED, WRITTEN = "suggested", "written"
+_FIRING_KEYS = ("session", "anchor", "timestamp", "excerpt")
 
 
 def run_replay(project: Project, references: list[str], written: list[str], *, as_json: bool) -> None:
@@ -41,7 +41,7 @@ def run_replay(project: Project, references: list[str], written: list[str], *, a
 
 def show_trial(trial: Trial) -> None:
     for line in trial.lines():
-        say(wrapped(line, 0, sys.stdout))
+        say(wrapped(line))
     warn(*trial.warnings)
 
 
@@ -80,12 +80,11 @@ def _rows(trial: Trial, standing: str) -> Iterator[dict[str, object]]:
     for warning in warnings:
         warn(f"{lesson_id}: {warning}" if lesson_id else warning)
     for each in trial.checks:
-        keys = ("session", "anchor", "timestamp", "excerpt")
         yield {
             "lesson": lesson_id,
             "check": each.written,
             "chances": len(each.chances),
-            "fired": [{key: getattr(firing, key) for key in keys} for firing in each.fired],
+            "fired": [{key: getattr(firing, key) for key in _FIRING_KEYS} for firing in each.fired],
             "sentence": sentence(each.check),
             "guessed": each.guesses,
             "warnings": warnings,

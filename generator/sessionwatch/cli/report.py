@@ -56,18 +56,16 @@ def report(
 
     with progress("Reading sessions") as update:
         result = build_report(current_project(), update)
-    for warning in result.warnings:
-        warn(warning)
+    warn(*result.warnings)
     if html:
         from sessionwatch.report.page import write_page
 
         write_page(result, html)
     if as_json:
         print_json(result.as_json())
-        return
-    if brief:
+    elif brief:
         show_brief(result)
     else:
         show_report(result, unfolded=unfolded)
-    if html:
+    if html and not as_json:
         say(f"\nWrote {html}.")

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import shutil
 import textwrap
-from collections.abc import Iterator
 
 from sessionwatch.cli.output import say, show, styled
 from sessionwatch.core.text import counted, shorten
-from sessionwatch.report.chances import CLEAN, RECURRED, STOPPED, UNKNOWN, UNREVIEWED, Period
+from sessionwatch.report.chances import CLEAN, RECURRED, STOPPED, UNKNOWN, UNREVIEWED
 from sessionwatch.report.report import Report, Row
 from sessionwatch.report.results import HELPING, NOT_HELPING, TOO_EARLY
 
@@ -29,15 +28,19 @@ _MARGIN = " " * 13
 def show_report(report: Report, most: int | None = None, *, unfolded: bool = False) -> None:
     """Print what needs attention, and then the first `most` lessons or all."""
     _show_totals(report)
-    view = _View(max(min(shutil.get_terminal_size((100, 24)).columns, 110) - len(_MARGIN), 30))
+    width = max(min(shutil.get_terminal_size((100, 24)).columns, 110) - len(_MARGIN), 30)
     if report.attention:
         say("\nNeeds attention", bold=True)
     for row in report.attention:
-        show("\n".join(view.attention(row)))
+        _show_wrapped(f"{row.lesson.title}: {'; '.join(row.signs.values())}", "  ", width + 11)
+        room = max(len(label) for label, _ in row.remedies)
+        for label, command in row.remedies:
+            show("    ", styled(label.ljust(room), dim=True), "  ", styled(command, "cyan"))
+    drawn: set[str] = set()
     for row in (report.rows if unfolded else report.shown)[:most]:
-        show("\n", "\n".join(view.history(row)))
-    if view.drawn:
-        keys = [f"{_shape(name)} {styled(_SHAPES[name][2], dim=True)}" for name in _SHAPES if name in view.drawn]
+        drawn |= _show_history(row, width)
+    if drawn:
+        keys = [f"{_shape(name)} {styled(_SHAPES[name][2], dim=True)}" for name in _SHAPES if name in drawn]
         show(styled("\nA mark is a session:", dim=True), "  ", "  ".join(keys))
     if report.folded and not unfolded:
         say(f"\nToo early to tell: {counted(len(report.folded), 'lesson')}. `sessionwatch report --all` shows them.")
@@ -70,39 +73,28 @@ def _show_totals(report: Report) -> None:
     say(report.cost.sentence(), dim=True)
 
 
-class _View:
-    def __init__(self, width: int) -> None:
-        self.width = width
-        self.drawn: set[str] = set()
-
-    def attention(self, row: Row) -> Iterator[str]:
-        yield from _wrapped(f"{row.lesson.title}: {'; '.join(row.signs.values())}", "  ", self.width + 11)
-        room = max(len(label) for label, _ in row.remedies)
-        for label, command in row.remedies:
-            yield f"    {styled(label.ljust(room), dim=True)}  {styled(command, 'cyan')}"
-
-    def history(self, row: Row) -> Iterator[str]:
-        measure = row.measure
-        result = styled(row.result.replace("-", " ").ljust(len(_MARGIN)), _COLORS[row.result], bold=True)
-        yield result + styled(shorten(row.lesson.title, self.width), bold=True)
-        about = [row.lesson.id, row.forms, f"approved {measure.dates.since[:10]}"]
-        yield _MARGIN + styled(shorten(" · ".join(filter(None, about)), self.width), dim=True)
-        yield from _wrapped(row.observations, _MARGIN, self.width)
-        digits = max(len(str(measure.before.rate)), len(str(measure.after.rate)))
-        for name, period in (("before", measure.before), ("since ", measure.after)):
-            shapes = self._shapes(period, self.width - digits - 11)
-            yield f"{_MARGIN}{styled(name, dim=True)}  {period.rate!s:>{digits}}  {shapes}".rstrip()
-        yield from _wrapped(row.inference, _MARGIN, self.width)
-
-    def _shapes(self, period: Period, room: int) -> str:
-        outcomes = [chance.outcome for chance in period.latest(max(room, 1))]
-        self.drawn.update(outcomes)
-        opening = "…" if len(outcomes) < period.sessions else ""
-        return opening + "".join(map(_shape, outcomes))
+def _show_history(row: Row, width: int) -> set[str]:
+    """Return the outcomes that were drawn."""
+    measure = row.measure
+    result = styled(row.result.replace("-", " ").ljust(len(_MARGIN)), _COLORS[row.result], bold=True)
+    show("\n", result, styled(shorten(row.lesson.title, width), bold=True))
+    about = [row.lesson.id, row.forms, f"approved {measure.dates.since[:10]}"]
+    show(_MARGIN, styled(shorten(" · ".join(filter(None, about)), width), dim=True))
+    _show_wrapped(row.observations, _MARGIN, width)
+    digits = max(len(str(measure.before.rate)), len(str(measure.after.rate)))
+    drawn = set()
+    for name, period in (("before", measure.before), ("since ", measure.after)):
+        outcomes = [chance.outcome for chance in period.latest(max(width - digits - 11, 1))]
+        drawn.update(outcomes)
+        shapes = ("…" if len(outcomes) < period.sessions else "") + "".join(map(_shape, outcomes))
+        show(f"{_MARGIN}{styled(name, dim=True)}  {period.rate!s:>{digits}}  {shapes}".rstrip())
+    _show_wrapped(row.inference, _MARGIN, width)
+    return drawn
 
 
-def _wrapped(text: str, margin: str, width: int) -> list[str]:
-    return [margin + styled(line) for line in textwrap.wrap(text, width, break_on_hyphens=False)]
+def _show_wrapped(text: str, margin: str, width: int) -> None:
+    for line in textwrap.wrap(text, width, break_on_hyphens=False):
+        show(margin, styled(line))
 
 
 def _shape(outcome: str) -> str:

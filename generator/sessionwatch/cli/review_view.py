@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Iterator
 
 from sessionwatch.cli.output import print_json, say, show, styled, warn, wrapped
@@ -82,8 +81,7 @@ def _waiting(waiting: list[Lesson]) -> list[str]:
     if not waiting:
         return []
     lines = [f"Waiting for your decision: {len(waiting)}. Decide with `sessionwatch approve ID`."]
-    for lesson in waiting[:_MOST_WAITING]:
-        lines.append(f"  {lesson.id}  {lesson.title} ({_why_it_waits(lesson)})")
+    lines += [f"  {lesson.id}  {lesson.title} ({_why_it_waits(lesson)})" for lesson in waiting[:_MOST_WAITING]]
     if len(waiting) > _MOST_WAITING:
         lines.append(f"  and {len(waiting) - _MOST_WAITING} more, which `sessionwatch list --waiting` shows")
     return lines
@@ -188,7 +186,7 @@ def _show_rule(passage: Passage, trial: Trial, opening: str, examples: int) -> N
         indent = len(line) - len(line.lstrip())
         _show_indented(line.lstrip(), 4 + indent, dim=indent > 0)
     for warning in trial.warnings:
-        show("    ", styled("warning: ", "yellow"), wrapped(warning, len("    warning: "), sys.stdout))
+        show("    ", styled("warning: ", "yellow"), wrapped(warning, len("    warning: ")))
 
 
 def _show_unchecked(unchecked: list[tuple[Passage, str]]) -> None:
@@ -205,4 +203,4 @@ def _show_unchecked(unchecked: list[tuple[Passage, str]]) -> None:
 
 
 def _show_indented(text: str, margin: int, *, dim: bool = False) -> None:
-    say(" " * margin + wrapped(text, margin, sys.stdout), dim=dim)
+    say(" " * margin + wrapped(text, margin), dim=dim)

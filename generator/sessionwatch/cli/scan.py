@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 import shutil
 from collections.abc import Callable, Sequence
-from enum import Enum
 from functools import cache, partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -30,10 +29,7 @@ _DETAIL_NAMES = {"command": "ran", "fix": "fix", "fix in folder": "fix in", "no 
 app = typer.Typer()
 
 
-class Threshold(str, Enum):
-    low = "low"
-    medium = "medium"
-    high = "high"
+Threshold = Literal["low", "medium", "high"]
 
 
 @app.command(epilog=examples("sessionwatch scan", "sessionwatch scan ~/.claude/projects --threshold high --json"))
@@ -56,8 +52,7 @@ def scan(
 
     project = find_project(".") if paths else current_project()
     config = require_config(project) if project else Config()
-    if threshold:
-        config.extraction_threshold = threshold.value
+    config.extraction_threshold = threshold or config.extraction_threshold
     transcripts = named_sessions(paths) if paths else past_sessions(current_project())
     with progress("Reading sessions") as update:
         result = scanner.scan(project, transcripts, config, update, use_history=not paths, for_review=False)
@@ -124,7 +119,10 @@ def _show_scan(result: Scan, threshold: str, named: bool) -> None:
         say(f"\nNothing stands out.{hint}")
         return
     requests = [group for group in result.groups if group.family == CORRECTIONS]
-    _show_requests(requests)
+    if requests:
+        _show_heading("Requests that you repeat", len(requests))
+        _show_groups(requests[:ROWS_SHOWN])
+        _show_rest(len(requests) - ROWS_SHOWN)
     _show_family("Likely corrections", CORRECTIONS, result, shown_above=requests[:ROWS_SHOWN])
     _show_family("Errors and what fixed them", RECOVERIES, result)
     _show_family("Steps that you repeat", WORKFLOWS, result)
@@ -147,32 +145,23 @@ def _show_totals(result: Scan) -> None:
     say(f"Read {read}: {', '.join(totals)}{aside}.")
 
 
-def _show_requests(groups: list[Group]) -> None:
-    if groups:
-        _show_heading("Requests that you repeat", len(groups))
-        for group in groups[:ROWS_SHOWN]:
-            _show_group(group)
-        _show_rest(len(groups) - ROWS_SHOWN)
-
-
 def _show_family(heading: str, family: str, result: Scan, shown_above: Sequence[Group] = ()) -> None:
     """Show the groups, then the best of the other candidates. A group's row stands for all its members."""
     candidates = [candidate for candidate in result.candidates if candidate.family == family]
     if not candidates:
         return
     _show_heading(heading, len(candidates))
-    groups = []
-    if family != CORRECTIONS:
-        groups = [group for group in result.groups if group.family == family][:ROWS_SHOWN]
-    for group in groups:
-        _show_group(group)
+    groups = [group for group in result.groups if group.family == family and family != CORRECTIONS][:ROWS_SHOWN]
+    _show_groups(groups)
     covered = {group.anchor for group in (*groups, *shown_above)}
     others = [candidate for candidate in candidates if candidate.group not in covered]
     singles = others[: ROWS_SHOWN - len(groups)]
     if groups and len(candidates) - len(others) > len(groups):
         _show_aside(f"{len(candidates) - len(others):,} of the {len(candidates):,} are in these groups")
     for candidate in singles:
-        _show_candidate(candidate)
+        day = excerpt(candidate.timestamp, 40)[:10]
+        details = candidate.context if family == RECOVERIES else ()
+        _show_row(styled(f"{day:>{_MARGIN}}", dim=True), candidate.excerpt, details)
     if shown_above and len(others) < len(candidates):
         _show_aside(f"{len(candidates) - len(others):,} among the requests above")
     _show_rest(len(others) - len(singles))
@@ -191,15 +180,9 @@ def _show_aside(aside: str) -> None:
     say(f"  {'':>{_MARGIN}}  {aside}", dim=True)
 
 
-def _show_group(group: Group) -> None:
-    sessions = counted(group.sessions, "session")
-    _show_row(styled(f"{sessions:>{_MARGIN}}", "yellow"), group.wording, group.details)
-
-
-def _show_candidate(candidate: Candidate) -> None:
-    day = excerpt(candidate.timestamp, 40)[:10]
-    details = candidate.context if candidate.family == RECOVERIES else ()
-    _show_row(styled(f"{day:>{_MARGIN}}", dim=True), candidate.excerpt, details)
+def _show_groups(groups: list[Group]) -> None:
+    for group in groups:
+        _show_row(styled(counted(group.sessions, "session").rjust(_MARGIN), "yellow"), group.wording, group.details)
 
 
 def _show_row(margin: str, text: str, details: Details) -> None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Annotated
@@ -174,7 +173,7 @@ def doctor(as_json: JsonFlag = False) -> None:
         print_json({"checks": [line._asdict() for line in lines]})
     else:
         for name, status, message in lines:
-            show(styled(*_SIGNS[status]), styled(f" {name:<13}", bold=True), wrapped(message, 15, sys.stdout))
+            show(styled(*_SIGNS[status]), styled(f" {name:<13}", bold=True), wrapped(message, 15))
     if any(line.status == PROBLEM for line in lines):
         raise typer.Exit(1)
 

@@ -69,42 +69,34 @@ def sync(
         problems = [problem.as_json() for problem in result.problems]
         files = {"changed": result.changed, "removed": result.removed}
         print_json({**files, "waiting": result.waiting, "problems": problems, "warnings": result.warnings})
-    elif check:
-        _show_drift(result)
     else:
-        _show_changes(result, dry_run)
+        _show_sync(result, check=check, dry_run=dry_run)
     complain(*result.problems)
     if result.problems or (check and (result.changes or result.waiting)):
         raise typer.Exit(1)
 
 
-def _show_drift(result: SyncResult) -> None:
-    for change in [*result.changes, *result.withheld]:
-        for line in change.diff():
-            say(line, _DIFF_COLORS.get(line[:1]))
-    if result.changes:
+def _show_sync(result: SyncResult, *, check: bool, dry_run: bool) -> None:
+    if check:
+        for change in [*result.changes, *result.withheld]:
+            for line in change.diff():
+                say(line, _DIFF_COLORS.get(line[:1]))
+    if result.changes and check:
         say(f"{counted(len(result.changes), 'file')} out of date. Run `sessionwatch sync`.", bold=True)
-    else:
-        _show_unchanged(result)
-
-
-def _show_unchanged(result: SyncResult) -> None:
-    if result.waiting:
+    elif result.changes:
+        _show_changes(result, dry_run)
+    elif result.waiting:
         say(f"Waiting to be approved again: {', '.join(result.waiting)}.", bold=True)
     elif not result.problems:
         say("Everything is up to date.")
 
 
 def _show_changes(result: SyncResult, dry_run: bool) -> None:
-    if not result.changes:
-        _show_unchanged(result)
-        return
     wrote = "would write" if dry_run else "wrote"
     removed = "would remove" if dry_run else "removed"
     lines = [f"{removed} {path}" for path in result.removed] + [f"{wrote} {path}" for path in result.changed]
-    if not dry_run:
-        del lines[MAX_PATHS_SHOWN:]
-    for line in lines:
+    shown = lines if dry_run else lines[:MAX_PATHS_SHOWN]
+    for line in shown:
         say(line, dim=True)
     summary = f"{wrote.capitalize()} {counted(len(result.changed), 'file')}"
     if result.removed:
@@ -172,9 +164,7 @@ def _show_conflict(conflict: Conflict) -> None:
 def _as_text(value: object) -> str:
     if value is None:
         return "(none)"
-    if isinstance(value, str):
-        return value
-    return json.dumps(value, ensure_ascii=False)
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _show_resolution(result: Resolution) -> None:

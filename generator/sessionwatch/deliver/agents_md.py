@@ -20,7 +20,7 @@ from sessionwatch.core.startup import digest
 from sessionwatch.core.text import encoding_of
 from sessionwatch.deliver import RULE
 from sessionwatch.deliver.deliveries import known
-from sessionwatch.deliver.learned import FILES, name_of
+from sessionwatch.deliver.learned import place_of
 from sessionwatch.deliver.wording import code_span, list_item, plain_id, statement
 from sessionwatch.generated.edits import as_we_wrote_it
 from sessionwatch.lessons.lesson import Delivery, Lesson
@@ -47,9 +47,7 @@ class ListedRule(NamedTuple):
 def agents_file(project: Project) -> Path | None:
     """Return AGENTS.md, if the project has one that is no link to outside."""
     path = Path(project.root, "AGENTS.md")
-    if path.is_file() and path.resolve().is_relative_to(project.root):
-        return path
-    return None
+    return path if path.is_file() and path.resolve().is_relative_to(project.root) else None
 
 
 def with_block(
@@ -69,10 +67,7 @@ def with_block(
         return data  # with any blank lines that a formatter added
     if lines:
         block = "\n".join([BEGIN, *lines, END]).replace("\n", newline)
-        if inside is None:
-            text = f"{text}{newline}{block}{newline}"
-        else:
-            text = head + block + tail
+        text = f"{text}{newline}{block}{newline}" if inside is None else head + block + tail
     elif inside is not None:
         text = _without_block(head, tail, newline)
     return text.encode(encoding, errors)
@@ -103,7 +98,7 @@ def _lines(
     for lesson in lessons:
         for rule in known(lesson.deliveries, RULE):
             name = plain_id(lesson)
-            files[name] = FILES[RULE].format(name_of(lesson, rule))
+            files[name] = place_of(lesson, rule)
             if name not in edited and name not in frozen:
                 ours[name] = line_of(lesson, rule)
     unshared = ignored(project.root, files.values())

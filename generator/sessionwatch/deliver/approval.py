@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from sessionwatch.checks import trust
@@ -12,20 +12,36 @@ from sessionwatch.core import events
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project
+from sessionwatch.core.startup import digest
 from sessionwatch.deliver import CHECK, RULE, SHORTCUT, SKILL
-from sessionwatch.deliver.decisions import Decision, Verb, deciding
+from sessionwatch.deliver.decisions import Decision, deciding, new_statement, reword, stored_twin
 from sessionwatch.deliver.deliveries import WATCHING, checks_of, describe, entries_of, known, unknown_part
-from sessionwatch.deliver.learned import FILES, add_destination, name_of, skill_in_question, skill_parts, text_of
+from sessionwatch.deliver.learned import (
+    FILES,
+    add_destination,
+    name_of,
+    place_of,
+    skill_in_question,
+    skill_parts,
+    text_of,
+)
 from sessionwatch.deliver.plan import Request, default_deliveries, over_budget, plan_deliveries
 from sessionwatch.deliver.reach import reach_warnings
+from sessionwatch.deliver.rewording import reworded_lessons
+from sessionwatch.deliver.steps import NextStep, step_up
 from sessionwatch.deliver.wording import as_read_in_skill, statement, with_steps
 from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.approval import with_approved_wording
-from sessionwatch.lessons.lesson import APPROVED, Delivery, Lesson
+from sessionwatch.lessons.evidence import Sighting
+from sessionwatch.lessons.fields import clean_fields, redaction_notes
+from sessionwatch.lessons.lesson import APPROVED, REJECTED, Delivery, Lesson
 from sessionwatch.lessons.library import Library
+from sessionwatch.lessons.matching import are_opposed, index_lessons, says, terms
 from sessionwatch.replay.baseline import record_approval
 from sessionwatch.replay.trials import Trial, replay
-from sessionwatch.sessions.sessions import Progress
+from sessionwatch.sessions.sessions import Progress, current_sessions
+
+_NEAREST = 3
 
 
 @dataclass
@@ -56,9 +72,9 @@ class Preview:
         for delivery in self.deliveries:
             place, text = describe(delivery), with_steps(self.lesson)
             if delivery.form in FILES:
-                name = name_of(self.lesson, delivery)
-                place, text = FILES[delivery.form].format(name), text_of(self.project, self.lesson, delivery)
+                place, text = place_of(self.lesson, delivery), text_of(self.project, self.lesson, delivery)
                 if "external" in delivery.options:
+                    name = name_of(self.lesson, delivery)
                     place = str(self.request.dest / name / "SKILL.md") if self.request.dest else name
             drafts.append({"as": delivery.form, "place": place, "text": text})
         return drafts
@@ -128,16 +144,14 @@ def approve(previews: Sequence[Preview]) -> list[Decision]:
     project, request = previews[0].project, previews[0].request
     with deciding(project, force=request.force) as (library, decisions):
         for shown in previews:
-            lesson = shown.lesson
-            if library.get(lesson.id):
-                lesson = library.take(lesson.id)
+            lesson = library.take(shown.lesson.id) if library.get(shown.lesson.id) else shown.lesson
             if set(shown.lesson.evidence) - set(lesson.evidence):
                 lesson = lesson.with_evidence(shown.lesson.evidence)
             deliveries = plan_deliveries(project, library.store, lesson, request)  # a name may have been taken since
             if _what_is_approved(lesson, deliveries) != _what_is_approved(shown.lesson, shown.deliveries):
                 raise SessionwatchError(f"{lesson.id} was changed just now, so nothing was approved. Try again.")
             lesson = library.store.put(_approved(lesson, deliveries))
-            decisions.append(Decision(Verb.APPROVED, lesson, warnings=shown.warnings))
+            decisions.append(Decision("Approved", lesson, warnings=shown.warnings))
             if request.dest:
                 name = name_of(lesson, known(deliveries, SKILL)[0])
                 add_destination(project, lesson.id, request.dest.absolute() / name / "SKILL.md")
@@ -149,6 +163,35 @@ def approve(previews: Sequence[Preview]) -> list[Decision]:
     return decisions
 
 
+def remember(project: Project, words: dict[str, str], request: Request) -> tuple[Decision, NextStep | None]:
+    """Keep a correction when it is said: state it and approve it in one step, unless a lesson says it already.
+
+    Return what was done and, if an approved lesson was broken again, the next step up.
+    """
+    lesson = new_statement(project, "corrections", words)
+    library = Library(project)
+    lesson = stored_twin(library, lesson) or lesson
+    if lesson.status == REJECTED:
+        raise SessionwatchError(
+            f"{lesson.id} says this, and was rejected, so nothing was stored. "
+            f"Only if the user wants it after all: sessionwatch approve {lesson.id} --as rule"
+        )
+    sightings = [Sighting(digest(session), str(today()), frozenset()) for session in sorted(current_sessions())[:1]]
+    if lesson.status == APPROVED:
+        return _reinforce(project, lesson, sightings, request)
+    if lesson.steps and request.checks:  # a check would say steps that the person was not shown
+        raise SessionwatchError(f"{lesson.id} says this, with steps. Give it the check with `sessionwatch approve`.")
+    seen = lesson.changed(**clean_fields(words, words, project.root)).with_evidence(sightings)
+    if not seen.count:
+        seen = seen.changed(priorCount=1).with_evidence()
+    previews = preview(project, [seen], replace(request, forms=(RULE,)), replayed=False)
+    if statement(seen) != statement(lesson):  # what is approved is the wording that the person saw
+        reword(project, lesson.id, words)
+    decision = approve(previews)[0]
+    decision.warnings += [*redaction_notes(words, words, project.root), *_neighbours(library, seen)]
+    return decision, None
+
+
 def is_approved_in_the_future(lesson: Lesson) -> bool:
     """Say whether its approval has a date that is still to come in every time zone."""
     days = [parse_day(lesson.approved_at), parse_day(lesson.checks_approved_at)]
@@ -157,9 +200,7 @@ def is_approved_in_the_future(lesson: Lesson) -> bool:
 
 def _trust_warning(previews: Sequence[Preview]) -> list[str]:
     commands = dict.fromkeys(f"`{trust.shown(check)}`" for shown in previews for check in shown.chores())
-    if not commands:
-        return []
-    return [f"Approving trusts {' and '.join(commands)}. {trust.MEANING}"]
+    return [f"Approving trusts {' and '.join(commands)}. {trust.MEANING}"] if commands else []
 
 
 def _what_is_approved(lesson: Lesson, deliveries: list[Delivery]) -> list[str]:
@@ -205,3 +246,43 @@ def _warnings(shown: Preview, library: Library) -> Iterator[str]:
                     f"Claude Code would act on a part of this line in a skill, so it is spelled: {as_read}\n"
                     "Any other delivery carries it letter for letter."
                 )
+
+
+def _reinforce(
+    project: Project, lesson: Lesson, sightings: list[Sighting], request: Request
+) -> tuple[Decision, NextStep | None]:
+    is_all_shown = CHECK not in lesson.forms and not lesson.steps and not reworded_lessons(project, [lesson])
+    if request.checks and is_all_shown:
+        firmer = Request(forms=tuple(lesson.forms), checks=request.checks)
+        return approve(preview(project, [lesson.with_evidence(sightings)], firmer, replayed=False))[0], None
+    with deciding(project) as (library, decisions):
+        decision = Decision("Kept", library.take(lesson.id).with_evidence(sightings))
+        decision.warnings.append(f"{lesson.id} (approved) already says this.")
+        if request.checks or request.paths:
+            decision.warnings.append(f"Its files and checks stay. `sessionwatch approve {lesson.id}` can change them.")
+        decisions.append(decision)
+    is_broken_again = decision.lesson.count > lesson.count
+    return decision, step_up(decision.lesson) if is_broken_again else None
+
+
+def _neighbours(library: Library, lesson: Lesson) -> Iterator[str]:
+    """Point out the lessons that may say the opposite, or the same. The agent judges whether they do."""
+    others = [other for other in library.store if other.id != lesson.id and (other.is_open or other.deliveries)]
+    for other in index_lessons(others).nearest(f"{lesson.trigger} {lesson.action}", _NEAREST):
+        if are_opposed(lesson, other) or _differ_in_one_word(lesson, other):
+            verb = "reject" if other.is_open else "retire"
+            yield (
+                f'{other.id} may say the opposite: "{statement(other)}" '
+                f"If so, offer the user to withdraw it: sessionwatch {verb} {other.id}"
+            )
+        elif says(other.action, lesson.action):
+            yield (
+                f'{other.id} is much like it: "{statement(other)}" '
+                f"If they are one, offer to join them: sessionwatch combine {other.id} {lesson.id}"
+            )
+
+
+def _differ_in_one_word(one: Lesson, other: Lesson) -> bool:
+    """As "indent with tabs" and "indent with spaces" do, for the same situation."""
+    mine, yours = set(terms(one.action)), set(terms(other.action))
+    return terms(one.trigger) == terms(other.trigger) and len(mine - yours) == len(yours - mine) == 1

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +31,7 @@ class CompiledFile:
         self.document = _parsed(text)
         found = self.document.get(name)
         if not isinstance(found, list):
-            found = list(_salvaged(text))
+            found = _salvaged(text)
         self.entries: list[Trigger] = [entry for entry in found if _is_entry(entry)]
 
     @property
@@ -41,19 +41,20 @@ class CompiledFile:
 
     def change(self, store: Store, frozen: Collection[str]) -> Change | None:
         """Return what brings it in step with the store. The entries of the lessons in `frozen` stay as they are."""
-        if self.is_newer:
-            return None
         entries = self._kept(store, frozen)
         for lesson in store:
             if lesson.id not in frozen:
                 entries += [entry for entry in entries_of(lesson) if triggers.file_of(entry) == self.name]
         entries.sort(key=lambda entry: entry["lesson"])
-        others = {key: value for key, value in self.document.items() if key not in ("version", self.name)}
         if not entries:
             return None if self.data is None else Change(self.path, self.data, None)
-        if self.document == {"version": triggers.VERSION, **others, self.name: entries}:
+        others = {key: value for key, value in self.document.items() if key not in ("version", self.name)}
+        head = {"version": triggers.VERSION, **others}
+        if self.document == {**head, self.name: entries}:
             return None
-        return Change(self.path, self.data, self._render(others, entries).encode())
+        lines = ",\n".join(map(_as_json, entries))  # a line for each, so that git can merge the file
+        text = f'{_as_json(head).removesuffix("}")}, "{self.name}": [\n{lines}\n]}}\n'
+        return Change(self.path, self.data, text.encode())
 
     def _kept(self, store: Store, frozen: Collection[str]) -> list[Trigger]:
         """Return the entries that we cannot make anew. A newer release's go only when their lesson is withdrawn."""
@@ -65,12 +66,6 @@ class CompiledFile:
             if is_kept and entry not in kept:
                 kept.append(entry)
         return kept
-
-    def _render(self, others: dict[str, Any], entries: list[Trigger]) -> str:
-        """Return a line for each entry, so that git can merge the file."""
-        head = _as_json({"version": triggers.VERSION, **others}).removesuffix("}")
-        lines = ",\n".join(map(_as_json, entries))
-        return f'{head}, "{self.name}": [\n{lines}\n]}}\n'
 
 
 def compiled_files(project: Project) -> list[CompiledFile]:
@@ -89,11 +84,9 @@ def _parsed(text: str) -> dict[str, Any]:
     return document if isinstance(document, dict) else {}
 
 
-def _salvaged(text: str) -> Iterator[Any]:
-    """Yield the entries that are still whole on their lines, as those on both sides of a git conflict are."""
-    for line in text.split("\n"):
-        if line.startswith('{"lesson"'):
-            yield _parsed(line.rstrip().removesuffix(","))
+def _salvaged(text: str) -> list[Any]:
+    """Return the entries that are still whole on their lines, as those on both sides of a git conflict are."""
+    return [_parsed(line.rstrip().removesuffix(",")) for line in text.split("\n") if line.startswith('{"lesson"')]
 
 
 def _is_entry(value: object) -> bool:

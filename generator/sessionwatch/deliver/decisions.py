@@ -6,9 +6,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from enum import Enum
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from sessionwatch.checks.triggers import SNOOZED, load_triggers, snoozed
 from sessionwatch.core import local_state
@@ -37,21 +36,12 @@ from sessionwatch.mirrors.sync import sync_mirrors
 from sessionwatch.replay.baseline import record_snooze
 
 
-class Verb(Enum):
-    ADDED = "Added"
-    KEPT = "Kept"  # a lesson that was to be added existed already
-    APPROVED = "Approved"
-    REJECTED = "Rejected"
-    RETIRED = "Retired"
-    REWORDED = "Reworded"
-    COMBINED = "Combined into"
-
-
 @dataclass
 class Decision:
     """What a decision did. Paths are from the project's root."""
 
-    verb: Verb
+    # "Kept" says that a lesson which was to be added existed already.
+    verb: Literal["Added", "Kept", "Approved", "Rejected", "Retired", "Reworded", "Combined into"]
     lesson: Lesson
     written: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
@@ -96,7 +86,7 @@ def reject(project: Project, reference: str, *, forget: bool = False) -> Decisio
             lesson = lesson.erased()
             for proposal in library.proposals.all_of(lesson):
                 proposal.erase_text()
-        decisions.append(Decision(Verb.REJECTED, lesson))
+        decisions.append(Decision("Rejected", lesson))
     return decisions[0]
 
 
@@ -106,7 +96,7 @@ def retire(project: Project, reference: str, *, force: bool = False) -> Decision
         if lesson.status not in (APPROVED, RETIRED):
             remedy = f" To refuse it, run `sessionwatch reject {lesson.id}`." if lesson.is_open else ""
             raise SessionwatchError(f"{lesson.id} is {lesson.status}, so there is nothing to withdraw.{remedy}")
-        decisions.append(Decision(Verb.RETIRED, lesson.changed(status=RETIRED).without_approval()))
+        decisions.append(Decision("Retired", lesson.changed(status=RETIRED).without_approval()))
     return decisions[0]
 
 
@@ -141,7 +131,7 @@ def reword(project: Project, reference: str, given: Mapping[str, Any]) -> Decisi
             raise SessionwatchError(refusal)
         if proposal := library.proposals.of(old):
             proposal.follow(old.title, new.title, proposal_fields(old), proposal_fields(new))
-        decisions.append(Decision(Verb.REWORDED, new, warnings=list(redaction_notes(given, given, project.root))))
+        decisions.append(Decision("Reworded", new, warnings=list(redaction_notes(given, given, project.root))))
     return decisions[0]
 
 
@@ -153,7 +143,7 @@ def combine(project: Project, reference: str, other_reference: str) -> Decision:
         joined = join_in_store(library.store, library.proposals, one, other)
         written = WrittenLessons(project)
         evaluate(library.store, library.proposals, written)
-        decisions.append(Decision(Verb.COMBINED, library.store.require(joined.id), warnings=list(written.warnings)))
+        decisions.append(Decision("Combined into", library.store.require(joined.id), warnings=list(written.warnings)))
     return decisions[0]
 
 
@@ -178,44 +168,37 @@ def join_in_store(store: Store, proposals: Proposals, one: Lesson, other: Lesson
     gone = other if joined.id == one.id else one
     store.remove(gone.id)
     proposal = proposals.of(gone)
-    if proposal is None:
-        return joined
-    if proposal.label == joined.proposal:
+    if proposal and proposal.label == joined.proposal:
         proposal.set("Lesson", joined.id)
         proposal.set("Status", proposal.status if joined.is_open else joined.status)
-    else:
+    elif proposal:
         proposal.set("Status", f"combined with {joined.proposal or joined.id}")
     return joined
 
 
 def add(project: Project, family: str, given: Mapping[str, Any]) -> Decision:
     """Store a lesson that a person stated, which counts as one sighting."""
-    lesson = _new(project, family, given, priorCount=1)
+    lesson = new_statement(project, family, given, priorCount=1)
     with open_library(project) as library:
-        if twin := _twin(library, lesson):
-            decision = Decision(Verb.KEPT, library.take(twin.id))
+        if twin := stored_twin(library, lesson):
+            decision = Decision("Kept", library.take(twin.id))
             decision.warnings.append(f"{twin.id} ({twin.status}) already says this.")
         else:
-            decision = Decision(Verb.ADDED, library.store.put(lesson))
+            decision = Decision("Added", library.store.put(lesson))
             decision.warnings += redaction_notes(given, given, project.root)
         decision.written = library.save()
     return decision
 
 
-def stated(project: Project, family: str, given: Mapping[str, Any]) -> Lesson:
-    """Return the stored lesson that says this already, or else a new one without evidence. Nothing is written."""
-    lesson = _new(project, family, given)
-    return _twin(Library(project), lesson) or lesson
-
-
-def _new(project: Project, family: str, given: Mapping[str, Any], **counts: int) -> Lesson:
+def new_statement(project: Project, family: str, given: Mapping[str, Any], **counts: int) -> Lesson:
+    """Return a lesson in a person's words, which is not stored yet."""
     fields = _cleaned(project, given)
     if "trigger" not in fields or "action" not in fields:
         raise UsageError("A lesson needs --trigger (when it applies) and --action (what to do).")
     return new_lesson(family, today(), **fields, explicit=True, **counts).with_evidence()
 
 
-def _twin(library: Library, lesson: Lesson) -> Lesson | None:
+def stored_twin(library: Library, lesson: Lesson) -> Lesson | None:
     return library.get(lesson.id) or find_twin(index_lessons(library), lesson)
 
 
@@ -236,8 +219,7 @@ def _save_and_deliver(library: Library, decisions: list[Decision], force: bool) 
         lesson = library.store.put(decision.lesson)
         if not lesson.is_open and (proposal := library.proposals.of(lesson)):
             proposal.set("Status", lesson.status)
-    forced = [decision.lesson.id for decision in decisions if force]
-    planned = plan_files(library.project, library.store, forced)
+    planned = plan_files(library.project, library.store, force=[decision.lesson.id for decision in decisions if force])
     saved = library.save()
     write_files(library.project, planned.changes)
     for decision in decisions:

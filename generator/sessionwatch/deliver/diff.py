@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -44,8 +43,7 @@ _REGULAR_FILE = "100"  # how git's modes for those begin
 _BINARY_PROBE_BYTES = 8000  # as in git
 
 
-@dataclass(frozen=True)
-class Change:
+class Change(NamedTuple):
     """One path of a diff. A rename is two: the old path goes, and the new one starts from its text."""
 
     path: str
@@ -127,8 +125,7 @@ class _Diff(Surroundings):
         return {path: change.after for path, change in self.changed.items() if matches_any(globs, path)}
 
     def findings(self, triggers: list[Trigger]) -> Iterator[Finding]:
-        at_edit = [trigger for trigger in triggers if trigger["check"]["at"] == language.EDIT]
-        yield from self._of_edits(at_edit)
+        yield from self._of_edits([trigger for trigger in triggers if trigger["check"]["at"] == language.EDIT])
         for trigger in triggers:
             if self.changed and (event := _event_for(trigger["check"])):
                 for reaction in self._breaches(Triggers([trigger]), event):
@@ -168,8 +165,7 @@ class _Diff(Surroundings):
         if data is None:
             self.unread.append(path)
             return ""
-        encoding = encoding_of(data)
-        text = data.decode(encoding, "replace").replace("\r\n", "\n")
+        text = data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
         if "\0" in text[:_BINARY_PROBE_BYTES] or matches_any(_OUR_FILES, path):
             return ""
         head, _, rest = text.partition(BEGIN)
@@ -205,7 +201,7 @@ def _read_changes(root: str, staged: bool, base: str | None) -> list[Change]:
     if merged := _commit(root, "MERGE_HEAD"):  # what either side already held is not this commit's doing
         theirs = {change.path: change for change in _differences(root, *options, merged)}
         both = [(ours, theirs[ours.path]) for ours in changes if ours.path in theirs]
-        changes = [replace(a, is_new=a.is_new and b.is_new, before=a.before + b.before) for a, b in both]
+        changes = [a._replace(is_new=a.is_new and b.is_new, before=a.before + b.before) for a, b in both]
     if not staged:
         for path in os.fsdecode(run_git(root, "ls-files", "-z", "--others", "--exclude-standard")).split("\0")[:-1]:
             file = os.path.join(root, path)

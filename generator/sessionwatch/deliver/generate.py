@@ -77,8 +77,7 @@ class _Planner:
         self._plan_compiled()
         if agents := agents_file(self.project):
             self._change(agents, self.agents_md(read_bytes(agents) or b""))
-        self.result.warnings += map(rewording_notice, self.reworded.values())
-        self.result.warnings += newer_deliveries(self.store)
+        self.result.warnings += [*map(rewording_notice, self.reworded.values()), *newer_deliveries(self.store)]
         return self.result
 
     def agents_md(self, data: bytes) -> bytes:
@@ -124,14 +123,13 @@ class _Planner:
                     f"{file.path} was written by a newer sessionwatch, so it is left as it is and nothing in it acts. "
                     "Update sessionwatch."
                 )
-            if change := file.change(self.store, frozen):
+            elif change := file.change(self.store, frozen):
                 self.result.changes.append(change)
 
     def _is_frozen(self, lesson: Lesson, *forms: str) -> bool:
         """Say whether what it has delivered in these forms must stay as it is, since we cannot make that anew."""
-        if lesson.id in self.reworded:
-            return True
-        return any(delivery.form in forms and unknown_part(delivery) for delivery in lesson.deliveries)
+        is_newer = any(delivery.form in forms and unknown_part(delivery) for delivery in lesson.deliveries)
+        return is_newer or lesson.id in self.reworded
 
     def _change(self, path: Path, new: bytes | None) -> None:
         old = read_bytes(path)

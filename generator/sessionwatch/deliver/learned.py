@@ -74,14 +74,16 @@ def name_of(lesson: Lesson, delivery: Delivery) -> str:
     return name if re.fullmatch(r"learned-[a-z0-9-]+", name) else f"learned-{slug(lesson)}"
 
 
+def place_of(lesson: Lesson, delivery: Delivery) -> str:
+    return FILES[delivery.form].format(name_of(lesson, delivery))
+
+
 def file_of(project: Project, lesson: Lesson, delivery: Delivery) -> Path | None:
     """Return where its file is, or None if it has none or that is on another machine."""
     if delivery.form == SKILL and delivery.options.get("external"):
         paths = local_state.load(project, DESTINATIONS).get(lesson.id)
         return Path(paths[-1]) if paths else None
-    if delivery.form not in FILES:
-        return None
-    return Path(project.root, FILES[delivery.form].format(name_of(lesson, delivery)))
+    return Path(project.root, place_of(lesson, delivery)) if delivery.form in FILES else None
 
 
 def free_name(
@@ -140,9 +142,9 @@ def text_of(project: Project, lesson: Lesson, delivery: Delivery) -> str:
         return inputs_of(project, lesson, delivery)
     from copier import run_copy
 
-    template = Path(plugin_root(), "templates", "skill")
+    template = os.path.join(plugin_root(), "templates", "skill")
     with tempfile.TemporaryDirectory() as folder:
-        run_copy(str(template), folder, data=_answers(project, lesson, delivery), defaults=True, quiet=True)
+        run_copy(template, folder, data=_answers(project, lesson, delivery), defaults=True, quiet=True)
         return Path(folder, "SKILL.md").read_text(encoding="utf-8").rstrip("\n")
 
 
@@ -170,9 +172,8 @@ def skill_in_question(project: Project, lesson: Lesson) -> str:
     named = _NAME.fullmatch(lesson.related_skill.removeprefix("/"))
     if named is None or named["skill"] in _OURS or named["skill"].startswith("learned-"):
         return ""
-    if named["plugin"] or _holder(project, lesson, named[0]):  # only a host gives a name with a plugin's
-        return named[0]
-    return ""
+    exists = named["plugin"] or _holder(project, lesson, named[0])  # only a host gives a name with a plugin's
+    return named[0] if exists else ""
 
 
 def shortcut_name(project: Project, lesson: Lesson, given: str) -> str:
@@ -213,9 +214,7 @@ def _line(text: str) -> str:
 
 
 def _unless_said(text: str, said: list[str]) -> str:
-    if any(terms(text) == terms(other) for other in said):
-        return ""
-    return sentence(text)
+    return "" if terms(text) in map(terms, said) else sentence(text)
 
 
 def _holder(project: Project, lesson: Lesson, name: str) -> str:
@@ -228,8 +227,7 @@ def _holder(project: Project, lesson: Lesson, name: str) -> str:
         found += [command for command in folder.glob("commands/**/*") if command.suffix in (".md", ".toml")]
     for path in found:
         its_name = path.stem if path.is_file() else path.name
-        if name not in (its_name, portable_name(its_name)) or holds_our_mirror(str(path)):
-            continue
-        if not is_stamped_for(lesson, path / "SKILL.md"):
+        is_namesake = name in (its_name, portable_name(its_name))
+        if is_namesake and not holds_our_mirror(str(path)) and not is_stamped_for(lesson, path / "SKILL.md"):
             return project.relative(path)
     return ""

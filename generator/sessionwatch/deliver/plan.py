@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -59,10 +59,7 @@ def parse_checks(texts: Iterable[str]) -> tuple[Any, ...]:
     checks: list[Any] = []
     for text in texts:
         value = parse_yaml(text, "--check")
-        if isinstance(value, list) and value:
-            checks += value
-        else:
-            checks.append(value)
+        checks += value if isinstance(value, list) and value else [value]
     return tuple(checks)
 
 
@@ -123,9 +120,7 @@ def automatic_request(lesson: Lesson) -> Request | None:
     """Return how `auto_approve` delivers a lesson: never as a chore or what stops the agent. None if it cannot."""
     if lesson.written_rule:  # an audit is there to show a person the replay first
         return None
-    if any(map(stops, default_deliveries(lesson))):
-        return Request(forms=(RULE,))
-    return Request()
+    return Request(forms=(RULE,)) if any(map(stops, default_deliveries(lesson))) else Request()
 
 
 def over_budget(lessons: Iterable[Lesson], lesson: Lesson) -> str:
@@ -162,9 +157,8 @@ class _Planner:
     def reminder_at_skill(self) -> Delivery | None:
         """Return a reminder for when the lesson's skill begins, if it is about one that exists."""
         skill = skill_in_question(self.project, self.lesson)
-        if not skill:
-            return None
-        return tidy(CHECK, {"checks": {"at": language.SKILL, "match": [skill], "then": language.REMIND}})
+        reminder = {"at": language.SKILL, "match": [skill], "then": language.REMIND}
+        return tidy(CHECK, {"checks": reminder}) if skill else None
 
     def plan(self, form: str, earlier: list[Delivery]) -> list[Delivery]:
         """Return the deliveries of one kind. `earlier` are those that the lesson has, or else the suggested one."""
@@ -249,12 +243,11 @@ def _with_exceptions(lesson: Lesson, request: Request) -> list[Delivery]:
 
     planned = []
     for delivery in known(lesson.deliveries):
-        options = delivery.options
         if delivery.form == CHECK:
-            options = {"checks": normal_checks(list(map(narrow, options["checks"])))}
+            delivery = Delivery(CHECK, {"checks": normal_checks(list(map(narrow, delivery.options["checks"])))})
         elif delivery.form == GUARD:
-            options = narrow(options)
-        planned.append(Delivery(delivery.form, options))
+            delivery = Delivery(GUARD, narrow(delivery.options))
+        planned.append(delivery)
     return planned
 
 
@@ -288,19 +281,16 @@ def _check_flags(forms: list[str], request: Request) -> None:
 
 
 def _check_sharing(deliveries: list[Delivery]) -> None:
-    for text in _texts_in([delivery.options for delivery in deliveries]):
-        if for_sharing(text) != text:
-            raise SessionwatchError(
-                "A command, path or phrase holds a home folder or an e-mail address, and would be committed. "
-                "Leave that part out."
-            )
+    if _is_personal([delivery.options for delivery in deliveries]):
+        raise SessionwatchError(
+            "A command, path or phrase holds a home folder or an e-mail address, and would be committed. "
+            "Leave that part out."
+        )
 
 
-def _texts_in(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict):
-        yield from _texts_in(list(value.values()))
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts_in(item)
+def _is_personal(value: object) -> bool:
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return any(map(_is_personal, value))
+    return isinstance(value, str) and for_sharing(value) != value

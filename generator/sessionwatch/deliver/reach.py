@@ -13,7 +13,7 @@ from sessionwatch.core.text import counted, read_bytes
 from sessionwatch.deliver import RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.agents_md import agents_file, with_block
 from sessionwatch.deliver.deliveries import entries_of, known
-from sessionwatch.deliver.learned import FILES, name_of, skill_parts
+from sessionwatch.deliver.learned import FILES, name_of, place_of, skill_parts
 from sessionwatch.deliver.wording import plain_id, statement, with_steps
 from sessionwatch.generated.changes import some_of
 from sessionwatch.lessons.lesson import Lesson
@@ -45,20 +45,19 @@ class Cost:
 def context_cost(lessons: Iterable[Lesson]) -> Cost:
     cost = Cost()
     for lesson in lessons:
-        always = 0
+        cost.by_lesson[lesson.id] = 0
         for delivery in known(lesson.deliveries, SKILL, SHORTCUT):
             parts = skill_parts(lesson, delivery)
             cost.on_demand += sum(map(len, parts.body_lines()))
             if delivery.form == SKILL:
-                always += len(name_of(lesson, delivery)) + len(parts.description)
+                cost.by_lesson[lesson.id] += len(name_of(lesson, delivery)) + len(parts.description)
         for rule in known(lesson.deliveries, RULE):
             if "paths" in rule.options:
                 cost.on_demand += len(statement(lesson))
             else:
-                always += len(statement(lesson))
+                cost.by_lesson[lesson.id] += len(statement(lesson))
         if any("text" in entry for entry in entries_of(lesson)):
             cost.on_demand += len(with_steps(lesson))
-        cost.by_lesson[lesson.id] = always
     return cost
 
 
@@ -69,14 +68,12 @@ def reach_warnings(project: Project, lessons: Iterable[Lesson], concerned: Itera
 
 
 def _ignored_by_git(project: Project, lessons: list[Lesson]) -> Iterator[str]:
-    paths = set()
+    paths = []
     for lesson in lessons:
-        for delivery in known(lesson.deliveries, *FILES):
-            if "external" not in delivery.options:
-                paths.add(FILES[delivery.form].format(name_of(lesson, delivery)))
+        paths += [place_of(lesson, each) for each in known(lesson.deliveries, *FILES) if "external" not in each.options]
         for entry in entries_of(lesson):
-            paths.add(project.relative(Path(project.observations, f"{triggers.file_of(entry)}.json")))
-    if hidden := sorted(ignored(project.root, paths)):
+            paths.append(project.relative(Path(project.observations, f"{triggers.file_of(entry)}.json")))
+    if hidden := sorted(ignored(project.root, set(paths))):
         yield (
             f"git ignores {some_of(hidden, MOST_NAMED)}, so a teammate or a cloud session will not get this with "
             "`git pull`. `git check-ignore -v PATH` shows the line that hides a file. To share it, narrow that line, "

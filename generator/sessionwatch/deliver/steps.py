@@ -64,9 +64,7 @@ def _usual_step(lesson: Lesson, have: list[Delivery]) -> Delivery | None:
 
 
 def _as_hold(check: Check) -> Check:
-    if check["then"] == REMIND and HOLD in MOMENTS[check["at"]]:
-        return {**check, "then": HOLD}
-    return check
+    return {**check, "then": HOLD} if check["then"] == REMIND and HOLD in MOMENTS[check["at"]] else check
 
 
 def _arguments(lesson: Lesson, form: str, wanted: list[Delivery]) -> list[str]:

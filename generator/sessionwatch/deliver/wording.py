@@ -45,9 +45,7 @@ def situation(lesson: Lesson) -> str:
     first = trigger.partition(" ")[0]
     if first.isalpha() and first.istitle() and first != "I":
         trigger = trigger[0].lower() + trigger[1:]
-    if first.lower() in _STARTS_A_CLAUSE:
-        return trigger
-    return f"when {trigger}"
+    return trigger if first.lower() in _STARTS_A_CLAUSE else f"when {trigger}"
 
 
 def heading(lesson: Lesson) -> str:
@@ -68,12 +66,9 @@ def with_steps(lesson: Lesson) -> str:
 
 def symptom(lesson: Lesson) -> str:
     """Return the error that announces a recovery, unless its trigger or pattern says that already."""
-    if lesson.family != "recoveries":
-        return ""
-    error = excerpt(lesson.diagnostic, 120)
-    if error == lesson.pattern or error.casefold() in lesson.trigger.casefold():
-        return ""
-    return error
+    error = excerpt(lesson.diagnostic, 120) if lesson.family == "recoveries" else ""
+    is_said = error == lesson.pattern or error.casefold() in lesson.trigger.casefold()
+    return "" if is_said else error
 
 
 def slug(lesson: Lesson) -> str:
@@ -98,9 +93,7 @@ def list_item(line: str) -> str:
     has_import = " @" in line or re.search(r"(?<![A-Za-z0-9])@", outside_code) or "`@" in _CODE_SPAN.sub("`", line)
     if has_import or ("@" in line and is_fragile(line)):
         return f"-     {code_span(line)}"  # in a list, only a block of code hides an import
-    if is_fragile(line):
-        return f"- {code_span(line)}"
-    return f"- {line}"
+    return f"- {code_span(line)}" if is_fragile(line) else f"- {line}"
 
 
 def is_fragile(line: str) -> bool:
@@ -135,9 +128,7 @@ def _words(text: str) -> list[str]:
 
 def _without_braces(variable: re.Match[str]) -> str:
     name, next_letter = variable.groups()
-    if next_letter:
-        return f"${{{name}:-}}{next_letter}"
-    return f"${name}"
+    return f"${{{name}:-}}{next_letter}" if next_letter else f"${name}"
 
 
 def _with_its_backslash(argument: re.Match[str]) -> str:
@@ -148,9 +139,7 @@ def _with_its_backslash(argument: re.Match[str]) -> str:
 
 
 def _quoted(mention: re.Match[str]) -> str:
-    if _is_in_double_quotes(mention):
-        return f'""{mention[0]}'
-    return f"'{mention[0]}'"
+    return f'""{mention[0]}' if _is_in_double_quotes(mention) else f"'{mention[0]}'"
 
 
 def _is_in_double_quotes(match: re.Match[str]) -> bool:

@@ -71,9 +71,7 @@ def as_we_wrote_it(text: str, checksum: str) -> str:
 
 def fingerprints(name: str, data: bytes) -> list[str]:
     """Return that of a file's exact content and, if a formatter may touch such a file, that of its words."""
-    forms = [data]
-    if _suffix(name) in _MARKDOWN + _CODE:
-        forms.append(_words(data))
+    forms = [data, _words(data)] if _suffix(name) in _MARKDOWN + _CODE else [data]
     return [sha256(form).hexdigest()[:12] for form in forms]
 
 

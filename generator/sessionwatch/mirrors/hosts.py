@@ -13,7 +13,7 @@ from sessionwatch.core.git import git_names
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.generated.changes import SyncResult
 from sessionwatch.mirrors.seal import holds_our_mirror
-from sessionwatch.mirrors.sources import PROJECT_SKILLS, source_folders
+from sessionwatch.mirrors.sources import PROJECT_SKILLS, names_in, source_folders
 
 
 class MirrorHost(NamedTuple):
@@ -89,11 +89,6 @@ def usable_hosts(project: Project, package: str, hosts: Collection[str], result:
     return usable
 
 
-def names_in(project: Project, folder: str) -> list[str]:
-    path = os.path.join(project.root, folder)
-    return os.listdir(path) if os.path.isdir(path) else []
-
-
 def _overlap(one: str, other: str) -> bool:
     return Path(one).is_relative_to(other) or Path(other).is_relative_to(one)
 
@@ -106,7 +101,7 @@ def _is_behind_link(root: str, folder: str) -> bool:
 def _has_mirrors(project: Project, folder: str) -> bool:
     if _is_behind_link(os.path.realpath(project.root), folder):  # what lies there belongs to the other folder
         return False
-    return any(holds_our_mirror(os.path.join(project.root, folder, name)) for name in names_in(project, folder))
+    return any(holds_our_mirror(os.path.join(project.root, folder, name)) for name in names_in(project.root, folder))
 
 
 def nested_packages(project: Project) -> list[str]:

@@ -47,7 +47,7 @@ def sync_manifest(project: Project, *, write: bool = True, force: bool = False) 
         cause = "is behind a link that leads outside the project, so it was not written"
         return SyncResult(problems=[Problem(CLAUDE_MANIFEST, 0, cause, "Replace the link with a real file or folder.")])
     try:
-        root = _manifest(read_text(source), ROOT_MANIFEST)
+        root = _root_manifest(read_text(source))
         if not isinstance(root.get("name"), str):
             raise BadFileError(Problem(ROOT_MANIFEST, 1, "has no name", 'Add "name": "your-plugin".'))
         old_text = read_text(target)
@@ -60,7 +60,12 @@ def sync_manifest(project: Project, *, write: bool = True, force: bool = False) 
     change = Change(CLAUDE_MANIFEST, old_text.encode() or None, text.encode(errors="replace"))
     clashes = [key for key in own if key in root]
     if clashes and not force:
-        return SyncResult(withheld=[change], problems=[_clash(key, old_text) for key in clashes])
+        remedy = f"Put the right value in {ROOT_MANIFEST}, then run `sessionwatch sync --force`."
+        problems = [
+            Problem(CLAUDE_MANIFEST, line_of(old_text, key), f"has its own {key}, and is kept", remedy)
+            for key in clashes
+        ]
+        return SyncResult(withheld=[change], problems=problems)
     changes = [change] if new != old or conflict_line(old_text) else []
     if write:
         write_changes(project.root, changes)
@@ -72,17 +77,17 @@ def version_of(text: str) -> tuple[int, ...]:
     return tuple(int(number) for number in re.findall(r"\d{1,9}", text)[:3])
 
 
+def _root_manifest(text: str) -> dict[str, Any]:
+    if line := conflict_line(text):
+        raise BadFileError(ConflictProblem(ROOT_MANIFEST, line, "Settle the conflict in this file."))
+    return {key: value for key, value in _manifest(text, ROOT_MANIFEST).items() if key not in _NOT_FOR_CLAUDE}
+
+
 def _manifest(text: str, name: str) -> dict[str, Any]:
-    line = conflict_line(text)
-    if line and name == ROOT_MANIFEST:
-        raise BadFileError(ConflictProblem(name, line, "Settle the conflict in this file."))
     manifest = parse_json(text, name)
     if not isinstance(manifest, (dict, type(None))):
         raise BadFileError(Problem(name, 1, "is not a JSON object", 'Write it as {"name": "your-plugin"}.'))
-    fields = manifest or {}
-    if name == ROOT_MANIFEST:
-        return {key: value for key, value in fields.items() if key not in _NOT_FOR_CLAUDE}
-    return fields
+    return manifest or {}
 
 
 def _current(text: str, force: bool) -> dict[str, Any]:
@@ -114,11 +119,6 @@ def _committed_source(project: Project) -> dict[str, Any]:
     commit = ask_git(project.root, "rev-list", "-1", "HEAD", "--", CLAUDE_MANIFEST) or b""
     data = ask_git(project.root, "cat-file", "blob", f"{commit.decode().strip()}:./{ROOT_MANIFEST}") or b""
     try:
-        return _manifest(decode(data, ROOT_MANIFEST), ROOT_MANIFEST)
+        return _root_manifest(decode(data, ROOT_MANIFEST))
     except BadFileError:
         return {}
-
-
-def _clash(key: str, text: str) -> Problem:
-    remedy = f"Put the right value in {ROOT_MANIFEST}, then run `sessionwatch sync --force`."
-    return Problem(CLAUDE_MANIFEST, line_of(text, key), f"has its own {key}, and is kept", remedy)

@@ -7,9 +7,8 @@ import os
 import posixpath
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from sessionwatch import __version__
@@ -55,8 +54,7 @@ _YES = re.compile(r"(?:true|yes|on|1)\b", re.IGNORECASE)
 _NOT_PROSE = ("<", "![", "[![")  # HTML, pictures and badges
 
 
-@dataclass(frozen=True)
-class Move:
+class Move(NamedTuple):
     """One skill on its way to a mirror's folder."""
 
     source: Source
@@ -71,9 +69,7 @@ class Move:
 
     def broken_paths(self, text: str, name: str) -> Iterator[str]:
         """The relative paths in a file that lead somewhere from the source, but not from the mirror."""
-        for path in _UPWARD_PATH.finditer(text):
-            if self._way_to(path, name):
-                yield path[0]
+        return (path[0] for path in _UPWARD_PATH.finditer(text) if self._way_to(path, name))
 
     def _way_to(self, path: re.Match[str], name: str) -> str:
         """The path from the mirror to what `path` names. Empty if it works as it is, or names nothing."""
@@ -94,20 +90,19 @@ class Move:
             return self.target + path.removeprefix(self.source.folder)
         top = posixpath.dirname(self.source.folder)
         inside = path.removeprefix(f"{top}/")
-        if f"{top}/{inside.partition('/')[0]}" in self.neighbours:
-            return f"{posixpath.dirname(self.target)}/{inside}"
-        return ""
+        skill = f"{top}/{inside.partition('/')[0]}"
+        return f"{posixpath.dirname(self.target)}/{inside}" if skill in self.neighbours else ""
 
     def _with_own_folder_moved(self, text: str) -> str:
         first, *pieces = text.split(self.source.folder)
         moved = [first]
         for rest in pieces:
             before = _BEFORE.search(moved[-1][-32:])
-            if not before or _GOES_ON.match(rest):
+            if before and not _GOES_ON.match(rest):
+                moved[-1] = moved[-1].removesuffix(before["root"] or "")
+                moved.append(self.target + rest)
+            else:
                 moved.append(self.source.folder + rest)
-                continue
-            moved[-1] = moved[-1].removesuffix(before["root"] or "")
-            moved.append(self.target + rest)
         return "".join(moved)
 
     def _expanded(self, variable: re.Match[str]) -> str:
@@ -116,17 +111,14 @@ class Move:
             return self.target
         if not self.source.bundled:  # what lies outside the skill may have no mirror
             return self.source.folder + up
-        if up == "/..":
-            return self.target + up
-        return variable[0]
+        return self.target + up if up == "/.." else variable[0]
 
 
-@dataclass
-class Portable:
+class Portable(NamedTuple):
     fields: dict[str, Any]
     metadata: dict[str, str]
     person_only: bool
-    losses: list[str] = field(default_factory=list)  # where the mirror does not say what its source says
+    losses: list[str]  # where the mirror does not say what its source says
 
 
 def render_mirror(skill: AuthoredSkill, portable: Portable, host: str, move: Move) -> dict[str, File]:
@@ -142,7 +134,15 @@ def render_mirror(skill: AuthoredSkill, portable: Portable, host: str, move: Mov
         fields[PERSON_ONLY] = True
     if portable.person_only and readers.intersection(OBEY_THE_POLICY_FILE):
         files[POLICY_FILE] = _policy(skill)
-    fields["metadata"] = _metadata(skill.source, portable, host)
+    fields["metadata"] = {
+        **portable.metadata,
+        "mirror_family": f"{host}-skills",
+        "generated_by": GENERATOR,
+        "canonical_source": skill.source.label,
+        "edit_policy": "generated-do-not-edit",
+    }
+    if skill.source.bundled:
+        fields["metadata"][VERSION_KEY] = __version__
     body = _CLAUDES_ESCAPE.sub("", move.relocated(skill.document.body, SKILL_FILE))
     text = frontmatter.render(fields, body)
     return {**files, SKILL_FILE: File(sealed(text.encode(errors="replace"), files))}
@@ -153,8 +153,7 @@ def stranded_paths(skill: AuthoredSkill, move: Move) -> Iterator[str]:
     for name, file in skill.files.items():
         if _is_markdown(name) or b"../" not in file.data or b"\0" in file.data:
             continue
-        path = next(move.broken_paths(file.data.decode(errors="replace"), name), None)
-        if path:
+        if path := next(move.broken_paths(file.data.decode(errors="replace"), name), None):
             yield (
                 f"{skill.source.folder}/{name} refers to {path}, which is not there from its mirror. "
                 "Move that file into the skill, or name it from the project's root."
@@ -166,38 +165,29 @@ def make_portable(skill: AuthoredSkill) -> Portable:
     given = _KEYS.respelt(skill.document.fields)
     name = skill.source.name
     person_only = bool(_YES.match(_text(given.pop(PERSON_ONLY, ""))))
-    portable = Portable({"name": name}, {}, person_only)
+    losses = []
     if _text(given.pop("name", "")) not in ("", name):
-        portable.losses.append(
+        losses.append(
             f"is mirrored as {name}, after its folder, so an agent that also reads the source may list it twice. "
             "Give the skill and its folder one name."
         )
-    portable.fields["description"] = _description(given, skill, portable.losses)
-    optional = {
+    tools = given.pop("allowed-tools", "")
+    fields = {
+        "name": name,
+        "description": _description(given, skill, losses),
         "license": _text(given.pop("license", "")),
         "compatibility": shorten(_text(given.pop("compatibility", "")), MAX_COMPATIBILITY_CHARS),
-        "allowed-tools": _text_or_list(given.pop("allowed-tools", "")),
+        "allowed-tools": [_text(tool) for tool in tools] if isinstance(tools, list) else _text(tools),
     }
-    portable.fields |= {key: value for key, value in optional.items() if value}
     if given.pop("hooks", ""):
-        portable.losses.append("has hooks, which only Claude Code runs. Check that it is safe without them.")
+        losses.append("has hooks, which only Claude Code runs. Check that it is safe without them.")
     if isinstance(given.get("metadata"), dict):
         given.update(given.pop("metadata"))
+    metadata = {}
     for key, value in given.items():
-        if 0 < len(key) <= MAX_KEY_CHARS and key != "<<" and value:
-            portable.metadata[key] = _text(value)
-    return portable
-
-
-def _metadata(source: Source, portable: Portable, host: str) -> dict[str, str]:
-    metadata = {key: value for key, value in portable.metadata.items() if key not in SEAL_KEYS}
-    metadata["mirror_family"] = f"{host}-skills"
-    metadata["generated_by"] = GENERATOR
-    metadata["canonical_source"] = source.label
-    metadata["edit_policy"] = "generated-do-not-edit"
-    if source.bundled:
-        metadata[VERSION_KEY] = __version__
-    return metadata
+        if 0 < len(key) <= MAX_KEY_CHARS and key not in ("<<", *SEAL_KEYS) and value:
+            metadata[key] = _text(value)
+    return Portable({key: value for key, value in fields.items() if value}, metadata, person_only, losses)
 
 
 def _is_markdown(name: str) -> bool:
@@ -211,9 +201,7 @@ def _carry(name: str, file: File, move: Move) -> File:
     if _is_markdown(name):
         text = with_lf(file.data).decode(errors="surrogateescape")
         return file._replace(data=move.relocated(text, name).encode(errors="surrogateescape"))
-    if file.data.startswith(b"#!"):
-        return file._replace(data=with_lf(file.data))
-    return file
+    return file._replace(data=with_lf(file.data)) if file.data.startswith(b"#!") else file
 
 
 def _policy(skill: AuthoredSkill) -> File:
@@ -224,8 +212,7 @@ def _policy(skill: AuthoredSkill) -> File:
     if not isinstance(settings, dict) or not isinstance(settings.get("policy") or {}, dict):
         cause = "is not a valid YAML mapping, so the skill cannot be hidden from Codex's model"
         raise BadFileError(Problem(path, 0, cause, "Correct the file."))
-    policy = settings.get("policy") or {}
-    settings["policy"] = {**policy, "allow_implicit_invocation": False}
+    settings["policy"] = {**(settings.get("policy") or {}), "allow_implicit_invocation": False}
     return File(dump_yaml(settings).encode())
 
 
@@ -249,12 +236,6 @@ def _opening_words(body: str) -> str:
         elif opening.type == "paragraph_open" and not content.content.startswith(_NOT_PROSE):
             prose = prose or content.content
     return ": ".join(filter(None, [title, prose]))
-
-
-def _text_or_list(value: object) -> str | list[str]:
-    if isinstance(value, list):
-        return [_text(item) for item in value]
-    return _text(value)
 
 
 def _text(value: object) -> str:

@@ -65,9 +65,7 @@ def entries_for(name: str, data: bytes) -> list[str]:
 
 
 def without_seal(name: str, data: bytes) -> bytes:
-    if name == SKILL_FILE:
-        return _SEAL_LINES.sub(b"", with_lf(data), 1)
-    return with_lf(data)
+    return _SEAL_LINES.sub(b"", with_lf(data), 1) if name == SKILL_FILE else with_lf(data)
 
 
 def path_hash(name: str) -> str:
@@ -76,16 +74,12 @@ def path_hash(name: str) -> str:
 
 def with_lf(data: bytes) -> bytes:
     """Git may check text out with either line end. Like git, take a file with a zero byte for binary."""
-    if b"\0" in data:
-        return data
-    return data.replace(b"\r\n", b"\n")
+    return data if b"\0" in data else data.replace(b"\r\n", b"\n")
 
 
 def _value(key: str, header: str) -> str:
     found = re.search(rf"^[ \t]*{key}:(?:\n {{3}})?(.*)", header, re.MULTILINE)
-    if not found:
-        return ""
-    return found[1].strip().strip("\"'")
+    return found[1].strip().strip("\"'") if found else ""
 
 
 def compare(root: str, folder: str, wanted: Mapping[str, File], *, force: bool) -> SyncResult:
@@ -102,8 +96,7 @@ def compare(root: str, folder: str, wanted: Mapping[str, File], *, force: bool) 
         if wanted:
             seal = read_seal(wanted[SKILL_FILE].data)
         source = seal.source if seal else ""
-        problems = [_edited(change, folder, source) for change in edits]
-        return SyncResult(withheld=edits, problems=problems)
+        return SyncResult(withheld=edits, problems=[_edited(change, folder, source) for change in edits])
     return SyncResult([change for change, _ in steps])
 
 
@@ -138,9 +131,7 @@ def _own_seal(path: str) -> Seal | None:
     main_file = os.path.join(path, SKILL_FILE)
     if os.path.islink(path) or os.path.isfile(path) or os.path.islink(main_file):
         raise ForeignSkillError
-    if not os.path.lexists(main_file):
-        if os.path.lexists(os.path.join(path, SKILL_FILE.lower())):
-            raise ForeignSkillError
+    if not os.path.lexists(main_file) and not os.path.lexists(os.path.join(path, SKILL_FILE.lower())):
         return None
     seal = read_seal(read_bytes(main_file) or b"")
     if seal is None:
@@ -161,9 +152,7 @@ def _must_stay(seal: Seal, wanted: Mapping[str, File], name: str) -> bool:
     is_newer = seal.version > version_of(__version__)
     if not wanted:
         return is_newer or seal.name != name or Source("", seal.source.rpartition("/")[0]).name != name
-    if not is_newer:
-        return False
-    replacement = read_seal(wanted[SKILL_FILE].data)
+    replacement = read_seal(wanted[SKILL_FILE].data) if is_newer else None
     return bool(replacement and replacement.version)
 
 
@@ -221,19 +210,17 @@ def _is_edited(name: str, old: bytes, new: bytes, entries: set[str]) -> bool:
     return is_source_unchanged and differs_in_signs(name, old, new)
 
 
-def _found_in(path: str) -> dict[str, os.DirEntry[str]]:
+def _found_in(path: str, prefix: str = "") -> dict[str, os.DirEntry[str]]:
     if not os.path.isdir(path) or os.path.islink(path):
         return {}
-    return dict(_entries(path, ""))
-
-
-def _entries(path: str, prefix: str) -> Iterator[tuple[str, os.DirEntry[str]]]:
+    found = {}
     with os.scandir(path) as listing:
         for entry in listing:
             if not entry.is_dir(follow_symlinks=False):
-                yield prefix + entry.name, entry
+                found[prefix + entry.name] = entry
             elif entry.name not in LITTER:
-                yield from _entries(entry.path, f"{prefix}{entry.name}/")
+                found |= _found_in(entry.path, f"{prefix}{entry.name}/")
+    return found
 
 
 def _contents(entry: os.DirEntry[str]) -> bytes:
@@ -244,16 +231,15 @@ def _contents(entry: os.DirEntry[str]) -> bytes:
 
 
 def _edited(change: Change, folder: str, source: str) -> Problem:
-    origin = source.rpartition("/")[0] + change.path.removeprefix(folder)
+    original = source.rpartition("/")[0] + change.path.removeprefix(folder)
     if change.new is None:
         remedy = (
-            f"Its source, {origin}, is gone or ignored by git: move the file elsewhere to keep it, or remove it with"
+            f"Its source, {original}, is gone or ignored by git: move the file elsewhere to keep it, or remove it with"
         )
     elif source.startswith("sessionwatch:"):
         own = f".claude/skills/{folder.rpartition('/')[2]}"
         remedy = f"This skill comes with sessionwatch: move its folder to {own} to make it yours, or undo the edit with"
-    elif change.path == f"{folder}/{SKILL_FILE}":
-        remedy = f"Make the change in {source}, then run"
     else:
-        remedy = f"Make the change in {origin}, then run"
+        file = source if change.path == f"{folder}/{SKILL_FILE}" else original
+        remedy = f"Make the change in {file}, then run"
     return Problem(change.path, 0, "was edited by hand, and is kept", f"{remedy} `sessionwatch sync --force`.")

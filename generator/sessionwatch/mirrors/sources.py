@@ -37,8 +37,6 @@ class File(NamedTuple):
 
 
 class Source(NamedTuple):
-    """Where a skill lies."""
-
     root: str  # the project's, or for a bundled skill the plugin's
     folder: str  # from that root, with forward slashes
     main_file: str = SKILL_FILE  # in the letter case that it has on disk
@@ -78,9 +76,9 @@ def portable_name(folder: str) -> str:
     return f"{stem}-{sha256(os.fsencode(letters)).hexdigest()[:6]}"
 
 
-def main_file_in(folder: str) -> str | None:
-    names = [name for name in os.listdir(folder) if name.lower() == SKILL_FILE.lower()]
-    return min(names, default=None)
+def names_in(root: str, folder: str) -> list[str]:
+    path = os.path.join(root, folder)
+    return os.listdir(path) if os.path.isdir(path) else []
 
 
 def decode_skill(data: bytes, file: object, warn: Warn) -> str:
@@ -106,9 +104,9 @@ class _Place(NamedTuple):
     def paths(self) -> tuple[str, ...]:
         return (self.real, *self.links)
 
-    def enter(self, name: str, is_link: bool) -> _Place:
+    def enter(self, name: str) -> _Place:
         path = os.path.join(self.real, name)
-        if is_link:
+        if os.path.islink(path):
             return _Place(os.path.realpath(path), (*self.links, path))
         return _Place(path, self.links)
 
@@ -140,10 +138,9 @@ class Listing:
 def list_skill(source: Source) -> Listing:
     folder = _Place(source.root)
     for name in source.folder.split("/"):
-        folder = folder.enter(name, os.path.islink(os.path.join(folder.real, name)))
-    is_link = os.path.islink(os.path.join(folder.real, source.main_file))
-    listing = Listing(source, folder.enter(source.main_file, is_link))
-    if is_link and not _may_follow(listing.main.real, source):
+        folder = folder.enter(name)
+    listing = Listing(source, folder.enter(source.main_file))
+    if os.path.islink(os.path.join(folder.real, source.main_file)) and not _may_follow(listing.main.real, source):
         cause = "is a link that is broken or leads outside the project"
         raise BadFileError(Problem(source.label, 0, cause, "Replace it with a real file."))
     _add_files(listing, "", (folder,))
@@ -151,13 +148,11 @@ def list_skill(source: Source) -> Listing:
 
 
 def _add_files(listing: Listing, prefix: str, entered: tuple[_Place, ...]) -> None:
-    with os.scandir(entered[-1].real) as found:
-        entries = sorted(found, key=lambda entry: entry.name)
-    for entry in entries:
+    for entry in sorted(os.scandir(entered[-1].real), key=lambda entry: entry.name):
         name = prefix + entry.name
         if entry.name in LITTER or name.lower() == "skill.md" or name.endswith(TEMPORARY_SUFFIX):
             continue
-        place = entered[-1].enter(entry.name, entry.is_symlink())
+        place = entered[-1].enter(entry.name)
         if entry.is_symlink() and (_loops(place, entered) or not _may_follow(place.real, listing.source)):
             shown = f"{listing.source.folder}/{name}"
             listing.warnings.append(f"{shown} is left out: the link is broken, loops or leads outside the project.")
@@ -217,13 +212,10 @@ def foresee(project: Project, skills: Skills, changes: Iterable[Change]) -> None
         if source.folder != f"{PROJECT_SKILLS}/{source.name}":
             continue
         old = skills.pop(source.name, None)
-        if change.new is None:
-            continue
-        is_private = bool(ignored(project.root, [change.path]))
-        files = old.files if old else {}
-        skills[source.name] = AuthoredSkill(
-            source, frontmatter.parse(change.new.decode(), change.path), files, is_private
-        )
+        if change.new is not None:
+            document = frontmatter.parse(change.new.decode(), change.path)
+            is_private = bool(ignored(project.root, [change.path]))
+            skills[source.name] = AuthoredSkill(source, document, old.files if old else {}, is_private)
 
 
 def _chosen_sources(project: Project, package: str, result: SyncResult) -> dict[str, Source]:
@@ -241,17 +233,14 @@ def _chosen_sources(project: Project, package: str, result: SyncResult) -> dict[
 
 
 def _sources_in(root: str, folder: str) -> Iterator[Source]:
-    path = os.path.join(root, folder)
-    if not os.path.isdir(path):
-        return
-    found = [Source(root, f"{folder}/{name}") for name in os.listdir(path) if not name.startswith(".")]
+    found = [Source(root, f"{folder}/{name}") for name in names_in(root, folder) if not name.startswith(".")]
     # Of two folders that give one name, the one that is spelled so comes first.
     for source in sorted(found, key=lambda source: (source.folder != f"{folder}/{source.name}", source.folder)):
         try:
-            main_file = main_file_in(source.path)
+            main_files = [name for name in os.listdir(source.path) if name.lower() == SKILL_FILE.lower()]
         except NotADirectoryError:
             continue
         except OSError:  # `read_skills` says why
-            main_file = SKILL_FILE
-        if main_file:
-            yield source._replace(main_file=main_file)
+            main_files = [SKILL_FILE]
+        if main_files:
+            yield source._replace(main_file=min(main_files))

@@ -15,30 +15,33 @@ from sessionwatch.mirrors.hosts import (
     HOSTS,
     cannot_hide,
     mirrored_hosts,
-    names_in,
     nested_packages,
     overlaps,
     usable_hosts,
 )
 from sessionwatch.mirrors.render import Move, make_portable, render_mirror, stranded_paths
 from sessionwatch.mirrors.seal import ForeignSkillError, compare, in_safe_steps
-from sessionwatch.mirrors.sources import AuthoredSkill, File, Skills, foresee, read_skills
+from sessionwatch.mirrors.sources import AuthoredSkill, File, Skills, foresee, names_in, read_skills
 
 
 def sync_mirrors(
-    project: Project, hosts: Iterable[str], *, write: bool = True, force: bool = False, unwritten: Iterable[Change] = ()
+    project: Project,
+    hosts: Collection[str],
+    *,
+    write: bool = True,
+    force: bool = False,
+    unwritten: Iterable[Change] = (),
 ) -> SyncResult:
     """Mirror every skill to `hosts`. A caller that writes holds the project's lock.
 
     `unwritten` lets a dry run see the changes to learned skills that a real one would have made first.
     """
     result = SyncResult()
-    wanted = set(hosts)
-    if not wanted:
+    if not hosts:
         return result
     changes: dict[str, list[Change]] = {}
     for package in ["", *nested_packages(project)]:
-        usable = usable_hosts(project, package, wanted, result)
+        usable = usable_hosts(project, package, hosts, result)
         if not usable:
             continue
         skills = read_skills(project, package, result)
@@ -82,20 +85,22 @@ class _Plan:
         self.changes: dict[str, list[Change]] = {}  # by the mirror's folder
         self._portable = {name: make_portable(skill) for name, skill in skills.items() if skill}
         self._neighbours = {skill.source.folder for skill in skills.values() if skill and _keeps_its_place(skill)}
-        self._withheld: list[str] = []  # private skills
 
     def add_host(self, host: str) -> None:
         top = self.package + HOSTS[host].folder
-        taken = []
-        self._withheld = []
-        for name in sorted({*self.skills, *names_in(self.project, top)}):
+        taken, private = [], []
+        for name in sorted({*self.skills, *names_in(self.project.root, top)}):
             skill = self.skills.get(name)
+            folder = f"{top}/{name}"
             if name in self.skills and not skill:
                 continue
             try:
-                self._add_mirror(host, f"{top}/{name}", skill)
+                wanted = self._wanted(host, folder, skill) if skill else {}
+                if skill and not wanted:
+                    private.append(skill.source.folder)
+                self._add_mirror(folder, skill, wanted)
             except ForeignSkillError:
-                if skill and not self._is_linked(skill, f"{top}/{name}"):
+                if skill and not self._is_linked(skill, folder):
                     taken.append(name)
             except (BadFileError, OSError) as error:
                 if skill:
@@ -105,9 +110,9 @@ class _Plan:
                 f"{top} has skills that sessionwatch did not write, which are left alone: {some_of(taken)}. "
                 "Remove one to have it mirrored."
             )
-        if self._withheld:
+        if private:
             self.result.warnings.append(
-                f"git ignores {some_of(self._withheld)}, and would add a copy in {top}, so there is none. To share a "
+                f"git ignores {some_of(private)}, and would add a copy in {top}, so there is none. To share a "
                 "skill, stop ignoring it. To mirror it for yourself, ignore its folder there too."
             )
 
@@ -125,8 +130,7 @@ class _Plan:
                 f"{' and '.join(agents)} cannot be told so, and may let the model do it."
             )
 
-    def _add_mirror(self, host: str, folder: str, skill: AuthoredSkill | None) -> None:
-        wanted = self._wanted(host, folder, skill) if skill else {}
+    def _add_mirror(self, folder: str, skill: AuthoredSkill | None, wanted: dict[str, File]) -> None:
         result = compare(self.project.root, folder, wanted, force=self.force)
         if result.changes and skill:
             if self._is_linked(skill, folder):
@@ -140,12 +144,8 @@ class _Plan:
         """The mirror's files; none if they would put a private skill where git would add it."""
         move = Move(skill.source, folder, self._neighbours)
         files = render_mirror(skill, self._portable[skill.source.name], host, move)
-        if skill.is_private:
-            paths = {f"{folder}/{name}" for name in files}
-            if ignored(self.project.root, paths) != paths:
-                self._withheld.append(skill.source.folder)
-                return {}
-        return files
+        paths = {f"{folder}/{name}" for name in files}
+        return {} if skill.is_private and ignored(self.project.root, paths) != paths else files
 
     def _is_linked(self, skill: AuthoredSkill, folder: str) -> bool:
         """Some installers keep one copy of a skill, and link each host's folder to it."""
