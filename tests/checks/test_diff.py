@@ -82,6 +82,7 @@ def test_a_renamed_file_brings_its_old_lines_along(shop):
     [
         (lambda shop: shop.write("db/002.sql", "x"), []),
         (lambda shop: shop.write("db/001.sql", "create table a;\ncreate table c;\n"), ["db/001.sql:2 c1 error"]),
+        (lambda shop: shop.write("db/001.sql", "create table a;\n"), ["db/001.sql:1 c1 error"]),
         (lambda shop: shop.git("rm", "-q", "db/001.sql", "src/old.js"), ["db/001.sql:1 c1 error"]),
         (lambda shop: shop.git("mv", "db/001.sql", "first.sql"), ["db/001.sql:1 c1 error"]),
     ],

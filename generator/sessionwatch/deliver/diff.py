@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import os
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import zip_longest
 from typing import NamedTuple
 
 from sessionwatch.checks import language
@@ -180,15 +180,16 @@ def _finding(reaction: Reaction, path: str, line: int) -> Finding:
 
 
 def _lines_at_fault(reaction: Reaction, before: str, after: str) -> list[int]:
-    """Return each line that gains a forbidden phrase, or else the first line that differs."""
+    """Return each line that gains a forbidden phrase, or else the first that differs, of those that are left."""
     phrases = reaction.check.get("if", {}).get("text", ())
     excepted = reaction.check.get("except", {}).get("text", ())
-    lines = after.split("\n")
-    gained = [number for phrase in phrases for number in gained_lines(before, after, phrase)]
     if phrases:
+        lines = after.split("\n")
+        gained = [number for phrase in phrases for number in gained_lines(before, after, phrase)]
         return [number for number in gained if not first_in(excepted, folded(lines[number - 1]))]
-    same = takewhile(lambda pair: pair[0] == pair[1], zip(before.split("\n"), lines))
-    return [min(len(list(same)) + 1, len(lines))]
+    pairs = zip_longest(before.split("\n"), after.split("\n"), fillvalue="")
+    first = next((number for number, (old, new) in enumerate(pairs, 1) if old != new), 1)
+    return [min(first, after.count("\n", 0, -1) + 1)]
 
 
 def _read_changes(root: str, staged: bool, base: str | None) -> list[Change]:
