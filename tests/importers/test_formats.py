@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from sessionwatch.core.project import Project
-from sessionwatch.importers import import_lessons
+from sessionwatch.importers.intake import import_lessons
 
 V1 = """\
 schemaVersion: 1.0

@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from sessionwatch.core.project import Project
-from sessionwatch.importers import import_lessons, sources
+from sessionwatch.importers import sources
+from sessionwatch.importers.intake import import_lessons
 from sessionwatch.lessons.store import load_store
 from support.machine import shared_data
 

@@ -5,7 +5,7 @@ import pytest
 
 from sessionwatch.core.project import Project
 from sessionwatch.records import log
-from sessionwatch.setup.doctor import capture
+from sessionwatch.setup import doctor
 from support.machine import copy_repository, posix_only
 from support.reviews import add, apply, new
 
@@ -210,14 +210,14 @@ def test_the_log_is_read_once_in_memory_that_does_not_grow_with_it(project, monk
         readings.append(project)
         return log.read_log(project)
 
-    monkeypatch.setattr(capture, "read_log", read_log)
+    monkeypatch.setattr(doctor, "read_log", read_log)
     monkeypatch.setattr(log, "RECENT_EVENTS", 100)
     event = {"timestamp": "2026-01-01T00:00:00.000Z", "kind": "call", "host": "claude", "session": "s"}
     project.hook("UserPromptSubmit")
     peaks = []
     for count in (2_000, 20_000):
         project.log.write_text("".join(json.dumps({**event, "id": str(number)}) + "\n" for number in range(count)))
-        hooks = capture.Capture(Project(project.root))
+        hooks = doctor.Capture(Project(project.root))
         tracemalloc.start()
         findings = [*hooks.test_events(), *hooks.last_event()]
         peaks.append(tracemalloc.get_traced_memory()[1])

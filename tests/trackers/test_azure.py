@@ -6,7 +6,8 @@ import pytest
 
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
-from sessionwatch.trackers import client, file_work_items
+from sessionwatch.trackers import client
+from sessionwatch.trackers.filing import file_work_items
 from support import az as stand_in
 from support.proposals import PROPOSALS, propose, statuses, use_tracker
 

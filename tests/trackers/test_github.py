@@ -11,7 +11,8 @@ from markdown_it import MarkdownIt
 from sessionwatch.core import local_state
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
-from sessionwatch.trackers import check_login, file_work_items, filing
+from sessionwatch.trackers import filing
+from sessionwatch.trackers.filing import check_login, file_work_items
 from sessionwatch.trackers.github import as_text
 from support.github import MockGitHub
 from support.machine import tool

@@ -3,8 +3,8 @@ import pytest
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.project import Project
-from sessionwatch.trackers import Filing, check_login, file_work_items, read_manifest
-from sessionwatch.trackers.manifest import Settings, read_settings
+from sessionwatch.trackers.filing import Filing, check_login, file_work_items
+from sessionwatch.trackers.manifest import Settings, read_manifest, read_settings
 from support.machine import shared_data
 from support.proposals import MANIFEST, propose
 

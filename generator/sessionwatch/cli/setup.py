@@ -165,8 +165,7 @@ def _require_claude(host: str) -> None:
 @app.command(epilog=examples("sessionwatch doctor"))
 def doctor(as_json: JsonFlag = False) -> None:
     """Prove that capture works, and check the set-up. Exits 1 on a problem."""
-    from sessionwatch.setup.doctor import PROBLEM
-    from sessionwatch.setup.doctor.examine import examine
+    from sessionwatch.setup.doctor import PROBLEM, examine
 
     lines = examine(current_project())
     if as_json:

@@ -28,7 +28,7 @@ from sessionwatch.core.text import counted
 
 if TYPE_CHECKING:
     from sessionwatch.generated.changes import SyncResult
-    from sessionwatch.importers import Intake
+    from sessionwatch.importers.intake import Intake
     from sessionwatch.merge.resolve import Resolution
     from sessionwatch.merge.sides import Conflict
 
@@ -202,7 +202,7 @@ def import_(
     as_json: JsonFlag = False,
 ) -> None:
     """Take over lessons from other tools. Reads ai-engineering's and ECC's files, and Claude Code's auto memory."""
-    from sessionwatch.importers import import_lessons
+    from sessionwatch.importers.intake import import_lessons
 
     intake = import_lessons(current_project(), paths, write=not dry_run)
     warn(*intake.warnings)
@@ -216,7 +216,7 @@ def import_(
 
 
 def _show_intake(intake: Intake, dry_run: bool) -> None:
-    for _, lesson in intake.imported:
+    for _, lesson, _ in intake.imported:
         show(styled(lesson.id, "cyan"), "  ", plain(lesson.title))
     for file, omissions in groupby(intake.left_out, key=lambda omission: omission.file):
         say(f"Not carried over from {file}:", "yellow")
@@ -226,7 +226,7 @@ def _show_intake(intake: Intake, dry_run: bool) -> None:
     summary = f"{verb} {counted(len(intake.imported), 'lesson')}"
     if intake.known:
         summary += f"; {len(intake.known):,} already known"
-    refused = sum(lesson.status in ("rejected", "retired") for _, lesson in intake.known)
+    refused = sum(match.lesson.status in ("rejected", "retired") for match in intake.known)
     if refused:
         summary += f", of which {refused:,} rejected or retired here"
     say(f"{summary}.", bold=True)

@@ -69,13 +69,11 @@ def parse(text: str, file: object) -> Document:
         remedy = "Settle the conflict in this file, then run `sessionwatch resolve`."
         raise BadFileError(ConflictProblem(file, line, remedy))
     opening = _OPENING.match(text)
-    if not opening:
+    closing = opening and _CLOSING.search(text, opening.end())
+    if not opening or not (closing or _KEY.match(text, opening.end())):
         return Document(text, faults=[Fault(NO_FRONTMATTER, "", 1)])
     first_line = opening[0].count("\n") + 1
-    closing = _CLOSING.search(text, opening.end())
     if not closing:
-        if not _KEY.match(text, opening.end()):
-            return Document(text, faults=[Fault(NO_FRONTMATTER, "", 1)])
         cause = "the frontmatter never ends, so every host would refuse the skill"
         raise BadFileError(Problem(file, first_line - 1, cause, "Close it with a --- line."))
     header = text[opening.end() : closing.start()]
@@ -145,8 +143,7 @@ def _entries(text: str, first_line: int, document: Document) -> list[_Entry] | N
         return []
     if not isinstance(mapping, yamlfile.Mapping):
         return None
-    for key, _, later in builder.repeats:
-        document.faults.append(Fault(REPEATED_KEY, key, first_line + later.first))
+    document.faults += [Fault(REPEATED_KEY, key, first_line + later.first) for key, _, later in builder.repeats]
     return [_Entry(key, mapping[key], range(span.first, span.last + 1)) for key, span in mapping.spans.items()]
 
 
@@ -163,10 +160,7 @@ def _salvage(rows: list[str], first_line: int, document: Document) -> Iterator[_
         if not entries:
             entries = _entries(_INDENT.sub(lambda indent: indent[0].expandtabs(2), text), line, document)
             document.faults.append(Fault(TAB if entries else INVALID_YAML, key, line))
-        if entries:
-            yield _Entry(key, entries[0].value, range(start, end))
-        else:
-            yield _Entry(key, _as_written(chunk), range(start, end))
+        yield _Entry(key, entries[0].value if entries else _as_written(chunk), range(start, end))
     if len(document.faults) == faults:
         document.faults.append(Fault(INVALID_YAML, "", first_line))
 

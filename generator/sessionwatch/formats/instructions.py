@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from sessionwatch.core.startup import digest
+from sessionwatch.formats.markdown import blanked
 
 _WHOLE = MarkdownIt("commonmark").enable("table")
 _HTML_BLOCKS = MarkdownIt("commonmark").disable("inline")
@@ -45,7 +46,7 @@ def split_frontmatter(text: str) -> tuple[str, str]:
     """Returns the frontmatter, and what reaches the model. There every line keeps its number."""
     header = _FRONTMATTER.match(text)
     if header:
-        return header[1], _without_comments(_blanked(header) + text[header.end() :])
+        return header[1], _without_comments(blanked(header) + text[header.end() :])
     return "", _without_comments(text)
 
 
@@ -53,14 +54,12 @@ def imports(body: str) -> Iterator[str]:
     """Yields each `@path` outside code and HTML. In a compact list the client takes one from there too."""
     if "@" not in body:
         return
-    tokens = _WHOLE.parse(body)
-    for opening, token in pairwise(tokens):
+    for opening, token in pairwise(_WHOLE.parse(body)):
         texts = [child.content for child in token.children or () if child.type == "text"]
         if opening.hidden:
             texts.append(token.content)
-        for name in _IMPORT.findall("\n".join(texts)):
-            if name.isprintable():
-                yield name.replace("\\ ", " ").rstrip(".,;:!?)")
+        for name in filter(str.isprintable, _IMPORT.findall("\n".join(texts))):
+            yield name.replace("\\ ", " ").rstrip(".,;:!?)")
 
 
 def passages(body: str) -> Iterator[Passage]:
@@ -98,12 +97,8 @@ def _without_comments(text: str) -> str:
         if token.type == "html_block" and not token.level and token.map and token.content.lstrip().startswith("<!--"):
             block = slice(*token.map)
             comments, end, rest = "\n".join(lines[block]).rpartition("-->")
-            lines[block] = (_COMMENT.sub(_blanked, comments + end) + rest).split("\n")
+            lines[block] = (_COMMENT.sub(blanked, comments + end) + rest).split("\n")
     return "\n".join(lines)
-
-
-def _blanked(match: re.Match[str]) -> str:
-    return "\n" * match[0].count("\n")
 
 
 def _blocks(nodes: Iterable[SyntaxTreeNode], opening: str, lines: list[str]) -> Iterator[tuple[SyntaxTreeNode, str]]:

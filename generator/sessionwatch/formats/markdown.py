@@ -29,12 +29,12 @@ class Section(NamedTuple):
     body: str
 
 
-def read_markdown(path: str | os.PathLike[str], warn: Warn) -> str:
+def read_markdown(path: str | os.PathLike[str], warn: Warn | None = None) -> str:
     """A file's text; a missing file reads as empty. `warn` is told of any encoding that had to be guessed."""
     return decode_markdown(read_bytes(path) or b"", path, warn)
 
 
-def decode_markdown(data: bytes, name: object, warn: Warn) -> str:
+def decode_markdown(data: bytes, name: object, warn: Warn | None = None) -> str:
     try:
         return decode(data, name)
     except EncodingError:
@@ -42,7 +42,8 @@ def decode_markdown(data: bytes, name: object, warn: Warn) -> str:
     if guess is None:
         raise BadFileError(Problem(name, 0, "is not text in any encoding that we know", "Save it as UTF-8."))
     text, encoding = guess
-    warn(f"{name} is not valid UTF-8, and was read as {encoding}. Check the text, and save the file as UTF-8.")
+    if warn:
+        warn(f"{name} is not valid UTF-8, and was read as {encoding}. Check the text, and save the file as UTF-8.")
     return decode(text.encode(), name)
 
 
@@ -74,7 +75,12 @@ def sections(markdown: str) -> list[Section]:
 
 def without_comments(markdown: str) -> str:
     """Markdown with its HTML comments blanked. Every line keeps its number."""
-    return _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), markdown)
+    return _COMMENT.sub(blanked, markdown)
+
+
+def blanked(match: re.Match[str]) -> str:
+    """The line ends of a match, and nothing else of it."""
+    return "\n" * match[0].count("\n")
 
 
 def without_code(markdown: str) -> str:
@@ -89,9 +95,7 @@ def without_code(markdown: str) -> str:
 
 def prose_conflict_line(markdown: str) -> int:
     """The line of the first conflict marker outside code, or 0. A page about git may show markers in an example."""
-    if not conflict_line(markdown):
-        return 0
-    return conflict_line(without_code(markdown))
+    return conflict_line(without_code(markdown)) if conflict_line(markdown) else 0
 
 
 def _guess(data: bytes) -> tuple[str, str] | None:

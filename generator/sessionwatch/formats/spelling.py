@@ -1,4 +1,4 @@
-"""Forgive the ways in which people and other tools spell a key or a date."""
+"""Forgive the ways in which people and other tools spell a key, a list or a date."""
 
 from __future__ import annotations
 
@@ -31,6 +31,11 @@ def _letters(key: object) -> str:
     return re.sub(r"[\s_-]", "", str(key).lower())
 
 
+def as_list(value: Any) -> list[Any]:
+    """A single value stands for a list of one."""
+    return value if isinstance(value, list) else [value]
+
+
 def today() -> date:
     return datetime.now(timezone.utc).date()
 
@@ -53,9 +58,7 @@ def parse_time(value: object) -> str:
         time = _read(text) if text else None
     except (ValueError, OverflowError):
         return ""
-    if time is None:
-        return ""
-    return time.isoformat(timespec="milliseconds")[:23] + "Z"
+    return time.isoformat(timespec="milliseconds")[:23] + "Z" if time else ""
 
 
 def _read(text: str) -> datetime | None:

@@ -31,27 +31,25 @@ def edit_yaml(text: str, old: Any, new: dict[str, Any]) -> str:
     if _is_block(old, Mapping):
         editor = _Editor(text)
         editor.edit_mapping(old, new)
-        edited = editor.result()
-        try:
-            if parse_yaml(edited, "") == new:
-                return edited
-        except BadFileError:
-            pass
+        edited = "".join(line + added for line, added in zip(editor.lines, editor.after))
+        if reads_as(edited, new):
+            return edited
     # Aliases or an unusual layout defeated the edit. Write the file anew, with its comments at the top.
-    return "".join(f"{comment}\n" for comment in _comments(text)) + dump_yaml(new)
+    return _comments(text) + dump_yaml(new)
+
+
+def reads_as(text: str, document: dict[str, Any]) -> bool:
+    """Whether an edit of the text has left it with this value."""
+    try:
+        return (parse_yaml(text, "") or {}) == document
+    except BadFileError:
+        return False
 
 
 class _Editor:
     def __init__(self, text: str) -> None:
         self.lines = _LINE_BREAK.split(text.removesuffix("\n") + "\n")
-        self.before: dict[int, list[str]] = {}
-        self.after: dict[int, list[str]] = {}
-
-    def result(self) -> str:
-        lines = []
-        for number, line in enumerate(self.lines):
-            lines += [*self.before.get(number, ()), line, *self.after.get(number, ())]
-        return "".join(lines)
+        self.after = [""] * len(self.lines)  # what is added below each line, so that no line's number changes
 
     def edit_mapping(self, old: Mapping, new: dict[str, Any]) -> None:
         for key, span in old.spans.items():
@@ -64,7 +62,7 @@ class _Editor:
         added = {key: value for key, value in new.items() if key not in old}
         if added:
             last = list(old.spans.values())[-1]
-            self.after.setdefault(last.last, []).append(_indent(dump_yaml(added), last.start_column))
+            self.after[last.last] += _indent(dump_yaml(added), last.start_column)
 
     def _edit_sequence(self, old: Sequence, new: list[Any]) -> None:
         """Items that stay must keep their order."""
@@ -76,11 +74,8 @@ class _Editor:
         for item in new:
             place = places.get(id(getattr(item, "original", item)), -1)
             if place <= done:
-                added = _indent(dump_yaml([item]), column)
-                if done >= 0:
-                    self.after.setdefault(old.spans[done].last, []).append(added)
-                else:
-                    self.before.setdefault(old.spans[0].first, []).append(added)
+                above = old.spans[done].last if done >= 0 else old.spans[0].first - 1
+                self.after[above] += _indent(dump_yaml([item]), column)
                 continue
             self._remove_items(old.spans[done + 1 : place], column)
             done = place
@@ -103,11 +98,10 @@ class _Editor:
             text = text.rstrip("\n") + tail + "\n"
         else:
             comments += _comments(tail)
-        kept = "".join(f"{comment}\n" for comment in comments)
         self.lines[span.first : span.last + 1] = [""] * len(old)
         if text or lead.strip():  # the lead may hold the dash of a list item
             self.lines[span.first] = lead + (_indent(text, len(lead))[len(lead) :] or "\n")
-        self.lines[span.first] += _indent(kept, len(lead))
+        self.lines[span.first] += _indent(comments, len(lead))
 
 
 def _is_block(value: Any, kind: type[Mapping] | type[Sequence]) -> bool:
@@ -118,5 +112,6 @@ def _indent(text: str, columns: int) -> str:
     return "".join(" " * columns + line + "\n" for line in text.split("\n")[:-1])
 
 
-def _comments(text: str) -> list[str]:
-    return [match[1] for match in COMMENT.finditer(text) if match[1]]
+def _comments(text: str) -> str:
+    """The comments in the text, a line each."""
+    return "".join(f"{match[1]}\n" for match in COMMENT.finditer(text) if match[1])

@@ -16,6 +16,7 @@ from sessionwatch.core.conflicts import refuse_conflicts
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.jsonfile import line_of, parse_json
 from sessionwatch.core.text import MAX_FILE_BYTES, MAX_NESTING
+from sessionwatch.formats.spelling import as_list
 
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _USUAL_FAULTS = (
@@ -73,9 +74,9 @@ def locate(document: Any, path: Iterable[str | int], text: str = "") -> int:
     return line
 
 
-def inline(**fields: Any) -> Mapping:
-    """A mapping that is written on one line, so that git merges it as a unit."""
-    mapping = Mapping(fields)
+def inline(fields: Any = (), /, **more: Any) -> Mapping:
+    """Like `dict`, for a mapping that is written on one line, so that git merges it as a unit."""
+    mapping = Mapping(fields, **more)
     mapping.inline = True
     return mapping
 
@@ -163,8 +164,7 @@ class Builder:
         self._as_text = as_text
         self._max_aliased_chars = max_aliased_chars
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # each value, and the values and characters in it
-        self._values = self._chars = 0
-        self._aliased_values = self._aliased_chars = 0
+        self._values = self._chars = self._aliased_values = self._aliased_chars = 0
         self._end = (0, 0)  # the line and column where the last value ended
 
     def document(self) -> Any:
@@ -287,9 +287,7 @@ def plain_scalar(text: str) -> Any:
 
 def _inherit(mapping: Mapping, sources: object) -> None:
     """Carry out a `<<` key."""
-    if not isinstance(sources, list):
-        sources = [sources]
-    for source in sources:
+    for source in as_list(sources):
         if isinstance(source, dict):
             for key, value in source.items():
                 mapping.setdefault(key, value)

@@ -27,21 +27,21 @@ _TRAILING = re.compile(rf"\b(when|whenever|before|after) (?=\w+ing ){_CLAUSE}\.?
 _LINK = re.compile(r"\[[^\]]*\]\(<?([^):#>]+\.md)>?\)", re.IGNORECASE)
 
 
-def read_memory(note: MarkdownFile, *, is_listed: bool = False) -> Reading | None:
+def read_memory(page: MarkdownFile, *, is_listed: bool = False) -> Reading | None:
     """None unless its header, its labels or its place say that it is a memory."""
-    path = PurePath(note.file.lower())
+    path = PurePath(page.file.lower())
     prefix, underscore, _ = path.stem.partition("_")
-    kind = note.header.get("type", prefix if underscore else "").lower()
-    blocks = [_as_label(block) for block in note.blocks]
+    kind = page.header.get("type", prefix if underscore else "").lower()
+    blocks = [_as_label(block) for block in page.blocks]
     has_how = any(block.label == HOW for block in blocks)
     if not (kind in _TYPES or has_how or is_listed or path.parent.name == "memory"):
         return None
     if kind in _NOT_LESSONS:
-        return [Omission(note.file, 0, _NOT_LESSONS[kind])]
+        return [Omission(page.file, 0, _NOT_LESSONS[kind])]
     if kind != "feedback" and not has_how:
-        return _read_loose_notes(note)
+        return _read_loose_sections(page)
     rules = _rules(blocks)
-    return [_read_rule(note, rule, kind, is_alone=len(rules) == 1) for rule in rules]
+    return [_read_rule(page, rule, kind, is_alone=len(rules) == 1) for rule in rules]
 
 
 def _as_label(block: Block) -> Block:
@@ -52,18 +52,18 @@ def _as_label(block: Block) -> Block:
     return block
 
 
-def _read_loose_notes(note: MarkdownFile) -> Reading:
-    """Nothing marks these as rules, so a section is taken only if it tells the reader to do something."""
+def _read_loose_sections(page: MarkdownFile) -> Reading:
+    """Nothing says that these are rules, so a section is taken only if it tells the reader to do something."""
     reading: Reading = []
-    for heading, blocks in parts_of(note.blocks):
+    for heading, blocks in parts_of(page.blocks):
         if any(ORDER.search(block.text) for block in blocks):
             action, steps, dropped = advice(blocks)
             texts = {"trigger": trigger_from([action], heading.text), "action": action, "kind": "project_specific"}
-            reading.append(Found(note.file, blocks[0].line, CORRECTIONS, texts, steps, is_prose=True, dropped=dropped))
+            reading.append(Found(page.file, blocks[0].line, CORRECTIONS, texts, steps, is_prose=True, dropped=dropped))
         elif blocks:
             reason = f"{shorten(heading.text or blocks[0].text, 60) or 'a note'}: it gives no advice"
-            reading.append(Omission(note.file, blocks[0].line, reason))
-    return reading or [Omission(note.file, 0, "it holds no lessons")]
+            reading.append(Omission(page.file, blocks[0].line, reason))
+    return reading or [Omission(page.file, 0, "it holds no lessons")]
 
 
 def _rules(blocks: list[Block]) -> list[list[Block]]:
@@ -80,7 +80,7 @@ def _rules(blocks: list[Block]) -> list[list[Block]]:
     return rules
 
 
-def _read_rule(note: MarkdownFile, rule: list[Block], kind: str, *, is_alone: bool) -> Found:
+def _read_rule(page: MarkdownFile, rule: list[Block], kind: str, *, is_alone: bool) -> Found:
     parts: dict[str, list[Block]] = {"": [], WHY: [], HOW: []}
     label = ""
     for block in rule:
@@ -91,8 +91,8 @@ def _read_rule(note: MarkdownFile, rule: list[Block], kind: str, *, is_alone: bo
     if parts[""] and len(parts[HOW]) == 1 and _TRAILING.match(parts[HOW][0].text):  # it says only when
         instructions = parts[""]
     action, steps, dropped = advice(instructions)
-    action = action or note.header.get("description", "")
-    name = note.header.get("name", "")
+    action = action or page.header.get("description", "")
+    name = page.header.get("name", "")
     topic = title = ""
     if " " not in name:
         topic = re.sub(r"[_-]+", " ", re.sub(rf"^(?:{'|'.join(_TYPES)})[_-]", "", name))
@@ -110,28 +110,25 @@ def _read_rule(note: MarkdownFile, rule: list[Block], kind: str, *, is_alone: bo
         "name": name,
         "kind": "user_corrections" if kind == "feedback" else "project_specific",
     }
-    modified = parse_day(note.header.get("modified"))
+    modified = parse_day(page.header.get("modified"))
     line = rule[0].line if rule else 0
-    return Found(note.file, line, CORRECTIONS, texts, steps, last_seen=modified, is_prose=True, dropped=dropped)
+    return Found(page.file, line, CORRECTIONS, texts, steps, last_seen=modified, is_prose=True, dropped=dropped)
 
 
 def trigger_from(passages: list[str], topic: str) -> str:
     """A memory has no trigger. Take a clause that says when it applies, or else its topic."""
     for passage in filter(None, passages):
         opening = sentences(passage[:1000])[0]
-        clause = _LEADING.match(opening) or _TRAILING.search(opening)
-        if clause:
-            word = clause[1].capitalize()
-            if word.endswith("time"):
-                word = "Whenever"
+        if clause := _LEADING.match(opening) or _TRAILING.search(opening):
+            word = "Whenever" if clause[1].lower().endswith("time") else clause[1].capitalize()
             return f"{word} {clause[2]}"
     return f"Working on {topic}" if topic else "Working in this project"
 
 
-def is_index(note: MarkdownFile) -> bool:
-    linked = sum(bool(block.kind == ITEM and _LINK.match(block.text)) for block in note.blocks)
-    titled = note.blocks and re.search(r"(?i)\bmemory\b", note.blocks[0].text)
-    return os.path.basename(note.file).lower() == "memory.md" or bool(linked and titled and not note.header)
+def is_index(page: MarkdownFile) -> bool:
+    linked = sum(bool(block.kind == ITEM and _LINK.match(block.text)) for block in page.blocks)
+    titled = page.blocks and re.search(r"(?i)\bmemory\b", page.blocks[0].text)
+    return os.path.basename(page.file).lower() == "memory.md" or bool(linked and titled and not page.header)
 
 
 def topic_files(index: MarkdownFile) -> dict[int, str]:
@@ -139,12 +136,10 @@ def topic_files(index: MarkdownFile) -> dict[int, str]:
     folder = os.path.dirname(index.file)
     files = {}
     for block in index.blocks:
-        link = _LINK.search(block.text)
-        if link is None:
-            continue
-        path = os.path.join(folder, unquote(link[1]))
-        if os.path.isfile(path) and Path(path).resolve().is_relative_to(Path(folder).resolve()):
-            files[block.line] = path
+        if link := _LINK.search(block.text):
+            path = os.path.join(folder, unquote(link[1]))
+            if os.path.isfile(path) and Path(path).resolve().is_relative_to(Path(folder).resolve()):
+                files[block.line] = path
     return files
 
 

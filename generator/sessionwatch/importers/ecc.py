@@ -70,8 +70,7 @@ def _read(file: str, instinct: _Instinct, body: str) -> Found | Omission:
     main, evidence = named(parts, "action|solution") or top, named(parts, "evidence")
     action, steps, dropped = advice(main.blocks)
     action, trigger = action or header.get("action", ""), header.get("trigger", "")
-    lack = _lack(trigger, action)
-    if lack:
+    if lack := _lack(trigger, action):
         return Omission(file, instinct.line, f"{excerpt(header.get('id', 'an instinct'), 60)}: {lack}")
     problem = named(parts, "problem|why")
     dropped += [f'the section "{part.heading.text}"' for part in parts if part not in (main, evidence, problem)]
@@ -96,17 +95,13 @@ def _lack(trigger: str, action: str) -> str:
 
 
 def _count(evidence: Part | None) -> int:
-    if evidence is None:
-        return 1
-    seen = _COUNT.search(" ".join(block.text for block in evidence.blocks))
-    if seen is None:
-        return 1
-    return max(int(seen[1]), 1)
+    seen = _COUNT.search(" ".join(block.text for block in evidence.blocks)) if evidence else None
+    return max(int(seen[1]), 1) if seen else 1
 
 
-def read_learned_skill(note: MarkdownFile) -> Reading | None:
-    top, *parts = parts_of(note.blocks)
-    if not _is_learned(note, parts):
+def read_learned_skill(page: MarkdownFile) -> Reading | None:
+    top, *parts = parts_of(page.blocks)
+    if not _is_learned(page, parts):
         return None
     content = [part for part in parts if not named([part], _ABOUT)]
     topics = [part for part in content if not named([part], _ASIDES)]
@@ -114,21 +109,21 @@ def read_learned_skill(note: MarkdownFile) -> Reading | None:
     if main is None and len(topics) <= 1:
         main = topics[0] if topics else top
     if main:
-        return [_read_whole(note, top, parts, main, [part for part in content if part is not main])]
-    return [_read_topic(note.file, part) for part in content]
+        return [_read_whole(page, top, parts, main, [part for part in content if part is not main])]
+    return [_read_topic(page.file, part) for part in content]
 
 
-def _is_learned(note: MarkdownFile, parts: list[Part]) -> bool:
+def _is_learned(page: MarkdownFile, parts: list[Part]) -> bool:
     """Any skill may say when to use it, so that alone does not tell."""
     return bool(
         named(parts, "extracted")
         or (named(parts, "problem") and named(parts, "solutions?"))
-        or "learned" in PurePath(note.file).parts[-3:-1]
-        or note.header.get("origin", note.header.get("source")) in _GENERATED
+        or "learned" in PurePath(page.file).parts[-3:-1]
+        or page.header.get("origin", page.header.get("source")) in _GENERATED
     )
 
 
-def _read_whole(note: MarkdownFile, top: Part, parts: list[Part], main: Part, rest: list[Part]) -> Found:
+def _read_whole(page: MarkdownFile, top: Part, parts: list[Part], main: Part, rest: list[Part]) -> Found:
     action, steps, dropped = advice(main.blocks)
     summary = main.heading.text.partition(":")[2].strip()
     if summary and main is not top:
@@ -141,18 +136,18 @@ def _read_whole(note: MarkdownFile, top: Part, parts: list[Part], main: Part, re
     problem = advice(section.blocks if section else ())
     triggers = _texts(named(parts, _WHEN)) or _texts(named(parts, "context"))
     texts = {
-        "trigger": "; ".join(text.rstrip(".") for text in triggers) or note.header.get("description", top.heading.text),
+        "trigger": "; ".join(text.rstrip(".") for text in triggers) or page.header.get("description", top.heading.text),
         "action": action,
         "pattern": problem.action,
         "title": top.heading.text,
-        "name": note.header.get("name", top.heading.text),
+        "name": page.header.get("name", top.heading.text),
     }
     if problem.steps or problem.dropped:
         dropped.append("the rest of the problem")
     dropped += [f'the section "{part.heading.text}"' for part in rest]
     extracted = parse_day(" ".join(_texts(named(parts, "extracted"))))
     family = family_for(f"{texts['pattern']} {texts['trigger']}", steps)
-    return Found(note.file, top.heading.line, family, texts, steps, last_seen=extracted, dropped=dropped)
+    return Found(page.file, top.heading.line, family, texts, steps, last_seen=extracted, dropped=dropped)
 
 
 def _read_topic(file: str, part: Part) -> Found | Omission:

@@ -22,9 +22,10 @@ class Match(NamedTuple):
 
     source: Found
     lesson: Lesson
+    dropped: Sequence[str] = ()  # what a new lesson lacks of its source
 
     def as_json(self) -> dict[str, Any]:
-        lesson, source = self.lesson, self.source
+        source, lesson, _ = self
         return {
             "id": lesson.id,
             "title": lesson.title,
@@ -52,12 +53,6 @@ class Intake:
         }
 
 
-class _Offer(NamedTuple):
-    source: Found
-    lesson: Lesson
-    dropped: list[str]
-
-
 def import_lessons(project: Project, paths: Sequence[str], *, write: bool = True) -> Intake:
     sources = Sources(paths)
     intake = Intake(problems=sources.problems, warnings=sources.warnings)
@@ -66,7 +61,7 @@ def import_lessons(project: Project, paths: Sequence[str], *, write: bool = True
         if isinstance(item, Omission):
             intake.left_out.append(item)
         elif item.is_complete:
-            offers.append(_Offer(item, *item.as_lesson(today(), project.root)))
+            offers.append(Match(item, *item.as_lesson(today(), project.root)))
         else:
             intake.left_out.append(Omission(item.file, item.line, "it does not say both what to do and when"))
     if write and offers:
@@ -79,7 +74,7 @@ def import_lessons(project: Project, paths: Sequence[str], *, write: bool = True
     return intake
 
 
-def _admit(offers: list[_Offer], store: Store, archive: Store, intake: Intake) -> None:
+def _admit(offers: list[Match], store: Store, archive: Store, intake: Intake) -> None:
     lessons = [*archive, *store]
     by_id = {alias: lesson for lesson in lessons for alias in lesson.aliases}
     by_id |= {lesson.id: lesson for lesson in lessons}
@@ -101,12 +96,12 @@ def _admit(offers: list[_Offer], store: Store, archive: Store, intake: Intake) -
         source, lesson, dropped = offer
         by_id[lesson.id] = store.put(lesson)
         index.add(lesson, wording(lesson))
-        intake.imported.append(Match(source, lesson))
+        intake.imported.append(offer)
         if dropped:
             intake.left_out.append(Omission(source.file, source.line, f"{lesson.id} lacks {', '.join(dropped)}"))
 
 
-def _same(offer: _Offer, by_id: dict[str, Lesson]) -> Lesson | None:
+def _same(offer: Match, by_id: dict[str, Lesson]) -> Lesson | None:
     """An id starts with its family, on which two tools need not agree."""
     ids = [offer.lesson.id, *offer.source.former_ids, *(derive_id(family, offer.lesson.fields) for family in FAMILIES)]
     return next((by_id[lesson_id] for lesson_id in ids if lesson_id in by_id), None)

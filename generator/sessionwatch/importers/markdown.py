@@ -11,7 +11,7 @@ from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS
 from sessionwatch.core.redaction import redact
 from sessionwatch.core.text import counted
 from sessionwatch.formats.frontmatter import parse
-from sessionwatch.formats.markdown import block_parser
+from sessionwatch.formats.markdown import blanked, block_parser
 from sessionwatch.importers.found import MAX_STEP_CHARS
 
 HEADING, PROSE, ITEM, SNIPPET, CODE, TABLE = "heading", "prose", "item", "snippet", "code block", "table"
@@ -50,7 +50,7 @@ class Advice(NamedTuple):
     dropped: list[str]
 
 
-def read_note(file: str, text: str) -> MarkdownFile:
+def parse_file(file: str, text: str) -> MarkdownFile:
     document = parse(text, file)
     fields = {key.lower(): value for key, value in document.fields.items()}
     if isinstance(fields.get("metadata"), dict):
@@ -60,7 +60,7 @@ def read_note(file: str, text: str) -> MarkdownFile:
 
 
 def blocks(markdown: str, first_line: int) -> Iterator[Block]:
-    tokens = block_parser().parse(_COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), markdown))
+    tokens = block_parser().parse(_COMMENT.sub(blanked, markdown))
     for at, token in enumerate(tokens):
         line = first_line + (token.map[0] if token.map else 0)
         if token.type == "heading_open":
@@ -79,9 +79,7 @@ def parts_of(found: list[Block]) -> list[Part]:
     """What stands under the title, then each main section with its subsections. A label opens a section too."""
     headings = [block for block in found if block.kind == HEADING]
     has_title = bool(headings) and headings[0].level == 1 and all(block.level > 1 for block in headings[1:])
-    title = Block(HEADING, "", 1)
-    if has_title:
-        title = headings.pop(0)
+    title = headings.pop(0) if has_title else Block(HEADING, "", 1)
     level = min((block.level for block in headings), default=0)
     result = [Part(title, [])]
     for block in found:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem, UsageError
 from sessionwatch.core.text import without_colours
@@ -13,7 +13,7 @@ from sessionwatch.formats.markdown import prose_conflict_line, read_markdown
 from sessionwatch.importers.auto_memory import is_index, read_index, read_memory, topic_files
 from sessionwatch.importers.ecc import read_instincts, read_learned_skill
 from sessionwatch.importers.found import Omission, Reading
-from sessionwatch.importers.markdown import read_note
+from sessionwatch.importers.markdown import parse_file
 from sessionwatch.importers.stores import could_be_store, read_store
 
 MAX_FILES = 5000
@@ -53,42 +53,35 @@ class Sources:
             self.problems.append(Problem(file, 0, _UNKNOWN, _FORMATS))
         elif reading is None:
             self.reading.append(Omission(file, 0, f"it {_UNKNOWN}"))
-        elif not reading:
-            self.reading.append(Omission(file, 0, "it holds no lessons"))
         else:
-            self.reading += reading
+            self.reading += reading or [Omission(file, 0, "it holds no lessons")]
 
     def _read(self, file: str, text: str, is_listed: bool) -> Reading | None:
         if not re.search(r"^[ \t]*[^#\s]", text, re.MULTILINE):  # nothing but comments or headings
             return []
-        line = prose_conflict_line(text)
-        if line:
+        if line := prose_conflict_line(text):
             raise BadFileError(ConflictProblem(file, line, "Settle the conflict first."))
-        reading = None
-        if len(text) <= MAX_MARKDOWN_CHARS:
-            reading = read_instincts(file, text)
+        reading = read_instincts(file, text) if len(text) <= MAX_MARKDOWN_CHARS else None
         if reading is None and could_be_store(text):
             try:
                 reading = read_store(file, text)
             except BadFileError:
                 if not file.lower().endswith(_MARKDOWN):  # prose may well have a line that starts "Workflows:"
                     raise
-        if reading is None:
-            return self._note(file, text, is_listed)
-        return reading
+        return self._read_markdown(file, text, is_listed) if reading is None else reading
 
-    def _note(self, file: str, text: str, is_listed: bool) -> Reading | None:
+    def _read_markdown(self, file: str, text: str, is_listed: bool) -> Reading | None:
         if len(text) > MAX_MARKDOWN_CHARS:
             cause = f"is no store, and is longer than the limit of {MAX_MARKDOWN_CHARS:,} characters for other formats"
             raise BadFileError(Problem(file, 0, cause, "Split it, or leave it out."))
-        note = read_note(file, text)
-        if is_index(note) and not is_listed:
-            for topic in topic_files(note).values():
+        page = parse_file(file, text)
+        if is_index(page) and not is_listed:
+            for topic in topic_files(page).values():
                 self._take(topic, is_listed=True)
-            return read_index(note) or [Omission(file, 0, "it is only an index; the files that it lists were read")]
-        if "type" in note.header:
-            return read_memory(note, is_listed=is_listed) or read_learned_skill(note)
-        return read_learned_skill(note) or read_memory(note, is_listed=is_listed)
+            return read_index(page) or [Omission(file, 0, "it is only an index; the files that it lists were read")]
+        if "type" in page.header:
+            return read_memory(page, is_listed=is_listed) or read_learned_skill(page)
+        return read_learned_skill(page) or read_memory(page, is_listed=is_listed)
 
 
 def _tidy(text: str) -> str:
@@ -102,14 +95,9 @@ def _files(path: str) -> list[str]:
     if not os.path.isdir(path):
         return [path]
     files = []
-    for file in _walk(path):
-        files.append(file)
+    for folder, folders, names in os.walk(path):
+        folders[:] = sorted(set(folders) - {".git", "node_modules", ".venv"})
+        files += [os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES)]
         if len(files) > MAX_FILES:
             raise UsageError(f"{path} holds more than the limit of {MAX_FILES:,} files to import. Give a subfolder.")
     return files
-
-
-def _walk(top: str) -> Iterator[str]:
-    for folder, folders, names in os.walk(top):
-        folders[:] = sorted(set(folders) - {".git", "node_modules", ".venv"})
-        yield from (os.path.join(folder, name) for name in sorted(names) if name.lower().endswith(_SUFFIXES))

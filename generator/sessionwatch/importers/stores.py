@@ -56,8 +56,7 @@ def _read_entry(file: str, line: int, family: str, entry: Any) -> Found | Omissi
     if not isinstance(entry, dict):
         return Omission(file, line, "an entry is not a mapping")
     source = Lesson("", family, _SPELLINGS.respelt(entry))
-    reason = _objection(source)
-    if reason:
+    if reason := _objection(source):
         return Omission(file, line, f"{excerpt(source.pattern or source.action, 60) or 'an entry'}: {reason}")
     texts = {key: " ".join(source.texts(key)) for key in _TEXTS}
     texts["pattern"] = texts["pattern"] or source.text("key")
@@ -89,8 +88,7 @@ def _read_entry(file: str, line: int, family: str, entry: Any) -> Found | Omissi
 def _objection(source: Lesson) -> str:
     if source.status in (REJECTED, RETIRED):
         return f"it was {source.status} there"
-    advice = source.text("action") or source.text("guidance") or source.text("pattern")
-    if not advice:
+    if not any(map(source.text, ("action", "guidance", "pattern"))):
         return "it gives no advice"
     count = source.text("evidenceCount")
     if _is_tool_pair(source) and not (count.isdecimal() and int(count) >= _LEAST_PAIRS):

@@ -13,14 +13,12 @@ _STATEMENT, _DETAILS = 0, 1
 
 def with_approved_wording(lesson: Lesson) -> Lesson:
     """Return a copy that records its present words as approved."""
-    return lesson.changed(approvedWording=_wording(lesson))
+    return lesson.changed(approvedWording="-".join(map(_digest, _parts(lesson))))
 
 
 def has_approved_wording(lesson: Lesson, *, with_details: bool) -> bool:
     """Say whether its words are those that were approved. Only some deliveries show the details, such as the title."""
-    if with_details and not _is_approved(lesson, _DETAILS):
-        return False
-    return _is_approved(lesson, _STATEMENT)
+    return _is_approved(lesson, _STATEMENT) and (not with_details or _is_approved(lesson, _DETAILS))
 
 
 def with_approval_of(merged: Lesson, *sides: Lesson) -> Lesson:
@@ -34,17 +32,11 @@ def with_approval_of(merged: Lesson, *sides: Lesson) -> Lesson:
         approved = [_parts(side)[place] for side in approving if _is_approved(side, place)]
         if all(any(other[number] == text for other in approved) for number, text in enumerate(texts)):
             digests[place] = _digest(texts)
-    if not all(digests):
-        return merged
-    return merged.changed(approvedWording="-".join(digests))
+    return merged.changed(approvedWording="-".join(digests)) if all(digests) else merged
 
 
 def _is_approved(lesson: Lesson, place: int) -> bool:
     return lesson.approved_wording.split("-")[place : place + 1] == [_digest(_parts(lesson)[place])]
-
-
-def _wording(lesson: Lesson) -> str:
-    return "-".join(map(_digest, _parts(lesson)))
 
 
 def _parts(lesson: Lesson) -> tuple[list[str], list[str]]:

@@ -39,7 +39,7 @@ class Sighting(NamedTuple):
 
 
 def unite(sightings: Iterable[Sighting]) -> list[Sighting]:
-    """Return one sighting for each session, in any order of arrival. Those that share an anchor are forks of one."""
+    """Return one sighting for each session, whatever their order. Those that share an anchor are forks of one."""
     groups: dict[str, list[Sighting]] = {}  # by each of their sessions and anchors
     for sighting in sightings:
         joined = [sighting]
@@ -68,10 +68,7 @@ def _join(group: list[Sighting]) -> Sighting:
 
 
 def confidence_for(sessions: int) -> float:
-    for least, confidence in _STEPS:
-        if sessions >= least:
-            return confidence
-    return _AT_FIRST
+    return next((confidence for least, confidence in _STEPS if sessions >= least), _AT_FIRST)
 
 
 def has_decayed(confidence: float, touched: date, today: date) -> bool:

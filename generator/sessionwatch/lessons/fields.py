@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from enum import Flag, auto
+from functools import cache
 from typing import Any
 
 from sessionwatch.core.redaction import MARK, for_sharing
 from sessionwatch.core.text import MAX_FIELD_CHARS, shorten, without_colours
+from sessionwatch.formats.spelling import as_list
 
 MAX_STEPS = 12
 
@@ -80,6 +82,7 @@ _ROLES = {
 KNOWN_KEYS = frozenset(_ROLES)
 
 
+@cache
 def keys_with(roles: Role) -> tuple[str, ...]:
     """Return the keys that have any of these roles, in the table's order."""
     return tuple(key for key, own in _ROLES.items() if own & roles)
@@ -95,9 +98,7 @@ def redaction_notes(given: Mapping[str, Any], keys: Iterable[str], root: str = "
     """Return a sentence for each text that `clean_fields` stores with a part left out."""
     notes = []
     for key in keys:
-        value = given.get(key)
-        texts = value if isinstance(value, list) else [value]
-        for text in texts:
+        for text in as_list(given.get(key)):
             if not isinstance(text, str):
                 continue
             original = _printable(text)

@@ -10,7 +10,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import shorten
-from sessionwatch.formats.spelling import parse_day
+from sessionwatch.formats.spelling import as_list, parse_day
 from sessionwatch.formats.yamlfile import inline
 from sessionwatch.lessons.evidence import (
     PROPOSAL_CONFIDENCE,
@@ -45,9 +45,7 @@ class Delivery:
         return cls(str(item["as"]).lower(), {key: value for key, value in item.items() if key != "as"})
 
     def stored(self) -> dict[str, Any]:
-        stored = inline(**{"as": self.form})
-        stored.update(self.options)
-        return stored
+        return inline({"as": self.form, **self.options})
 
 
 class WrittenRule(NamedTuple):
@@ -81,10 +79,7 @@ class Lesson:
         return "" if value is None else str(value).strip()
 
     def texts(self, key: str) -> list[str]:
-        value = self.fields.get(key) or []
-        if isinstance(value, list):
-            return [str(item) for item in value]
-        return [str(value)]
+        return [str(item) for item in as_list(self.fields.get(key) or [])]
 
     diagnostic = _Key(text, "diagnostic")
     verify = _Key(text, "verify")
@@ -97,9 +92,7 @@ class Lesson:
     cross_ref = _Key(text, "crossRef")
     reviewed_on = _Key(text, "reviewedOn")
     approved_at = _Key(text, "approvedAt")
-    checks_approved_at = _Key(
-        text, "checksApprovedAt"
-    )  # when its checks were last changed, if that was after its approval
+    checks_approved_at = _Key(text, "checksApprovedAt")  # when its checks last changed, if that was after its approval
     approved_wording = _Key(text, "approvedWording")
     steps = _Key(texts, "steps")
     signatures = _Key(texts, "signatures")
@@ -246,10 +239,11 @@ class Lesson:
 
     def with_deliveries(self, deliveries: Iterable[Delivery]) -> Lesson:
         """Return a copy that has these deliveries and no others."""
-        plain, checks = [], []
+        plain = []
+        checks: list[dict[str, Any]] = []
         for delivery in deliveries:
             if _is_checks(delivery):
-                checks += _stored_checks(delivery)
+                checks += map(inline, delivery.options["checks"])
             else:
                 plain.append(delivery.stored())
         if not checks and not self._checks("checks"):
@@ -262,7 +256,7 @@ class Lesson:
 
     def with_suggestion(self, delivery: Delivery) -> Lesson:
         if _is_checks(delivery):
-            return self.changed(suggested=None, suggestedChecks=_stored_checks(delivery))
+            return self.changed(suggested=None, suggestedChecks=list(map(inline, delivery.options["checks"])))
         return self.changed(suggested=delivery.stored(), suggestedChecks=None)
 
     def reworded_by_review(self, **fields: Any) -> Lesson:
@@ -304,29 +298,15 @@ class Lesson:
 
     def _sightings(self, key: str) -> list[Sighting]:
         items = self.fields.get(key)
-        if not items or not is_evidence(items):
-            return []
-        return unite(map(Sighting.from_stored, items))
+        return unite(map(Sighting.from_stored, items)) if items and is_evidence(items) else []
 
     def _checks(self, key: str) -> list[dict[str, Any]]:
         """Return the checks under a key. Another tool's notes under the same key are none."""
-        value = self.fields.get(key)
-        items = value if isinstance(value, list) else [value]
-        return [item for item in items if isinstance(item, dict)]
+        return [item for item in as_list(self.fields.get(key)) if isinstance(item, dict)]
 
 
 def _is_checks(delivery: Delivery) -> bool:
     return delivery.form == CHECK and delivery.options.keys() == {"checks"}
-
-
-def _stored_checks(delivery: Delivery) -> list[dict[str, Any]]:
-    """Return its checks, each to be written on one line."""
-    stored: list[dict[str, Any]] = []
-    for check in delivery.options["checks"]:
-        line = inline()
-        line.update(check)
-        stored.append(line)
-    return stored
 
 
 def is_evidence(value: object) -> bool:

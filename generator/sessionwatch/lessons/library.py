@@ -8,11 +8,12 @@ from datetime import date
 
 from sessionwatch.core import local_state
 from sessionwatch.core.project import Project
+from sessionwatch.core.text import read_text
 from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.evidence import has_decayed
 from sessionwatch.lessons.fields import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
-from sessionwatch.lessons.proposals import load_proposals
+from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store import Store, editing, load_archive, load_store
 
 _WEIGHT = {APPROVED: 4, RETIRED: 3, REJECTED: 2, PROPOSED: 1, OBSERVED: 0}
@@ -25,7 +26,7 @@ class Library:
         self.project = project
         self.store = load_store(project) if store is None else store
         self.archive = load_archive(project)
-        self.proposals = load_proposals(project)
+        self.proposals = Proposals(project.proposals, read_text(project.proposals))
 
     def __iter__(self) -> Iterator[Lesson]:
         yield from self.store
@@ -33,9 +34,12 @@ class Library:
 
     def get(self, lesson_id: str) -> Lesson | None:
         """Return a lesson by its exact id, or by that of a lesson which was joined into it."""
-        if found := self.store.get(lesson_id) or self.archive.get(lesson_id):
-            return found
-        return next((lesson for lesson in self if lesson_id in lesson.aliases), None)
+        found = self.store.get(lesson_id) or self.archive.get(lesson_id)
+        return found or next((lesson for lesson in self if lesson_id in lesson.aliases), None)
+
+    def shelf_of(self, *lessons: Lesson) -> Store:
+        """Return the store if it holds any of these, or else the archive."""
+        return self.store if any(self.store.get(lesson.id) for lesson in lessons) else self.archive
 
     def require(self, reference: str) -> Lesson:
         if not self.store.find(reference) and self.archive.find(reference):
@@ -52,10 +56,7 @@ class Library:
     def shelve(self, lesson: Lesson) -> None:
         self.store.remove(lesson.id)
         older = self.archive.get(lesson.id)
-        if older:
-            self.archive.put(absorb(*in_order_of_decision(lesson, older)))
-        else:
-            self.archive.put(lesson.changed())
+        self.archive.put(absorb(*in_order_of_decision(lesson, older)) if older else lesson.changed())
 
     def save(self) -> list[str]:
         """Return the files that changed. A lesson that moves is written to its new file before it leaves the old."""
@@ -79,11 +80,9 @@ def open_library(project: Project) -> Iterator[Library]:
         yield Library(project, store)
 
 
-def in_order_of_decision(one: Lesson, other: Lesson) -> tuple[Lesson, Lesson]:
+def in_order_of_decision(*lessons: Lesson) -> list[Lesson]:
     """Return first the one on which more was decided, else the first."""
-    if _WEIGHT[other.status] > _WEIGHT[one.status]:
-        return other, one
-    return one, other
+    return sorted(lessons, key=lambda lesson: -_WEIGHT[lesson.status])
 
 
 def absorb(kept: Lesson, gone: Lesson) -> Lesson:
@@ -110,8 +109,7 @@ def archive_decayed(library: Library, today: date) -> list[Lesson]:
     decayed = []
     for lesson in undecided:
         touched = parse_day(lesson.reviewed_on or first_met[lesson.id]) or today
-        if lesson.last_seen:
-            touched = max(touched, lesson.last_seen)
+        touched = max(touched, lesson.last_seen or date.min)
         if touched < today and has_decayed(lesson.confidence, touched, today):
             library.shelve(lesson)
             decayed.append(lesson)

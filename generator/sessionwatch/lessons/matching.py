@@ -66,17 +66,14 @@ def nearly_repeats(one: Lesson, other: Lesson) -> bool:
     """Say whether two lessons are the same but for a few added words. A swapped or moved word could be the point."""
     if not one.action or not other.action:
         return False
-    if not _is_near(terms(one.action), terms(other.action), _NEAR):
-        return False
-    return _is_near(terms(one.trigger), terms(other.trigger), _FAIRLY_NEAR)
+    has_near_action = _is_near(terms(one.action), terms(other.action), _NEAR)
+    return has_near_action and _is_near(terms(one.trigger), terms(other.trigger), _FAIRLY_NEAR)
 
 
 def are_opposed(one: Lesson, other: Lesson) -> bool:
     """Say whether one rules out what the other asks for, or they differ in before and after."""
-    if _rules_out(one, other) or _rules_out(other, one):
-        return True
     mine, yours = _order_words(one), _order_words(other)
-    return bool(mine and yours) and mine != yours
+    return _rules_out(one, other) or _rules_out(other, one) or bool(mine and yours and mine != yours)
 
 
 def restates(notes: Lesson, lesson: Lesson) -> bool:
@@ -92,13 +89,8 @@ def restates(notes: Lesson, lesson: Lesson) -> bool:
 def says(passage: str, statement: str) -> bool:
     """Say whether one sentence of `passage` nearly repeats `statement`."""
     wanted = terms(statement)
-    if len(wanted) < 2:
-        return False
-    for sentence in _SENTENCE_END.split(passage):
-        without_label = sentence.rpartition("**:")[2]
-        if _is_near(wanted, terms(without_label), _FAIRLY_NEAR):
-            return True
-    return False
+    without_labels = (sentence.rpartition("**:")[2] for sentence in _SENTENCE_END.split(passage))
+    return len(wanted) >= 2 and any(_is_near(wanted, terms(sentence), _FAIRLY_NEAR) for sentence in without_labels)
 
 
 class Index(Generic[T]):
@@ -145,10 +137,8 @@ def wording(lesson: Lesson) -> str:
 
 def find_twin(index: Index[Lesson], lesson: Lesson) -> Lesson | None:
     """Return another lesson in the index that this one nearly repeats."""
-    for other in index.nearest(f"{lesson.trigger} {lesson.action}", 20):
-        if other is not lesson and nearly_repeats(lesson, other):
-            return other
-    return None
+    nearest = index.nearest(f"{lesson.trigger} {lesson.action}", 20)
+    return next((other for other in nearest if other is not lesson and nearly_repeats(lesson, other)), None)
 
 
 def _rules_out(one: Lesson, other: Lesson) -> bool:

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 
 from sessionwatch.core.conflicts import refuse_conflicts
 from sessionwatch.core.files import write_text
-from sessionwatch.core.project import Project
-from sessionwatch.core.text import read_text, shorten
+from sessionwatch.core.text import shorten
 from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.matching import terms
@@ -69,32 +68,29 @@ class Proposal:
     def set(self, name: str, value: str) -> None:
         if field := self._field(name):
             gap = "" if self.text[field.start(2) - 1].isspace() else " "
-            self.text = self.text[: field.start(2)] + gap + value + self.text[field.end(2) :]
-            return
-        last = max((field.end() for field in _FIELD.finditer(self.text)), default=self._heading.end())
-        self.text = f"{self.text[:last]}\n- **{name}**: {value}{self.text[last:]}"
+            self._put(field.span(2), gap + value)
+        else:
+            last = max((field.end() for field in _FIELD.finditer(self.text)), default=self._heading.end())
+            self._put((last, last), f"\n- **{name}**: {value}")
 
     def follow(self, old_title: str, new_title: str, old: dict[str, str], new: dict[str, str]) -> None:
         """Take a lesson's new wording wherever the section still has the old."""
         if self.title == inert(old_title):
-            self._retitle(inert(new_title))
+            self._put(self._heading.span(2), inert(new_title))
         for name, value in old.items():
             if self.get(name) == value:
                 self.set(name, new[name])
 
     def erase_text(self) -> None:
-        kept = {name: self.get(name) for name in ("Status", "Lesson", "Work item")}
-        fields = "".join(f"- **{name}**: {value}\n" for name, value in kept.items() if value)
+        kept = {name: self.get(name) for name in ("Status", "Lesson", "Work item") if self.get(name)}
         blank_lines = self.text[len(self.text.rstrip("\n")) + 1 :]
-        self.text = f"## {self.label}: (text erased)\n\n{fields}{blank_lines}"
-
-    def _retitle(self, title: str) -> None:
-        start, end = self._heading.span(2)
-        self.text = self.text[:start] + title + self.text[end:]
+        self.text = _section(self.number, "(text erased)", kept) + blank_lines
 
     def renumber(self, number: int) -> None:
-        start, end = self._heading.span(1)
-        self.text = f"{self.text[:start]}{number:03d}{self.text[end:]}"
+        self._put(self._heading.span(1), f"{number:03d}")
+
+    def _put(self, span: tuple[int, int], text: str) -> None:
+        self.text = self.text[: span[0]] + text + self.text[span[1] :]
 
     @property
     def _heading(self) -> re.Match[str]:
@@ -103,10 +99,7 @@ class Proposal:
         return heading
 
     def _field(self, name: str) -> re.Match[str] | None:
-        for field in _FIELD.finditer(self.text):
-            if _field_name(field[1]) == _field_name(name):
-                return field
-        return None
+        return next((field for field in _FIELD.finditer(self.text) if _field_name(field[1]) == _field_name(name)), None)
 
 
 class Proposals:
@@ -114,8 +107,9 @@ class Proposals:
         self.path = path
         self.text = refuse_conflicts(text, path)
         uncommented = _COMMENT.sub(lambda comment: re.sub(".", " ", comment[0]), text)  # with every offset kept
-        starts = [heading.start() for heading in _HEADING.finditer(uncommented)]
-        starts = [start for start in starts if _HEADING.match(text, start)]
+        starts = [
+            heading.start() for heading in _HEADING.finditer(uncommented) if _HEADING.match(text, heading.start())
+        ]
         self.preamble = text[: starts[0]] if starts else text
         self.sections = [Proposal(text[start:end]) for start, end in zip(starts, [*starts[1:], len(text)])]
 
@@ -124,10 +118,7 @@ class Proposals:
 
     def of(self, lesson: Lesson) -> Proposal | None:
         """Return its own proposal, which may be one that another tool wrote and the lesson took over."""
-        for proposal in self.all_of(lesson):
-            if proposal.lesson in (lesson.id, ""):
-                return proposal
-        return None
+        return next((proposal for proposal in self.all_of(lesson) if proposal.lesson in (lesson.id, "")), None)
 
     def all_of(self, lesson: Lesson) -> list[Proposal]:
         """Return its own, and those of the lessons that were joined into it."""
@@ -159,10 +150,6 @@ class Proposals:
         return write_text(self.path, text)
 
 
-def load_proposals(project: Project) -> Proposals:
-    return Proposals(project.proposals, read_text(project.proposals))
-
-
 def title_in(line: str) -> str | None:
     """Return the title, if this line is a proposal's heading."""
     heading = _HEADING.match(line.lstrip("\n"))
@@ -184,10 +171,15 @@ def label_for(number: int) -> str:
 
 
 def draft(lesson: Lesson, number: int) -> Proposal:
-    proposal = Proposal(f"## {label_for(number)}: {inert(lesson.title)}\n\n- **Status**: proposed\n")
-    for name, value in {**proposal_fields(lesson), "Lesson": lesson.id}.items():
-        proposal.set(name, value)
-    return proposal
+    return Proposal(
+        _section(number, inert(lesson.title), {"Status": PROPOSED, **proposal_fields(lesson), "Lesson": lesson.id})
+    )
+
+
+def _section(number: int, title: str, fields: dict[str, str]) -> str:
+    return f"## {label_for(number)}: {title}\n\n" + "".join(
+        f"- **{name}**: {value}\n" for name, value in fields.items()
+    )
 
 
 def proposal_fields(lesson: Lesson) -> dict[str, str]:

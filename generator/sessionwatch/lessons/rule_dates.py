@@ -75,7 +75,7 @@ def _hashes(data: bytes) -> set[str]:
     from sessionwatch.formats.instructions import digests, split_frontmatter
 
     try:
-        _, body = split_frontmatter(decode_markdown(data, "", lambda warning: None))
+        _, body = split_frontmatter(decode_markdown(data, ""))
     except BadFileError:
         return set()
     return digests(body)

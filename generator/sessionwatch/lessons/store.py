@@ -25,7 +25,24 @@ class Store:
     def __init__(self, path: str, text: str) -> None:
         self.path = path
         self.text = self._saved = text
-        self._read(text)
+        document = parse_yaml(text, path)
+        self.document: dict[str, Any] = {} if document is None else document
+        problems = [
+            Problem(path, locate(document, fault.place, text), fault.cause, fault.remedy)
+            for fault in store_faults(self.document)
+            if fault.weight == FATAL
+        ]
+        if problems:
+            raise BadFileError(*problems)
+        self._lessons: dict[str, Lesson] = {}
+        for family in FAMILIES:
+            for entry in self.document.get(family) or ():
+                base = lesson_id = str(entry.get("id") or derive_id(family, entry))
+                repeats = 1
+                while lesson_id in self._lessons:  # a merge can leave one lesson twice; `resolve` joins them
+                    repeats += 1
+                    lesson_id = f"{base}-{repeats}"
+                self.put(Lesson(lesson_id, family, entry, entry))
 
     def __iter__(self) -> Iterator[Lesson]:
         return iter(list(self._lessons.values()))
@@ -63,11 +80,8 @@ class Store:
 
     def render(self) -> str:
         """Return the file's text with our changes spliced in."""
-        changes = {}
-        for family in FAMILIES:
-            entries = self._entries(family)
-            if entries != (self.document.get(family) or []):
-                changes[family] = entries
+        lists = {family: self._entries(family) for family in FAMILIES}
+        changes = {family: entries for family, entries in lists.items() if entries != (self.document.get(family) or [])}
         if not changes:
             return self.text
         document = {"schemaVersion": None, **self.document, **changes}
@@ -85,26 +99,6 @@ class Store:
         self._saved = text
         return write_text(self.path, text)
 
-    def _read(self, text: str) -> None:
-        document = parse_yaml(text, self.path)
-        self.document: dict[str, Any] = {} if document is None else document
-        problems = [
-            Problem(self.path, locate(document, fault.place, text), fault.cause, fault.remedy)
-            for fault in store_faults(self.document)
-            if fault.weight == FATAL
-        ]
-        if problems:
-            raise BadFileError(*problems)
-        self._lessons: dict[str, Lesson] = {}
-        for family in FAMILIES:
-            for entry in self.document.get(family) or ():
-                base = lesson_id = str(entry.get("id") or derive_id(family, entry))
-                repeats = 1
-                while lesson_id in self._lessons:  # a merge can leave one lesson twice; `resolve` joins them
-                    repeats += 1
-                    lesson_id = f"{base}-{repeats}"
-                self.put(Lesson(lesson_id, family, entry, entry))
-
     def _entries(self, family: str) -> list[dict[str, Any]]:
         """Return old entries in their order. New ones go in by id, so that teammates' additions rarely meet."""
         places = {id(entry): place for place, entry in enumerate(self.document.get(family) or ())}
@@ -117,10 +111,9 @@ class Store:
         for lesson in old:
             while new and new[-1].id < lesson.id:
                 entries.append(new.pop().fields)
-            if lesson.fields is lesson.original:
-                entries.append(lesson.fields)
-            else:
-                entries.append(Revision(lesson.fields, lesson.original))
+            entries.append(
+                lesson.fields if lesson.fields is lesson.original else Revision(lesson.fields, lesson.original)
+            )
         return entries + [lesson.fields for lesson in reversed(new)]
 
 

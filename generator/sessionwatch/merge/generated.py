@@ -8,19 +8,18 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from sessionwatch.core.conflicts import conflict_line
+from sessionwatch.core.conflicts import Hunk, conflict_line, pieces
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.files import require_inside, sweep, write_bytes, write_text
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_bytes, read_lossy
-from sessionwatch.deliver.agents_md import BEGIN
+from sessionwatch.deliver.agents_md import BEGIN, END
 from sessionwatch.deliver.deliveries import known, tidy
 from sessionwatch.deliver.generate import agents_md_in_step
 from sessionwatch.deliver.learned import FILES, LEARNED_GLOBS, free_name, stamped_files
 from sessionwatch.generated.edits import stamp_in
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.store import Store
-from sessionwatch.merge.agents_block import untangle
 from sessionwatch.merge.versions import OURS, THEIRS, Git, find_versions, staged_versions
 from sessionwatch.mirrors.hosts import HOSTS
 from sessionwatch.mirrors.seal import entries_for, path_hash, read_seal
@@ -28,6 +27,8 @@ from sessionwatch.mirrors.sources import SKILL_FILE
 
 BY_HAND = "Settle it by hand and `git add` it, then run `sessionwatch resolve` again."
 _MIRROR_FILE = re.compile(rf"((?:.+/)?(?:{'|'.join(re.escape(host.folder) for host in HOSTS.values())})/[^/]+)/(.+)")
+
+_BLOCK = "\0"  # stands for a line of the block, until the whole of it is put in the place of the first
 
 
 def separate_names(project: Project, store: Store) -> list[str]:
@@ -68,9 +69,7 @@ def clear_conflicts(project: Project, git: Git) -> list[str]:
 def agents_file(project: Project) -> str:
     """AGENTS.md, or the file in this project that it is a link to; else empty."""
     path = project.relative(os.path.realpath(Path(project.root, "AGENTS.md")))
-    if os.path.isabs(path) or not Path(project.root, path).is_file():
-        return ""
-    return path
+    return path if not os.path.isabs(path) and Path(project.root, path).is_file() else ""
 
 
 def _named_files(lesson: Lesson) -> Iterator[tuple[int, str, str]]:
@@ -88,12 +87,16 @@ def _clear_learned(project: Project, git: Git, file: Path) -> bool:
         _, ours, theirs = find_versions(git, project.relative(file))
     except BadFileError:
         return False
-    for stamp in (stamp_in(ours), stamp_in(theirs)):
-        if stamp is None or stamp.is_edited:
-            return False
+    if not (_is_as_stamped(ours) and _is_as_stamped(theirs)):
+        return False
     require_inside(project.root, file)
     sweep(file.parent)
     return write_text(file, ours)
+
+
+def _is_as_stamped(text: str) -> bool:
+    stamp = stamp_in(text)
+    return stamp is not None and not stamp.is_edited
 
 
 def _clear_agents(project: Project, git: Git, path: str) -> bool:
@@ -127,14 +130,10 @@ class Staging:
     def stage(self, mended: list[str]) -> list[str]:
         """`mended` adds the settings, which are otherwise the user's to stage. Returns what was staged."""
         project, git = self.project, self.git
-        own = [project.relative(path) for path in shared_files(project)]
-        for path in map(project.relative, (project.config, project.meta)):
-            if path in mended or path in git.unmerged:
-                own.append(path)
-        staged = []
-        for path in sorted(git.unstaged() | set(git.unmerged)):
-            if path in own or self._is_generated(path) or self._is_settled(path):
-                staged.append(path)
+        settings = set(map(project.relative, (project.config, project.meta))) & {*mended, *git.unmerged}
+        own = {*map(project.relative, shared_files(project)), *settings}
+        changed = sorted(git.unstaged() | set(git.unmerged))
+        staged = [path for path in changed if path in own or self._is_generated(path) or self._is_settled(path)]
         git.stage(staged)
         if self._stage_block():
             staged.append(self.agents)
@@ -156,8 +155,7 @@ class Staging:
         """Whether a file is just as we wrote it, or is removed and was ours before."""
         if any(fnmatchcase(path, pattern) for pattern in LEARNED_GLOBS):
             text = decode(self._latest(path), path, errors="replace")
-            stamp = stamp_in(text)
-            return stamp is not None and not stamp.is_edited and not conflict_line(text)
+            return _is_as_stamped(text) and not conflict_line(text)
         mirrored = _MIRROR_FILE.fullmatch(path)
         if mirrored is None:
             return False
@@ -202,3 +200,67 @@ class Staging:
 
     def _text(self, path: str) -> str:
         return read_lossy(Path(self.project.root, path))
+
+
+def untangle(text: str, base: str | None, name: object) -> str:
+    """AGENTS.md with one block of ours, outside any conflict, that holds the lines of both sides.
+
+    `with_block` then sorts them. A conflict over the text around the block stays, and is the user's.
+    """
+    held: list[str] = []
+    ours, old, theirs = _Reader(held), _Reader([]), _Reader(held)
+    lines: list[str] = []
+    for piece in pieces(text, name):
+        if isinstance(piece, str):
+            read = [reader.read([piece]) for reader in (ours, theirs, old)]
+            lines.append(_BLOCK if [_BLOCK] in read[:2] else piece)
+            continue
+        hunk = Hunk(ours.read(piece.ours), old.read(piece.base), theirs.read(piece.theirs), piece.markers)
+        lines += _settled(hunk, base) if _BLOCK in hunk.ours + hunk.theirs else piece.lines()
+    if _BLOCK not in lines or ours.is_inside or theirs.is_inside:
+        return text
+    newline = "\r\n" if "\r\n" in text else "\n"
+    lines[lines.index(_BLOCK)] = BEGIN + newline + "".join(dict.fromkeys(held)) + END + newline
+    return "".join(line for line in lines if line != _BLOCK)
+
+
+def _settled(hunk: Hunk, base: str | None) -> list[str]:
+    """A conflict that the block is part of. It is none if, without the block, at most one side changed anything."""
+    if _text(hunk.ours) == _text(hunk.theirs):
+        return hunk.ours if _BLOCK in hunk.ours else hunk.theirs
+    sides = (hunk.ours, hunk.theirs)
+    changed = []
+    if "|" in hunk.markers:
+        changed = [side for side in sides if _text(side) != _text(hunk.base)]
+    elif base is not None and set(_text(base.split("\n"))).isdisjoint(_text(hunk.ours + hunk.theirs)):
+        changed = [side for side in sides if _text(side)]
+    kept = changed[0] if len(changed) == 1 else [line for line in hunk.lines() if line != _BLOCK]
+    if _BLOCK in kept:
+        return kept
+    blank_line = hunk.markers["="].lstrip("=")
+    return [*kept, blank_line, _BLOCK]
+
+
+def _text(lines: list[str]) -> list[str]:
+    """The lines that say something, outside the block."""
+    return [line.strip() for line in lines if line != _BLOCK and line.strip()]
+
+
+class _Reader:
+    """Follows one side through the file, and takes the lines of its block."""
+
+    def __init__(self, held: list[str]) -> None:
+        self.held = held
+        self.is_inside = False
+
+    def read(self, lines: list[str]) -> list[str]:
+        return [_BLOCK if self._takes(line) else line for line in lines]
+
+    def _takes(self, line: str) -> bool:
+        word = line.strip("\ufeff \t\r\n")
+        if word in (BEGIN, END):
+            self.is_inside = word == BEGIN
+            return True
+        if self.is_inside:
+            self.held.append(line)
+        return self.is_inside

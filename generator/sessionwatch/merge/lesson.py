@@ -15,21 +15,13 @@ from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, 
 from sessionwatch.merge.sides import Merge, merge_keys
 
 _EDITED = keys_with(Role.EDITED)
-_WORDING = (*keys_with(Role.WORDS), "rewordedAs", "edited")  # with the marks that say whose words they are
-_LEARNED = keys_with(Role.LEARNED)
-_DECISION = keys_with(Role.DECISION)
-_SETS = keys_with(Role.SET)
-_DATES = keys_with(Role.DATE)
-_FIGURES = keys_with(Role.FIGURE)
-_SIGHTINGS = keys_with(Role.SIGHTINGS)
+_WORDING = (*keys_with(Role.WORDS), "rewordedAs", "edited")  # with the keys that say whose words they are
 _EITHER_WILL_DO = keys_with(Role.LABEL | Role.SIGHTINGS | Role.DECISION | Role.ADVICE)
 
 
 def merge_lessons(base: Lesson | None, ours: Lesson, theirs: Lesson, merge: Merge) -> Lesson:
     """The result takes the place of `ours` in its file."""
-    family = ours.family
-    if base and base.family == ours.family:
-        family = theirs.family
+    family = theirs.family if base and base.family == ours.family else ours.family
     if base and base.fields == ours.fields:
         return replace(ours, family=family, fields=theirs.fields)
     if theirs.fields == ours.fields or (base and base.fields == theirs.fields):
@@ -59,9 +51,7 @@ def decision(lesson: Lesson) -> str:
 
 def is_reworded(old: Lesson, new: Lesson) -> bool:
     """Whether a person changed its words."""
-    if _is_reworded_by_review(old, new):
-        return False
-    return any(old.fields.get(key) != new.fields.get(key) for key in _EDITED)
+    return not _is_reworded_by_review(old, new) and _values(old, _EDITED) != _values(new, _EDITED)
 
 
 def precedence(lesson: Lesson) -> tuple[object, ...]:
@@ -95,18 +85,18 @@ def _fields(old: Lesson, ours: Lesson, theirs: Lesson, merge: Merge) -> dict[str
         fields = _taking(fields, ours if keeps_ours else theirs, disputed)
     if decided.status == APPROVED and ours.status != theirs.status:
         fields = _taking(fields, decided, _WORDING)
-    return _taking(fields, decided, _DECISION)
+    return _taking(fields, decided, keys_with(Role.DECISION))
 
 
 def _settle(old: Lesson, ours: Lesson, theirs: Lesson, disputed: list[str], key: str, one: Any, other: Any) -> Any:
     """The value of a key that both sides changed. One that only a person can settle is added to `disputed`."""
-    if key in _SETS:
+    if key in keys_with(Role.SET):
         mine, yours = set(ours.texts(key)), set(theirs.texts(key))
         removed = set(old.texts(key)) - (mine & yours)
         return sorted((mine | yours) - removed) or None
-    if key in _DATES:
+    if key in keys_with(Role.DATE):
         return max(one, other, key=lambda value: (str(parse_day(value) or ""), str(value or "")))
-    if key in _FIGURES:  # another tool's counts may stand for the same sessions, so they are not added up
+    if key in keys_with(Role.FIGURE):  # another tool's counts may stand for the same sessions, so they are not added up
         return max(one, other, key=lambda value: float(value or 0))
     if key in _EITHER_WILL_DO or (key == "title" and _was_reviewed(old, ours, theirs)):
         return min(ours, theirs, key=precedence).fields.get(key) or one or other
@@ -118,12 +108,10 @@ def _without_outranked_rewording(old: Lesson, ours: Lesson, theirs: Lesson) -> t
     """Undo a review's rewording where the other side has words of its own or a decision, so that nobody is asked."""
     lead, other = sorted((ours, theirs), key=precedence)
     for side, rival in ((other, lead), (lead, other)):
-        is_contested = not rival.is_open or any(rival.fields.get(key) != old.fields.get(key) for key in _EDITED)
+        is_contested = not rival.is_open or _values(rival, _EDITED) != _values(old, _EDITED)
         if side.is_open and _is_reworded_by_review(old, side) and is_contested:
             undone = replace(side, fields=_taking(side.fields, rival, _WORDING))
-            if side is ours:
-                return undone, theirs
-            return ours, undone
+            return (undone, theirs) if side is ours else (ours, undone)
     return ours, theirs
 
 
@@ -163,16 +151,15 @@ def _likely_base(ours: Lesson, theirs: Lesson) -> Lesson:
     lead, other = sorted((ours, theirs), key=precedence)
     fields: dict[str, Any] = {}
     if _were_learned_apart(lead, other):  # so each has words of its own, and the lead's stay
-        for key in _LEARNED:
-            if key in other.fields and (lead.fields.get(key) or lead.status == APPROVED):
-                fields[key] = other.fields[key]
+        outranked = [key for key in keys_with(Role.LEARNED) if lead.fields.get(key) or lead.status == APPROVED]
+        fields = _taking(fields, other, outranked)
     for side in (other, lead):
         if derive_id(side.family, side.fields) == side.id:  # an id is a hash of the first wording
             fields |= _values(side, ("trigger", "action"))
             break
     is_same_approval = bool(lead.approved_at) and lead.approved_at == other.approved_at
     if is_same_approval and lead.status == APPROVED and other.status != APPROVED:
-        fields = _taking(fields, lead, _DECISION)  # the other side withdrew it
+        fields = _taking(fields, lead, keys_with(Role.DECISION))  # the other side withdrew it
     return replace(ours, fields=fields)
 
 
@@ -186,9 +173,9 @@ def _with_all_evidence(merged: Lesson, *sides: Lesson) -> Lesson:
     counted = [side for side in sides if side.is_counted]
     if not counted:
         return merged
-    items: dict[str, Any] = {key: [] for key in _SIGHTINGS}
+    items: dict[str, Any] = {key: [] for key in keys_with(Role.SIGHTINGS)}
     for side in counted:
-        for key in _SIGHTINGS:
+        for key in items:
             items[key] += side.fields.get(key) or ()
     return merged.changed(**items, priorCount=max(side.prior_count for side in sides)).with_evidence()
 

@@ -23,8 +23,7 @@ from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.proposals import evaluate
 from sessionwatch.lessons.store import Store
 from sessionwatch.merge.generated import BY_HAND, Staging, clear_conflicts, separate_names, shared_files
-from sessionwatch.merge.numbering import Renumbered, put_in_order
-from sessionwatch.merge.proposals import merge_proposals
+from sessionwatch.merge.proposals import Renumbered, merge_proposals, put_in_order
 from sessionwatch.merge.sides import Conflict, Merge, merge_keys
 from sessionwatch.merge.store import merge_stores
 from sessionwatch.merge.twins import Pair, join_repeats, likely_twins
@@ -67,7 +66,8 @@ def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
     with local_state.lock(project):
         for path in (*shared_files(project), project.config, project.meta):
             require_inside(project.root, path)
-        settings = merge_settings(project, git, merge)
+        in_conflict = [path for path in (project.config, project.meta) if conflict_line(read_lossy(path))]
+        settings = {path: _merged_settings(project, path, git, merge) for path in in_conflict}
         library = MergedLibrary(project, git, merge)
         merge.warnings += separate_names(project, library.store)
         result = Resolution(joined=library.joined, renumbered=put_in_order(library, merge), warnings=merge.warnings)
@@ -123,13 +123,11 @@ class MergedLibrary(Library):
 
     def save(self) -> list[str]:
         """Lessons only ever move from the archive to the store here, so the archive is written last."""
-        changed = []
-        for book in (self.proposals, self.store, self.archive):
-            text = book.render()
-            if text != read_text(book.path):
-                write_text(book.path, text)
-                changed.append(self.project.relative(book.path))
-        return changed
+        texts = {file.path: file.render() for file in (self.proposals, self.store, self.archive)}
+        changed = [path for path, text in texts.items() if text != read_text(path)]
+        for path in changed:
+            write_text(path, texts[path])
+        return list(map(self.project.relative, changed))
 
     def _recover(self, shelf: Store, staged: Versions, merge: Merge) -> None:
         """Someone settled the conflict by hand. Their text and decisions stand, but no evidence is left behind."""
@@ -138,17 +136,10 @@ class MergedLibrary(Library):
             if kept is None:
                 shelf.put(lesson)
             elif lesson.evidence or lesson.contradictions:
-                home = self.store if self.store.get(kept.id) else self.archive
-                home.put(kept.with_evidence(lesson.evidence, lesson.contradictions))
+                self.shelf_of(kept).put(kept.with_evidence(lesson.evidence, lesson.contradictions))
 
 
-def merge_settings(project: Project, git: Git, merge: Merge) -> dict[str, str]:
-    """The new text of each that holds conflict markers."""
-    paths = (path for path in (project.config, project.meta) if conflict_line(read_lossy(path)))
-    return {path: _merged(project, path, git, merge) for path in paths}
-
-
-def _merged(project: Project, path: str, git: Git, merge: Merge) -> str:
+def _merged_settings(project: Project, path: str, git: Git, merge: Merge) -> str:
     def settle(key: str, ours: Any, theirs: Any) -> Any:
         if path == project.meta:  # checkpoints: the later one will do
             return max(ours, theirs, key=lambda value: str(value or ""))

@@ -48,9 +48,7 @@ class Merge:
         return choice != THEIRS
 
     def settle(self, subject: str, key: str, ours: Any, theirs: Any) -> Any:
-        if self.keeps_ours(subject, {key: ours}, {key: theirs}):
-            return ours
-        return theirs
+        return ours if self.keeps_ours(subject, {key: ours}, {key: theirs}) else theirs
 
 
 def merge_keys(

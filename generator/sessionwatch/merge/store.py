@@ -14,8 +14,8 @@ import yaml
 from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.conflicts import Versions, conflict_line, split
 from sessionwatch.core.errors import BadFileError, Problem
-from sessionwatch.formats.yamledit import COMMENT, edit_yaml
-from sessionwatch.formats.yamlfile import Builder, Mapping, Span, is_json, parse_yaml
+from sessionwatch.formats.yamledit import COMMENT, edit_yaml, reads_as
+from sessionwatch.formats.yamlfile import Builder, Mapping, Span, is_json
 from sessionwatch.lessons.lesson import Lesson, derive_id
 from sessionwatch.lessons.store import Store
 from sessionwatch.merge.lesson import is_forgotten, merge_lessons
@@ -45,9 +45,7 @@ def merge_stores(path: str, versions: Versions, merge: Merge) -> Store:
             ours.remove(lesson_id)
     merged = _with_top_keys(Store(path, ours.render()), base, theirs, merge)
     text = with_comments(merged, theirs, versions.base or "")
-    if text == merged.text:
-        return merged
-    return Store(path, text)
+    return merged if text == merged.text else Store(path, text)
 
 
 def open_store(path: str, text: str, merge: Merge) -> Store:
@@ -57,8 +55,7 @@ def open_store(path: str, text: str, merge: Merge) -> Store:
     try:
         store = Store(path, text)
     except BadFileError:
-        versions = split_repeated_keys(text)
-        if versions:
+        if versions := split_repeated_keys(text):
             return merge_stores(path, versions, merge)
         raise
     for lesson in store:
@@ -132,9 +129,7 @@ def _opens_its_line(span: Span, lines: list[str]) -> bool:
 
 
 def _without(lines: list[str], spans: Iterable[Span]) -> str:
-    gone: set[int] = set()
-    for span in spans:
-        gone.update(range(span.first, span.last + 1))
+    gone = set().union(*(range(span.first, span.last + 1) for span in spans))
     return "\n".join(line for number, line in enumerate(lines) if number not in gone)
 
 
@@ -150,16 +145,16 @@ def with_comments(merged: Store, source: Store, base: str) -> str:
     new = [comment for comment in _comments(source.text) if comment.text not in known]
     if not new or is_json(merged.text):
         return merged.text
-    origins = sorted((span.last, key) for key, span in _spans(source).items())
+    ends = sorted((span.last, key) for key, span in _spans(source).items())
     targets = _spans(merged)
     lines = merged.text.split("\n")
     above = [""] * len(lines)
     for comment in new:
         span = None
         line = len(lines) - 1
-        place = bisect_left(origins, (comment.line,))
-        if place < len(origins):
-            lesson_id, key = origins[place][1]
+        place = bisect_left(ends, (comment.line,))
+        if place < len(ends):
+            lesson_id, key = ends[place][1]
             lesson = merged.get(lesson_id)
             if lesson and is_forgotten(lesson):
                 continue
@@ -171,7 +166,7 @@ def with_comments(merged: Store, source: Store, base: str) -> str:
             indent = len(lines[line]) - len(lines[line].lstrip(" "))
             above[line] += f"{' ' * indent}{comment.text}\n"
     text = "\n".join(comments + line for comments, line in zip(above, lines))
-    if _holds(text, merged):
+    if reads_as(text, merged.document):
         return text
     return "".join(f"{comment.text}\n" for comment in new) + merged.text
 
@@ -192,10 +187,3 @@ def _spans(store: Store) -> dict[_Key, Span]:
         if isinstance(lesson.original, Mapping):
             spans |= {(lesson.id, str(key)): span for key, span in lesson.original.spans.items()}
     return spans
-
-
-def _holds(text: str, store: Store) -> bool:
-    try:
-        return bool((parse_yaml(text, store.path) or {}) == store.document)
-    except BadFileError:
-        return False

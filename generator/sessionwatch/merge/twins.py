@@ -29,8 +29,7 @@ Pair = tuple[str, str]
 def join_repeats(library: Library, merge: Merge) -> list[Pair]:
     """Leave each lesson once, with figures that follow from its evidence. Returns (kept, gone) for each join."""
     for archived in library.archive:
-        live = library.store.get(archived.id)
-        if live:
+        if live := library.store.get(archived.id):
             library.store.put(merge_lessons(merge.removed.get(live.id), live, archived, merge))
             library.archive.remove(archived.id)
     joined: list[Pair] = []
@@ -90,8 +89,7 @@ def _follow_alias(library: Library, holder: Lesson, other: Lesson, alias: str, m
         return [_join(library, holder, other)]
     if is_mutual and only_reinforced and decision(holder) == decision(other):
         return [_join(library, holder, other)]
-    shelf = library.store if library.store.get(holder.id) else library.archive
-    shelf.put(holder.changed(aliases=[name for name in holder.aliases if name != alias] or None))
+    library.shelf_of(holder).put(holder.changed(aliases=[name for name in holder.aliases if name != alias] or None))
     merge.warnings.append(
         f"One side combined {holder.id} and {other.id}, and the other changed one of them, so they stay apart. "
         f"If they are one, run `sessionwatch combine {holder.id} {other.id}`."
@@ -113,8 +111,7 @@ def _neighbours(library: Library) -> list[tuple[Lesson, Lesson]]:
     pairs = []
     for first, second in _overlapping(lessons):
         one, other = lessons[first], lessons[second]
-        is_in_store = library.store.get(one.id) or library.store.get(other.id)
-        if is_in_store and (one.is_counted or other.is_counted):
+        if library.shelf_of(one, other) is library.store and (one.is_counted or other.is_counted):
             pairs.append((one, other))
     return pairs
 
@@ -146,7 +143,7 @@ def _join(library: Library, one: Lesson, other: Lesson) -> Pair:
     joined = join(one, other)
     gone = other if joined.id == one.id else one
     carried = {key: value for key, value in gone.fields.items() if key not in KNOWN_KEYS or key == "explicit"}
-    shelf = library.store if library.store.get(one.id) or library.store.get(other.id) else library.archive
+    shelf = library.shelf_of(one, other)
     for store in (library.store, library.archive):
         for lesson in filter(None, map(store.get, (one.id, other.id))):
             store.remove(lesson.id)

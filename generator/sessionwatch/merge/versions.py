@@ -124,9 +124,7 @@ def find_versions(git: Git, path: str) -> Versions:
     staged = staged_versions(git, path)
     unmerged = Versions(text, text, text)
     if conflict_line(text) and staged:
-        if _covers(staged, text):
-            return staged
-        return split(text, file)._replace(base=staged.base)
+        return staged if _covers(staged, text) else split(text, file)._replace(base=staged.base)
     if conflict_line(text):
         known = (versions for versions in _from_history(git, path) if _covers(versions, text))
         return next(known, None) or split(text, file)

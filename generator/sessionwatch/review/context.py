@@ -121,7 +121,7 @@ class ProjectContext:
     def _manifest_settings(self) -> _Passages:
         if not self._shared_file(f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml"):
             return []
-        from sessionwatch.trackers import read_manifest  # slow to import, and few projects have a manifest
+        from sessionwatch.trackers.manifest import read_manifest  # slow to import, and few projects have a manifest
 
         return [("manifest.yml", line) for line in _settings(read_manifest(self.project))][:_MOST_SETTINGS]
 

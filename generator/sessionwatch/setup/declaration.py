@@ -153,6 +153,4 @@ def _package_url() -> str | None:
         return None
     if "dir_info" in record:
         return url2pathname(urlsplit(record["url"]).path)
-    if "vcs_info" in record:
-        return str(record["url"])
-    return None
+    return str(record["url"]) if "vcs_info" in record else None

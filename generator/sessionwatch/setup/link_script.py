@@ -13,7 +13,7 @@ from sessionwatch.core.files import remove, write_bytes
 _SIGNATURE = "Written by sessionwatch. Runs the version of it that is installed now."
 _SH_HEADER = f"#!/bin/sh\n# {_SIGNATURE}\n"
 _CMD_HEADER = f"@echo off\r\nrem {_SIGNATURE}\r\n"
-# Claude Code keeps a replaced version for the sessions that still run it, and marks it.
+# Claude Code keeps a replaced version for the sessions that still run it, with a file .orphaned_at.
 _SH_BODY = """\
 for plugin in {plugins}; do
     [ -r "$plugin/bin/sessionwatch" ] && [ ! -e "$plugin/.orphaned_at" ] && exec sh "$plugin/bin/sessionwatch" "$@"
@@ -34,9 +34,7 @@ _CMD_END = [
 
 def script() -> Path:
     """Returns the script that this system's own shell runs."""
-    if sys.platform == "win32":
-        return _sh_script().with_suffix(".cmd")
-    return _sh_script()
+    return _sh_script().with_suffix(".cmd" if sys.platform == "win32" else "")
 
 
 def is_on_path() -> bool:
@@ -57,32 +55,28 @@ def anothers_file() -> Path | None:
     places = {script(), _sh_script()}
     if sys.platform == "win32":
         places.add(script().with_suffix(".exe"))
-    for path in sorted(places):
-        if os.path.lexists(path) and not _is_ours(path):
-            return path
-    return None
+    return min((path for path in places if os.path.lexists(path) and not _is_ours(path)), default=None)
 
 
-def write_script(origin: Path, python: str, copies: list[Path]) -> Path:
-    """Returns the script. It prefers `origin`, which is where updates arrive, and runs it on `python` if given."""
+def write_script(source: Path, python: str, copies: list[Path]) -> Path:
+    """Returns the script. It prefers `source`, which is where updates arrive, and runs it on `python` if given."""
     if path := anothers_file():
         raise SessionwatchError(
             f"{path} exists already, and `sessionwatch link` did not write it. If it runs sessionwatch, there is "
             "nothing to do. If not, move it away and run this command again."
         )
-    if _is_one_version(origin) or origin in copies:  # a copy names its own
+    if _is_one_version(source) or source in copies:  # a copy names its own
         python = ""
-    others = [copy for copy in copies if copy != origin]
-    write_bytes(_sh_script(), os.fsencode(_sh_text(origin, python, others)), mode=0o755)  # on Windows, for Git Bash
+    others = [copy for copy in copies if copy != source]
+    write_bytes(_sh_script(), os.fsencode(_sh_text(source, python, others)), mode=0o755)  # on Windows, for Git Bash
     if sys.platform == "win32":
-        write_bytes(script(), _cmd_text(origin, python, others).encode("oem", "replace"))
+        write_bytes(script(), _cmd_text(source, python, others).encode("oem", "replace"))
     return script()
 
 
 def remove_script() -> None:
-    for path in (script(), _sh_script()):
-        if _is_ours(path):
-            remove(path)
+    for path in filter(_is_ours, (script(), _sh_script())):
+        remove(path)
 
 
 def _sh_script() -> Path:
@@ -96,10 +90,10 @@ def _is_ours(path: Path) -> bool:
         return file.read(200).startswith((_SH_HEADER.encode(), _CMD_HEADER.encode()))
 
 
-def _sh_text(origin: Path, python: str, others: list[Path]) -> str:
-    first = shlex.quote(origin.as_posix())
-    if _is_one_version(origin):
-        first = f"{shlex.quote(origin.parent.as_posix())}/*"
+def _sh_text(source: Path, python: str, others: list[Path]) -> str:
+    first = shlex.quote(source.as_posix())
+    if _is_one_version(source):
+        first = f"{shlex.quote(source.parent.as_posix())}/*"
     text = _SH_HEADER
     if python:
         text += f"[ -d {first} ] && export SESSIONWATCH_PYTHON={shlex.quote(python)}\n"
@@ -107,14 +101,14 @@ def _sh_text(origin: Path, python: str, others: list[Path]) -> str:
     return text + _SH_BODY.format(plugins=" \\\n    ".join(plugins))
 
 
-def _cmd_text(origin: Path, python: str, others: list[Path]) -> str:
+def _cmd_text(source: Path, python: str, others: list[Path]) -> str:
     lines = ["setlocal DisableDelayedExpansion", 'set "sw_plugin="']
-    if _is_one_version(origin):
-        versions = _for_cmd(origin.parent)
+    if _is_one_version(source):
+        versions = _for_cmd(source.parent)
         attempt = _CMD_TRY.format(plugin=f"{versions}\\%%V")
         lines.append(f"""for /f "delims=" %%V in ('dir /b /ad "{versions}" 2^>nul') do {attempt}""")
     else:
-        lines.append(_CMD_TRY.format(plugin=_for_cmd(origin)))
+        lines.append(_CMD_TRY.format(plugin=_for_cmd(source)))
     if python:
         lines.append(f'if defined sw_plugin set "SESSIONWATCH_PYTHON={_for_cmd(Path(python))}"')
     lines += [_CMD_TRY.format(plugin=_for_cmd(other)) for other in others]

@@ -7,6 +7,7 @@ import os
 import re
 import tempfile
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
@@ -60,9 +61,8 @@ class AzureBoards:
         options = [_option(name, value) for name, value in {"title": draft.title, **places}.items() if value]
         options += ["--type", "Task", "--fields", f"System.Tags={'; '.join(TAGS)}", "--output", "json"]
         with tempfile.TemporaryDirectory() as folder:
-            path = os.path.join(folder, "description.html")
-            with open(path, "w", encoding="utf-8", errors="replace") as file:
-                file.write(body)
+            path = Path(folder, "description.html")
+            path.write_text(body, "utf-8", "replace")
             created = self.az.records("boards", "work-item", "create", *options, "--description", f"@{path}", key="id")
         if not created:
             raise self.az.unexpected("")
@@ -77,11 +77,9 @@ class AzureBoards:
     def project(self) -> str:
         """The project's name, without which a query spans the whole organization. A path starts with it."""
         path = self.settings.area_path or self.settings.iteration_path
-        name = re.split(r"[\\/]", path.lstrip("\\/"))[0] or self._project_of_remote()
-        if name:
+        if name := re.split(r"[\\/]", path.lstrip("\\/"))[0] or self._project_of_remote():
             return name
-        default = re.search(r"^project *= *(\S.*)", self.az.run("devops", "configure", "--list"), re.MULTILINE)
-        if default:
+        if default := re.search(r"^project *= *(\S.*)", self.az.run("devops", "configure", "--list"), re.MULTILINE):
             return default[1].strip()
         raise TrackerError("Nothing names the Azure DevOps project", _SET_DEFAULTS)
 
@@ -89,9 +87,7 @@ class AzureBoards:
         remotes = os.fsdecode(ask_git(self.az.folder, "remote", "-v") or b"").splitlines()
         remotes.sort(key=lambda line: not line.startswith("origin\t"))
         found = _REMOTE.search("\n".join(remotes).replace("/DefaultCollection/", "/"))
-        if not found:
-            return ""
-        return unquote(next(filter(None, found.groups())))
+        return unquote(next(filter(None, found.groups()))) if found else ""
 
     def _query(self, after: int) -> list[dict[str, Any]]:
         """Return a page of our items in every state, since each process has its own name for a finished one."""

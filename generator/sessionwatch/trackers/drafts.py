@@ -42,7 +42,7 @@ class Item(NamedTuple):
 
 
 class Drafts:
-    """The project's proposals as they stand at this moment."""
+    """The project's proposals as they stand now."""
 
     def __init__(self, project: Project) -> None:
         self.root = project.root
@@ -59,9 +59,7 @@ class Drafts:
 
     def draft(self, proposal: Proposal) -> Draft:
         fields = {"Proposal": self._plain(f"{proposal.label}: {proposal.title}")}
-        for name in _FIELDS:
-            if proposal.get(name):
-                fields[name] = self._plain(proposal.get(name))
+        fields |= {name: self._plain(proposal.get(name)) for name in _FIELDS if proposal.get(name)}
         subject = fields.get("Diagnostic") or self._plain(proposal.title) or proposal.label
         title = f"instinct: {shorten(fields.get('Target', 'LESSONS.md'), 80)} - {subject}"
         return Draft(proposal.label, cut_utf16(title, MAX_TITLE_UNITS), fields, self.fingerprints(proposal))
@@ -69,37 +67,30 @@ class Drafts:
     def fingerprints(self, proposal: Proposal) -> tuple[str, ...]:
         """Return hashes of the lesson's ids, which teammates share. Another tool's proposal has only its text."""
         keys = [proposal.lesson or _gist(proposal.get("Pattern") or proposal.title or proposal.label)]
-        lesson = self._lesson(proposal)
-        if lesson:
-            keys += [lesson.id, *lesson.texts("aliases")]
+        if lesson := self._lesson(proposal):
+            keys += [lesson.id, *lesson.aliases]
         return tuple(digest(key, 12) for key in dict.fromkeys(keys))
 
     def duplicate(self, draft: Draft, items: Iterable[Item]) -> Item | None:
         """Return an item with its fingerprint or, unless that belongs to another of our proposals, with its title."""
         namesakes = []
         for item in items:
-            marks = set(_FINGERPRINTS.findall(item.body))
-            if marks.intersection(draft.fingerprints):
+            held = set(_FINGERPRINTS.findall(item.body))
+            if held.intersection(draft.fingerprints):
                 return item
             if _gist(item.title) == _gist(draft.title):
-                namesakes.append((item, marks))
+                namesakes.append((item, held))
         if not namesakes:
             return None
-        ours: set[str] = set()
-        for proposal in self.library.proposals:
-            ours.update(self.fingerprints(proposal))
-        return next((item for item, marks in namesakes if marks.isdisjoint(ours)), None)
+        ours = set().union(*map(self.fingerprints, self.library.proposals))
+        return next((item for item, held in namesakes if held.isdisjoint(ours)), None)
 
     def _needs_item(self, proposal: Proposal) -> bool:
         lesson = self._lesson(proposal)
-        if lesson and lesson.status in (REJECTED, RETIRED):
-            return False
-        return not proposal.work_item
+        return not proposal.work_item and (lesson is None or lesson.status not in (REJECTED, RETIRED))
 
     def _lesson(self, proposal: Proposal) -> Lesson | None:
-        if proposal.lesson:
-            return self.library.get(proposal.lesson)
-        return self.lessons.get(proposal.label)
+        return self.library.get(proposal.lesson) if proposal.lesson else self.lessons.get(proposal.label)
 
     def _plain(self, markdown: str) -> str:
         """Return a field without the one escape that proposals.md adds, and without what must not be sent."""

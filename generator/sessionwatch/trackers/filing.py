@@ -53,9 +53,7 @@ class Filing:
 
 
 def find_tracker(project: Project, config: Config, warn: Warn | None = None) -> Tracker | None:
-    if not config.work_items:
-        return None
-    settings = read_settings(project, warn)
+    settings = read_settings(project, warn) if config.work_items else None
     if settings is None:
         return None
     if settings.provider == GITHUB:
@@ -123,8 +121,7 @@ def _file_all(project: Project, tracker: Tracker, waiting: list[Draft], limit: i
     except TrackerError as error:
         filing.items += [WorkItem(draft.label, FAILED) for draft in batch[len(filing.items) :]]
         filing.warn(f"Work items were not filed: {error} {_RETRY}")
-    left = len(waiting) - len(filing.items)
-    if left:
+    if left := len(waiting) - len(filing.items):
         filing.warn(f"{counted(left, 'proposal')} not filed yet. `sessionwatch work-items` files the rest.")
 
 

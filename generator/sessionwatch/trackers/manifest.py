@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from sessionwatch.core.errors import BadFileError, ConflictError, Problem, did_you_mean
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import redact
-from sessionwatch.core.text import read_bytes, read_lossy
-from sessionwatch.formats.markdown import Warn, decode_markdown
+from sessionwatch.core.text import read_lossy
+from sessionwatch.formats.markdown import Warn, read_markdown
 from sessionwatch.formats.spelling import Spellings
 from sessionwatch.formats.yamlfile import locate, parse_yaml
 from sessionwatch.lessons.lessons_md import first_file
@@ -37,14 +37,14 @@ def read_settings(project: Project, warn: Warn | None = None) -> Settings | None
 
 
 def manifest_at(path: str) -> dict[str, Any]:
-    return dict(_respelt(_parse(_read(path, None), path)))
+    return dict(_respelt(_parse(read_markdown(path), path)))
 
 
 def settings_at(path: str, warn: Warn | None = None) -> Settings | None:
     """Return None if the manifest asks for no work items. A fault in such a manifest is not ours to mention."""
     if not re.search(r"^[^#\n]*work[ _-]?items", read_lossy(path), re.IGNORECASE | re.MULTILINE):
         return None
-    text = _read(path, warn)
+    text = read_markdown(path, warn)  # another tool owns the file, so its encoding is guessed if need be
     document = _parse(text, path)
     section = _respelt(document).get("work_items")
     if not section or _is_off(section):
@@ -65,11 +65,6 @@ def settings_at(path: str, warn: Warn | None = None) -> Settings | None:
     if not isinstance(options, dict) or any(isinstance(options.get(name), (dict, list)) for name in Settings._fields):
         raise fault(f"work_items.{provider} is malformed", "Indent its settings under it, each as `name: text`.")
     return Settings(provider, *(_text(options.get(name)) for name in Settings._fields[1:]))
-
-
-def _read(path: str, warn: Warn | None) -> str:
-    """Return the text. Another tool owns the file, so its encoding is guessed if need be, and `warn` is told."""
-    return decode_markdown(read_bytes(path) or b"", path, warn or (lambda _: None))
 
 
 def _path(project: Project) -> str:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sessionwatch.core.errors import did_you_mean
 from sessionwatch.core.text import shorten
+from sessionwatch.formats.spelling import as_list
 
 _TYPE_NAMES = {
     "string": "text",
@@ -37,35 +39,28 @@ def load_schema(name: str) -> dict[str, Any]:
     return schema
 
 
-def violations(name: str, *documents: Any) -> Iterator[Violation]:
-    """Everything that is wrong with the documents, in plain words. No value is quoted, since it may be a secret."""
+def violations(name: str, document: Any) -> Iterable[Violation]:
+    """Everything that is wrong with the document, in plain words. No value is quoted, since it may be a secret."""
     from jsonschema import Draft202012Validator
 
-    validator = Draft202012Validator(load_schema(name))
-    for document in documents:
-        found: dict[Violation, None] = {}
-        for error in validator.iter_errors(document):
-            found |= dict.fromkeys(_explain(error))
-        yield from found
+    errors = Draft202012Validator(load_schema(name)).iter_errors(document)
+    return dict.fromkeys(chain.from_iterable(map(_explain, errors))).keys()
 
 
 def _explain(error: Any) -> Iterator[Violation]:
     path, rule, wanted = tuple(error.absolute_path), error.validator, error.validator_value
     hint = error.schema.get("description", "") if isinstance(error.schema, dict) else ""
     if rule == "required":
-        for key in wanted:
-            if key not in error.instance:
-                yield Violation((*path, key), "is missing", "Add it.")
+        yield from (Violation((*path, key), "is missing", "Add it.") for key in wanted if key not in error.instance)
     elif rule == "additionalProperties":
         known = error.schema.get("properties", {})
         for key in error.instance:
             if key not in known:
                 yield Violation((*path, shorten(str(key), 40)), "is not a known key", did_you_mean(str(key), known))
     elif rule in ("enum", "const"):
-        choices = [str(choice) for choice in _listed(wanted)]
-        yield Violation(path, "is not an allowed value", did_you_mean(str(error.instance), choices))
+        yield Violation(path, "is not an allowed value", did_you_mean(str(error.instance), map(str, as_list(wanted))))
     elif rule == "type":
-        names = [_TYPE_NAMES[name] for name in _listed(wanted)]
+        names = [_TYPE_NAMES[name] for name in as_list(wanted)]
         yield Violation(path, "has the wrong type", f"Make it {' or '.join(names)}.")
     elif rule in ("maxLength", "maxItems"):
         yield Violation(path, "is too long", f"Keep it to {wanted} {'items' if rule == 'maxItems' else 'characters'}.")
@@ -75,7 +70,3 @@ def _explain(error: Any) -> Iterator[Violation]:
         yield Violation(path, "is out of range", f"The {rule} is {wanted}.")
     else:
         yield Violation(path, "is not in a form that is allowed", hint or "See docs/files.md.")
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
 import yaml
 
 from sessionwatch.core.errors import BadFileError, Problem
+from sessionwatch.core.text import read_text
 from sessionwatch.formats.schemas import violations
 from sessionwatch.formats.yamlfile import Builder, is_json, locate
 
@@ -22,21 +23,20 @@ class Hint(Problem):
 class Parsed:
     """A JSON or YAML file, with its value."""
 
-    def __init__(self, path: str, text: str, value: Any) -> None:
-        self.path, self.text, self.value = path, text, value
+    def __init__(self, path: str, parse: Callable[[str, str], Any]) -> None:
+        self.path = path
+        self.text = read_text(path)
+        self.value = parse(self.text, path)
 
     def problem(self, place: Place, cause: str, remedy: str) -> Problem:
-        return Problem(self.path, self.line(place), cause, remedy)
+        return Problem(self.path, locate(self._with_lines, place, self.text), cause, remedy)
 
     def hint(self, place: Place, cause: str, remedy: str) -> Hint:
-        return Hint(self.path, self.line(place), cause, remedy)
+        return Hint(self.path, locate(self._with_lines, place, self.text), cause, remedy)
 
     def against(self, schema: str) -> Iterator[Problem]:
         for violation in violations(schema, self.value):
             yield self.problem(violation.path, f"{violation.place} {violation.cause}".strip(), violation.remedy)
-
-    def line(self, place: Place) -> int:
-        return locate(self._with_lines, place, self.text)
 
     @cached_property
     def _with_lines(self) -> Any:

@@ -75,10 +75,7 @@ def validate_paths(paths: Iterable[str]) -> Findings:
     for path in map(os.path.abspath, paths):
         if not os.path.exists(path):
             raise UsageError(f"{path} does not exist. Name a file or a folder, or nothing to check this project.")
-        if os.path.isdir(path):
-            files += [*_project_files(Project(path)), *_walk(path)]
-        else:
-            files.append(path)
+        files += [*_project_files(Project(path)), *_walk(path)] if os.path.isdir(path) else [path]
     return _run(files, Project(os.getcwd()))
 
 
@@ -113,8 +110,7 @@ def _run(files: Iterable[str], shown_from: Project) -> Findings:
 
 def _findings(path: str, findings: Findings) -> Iterator[Problem]:
     try:
-        check = _by_name(path, _OWN_NAMES | _COMMON_NAMES) or _by_shape(path)
-        if check:
+        if check := _by_name(path, _OWN_NAMES | _COMMON_NAMES) or _by_shape(path):
             findings.checked.append(path)
             yield from check(path)
         else:
@@ -155,6 +151,5 @@ def _walk(top: str) -> Iterator[str]:
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(set(folders) - LITTER)
         is_ours = os.path.basename(folder) in (FOLDER, "observations", ".claude-plugin")
-        for name in sorted(names):
-            if _by_name(name, _OWN_NAMES | _COMMON_NAMES if is_ours else _OWN_NAMES):
-                yield os.path.join(folder, name)
+        known = _OWN_NAMES | _COMMON_NAMES if is_ours else _OWN_NAMES
+        yield from (os.path.join(folder, name) for name in sorted(names) if _by_name(name, known))

@@ -21,11 +21,10 @@ from sessionwatch.setup.validation import Hint, Parsed
 from sessionwatch.trackers.manifest import manifest_at, settings_at
 
 _REMAKE = "Run `sessionwatch sync` to make the file anew."
-_RESOLVE = "Run `sessionwatch resolve`."
 
 
 def check_store(path: str) -> Iterator[Problem]:
-    store = _read_yaml(path)
+    store = Parsed(path, parse_yaml)
     if store.value is None:
         return
     is_version_1 = isinstance(store.value, dict) and str(store.value.get("schemaVersion")).startswith("1")
@@ -42,7 +41,7 @@ def check_proposals(path: str) -> Iterator[Problem]:
     line, seen = proposals.preamble.count("\n") + 1, set()
     for proposal in proposals:
         if proposal.number in seen:
-            yield Problem(path, line, f"{proposal.label} is used twice", _RESOLVE)
+            yield Problem(path, line, f"{proposal.label} is used twice", "Run `sessionwatch resolve`.")
         seen.add(proposal.number)
         line += proposal.text.count("\n")
 
@@ -59,7 +58,7 @@ def check_triggers(path: str) -> Iterator[Problem]:
     if name not in (RULES, CHECKS):
         yield Problem(path, 0, "is not read under that name", f"Rename it {name.lower()}.json.")
         return
-    file = _read_json(path)
+    file = Parsed(path, parse_json)
     read = TriggerFiles([path])
     if read.problems:
         faults = [Problem(path, fault.line, fault.cause, _REMAKE) for fault in file.against(name)]
@@ -69,7 +68,7 @@ def check_triggers(path: str) -> Iterator[Problem]:
 
 
 def check_meta(path: str) -> Iterator[Problem]:
-    meta = _read_json(path)
+    meta = Parsed(path, parse_json)
     if meta.value is not None:
         yield from meta.against("meta")
 
@@ -80,7 +79,7 @@ def check_manifest(path: str) -> Iterator[Problem]:
     try:
         settings_at(path)
     except BadFileError as error:
-        yield from list(_read_yaml(path).against("manifest")) or error.problems
+        yield from list(Parsed(path, parse_yaml).against("manifest")) or error.problems
 
 
 def check_verdicts(path: str) -> Iterator[Problem]:
@@ -92,8 +91,7 @@ def check_verdicts(path: str) -> Iterator[Problem]:
 def check_readable(path: str) -> Iterator[Problem]:
     """For another tool's file that we only read."""
     text = read_lossy(path)
-    line = prose_conflict_line(text)
-    if line:
+    if line := prose_conflict_line(text):
         yield ConflictProblem(path, line, "Settle the conflict in your editor.")
     elif path.endswith(".json"):
         parse_json(text, path)
@@ -128,13 +126,3 @@ def _event(line: bytes) -> dict[str, Any] | None:
 
 def _shape(event: dict[str, Any]) -> tuple[object, ...]:
     return (*event, *map(type, event.values()), str(event.get("action")), str(event.get("outcome")))
-
-
-def _read_yaml(path: str) -> Parsed:
-    text = read_text(path)
-    return Parsed(path, text, parse_yaml(text, path))
-
-
-def _read_json(path: str) -> Parsed:
-    text = read_text(path)
-    return Parsed(path, text, parse_json(text, path))

@@ -12,7 +12,7 @@ from typing import Any
 from sessionwatch.core.conflicts import conflict_line
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.jsonfile import parse_json
-from sessionwatch.core.text import encoding_of, read_bytes, read_text
+from sessionwatch.core.text import encoding_of, read_bytes
 from sessionwatch.setup.validation import Parsed, Place
 
 HOOK_EVENTS = (
@@ -28,7 +28,7 @@ _PLUGIN_FILE = re.compile(r"""\$\{?CLAUDE_PLUGIN_ROOT\}?"?/([\w./-]+)(?=["'\s;]|
 
 
 def check_plugin(path: str) -> Iterator[Problem]:
-    manifest, root = _read(path), _plugin_folder(path)
+    manifest, root = Parsed(path, _parse), _plugin_folder(path)
     yield from _spelling(manifest)
     yield from manifest.against("plugin")
     fields = manifest.value if isinstance(manifest.value, dict) else {}
@@ -43,7 +43,7 @@ def check_plugin(path: str) -> Iterator[Problem]:
 
 
 def check_marketplace(path: str) -> Iterator[Problem]:
-    marketplace = _read(path)
+    marketplace = Parsed(path, _parse)
     yield from _spelling(marketplace)
     yield from marketplace.against("marketplace")
     names = set()
@@ -57,15 +57,16 @@ def check_marketplace(path: str) -> Iterator[Problem]:
 
 
 def check_hooks(path: str) -> Iterator[Problem]:
-    config = _read(path)
+    config = Parsed(path, _parse)
     yield from _spelling(config)
     if _part(config.value, "version", int):  # Copilot's and Cursor's own form
         return
     yield from config.against("hooks")
-    for event, groups in _part(config.value, "hooks", dict).items():
+    events = _part(config.value, "hooks", dict)
+    for event in events:
         if event not in HOOK_EVENTS:
             yield _unknown_event(config, event)
-        for place, hook in _hooks_in(event, groups):
+        for place, hook in _hooks_in(event, _part(events, event, list)):
             words = " ".join(map(str, [_part(hook, "command", str), *_part(hook, "args", list)]))
             for file in dict.fromkeys(_PLUGIN_FILE.findall(words)):
                 yield from _must_exist(config, [*place, "command"], _plugin_folder(path), file)
@@ -80,21 +81,18 @@ def _unknown_event(config: Parsed, event: str) -> Problem:
     return config.hint(["hooks", event], f"{event} is not an event that we know", "Check that your host has it.")
 
 
-def _hooks_in(event: str, groups: object) -> Iterator[tuple[Place, object]]:
-    if not isinstance(groups, list):
-        return
+def _hooks_in(event: str, groups: list[object]) -> Iterator[tuple[Place, object]]:
     for group_number, group in enumerate(groups):
         for number, hook in enumerate(_part(group, "hooks", list)):
             yield ("hooks", event, group_number, "hooks", number), hook
 
 
-def _read(path: str) -> Parsed:
-    text = read_text(path)
-    line = conflict_line(text)
-    if line:
-        remedy = "Settle the conflict in this file, then run `sessionwatch sync`."
-        raise BadFileError(ConflictProblem(path, line, remedy))
-    return Parsed(path, text, parse_json(text, path))
+def _parse(text: str, path: str) -> Any:
+    if line := conflict_line(text):
+        raise BadFileError(
+            ConflictProblem(path, line, "Settle the conflict in this file, then run `sessionwatch sync`.")
+        )
+    return parse_json(text, path)
 
 
 def _spelling(file: Parsed) -> Iterator[Problem]:

@@ -24,6 +24,18 @@ _BOOLEAN = re.compile(r"(?:true|false)(?: +#.*)?", re.IGNORECASE)
 _NOT_A_STRING = re.compile(r"(?:true|false|null|~|[-+]?(?:\d+\.?\d*|\.\d+))(?: +#.*)?", re.IGNORECASE)
 
 
+_SYNTAX_FAULTS = {
+    frontmatter.NO_FRONTMATTER: (
+        "has no frontmatter",
+        "Open it with name and description, between --- lines.",
+        _ALL_FOUR,
+    ),
+    frontmatter.BANNER: ("has something above its frontmatter", "Make --- the first line.", _ALL_FOUR),
+    frontmatter.TAB: ("{key} is indented with a tab", "Indent with spaces.", (COPILOT, CODEX)),
+    frontmatter.REPEATED_KEY: ("{key} is given twice", "Keep one of them.", (COPILOT, OPENCODE)),
+}
+
+
 class Refusal(NamedTuple):
     line: int
     cause: str
@@ -70,15 +82,9 @@ def _file_refusals(name: str, data: bytes) -> Iterator[Refusal]:
 
 
 def _syntax_refusal(document: Document, kind: str, key: str, line: int) -> Refusal:
-    hosts: tuple[str, ...]
-    if kind == frontmatter.NO_FRONTMATTER:
-        return Refusal(line, "has no frontmatter", "Open it with name and description, between --- lines.", _ALL_FOUR)
-    if kind == frontmatter.BANNER:
-        return Refusal(line, "has something above its frontmatter", "Make --- the first line.", _ALL_FOUR)
-    if kind == frontmatter.TAB:
-        return Refusal(line, f"{key} is indented with a tab", "Indent with spaces.", (COPILOT, CODEX))
-    if kind == frontmatter.REPEATED_KEY:
-        return Refusal(line, f"{key} is given twice", "Keep one of them.", (COPILOT, OPENCODE))
+    if kind in _SYNTAX_FAULTS:
+        cause, remedy, hosts = _SYNTAX_FAULTS[kind]
+        return Refusal(line, cause.format(key=key), remedy, hosts)
     if kind == frontmatter.NOT_TEXT:
         hosts = (COPILOT,) if key == "argument-hint" else (COPILOT, CODEX, OPENCODE)
         return Refusal(line, f"{key} reads as a list or mapping, not as text", _QUOTE, hosts)

@@ -1,19 +1,24 @@
-"""The examinations: the settings, git, the tracker, the store, and whether what was approved reaches the agent."""
+"""`doctor`: prove that capture works, and check everything that could keep a lesson from arriving."""
 
 from __future__ import annotations
 
 import os
 import sys
+import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
+from sessionwatch import __version__, hosts
 from sessionwatch.checks import trust
 from sessionwatch.checks.triggers import newer_triggers, snoozed, trigger_problems
-from sessionwatch.core import processes
+from sessionwatch.core import events, processes
 from sessionwatch.core.config import load_config
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.events import Event
 from sessionwatch.core.git import ignored
 from sessionwatch.core.project import Project, git_folder, plugin_root
 from sessionwatch.core.text import counted
@@ -24,20 +29,29 @@ from sessionwatch.deliver.generate import plan_files
 from sessionwatch.deliver.reach import reach_warnings
 from sessionwatch.formats.spelling import local_time
 from sessionwatch.generated.changes import some_of
+from sessionwatch.hosts.claude.playback import Playback
 from sessionwatch.hosts.claude.transcripts import kept_days
-from sessionwatch.lessons.lesson import APPROVED
+from sessionwatch.hosts.fields import text_at
+from sessionwatch.hosts.plugins import Hook, first_hook, read_object
+from sessionwatch.hosts.setups import setup_of
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.store import Store
 from sessionwatch.mirrors.hosts import mirrored_hosts
 from sessionwatch.mirrors.sync import sync_mirrors
+from sessionwatch.records.failures import load_failure
+from sessionwatch.records.log import read_log
 from sessionwatch.review.written_rules import changed_rules
-from sessionwatch.setup.doctor import OK, PROBLEM, WARNING, Finding, capture
-from sessionwatch.trackers import check_login
+from sessionwatch.trackers.filing import check_login
 
-MOST_FOLDERS_NAMED = 3
+OK, WARNING, PROBLEM = "ok", "warning", "problem"
+
+Finding = tuple[str, str]  # a status, and a message that ends in the remedy
+
 PROBE_SECONDS = 60
 
 _LEARNED_FILES = (".claude/rules/learned-a.md", ".claude/skills/learned-a/SKILL.md")
+
+_TEST_SESSION = "doctor-"
 
 
 class DoctorLine(NamedTuple):
@@ -48,7 +62,7 @@ class DoctorLine(NamedTuple):
 
 def examine(project: Project) -> list[DoctorLine]:
     """Returns what each examination found. One that fails is a problem, and the others go on."""
-    hooks = capture.Capture(project)
+    hooks = Capture(project)
     learned = Lessons(project)
     examinations: dict[str, Callable[[], Iterator[Finding]]] = {
         "capture": hooks.test_events,
@@ -61,22 +75,18 @@ def examine(project: Project) -> list[DoctorLine]:
         "store": learned.store,
         "rules": learned.deliveries,
         "chores": lambda: chores(project),
-        "mirrors": learned.mirrors,
+        "mirrors": lambda: mirrors(project),
         "tracker": lambda: tracker(project),
         "skills": lambda: shadows(project),
     }
     lines = []
     for name, examination in examinations.items():
-        for status, message in _findings_of(examination):
-            lines.append(DoctorLine(name, status, message.replace(project.root + os.sep, "")))
-    return lines
-
-
-def _findings_of(examination: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
-    try:
-        yield from examination()
-    except (SessionwatchError, OSError) as error:
-        yield PROBLEM, str(error)
+        try:
+            for status, message in examination():
+                lines.append(DoctorLine(name, status, message))
+        except (SessionwatchError, OSError) as error:
+            lines.append(DoctorLine(name, PROBLEM, str(error)))
+    return [line._replace(message=line.message.replace(project.root + os.sep, "")) for line in lines]
 
 
 def chores(project: Project) -> Iterator[Finding]:
@@ -107,12 +117,9 @@ def python() -> Iterator[Finding]:
 
 
 def config(project: Project) -> Iterator[Finding]:
-    problems = load_config(project).problems
-    for problem in problems:
-        yield PROBLEM, str(problem)
-    if problems:
-        return
-    if os.path.exists(project.config) or os.path.exists(project.local_config):
+    if problems := load_config(project).problems:
+        yield from ((PROBLEM, str(problem)) for problem in problems)
+    elif os.path.exists(project.config) or os.path.exists(project.local_config):
         yield OK, "Valid."
     else:
         yield OK, "Defaults."
@@ -121,10 +128,10 @@ def config(project: Project) -> Iterator[Finding]:
 def place(project: Project) -> Iterator[Finding]:
     """Yields what there is to say about the project's folder. Mostly that is nothing."""
     if former := project.former_checkouts():
-        named = ", ".join(former[:MOST_FOLDERS_NAMED])
-        if len(former) > MOST_FOLDERS_NAMED:
-            named += f" and {len(former) - MOST_FOLDERS_NAMED} more"
-        yield OK, f"The project was moved, or a worktree removed. Sessions that began in {named} still count."
+        yield (
+            OK,
+            f"The project was moved, or a worktree removed. Sessions that began in {some_of(former, 3)} still count.",
+        )
     for checkout in project.checkouts():
         if os.path.isfile(os.path.join(checkout, ".git")) and not os.path.isdir(git_folder(checkout)):
             yield (
@@ -149,6 +156,20 @@ def place(project: Project) -> Iterator[Finding]:
 def transcripts(project: Project) -> Iterator[Finding]:
     kept = f"Claude Code deletes a session {counted(kept_days(project.root), 'day')} after its last use"
     yield OK, f"{kept}, and no review can read it then. To keep more, raise cleanupPeriodDays in its settings.json."
+
+
+def mirrors(project: Project) -> Iterator[Finding]:
+    names = mirrored_hosts(project, load_config(project))
+    if not names:
+        yield OK, "None. `sessionwatch sync` makes them, if you use other agents."
+        return
+    result = sync_mirrors(project, names, write=False)
+    for problem in result.problems:
+        yield PROBLEM, str(problem)
+    if result.changes:
+        yield PROBLEM, f"{counted(len(result.changes), 'file')} out of date. Run `sessionwatch sync`."
+    elif not result.problems:
+        yield OK, f"Up to date for {', '.join(names)}."
 
 
 def tracker(project: Project) -> Iterator[Finding]:
@@ -212,25 +233,127 @@ class Lessons:
         for message in changed_rules(self._project, self._store).values():
             yield WARNING, message
 
-    def mirrors(self) -> Iterator[Finding]:
-        names = mirrored_hosts(self._project, load_config(self._project))
-        if not names:
-            yield OK, "None. `sessionwatch sync` makes them, if you use other agents."
-            return
-        result = sync_mirrors(self._project, names, write=False)
-        for problem in result.problems:
-            yield PROBLEM, str(problem)
-        if result.changes:
-            yield PROBLEM, f"{counted(len(result.changes), 'file')} out of date. Run `sessionwatch sync`."
-        elif not result.problems:
-            yield OK, f"Up to date for {', '.join(names)}."
-
 
 def _tally(store: Store) -> str:
     """Returns how many deliveries of each kind are approved."""
     counts: Counter[str] = Counter()
     for lesson in store:
-        if lesson.status == APPROVED:
-            counts.update(delivery.form for delivery in known(lesson.deliveries))
+        counts.update(delivery.form for delivery in known(lesson.deliveries))
     *most, last = [counted(counts[form], form) for form in KINDS if counts[form] or form != SHORTCUT]
     return f"{', '.join(most)} and {last}."
+
+
+@dataclass
+class _Log:
+    """All that is kept of the log."""
+
+    count: int = 0
+    last: Event | None = None
+    hosts: set[str] = field(default_factory=set)
+    test_sessions: set[str] = field(default_factory=set)
+    skipped_lines: int = 0
+
+
+class Capture:
+    """Do the hooks run? Send a test event as each host would, then read the log once for it and for real ones."""
+
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._installed: list[str] = []
+        self._sent: dict[str, tuple[str, str]] = {}  # for each test session: what it went through, and the shell
+
+    def test_events(self) -> Iterator[Finding]:
+        if os.environ.get("SESSIONWATCH_OFF", "") not in ("", "0"):
+            yield PROBLEM, "SESSIONWATCH_OFF is set, so hooks do nothing. Unset it."
+            return
+        if not load_config(self._project).enabled:
+            yield PROBLEM, 'The config says "enabled": false, so hooks do nothing. Remove that setting.'
+            return
+        for host in hosts.HOSTS:
+            try:
+                yield from self._send_as(host)
+            except SessionwatchError as error:
+                yield PROBLEM, f"{hosts.record(host).title}: {error}"
+        if not self._installed:
+            yield WARNING, "No agent has the plugin installed. Run `sessionwatch install`, unless you use --plugin-dir."
+            self._send("the bundled hook", self._bundled_playback())
+        for session, (route, shell) in self._sent.items():
+            if session in self._log.test_sessions:
+                yield OK, f"A test event was recorded through {route}."
+            else:
+                yield (
+                    PROBLEM,
+                    f"A test event through {route} was not recorded. There, {shell} runs the hooks. They need Python "
+                    f"3.9 or newer on PATH, and to write {self._project.relative(self._project.state)}. If both hold, "
+                    "run `sessionwatch install` again.",
+                )
+
+    def last_event(self) -> Iterator[Finding]:
+        log = self._log
+        if log.last:
+            yield OK, f"{log.last.timestamp} from {log.last.host}; {counted(log.count, 'event')} in the log."
+        for host in self._installed:
+            if host not in log.hosts:
+                yield WARNING, f"{hosts.record(host).title} has sent no event here yet. {setup_of(host).NEXT_STEP}"
+        if not log.last and not self._installed:
+            yield WARNING, "None yet. Start a new session of your agent in this project."
+        if log.skipped_lines:
+            yield OK, f"{counted(log.skipped_lines, 'damaged line')} passed over; retention removes such lines."
+
+    def last_failure(self) -> Iterator[Finding]:
+        failure = load_failure(self._project)
+        if failure is None:
+            yield OK, "None."
+            return
+        is_of_today = failure.timestamp[:10] == events.timestamp()[:10]
+        status = WARNING if is_of_today else OK
+        yield status, f"{failure.error} at {failure.place}, {failure.timestamp}. {failure.advice}"
+
+    def _send_as(self, host: str) -> Iterator[Finding]:
+        setup = setup_of(host)
+        hook = setup.registered_hook()
+        if hook is None:
+            return
+        self._installed.append(host)
+        version = _version_behind(hook)
+        if version and version != __version__:
+            yield (
+                WARNING,
+                f"{hosts.record(host).title} has version {version} of the plugin, and this command is {__version__}. "
+                f"Upgrade the older one; `sessionwatch install --host {host}` gives it this version.",
+            )
+        self._send(host, Playback(setup.hook_shell(), hook, self._project.root, _new_session()))
+
+    def _bundled_playback(self) -> Playback:
+        """Returns a session with this plugin's hook. On Windows the shell depends on the host, so none is tried."""
+        hook = first_hook([plugin_root()])
+        if hook is None or sys.platform == "win32":
+            return Playback.bundled(self._project.root, _new_session())
+        return Playback(setup_of("claude").hook_shell(), hook, self._project.root, _new_session())
+
+    def _send(self, route: str, playback: Playback) -> None:
+        playback.prompt("test")
+        self._sent[playback.session] = (route, Path(playback.shell[0]).stem)
+
+    @cached_property
+    def _log(self) -> _Log:
+        log = _Log()
+        reader = read_log(self._project)
+        for event in reader:
+            if event.session in self._sent:
+                log.test_sessions.add(event.session)
+            elif not event.session.startswith(_TEST_SESSION):
+                log.count += 1
+                log.last = event
+                log.hosts.add(event.host)
+        log.skipped_lines = reader.skipped_lines
+        return log
+
+
+def _version_behind(hook: Hook) -> str:
+    plugin = hook.environment.get("CLAUDE_PLUGIN_ROOT")
+    return "" if plugin is None else text_at(read_object(plugin, "plugin.json"), "version")
+
+
+def _new_session() -> str:
+    return f"{_TEST_SESSION}{uuid.uuid4().hex[:8]}"
