@@ -37,7 +37,7 @@ class Limits(NamedTuple):
     lessons: int
 
 
-IN_A_SHELL = Limits(24_000, 1_200, 4_000)  # a host cuts a longer output short
+IN_A_SHELL = Limits(24_000, 1_200, 3_600)  # a host cuts a longer output short
 SENT_WHOLE = Limits(200_000, 8_000, 60_000)
 
 
