@@ -63,8 +63,8 @@ class Traveller:
     def add_checks(self) -> None:
         self._change_lessons({self.ids[each["id"]]: {"checks": each.get("checks") or []} for each in self.lessons})
 
-    def give_holds(self) -> int:
-        """Log what the hook would have in the second half, which goes on as it really did. Return how many holds."""
+    def give_holds(self) -> None:
+        """Log what the hook would have in the second half, which goes on as it really did."""
         self._run("sync")
         project, later, holds = Project(self.project.root), {session.id for session in self.second}, 0
         triggers = ReplayedTriggers(load_triggers(project))
@@ -85,7 +85,9 @@ class Traveller:
                     logged.id = reaction.hold or event.id
                     log.append(project, logged)
                     holds += reaction.kind == events.HELD
-        return holds
+        counted = sum(row["held"] for row in json.loads(self._run("report", "--json"))["lessons"])
+        if not 0 < holds == counted:
+            raise SystemExit(f"The report on {self.project.name} counted {counted} of the {holds} holds given.")
 
     def results(self) -> Counter[str]:
         rows = json.loads(self._run("report", "--json"))["lessons"]
@@ -169,8 +171,7 @@ def main() -> None:
             if not options.source:
                 traveller.add_checks()
                 found["rule and check"] = traveller.results()
-                if not traveller.give_holds():
-                    raise SystemExit(f"No hold was given in {name}, so ignoring them shows nothing.")
+                traveller.give_holds()
                 found["rule and check, holds ignored"] = traveller.results()
         for delivery, results in found.items():
             print(row(name, delivery, results), flush=True)
