@@ -1,8 +1,10 @@
 """What a check knows, on a real repository in which the session's lines really run."""
 
+import json
 import os
 import shutil
 import time
+from datetime import datetime, timezone
 
 import pytest
 
@@ -77,6 +79,24 @@ def test_what_others_changed_is_not_the_turns(begin, shop):
     pause()
     live.send("PostToolUse", **slow, tool_response={})
     assert [live.finish(), other.finish()] == ["", "resume"]
+
+
+def test_a_cache_does_not_make_a_persons_deletion_the_turns(begin, shop):
+    (shop.root / "src/b.py").unlink()
+    live = begin(TESTS)
+    live.shell("python3 -m compileall -q src")
+    assert live.finish() == ""
+
+
+def test_a_memory_that_git_clean_took_comes_back_from_the_transcript(begin, shop):
+    live = begin(TESTS)
+    live.shell(SCRIPT)
+    live.session.clock = datetime.now(timezone.utc)
+    rows = live.session.path.read_text().splitlines()
+    ended = {**json.loads(rows[-1]), "timestamp": live.session.clock.isoformat()}
+    live.session.path.write_text("\n".join([*rows[:-1], json.dumps(ended), ""]))
+    shutil.rmtree(shop.log.parent)
+    assert live.finish(transcript_path=str(live.session.path)) == "resume"
 
 
 def test_what_a_pull_or_a_switch_brought_is_not_the_turns(begin, shop):

@@ -35,6 +35,7 @@ def test_a_switch_of_branch(project, branch, line, does):
     [
         ("sed -i s/a/b/ src/a.ts && git push", "deny"),
         ("sed -i s/a/b/ src/a.ts && pnpm test && git push", ""),
+        ("pnpm test && sed -i s/a/b/ src/a.ts && git push", "deny"),
         ("sed -i s/a/b/ README.md && git push", ""),
         ("git push && sed -i s/a/b/ src/a.ts", ""),
     ],

@@ -132,10 +132,10 @@ class Call:
             return command.program in ("git", "gh") or self.folder(command) is None
         return command.program == "git" and "push" not in command.words and self.checkouts.is_scratch(folder)
 
-    def passes_before(self, command: Command, prefixes: Iterable[str]) -> bool:
-        """Return whether `command` runs only once such a command, earlier in the line, has succeeded."""
+    def passes_before(self, command: Command, prefixes: Iterable[str], after: int = -1) -> bool:
+        """Return whether `command` runs only once such a command, which ends at or after that place, has succeeded."""
         earlier = set(self.matching(prefixes, runners=True)).intersection(self.flow.needs[command])
-        return not all(map(self.is_outside, earlier))
+        return any(self.end_of_pipeline(each) >= after and not self.is_outside(each) for each in earlier)
 
     def runs_in(self, globs: Sequence[str], command: Command | None = None) -> bool:
         """Return whether a command (by default the call) runs in or below such a folder. "." is the root alone."""

@@ -263,7 +263,9 @@ class Judge:
         # The command that would satisfy a check is never stopped by it.
         if check["at"] == COMMAND and (command in asked_for or (asked_for and ANY_COMMAND in check["match"])):
             return True
-        return bool(asked_for) and call.passes_before(command, prefixes)
+        edits = self._earlier_edits(part, language.watched_files(check)) if asked_for else []
+        last_edit = max((call.place_of(edit.command) for edit in edits), default=-1)
+        return bool(asked_for) and call.passes_before(command, prefixes, last_edit)
 
     def _earlier_edits(self, part: Part, globs: Globs) -> list[Edit]:
         return [edit for edit in self.call.edits_before(part.command) if self.call.fits(globs, edit)]

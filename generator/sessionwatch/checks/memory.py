@@ -54,7 +54,7 @@ COMPACTED = "compacted"  # with an agent: its context was replaced by a summary
 
 _REWRITING = frozenset(("stash", "pull", "rebase", "merge"))  # these put back changed files that they took away
 _BRINGING = _REWRITING | {"switch", "checkout", "reset"}
-_CACHES = frozenset(("__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"))
+CACHES = frozenset(("__pycache__", "node_modules", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".DS_Store"))
 
 
 def blank(*, whole: bool = True) -> Saved:
@@ -255,7 +255,7 @@ class Recorder:
 
 def is_cache(path: str) -> bool:
     """Say whether a path is one that tools make and nobody means, even where git is not told to ignore it."""
-    return not _CACHES.isdisjoint(path.split("/"))
+    return not CACHES.isdisjoint(path.split("/"))
 
 
 def begin_call(now: Situation) -> None:

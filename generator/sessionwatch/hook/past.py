@@ -80,8 +80,9 @@ def _events(project: Project, present: events.Event, approved: int) -> Iterator[
     ids = {event.id.encode() for event in told if event.tool}
     lines = (line for line in log.lines_of(project.log) if line.partition(b'"id":"')[2].partition(b'"')[0] in ids)
     times = {(event.kind, event.id): event.timestamp for event in log.LogReader(lines if ids else ())}
-    for event in told:
-        event.timestamp = times.get((event.kind, event.id), event.timestamp)
+    for before, event in zip(told[:1] + told, told):
+        unlogged = before.timestamp if event.kind == events.CALL else event.timestamp
+        event.timestamp = times.get((event.kind, event.id), unlogged)
         yield event
 
 

@@ -158,6 +158,13 @@ class Repository:
         # A move keeps a file's own time, and changes the other. On Windows that is the time when it was made.
         return (max(facts.st_mtime_ns, facts.st_ctime_ns) if os.sep != "/" else facts.st_ctime_ns) // 1000
 
+    def may_have_gone_earlier(self, path: str, time: int) -> bool:
+        """Say whether a file is gone, and its folder's time may as well be that of a cache which was made there."""
+        file = os.path.join(self.root, path)
+        caches = [os.path.join(os.path.dirname(file), name) for name in memory.CACHES]
+        times = [os.lstat(cache).st_ctime_ns // 1000 for cache in caches if os.path.lexists(cache)]
+        return not os.path.lexists(file) and any(0 <= each - time < _SECOND for each in times)
+
     def ask(self, *arguments: str, stdin: str = "") -> str:
         key = (*arguments, stdin)
         self._deadline[:] = self._deadline or [time.monotonic() + PATIENCE_SECONDS]
@@ -377,7 +384,9 @@ class Facts:
         time = self.repository.changed_at(path)
         # Some disks keep whole seconds only.
         slack = _SECOND if time % _SECOND == 0 else 0
-        return self.now.memory.was_in_a_call(time, time + slack, since) and not self._is_anothers(path, time)
+        if not self.now.memory.was_in_a_call(time, time + slack, since) or self._is_anothers(path, time):
+            return False
+        return not self.repository.may_have_gone_earlier(path, time)
 
     def _is_anothers(self, path: str, time: int) -> bool:
         """Say whether another session's tool wrote a file at that time."""
