@@ -1,6 +1,5 @@
 """What a check knows, on a real repository in which the session's lines really run."""
 
-import json
 import os
 import shutil
 import time
@@ -92,9 +91,6 @@ def test_a_memory_that_git_clean_took_comes_back_from_the_transcript(begin, shop
     live = begin(TESTS)
     live.shell(SCRIPT)
     live.session.clock = datetime.now(timezone.utc)
-    rows = live.session.path.read_text().splitlines()
-    ended = {**json.loads(rows[-1]), "timestamp": live.session.clock.isoformat()}
-    live.session.path.write_text("\n".join([*rows[:-1], json.dumps(ended), ""]))
     shutil.rmtree(shop.log.parent)
     assert live.finish(transcript_path=str(live.session.path)) == "resume"
 

@@ -57,8 +57,8 @@ def add_past(project: Project, now: Situation, triggers: Triggers, approved: int
     saved["marks"] = {**past.saved["marks"], **saved["marks"]}
     saved["minor"] = {**past.saved["minor"], **saved["minor"]}
     first = min(saved["calls"], default=now.memory.time)
-    calls = [time for time in past.saved["calls"] if time < first]
-    saved["calls"][:0] = calls[: len(calls) // 2 * 2]
+    starts = [start for start in past.saved["calls"][::2] if start < first]
+    saved["calls"][:0] = past.saved["calls"][: 2 * len(starts)][-2 * memory.MAX_CALLS :]
 
 
 def _events(project: Project, present: events.Event, approved: int) -> Iterator[events.Event]:
@@ -80,8 +80,8 @@ def _events(project: Project, present: events.Event, approved: int) -> Iterator[
     ids = {event.id.encode() for event in told if event.tool}
     lines = (line for line in log.lines_of(project.log) if line.partition(b'"id":"')[2].partition(b'"')[0] in ids)
     times = {(event.kind, event.id): event.timestamp for event in log.LogReader(lines if ids else ())}
-    for before, event in zip(told[:1] + told, told):
-        unlogged = before.timestamp if event.kind == events.CALL else event.timestamp
+    for event, following in zip(told, [*told[1:], present]):
+        unlogged = following.timestamp if event.kind == events.RESULT else event.timestamp  # it has its call's time
         event.timestamp = times.get((event.kind, event.id), unlogged)
         yield event
 
