@@ -6,6 +6,7 @@ import os
 
 from sessionwatch.checks.language import ANY_COMMAND
 from sessionwatch.core import events
+from sessionwatch.core.startup import cached_property
 from sessionwatch.shell import syntax
 from sessionwatch.shell.command import UNREAD
 from sessionwatch.shell.programs import WRITERS
@@ -68,16 +69,9 @@ class Call:
         self.commands = syntax.commands_of(self.steps)
         self._more_roots = iter(roots)
         self.home = next(self._more_roots, event.cwd)
-        self._roots: list[str] = []
-        self._is_elsewhere = is_elsewhere
-        self._moves = any(map(event.command.__contains__, ("cd", "pushd", "popd", "-C", "-D", "--chdir")))
+        self._is_foreign = is_elsewhere
         self._spellings: dict[bool, Spellings] = {}
         self._matches: dict[tuple[str, bool], list[Command]] = {}
-        self._foreign: dict[str, bool] = {}
-        self._checkouts: Checkouts | None = None
-        self._flow: Flow | None = None
-        self._outcomes: Outcomes | None = None
-        self._edits: list[Edit] | None = None
 
     def spelt(self, runners: bool = False) -> str:
         """Return a text that has the `prefix_clue` of every prefix which matches."""
@@ -190,52 +184,38 @@ class Call:
 
         return matches_any(globs, path, self.checkouts.ignores_case)
 
-    @property
+    @cached_property
     def edits(self) -> list[Edit]:
         """What an editing tool names, a shell line plainly writes, or the host saw it change, inside the project."""
-        if self._edits is None:
-            edits = self._tool_edits() + self._shell_edits()
-            self._edits = [edit for edit in edits if edit.path not in ("", ".")]
-        return self._edits
+        return [edit for edit in self._tool_edits() + self._shell_edits() if edit.path not in ("", ".")]
 
-    @property
+    @cached_property
     def roots(self) -> list[str]:
-        self._roots = self._roots or list(dict.fromkeys([self.home, *self._more_roots]))
-        return self._roots
+        return list(dict.fromkeys([self.home, *self._more_roots]))
 
-    @property
+    @cached_property
     def checkouts(self) -> Checkouts:
-        if self._checkouts is None:
-            from sessionwatch.shell.places import Checkouts
+        from sessionwatch.shell.places import Checkouts
 
-            self._checkouts = Checkouts(self.roots, self.event.cwd, self.event.syntax)
-        return self._checkouts
+        return Checkouts(self.roots, self.event.cwd, self.event.syntax)
 
-    @property
+    @cached_property
     def flow(self) -> Flow:
-        if self._flow is None:
-            from sessionwatch.shell.flow import Flow
+        from sessionwatch.shell.flow import Flow
 
-            self._flow = Flow(self.steps, self.checkouts.start)
-        return self._flow
+        return Flow(self.steps, self.checkouts.start)
 
-    @property
+    @cached_property
     def outcomes(self) -> Outcomes:
-        if self._outcomes is None:
-            from sessionwatch.shell.outcomes import Outcomes
+        from sessionwatch.shell.outcomes import Outcomes
 
-            self._outcomes = Outcomes(self.flow, self.event)
-        return self._outcomes
+        return Outcomes(self.flow, self.event)
 
-    @property
+    @cached_property
     def _stays_at_home(self) -> bool:
         """Say whether it is plain, with no reading of paths, that all of the call happens at the project's root."""
-        return self.event.cwd in ("", self.home) and self.event.syntax == events.POSIX and not self._moves
-
-    def _is_foreign(self, folder: str) -> bool:
-        if folder not in self._foreign:
-            self._foreign[folder] = self._is_elsewhere(folder)
-        return self._foreign[folder]
+        moves = any(word in self.event.command for word in ("cd", "pushd", "popd", "-C", "-D", "--chdir"))
+        return self.event.cwd in ("", self.home) and self.event.syntax == events.POSIX and not moves
 
     def _tool_edits(self) -> list[Edit]:
         paths = self.event.paths if self.event.action == events.EDIT else self.event.changed_files

@@ -13,6 +13,7 @@ from sessionwatch.checks.language import COMMAND, EDIT, ERROR, FINISH, HOLD, PRO
 from sessionwatch.checks.memory import hash_of
 from sessionwatch.checks.triggers import CHECK, checks_of
 from sessionwatch.core import events, startup
+from sessionwatch.core.startup import cached_property
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,19 +36,15 @@ _NEXT_PROMPT = "prompt"  # for which a reminder at `finish` waits; one about a c
 class Active:
     """A check in force, with the entry that it comes from."""
 
-    __slots__ = ("_key", "check", "lesson", "trigger")
-
     def __init__(self, trigger: Trigger, check: Check) -> None:
         self.trigger = trigger
         self.lesson = trigger["lesson"]
         self.check = check
-        self._key = ""
 
-    @property
+    @cached_property
     def key(self) -> str:
         """The hash by which a memory knows it."""
-        self._key = self._key or hash_of(self.lesson, "", startup.dumps(self.check))
-        return self._key
+        return hash_of(self.lesson, "", startup.dumps(self.check))
 
 
 class Reaction:
@@ -79,9 +76,6 @@ class Triggers:
             self.at[active.check["at"]].append(active)
             self.remembers = self.remembers or active.trigger["as"] == CHECK or "once" in active.check
         self._indexes: dict[str, Index] = {}
-        self._recorder: Recorder | None = None
-        self._by_key: dict[str, Active] = {}
-        self._watches_files: bool | None = None
 
     def named_in(self, moment: str, text: str) -> list[Active]:
         """Return the checks at a moment whose `match` may fit a text in lower case."""
@@ -90,19 +84,19 @@ class Triggers:
         return self._indexes[moment].within(text)
 
     def with_keys(self, keys: Iterable[str]) -> list[Active]:
-        self._by_key = self._by_key or {active.key: active for active in self.all}
         return [self._by_key[key] for key in dict.fromkeys(keys) if key in self._by_key]
 
-    @property
+    @cached_property
     def recorder(self) -> Recorder:
-        self._recorder = self._recorder or stamps.Recorder(active.check for active in self.all if _has_past(active))
-        return self._recorder
+        return stamps.Recorder(active.check for active in self.all if _has_past(active))
 
-    @property
+    @cached_property
     def watches_files(self) -> bool:
-        if self._watches_files is None:
-            self._watches_files = any(_has_past(active, ("changed", "passed", "new")) for active in self.all)
-        return self._watches_files
+        return any(_has_past(active, ("changed", "passed", "new")) for active in self.all)
+
+    @cached_property
+    def _by_key(self) -> dict[str, Active]:
+        return {active.key: active for active in self.all}
 
 
 def decide(triggers: Triggers, now: Situation, memory: Memory) -> list[Reaction]:
@@ -122,7 +116,6 @@ class _Decision:
         self.event = now.event
         self.memory = now.memory = memory
         memory.time = now.surroundings.clock()
-        self._judge: Judge | None = None
         self._parts: dict[Active, list[Part]] = {}
         self._is_waiting = False
 
@@ -173,13 +166,11 @@ class _Decision:
             found += self._settled([due.active], is_stopped=bool(found))
         return found
 
-    @property
+    @cached_property
     def judge(self) -> Judge:
-        if self._judge is None:
-            from sessionwatch.checks.judging import Judge
+        from sessionwatch.checks.judging import Judge
 
-            self._judge = Judge(self.now)
-        return self._judge
+        return Judge(self.now)
 
     def _attempt(self, active: Active, step: Callable[[], list[Reaction]]) -> list[Reaction]:
         try:

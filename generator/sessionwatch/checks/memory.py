@@ -214,16 +214,16 @@ class Recorder:
         root = call.root_of(command)
         if prefix not in self.awaited or call.is_outside(command):
             return
+        before, after = call.commands[: call.flow.order[command]], call.commands[call.end_of_pipeline(command) + 1 :]
         if event.background:
             names = [hash_of(name) for name in (event.id, event.task) if name]
             task = {"names": names, "run": hash_of(prefix, root), "start": start or now.memory.tick()}
             task["ends"] = outcomes.once_ended(call.flow, command, prefix)
-            if start and any(map(_may_write, call.commands[: call.flow.order[command]])):
-                task["is_own"] = True  # the line's own changes come after its start
+            # Changes after its start make it stale, unless the line itself may have made them.
+            task["stale after"] = 0 if any(map(_may_write, before)) else task["start"]
             now.memory.saved["tasks"] = [*now.memory.saved["tasks"][-MAX_BEGUN:], task]
             return
         # Which of a line's programs changed a file is plain only if none could before the run.
-        before, after = call.commands[: call.flow.order[command]], call.commands[call.end_of_pipeline(command) + 1 :]
         is_suspect = any(map(_may_write, after[:MAX_BEGUN])) and not any(map(_may_write, before[:MAX_BEGUN]))
         watched = {}
         for globs in self.awaited[prefix]:
@@ -246,7 +246,7 @@ class Recorder:
             elif outcome in (outcomes.UNKNOWN, outcomes.PASSED) and event.text:
                 shown = summaries.outcome_shown(event.text)
                 outcome = shown if outcome == outcomes.UNKNOWN or shown == outcomes.NOT_RUN else outcome
-            start = 0 if task.get("is_own") else task["start"]
+            start = task["stale after"]
             for prefix, watched in self.awaited.items():
                 for root in now.call.roots:
                     if hash_of(prefix, root) == task["run"]:

@@ -13,8 +13,21 @@ import time
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from functools import cached_property as cached_property
     from io import RawIOBase
     from typing import Any
+else:
+
+    class cached_property:  # noqa: N801
+        """The one of `functools`, which is slow to import."""
+
+        def __init__(self, work_out):
+            self.work_out = work_out
+
+        def __get__(self, instance, _):
+            value = instance.__dict__[self.work_out.__name__] = self.work_out(instance)
+            return value
+
 
 # Holds, as JSON, the arguments of an approval whose dry run a hook wants. See hook/question.py.
 PREVIEW_VARIABLE = "SESSIONWATCH_PREVIEW"

@@ -11,6 +11,7 @@ from sessionwatch.checks.memory import hash_of
 from sessionwatch.core import events, local_state, startup
 from sessionwatch.core.paths import native
 from sessionwatch.core.project import git_folder, repository_top
+from sessionwatch.core.startup import cached_property
 from sessionwatch.hook.memory_file import FOLDER
 
 TYPE_CHECKING = False
@@ -241,7 +242,6 @@ class Facts:
         self.root = root
         self.repository = repository
         self._work: dict[int, list[str]] = {}
-        self._others: list[tuple[int, str]] | None = None
 
     def changes(self, command: Command | None, globs: Globs) -> Changes:
         paths = self._sent(command) if command and self.now.event.kind == events.CALL else None
@@ -390,9 +390,6 @@ class Facts:
 
     def _is_anothers(self, path: str, time: int) -> bool:
         """Say whether another session's tool wrote a file at that time."""
-        if self._others is None:
-            with os.scandir(os.path.join(self.project.private, FOLDER)) as entries:
-                self._others = [(entry.stat().st_mtime_ns // 1000, entry.name) for entry in entries]
         own = f"{startup.digest(self.now.event.session)}.json"
         name = hash_of(memory.EDITED, os.path.join(self.root, path))
         for saved, file in self._others:
@@ -401,6 +398,12 @@ class Facts:
                 if -_SECOND // 50 < edited - time < _SAVING_TIME:
                     return True
         return False
+
+    @cached_property
+    def _others(self) -> list[tuple[int, str]]:
+        """When each session's memory was saved, and its file."""
+        with os.scandir(os.path.join(self.project.private, FOLDER)) as entries:
+            return [(entry.stat().st_mtime_ns // 1000, entry.name) for entry in entries]
 
     def _named(self, globs: Globs, paths: Iterable[str]) -> list[str]:
         return [path for path in paths if self.now.call.names(globs, path) and not memory.is_cache(path)]
