@@ -129,7 +129,7 @@ class Disk(Surroundings):
         if now.memory.when(memory.WATCHING) + CLOCK_LAG < approved and now.memory.saved["whole"]:
             from sessionwatch.hook.past import add_past
 
-            add_past(self.project, now, triggers, approved)
+            add_past(self.project, now, triggers, approved + CLOCK_LAG)
             now.memory.stamp(memory.WATCHING, time=max(approved, now.memory.tick()))
 
     def _ask(self, now: Situation, root: str, question: Callable[[Facts], Answer]) -> Answer | None:
