@@ -3,7 +3,7 @@ import random
 import pytest
 from pathspec import GitIgnoreSpec
 
-from sessionwatch.checks.globs import matches, matches_any
+from sessionwatch.checks.matching import matches, matches_any
 
 NAMES = ("a", "b", "gen", "a.js", "a.ts", "b.cs", "ab", "a-b", ".env", "x*")
 PARTS = (*NAMES[:-1], "*", "?", "*.[jt]s", "[a-b]", "[!a]*", "[^b].ts", "a?", "*b*", "a[-x]b", "x\\*", "**")

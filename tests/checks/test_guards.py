@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sessionwatch.checks.calls import Call
-from sessionwatch.checks.globs import matches
+from sessionwatch.checks.matching import matches
 from sessionwatch.core import events
 from sessionwatch.shell import programs, syntax
 from sessionwatch.shell.command import MAX_DEPTH

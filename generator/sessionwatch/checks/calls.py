@@ -162,7 +162,7 @@ class Call:
 
     def fits(self, globs: Sequence[str], edit: Edit) -> bool:
         """Return whether an edit is of such a path, or removes a folder that holds one."""
-        from sessionwatch.checks.globs import lies_below
+        from sessionwatch.checks.matching import lies_below
 
         if self.names(globs, edit.path):
             return True
@@ -180,7 +180,7 @@ class Call:
 
     def names(self, globs: Sequence[str], path: str) -> bool:
         """Return whether the globs name a path from the root, ignoring case if the disk does."""
-        from sessionwatch.checks.globs import matches_any
+        from sessionwatch.checks.matching import matches_any
 
         return matches_any(globs, path, self.checkouts.ignores_case)
 

@@ -251,7 +251,7 @@ class _Decision:
 
     def _unread(self) -> list[Reaction]:
         """A line that cannot be read to its end does not get past a denial or a question about words that it has."""
-        from sessionwatch.checks.texts import first_in
+        from sessionwatch.checks.matching import first_in
 
         text = " ".join(self.event.command.lower().split())
         named = [each for each in self.triggers.at[COMMAND] if first_in(each.check["match"], text)]

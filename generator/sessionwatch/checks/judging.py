@@ -6,7 +6,7 @@ import os
 
 from sessionwatch.checks import language, memory
 from sessionwatch.checks.language import ANY_COMMAND, COMMAND, EDIT, ERROR, FINISH, PROMPT, RUN, SKILL, START, TOOL
-from sessionwatch.checks.texts import first_in, folded, gained_lines, names_skill, names_tool
+from sessionwatch.checks.matching import first_in, folded, gained_lines, names_skill, names_tool
 from sessionwatch.core import events, startup
 
 TYPE_CHECKING = False

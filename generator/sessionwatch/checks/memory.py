@@ -160,7 +160,7 @@ class Recorder:
             self._record_work(now)
 
     def _record_use(self, now: Situation) -> None:
-        from sessionwatch.checks.texts import names_skill, names_tool
+        from sessionwatch.checks.matching import names_skill, names_tool
 
         event = now.event
         skill = event.skill if event.kind == events.SKILL else ""

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from sessionwatch.checks import language
-from sessionwatch.checks.globs import matches_any
 from sessionwatch.checks.language import (
     ANY_COMMAND,
     COMMAND,
@@ -21,6 +20,7 @@ from sessionwatch.checks.language import (
     Check,
     Exceptions,
 )
+from sessionwatch.checks.matching import matches_any
 from sessionwatch.core.errors import SessionwatchError, did_you_mean
 from sessionwatch.core.redaction import redact
 from sessionwatch.shell import syntax

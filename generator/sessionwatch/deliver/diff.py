@@ -11,11 +11,10 @@ from typing import NamedTuple
 from sessionwatch.checks import language
 from sessionwatch.checks.calls import Call, Edit
 from sessionwatch.checks.decide import FAULT, Reaction, Triggers, decide
-from sessionwatch.checks.globs import matches_any
 from sessionwatch.checks.language import Check
+from sessionwatch.checks.matching import first_in, folded, gained_lines, matches_any
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation, Surroundings
-from sessionwatch.checks.texts import first_in, folded, gained_lines
 from sessionwatch.checks.triggers import (
     CHECK,
     GUARD,

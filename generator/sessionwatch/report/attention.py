@@ -9,8 +9,8 @@ import time
 from collections.abc import Iterator
 from functools import cached_property
 
-from sessionwatch.checks import globs
 from sessionwatch.checks.language import HOLD, MOMENTS, REMIND
+from sessionwatch.checks.matching import matches_any
 from sessionwatch.core import events
 from sessionwatch.core.git import git_names, ignored
 from sessionwatch.core.project import Project
@@ -136,4 +136,4 @@ class ProjectFiles:
 def _names_any(glob: str, paths: set[str]) -> bool:
     """Say whether the glob matches one of the paths from any folder, as prose may name it."""
     literal = max(re.split(r"\{.*?\}|\[.*?\]|[*?/]", glob), key=len)
-    return any(globs.matches_any([f"**/{glob}"], path) for path in paths if literal in path)
+    return any(matches_any([f"**/{glob}"], path) for path in paths if literal in path)
