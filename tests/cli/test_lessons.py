@@ -6,7 +6,7 @@ import random
 import pytest
 import yaml
 
-from support.reviews import add, lessons
+from support.reviews import add, learn, lessons
 
 
 @pytest.mark.parametrize("name", ["adding-dependency", "Learned-Adding-Dependency", "learned-adding-dependency.md"])
@@ -46,6 +46,11 @@ def test_the_brief_list_stays_short(project, count, named):
     shown = project.cli("list", "--brief").stdout
     assert len(shown) <= 2200
     assert shown.count("c00000") == named
+
+
+def test_the_brief_list_says_enough_to_choose_among_waiting_lessons(project):
+    lesson = learn(project, 3, delivery={"as": "guard", "commands": ["pip install"]})
+    assert f"{lesson} guard? seen 3x: Run uv add" in project.cli("list", "--waiting", "--brief").stdout
 
 
 def test_show_gives_a_check_that_can_be_pasted_back(project):

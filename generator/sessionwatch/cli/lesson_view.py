@@ -82,7 +82,10 @@ def _short_lines(lessons: list[Lesson], details: dict[str, str]) -> Iterator[str
     width = max(BRIEF_CHARS // len(lessons), _SHORTEST_LINE) - 1
     fitting = lessons[: BRIEF_CHARS // _SHORTEST_LINE]
     for lesson in fitting:
-        yield plain(shorten(f"{lesson.id} {details[lesson.id] or lesson.status}: {lesson.title}", width))
+        detail = details[lesson.id] or lesson.status
+        if lesson.is_waiting and lesson.suggestion:  # what someone who chooses among them needs to know
+            detail = f"{lesson.suggestion.form}? seen {lesson.count}x"
+        yield plain(shorten(f"{lesson.id} {detail}: {lesson.title}", width))
     if len(fitting) < len(lessons):
         yield f"… and {len(lessons) - len(fitting)} more. `sessionwatch list --search TEXT` finds one."
 

@@ -139,7 +139,7 @@ def _context_lines(context: dict[str, list[str]]) -> Iterator[str]:
 def _session_lines(selection: Selection, names: ShortNames) -> Iterator[str]:
     """Quoted text is always one line after a label or an anchor, so it cannot pose as the brief."""
     yield "## What was said, and what went wrong"
-    yield _HOW_TO_CITE if selection.rows else "Nothing new was said or went wrong."
+    yield _HOW_TO_CITE if selection.rows else "Nothing new was said or went wrong. Answer with an empty list, and stop."
     sessions = {row["id"]: row for row in selection.sessions}
     with_rows = {session_id for session_id, _ in selection.sections}
     for session in selection.covered:
