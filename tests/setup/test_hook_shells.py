@@ -10,7 +10,7 @@ import pytest
 
 from sessionwatch.core import events
 from sessionwatch.hosts.claude.hooks import ACTIONS
-from sessionwatch.hosts.plugins import git_bash
+from sessionwatch.hosts.setups import git_bash
 from support.machine import REPOSITORY, missing, posix_only, tool
 from support.reviews import add
 from support.workspace import Workspace, hook_command

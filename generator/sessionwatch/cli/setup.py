@@ -120,8 +120,7 @@ def link() -> None:
 
 
 def _declare(host: str, source: str) -> None:
-    from sessionwatch.hosts.plugins import PLUGIN_ID
-    from sessionwatch.hosts.setups import setup_of
+    from sessionwatch.hosts.setups import PLUGIN_ID, setup_of
     from sessionwatch.setup.declaration import SETTINGS, declare
 
     _require_claude(host)

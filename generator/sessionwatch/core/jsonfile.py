@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
+
 from sessionwatch.core import startup
 from sessionwatch.core.errors import BadFileError, Problem
-from sessionwatch.core.text import MAX_NESTING
+from sessionwatch.core.text import MAX_NESTING, read_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,6 +28,13 @@ def parse_json(text: str, name: object, *, check_depth: bool = True) -> Any:
     if check_depth and text.count("[") + text.count("{") > MAX_NESTING and _is_too_deep(value):
         raise _too_deep(name)
     return value
+
+
+def read_object(*path: str) -> dict[str, Any]:
+    """The object in a file. It is empty if the file is missing or holds another kind of value."""
+    file = os.path.join(*path)
+    value = parse_json(read_text(file), file)
+    return value if isinstance(value, dict) else {}
 
 
 def line_of(text: str, key: object) -> int:

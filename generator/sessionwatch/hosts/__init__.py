@@ -20,7 +20,7 @@ if TYPE_CHECKING:
         def find(self) -> Iterable[str]: ...
         def launch(self, transcript: Transcript) -> Launch: ...
         def current_session(self) -> str: ...
-        def claims(self, rows: list[dict[str, Any]]) -> bool: ...
+        def claims(self, row: dict[str, Any]) -> bool: ...
         def read(self, transcript: Transcript) -> Iterator[Event]: ...
 
 
@@ -132,9 +132,7 @@ def hooks_of(name: str) -> Any:
     The first gives None for a payload that is none of our business. The second gives the JSON to print, with as much
     of a reply as the host can take at that event.
     """
-    if name == "cursor":
-        return module(name)
-    return module(f"{name}.hooks")
+    return module(name if name == "cursor" else f"{name}.hooks")
 
 
 def transcripts_of(name: str) -> Transcripts:

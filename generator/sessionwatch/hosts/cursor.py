@@ -6,13 +6,8 @@ from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.core.paths import native
 from sessionwatch.hosts import payloads
-from sessionwatch.hosts.fields import decoded, exit_number, first_text, objects_in, text_at, texts_in
+from sessionwatch.hosts.fields import JsonObject, decoded, first_text, objects_in, text_at, texts_in
 from sessionwatch.hosts.words import own_words
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
 
 _KINDS = {
     "sessionStart": events.START,
@@ -26,13 +21,14 @@ _EDITORS = ("Write", "StrReplace", "Delete")
 _READERS = ("Read", "Grep", "Glob", "List")
 
 
-def read_payload(payload: dict[str, Any]) -> Event | None:
+def read_payload(payload: JsonObject) -> Event | None:
     """Returns an event that names no transcript, since Cursor's hold no results and we read none."""
     name = text_at(payload, "hook_event_name")
     if name not in _KINDS:
         return None
-    event = Event(_KINDS[name], host="cursor", hook_name=name)
-    event.session = first_text(payload, "conversation_id", "session_id")
+    event = Event(
+        _KINDS[name], host="cursor", session=first_text(payload, "conversation_id", "session_id"), hook_name=name
+    )
     roots = texts_in(payload.get("workspace_roots")) or [""]
     event.launch = native(roots[0])
     event.cwd = native(text_at(payload, "cwd")) or event.launch
@@ -49,7 +45,7 @@ def read_payload(payload: dict[str, Any]) -> Event | None:
     return event
 
 
-def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
+def write_reply(event: Event, reply: Reply) -> JsonObject | None:
     """Returns only the keys that Cursor documents for the event. A reply that does not fit can block the action."""
     reason = payloads.denial(reply)  # it accepts `ask`, and then runs the call
     if event.kind == events.CALL and reason:
@@ -61,7 +57,7 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
     return None
 
 
-def _read_call(event: Event, payload: dict[str, Any]) -> None:
+def _read_call(event: Event, payload: JsonObject) -> None:
     arguments = decoded(payload.get("tool_input"))
     event.id, event.tool = text_at(payload, "tool_use_id"), text_at(payload, "tool_name")
     if event.tool == "Shell":
@@ -81,10 +77,10 @@ def _read_call(event: Event, payload: dict[str, Any]) -> None:
         output = decoded(payload.get("tool_output"))
         streams = (first_text(output, "stdout", "output"), text_at(output, "stderr"))
         event.text = "\n".join(streams).strip()
-        payloads.set_exit_code(event, exit_number(output.get("exitCode")))
+        payloads.set_exit_code(event, output.get("exitCode"))
 
 
-def _read_failure(event: Event, payload: dict[str, Any]) -> None:
+def _read_failure(event: Event, payload: JsonObject) -> None:
     event.text = text_at(payload, "error_message")
     if payload.get("is_interrupt"):
         event.outcome = events.REJECTED

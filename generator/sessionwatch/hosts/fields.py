@@ -8,6 +8,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+JsonObject = dict[str, "Any"]
+
 
 def text_at(mapping: object, key: str) -> str:
     """Returns a string field, or an empty one."""
@@ -23,13 +25,13 @@ def first_text(mapping: object, *keys: str) -> str:
     return ""
 
 
-def object_at(mapping: object, key: str) -> dict[str, Any]:
+def object_at(mapping: object, key: str) -> JsonObject:
     """Returns an object field, or an empty one."""
     value = mapping.get(key) if isinstance(mapping, dict) else None
     return value if isinstance(value, dict) else {}
 
 
-def objects_in(value: object) -> list[dict[str, Any]]:
+def objects_in(value: object) -> list[JsonObject]:
     if not isinstance(value, list):
         return []
     return [item for item in value if isinstance(item, dict)]
@@ -45,11 +47,10 @@ def joined_text(content: object) -> str:
     """Returns a message's text, whether it is a string or a list of parts."""
     if isinstance(content, str):
         return content
-    parts = [text_at(part, "text") for part in objects_in(content)]
-    return "\n".join(part for part in parts if part)
+    return "\n".join(filter(None, (text_at(part, "text") for part in objects_in(content))))
 
 
-def decoded(value: object) -> dict[str, Any]:
+def decoded(value: object) -> JsonObject:
     """Returns an object that may come as JSON text. Free text, such as a patch, is given as `input`."""
     if isinstance(value, dict):
         return value
@@ -57,11 +58,9 @@ def decoded(value: object) -> dict[str, Any]:
         return {}
     if value.startswith("{"):
         try:
-            parsed: dict[str, Any] = startup.loads(value)
+            return dict(startup.loads(value))
         except (ValueError, RecursionError):
             pass
-        else:
-            return parsed
     return {"input": value}
 
 

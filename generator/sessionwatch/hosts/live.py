@@ -16,7 +16,7 @@ TURN_ENDED = "turn_ended"  # the host says that the turn ended
 FORCED = "forced"  # the turn ended, and a hook made the agent take another
 BEGUN = "begun"  # another turn begins, though perhaps no person began it
 CUT_SHORT = "cut_short"  # the turn broke off, and no hook heard of it
-_SIGNS = (BUSY, TURN_ENDED, FORCED, BEGUN, CUT_SHORT)
+SIGNS = (BUSY, TURN_ENDED, FORCED, BEGUN, CUT_SHORT)
 _STOPPERS = ("TaskStop", "KillShell")
 
 
@@ -29,7 +29,7 @@ def as_hooks_saw(stream: Iterable[Event]) -> Iterator[Event]:
     for event in stream:
         if not event.agent:
             yield from turn.follow(event)
-        if event.kind in _SIGNS:
+        if event.kind in SIGNS:
             continue
         if event.tool:
             yield from _call_and_result(event)
@@ -75,13 +75,21 @@ class _Turn:
         last, self.last = self.last, None
         if last is None or not (is_certain or last.kind == events.REPLY):
             return
-        stop = Event(events.STOP, host=last.host, session=last.session, id=last.id, timestamp=last.timestamp)
-        stop.launch, stop.cwd, stop.branch, stop.planning = last.launch, last.cwd, last.branch, last.planning
-        if last.kind == events.REPLY:
-            stop.text = last.text.strip()
-        stop.running = tuple(self.running.values())
-        stop.continued, self.is_forced = self.is_forced, False
-        yield stop
+        yield Event(
+            events.STOP,
+            host=last.host,
+            session=last.session,
+            id=last.id,
+            timestamp=last.timestamp,
+            launch=last.launch,
+            cwd=last.cwd,
+            branch=last.branch,
+            planning=last.planning,
+            text=last.text.strip() if last.kind == events.REPLY else "",
+            running=tuple(self.running.values()),
+            continued=self.is_forced,
+        )
+        self.is_forced = False
 
 
 def _call_and_result(result: Event) -> Iterator[Event]:

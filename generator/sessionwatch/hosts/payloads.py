@@ -8,12 +8,11 @@ import time
 from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.core.paths import native
-from sessionwatch.hosts.fields import decoded, first_text, objects_in, text_at, texts_in
+from sessionwatch.hosts.fields import JsonObject, decoded, exit_number, first_text, objects_in, text_at, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
-    from typing import Any
 
 KINDS = {
     "SessionStart": events.START,
@@ -53,14 +52,18 @@ _MCP_REMOTE_KEYS = ("repo", "repository", "project_id", "bucket", "host")
 _WINDOWS = (1 << 16, 1 << 20, 1 << 24)  # how many of a transcript's last bytes are searched, in turn
 
 
-def hook_event(kind: str, host: str, payload: dict[str, Any]) -> Event:
-    """Returns an event with the fields that every host's payloads have."""
+def hook_event(host: str, payload: JsonObject, kinds: dict[str, str] = KINDS) -> Event | None:
+    """Returns an event with the fields that every host's payloads have, or None if it is of none of the `kinds`."""
+    kind = kinds.get(text_at(payload, "hook_event_name"))
+    if kind is None:
+        return None
     event = Event(
         kind,
         host=host,
         hook_name=text_at(payload, "hook_event_name"),
         session=text_at(payload, "session_id"),
         cwd=text_at(payload, "cwd"),
+        launch=text_at(payload, "cwd"),
         transcript=text_at(payload, "transcript_path"),
         agent=text_at(payload, "agent_id"),
         planning=payload.get("permission_mode") == "plan",
@@ -110,7 +113,7 @@ def as_prompt(event: Event, sent: str, own_words: Callable[[str], str]) -> Event
     return None if sent and not event.text else event
 
 
-def nested_reply(event: Event, reply: Reply) -> dict[str, Any]:
+def nested_reply(event: Event, reply: Reply) -> JsonObject:
     """Returns a reply's decision, context and notice in Claude Code's form."""
     specific = {}
     if event.kind == events.CALL and (reply.deny or reply.ask):
@@ -118,7 +121,7 @@ def nested_reply(event: Event, reply: Reply) -> dict[str, Any]:
         specific["permissionDecisionReason"] = reply.deny or reply.ask
     if reply.context and event.kind != events.STOP:  # there it would force another turn
         specific["additionalContext"] = reply.context
-    answer: dict[str, Any] = {}
+    answer: JsonObject = {}
     if specific:
         answer["hookSpecificOutput"] = {"hookEventName": event.hook_name, **specific}
     if reply.notice:
@@ -138,9 +141,9 @@ def denial(reply: Reply) -> str:
     return f"{reply.ask} This needs the user's confirmation, so it was not run. Ask the user to do it themselves."
 
 
-def set_exit_code(event: Event, code: int | None) -> None:
-    """Mark a command as failed. Most hosts report one that ran as a success, whatever its exit code."""
-    if code:
+def set_exit_code(event: Event, given: object) -> None:
+    """Fail a command if its exit code says so. Most hosts report one that ran as a success, whatever the code."""
+    if code := exit_number(given):
         event.outcome, event.exit_code = events.FAILED, code
 
 
@@ -157,7 +160,7 @@ def set_paths(event: Event, *paths: str) -> None:
     event.paths = tuple(dict.fromkeys(_whole(event.cwd, path) for path in paths if path))
 
 
-def set_change(event: Event, edits: list[dict[str, Any]]) -> None:
+def set_change(event: Event, edits: list[JsonObject]) -> None:
     """Note what these replacements take out and put in, whichever keys the tool uses for that."""
     before = [first_text(edit, *_OLD_KEYS) for edit in edits]
     after = [first_text(edit, *_NEW_KEYS) for edit in edits]
@@ -175,7 +178,7 @@ def read_patch(event: Event, patch: str) -> None:
     event.creates = bool(headers) and all(header.startswith(_ADD_FILE) for header in headers)
 
 
-def read_other(event: Event, arguments: dict[str, Any]) -> None:
+def read_other(event: Event, arguments: JsonObject) -> None:
     """Keep the input of a tool that we do not know. An MCP tool that writes files or runs commands counts as such."""
     event.arguments = arguments
     if not event.tool.endswith(_MCP_EDITORS + _MCP_RUNNERS) or any(key in arguments for key in _MCP_REMOTE_KEYS):
@@ -207,7 +210,7 @@ def derived_id(timestamp: str, subject: object) -> str:
     return startup.digest(f"{timestamp}\n{startup.dumps(subject)}", 24)
 
 
-def last_row(path: str, *phrases: str, before: str = "") -> dict[str, Any]:
+def last_row(path: str, *phrases: str, before: str = "") -> JsonObject:
     """Returns the last row near the end of a transcript that holds all these phrases, or an empty one.
 
     The rows from the first that holds `before` on are passed over.
@@ -229,7 +232,7 @@ def last_row(path: str, *phrases: str, before: str = "") -> dict[str, Any]:
     return {}
 
 
-def awaited_row(path: str, pauses: tuple[float, ...], *phrases: str) -> dict[str, Any]:
+def awaited_row(path: str, pauses: tuple[float, ...], *phrases: str) -> JsonObject:
     """Returns `last_row`, having waited for it: a host writes its transcript a little after it calls a hook."""
     for pause in pauses:
         time.sleep(pause)

@@ -9,7 +9,8 @@ from sessionwatch import hosts
 from sessionwatch.core import events, startup
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.events import Event
-from sessionwatch.core.text import encoding_of, read_text
+from sessionwatch.core.text import encoding_of
+from sessionwatch.hosts import live
 from sessionwatch.hosts.payloads import set_exit_code
 
 TYPE_CHECKING = False
@@ -67,10 +68,8 @@ class Transcript:
 
     def live_events(self) -> Iterator[Event]:
         """Yields what our hooks would have seen of this session, in order."""
-        from sessionwatch.hosts.live import as_hooks_saw
-
         self.is_live = True
-        return as_hooks_saw(self.events())
+        return live.as_hooks_saw(self.events())
 
     def count_prompt(self, prompt: Event) -> None:
         self.messages += 1
@@ -165,19 +164,13 @@ class SlowCommands:
 
     def __init__(self) -> None:
         self._running: dict[str, Event] = {}  # by the host's id for the process
-        self._polls: dict[str, str] = {}  # the process that each such later call asks about
-
-    def expect_poll(self, call: Event, process: str) -> None:
-        self._polls[call.id] = process
-
-    def is_poll(self, call: Event) -> bool:
-        return call.id in self._polls
+        self.polls: dict[str, str] = {}  # by the id of each such later call, the process that it asks about
 
     def forget(self, call_id: str) -> None:
         """Stop waiting for a command whose end the host has recorded in another way."""
         self._running = {process: call for process, call in self._running.items() if call.id != call_id}
 
-    def end(self, process: str, exit_code: int | None) -> Event | None:
+    def end(self, process: str, exit_code: object) -> Event | None:
         command = self._running.pop(process, None)
         if command:
             set_exit_code(command, exit_code)
@@ -185,7 +178,7 @@ class SlowCommands:
 
     def settle(self, call: Event, still_running: str) -> Event | None:
         """Returns the call that has ended with this one's output, if any has."""
-        polled = self._polls.pop(call.id, "")
+        polled = self.polls.pop(call.id, "")
         command = self._running.get(polled)
         if command:
             command.text = f"{command.text}\n{call.text}".strip()
@@ -197,9 +190,14 @@ class SlowCommands:
 
 
 def attributed(transcript: Transcript, found: Iterable[Event]) -> Iterator[Event]:
-    """Yields each event with its session and the active skill. Counts the prompts, and drops the empty ones."""
+    """Yields each event with its session and the active skill, and counts the prompts.
+
+    It drops empty prompts and, but for a replay, the signs of `hosts.live`.
+    """
     skill = ""
     for event in found:
+        if event.kind in live.SIGNS and not transcript.is_live:
+            continue
         if event.kind == events.PROMPT:
             if transcript.is_side_chain or not event.text:
                 continue
@@ -220,12 +218,6 @@ def attributed(transcript: Transcript, found: Iterable[Event]) -> Iterator[Event
         yield event
 
 
-def turn_sign(transcript: Transcript, kind: str) -> Iterator[Event]:
-    """Yields one of the signs in `hosts.live`, if they are wanted."""
-    if transcript.is_live:
-        yield Event(kind)
-
-
 def reply(transcript: Transcript, text: str, id: str = "", timestamp: str = "") -> Iterator[Event]:
     """Yields the end of a reply or, for a replay, all of it, as a hook would have had it."""
     text = text.strip()
@@ -240,21 +232,21 @@ def open_transcript(path: str, kind: type[Transcript] = Transcript) -> Transcrip
     if os.path.exists(path) and not os.path.isfile(path):
         raise BadFileError(Problem(path, 0, "is not a regular file", "Save the transcript to a file, and name that."))
     probe = kind(path, "")
-    rows: list[dict[str, Any]] = []
-    readers = {host: hosts.transcripts_of(host) for host in reversed(hosts.HOSTS)}
+    row = None
     try:
         for _, row in zip(range(OPENING_ROWS), probe.rows()):
-            rows.append(row)
-            for host, reader in readers.items():
-                if reader.claims(rows):
-                    return kind(path, host)
-        whole = document(path)
-        for host, reader in readers.items():
-            if "messages" in whole and reader.claims([whole]):
+            if host := _host_of(row):
                 return kind(path, host)
+        whole = document(path)
+        if "messages" in whole and (host := _host_of(whole)):
+            return kind(path, host)
     except OSError as error:
         raise BadFileError(Problem(path, 0, f"cannot be read ({error.strerror})", "Check the path.")) from None
-    raise BadFileError(Problem(path, 0, *_why_unclaimed(rows, probe.skipped_lines)))
+    raise BadFileError(Problem(path, 0, *_why_unclaimed(row is not None, probe.skipped_lines)))
+
+
+def _host_of(row: dict[str, Any]) -> str:
+    return next((host for host in reversed(hosts.HOSTS) if hosts.transcripts_of(host).claims(row)), "")
 
 
 def document(path: str) -> dict[str, Any]:
@@ -263,19 +255,18 @@ def document(path: str) -> dict[str, Any]:
         opening = file.read(64)
     if not opening.decode(encoding_of(opening), "replace").lstrip().startswith(("{\n", "{\r", "{ ", "//", "#")):
         return {}
-    from sessionwatch.core.jsonfile import parse_json
+    from sessionwatch.core.jsonfile import read_object
 
     try:
-        value = parse_json(read_text(path), path)
+        return read_object(path)
     except BadFileError:
         return {}
-    return value if isinstance(value, dict) else {}
 
 
-def _why_unclaimed(rows: list[dict[str, Any]], bad_lines: int) -> tuple[str, str]:
+def _why_unclaimed(has_rows: bool, bad_lines: int) -> tuple[str, str]:
     *others, last = (hosts.record(name).title for name in hosts.HOSTS)
     remedy = f"Name a session file of {', '.join(others)} or {last}"
-    if rows:
+    if has_rows:
         return "is not a transcript", f"{remedy}."
     if bad_lines:
         return "is not a transcript: no line of it is a JSON object", f"{remedy}, as the client wrote it."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core.events import OWN_VOICE
-from sessionwatch.hosts.fields import objects_in, text_at, texts_in
+from sessionwatch.hosts.fields import decoded, objects_in, text_at, texts_in
 
 # Editors and wrappers drive several clients, so every host's text is cleared of them all.
 _ADDED_ELEMENTS = (
@@ -59,10 +59,10 @@ def own_words_untagged(text: str) -> str:
     return "" if is_wrapped or text.startswith("<system_") else text
 
 
-def option_labels(questions: object) -> list[str]:
-    """Returns the labels of all the options that an agent's questions offer."""
+def option_labels(arguments: object) -> list[str]:
+    """Returns the labels of all the options that the questions in a call's arguments offer."""
     labels = []
-    for question in objects_in(questions):
+    for question in objects_in(decoded(arguments).get("questions")):
         labels += [text_at(option, "label") for option in objects_in(question.get("options"))]
         labels += texts_in(question.get("options"))
     return labels

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.git import GitError, git_names, run_git
+from sessionwatch.core.jsonfile import read_object
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import read_lossy
@@ -21,7 +22,6 @@ from sessionwatch.formats.instructions import imports, passages, split_frontmatt
 from sessionwatch.formats.markdown import Warn, prose_conflict_line, read_markdown
 from sessionwatch.generated.edits import stamp_in
 from sessionwatch.hosts import CLAUDE
-from sessionwatch.hosts.plugins import read_object
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.personal_files import LOCAL_NAME, PersonalFiles
 

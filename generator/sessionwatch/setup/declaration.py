@@ -14,12 +14,11 @@ from sessionwatch.core.conflicts import refuse_conflicts
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.files import remove, require_inside, write_text
 from sessionwatch.core.git import ask_git, ignored
-from sessionwatch.core.jsonfile import line_of, parse_json
+from sessionwatch.core.jsonfile import line_of, parse_json, read_object
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.text import read_text
 from sessionwatch.hosts.fields import object_at
-from sessionwatch.hosts.plugins import PLUGIN, PLUGIN_ID, read_object
-from sessionwatch.hosts.setups import Claude
+from sessionwatch.hosts.setups import PLUGIN, PLUGIN_ID, Claude
 
 SETTINGS = ".claude/settings.json"
 

@@ -20,6 +20,7 @@ from sessionwatch.core.config import load_config
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.events import Event
 from sessionwatch.core.git import ignored
+from sessionwatch.core.jsonfile import read_object
 from sessionwatch.core.project import Project, git_folder, plugin_root
 from sessionwatch.core.text import counted
 from sessionwatch.deliver import KINDS, SHORTCUT
@@ -32,8 +33,7 @@ from sessionwatch.generated.changes import some_of
 from sessionwatch.hosts.claude.playback import Playback
 from sessionwatch.hosts.claude.transcripts import kept_days
 from sessionwatch.hosts.fields import text_at
-from sessionwatch.hosts.plugins import Hook, first_hook, read_object
-from sessionwatch.hosts.setups import setup_of
+from sessionwatch.hosts.setups import Hook, first_hook, setup_of
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.store import Store
 from sessionwatch.mirrors.hosts import mirrored_hosts

@@ -14,8 +14,7 @@ from sessionwatch.core import processes
 from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.files import Lock, WriteError, when_free
 from sessionwatch.core.project import plugin_root
-from sessionwatch.hosts.plugins import find_client
-from sessionwatch.hosts.setups import setup_of
+from sessionwatch.hosts.setups import find_client, setup_of
 from sessionwatch.setup import link_script
 
 PLUGIN_PARTS = (".claude-plugin", "bin", "hooks", "skills", "templates", "plugin.json", "requirements.lock")

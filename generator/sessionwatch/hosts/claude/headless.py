@@ -14,11 +14,12 @@ from typing import Any, NamedTuple
 
 from sessionwatch.core import processes
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.jsonfile import read_object
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import excerpt
-from sessionwatch.hosts import CLAUDE, plugins
+from sessionwatch.hosts import CLAUDE
 from sessionwatch.hosts.fields import object_at
-from sessionwatch.hosts.plugins import read_object
+from sessionwatch.hosts.setups import find_client
 
 TIMEOUT_SECONDS = 600
 OLDEST_CLIENT = "2.1.169"  # the first with --safe-mode
@@ -45,7 +46,7 @@ class Client:
 
     def __init__(self, project: Project) -> None:
         remedy = "Install Claude Code and log in, or run /ai-session-watch --review in a session."
-        self.program = os.path.abspath(plugins.find_client("claude", remedy))
+        self.program = os.path.abspath(find_client("claude", remedy))
         self.trusted_folder = _start_folder(project)
 
     def ask(self, instructions: str, question: str, schema: dict[str, Any], model: str, budget: float) -> Reply:
@@ -60,8 +61,7 @@ class Client:
             command += ["--setting-sources", "user"]
         with tempfile.TemporaryDirectory() as folder:
             path = os.path.join(folder, _INSTRUCTIONS_FILE)
-            with open(path, "wb") as file:
-                file.write(instructions.encode())
+            Path(path).write_bytes(instructions.encode())
             command += ["--system-prompt-file", path if self.trusted_folder else _INSTRUCTIONS_FILE]
             command += ["--output-format", "json", "--json-schema", _as_argument(schema)]
             command += ["--max-budget-usd", f"{budget:.12f}"]

@@ -7,11 +7,7 @@ import os
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import payloads
-from sessionwatch.hosts.fields import exit_number, first_text, object_at, objects_in, text_at, texts_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from sessionwatch.hosts.fields import JsonObject, first_text, object_at, objects_in, text_at, texts_in
 
 _KINDS = {**payloads.KINDS, "UserPromptExpansion": events.SKILL}
 NOTIFICATION = "<task-notification>"
@@ -39,24 +35,23 @@ _MOVERS = ("cd", "pushd", "set-location")
 _UNKNOWN_FOLDER = "_"
 
 
-def read_payload(payload: dict[str, Any]) -> Event | None:
-    kind = _KINDS.get(text_at(payload, "hook_event_name"))
-    if kind is None:
+def read_payload(payload: JsonObject) -> Event | None:
+    event = payloads.hook_event("claude", payload, _KINDS)
+    if event is None:
         return None
-    event = payloads.hook_event(kind, "claude", payload)
     event.launch = os.environ.get("CLAUDE_PROJECT_DIR", "")  # the payload's `cwd` follows the shell
     event.unattended = _is_unattended()
-    if kind in (events.CALL, events.RESULT):
+    if event.kind in (events.CALL, events.RESULT):
         _read_tool_use(event, payload)
-    elif kind == events.PROMPT:
+    elif event.kind == events.PROMPT:
         return _read_prompt(event, payload)
-    elif kind == events.SKILL:
+    elif event.kind == events.SKILL:
         event.id, event.by_person = text_at(payload, "prompt_id"), True
         event.skill, event.text = text_at(payload, "command_name"), text_at(payload, "command_args").strip()
     return event
 
 
-def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
+def write_reply(event: Event, reply: Reply) -> JsonObject | None:
     answer = payloads.nested_reply(event, reply)
     rows = sum(len(line) // _NARROW_COLUMNS + 1 for line in reply.ask.split("\n"))
     if event.dialog_input and rows > _REASON_ROWS and not reply.deny:  # the command itself stays as it is
@@ -72,7 +67,7 @@ def read_notification(event: Event, text: str) -> None:
     event.outcome = _TASK_OUTCOMES.get(element(text, "status"), events.REJECTED)
     if event.outcome != events.REJECTED:
         ending = element(text, "summary").rpartition('"')[2]  # what follows the command's own words
-        payloads.set_exit_code(event, exit_number(ending.partition("exit code ")[2].partition(":")[0].rstrip(")")))
+        payloads.set_exit_code(event, ending.partition("exit code ")[2].partition(":")[0].rstrip(")"))
 
 
 def element(text: str, name: str) -> str:
@@ -111,7 +106,7 @@ def _is_saved_feedback(edit: Event) -> bool:
     return any(line.split() == ["type:", "feedback"] for line in frontmatter.split("\n"))
 
 
-def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
+def _read_prompt(event: Event, payload: JsonObject) -> Event | None:
     from sessionwatch.hosts.claude.wording import own_words
 
     sent = text_at(payload, "prompt")
@@ -123,7 +118,7 @@ def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
     return payloads.as_prompt(event, sent, own_words)
 
 
-def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
+def _read_tool_use(event: Event, payload: JsonObject) -> None:
     event.id = text_at(payload, "tool_use_id")
     read_call(event, text_at(payload, "tool_name"), object_at(payload, "tool_input"))
     if event.kind == events.CALL:
@@ -142,13 +137,12 @@ def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
         _read_response(event, object_at(payload, "tool_response"))
 
 
-def _read_response(event: Event, response: dict[str, Any]) -> None:
+def _read_response(event: Event, response: JsonObject) -> None:
     if event.action == events.EDIT:
         event.creates = response.get("type") == "create"
         event.remembers = _is_saved_feedback(event)
     elif event.action == events.RUN:
-        streams = (text_at(response, "stdout"), text_at(response, "stderr"))
-        event.text = "\n".join(stream for stream in streams if stream)
+        event.text = "\n".join(filter(None, [text_at(response, "stdout"), text_at(response, "stderr")]))
         event.background = event.tool == "Monitor" or bool(response.get("backgroundTaskId"))
         event.task = text_at(response, "backgroundTaskId")
         event.changed_files = tuple(texts_in(object_at(response, "bashEditDiff").get("changedFiles")))
@@ -156,7 +150,7 @@ def _read_response(event: Event, response: dict[str, Any]) -> None:
             event.cwd = before_line(event.command, event.syntax, event.cwd)
 
 
-def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
+def read_call(event: Event, tool: str, arguments: JsonObject) -> None:
     event.tool = tool
     event.action = action = ACTIONS.get(tool, events.OTHER)
     if action == events.RUN:
@@ -176,9 +170,7 @@ def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
 def exit_code(error: str) -> int | None:
     """Returns the N of `Exit code N`, with which a failed command's output opens."""
     number = error[:20].partition("\n")[0].removeprefix("Exit code ")
-    if error.startswith("Exit code ") and number.isdecimal():
-        return int(number)
-    return None
+    return int(number) if error.startswith("Exit code ") and number.isdecimal() else None
 
 
 def before_line(line: str, language: str, after: str) -> str:

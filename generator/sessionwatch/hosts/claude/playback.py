@@ -16,7 +16,7 @@ from sessionwatch.core import events, processes
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import plugin_root
 from sessionwatch.hosts.fields import text_at
-from sessionwatch.hosts.plugins import Hook
+from sessionwatch.hosts.setups import Hook
 
 HOOK_PATIENCE_SECONDS = 20
 

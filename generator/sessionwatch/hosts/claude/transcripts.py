@@ -11,19 +11,15 @@ import sys
 from sessionwatch.core import events, startup
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.events import Event
-from sessionwatch.core.jsonfile import parse_json
-from sessionwatch.core.text import read_text
+from sessionwatch.core.jsonfile import read_object
 from sessionwatch.hosts import CLAUDE, live
 from sessionwatch.hosts.claude import hooks, wording
-from sessionwatch.hosts.fields import object_at, objects_in, text_at, texts_in
+from sessionwatch.hosts.fields import JsonObject, object_at, objects_in, text_at, texts_in
 from sessionwatch.hosts.transcripts import Launch, Transcript, entries, files_under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
-
-    Row = dict[str, Any]
 
 # Commands parse these fields and step over the rest, so list here every one that a reader uses.
 ROW_FIELDS = """
@@ -79,10 +75,9 @@ def kept_days(root: str) -> int:
     ]
     for path in strongest_first:
         try:
-            settings = parse_json(read_text(path), path)
+            days = read_object(path).get("cleanupPeriodDays")
         except BadFileError:
             continue
-        days = settings.get("cleanupPeriodDays") if isinstance(settings, dict) else None
         if type(days) is int and days > 0:
             return days
     return USUAL_KEPT_DAYS
@@ -92,8 +87,8 @@ def current_session() -> str:
     return os.environ.get("CLAUDE_CODE_SESSION_ID", "")
 
 
-def claims(rows: list[dict[str, Any]]) -> bool:
-    return any(row.get("type") in _ROW_TYPES or ("sessionId" in row and "type" in row) for row in rows)
+def claims(row: JsonObject) -> bool:
+    return row.get("type") in _ROW_TYPES or ("sessionId" in row and "type" in row)
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
@@ -140,13 +135,12 @@ class _Reader:
                 found.clear()
         transcript.id = transcript.id or _stem(transcript.path)
 
-    def event(self, kind: str, row: Row, id: str, text: str = "") -> Event:
-        time = row.get("timestamp")
+    def event(self, kind: str, row: JsonObject, id: str, text: str = "") -> Event:
         event = Event(kind)
         event.host = "claude"
         event.session = self.transcript.id
         event.id = id
-        event.timestamp = time if isinstance(time, str) else ""
+        event.timestamp = text_at(row, "timestamp")
         event.text = text
         if row.get("isSidechain"):
             event.agent = text_at(row, "agentId") or "side"
@@ -154,7 +148,7 @@ class _Reader:
             event.skill = text_at(row, "attributionSkill")
         return event
 
-    def read_assistant(self, row: Row) -> None:
+    def read_assistant(self, row: JsonObject) -> None:
         for block in _blocks_of(row.get("message")):
             kind = block.get("type")
             if kind == "tool_use":
@@ -162,14 +156,12 @@ class _Reader:
             elif kind == "text" and not row.get("isApiErrorMessage") and (text := text_at(block, "text")):
                 self.found.append(self.event(events.REPLY, row, text_at(row, "uuid"), text))
 
-    def read_user(self, row: Row) -> None:
+    def read_user(self, row: JsonObject) -> None:
         blocks = _blocks_of(row.get("message"))
-        has_results = False
-        for block in blocks:
-            if block.get("type") == "tool_result":
-                has_results = True
-                self._read_result(row, block)
-        if has_results or row.get("isSidechain") or row.get("isMeta") or row.get("isCompactSummary"):
+        results = [block for block in blocks if block.get("type") == "tool_result"]
+        for block in results:
+            self._read_result(row, block)
+        if results or row.get("isSidechain") or row.get("isMeta") or row.get("isCompactSummary"):
             return
         if not self.transcript.messages:
             self.transcript.is_headless = row.get("entrypoint") == "sdk-cli" and "origin" not in row
@@ -184,7 +176,7 @@ class _Reader:
         elif _is_from_a_person(row):
             self._read_typed(row, text)
 
-    def read_other(self, row: Row) -> None:
+    def read_other(self, row: JsonObject) -> None:
         attachment = row.get("attachment")
         if not isinstance(attachment, dict) or attachment.get("type") != "queued_command" or row.get("isSidechain"):
             return
@@ -192,15 +184,15 @@ class _Reader:
             text = _text_of(_blocks_of({"content": attachment.get("prompt")}))
             self._add_prompt(row, wording.own_words(text), events.QUEUED)
 
-    def add_skill(self, row: Row, anchor: str, skill: str, arguments: str) -> None:
+    def add_skill(self, row: JsonObject, anchor: str, skill: str, arguments: str) -> None:
         typed = self.event(events.SKILL, row, anchor, arguments)
         typed.skill, typed.by_person = skill, True
         self.found.append(typed)
 
-    def add_result(self, row: Row, call: Event) -> None:
+    def add_result(self, row: JsonObject, call: Event) -> None:
         self.found.append(call)
 
-    def _identify(self, row: Row) -> None:
+    def _identify(self, row: JsonObject) -> None:
         """Take the row's session. The last id stands: a resumed session can open with rows of the one before it."""
         transcript = self.transcript
         if not transcript.id:
@@ -208,14 +200,14 @@ class _Reader:
         transcript.id = text_at(row, "sessionId") or transcript.id or _stem(transcript.path)
         transcript.cwd = transcript.cwd or text_at(row, "cwd")
 
-    def _read_typed(self, row: Row, text: str) -> None:
+    def _read_typed(self, row: JsonObject, text: str) -> None:
         if words := wording.own_words(text):
             self._add_prompt(row, words, events.TYPED)
         else:
             self._add_prompt(row, wording.plan_feedback(text), events.FEEDBACK)
             self._add_prompt(row, wording.plan_request(text), events.ARGUMENTS)
 
-    def _read_call(self, row: Row, block: Row) -> None:
+    def _read_call(self, row: JsonObject, block: JsonObject) -> None:
         self.transcript.tool_calls += 1
         call = self.event(events.RESULT, row, str(block.get("id") or ""))
         call.batch = str(row["message"].get("id") or "")
@@ -227,13 +219,11 @@ class _Reader:
             del self.waiting[next(iter(self.waiting))]
         self.waiting[call.id] = call
 
-    def _read_result(self, row: Row, block: Row) -> None:
+    def _read_result(self, row: JsonObject, block: JsonObject) -> None:
         id = str(block.get("tool_use_id") or "")
         call = self.waiting.pop(id, None) or self.event(events.RESULT, row, id)
         content = block.get("content")
-        if not isinstance(content, str):
-            content = _text_of(_blocks_of(block))
-        call.text = content
+        call.text = content if isinstance(content, str) else _text_of(_blocks_of(block))
         if block.get("is_error") is True:
             self._read_error(row, call)
             return
@@ -244,16 +234,13 @@ class _Reader:
             typed = wording.typed_answers(call.arguments, call.text, row.get("toolUseResult"))
             self._add_prompt(row, typed, events.ANSWER)
 
-    def _read_error(self, row: Row, call: Event) -> None:
+    def _read_error(self, row: JsonObject, call: Event) -> None:
         self.transcript.failures += 1
-        if wording.was_cancelled(call.text):
+        if call.text.startswith(wording.CANCELLED):
             return
         is_persons = row.get("holdsPersonsWords") is True  # through an SDK host, the only sign of a person
         call.exit_code = hooks.exit_code(call.text)
-        if is_persons:
-            call.outcome = events.REJECTED
-        else:
-            call.outcome = wording.outcome_of_error(call.text, row.get("toolDenialKind"))
+        call.outcome = events.REJECTED if is_persons else wording.outcome_of_error(call.text, row.get("toolDenialKind"))
         if call.called_skill:
             call.skill = ""
         self.add_result(row, call)
@@ -265,7 +252,7 @@ class _Reader:
             reason = wording.typed_before_clarifying(call.arguments, reason)
         self._add_prompt(row, reason, events.FEEDBACK)
 
-    def _add_prompt(self, row: Row, text: str, channel: str) -> None:
+    def _add_prompt(self, row: JsonObject, text: str, channel: str) -> None:
         if text:
             prompt = self.event(events.PROMPT, row, _anchor(row, text), text)
             prompt.channel = channel
@@ -278,13 +265,13 @@ class _LiveReader(_Reader):
 
     ROW_TYPES = (*_Reader.ROW_TYPES, "system")
 
-    def event(self, kind: str, row: Row, id: str, text: str = "") -> Event:
+    def event(self, kind: str, row: JsonObject, id: str, text: str = "") -> Event:
         event = super().event(kind, row, id, text)
         event.launch, event.cwd = self.transcript.cwd, text_at(row, "cwd") or self.transcript.cwd
         event.branch, event.planning = text_at(row, "gitBranch"), self.transcript.planning
         return event
 
-    def read_assistant(self, row: Row) -> None:
+    def read_assistant(self, row: JsonObject) -> None:
         blocks = _blocks_of(row.get("message"))
         if row.get("isApiErrorMessage") or _text_of(blocks).startswith(_NO_REPLY):
             self._add(live.CUT_SHORT, row)
@@ -293,7 +280,7 @@ class _LiveReader(_Reader):
         if any(block.get("type") == "tool_use" for block in blocks):
             self._add(live.BUSY, row)
 
-    def read_user(self, row: Row) -> None:
+    def read_user(self, row: JsonObject) -> None:
         if "permissionMode" in row:
             self.transcript.planning = row.get("permissionMode") == "plan"
         text = _text_of(_blocks_of(row.get("message"))).lstrip()
@@ -305,7 +292,7 @@ class _LiveReader(_Reader):
         self._read_notification(row, text)
         super().read_user(row)
 
-    def read_other(self, row: Row) -> None:
+    def read_other(self, row: JsonObject) -> None:
         attachment = object_at(row, "attachment")
         kind = text_at(attachment, "type") or text_at(row, "subtype")
         if kind == "stop_hook_summary":
@@ -324,13 +311,12 @@ class _LiveReader(_Reader):
             self._read_notification(row, text_at(attachment, "prompt"))
             super().read_other(row)
 
-    def add_skill(self, row: Row, anchor: str, skill: str, arguments: str) -> None:
+    def add_skill(self, row: JsonObject, anchor: str, skill: str, arguments: str) -> None:
         """Add the line as it was typed, and then the skill, since a hook gets both."""
-        typed = self.event(events.SKILL, row, anchor, arguments)
-        typed.skill, typed.by_person = skill, True
-        self.found += [self.event(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip()), typed]
+        self.found.append(self.event(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip()))
+        super().add_skill(row, anchor, skill, arguments)
 
-    def add_result(self, row: Row, call: Event) -> None:
+    def add_result(self, row: JsonObject, call: Event) -> None:
         if call.outcome == events.FAILED and call.text.startswith("<tool_use_error>"):
             return  # the client refused the input before any hook ran
         if call.outcome == events.OK:
@@ -339,7 +325,7 @@ class _LiveReader(_Reader):
             call.change = (text_at(row.get("toolUseResult"), "originalFile"), call.change[1])
         super().add_result(row, call)
 
-    def _read_success(self, call: Event, result: Row) -> None:
+    def _read_success(self, call: Event, result: JsonObject) -> None:
         if call.tool in _PLAN_SWITCHES:
             self.transcript.planning = _PLAN_SWITCHES[call.tool]
         elif call.action == events.RUN:
@@ -352,17 +338,17 @@ class _LiveReader(_Reader):
             if not is_plan:  # plan mode allows no other edit, and older clients do not record leaving it by a key
                 call.planning = self.transcript.planning = False
 
-    def _read_notification(self, row: Row, text: str) -> None:
+    def _read_notification(self, row: JsonObject, text: str) -> None:
         if text.startswith(hooks.NOTIFICATION):
             hooks.read_notification(self._add(events.TASK_END, row), text)
 
-    def _add(self, kind: str, row: Row) -> Event:
+    def _add(self, kind: str, row: JsonObject) -> Event:
         event = self.event(kind, row, text_at(row, "uuid"))
         self.found.append(event)
         return event
 
 
-def _blocks_of(holder: object) -> list[Row]:
+def _blocks_of(holder: object) -> list[JsonObject]:
     content = holder.get("content") if isinstance(holder, dict) else None
     if isinstance(content, list) and len(content) == 1 and isinstance(content[0], dict):  # as nearly every row is
         return content
@@ -371,15 +357,15 @@ def _blocks_of(holder: object) -> list[Row]:
     return objects_in(content)
 
 
-def _text_of(blocks: list[Row]) -> str:
+def _text_of(blocks: list[JsonObject]) -> str:
     return "\n".join(text_at(block, "text") for block in blocks if block.get("type") == "text")
 
 
-def _is_from_a_person(row: Row) -> bool:
+def _is_from_a_person(row: JsonObject) -> bool:
     return text_at(row.get("origin"), "kind") in ("", "human")
 
 
-def _anchor(row: Row, text: str) -> str:
+def _anchor(row: JsonObject, text: str) -> str:
     return text_at(row, "uuid") or startup.digest(text_at(row, "timestamp") + text, 16)
 
 

@@ -9,6 +9,8 @@ from sessionwatch.hosts.fields import decoded, object_at, objects_in, text_at, t
 
 INTERRUPTED = "[Request interrupted by user"
 CLARIFY = "The user wants to clarify these questions"
+# The call never ran, because another in its batch failed.
+CANCELLED = ("<tool_use_error>Cancelled", "<tool_use_error>Sibling tool call")
 
 _PLAN = "Implement the following plan:"
 _NOT_A_PERSON = (
@@ -28,7 +30,6 @@ _DENIALS = (
     *("Permission to use", "Permission for this", "denied by your permission", "blocked by hook", "Blocked by hook"),
     *("operation blocked by", "Hook PreToolUse", "PreToolUse:", events.OWN_VOICE),
 )
-_CANCELLED = ("<tool_use_error>Cancelled", "<tool_use_error>Sibling tool call")
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan:"
 # What programs that drive the client say when a person refuses a call and gives no reason.
 _BARE_REFUSALS = ("user declined", "user denied", "user rejected", "user refused", "user cancelled", "denied by user")
@@ -44,9 +45,7 @@ def own_words(text: str) -> str:
 
 def plan_feedback(text: str) -> str:
     """Returns what a person added on approving a plan, which the client sends on with the whole plan."""
-    if not text.startswith(_PLAN):
-        return ""
-    return own_words(text.partition(_PLAN_FEEDBACK)[2])
+    return own_words(text.partition(_PLAN_FEEDBACK)[2]) if text.startswith(_PLAN) else ""
 
 
 def plan_request(text: str) -> str:
@@ -73,16 +72,8 @@ def outcome_of_error(text: str, denial_kind: object) -> str:
     """Returns how a call ended that has an error. Only recent clients say in a field that it was refused."""
     if denial_kind == "user-rejected" or text.startswith(_REJECTIONS):
         return events.REJECTED
-    if denial_kind:
-        return events.DENIED
-    if not text.startswith("Exit code") and any(phrase in text[:2000] for phrase in _DENIALS):
-        return events.DENIED
-    return events.FAILED
-
-
-def was_cancelled(text: str) -> bool:
-    """Returns whether the call never ran, because another in its batch failed."""
-    return text.startswith(_CANCELLED)
+    is_denial = not text.startswith("Exit code") and any(phrase in text[:2000] for phrase in _DENIALS)
+    return events.DENIED if denial_kind or is_denial else events.FAILED
 
 
 def rejection_reason(text: str, *, is_persons: bool) -> str:
@@ -96,21 +87,20 @@ def rejection_reason(text: str, *, is_persons: bool) -> str:
 
 def typed_answers(arguments: object, told: str, result: object) -> str:
     """Returns the typed answers and notes, from the row's `result` or else from what the model was `told`."""
-    questions = decoded(arguments).get("questions")
+    questions = objects_in(decoded(arguments).get("questions"))
     answers = []
     for question, answer in object_at(result, "answers").items():
         notes = text_at(object_at(result, "annotations").get(question), "notes")
         answers += [*texts_in(answer), *texts_in([answer]), notes]
     if not answers:
-        answers = _answers_in(told, [text_at(question, "question") for question in objects_in(questions)])
-    return words.typed_answers(answers, words.option_labels(questions))
+        answers = _answers_in(told, [text_at(question, "question") for question in questions])
+    return words.typed_answers(answers, words.option_labels(arguments))
 
 
 def typed_before_clarifying(arguments: object, told: str) -> str:
     """Returns what was typed before the person left the questions to talk about them."""
-    questions = decoded(arguments).get("questions")
     answers = [piece.partition('\n- "')[0] for piece in told.split("\n  Answer: ")[1:]]
-    return words.typed_answers(answers, words.option_labels(questions))
+    return words.typed_answers(answers, words.option_labels(arguments))
 
 
 def _answers_in(told: str, questions: list[str]) -> list[str]:

@@ -8,11 +8,7 @@ import time
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import payloads
-from sessionwatch.hosts.fields import decoded, exit_number, first_text, object_at, text_at, texts_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from sessionwatch.hosts.fields import JsonObject, decoded, first_text, object_at, text_at, texts_in
 
 # Another thread of Codex writes the transcript, so on a busy machine a hook may be there first.
 _PAUSES = (0, 0.005, 0.015, 0.05)
@@ -39,22 +35,20 @@ _REFUSALS = (
 )
 
 
-def read_payload(payload: dict[str, Any]) -> Event | None:
-    kind = payloads.KINDS.get(text_at(payload, "hook_event_name"))
-    if kind is None:
+def read_payload(payload: JsonObject) -> Event | None:
+    event = payloads.hook_event("codex", payload)
+    if event is None:
         return None
-    event = payloads.hook_event(kind, "codex", payload)
-    event.launch = event.cwd  # but for a command, whose `cwd` is the folder that the model chose for it
-    if kind == events.PROMPT:
+    if event.kind == events.PROMPT:
         return _read_prompt(event, payload)
-    if kind in (events.CALL, events.RESULT):
+    if event.kind in (events.CALL, events.RESULT):
         _read_tool_use(event, payload)
     else:
         event.unattended = _session_field(event.transcript, "source") == "exec"
     return event
 
 
-def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
+def write_reply(event: Event, reply: Reply) -> JsonObject | None:
     denial = payloads.denial(reply)  # Codex takes `ask` for a broken hook, and runs the call
     notice = reply.notice.replace("/ai-session-watch", "$ai-session-watch")  # how skills are called here
     answer = payloads.nested_reply(event, Reply(deny=denial, context=reply.context, notice=notice))
@@ -63,7 +57,7 @@ def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
     return answer or None
 
 
-def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
+def _read_prompt(event: Event, payload: JsonObject) -> Event | None:
     from sessionwatch.hosts.words import own_words
 
     sent = text_at(payload, "prompt").strip()
@@ -71,17 +65,16 @@ def _read_prompt(event: Event, payload: dict[str, Any]) -> Event | None:
     return None if event.agent else payloads.as_prompt(event, sent, own_words)
 
 
-def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
+def _read_tool_use(event: Event, payload: JsonObject) -> None:
     read_call(event, text_at(payload, "tool_name"), decoded(payload.get("tool_input")))
     event.id = text_at(payload, "tool_use_id")
     if event.action == events.EDIT:  # a patch sent as a command comes twice, the second time under an id of its own
         event.id = text_at(payload, "parent_tool_use_id") or event.id
-    if event.tool == SHELL:
+    if event.tool == SHELL:  # its `cwd` is the folder that the model chose for it
         event.launch = _session_field(event.transcript, "cwd")
     if event.kind == events.CALL:
         event.late_part = _find_batch
-        return
-    if event.tool == SHELL:
+    elif event.tool == SHELL:
         event.text = text_at(payload, "tool_response").strip()
         _read_ending(event)
     else:
@@ -126,7 +119,7 @@ def _read_ending(event: Event) -> None:
         return
 
 
-def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
+def read_call(event: Event, tool: str, arguments: JsonObject) -> None:
     event.tool = SHELL if tool in _SHELLS else tool
     if tool == "apply_patch":
         payloads.read_patch(event, first_text(arguments, "input", "command"))
@@ -144,32 +137,31 @@ def read_output(event: Event, output: str) -> str:
     if output.startswith('{"output":'):  # the first clients' form
         told = decoded(output)
         event.text = text_at(told, "output").strip()
-        payloads.set_exit_code(event, exit_number(object_at(told, "metadata").get("exit_code")))
+        payloads.set_exit_code(event, object_at(told, "metadata").get("exit_code"))
         return ""
     header, found, body = output.partition("Output:\n")
     if not found or "Wall time" not in header or len(header) > 400:
         event.text = output.strip()
-        opening = event.text[:200]
-        event.outcome = next((outcome for words, outcome in _REFUSALS if words in opening), events.OK)
+        event.outcome = next((outcome for words, outcome in _REFUSALS if words in event.text[:200]), events.OK)
         return ""
     event.text = body.strip()
     for line in header.split("\n"):
         if line.startswith(_EXIT_LINES):
-            payloads.set_exit_code(event, exit_number(line.rpartition(" ")[2]))
+            payloads.set_exit_code(event, line.rpartition(" ")[2])
         elif line.startswith(_RUNNING_LINE):
             return line[len(_RUNNING_LINE) :]
     return ""
 
 
-def read_item(event: Event, item: dict[str, Any]) -> None:
+def read_item(event: Event, item: JsonObject) -> None:
     """Fill in how a call ended, from the transcript's record of the command or the edit itself."""
     event.text = first_text(item, "aggregated_output", "stderr", "stdout").strip()
     event.outcome = {"failed": events.FAILED, "declined": events.REJECTED}.get(text_at(item, "status"), events.OK)
     if event.outcome != events.REJECTED:
-        payloads.set_exit_code(event, exit_number(item.get("exit_code")))
+        payloads.set_exit_code(event, item.get("exit_code"))
 
 
-def _read_command(event: Event, arguments: dict[str, Any]) -> None:
+def _read_command(event: Event, arguments: JsonObject) -> None:
     """Take the command as it was typed, without the `bash -lc` around it."""
     given = arguments.get("cmd") or arguments.get("command")
     words, shell = texts_in(given), text_at(arguments, "shell")

@@ -12,7 +12,7 @@ from sessionwatch.core import events
 from sessionwatch.core.events import Event
 from sessionwatch.hosts import CODEX, live, payloads, words
 from sessionwatch.hosts.codex import hooks
-from sessionwatch.hosts.fields import decoded, joined_text, object_at, text_at, texts_in
+from sessionwatch.hosts.fields import JsonObject, decoded, joined_text, object_at, text_at, texts_in
 from sessionwatch.hosts.transcripts import (
     COMPRESSED,
     Launch,
@@ -21,13 +21,11 @@ from sessionwatch.hosts.transcripts import (
     attributed,
     files_under,
     reply,
-    turn_sign,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
 _SCRIPT_TOOLS = ("exec", "wait")
 _SKILL_OPENING = "<skill>\n<name>"
@@ -49,8 +47,8 @@ def current_session() -> str:
     return os.environ.get("CODEX_SESSION_ID") or os.environ.get("CODEX_THREAD_ID", "")
 
 
-def claims(rows: list[dict[str, Any]]) -> bool:
-    return any(row.get("type") in ("session_meta", "response_item", "event_msg") and "payload" in row for row in rows)
+def claims(row: JsonObject) -> bool:
+    return row.get("type") in ("session_meta", "response_item", "event_msg") and "payload" in row
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
@@ -87,7 +85,7 @@ class _Reader:
                 yield Event(events.START, timestamp=self.time, compacted=True, continued=True)
             self.moved_on = kind != "session_meta"
 
-    def _open(self, meta: dict[str, Any]) -> None:
+    def _open(self, meta: JsonObject) -> None:
         self.transcript.is_side_chain = "subagent" in object_at(meta, "source")
         self.transcript.is_headless = meta.get("source") == "exec"
         self.transcript.id = _session_id(meta) or self.transcript.id
@@ -96,7 +94,7 @@ class _Reader:
         self.transcript.cwd = self.cwd = text_at(meta, "cwd")
         self.transcript.branch = text_at(meta.get("git"), "branch")
 
-    def _message(self, kind: str, payload: dict[str, Any]) -> Iterator[Event]:
+    def _message(self, kind: str, payload: JsonObject) -> Iterator[Event]:
         if kind == "item_completed":
             yield from self._item(object_at(payload, "item"))
         elif kind == "user_message":
@@ -105,20 +103,20 @@ class _Reader:
         elif kind == "agent_message":
             yield from reply(self.transcript, text_at(payload, "message"), timestamp=self.time)
         elif kind == "task_started":
-            yield from turn_sign(self.transcript, live.BEGUN)
+            yield Event(live.BEGUN)
             self.turn, self.in_turn = text_at(payload, "turn_id"), False
             self.transcript.planning = payload.get("collaboration_mode_kind") == "plan"
         elif kind == "turn_aborted" and payload.get("reason") == "interrupted":
             yield Event(events.INTERRUPT, id=text_at(payload, "turn_id"), timestamp=self.time)
         elif kind in ("turn_aborted", "error") or (kind == "task_complete" and payload.get("error")):
-            yield from turn_sign(self.transcript, live.CUT_SHORT)
+            yield Event(live.CUT_SHORT)
 
     def _prompt(self, text: str, id: str) -> Event:
         channel = events.QUEUED if self.in_turn else events.TYPED
         self.in_turn = bool(self.turn)
         return Event(events.PROMPT, id=id, timestamp=self.time, text=words.own_words(text), channel=channel)
 
-    def _item(self, item: dict[str, Any]) -> Iterator[Event]:
+    def _item(self, item: JsonObject) -> Iterator[Event]:
         kind, id = text_at(item, "type"), text_at(item, "id")
         if kind == "UserMessage":
             yield self._prompt(joined_text(item.get("content")), id)
@@ -127,7 +125,7 @@ class _Reader:
         elif kind in ("CommandExecution", "FileChange") and item.get("source") != "user_shell":
             yield self._finished_call(kind, id, item)
 
-    def _finished_call(self, kind: str, id: str, item: dict[str, Any]) -> Event:
+    def _finished_call(self, kind: str, id: str, item: JsonObject) -> Event:
         event = Event(events.RESULT, id=id, timestamp=self.time, cwd=self.cwd)
         if id in self.waiting:
             self.ended.add(id)
@@ -140,33 +138,33 @@ class _Reader:
         hooks.read_item(event, item)
         return event
 
-    def _exchange(self, kind: str, payload: dict[str, Any]) -> Iterator[Event]:
+    def _exchange(self, kind: str, payload: JsonObject) -> Iterator[Event]:
         id = text_at(payload, "call_id")
         if kind in ("function_call", "custom_tool_call"):
             self._request(id, _tool_name(payload), decoded(payload.get("arguments") or payload.get("input")))
-            yield from turn_sign(self.transcript, live.BUSY)
+            yield Event(live.BUSY)
         elif kind in ("function_call_output", "custom_tool_call_output") and id in self.waiting:
             self.batch = ""
             yield from self._output(self.waiting.pop(id), joined_text(payload.get("output")))
         elif kind == "message" and payload.get("role") == "user":
             text = joined_text(payload.get("content"))
             if text.startswith("<hook_prompt"):
-                yield from turn_sign(self.transcript, live.FORCED)
+                yield Event(live.FORCED)
             elif text.startswith(_SKILL_OPENING) and not self.transcript.is_live:  # no hook is told of a skill
                 name = text.removeprefix(_SKILL_OPENING).partition("<")[0]
                 yield Event(events.SKILL, id=text_at(payload, "id"), timestamp=self.time, skill=name, by_person=True)
 
-    def _request(self, id: str, tool: str, arguments: dict[str, Any]) -> None:
+    def _request(self, id: str, tool: str, arguments: JsonObject) -> None:
         self.transcript.tool_calls += 1
         self.batch = self.batch or id
         event = Event(events.RESULT, id=id, timestamp=self.time, batch=self.batch, cwd=self.cwd)
         self.waiting[id] = event
         hooks.read_call(event, tool, arguments)
         if event.command.startswith("apply_patch"):  # Codex applies this itself, in place of running it
-            patch, event.command = event.command, ""
-            hooks.read_call(event, "apply_patch", {"input": patch})
+            hooks.read_call(event, "apply_patch", {"input": event.command})
+            event.command = ""
         elif tool == "write_stdin":
-            self.slow.expect_poll(event, str(arguments.get("session_id")))
+            self.slow.polls[id] = str(arguments.get("session_id"))
 
     def _output(self, event: Event, output: str) -> Iterator[Event]:
         process = hooks.read_output(event, output)
@@ -174,7 +172,7 @@ class _Reader:
             self.transcript.failures += 1
         if event.id in self.ended:
             self.ended.remove(event.id)
-        elif process or self.slow.is_poll(event):
+        elif process or event.id in self.slow.polls:
             ended = self.slow.settle(event, process)
             if ended and ended is not event:
                 yield ended
@@ -192,18 +190,18 @@ class _Reader:
         answers = []
         for given in object_at(decoded(output), "answers").values():
             answers += [each.removeprefix("user_note: ") for each in texts_in(decoded(given).get("answers"))]
-        labels = [*words.option_labels(decoded(question.arguments).get("questions")), "None of the above"]
+        labels = [*words.option_labels(question.arguments), "None of the above"]
         text = words.typed_answers(answers, labels)
         return Event(events.PROMPT, id=f"{question.id}-answer", timestamp=self.time, text=text, channel=events.ANSWER)
 
 
-def _session_id(meta: dict[str, Any]) -> str:
+def _session_id(meta: JsonObject) -> str:
     """Returns the session's id or, for a subagent, its parent's."""
     spawn = object_at(object_at(meta.get("source"), "subagent"), "thread_spawn")
     return text_at(spawn, "parent_thread_id") or text_at(meta, "id")
 
 
-def _first_ancestor(meta: dict[str, Any], kind: type[Transcript]) -> str:
+def _first_ancestor(meta: JsonObject, kind: type[Transcript]) -> str:
     """Returns the id of the session that this one was forked from, through any number of forks, or else its own.
 
     A fork does not copy its parent's rows, or gives them new times, so its first event cannot name its origin.
@@ -216,7 +214,7 @@ def _first_ancestor(meta: dict[str, Any], kind: type[Transcript]) -> str:
     return line[-1]
 
 
-def _tool_name(request: dict[str, Any]) -> str:
+def _tool_name(request: JsonObject) -> str:
     """Returns the name that hooks get, which for an MCP tool includes its server."""
     server, name = text_at(request, "namespace"), text_at(request, "name")
     if server.startswith("mcp__"):
@@ -224,7 +222,7 @@ def _tool_name(request: dict[str, Any]) -> str:
     return name
 
 
-def _read_changes(event: Event, changes: dict[str, Any]) -> None:
+def _read_changes(event: Event, changes: JsonObject) -> None:
     event.tool, event.action = "apply_patch", events.EDIT
     moved = [text_at(change, "move_path") for change in changes.values()]
     payloads.set_paths(event, *changes, *moved)

@@ -6,15 +6,21 @@ A hook config in Claude Code's form gets Claude Code's keys. One in Copilot's ow
 from __future__ import annotations
 
 import os
+import time
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import COPILOT, payloads
-from sessionwatch.hosts.fields import decoded, exit_number, first_text, object_at, objects_in, text_at, texts_in
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from sessionwatch.hosts.fields import (
+    JsonObject,
+    decoded,
+    exit_number,
+    first_text,
+    object_at,
+    objects_in,
+    text_at,
+    texts_in,
+)
 
 _KEYS = {
     "sessionId": "session_id",
@@ -37,6 +43,7 @@ _SIGNS = (
 )
 _SHELL_ID = "(shellId: "
 _TRANSCRIPT_NAME = "events.jsonl"
+_PAUSES = (0, 0.05, 0.05, 0.1, 0.2, 0.3, 0.5)
 
 # A hook config in Claude Code's form is sent Claude Code's names, so we use those throughout.
 _NAMES = {
@@ -69,35 +76,32 @@ POLLS = ("read_bash", "read_powershell")  # these fetch more output from a comma
 _EXIT_WORDS = " with exit code "
 
 
-def read_payload(payload: dict[str, Any]) -> Event | None:
+def read_payload(payload: JsonObject) -> Event | None:
     name = first_text(payload, "hook_event_name", "hookEventName") or _name_by_keys(payload)
-    kind = payloads.KINDS.get(name)
-    if kind is None:
+    payload = {**_renamed(payload), "hook_event_name": name}
+    event = payloads.hook_event("copilot", payload)
+    if event is None:
         return None
-    payload = _renamed(payload)
-    event = payloads.hook_event(kind, "copilot", payload)
-    event.hook_name, event.launch = name, event.cwd
     event.session = text_at(payload, "parent_agent_id") or event.session  # a subagent gives its own id as the session
     if not event.transcript:
         event.transcript = os.path.join(COPILOT.home(), "session-state", event.session, _TRANSCRIPT_NAME)
     elif not event.transcript.endswith(_TRANSCRIPT_NAME):  # VS Code's, which no review would find
         event.transcript = ""
-    if kind in (events.CALL, events.RESULT):
+    if event.kind in (events.CALL, events.RESULT):
         _read_tool_use(event, payload)
         return event
     if event.agent:
         return None
-    time = _time_of(payload)
-    event.id = payloads.derived_id(time, kind)
-    if kind == events.PROMPT:
+    event.id = payloads.derived_id(_time_of(payload), event.kind)
+    if event.kind == events.PROMPT:
         return _read_prompt(event, text_at(payload, "prompt"))
     event.unattended = payloads.is_one_shot("copilot")
-    if kind == events.STOP and event.transcript:
-        event.late_part = lambda stop: _catch_up(stop, time)
+    if event.kind == events.STOP and event.transcript:
+        event.late_part = lambda stop: _find_last_reply(stop, _time_of(payload))
     return event
 
 
-def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
+def write_reply(event: Event, reply: Reply) -> JsonObject | None:
     """Returns each key twice: at the top for the CLI, and under `hookSpecificOutput` for VS Code."""
     specific = payloads.nested_reply(event, reply).get("hookSpecificOutput", {})
     if payloads.may_resume(event, reply):
@@ -123,17 +127,17 @@ def read_notification(event: Event, text: str) -> None:
         event.outcome = events.REJECTED
 
 
-def _name_by_keys(payload: dict[str, Any]) -> str:
+def _name_by_keys(payload: JsonObject) -> str:
     if "error" in payload and "toolName" not in payload:
         return ""
     return next((name for key, name in _SIGNS if key in payload), "")
 
 
-def _renamed(mapping: dict[str, Any]) -> dict[str, Any]:
+def _renamed(mapping: JsonObject) -> JsonObject:
     return {_KEYS.get(key, key): value for key, value in mapping.items()}
 
 
-def _time_of(payload: dict[str, Any]) -> str:
+def _time_of(payload: JsonObject) -> str:
     """Returns the payload's time, in one spelling for both forms."""
     milliseconds = payload.get("timestamp")
     if type(milliseconds) is int and 0 < milliseconds < 10**13:
@@ -150,13 +154,18 @@ def _read_prompt(event: Event, sent: str) -> Event | None:
     return payloads.as_prompt(event, sent, own_words_untagged)
 
 
-def _catch_up(stop: Event, time: str) -> None:
-    from sessionwatch.hosts.copilot.transcripts import last_reply
+def _find_last_reply(stop: Event, timestamp: str) -> None:
+    """Wait until the transcript reaches `timestamp`. Copilot writes it after some 0.1 s of quiet."""
+    if not os.path.isdir(os.path.dirname(stop.transcript)):  # the file itself may be missing when a quick turn ends
+        return
+    for pause in _PAUSES:
+        time.sleep(pause)
+        if text_at(payloads.last_row(stop.transcript, '"timestamp"'), "timestamp") >= timestamp:
+            break
+    stop.text = text_at(payloads.last_row(stop.transcript, '"assistant.message"').get("data"), "content").strip()
 
-    stop.text = last_reply(stop.transcript, time)
 
-
-def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
+def _read_tool_use(event: Event, payload: JsonObject) -> None:
     arguments = decoded(payload.get("tool_input"))
     read_call(event, text_at(payload, "tool_name"), arguments)
     subject = [event.tool, event.command, event.paths] if event.command or event.paths else arguments
@@ -199,7 +208,7 @@ def read_call(event: Event, tool: str, given: object) -> None:
             event.skill = event.called_skill = text_at(arguments, "skill")
 
 
-def _read_edit(event: Event, arguments: dict[str, Any]) -> None:
+def _read_edit(event: Event, arguments: JsonObject) -> None:
     if patch := first_text(arguments, "input", "patch"):
         payloads.read_patch(event, patch)
         return
@@ -226,7 +235,7 @@ def read_output(event: Event, output: str) -> str:
         return ""
     event.text = body.strip()
     if _EXIT_WORDS in last:
-        payloads.set_exit_code(event, exit_number(last[:-1].rpartition(_EXIT_WORDS)[2]))
+        payloads.set_exit_code(event, last[:-1].rpartition(_EXIT_WORDS)[2])
         return ""
     return last[:-1].partition("shellId: ")[2].partition(" ")[0]
 

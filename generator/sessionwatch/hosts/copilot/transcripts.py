@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import os
-import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
 from sessionwatch.hosts import COPILOT, live, payloads, words
 from sessionwatch.hosts.copilot import hooks
-from sessionwatch.hosts.fields import decoded, exit_number, object_at, text_at, texts_in
-from sessionwatch.hosts.transcripts import Launch, SlowCommands, Transcript, attributed, entries, reply, turn_sign
+from sessionwatch.hosts.fields import JsonObject, decoded, object_at, text_at, texts_in
+from sessionwatch.hosts.transcripts import Launch, SlowCommands, Transcript, attributed, entries, reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
-    from typing import Any
 
-_PAUSES = (0, 0.05, 0.05, 0.1, 0.2, 0.3, 0.5)
+_ROW_TYPES = ("session.start", "user.message", "assistant.message", "tool.execution_start")
 _HEADLESS = "running in non-interactive mode"
 _TYPED_ANSWER = "User responded:"  # a chosen option comes after `User selected:`
 
@@ -32,24 +30,12 @@ def launch(transcript: Transcript) -> Launch:
     return Launch(text_at(context, "cwd"), text_at(start, "sessionId"), text_at(context, "branch"))
 
 
-def last_reply(path: str, timestamp: str) -> str:
-    """Returns the last reply, once the transcript reaches `timestamp`. Copilot writes it after some 0.1 s of quiet."""
-    if not os.path.isdir(os.path.dirname(path)):  # the file itself may be missing when a quick turn ends
-        return ""
-    for pause in _PAUSES:
-        time.sleep(pause)
-        if text_at(payloads.last_row(path, '"timestamp"'), "timestamp") >= timestamp:
-            break
-    return text_at(payloads.last_row(path, '"assistant.message"').get("data"), "content").strip()
-
-
 def current_session() -> str:
     return os.environ.get("COPILOT_AGENT_SESSION_ID", "")
 
 
-def claims(rows: list[dict[str, Any]]) -> bool:
-    known = ("session.start", "user.message", "assistant.message", "tool.execution_start")
-    return any(row.get("type") in known and "data" in row for row in rows)
+def claims(row: JsonObject) -> bool:
+    return row.get("type") in _ROW_TYPES and "data" in row
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
@@ -75,16 +61,16 @@ class _Reader:
                 if not (event.agent and event.kind in (events.PROMPT, events.INTERRUPT)):
                     yield event
 
-    def _open(self, data: dict[str, Any]) -> None:
+    def _open(self, data: JsonObject) -> None:
         self.transcript.id = text_at(data, "sessionId") or self.transcript.id
         self._move(object_at(data, "context"))
         self.transcript.cwd = self.cwd
 
-    def _move(self, context: dict[str, Any]) -> None:
+    def _move(self, context: JsonObject) -> None:
         self.cwd = text_at(context, "cwd") or self.cwd
         self.transcript.branch = text_at(context, "branch")
 
-    def _row(self, kind: str, id: str, data: dict[str, Any]) -> Iterator[Event]:
+    def _row(self, kind: str, id: str, data: JsonObject) -> Iterator[Event]:
         if kind == "session.start":
             self._open(data)
         elif kind == "user.message":
@@ -94,7 +80,7 @@ class _Reader:
             yield from reply(self.transcript, text_at(data, "content"), id)
         elif kind == "tool.execution_start":
             self._request(data)
-            yield from turn_sign(self.transcript, live.BUSY)
+            yield Event(live.BUSY)
         elif kind == "tool.execution_complete":
             yield from self._result(id, data)
         elif kind == "skill.invoked" and not self.transcript.is_live:  # a hook knows a skill by its call
@@ -104,7 +90,7 @@ class _Reader:
         else:
             yield from self._notice(kind, data)
 
-    def _notice(self, kind: str, data: dict[str, Any]) -> Iterator[Event]:
+    def _notice(self, kind: str, data: JsonObject) -> Iterator[Event]:
         if kind == "session.context_changed":
             self._move(data)
         elif kind == "hook.end" and data.get("hookType") == "agentStop":
@@ -113,29 +99,29 @@ class _Reader:
             self.transcript.is_headless = True
         elif kind == "system.notification" and self.transcript.is_live:  # a review waits for the output instead
             shell = object_at(data, "kind")
-            if ended := self.slow.end(text_at(shell, "shellId"), exit_number(shell.get("exitCode"))):
+            if ended := self.slow.end(text_at(shell, "shellId"), shell.get("exitCode")):
                 yield ended
         elif kind == "session.error":
-            yield from turn_sign(self.transcript, live.CUT_SHORT)
+            yield Event(live.CUT_SHORT)
 
-    def _message(self, id: str, data: dict[str, Any]) -> Iterator[Event]:
+    def _message(self, id: str, data: JsonObject) -> Iterator[Event]:
         sent, self.batch = text_at(data, "content"), ""
         request, self.request = self.request, ""
         if sent.startswith(events.OWN_VOICE) or (request and request in sent):
-            yield from turn_sign(self.transcript, live.FORCED)
+            yield Event(live.FORCED)
         elif not data.get("source"):
             channel = events.TYPED if data.get("delivery") in (None, "idle") else events.QUEUED
             yield Event(events.PROMPT, id=id, text=words.own_words_untagged(sent), channel=channel)
 
-    def _request(self, data: dict[str, Any]) -> None:
+    def _request(self, data: JsonObject) -> None:
         self.transcript.tool_calls += 1
         event = Event(events.RESULT, id=text_at(data, "toolCallId"), batch=self.batch, cwd=self.cwd)
         hooks.read_call(event, text_at(data, "toolName"), data.get("arguments"))
         self.waiting[event.id] = event
         if event.tool in hooks.POLLS:
-            self.slow.expect_poll(event, text_at(data.get("arguments"), "shellId"))
+            self.slow.polls[event.id] = text_at(data.get("arguments"), "shellId")
 
-    def _result(self, id: str, data: dict[str, Any]) -> Iterator[Event]:
+    def _result(self, id: str, data: JsonObject) -> Iterator[Event]:
         has_failed = data.get("success") is False
         if has_failed:
             self.transcript.failures += 1
@@ -146,20 +132,17 @@ class _Reader:
             yield from self._error(event, id, object_at(data, "error"))
             return
         shell = hooks.read_output(event, text_at(data.get("result"), "content"))
-        payloads.set_exit_code(event, exit_number(object_at(data, "shellExecution").get("exitCode")))
+        payloads.set_exit_code(event, object_at(data, "shellExecution").get("exitCode"))
         if ended := self.slow.settle(event, shell):
             yield ended
         if event.tool == "AskUserQuestion" and event.text.startswith(_TYPED_ANSWER):
-            yield Event(events.PROMPT, id=id, text=_typed_answer(event), channel=events.ANSWER)
+            choices = texts_in(decoded(event.arguments).get("choices"))
+            typed = words.typed_answers([event.text.removeprefix(_TYPED_ANSWER)], choices)
+            yield Event(events.PROMPT, id=id, text=typed, channel=events.ANSWER)
 
-    def _error(self, event: Event, id: str, error: dict[str, Any]) -> Iterator[Event]:
+    def _error(self, event: Event, id: str, error: JsonObject) -> Iterator[Event]:
         hooks.read_error(event, text_at(error, "message"), text_at(error, "code"))
         yield event
         if event.outcome == events.REJECTED:
             feedback = event.text.partition("User feedback:")[2].strip()
             yield Event(events.PROMPT, id=id, text=feedback, channel=events.FEEDBACK)
-
-
-def _typed_answer(question: Event) -> str:
-    choices = texts_in(decoded(question.arguments).get("choices"))
-    return words.typed_answers([question.text.removeprefix(_TYPED_ANSWER)], choices)

@@ -5,11 +5,7 @@ from __future__ import annotations
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import payloads
-from sessionwatch.hosts.fields import exit_number, first_text, joined_text, object_at, objects_in, text_at
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+from sessionwatch.hosts.fields import JsonObject, first_text, joined_text, object_at, objects_in, text_at
 
 KINDS = {
     "SessionStart": events.START,
@@ -33,28 +29,26 @@ _IN_BACKGROUND = ("Command moved to background", "Command is running in backgrou
 _DENIALS = ("Tool execution blocked", "Tool execution denied", "Tool execution for", "Path not in workspace")
 
 
-def read_payload(payload: dict[str, Any]) -> Event | None:
-    kind = KINDS.get(text_at(payload, "hook_event_name"))
-    if kind is None:
+def read_payload(payload: JsonObject) -> Event | None:
+    event = payloads.hook_event("gemini", payload, KINDS)
+    if event is None:
         return None
-    event = payloads.hook_event(kind, "gemini", payload)
-    event.launch = event.cwd
-    if kind in (events.CALL, events.RESULT):
+    if event.kind in (events.CALL, events.RESULT):
         _read_tool_use(event, payload)
         return event
-    event.id = payloads.derived_id(text_at(payload, "timestamp"), kind)
-    if kind == events.PROMPT:
+    event.id = payloads.derived_id(text_at(payload, "timestamp"), event.kind)
+    if event.kind == events.PROMPT:
         from sessionwatch.hosts.words import own_words_in_gemini
 
         return payloads.as_prompt(event, text_at(payload, "prompt"), own_words_in_gemini)
     event.unattended = payloads.is_one_shot("gemini")
-    if kind == events.STOP:
+    if event.kind == events.STOP:
         event.text = text_at(payload, "prompt_response").strip()
         event.late_part = _keep_last_reply
     return event
 
 
-def write_reply(event: Event, reply: Reply) -> dict[str, Any] | None:
+def write_reply(event: Event, reply: Reply) -> JsonObject | None:
     context = "" if event.kind == events.CALL else reply.context
     answer = payloads.nested_reply(event, Reply(context=context, notice=reply.notice))
     denial = payloads.denial(reply)  # without a terminal, `ask` ends the session in silence
@@ -72,7 +66,7 @@ def _keep_last_reply(stop: Event) -> None:
         stop.text = reply
 
 
-def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
+def _read_tool_use(event: Event, payload: JsonObject) -> None:
     tool, arguments = text_at(payload, "tool_name"), object_at(payload, "tool_input")
     read_call(event, tool, arguments)
     reply = payloads.last_row(event.transcript, '"toolCalls"')
@@ -88,16 +82,14 @@ def _read_tool_use(event: Event, payload: dict[str, Any]) -> None:
         read_output(event, text_at(response, "llmContent"))
 
 
-def _scheduled_id(reply: dict[str, Any], tool: str, arguments: dict[str, Any]) -> str:
+def _scheduled_id(reply: JsonObject, tool: str, arguments: JsonObject) -> str:
     """Returns the call's id, which the payload lacks. Gemini writes each call to the transcript before it runs it."""
-    found = []
-    for call in objects_in(reply.get("toolCalls")):
-        if (call.get("status"), call.get("name"), call.get("args")) == ("scheduled", tool, arguments):
-            found.append(text_at(call, "id"))
-    return found[0] if len(found) == 1 else ""
+    wanted = {"status": "scheduled", "name": tool, "args": arguments}
+    found = [call for call in objects_in(reply.get("toolCalls")) if wanted.items() <= call.items()]
+    return text_at(found[0], "id") if len(found) == 1 else ""
 
 
-def read_call(event: Event, tool: str, arguments: dict[str, Any]) -> None:
+def read_call(event: Event, tool: str, arguments: JsonObject) -> None:
     event.tool, event.action = tool, _ACTIONS.get(tool, events.OTHER)
     if event.action == events.RUN:
         payloads.set_command(event, text_at(arguments, "command"), first_text(arguments, "dir_path", "directory"))
@@ -126,14 +118,13 @@ def read_output(event: Event, output: str) -> None:
 
 def _read_ending(event: Event, text: str) -> str:
     """Returns a command's own output, having noted what the lines after it say."""
-    if text.startswith(_IN_BACKGROUND):
-        event.background = True
+    event.background = text.startswith(_IN_BACKGROUND)
     for trailer in _TRAILERS:
         body, _, last = text.rpartition("\n")
         if last.startswith(trailer):
             text = body
             if trailer == "Exit Code: ":
-                payloads.set_exit_code(event, exit_number(last[len(trailer) :]))
+                payloads.set_exit_code(event, last.removeprefix(trailer))
             elif trailer == "Signal: " and last != "Signal: (none)":
                 event.outcome = events.FAILED
     if text.startswith("Command: "):  # older clients repeat the command first

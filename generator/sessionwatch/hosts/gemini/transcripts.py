@@ -10,7 +10,7 @@ from sessionwatch.core.events import Event
 from sessionwatch.core.paths import within
 from sessionwatch.core.text import read_text
 from sessionwatch.hosts import GEMINI, live, words
-from sessionwatch.hosts.fields import decoded, joined_text, object_at, objects_in, text_at, texts_in
+from sessionwatch.hosts.fields import JsonObject, decoded, joined_text, object_at, objects_in, text_at, texts_in
 from sessionwatch.hosts.gemini import hooks
 from sessionwatch.hosts.transcripts import (
     Launch,
@@ -20,13 +20,11 @@ from sessionwatch.hosts.transcripts import (
     entries,
     files_under,
     reply,
-    turn_sign,
 )
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator
-    from typing import Any
+    from collections.abc import Iterator
 
 
 def find() -> Iterator[str]:
@@ -53,8 +51,8 @@ def current_session() -> str:
     return text_at(Transcript(max(paths, key=os.path.getmtime), "gemini").first_row(), "sessionId")
 
 
-def claims(rows: list[dict[str, Any]]) -> bool:
-    return any(("projectHash" in row and "sessionId" in row) or row.get("type") == "gemini" for row in rows)
+def claims(row: JsonObject) -> bool:
+    return ("projectHash" in row and "sessionId" in row) or row.get("type") == "gemini"
 
 
 def read(transcript: Transcript) -> Iterator[Event]:
@@ -72,9 +70,7 @@ class _Reader:
         if self.transcript.offset:
             self._open(self.transcript.first_row())
         whole = document(self.transcript.path)
-        rows: Iterable[dict[str, Any]] = [whole]
-        if not whole:
-            rows = self.transcript.rows()
+        rows = [whole] if whole else self.transcript.rows()
         for row in rows:
             if "projectHash" in row:
                 self._open(row)
@@ -82,7 +78,7 @@ class _Reader:
             for message in objects_in(messages) or [row]:
                 yield from self._message(message)
 
-    def _open(self, header: dict[str, Any]) -> None:
+    def _open(self, header: JsonObject) -> None:
         chats, parent = _place(self.transcript.path)
         self.transcript.id = text_at(header, "sessionId") or self.transcript.id
         self.transcript.is_side_chain = header.get("kind") == "subagent"
@@ -90,7 +86,7 @@ class _Reader:
             self.transcript.id = parent
         self.transcript.cwd = _launch_folder(chats)
 
-    def _message(self, message: dict[str, Any]) -> Iterator[Event]:
+    def _message(self, message: JsonObject) -> Iterator[Event]:
         id, time = text_at(message, "id"), text_at(message, "timestamp")
         text = joined_text(message.get("content"))
         if text and id not in self.given:
@@ -102,29 +98,29 @@ class _Reader:
             elif text.startswith("Request cancelled"):
                 yield Event(events.INTERRUPT, id=id, timestamp=time)
             elif message.get("type") == "error":
-                yield from turn_sign(self.transcript, live.CUT_SHORT)
+                yield Event(live.CUT_SHORT)
         for call in objects_in(message.get("toolCalls")):
             yield from self._call(call, id)
 
-    def _prompt(self, text: str, message: dict[str, Any]) -> Iterator[Event]:
+    def _prompt(self, text: str, message: JsonObject) -> Iterator[Event]:
         """Yields what was typed, before Gemini expanded it. It shows a hook's request as the prompt before that."""
         sent = words.own_words_in_gemini(text)
         typed = words.own_words_in_gemini(joined_text(message.get("displayContent"))) or sent
         is_expanded = typed.startswith("/") or "@" in typed
         is_a_hooks = sent and sent != typed and typed == self.typed and not is_expanded
         if is_a_hooks or hooks.without_hook_context(text).startswith(events.OWN_VOICE):
-            yield from turn_sign(self.transcript, live.FORCED)
+            yield Event(live.FORCED)
         elif sent:
             self.typed = typed
             yield Event(events.PROMPT, id=text_at(message, "id"), timestamp=text_at(message, "timestamp"), text=typed)
 
-    def _call(self, call: dict[str, Any], batch: str) -> Iterator[Event]:
+    def _call(self, call: JsonObject, batch: str) -> Iterator[Event]:
         id, status = text_at(call, "id"), text_at(call, "status")
         key = f"{batch} {id}"
         if key not in self.counted:
             self.counted.add(key)
             self.transcript.tool_calls += 1
-            yield from turn_sign(self.transcript, live.BUSY)
+            yield Event(live.BUSY)
         if status not in ("success", "error", "cancelled") or key in self.given:
             return
         self.given.add(key)
@@ -150,7 +146,7 @@ def _words_in(call: Event) -> Iterator[Event]:
     said = Event(events.PROMPT, id=f"{call.id}-answer", timestamp=call.timestamp)
     if call.tool == "ask_user":
         answers = texts_in(list(object_at(decoded(call.text), "answers").values()))
-        labels = words.option_labels(decoded(call.arguments).get("questions"))
+        labels = words.option_labels(call.arguments)
         said.text, said.channel = words.typed_answers(answers, [*labels, "Yes", "No"]), events.ANSWER
         yield said
     elif call.tool == "exit_plan_mode":
