@@ -7,11 +7,8 @@ import os
 from sessionwatch.core.candidates import KINDS, NOISE, THRESHOLDS
 from sessionwatch.core.errors import BadFileError, Problem, did_you_mean
 from sessionwatch.core.jsonfile import line_of, parse_json
+from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_text
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.core.project import Project
 
 MIRROR_HOSTS = ("agents", "copilot", "codex", "gemini", "cursor", "opencode")
 _CHOICES: dict[str, tuple[str, ...]] = {
@@ -55,8 +52,7 @@ class Config:
             self.problems.append(Problem(path, 1, "is not a JSON object", 'Write it as {"setting": value}.'))
             return
         for key, value in (settings or {}).items():
-            fault = self._set(key.strip().lower(), value)
-            if fault:
+            if fault := self._set(key.strip().lower(), value):
                 self.problems.append(Problem(path, line_of(text, key), *fault))
 
     def _set(self, name: str, value: object) -> tuple[str, str] | None:

@@ -27,10 +27,8 @@ class Hunk(NamedTuple):
     markers: dict[str, str]  # each marker's line, by its character
 
     def lines(self) -> list[str]:
-        lines = [self.markers["<"], *self.ours]
-        if "|" in self.markers:
-            lines += [self.markers["|"], *self.base]
-        return [*lines, self.markers["="], *self.theirs, self.markers[">"]]
+        base = [self.markers["|"], *self.base] if "|" in self.markers else []
+        return [self.markers["<"], *self.ours, *base, self.markers["="], *self.theirs, self.markers[">"]]
 
 
 def conflict_line(text: str) -> int:
@@ -38,15 +36,12 @@ def conflict_line(text: str) -> int:
     if "<<<<<<<" not in text and ">>>>>>>" not in text:  # much quicker than the search
         return 0
     marker = _OUTER_MARKER.search(text)
-    if marker is None:
-        return 0
-    return text.count("\n", 0, marker.start()) + 1
+    return text.count("\n", 0, marker.start()) + 1 if marker else 0
 
 
 def refuse_conflicts(text: str, name: object) -> str:
     """The text, if it holds no markers."""
-    line = conflict_line(text)
-    if line:
+    if line := conflict_line(text):
         raise ConflictError(name, line)
     return text
 
@@ -66,23 +61,16 @@ def conflict_sides(text: str) -> tuple[str, str]:
 
 def split(text: str, name: object) -> Versions:
     """The versions that a file with markers holds. Only the diff3 styles show the base."""
-    base, ours, theirs = [], [], []
-    hunks = []
-    for piece in pieces(text, name):
-        if isinstance(piece, str):
-            base.append(piece)
-            ours.append(piece)
-            theirs.append(piece)
-        else:
-            hunks.append(piece)
-            base += piece.base
-            ours += piece.ours
-            theirs += piece.theirs
+    found = pieces(text, name)
+    hunks = [piece for piece in found if isinstance(piece, Hunk)]
     if not hunks:
         raise _unpaired(name, 0)
-    if all("|" in hunk.markers for hunk in hunks):
-        return Versions("".join(base), "".join(ours), "".join(theirs))
-    return Versions(None, "".join(ours), "".join(theirs))
+
+    def version(side: str) -> str:
+        return "".join(piece if isinstance(piece, str) else "".join(getattr(piece, side)) for piece in found)
+
+    has_base = all("|" in hunk.markers for hunk in hunks)
+    return Versions(version("base") if has_base else None, version("ours"), version("theirs"))
 
 
 def pieces(text: str, name: object) -> list[str | Hunk]:

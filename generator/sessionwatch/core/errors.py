@@ -22,8 +22,6 @@ class UsageError(SessionwatchError):
 class Problem:
     """One thing that is wrong in one file. `line` counts from 1; 0 means the file as a whole."""
 
-    __slots__ = ("cause", "file", "line", "remedy")
-
     def __init__(self, file: object, line: int, cause: str, remedy: str) -> None:
         self.file = str(file)
         self.line = line
@@ -65,7 +63,6 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     by_folded = {choice.lower(): choice for choice in choices}
-    near = get_close_matches(word.lower(), by_folded, n=1)
-    if near:
+    if near := get_close_matches(word.lower(), by_folded, n=1):
         return f"Did you mean {by_folded[near[0]]}?"
     return f"Use one of: {', '.join(by_folded.values())}."

@@ -89,8 +89,7 @@ def ignored(root: str, paths: Iterable[str]) -> set[str]:
         folder, name = os.path.split(path)
         if folder not in repositories:
             repositories[folder] = _repository_of((top / folder).resolve(), top)
-        found = repositories[folder]
-        if found:
+        if found := repositories[folder]:
             repository, inside = found
             questions.setdefault(repository, {}).setdefault(f"{inside}/{name}", []).append(path)
     answers: set[str] = set()
@@ -105,7 +104,5 @@ def _repository_of(folder: Path, top: Path) -> tuple[Path, str] | None:
     """Where to ask about a folder, and its path from there. git refuses to answer for a submodule's files."""
     if not folder.is_relative_to(top):
         return None
-    repository = folder
-    while repository != top and not (repository / ".git").exists():
-        repository = repository.parent
+    repository = next(each for each in (folder, *folder.parents) if each == top or (each / ".git").exists())
     return repository, folder.relative_to(repository).as_posix()

@@ -6,7 +6,7 @@ import os
 
 from sessionwatch.core import startup
 from sessionwatch.core.files import Lock, WriteError, require_inside, write_bytes
-from sessionwatch.core.project import FOLDER, Project, git_folder
+from sessionwatch.core.project import FOLDER, Project, git_folder, repository_top
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -92,18 +92,12 @@ def _hide_from_git(checkout: str) -> None:
     if not os.path.lexists(ignore_file):
         lines = [_HEADER, "/.gitignore", *(f"/{pattern}" for pattern in _PATTERNS)]
         write_bytes(ignore_file, "\n".join([*lines, ""]).encode(), durable=False)
-    elif _HEADER.encode() not in _contents(ignore_file) and (git := _enclosing_git_folder(checkout)):
+    elif _HEADER.encode() not in _contents(ignore_file) and (git := git_folder(repository_top(checkout))):
         exclude = os.path.join(git, "info", "exclude")
         old = _contents(exclude)
         if _HEADER.encode() not in old:
             lines = ["", _HEADER, *(f"**/{FOLDER}/{pattern}" for pattern in _PATTERNS)]
             write_bytes(exclude, old + "\n".join([*lines, ""]).encode())
-
-
-def _enclosing_git_folder(folder: str) -> str:
-    while not (git := git_folder(folder)) and folder != os.path.dirname(folder):
-        folder = os.path.dirname(folder)
-    return git
 
 
 def _contents(path: str) -> bytes:

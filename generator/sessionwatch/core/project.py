@@ -112,14 +112,10 @@ class Project:
 def find_project(start: str | os.PathLike[str]) -> Project | None:
     """Returns the nearest folder upwards that holds `.git` or `.ai-engineering`. The home folder is never a project."""
     folder = os.path.realpath(native(os.fspath(start)))
-    while not _is_root(folder):
-        parent = os.path.dirname(folder)
-        if parent == folder:
-            return None
-        folder = parent
-    if within(folder, os.path.realpath(os.path.expanduser("~"))) == "":
+    top = next(filter(_is_root, _upwards(folder)), "")
+    if not top or within(top, os.path.realpath(os.path.expanduser("~"))) == "":
         return None
-    return Project(folder)
+    return Project(top)
 
 
 def session_project(launch: str, cwd: str) -> Project | None:
@@ -132,9 +128,7 @@ def session_project(launch: str, cwd: str) -> Project | None:
     nearest = project = find_project(cwd or launch or os.getcwd())
     while project and not _is_in_use(project):
         project = _enclosing_project(project)
-    if project or launch:
-        return project
-    return nearest
+    return project if project or launch else nearest
 
 
 def git_folder(checkout: str) -> str:
@@ -153,9 +147,7 @@ def plugin_root() -> str:
     """Returns the folder with hooks/, skills/ and templates/: inside the package in a wheel, else the repository."""
     package = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
     bundled = os.path.join(package, "plugin")
-    if os.path.isdir(bundled):
-        return bundled
-    return os.path.dirname(os.path.dirname(package))
+    return bundled if os.path.isdir(bundled) else os.path.dirname(os.path.dirname(package))
 
 
 def _is_root(folder: str) -> bool:
@@ -164,9 +156,7 @@ def _is_root(folder: str) -> bool:
 
 def _enclosing_project(project: Project) -> Project | None:
     parent = os.path.dirname(project.root)
-    if parent == project.root:
-        return None
-    return find_project(parent)
+    return None if parent == project.root else find_project(parent)
 
 
 def _is_in_use(project: Project) -> bool:
@@ -175,12 +165,15 @@ def _is_in_use(project: Project) -> bool:
 
 def repository_top(folder: str) -> str:
     """Returns the top folder of the checkout that holds a path, or "" if git knows none."""
-    while not git_folder(folder):
-        parent = os.path.dirname(folder)
-        if parent == folder:
-            return ""
-        folder = parent
-    return folder
+    return next(filter(git_folder, _upwards(folder)), "")
+
+
+def _upwards(folder: str) -> list[str]:
+    """Returns a folder and all those above it."""
+    found = [folder]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
 
 
 def _main_checkout(root: str) -> str:

@@ -78,6 +78,11 @@ def shorten(text: str, limit: int) -> str:
     return line[: limit - 1].rstrip() + "…"
 
 
+def without_middle(text: str, head: int, tail: int) -> str:
+    """Text that is cut to so many characters at each end, with a line break between them."""
+    return f"{text[:head]}\n{text[-tail:]}" if len(text) > head + tail else text
+
+
 def without_colours(text: str) -> str:
     """Text without a terminal's codes for colours and the cursor."""
     first, *rest = text.split("\x1b[")

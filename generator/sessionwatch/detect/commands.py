@@ -6,6 +6,7 @@ from sessionwatch.core import events
 from sessionwatch.core.candidates import Line
 from sessionwatch.core.events import Event
 from sessionwatch.shell import programs, syntax
+from sessionwatch.shell.results import ResultFacts
 
 MAX_COMPARED_CHARS = 1_200
 
@@ -24,8 +25,6 @@ _WORD_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "
 class Step:
     """One command that does something."""
 
-    __slots__ = ("job", "label", "words")
-
     def __init__(self, words: list[str], label: str) -> None:
         self.words = words
         self.label = label  # as the log spells it
@@ -35,10 +34,9 @@ class Step:
 class ToolCall:
     """A call that ran or changed something, with its command read once for all detectors."""
 
-    __slots__ = ("commands", "event", "failed", "labels", "skill", "steps", "words")
-
     def __init__(self, event: Event, skill: tuple[Line, ...] = ()) -> None:
         self.event = event
+        self.facts = ResultFacts(event)
         self.skill = skill  # the fact that names the active skill, if there is one
         self.failed = event.outcome == events.FAILED
         self.words: set[str] | None = None  # kept here by `fixes`, which needs them of few calls, but often
@@ -64,9 +62,8 @@ class ToolCall:
     def runs_us(self) -> bool:
         if self.event.command and "sessionwatch" not in self.event.command:
             return False
-        if any(words[0] == "sessionwatch" for words in self.commands):
-            return True
-        return any("sessionwatch" in step.job.split() for step in self.steps)
+        programs_run = [words[0] for words in self.commands]
+        return "sessionwatch" in programs_run or any("sessionwatch" in step.job.split() for step in self.steps)
 
 
 def name_words(text: str) -> set[str]:

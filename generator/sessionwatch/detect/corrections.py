@@ -7,9 +7,7 @@ from sessionwatch.core.candidates import BEFORE, Candidate, Line
 from sessionwatch.core.events import Event
 from sessionwatch.core.text import holds_any
 from sessionwatch.detect import lines, prompts
-from sessionwatch.detect.base import Detector
 from sessionwatch.detect.commands import ToolCall
-from sessionwatch.detect.prompts import words_of
 from sessionwatch.shell.programs import INCIDENTAL
 
 SHORT_PROMPT = 120
@@ -33,7 +31,7 @@ _CONCESSIONS = (
 _NO_OBJECTION = ("new_task", "assent", "praise", "still_broken")
 _ALSO_WORDS = frozenset(("go", "make", "just", "open", "source", "task", "touch", "kill", "."))
 _UNDOING = ("git restore", "git checkout -- ", "git revert", "git reset --hard")
-_ABOUT_US = ("sessionwatch ", "ai-session-watch", "PROP-0")
+_ABOUT_US = ("sessionwatch ", "ai-session-watch", "PROP-0", events.OWN_VOICE)
 
 
 class _Turn:
@@ -49,11 +47,12 @@ class _Turn:
         self.reverts = False  # it undid an edit of the turn before
 
 
-class Corrections(Detector):
+class Corrections:
     """Scores each prompt by its words, by the turn before it, and by the turn after it."""
 
     def __init__(self, resumed: bool, for_review: bool) -> None:
-        super().__init__(resumed, for_review)
+        self.for_review = for_review
+        self.found: list[Candidate] = []
         self.has_begun = resumed
         self.turn = _Turn()
         self.prompt: _Prompt | None = None  # the one that this turn answers
@@ -68,13 +67,6 @@ class Corrections(Detector):
         self.has_begun = True
         self.turn.was_stopped = True
 
-    def see_skill(self, start: Event) -> None:
-        if start.by_person:
-            self.see_prompt(start, ())
-
-    def see_other_call(self, result: Event, skill: tuple[Line, ...]) -> None:
-        self.has_begun = True
-
     def see_call(self, call: ToolCall) -> None:
         event, turn = call.event, self.turn
         if event.agent:
@@ -87,21 +79,19 @@ class Corrections(Detector):
             turn.first_calls.append(event)
             turn.reverts = turn.reverts or _undoes(event, self.prompt.before.edits)
         if event.change:
-            turn.edits.append(event)
-            del turn.edits[:-EDITS_REMEMBERED]
+            turn.edits = [*turn.edits[1 - EDITS_REMEMBERED :], event]
 
     def see_prompt(self, prompt: Event, skill: tuple[Line, ...]) -> None:
         self._close()
         text, turn = prompt.text.strip(), self.turn
-        features = prompts.features(
-            text,
-            previous=turn.last_reply.text if turn.last_reply else "",
-            first=not self.has_begun
-            or prompt.kind == events.SKILL,  # a skill's arguments set a task, as an opening does
-            after_interrupt=turn.was_stopped,
-            channel=prompt.channel,
-        )
         if text:  # a bare slash command says nothing of what the agent did
+            features = prompts.features(
+                text,
+                previous=turn.last_reply.text if turn.last_reply else "",
+                first=not self.has_begun or prompt.kind == events.SKILL,  # a skill's arguments set a task too
+                after_interrupt=turn.was_stopped,
+                channel=prompt.channel,
+            )
             self.prompt = _Prompt(prompt, skill, features, turn)
         self.has_begun = True
         self.turn = _Turn()
@@ -135,12 +125,6 @@ class _Prompt:
 
     def candidate(self, after: _Turn, for_review: bool) -> Candidate:
         event, score = self.event, self._score(after)
-        surroundings: tuple[Line, ...] = ()
-        facts = self.skill
-        if for_review:
-            facts += self._just_before()
-        if for_review and score >= LEAST_SCORE_WITH_SURROUNDINGS:
-            surroundings = self._surroundings(after)
         return Candidate(
             event.id,
             self._kind(),
@@ -149,8 +133,8 @@ class _Prompt:
             host=event.host,
             timestamp=event.timestamp,
             subject=(lines.line_of("", lines.WORDS, event),),
-            surroundings=surroundings,
-            facts=facts,
+            surroundings=self._surroundings(after) if for_review and score >= LEAST_SCORE_WITH_SURROUNDINGS else (),
+            facts=self.skill + self._just_before() if for_review else self.skill,
         )
 
     def _kind(self) -> str:
@@ -172,15 +156,13 @@ class _Prompt:
 
     def _may_correct(self) -> bool:
         """Return whether it is neither about us nor about the person's own mistake."""
-        text = self.event.text
-        if holds_any(text, _ABOUT_US) or events.OWN_VOICE in text:
+        if holds_any(self.event.text, _ABOUT_US):
             return False
         return "own_mistake" not in self.features or not self.features.isdisjoint(("blame", "custom", "standing"))
 
     def _just_before(self) -> tuple[Line, ...]:
-        found = []
-        for call in self.before.last_calls[-1:]:
-            found.append(lines.line_of(BEFORE, lines.DEED, call.event, lines.deed_text(call)))
+        last = self.before.last_calls[-1:]
+        found = [lines.line_of(BEFORE, lines.DEED, call.event, lines.deed_text(call)) for call in last]
         if self.before.last_reply and not self.before.was_stopped:
             found.append(lines.line_of(BEFORE, lines.SAID, self.before.last_reply))
         return tuple(found)
@@ -189,7 +171,7 @@ class _Prompt:
         if len(self.event.text) > SHORT_PROMPT or not self.features.isdisjoint(_NO_OBJECTION):
             return False
         ran = {words[0] for call in self.before.last_calls for words in call.commands}
-        return not (ran - INCIDENTAL - _ALSO_WORDS).isdisjoint(words_of(self.event.text))
+        return not (ran - INCIDENTAL - _ALSO_WORDS).isdisjoint(prompts.words_of(self.event.text))
 
     def _surroundings(self, after: _Turn) -> tuple[Line, ...]:
         found = []
@@ -200,8 +182,7 @@ class _Prompt:
             found.append(lines.line_of("agent said", lines.ENDING, self.before.last_reply))
         if after.first_reply:
             found.append(lines.line_of("agent answered", lines.OPENING, after.first_reply))
-        for event in after.first_calls[:CALLS_SHOWN]:
-            found.append(lines.line_of("agent then", lines.CALL, event))
+        found += [lines.line_of("agent then", lines.CALL, event) for event in after.first_calls[:CALLS_SHOWN]]
         return tuple(line for line in found if line.text)
 
 
@@ -210,9 +191,6 @@ def _concedes(reply: Event | None) -> bool:
 
 
 def _undoes(call: Event, edits: list[Event]) -> bool:
-    if not edits:
-        return False
     if call.change:
-        undone = call.change[::-1]
-        return any(edit.change == undone and edit.paths == call.paths for edit in edits)
-    return holds_any(call.command, _UNDOING)
+        return any(edit.change == call.change[::-1] and edit.paths == call.paths for edit in edits)
+    return bool(edits) and holds_any(call.command, _UNDOING)

@@ -7,19 +7,16 @@ from sessionwatch.core.candidates import Candidate, Line
 from sessionwatch.core.config import Config
 from sessionwatch.core.events import Event
 from sessionwatch.detect import lines
-from sessionwatch.detect.base import Detector
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.corrections import Corrections
 from sessionwatch.detect.failures import Failure
 from sessionwatch.detect.recoveries import Errors, Recoveries
 from sessionwatch.detect.workflows import Workflows
-from sessionwatch.shell.results import ResultFacts, result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
 
-DETECTORS = (Corrections, Recoveries, Errors, Workflows)
 MIN_SCORES = {"low": 0.25, "medium": 0.5, "high": 0.75}
 OWN_SKILLS = ("ai-session-watch", "continuous-learning")
 
@@ -43,13 +40,17 @@ def shortlist(found: Iterable[Candidate], config: Config) -> list[Candidate]:
 
 
 class Detection:
-    """Shows one session's events to every detector, and keeps our own activity from all of them."""
+    """Shows each detector the events that it needs, and keeps our own commands and a review's turn from all of them."""
 
     def __init__(self, *, resumed: bool = False, for_review: bool = True) -> None:
+        """Without `for_review`, the lines that only a review reads are left out."""
         self.failures = 0
         self.hidden_failures = 0
         self.programs: list[Line] = []  # a fact for each call that was the first to run some program
-        self._detectors: list[Detector] = [detector(resumed, for_review) for detector in DETECTORS]
+        self._corrections = Corrections(resumed, for_review)
+        self._recoveries = Recoveries(for_review)
+        self._errors = Errors(for_review)
+        self._workflows = Workflows()
         self._for_review = for_review
         self._labels: set[str] = set()
         self._skill: tuple[Line, ...] = ()
@@ -57,44 +58,33 @@ class Detection:
 
     def read(self, stream: Iterable[Event]) -> None:
         for event in stream:
-            kind = event.kind
-            if kind == events.RESULT:
+            if event.kind == events.RESULT:
                 self._see_result(event)
-            elif kind == events.REPLY:
-                self._see_reply(event)
-            elif kind == events.PROMPT:
+            elif event.kind == events.REPLY and not (event.agent or self._is_reviewing):
+                self._follow_skill(event)
+                self._corrections.see_reply(event)
+            elif event.kind == events.PROMPT:
                 self._see_prompt(event)
-            elif kind == events.SKILL:
+            elif event.kind == events.SKILL:
                 self._see_skill(event)
-            elif kind == events.INTERRUPT and not self._is_reviewing:
-                for detector in self._detectors:
-                    detector.see_interrupt()
-            elif kind == events.BLOCKED:
-                for detector in self._detectors:
-                    detector.see_block(event)
+            elif event.kind == events.INTERRUPT and not self._is_reviewing:
+                self._corrections.see_interrupt()
+            elif event.kind == events.BLOCKED:
+                self._recoveries.agents.pop(event.agent, None)  # whatever passes next may have gone round the guard
 
     def candidates(self) -> list[Candidate]:
         """Return everything found, whatever its score. Of two with one anchor, the earlier detector's stands."""
+        prompts, sequences = self._corrections.candidates(), self._workflows.candidates()
         found: dict[str, Candidate] = {}
-        for detector in self._detectors:
-            for candidate in detector.candidates():
-                found.setdefault(candidate.anchor, candidate)
+        for candidate in (*prompts, *self._recoveries.found, *self._errors.found, *sequences):
+            found.setdefault(candidate.anchor, candidate)
         return list(found.values())
-
-    def _see_reply(self, reply: Event) -> None:
-        if reply.agent or self._is_reviewing:
-            return
-        if reply.skill:
-            self._follow_skill(reply)
-        for detector in self._detectors:
-            detector.see_reply(reply)
 
     def _see_prompt(self, prompt: Event) -> None:
         if prompt.agent or (self._is_reviewing and prompt.channel != events.TYPED):
             return
-        skill = _skill_fact(prompt) or self._skill
-        for detector in self._detectors:
-            detector.see_prompt(prompt, skill)
+        self._corrections.see_prompt(prompt, _skill_fact(prompt) or self._skill)
+        self._recoveries.see_prompt()
         self._is_reviewing = False
         if prompt.channel == events.TYPED:
             self._skill = ()
@@ -103,53 +93,52 @@ class Detection:
         self._skill = _skill_fact(start)
         if self._skill:
             self._is_reviewing = False
-            for detector in self._detectors:
-                detector.see_skill(start)
+            self._workflows.see_skill(start)
+            if start.by_person:
+                self._corrections.see_prompt(start, ())
         elif start.skill:  # bare, /ai-session-watch only says that it is listening
             self._is_reviewing = "review" in start.text or start.skill.endswith("continuous-learning")
 
     def _see_result(self, result: Event) -> None:
-        if result.skill:
-            self._follow_skill(result)
+        self._follow_skill(result)
         if result.outcome == events.FAILED:
             self.failures += 1
         acts = result.action in (events.RUN, events.EDIT) or result.tool.startswith("mcp_")
         if acts or result.outcome not in (events.OK, events.FAILED):
             self._see_call(ToolCall(result, self._skill))
         elif not self._is_reviewing:
-            for detector in self._detectors:
-                detector.see_other_call(result, self._skill)
+            self._corrections.has_begun = True
+            if result.outcome == events.FAILED and result.action != events.READ:  # a failed search teaches nothing
+                self._errors.see_failure(Failure(ToolCall(result, self._skill)))
 
     def _see_call(self, call: ToolCall) -> None:
-        facts = None
-        if call.commands:
-            if call.runs_us():
-                self._is_reviewing = self._is_reviewing or any("review" in words[:4] for words in call.commands)
-                return
-            facts = result_facts(call.event)
-            self._tally(call, facts)
+        """Take a finished call that runs or changes something, or any call that was refused."""
+        if call.runs_us():
+            self._is_reviewing = self._is_reviewing or any("review" in words[:4] for words in call.commands)
+            return
+        self._tally(call)
         if self._is_reviewing:
             return
+        failure = None
         is_failed_edit = call.failed and call.event.action == events.EDIT  # a host's own tools fail alike everywhere
         if (call.failed and not is_failed_edit) or call.event.outcome == events.DENIED:
-            failure = Failure(call, facts)
-            for detector in self._detectors:
-                detector.see_failure(failure)
-        else:
-            for detector in self._detectors:
-                detector.see_call(call)
+            failure = Failure(call)
+            self._errors.see_failure(failure)
+        self._recoveries.agent(call.event.agent).see(call, failure)
+        self._corrections.see_call(call)
+        self._workflows.see_call(call)
 
-    def _tally(self, call: ToolCall, facts: ResultFacts) -> None:
+    def _tally(self, call: ToolCall) -> None:
         outcome = call.event.outcome
         if self._for_review and outcome in (events.OK, events.FAILED) and not self._labels.issuperset(call.labels):
             self._labels.update(call.labels)
             self.programs.append(lines.programs_fact(call))
-        if outcome == events.OK and call.steps and facts.hidden:
+        if call.steps and call.facts.hidden:
             self.hidden_failures += 1
             call.failed = True
 
     def _follow_skill(self, event: Event) -> None:
-        if not self._skill or self._skill[0].text != event.skill:
+        if event.skill and not (self._skill and self._skill[0].text == event.skill):
             self._skill = _skill_fact(event) or self._skill
 
 

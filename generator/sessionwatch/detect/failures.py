@@ -10,7 +10,6 @@ from sessionwatch.detect import lines
 from sessionwatch.detect.commands import ToolCall, name_words
 from sessionwatch.shell.error_lines import is_diagnostic
 from sessionwatch.shell.programs import INCIDENTAL
-from sessionwatch.shell.results import ResultFacts, result_facts
 
 # The machine or the project is not as the agent assumed; the code is wrong; a service is down; none of those.
 SETUP, CODE, OUTAGE, UNKNOWN = "setup", "code", "outage", "unknown"
@@ -54,19 +53,14 @@ _CHECKS = ("test", "lint", "check", "tsc", "mypy", "pyright", "ruff", "clippy", 
 
 
 class Failure:
-    def __init__(self, call: ToolCall, facts: ResultFacts | None = None) -> None:
-        event = call.event
-        facts = facts or result_facts(event)
+    def __init__(self, call: ToolCall) -> None:
+        event, error = call.event, call.facts.error
         self.call = call
-        self.line = lines.error_text(event, facts) if event.outcome == events.DENIED else facts.error.line
-        self.family = facts.error.family if event.text else event.signature
-        self._facts = facts
-        self.is_silent = facts.error.is_silent  # as when `grep` finds nothing
+        self.line = lines.error_text(call) if event.outcome == events.DENIED else error.line
+        self.family = error.family if event.text else event.signature
         self.is_check = is_check(call)
         self.cause = self._cause()
-        self.blamed: set[str] = set()  # the words that a fix may well replace
-        if self.cause == SETUP:
-            self.blamed = name_words(self.line)
+        self.blamed = name_words(self.line) if self.cause == SETUP else set()  # the words that a fix may well replace
         self.changes: list[ToolCall] = []  # what has been done since it last showed
         self.age = 0
         self.is_of_an_earlier_turn = False
@@ -77,15 +71,13 @@ class Failure:
         """The kind of noise that the error is, whatever mended it."""
         if self.cause == OUTAGE:
             return "external_api_issues"
-        if holds_any(self.line.lower(), _CONFLICTS):
-            return "one_time_fixes"
-        return ""
+        return "one_time_fixes" if holds_any(self.line.lower(), _CONFLICTS) else ""
 
     def is_repeat_of(self, other: Failure) -> bool:
         """Return whether it is the same error. One family holds many, and only signatures tell those apart."""
         if self.family != other.family:
             return False
-        return not self.family or self.line == other.line or self._facts.signature == other._facts.signature
+        return not self.family or self.line == other.line or self.call.facts.signature == other.call.facts.signature
 
     def is_about_source(self) -> bool:
         """Return whether a linter found fault with the code, which no other form of the command can mend."""
@@ -121,7 +113,7 @@ class Failure:
         signature = ""
         if for_review:
             facts.append(lines.programs_fact(self.call))
-            signature = self._facts.signature
+            signature = self.call.facts.signature
         if signature and self.line and " " not in self.line:  # likewise: as a fact, it is kept out of the index
             facts.append(lines.line_of(SIGNATURE, lines.SIGNATURE, event, signature))
             signature = ""
@@ -135,7 +127,7 @@ class Failure:
             noise=noise,
             signature=signature,
             keys=self.keys,
-            subject=(lines.line_of("", lines.ERROR, event, lines.error_text(event, self._facts)),),
+            subject=(lines.line_of("", lines.ERROR, event, lines.error_text(self.call)),),
             surroundings=(lines.line_of("command", lines.CALL, event),),
             facts=tuple(facts),
         )
@@ -171,9 +163,7 @@ class Failure:
         for cause, phrases in ((CODE, _FROM_A_COMPILER), (OUTAGE, _OUTAGES), (SETUP, setup), (CODE, _CODE)):
             if holds_any(line, phrases):
                 return cause
-        if line and self.is_check and not self.family:
-            return CODE
-        return UNKNOWN
+        return CODE if line and self.is_check and not self.family else UNKNOWN
 
 
 def is_check(call: ToolCall) -> bool:

@@ -8,11 +8,6 @@ from sessionwatch.detect.commands import Step, ToolCall, name_words
 from sessionwatch.detect.failures import CODE, OUTAGE, SETUP, Failure, is_check
 from sessionwatch.shell import programs
 from sessionwatch.shell.error_lines import sounds_like_an_error
-from sessionwatch.shell.programs import INCIDENTAL
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Set
 
 KEPT_SHARE = 0.6  # of the failed command's words, in another attempt
 
@@ -38,14 +33,15 @@ _BOOKKEEPING = ("git add", "git commit", "git push", "git stash", "gh pr")
 _TEST_SELECTORS = ("-run", "-k", "-t", "--testNamePattern", "--grep", "--deselect", "--ignore", "-skip")
 _MISSING_PROGRAM = ("command not found", ": not found", "not recognized")
 # These words stand in many errors, and name nothing that an edit could be about.
-_PLAIN_WORDS = """
+_PLAIN = frozenset(
+    """
     a an be cannot command could directory does error exist failed file find for found in invalid is missing module
     named no not of open option or package such the to unknown version
-"""
-_PLAIN = frozenset(_PLAIN_WORDS.split())
+    """.split()
+)
 
 
-def is_attempt(failed: ToolCall, later: ToolCall, blamed: Set[str] = frozenset()) -> bool:
+def is_attempt(failed: ToolCall, later: ToolCall, blamed: set[str]) -> bool:
     """Return whether a later call keeps most of the failed one's words, apart from those that its error blamed."""
     if failed.event.action != events.RUN or later.event.action != events.RUN:
         return failed.event.tool == later.event.tool and _keeps(_arguments(failed) - blamed, _arguments(later))
@@ -64,8 +60,7 @@ def is_attempt(failed: ToolCall, later: ToolCall, blamed: Set[str] = frozenset()
     if _replaces_script(failed.steps[-1], steps, blamed):
         return True
     if len(failed.steps) == 1 and _role(failed.steps[0]) == "install":  # any installer will do, for the same package
-        packages = name_words(" ".join(failed.steps[0].words[2:])) - {"-r"}
-        return packages <= _words(later)
+        return name_words(" ".join(failed.steps[0].words[2:])) - {"-r"} <= _words(later)
     if _changes_verb(failed, steps, blamed):
         return False
     before = _words(failed) - blamed or _words(failed)
@@ -73,11 +68,6 @@ def is_attempt(failed: ToolCall, later: ToolCall, blamed: Set[str] = frozenset()
     if blamed and files and files <= _words(later):  # another tool, on the same file
         return True
     return _keeps(before, _words(later)) and not is_probe
-
-
-def _is_much_the_same(failed: ToolCall, later: ToolCall) -> bool:
-    """Return whether a later command keeps most words of the whole failed line."""
-    return _keeps(_words(failed), _words(later))
 
 
 def _is_rerun(failed: ToolCall, later: ToolCall) -> bool:
@@ -105,7 +95,7 @@ def _role(step: Step) -> str:
     return "install" if installs else "work"
 
 
-def _main_steps(call: ToolCall, blamed: Set[str]) -> list[Step]:
+def _main_steps(call: ToolCall, blamed: set[str]) -> list[Step]:
     """Return the commands that the error names or, if it names none, the last one."""
     return [step for step in call.steps if step.words[0] in blamed] or call.steps[-1:]
 
@@ -122,13 +112,13 @@ def _is_same_job(old: Step, new: Step) -> bool:
     return name == new.job.split()[-1] or (name == old.words[0] and name in new.words)
 
 
-def _replaces_script(old: Step, steps: list[Step], blamed: Set[str]) -> bool:
+def _replaces_script(old: Step, steps: list[Step], blamed: set[str]) -> bool:
     """Return whether the steps are like `make check` after there was no `make test`."""
     program, *rest = old.job.split()
     return program in _TASK_RUNNERS and not blamed.isdisjoint(rest[-1:]) and steps[0].words[0] == program
 
 
-def _changes_verb(failed: ToolCall, steps: list[Step], blamed: Set[str]) -> bool:
+def _changes_verb(failed: ToolCall, steps: list[Step], blamed: set[str]) -> bool:
     """Return whether the steps are like `tool start` after `tool build`, where the error was not about `build`."""
     old = failed.steps[-1]
     scripts = [word.partition(":")[0] for word in programs.arguments(old.words)[:2]]  # `test` for `test:ci`
@@ -138,7 +128,7 @@ def _changes_verb(failed: ToolCall, steps: list[Step], blamed: Set[str]) -> bool
     return not set(verbs) <= {word.partition(":")[0] for step in steps for word in step.words}
 
 
-def _keeps(before: Set[str], after: Set[str], share: float = KEPT_SHARE) -> bool:
+def _keeps(before: set[str], after: set[str], share: float = KEPT_SHARE) -> bool:
     return len(before & after) >= share * len(before)
 
 
@@ -196,7 +186,7 @@ def find_fix(failure: Failure, attempt: ToolCall) -> Fix | None:
 
 def _workaround_score(failure: Failure, mends_itself: bool) -> float:
     is_unexplained = failure.is_check and failure.call.event.text and not failure.line
-    if failure.is_silent or (is_unexplained and not mends_itself):
+    if failure.call.facts.error.is_silent or (is_unexplained and not mends_itself):
         return 0.3
     if failure.cause == SETUP and not failure.is_throwaway():
         return 0.75
@@ -275,9 +265,9 @@ def _still_shows(failure: Failure, attempt: ToolCall) -> bool:
 def _is_the_next_task(failure: Failure, attempt: ToolCall) -> bool:
     """Return whether the attempt shares only a command that passed, or answers a new request in other words."""
     speaker = failure.line.partition(":")[0]
-    if failure.call.steps and speaker in INCIDENTAL and speaker in failure.call.labels:
+    if failure.call.steps and speaker in programs.INCIDENTAL and speaker in failure.call.labels:
         return speaker not in attempt.labels
-    return failure.is_of_an_earlier_turn and not _is_much_the_same(failure.call, attempt)
+    return failure.is_of_an_earlier_turn and not _keeps(_words(failure.call), _words(attempt))
 
 
 def _runs_other_tests(failed: ToolCall, attempt: ToolCall) -> bool:
@@ -316,9 +306,7 @@ def _noise(failure: Failure, attempt: ToolCall) -> str:
         return "simple_typos"
     line = failure.line.lower()
     is_wrong_path = "pathspec" in line or (not failure.call.steps and ("no such file" in line or "no matches" in line))
-    if is_wrong_path or (failure.cause != SETUP and failure.is_throwaway()):
-        return "one_time_fixes"
-    return ""
+    return "one_time_fixes" if is_wrong_path or (failure.cause != SETUP and failure.is_throwaway()) else ""
 
 
 def _is_typo(wrong: str, right: str) -> bool:

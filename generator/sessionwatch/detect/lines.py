@@ -12,7 +12,6 @@ from sessionwatch.core.paths import within
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.shell import syntax
 from sessionwatch.shell.places import Checkouts
-from sessionwatch.shell.results import ResultFacts, result_facts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -35,20 +34,22 @@ _LOG_OPENINGS = (
     *("$ ", "File ", "Traceback", "Error:", "error:", "ERROR", "WARN", "INFO", "DEBUG", "FAIL", "PASS", "ok  "),
     *("npm ERR", "npm error", "npm warn", "exit status", "E ", "//", "--", "==", *"+|{}<[⎿│✓⏺❯"),
 )
-_INSTRUCTION_WORDS = """
+_INSTRUCTING = frozenset(
+    """
     always never must dont don't should shouldn't instead please remember avoid ensure sure prefer only stop
     siempre nunca sempre não immer nie niemals bitte nicht toujours jamais всегда никогда пожалуйста
-"""
-_INSTRUCTING = frozenset(_INSTRUCTION_WORDS.split())
+    """.split()
+)
 _INSTRUCTING_UNSPACED = ("ください", "必ず", "ないで", "请", "不要", "必须", "주세요")
 # An English clause is a request if it opens with one of these verbs, or with one of these phrases.
-_REQUEST_VERBS = """
+REQUEST_VERBS = frozenset(
+    """
     add address amend archive ask build bump call check checkout clean close commit create delete deploy document draft
     fetch fix follow format generate give install involve keep leave lint mark mention merge move post prefer publish
     pull push put read rebase rebuild regenerate release rename reply respond restart review run save send squash
     start switch sync tag tell test update verify wait write
-"""
-REQUEST_VERBS = frozenset(_REQUEST_VERBS.split())
+    """.split()
+)
 ASKING = (
     *("can you ", "could you ", "would you ", "can we ", "could we ", "did you ", "have you ", "please ", "lets "),
     *("always ", "use ", "we use ", "we always ", "you should ", "you need ", "you forgot ", "you must ", "make "),
@@ -76,20 +77,18 @@ def text_of(view: str, event: Event) -> str:
     if not number:
         return _VIEWS[name](event)
     steps = ToolCall(event).steps
-    if int(number) >= len(steps):
-        return ""
-    return steps[int(number)].job
+    return steps[int(number)].job if int(number) < len(steps) else ""
 
 
 def programs_fact(call: ToolCall) -> Line:
     return line_of(candidates.PROGRAMS, LABELS, call.event, "\n".join(call.labels))
 
 
-def error_text(failure: Event, facts: ResultFacts) -> str:
+def error_text(failed: ToolCall) -> str:
     """Return what went wrong, or why the call was denied."""
-    if failure.outcome == events.DENIED:
-        return _kept(" ".join(failure.text[: 2 * KEPT_CHARS].split()))
-    return _kept(facts.error.explanation) or f"Failed: {call_text(failure)}"
+    if failed.event.outcome == events.DENIED:
+        return _kept(" ".join(failed.event.text[: 2 * KEPT_CHARS].split()))
+    return _kept(failed.facts.error.explanation) or f"Failed: {call_text(failed.event)}"
 
 
 def call_text(call: Event) -> str:
@@ -115,9 +114,7 @@ def deed_text(call: ToolCall) -> str:
         verb, what = "edited", ", ".join([path.replace("\\", "/").rpartition("/")[2] for path in event.paths[:2]])
     else:
         verb, what = "used", event.tool.rpartition("__")[2]
-    if event.outcome == events.REJECTED:
-        return f"was stopped as it {verb} {what}"
-    return f"{verb} {what}"
+    return f"was stopped as it {verb} {what}" if event.outcome == events.REJECTED else f"{verb} {what}"
 
 
 def _words(prompt: Event) -> str:
@@ -164,10 +161,6 @@ def _command_name(start: Event) -> str:
     return "/" + start.skill.lstrip("/").rpartition(":")[2]
 
 
-def _kept(text: str) -> str:
-    return cut_between_words(text, KEPT_CHARS)
-
-
 def _path_from(folder: str, path: str) -> str:
     """Return a path as the project knows it. One from elsewhere keeps only its end, and shows that it was cut."""
     inner = within(folder, path) if folder else None
@@ -175,9 +168,7 @@ def _path_from(folder: str, path: str) -> str:
         return inner or "."
     path = path.replace("\\", "/")
     names = path.split("/")
-    if len(names) <= 3:
-        return path
-    return "/".join(["…", *names[-3:]])
+    return path if len(names) <= 3 else "/".join(["…", *names[-3:]])
 
 
 _VIEWS: dict[str, Callable[[Event], str]] = {
@@ -188,8 +179,8 @@ _VIEWS: dict[str, Callable[[Event], str]] = {
     CALL: call_text,
     DEED: lambda call: deed_text(ToolCall(call)),
     FOLDER: _folder,
-    ERROR: lambda failure: error_text(failure, result_facts(failure)),
-    SIGNATURE: lambda failure: result_facts(failure).signature,
+    ERROR: lambda failure: error_text(ToolCall(failure)),
+    SIGNATURE: lambda failure: ToolCall(failure).facts.signature,
     SKILL_NAME: lambda event: event.skill,
     COMMAND_NAME: _command_name,
     LABELS: lambda call: "\n".join(ToolCall(call).labels),
@@ -214,7 +205,7 @@ def gist(text: str, limit: int, longest: int = 0) -> str:
             length += cost
             chosen.add(place)
     if not chosen:
-        return cut_between_words(text, limit)
+        return _kept(text, limit)
     pieces: list[str] = []
     for place, sentence in enumerate(sentences):
         if place in chosen:
@@ -226,11 +217,10 @@ def gist(text: str, limit: int, longest: int = 0) -> str:
 
 def without_log_lines(text: str) -> str:
     """Return a prompt without the lines that a program wrote."""
-    lines = [line for line in text.split("\n") if not _opens_like_a_log(line.lstrip()) and line.count(": ") < 3]
-    return "\n".join(lines)
+    return "\n".join(line for line in text.split("\n") if not _opens_like_a_log(line.lstrip()) and line.count(": ") < 3)
 
 
-def cut_between_words(text: str, limit: int) -> str:
+def _kept(text: str, limit: int = KEPT_CHARS) -> str:
     """Return the start of a text. Redaction would not know half a secret, so no word is cut unless it is the first."""
     if len(text) <= limit:
         return text
@@ -250,13 +240,14 @@ def asks(sentence: str) -> bool:
 def _by_importance(sentences: list[str]) -> list[tuple[int, int]]:
     """Return the rank and the place of each sentence. One that is repeated is given once."""
     places = sorted({sentence: place for place, sentence in enumerate(sentences) if sentence}.values())
-    ranked = []
-    for place in places[1:-1]:
-        if _instructs(sentences[place]):
-            ranked.append((_INSTRUCTS, place))
-        else:
-            ranked.append((_ASKS if asks(sentences[place]) else _TELLS, place))
-    return [(_ENDS, place) for place in places[-1:] + places[:-1][:1]] + sorted(ranked)
+    ranked = sorted((_rank(sentences[place]), place) for place in places[1:-1])
+    return [(_ENDS, place) for place in places[-1:] + places[:-1][:1]] + ranked
+
+
+def _rank(sentence: str) -> int:
+    if _instructs(sentence):
+        return _INSTRUCTS
+    return _ASKS if asks(sentence) else _TELLS
 
 
 def _instructs(sentence: str) -> bool:
@@ -313,9 +304,7 @@ def _is_stack_frame(line: str) -> bool:
 
 def _trailing_label(line: str) -> str:
     """Return a last word such as `password:`, by which redaction knows a secret that opens the next line."""
-    if line.endswith((":", "=")):
-        return line.rpartition(" ")[2][-40:]
-    return ""
+    return line.rpartition(" ")[2][-40:] if line.endswith((":", "=")) else ""
 
 
 def _split(line: str, longest: int) -> list[str]:

@@ -136,8 +136,7 @@ def cues_in(text: str) -> set[str]:
         words = words[1:]
     line = f" ^ . {' '.join(words)} . "
     for idiom in _IDIOMS:
-        if idiom in line:
-            line = line.replace(idiom, " _ ")
+        line = line.replace(idiom, " _ ")
     line = line.replace(" ^ . ", " ^ ", 1) + line[2:40]  # the opening is also the start of a sentence
     found = set()
     for word in _by_word.keys() & words:
@@ -162,9 +161,9 @@ def _index_phrases() -> None:
             words = entry.split()
             if words[0] >= "\u3000":
                 _unspaced.append((" ".join(words), cue))
-                continue
-            longest = max(reversed(words), key=len)  # most often the rarest, so that few phrases are tried
-            _by_word.setdefault(longest, []).append((f" {' '.join(words)} ", cue))
+            else:
+                longest = max(reversed(words), key=len)  # most often the rarest, so that few phrases are tried
+                _by_word.setdefault(longest, []).append((f" {' '.join(words)} ", cue))
 
 
 def features(text: str, *, previous: str, first: bool, after_interrupt: bool, channel: str) -> set[str]:

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from sessionwatch import hosts
 from sessionwatch.core import events
-from sessionwatch.core.candidates import FIX_FOLDER, Candidate, Line, add_within_limit
+from sessionwatch.core.candidates import FIX_FOLDER, Candidate, add_within_limit
 from sessionwatch.core.events import Event
-from sessionwatch.core.text import holds_any
+from sessionwatch.core.text import holds_any, without_middle
 from sessionwatch.detect import lines
-from sessionwatch.detect.base import Detector
 from sessionwatch.detect.commands import ToolCall, name_words
 from sessionwatch.detect.failures import SETUP, Failure
 from sessionwatch.detect.fixes import Fix, find_fix, is_attempt
@@ -48,43 +47,32 @@ _GUARD_FILES = (
 )
 
 
-class Recoveries(Detector):
-    def __init__(self, resumed: bool, for_review: bool) -> None:
-        super().__init__(resumed, for_review)
-        self.agents: dict[str, _Agent] = {}
+class Recoveries:
+    def __init__(self, for_review: bool) -> None:
+        self.for_review = for_review
+        self.found: list[Candidate] = []
+        self.agents: dict[str, Agent] = {}
 
-    def see_call(self, call: ToolCall) -> None:
-        self._agent(call.event.agent).see(call)
-
-    def see_failure(self, failure: Failure) -> None:
-        self._agent(failure.call.event.agent).see(failure.call, failure)
-
-    def see_prompt(self, prompt: Event, skill: tuple[Line, ...]) -> None:
-        for failure in self._agent("").open:
+    def see_prompt(self) -> None:
+        for failure in self.agent("").open:
             failure.is_of_an_earlier_turn = True
 
-    def see_block(self, block: Event) -> None:
-        self.agents.pop(block.agent, None)  # whatever passes next may have gone round the guard
-
-    def _agent(self, name: str) -> _Agent:
+    def agent(self, name: str) -> Agent:
         if name not in self.agents:
             if len(self.agents) >= MAX_AGENTS:
                 oldest_subagent = next(other for other in self.agents if other)
                 del self.agents[oldest_subagent]
-            self.agents[name] = _Agent(self.found, self.for_review)
+            self.agents[name] = Agent(self.found, self.for_review)
         return self.agents[name]
 
 
-class Errors(Detector):
+class Errors:
     """Gives each a score of 0, which `sessions.like_errors` raises if the error returns in another session."""
 
-    def __init__(self, resumed: bool, for_review: bool) -> None:
-        super().__init__(resumed, for_review)
+    def __init__(self, for_review: bool) -> None:
+        self.for_review = for_review
+        self.found: list[Candidate] = []
         self.repeats: dict[str, int] = {}
-
-    def see_other_call(self, result: Event, skill: tuple[Line, ...]) -> None:
-        if result.outcome == events.FAILED and result.action != events.READ:  # a failed search teaches nothing
-            self.see_failure(Failure(ToolCall(result, skill)))
 
     def see_failure(self, failure: Failure) -> None:
         event = failure.call.event
@@ -97,7 +85,7 @@ class Errors(Detector):
                 add_within_limit(self.found, failure.candidate("error_resolution", 0.0, "", self.for_review))
 
 
-class _Agent:
+class Agent:
     """Follows the calls of one agent: a subagent's success mends nothing for its parent."""
 
     def __init__(self, found: list[Candidate], for_review: bool) -> None:
@@ -107,11 +95,11 @@ class _Agent:
         self.refused: ToolCall | None = None
         self.calls_since_refusal = 0
 
-    def see(self, call: ToolCall, failure: Failure | None = None) -> None:
+    def see(self, call: ToolCall, failure: Failure | None) -> None:
         event = call.event
         self.calls_since_refusal += 1
         if event.outcome in (events.DENIED, events.REJECTED) or (call.failed and _is_refusal(event)):
-            self.open = [old for old in self.open if not is_attempt(old.call, call)]
+            self.open = [old for old in self.open if not is_attempt(old.call, call, set())]
             self.refused, self.calls_since_refusal = call, 0
         elif failure:
             self._see_failure(failure)
@@ -192,10 +180,7 @@ def _candidate(failure: Failure, fix: Fix, attempt: ToolCall, for_review: bool) 
 
 
 def _is_refusal(failure: Event) -> bool:
-    text = failure.text
-    if len(text) > 3000:
-        text = f"{text[:1500]}\n{text[-1500:]}"
-    return holds_any(text.lower(), _REFUSALS)
+    return holds_any(without_middle(failure.text, 1_500, 1_500).lower(), _REFUSALS)
 
 
 def _gets_round(call: ToolCall, failed: ToolCall) -> bool:
@@ -219,9 +204,8 @@ def _overrides(call: ToolCall, failure: Event) -> set[str]:
     if event.action == events.EDIT:
         return {"edit"} if any(map(_is_guard_file, event.paths)) else set()
     line = event.command.lower()
-    found = {override for override in _OVERRIDES if override in line} | _RAISERS.intersection(
-        line.replace("(", " ").split()
-    )
+    found = {override for override in _OVERRIDES if override in line}
+    found |= _RAISERS.intersection(line.replace("(", " ").split())
     if event.unsandboxed:
         found.add("unsandboxed")
     if any(map(_is_forced, call.commands)):
@@ -241,9 +225,7 @@ def _is_forced(words: list[str]) -> bool:
 
 def _changes_guard_file(command: Command) -> bool:
     only_reads = command.program in programs.INCIDENTAL and command.program not in ("sed", "tee")
-    if any(map(_is_guard_file, command.writes)):
-        return True
-    return not only_reads and any(map(_is_guard_file, command.words))
+    return any(map(_is_guard_file, command.writes if only_reads else command.writes + command.words))
 
 
 def _takes_access(words: list[str], failure: Event) -> bool:

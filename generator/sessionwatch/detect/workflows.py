@@ -6,7 +6,6 @@ from sessionwatch.core import events, startup
 from sessionwatch.core.candidates import ARROW, Candidate, Line
 from sessionwatch.core.events import Event
 from sessionwatch.detect import lines
-from sessionwatch.detect.base import Detector
 from sessionwatch.detect.commands import ToolCall
 
 # A step's label: a skill that a person typed, a step that the agent took, or one that any agent takes anywhere.
@@ -24,23 +23,23 @@ _CHORES = frozenset(
         *("python", "python3", "node", "bash", "sh", "xargs", "open", "sqlite3", "psql", "mysql"),
     )
 )
-_ROUTINE_WORDS = """
+_ROUTINE = frozenset(
+    """
     add biome black build check checkout ci clippy clone commit eslint fetch fmt format gofmt goimports i
     install issue jest lint merge mod mypy pr prettier pull push pyright pytest rebase reset restore rm mv rspec ruff
     stash switch sync test tests tsc typecheck type vet vitest branch api cherry golangci worktree get init
-"""
-_ROUTINE = frozenset(_ROUTINE_WORDS.split())
+    """.split()
+)
 
 
-class Workflows(Detector):
-    def __init__(self, resumed: bool, for_review: bool) -> None:
-        super().__init__(resumed, for_review)
+class Workflows:
+    def __init__(self) -> None:
+        self.found: list[Candidate] = []
         self.skills = _Sequences(self.found, LEAST_SKILLS, SKILL_SCORE)
         self.commands = _Sequences(self.found, LEAST_COMMANDS, 0.0)
 
     def see_skill(self, start: Event) -> None:
-        who = BY_PERSON if start.by_person else BY_AGENT
-        self.skills.add(lines.line_of(who, lines.COMMAND_NAME, start), start)
+        self.skills.add(lines.line_of(BY_PERSON if start.by_person else BY_AGENT, lines.COMMAND_NAME, start), start)
 
     def see_call(self, call: ToolCall) -> None:
         if not call.steps or call.failed or call.event.outcome != events.OK or self.commands.is_full():

@@ -53,8 +53,13 @@ _LAUNCHERS = {
     "rtk": ("proxy", "test", "err", "summary"),
 }
 _SETTINGS_FIRST = ("mise", "rtx", "nix", "aws-vault", "doppler", "infisical", "op", "dotenvx")  # up to `--` or `-c`
-# Git Bash needs the slash of `cmd /c` doubled.
-_SCRIPT_OPTIONS = {"cmd": ("/c", "//c", "/k"), "mise": ("-c", "--command"), "nix-shell": ("--run", "--command")}
+# Programs that take a script, each with its syntax and the options that it follows.
+_SCRIPT_OPTIONS = {
+    **dict.fromkeys(("pwsh", "powershell"), (POWERSHELL, "-c -co -com -comm -comma -comman -command".split())),
+    "cmd": (CMD, ["/c", "//c", "/k"]),  # Git Bash needs the slash doubled
+    "mise": (POSIX, ["-c", "--command"]),
+    "nix-shell": (POSIX, ["--run", "--command"]),
+}
 _MAX_LAUNCHER_WORDS = 16
 _SCRIPT_DEPTH = 4  # a script inside a line is read once more, so it counts as this many levels
 _EXECUTABLE_ENDINGS = (".exe", ".cmd", ".bat")
@@ -123,12 +128,11 @@ class LineReader:
     def add_command(self, command: Command) -> None:
         """Add a command whose words are all read. A script that it hands to a shell takes its place."""
         unwrap(command)
-        if command.words:
-            script, syntax = inner_script(command.words)
-            if script:
-                self.add_script(script, syntax, GROUP if command.program == "eval" else SUBSHELL)
-                command.spellings.append(command.words)
-                command.words = []
+        script, syntax = _inner_script(command)
+        if script:
+            self.add_script(script, syntax, GROUP if command.program == "eval" else SUBSHELL)
+            command.spellings.append(command.words)
+            command.words = []
         if command.words or command.writes or command.spellings or command.assignments:
             self.steps.append(command)
 
@@ -160,15 +164,25 @@ class LineReader:
         self.at = len(self.text) if found < 0 else found
         return self.text[start : self.at]
 
+    def read_past(self, ending: str) -> str:
+        """Return the text up to the ending, and stop after it."""
+        text = self.read_to(ending)
+        self.at += len(ending)
+        return text
+
+    def take(self, opening: str) -> bool:
+        """Pass over these characters if they come next, and return whether they did."""
+        is_next = self.text.startswith(opening, self.at)
+        if is_next:
+            self.at += len(opening)
+        return is_next
+
     def skip_balanced(self, opener: str, closer: str) -> None:
+        steps = {opener: 1, closer: -1}
         level = 0
         while self.at < len(self.text):
-            char = self.text[self.at]
+            level += steps.get(self.text[self.at], 0)
             self.at += 1
-            if char == opener:
-                level += 1
-            elif char == closer:
-                level -= 1
             if level == 0:
                 return
 
@@ -233,21 +247,18 @@ def unwrap(command: Command) -> None:
         command.assignments += [_assignment(word) for word in words if _is_assignment(word)]
 
 
-def inner_script(words: list[str]) -> tuple[str, str]:
+def _inner_script(command: Command) -> tuple[str, str]:
     """Return the script of `bash -c SCRIPT`, `eval`, `pwsh -Command` or `cmd /c` with its syntax, or no script."""
-    program = words[0].lower()
+    program, words = command.program.lower(), command.words
     if program == "eval":
         return " ".join(words[1:]), POSIX
     if program in SHELLS:
         return _after_dash_c(words), POSIX
-    if program in ("pwsh", "powershell"):
-        for at, word in enumerate(words):
-            if len(word) > 1 and "-command".startswith(word.lower()):
-                return " ".join(words[at + 1 :]), POWERSHELL
     if program in _SCRIPT_OPTIONS:
+        syntax, options = _SCRIPT_OPTIONS[program]
         for at, word in enumerate(words):
-            if word.lower() in _SCRIPT_OPTIONS[program]:
-                return " ".join(words[at + 1 :]), CMD if program == "cmd" else POSIX
+            if word.lower() in options:
+                return " ".join(words[at + 1 :]), syntax
     return "", POSIX
 
 

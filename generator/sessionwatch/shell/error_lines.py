@@ -64,7 +64,8 @@ _PASSED_ON = (
     *("failed to push some", "exited (", "command failed", "could not read from remote"),
 )
 # A line of nothing but these words reports a failure and does not tell it from any other.
-_GENERIC_WORDS = """
+_GENERIC = frozenset(
+    """
     a aborted aborting above all an and assert assertion assertionerror at be build call can check checked checks code
     collecting collection command compilation complete completed deselected did due during e elifecycle err error errors
     exception execution exit exited fail failed failing failure failures false fatal file files finished for found in
@@ -73,8 +74,8 @@ _GENERIC_WORDS = """
     script see session short skipped some something source status suite suites summary task terminated test tests the
     denied directory does exist permission such
     this to total traceback true unknown warning warnings was went with wrong xfailed zero
-"""
-_GENERIC = frozenset(_GENERIC_WORDS.split())
+    """.split()
+)
 _LETTERS_ONLY = bytes(code if code > 127 or chr(code).isalpha() else 32 for code in range(256))
 _ENDS_OF_A_PLACE = ("0: ", "1: ", "2: ", "3: ", "4: ", "5: ", "6: ", "7: ", "8: ", "9: ")
 _SOURCE_ENDINGS = frozenset("c cc cpp cs go h java js jsx kt mjs php py rb rs sh swift ts tsx vue".split())
@@ -86,21 +87,22 @@ def ranked_lines(text: str) -> list[tuple[int, str]]:
     If a line that reports success would have been picked, it follows, since stored signatures were made from such.
     """
     ends = both_ends(text)
-    best = _best_line(_Output(ends))
+    best = _best_line(ends)
     if not _reports_success(best[1]):
         return [best]
     rest = [raw for raw in ends.split("\n") if not _reports_success(_content(raw))]
-    rank, line = _best_line(_Output("\n".join(rest)))
+    rank, line = _best_line("\n".join(rest))
     return [(rank, line) if sounds_like_an_error(line) else (SILENT, ""), best]
 
 
 def with_cause(line: str, text: str) -> str:
     """Return an error line with its cause, if the output gives that on a later line."""
-    later = list(_contents(both_ends(text).partition(line)[2].split("\n")[1:]))
+    rest = both_ends(text).partition(line)[2].partition("\n")[2]
+    is_heading = line.endswith(":") or line.lower().endswith((" error", " errors", " failed"))
+    later = list(_contents(rest.split("\n"))) if is_heading or "Caused by" in rest else []
     for at, each in enumerate(reversed(later)):
         if each.startswith("Caused by"):  # the last is the root, and Rust puts it on the next line
             return f"{line} {each} {later[-at] if each.endswith(':') and at else ''}".rstrip()
-    is_heading = line.endswith(":") or line.lower().endswith((" error", " errors", " failed"))
     return " ".join([line, *later[:2]]) if is_heading else line
 
 
@@ -152,39 +154,28 @@ def is_diagnostic(line: str) -> bool:
     return " " not in name and (len(numbers) == 2 or (message.endswith(")") and "/" in name))
 
 
-class _Output:
-    def __init__(self, text: str) -> None:
-        self.lines = text.split("\n")
-        self._lowered = text.lower()
-        self._lowered_lines = self._lowered.split("\n")
-
-    def holding(self, phrases: Sequence[str]) -> Iterator[str]:
-        """Yield the lines that hold one of the phrases and are no asides."""
-        present = [phrase for phrase in phrases if phrase in self._lowered]
-        if not present:
-            return
-        for raw, lowered in zip(self.lines, self._lowered_lines):
-            if holds_any(lowered, present):
-                line = _content(raw)
-                if line and not _is_aside(line):
-                    yield line
-
-    def telling(self, phrases: Sequence[str]) -> Iterator[str]:
-        return (line for line in self.holding(phrases) if not is_generic(line))
+def _holding(text: str, phrases: Sequence[str]) -> Iterator[str]:
+    """Yield the lines that hold one of the phrases and are no asides."""
+    lowered = text.lower()
+    if present := [phrase for phrase in phrases if phrase in lowered]:
+        found = (raw for raw in text.split("\n") if holds_any(raw.lower(), present))
+        yield from (line for line in map(_content, found) if line and not _is_aside(line))
 
 
-def _best_line(output: _Output) -> tuple[int, str]:
-    for line in output.holding(("conflict (",)):
+def _best_line(text: str) -> tuple[int, str]:
+    for line in _holding(text, ("conflict (",)):
         if line.startswith("CONFLICT"):
             return DECLARED, line
-    for line in output.telling(_ERRORS):
-        return DECLARED, line
-    for line in output.holding(_ENDS_OF_A_PLACE):
+    for line in _holding(text, _ERRORS):
+        if not is_generic(line):
+            return DECLARED, line
+    for line in _holding(text, _ENDS_OF_A_PLACE):
         if is_diagnostic(line) and not is_generic(line):
             return SYMPTOM, line
-    for line in output.telling(_SYMPTOMS):
-        return SYMPTOM, line
-    return _last_resort(output)
+    for line in _holding(text, _SYMPTOMS):
+        if not is_generic(line):
+            return SYMPTOM, line
+    return _last_resort(text)
 
 
 def _reports_success(line: str) -> bool:
@@ -195,9 +186,9 @@ def _reports_success(line: str) -> bool:
     return not shows_failure(line)
 
 
-def _last_resort(output: _Output) -> tuple[int, str]:
+def _last_resort(text: str) -> tuple[int, str]:
     """Return the best of an output in which no line has the words of an error."""
-    lines = [line for _, line in zip(range(4), _contents(output.lines))]  # the first few tell whether it is short
+    lines = [line for _, line in zip(range(4), _contents(text.split("\n")))]  # the first few tell whether it is short
     for before, line in zip(["", *lines], lines):
         if line.lower().startswith("usage:"):  # the complaint, if there is one, comes just before
             return SYMPTOM, before or line
@@ -209,16 +200,15 @@ def _last_resort(output: _Output) -> tuple[int, str]:
             if not is_generic(line):
                 return SYMPTOM, line
         return VAGUE, said[-1]
-    of_failure = list(output.holding(("fail", "error")))
+    of_failure = list(_holding(text, ("fail", "error")))
     for line in of_failure:
         if line.startswith(("--- FAIL", "FAILED ", "FAIL ", "FAIL\t")):  # it names what failed
             return VAGUE, line
     if of_failure:
         return VAGUE, of_failure[0]
-    last = next((line for line in _contents(output.lines[::-1]) if not _is_aside(line)), "")
-    if not last.isascii() and last[:1].isalpha():  # we know no errors' words in this language
-        return SILENT, last
-    return SILENT, ""
+    last = next((line for line in _contents(text.split("\n")[::-1]) if not _is_aside(line)), "")
+    is_foreign = not last.isascii() and last[:1].isalpha()  # we know no errors' words in this language
+    return SILENT, last if is_foreign else ""
 
 
 def _contents(lines: list[str]) -> Iterator[str]:

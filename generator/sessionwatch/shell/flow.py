@@ -114,9 +114,7 @@ class Flow:
             if isinstance(step, Command):
                 self.places[step] = before
                 self.needs[step] = needs
-                for inner in self._commands_since(start)[
-                    :-1
-                ]:  # in its substitutions, or in the group that it redirects
+                for inner in self._commands_since(start)[:-1]:  # in its substitutions, or the group that it redirects
                     self.readers.setdefault(inner, step)
                 self.previous[step] = self._latest
                 self._place = self._place.after(step)

@@ -8,11 +8,8 @@ from __future__ import annotations
 from sessionwatch.core.paths import in_checkouts, within
 from sessionwatch.shell import programs
 from sessionwatch.shell.command import EXPANSION, Command, Expanding, template_of
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.shell.flow import Flow
-    from sessionwatch.shell.places import Place
+from sessionwatch.shell.flow import Flow
+from sessionwatch.shell.places import Place
 
 CURRENT = ""  # in a push, the branch that is checked out
 MAX_EARLIER = 100  # commands of a line that are looked back on
@@ -36,6 +33,7 @@ class _Git:
         self.verb, *self.rest = (programs.arguments(command.words) if command.program == "git" else []) or [""]
         options, self.operands = programs.split_options(self.rest, programs.valued_options(command.words or [""]))
         self.options = dict(options)
+        self.commits = self.verb == "commit" and not self.has(*_ASKING)
 
     def has(self, *names: str) -> bool:
         return not self.options.keys().isdisjoint(names)
@@ -128,17 +126,13 @@ class PullRequest:
 
 def commit_of(command: Command, flow: Flow) -> Commit | None:
     git = _Git(command, flow)
-    if git.verb != "commit" or git.has(*_ASKING):
-        return None
-    return Commit(git, _earlier(git, flow))
+    return Commit(git, _earlier(git, flow)) if git.commits else None
 
 
 def commits_before(command: Command, flow: Flow) -> list[Commit]:
     """Return the commits that the line makes before this command."""
     earlier = _earlier(_Git(command, flow), flow)
-    return [
-        Commit(git, earlier[:at]) for at, git in enumerate(earlier) if git.verb == "commit" and not git.has(*_ASKING)
-    ]
+    return [Commit(git, earlier[:at]) for at, git in enumerate(earlier) if git.commits]
 
 
 def push_of(command: Command, flow: Flow) -> Push | None:
@@ -226,9 +220,7 @@ def _switched_to(git: _Git) -> str | None:
         return _branch(created)
     if len(git.operands) != 1 or (git.verb == "checkout" and _looks_like_a_file(git.operands[0])):
         return None
-    if git.has("-t", "--track"):
-        return _branch(git.operands[0].partition("/")[2])
-    return _branch(git.operands[0])
+    return _branch(git.operands[0].partition("/")[2] if git.has("-t", "--track") else git.operands[0])
 
 
 def _looks_like_a_file(word: str) -> bool:
@@ -245,9 +237,7 @@ def _ref(refspec: str, deletes: bool) -> tuple[str | None, str]:
 
 def _branch(name: str) -> str:
     """Return a branch's short name. `HEAD`, and a name that only the shell knows, give ""."""
-    if name in ("HEAD", "@", "-") or "$" in name:
-        return ""
-    return name.removeprefix("refs/heads/")
+    return "" if name in ("HEAD", "@", "-") or "$" in name else name.removeprefix("refs/heads/")
 
 
 def _is_fed(command: Command) -> bool:

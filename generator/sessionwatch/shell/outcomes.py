@@ -7,9 +7,10 @@ output asked. What neither tells is UNKNOWN.
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.text import holds_any, without_colours
+from sessionwatch.core.text import holds_any, without_colours, without_middle
 from sessionwatch.shell import programs
 from sessionwatch.shell.command import EXPANSION, Command, template_of
+from sessionwatch.shell.flow import Flow
 from sessionwatch.shell.prefixes import readings, skips_tests, tasks
 from sessionwatch.shell.summaries import (
     DONE,
@@ -28,10 +29,6 @@ from sessionwatch.shell.summaries import (
     Sign,
     signs_in,
 )
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.shell.flow import Flow
 
 __all__ = ["FAILED", "NOT_RUN", "PASSED", "UNKNOWN", "Outcomes", "once_ended"]
 
@@ -193,10 +190,8 @@ class _Output:
 
     def __init__(self, flow: Flow, event: events.Event) -> None:
         self._flow = flow
-        self.text = event.text
+        self.text = without_middle(event.text, END_CHARS, END_CHARS)
         self.is_given = event.kind != events.TASK_END
-        if len(self.text) > 2 * END_CHARS:
-            self.text = f"{self.text[:END_CHARS]}\n{self.text[-END_CHARS:]}"
         if event.exit_code in _KILLED or event.outcome == events.REJECTED:
             self.text += "\nKilled"
         self._is_complete = self.is_given and self.text == event.text and " truncated" not in self.text

@@ -137,9 +137,7 @@ class Place:
         values = [""]
         for index, piece in enumerate(template_of(word).split(EXPANSION)):
             choices = self._expansion(piece) if index % 2 else brace_choices(piece, least=2)
-            if len(values) * len(choices) > MAX_VALUES:
-                choices = choices[: MAX_VALUES // len(values)]
-            values = [value + choice for value in values for choice in choices]
+            values = [value + choice for value in values for choice in choices[: MAX_VALUES // len(values)]]
             if max(map(len, values)) > MAX_PATH_CHARS:
                 return [_UNKNOWN_PART]
         return values
@@ -148,18 +146,15 @@ class Place:
         name = source.removeprefix("$").removeprefix("{").removesuffix("}")
         if name in self.variables:
             return self.variables[name] or [_UNKNOWN_PART]
-        known = UNKNOWN
         if name in ("~", "HOME"):
-            known = self._home()
-        elif name in ("PWD", "(pwd)"):
-            known = self.folder
-        elif name == "OLDPWD":
-            known = self.previous
-        elif name in ("CLAUDE_PROJECT_DIR", "(git rev-parse --show-toplevel)"):
-            known = self.top
-        elif name in ("(mktemp)", "(mktemp -d)"):
-            known = SCRATCH
-        return [known or _UNKNOWN_PART]
+            return [self._home() or _UNKNOWN_PART]
+        known = {
+            **dict.fromkeys(("PWD", "(pwd)"), self.folder),
+            "OLDPWD": self.previous,
+            **dict.fromkeys(("CLAUDE_PROJECT_DIR", "(git rev-parse --show-toplevel)"), self.top),
+            **dict.fromkeys(("(mktemp)", "(mktemp -d)"), SCRATCH),
+        }
+        return [known.get(name) or _UNKNOWN_PART]
 
 
 class Checkouts:

@@ -21,7 +21,9 @@ from sessionwatch.shell.command import (
 
 _ENDS_WORD = " \t\r\n;&|(){},"
 _ENDS_PLAIN = _ENDS_WORD + "'\"`$"
-_KEYWORDS = frozenset("begin catch do else elseif end finally for foreach if process switch try until while".split())
+_KEYWORDS = frozenset(
+    "begin catch do else elseif end finally for foreach function if param process switch throw try until while".split()
+)
 _ASSIGNING = ("=", "+=", "-=", "??=")
 _MAX_TYPE_CHARS = 60
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\n": ""}
@@ -113,11 +115,9 @@ class PowerShellParser(LineReader):
         if char in " \t\r" or (char == "\n" and statement.goes_on):
             self.at += 1
         elif self.text.startswith(("`\n", "`\r\n"), self.at):
-            self.read_to("\n")
-            self.at += 1
+            self.read_past("\n")
         elif self.text.startswith("<#", self.at):
-            self.read_to("#>")
-            self.at += 2
+            self.read_past("#>")
         elif char == "#":
             self.read_to("\n")
         else:
@@ -136,8 +136,8 @@ class PowerShellParser(LineReader):
         self.read_nested("}", GROUP if statement.is_called else BLOCK)
 
     def _read_redirection(self, command: Command) -> None:
-        self.read_to(">")
-        self.at += 2 if self.text.startswith(">>", self.at) else 1
+        self.read_past(">")
+        self.take(">")
         if self.text.startswith("&", self.at):  # 2>&1
             self.at += 2
             return
@@ -165,37 +165,29 @@ class PowerShellParser(LineReader):
         start = self.at
         if self.text.startswith("[", start):
             self.at = max(start, self.text.find("]$", start, start + _MAX_TYPE_CHARS) + 1)
-        if self.text.startswith("$", self.at):
-            self.at += 1
+        if self.take("$"):
             name = self._read_variable()
             self.skip_blanks()
             if name and self.text.startswith(_ASSIGNING, self.at):
                 statement.variable = name
-                self.read_to("=")
-                self.at += 1
+                self.read_past("=")
                 return True
         self.at = start
         return False
 
     def _read_variable(self) -> str:
-        if self.text.startswith("{", self.at):
-            name = self.read_to("}")[1:]
-            self.at += 1
+        if self.take("{"):
+            name = self.read_past("}")
         else:
             name = self.read_name()
-            if name.lower() in ("env", "script", "global") and self.text.startswith(":", self.at):
-                self.at += 1
+            if name.lower() in ("env", "script", "global") and self.take(":"):
                 name += ":" + self.read_name()
         return _KNOWN_VARIABLES.get(name.lower(), name.lower())
 
     def _read_word(self) -> str:
         text, start = self.text, self.at
         if text.startswith(("@'", '@"'), start):
-            closer = "\n" + text[start + 1] + "@"
-            self.at += 2
-            body = self.read_to(closer)
-            self.at += len(closer)
-            return body.partition("\n")[2]
+            return self.read_past(f"\n{text[start + 1]}@").partition("\n")[2]
         if text.startswith("@{", start):
             self.at += 1
             self.skip_balanced("{", "}")
@@ -204,8 +196,7 @@ class PowerShellParser(LineReader):
             self.read_to("(")
             return word_from(self._read_parentheses())
         parts = []
-        if text.startswith("~", start):
-            self.at += 1
+        if self.take("~"):
             parts.append(f"{EXPANSION}~{EXPANSION}")
         while self.at < len(text) and text[self.at] not in _ENDS_WORD:
             if text[self.at] in "'\"":
@@ -220,9 +211,8 @@ class PowerShellParser(LineReader):
         parts = []
         self.at += 1
         while self.at < len(self.text):
-            if self.text.startswith(quote * 2, self.at):
+            if self.take(quote * 2):
                 parts.append(quote)
-                self.at += 2
             elif self.text[self.at] == quote:
                 break
             else:
@@ -258,7 +248,7 @@ class PowerShellParser(LineReader):
             values = arguments[0] if len(arguments) == 1 else []
             if command.piped or command.writes:
                 command.words = ["echo", *values]
-        elif arguments and not _is_keyword(arguments):
+        elif arguments and arguments[0][0].lower() not in _KEYWORDS:
             _translate(command, arguments)
         if command.program == "Invoke-Expression":
             self.add_script(" ".join(command.words[1:]), POWERSHELL, GROUP)
@@ -267,10 +257,6 @@ class PowerShellParser(LineReader):
             assignment = Command()
             assignment.assignments = [(statement.variable, values)]
             self.steps.append(assignment)
-
-
-def _is_keyword(arguments: list[list[str]]) -> bool:
-    return arguments[0][0].lower() in (*_KEYWORDS, "function", "param", "throw")
 
 
 def _forward_slashes(word: str) -> str:

@@ -133,10 +133,8 @@ def label(words: list[str]) -> str:
     program = words[0]
     if program not in _WITH_SUBCOMMANDS:
         return program if program in _OTHERS or program in INCIDENTAL else _hashed(program)
-    rest = arguments(words)
-    if not rest:
-        return program
-    return f"{program} {rest[0] if rest[0] in _SUBCOMMANDS else _hashed(rest[0])}"
+    subcommand = [word if word in _SUBCOMMANDS else _hashed(word) for word in arguments(words)[:1]]
+    return " ".join([program, *subcommand])
 
 
 def labels(commands: list[Command]) -> tuple[str, ...]:

@@ -43,14 +43,9 @@ _KINDS = (
     *("imported and not used", "declared and not used", "jq: error: syntax error", "! [rejected]"),
 )
 _ABOUT_A_PATH = ("no such file or directory", "is a directory", "not a directory")
-_LINTER_SETS = (
-    "gocritic",
-    "gosec",
-    "revive",
-    "staticcheck",
-    "testifylint",
-    "govet",
-)  # each message opens with its rule
+# Each message of these opens with its rule.
+_LINTER_SETS = ("gocritic", "gosec", "revive", "staticcheck", "testifylint", "govet")
+_SOURCE_FILES = (".py", ".js", ".ts", ".tsx", ".jsx", ".go", ".rs", ".rb", ".java", ".cs", ".c", ".cpp")
 _NO_RULE = ("typecheck", "compile")
 
 
@@ -61,12 +56,8 @@ class Error:
         self._text = text
         self._ranked = ranked_lines(text)
         self._rank, self.line = self._ranked[0]  # the line that says what went wrong, or "" if none does
+        self.explanation = self.line and with_cause(self.line, text)  # with its cause, if the output gives one apart
         self._signatures: tuple[str, ...] = ()
-
-    @property
-    def explanation(self) -> str:
-        """The line, with its cause if the output gives one apart."""
-        return self.line and with_cause(self.line, self._text)
 
     @property
     def is_silent(self) -> bool:
@@ -113,8 +104,7 @@ def _normalised(line: str) -> str:
         line = line.partition(ending)[0]
     for sign in _PUNCTUATION:
         line = line.replace(sign, " ")
-    program = _missing_program(line)
-    if program:
+    if program := _missing_program(line):
         return f"missing program {program}"
     keeps_names = holds_any(line, _ABOUT_A_FILE)
     words = [""]
@@ -156,16 +146,12 @@ def _steady(word: str, keeps_names: bool) -> str:
         if not keeps_names:
             return ""
         word = word.replace("\\", "/").rstrip("/").rpartition("/")[2]
-    elif not keeps_names and _is_file_name(word):
+    elif not keeps_names and word.endswith(_SOURCE_FILES):
         return ""
     parts = word.replace("-", " ").replace("_", " ").replace(".", " ").replace(":", " ").split()
     if sum(map(_is_variable, parts)) > 1:  # a date, a version or a UUID
         parts = [part for part in parts if part.strip("0123456789abcdef")]
     return "-".join(part for part in parts if not _is_variable(part))
-
-
-def _is_file_name(word: str) -> bool:
-    return word.endswith((".py", ".js", ".ts", ".tsx", ".jsx", ".go", ".rs", ".rb", ".java", ".cs", ".c", ".cpp"))
 
 
 def _is_variable(part: str) -> bool:

@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from sessionwatch.core.text import holds_any, without_colours
+from sessionwatch.core.text import holds_any, without_colours, without_middle
 from sessionwatch.shell.programs import without_task_name
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from collections.abc import Sequence
 
 HEAD_CHARS, TAIL_CHARS = 1_000, 3_000
 MAX_SIGNS = 60  # the last
@@ -94,8 +90,6 @@ _NOUNS = {
 class Sign:
     """A line that tells how a run went."""
 
-    __slots__ = ("is_final", "kind", "line", "topic")
-
     def __init__(self, kind: str, topic: str, line: str, is_final: bool = False) -> None:
         self.kind = kind
         self.topic = topic
@@ -103,13 +97,13 @@ class Sign:
         self.is_final = is_final  # it sums up a whole run, failures too, whatever else has been filtered out
 
 
-def signs_in(output: str, hints: Sequence[str] = _HINTS) -> list[Sign]:
+def signs_in(output: str, hints: tuple[str, ...] = _HINTS) -> list[Sign]:
     """Return the signs in the lines that hold a hint. Mere messages are left out if anything reports success."""
     output = without_colours(output)
-    hints = [hint for hint in hints if hint in output]
-    if not hints:
+    present = [hint for hint in hints if hint in output]
+    if not present:
         return []
-    lines = [raw.strip() for raw in output.splitlines() if holds_any(raw, hints)]
+    lines = [raw.strip() for raw in output.splitlines() if holds_any(raw, present)]
     found = list(filter(None, map(_sign, lines)))
     if any(sign.kind in (PASSED, DONE) for sign in found):  # hosts may put stderr last, so the order says nothing
         found = [sign for sign in found if sign.kind != MESSAGE]
@@ -119,9 +113,8 @@ def signs_in(output: str, hints: Sequence[str] = _HINTS) -> list[Sign]:
 
 def shows_failure(output: str) -> bool:
     """Return whether the output's ends hold a sign of failure. Most are passed over at a glance."""
-    if len(output) > HEAD_CHARS + TAIL_CHARS:
-        output = f"{output[:HEAD_CHARS]}\n{output[-TAIL_CHARS:]}"
-    return any(sign.kind in FAILURES for sign in signs_in(output, _FAILURE_HINTS))
+    signs = signs_in(without_middle(output, HEAD_CHARS, TAIL_CHARS), _FAILURE_HINTS)
+    return any(sign.kind in FAILURES for sign in signs)
 
 
 def outcome_shown(output: str) -> str:
@@ -140,11 +133,11 @@ def _sign(printed: str) -> Sign | None:
     if is_quoted and not line.startswith((*_NODE_COUNTS, "✓ built", "✓ Compiled")):
         return None
     kind, topic = _by_shape(line)
-    for meaning, speaker, openings in _OPENINGS:
-        if not kind and line.startswith(openings):
-            kind, topic = meaning, speaker
     if kind:
         return Sign(kind, topic, printed)
+    for kind, topic, openings in _OPENINGS:
+        if line.startswith(openings):
+            return Sign(kind, topic, printed)
     if line.partition(": ")[0].endswith("Error") or holds_any(line, _MESSAGES):
         return Sign(MESSAGE, "", line)
     return _by_counts(line)
@@ -202,9 +195,7 @@ def _by_counts(line: str) -> Sign | None:
     has_totals = is_of_tests and ("passed" in counts or "total" in counts)
     if has_totals or (counts.get("skipped") and not counts.get("selected")):
         return Sign(NOT_RUN, TESTS, line, is_final)
-    if "failed" in counts or "errors" in counts:
-        return Sign(DONE, topic, line)
-    return None
+    return Sign(DONE, topic, line) if "failed" in counts or "errors" in counts else None
 
 
 def _counts(line: str) -> dict[str, int]:

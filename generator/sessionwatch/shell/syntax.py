@@ -37,6 +37,7 @@ _known: dict[tuple[str, str], list[Command | str]] = {}
 _BLANKS = " \t\r"
 _ENDS_WORD = " \t\r\n;&|()<>"
 _ENDS_PLAIN = _ENDS_WORD + "'\"\\$`"
+_ENDS_PLAIN_WORDS = _ENDS_PLAIN.replace(" ", "#~")
 _REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", "&>", ">&", "<&", "<>", ">", "<")
 _WRITING = frozenset((">", ">>", ">|", "&>", "&>>", "<>"))
 _KEYWORD_STEPS = {
@@ -125,15 +126,17 @@ class _Parser(LineReader):
         text = self.text
         while self.at < len(text):
             char = text[self.at]
-            if char in _BLANKS:
+            if char == " " and command.words:
+                self._read_plain_words(command)
+            elif char in _BLANKS:
                 self.at += 1
-            elif text.startswith("\\\n", self.at):
+            elif char == "\\" and text.startswith("\\\n", self.at):
                 self.at += 2
             elif char == "#":
                 self.read_to("\n")
             elif char == "(":
                 self._read_parentheses(command)
-            elif char in "<>" or text.startswith("&>", self.at):
+            elif char in "<>" or (char == "&" and text.startswith("&>", self.at)):
                 self._read_redirection(command)
             elif char in "\n;&|)":
                 separator = self.read_separator()
@@ -148,6 +151,12 @@ class _Parser(LineReader):
             else:
                 self._add_word(command, self._read_word())
         self.add_command(command)
+
+    def _read_plain_words(self, command: Command) -> None:
+        """Most arguments need no more than splitting at spaces. The last may go on, so it is left to be read."""
+        *whole, last = self.read_plain(_ENDS_PLAIN_WORDS).split(" ")
+        command.words += filter(None, whole)
+        self.at -= len(last)
 
     def _add_word(self, command: Command, word: str) -> None:
         if word.isdigit() and self.text.startswith(("<", ">"), self.at):  # the 2 of 2>file
@@ -165,17 +174,15 @@ class _Parser(LineReader):
         is_array = self.text[self.at - 1 : self.at] == "="
         if is_array or self.text.startswith("((", self.at):  # a list of words, or arithmetic
             self.skip_balanced("(", ")")
-        elif self.text.startswith("()", self.at):  # the name before it defines a function
+        elif self.take("()"):  # the name before it defines a function
             command.words.clear()
             self.steps.append(DEFINITION)
-            self.at += 2
         else:
             self.at += 1
             self.read_nested(")", SUBSHELL)
 
     def _read_redirection(self, command: Command) -> None:
-        operator = next(operator for operator in _REDIRECTIONS if self.text.startswith(operator, self.at))
-        self.at += len(operator)
+        operator = next(filter(self.take, _REDIRECTIONS))
         self.skip_blanks()
         target = self._read_word()
         if operator in ("<<", "<<-"):
@@ -188,26 +195,17 @@ class _Parser(LineReader):
             command.writes.append(target)
 
     def _read_word(self) -> str:
-        text, parts = self.text, []
-        if text.startswith("~", self.at):
-            self.at += 1
-            parts.append(f"{EXPANSION}~{self.read_name()}{EXPANSION}")
+        text = self.text
+        if self.take("~"):
+            parts = [f"{EXPANSION}~{self.read_name()}{EXPANSION}"]
         else:
-            plain = self.read_plain(_ENDS_PLAIN)
-            if text[self.at : self.at + 1] in _ENDS_WORD:  # most words end here
-                return plain
-            parts.append(plain)
+            parts = [self.read_plain(_ENDS_PLAIN)]
         while self.at < len(text) and text[self.at] not in _ENDS_WORD:
-            char = text[self.at]
-            if char == "'":
-                self.at += 1
-                parts.append(self.read_to("'"))
-                self.at += 1
-            elif char == '"':
-                self.at += 1
+            if self.take('"'):
                 parts.append(self._read_quoted('"'))
-            elif text.startswith("$'", self.at):
-                self.at += 2
+            elif self.take("'"):
+                parts.append(self.read_past("'"))
+            elif self.take("$'"):
                 parts.append(self._read_quoted("'"))
             else:
                 parts.append(self.read_plain(_ENDS_PLAIN) or self._read_piece(quoted=False))
@@ -228,8 +226,7 @@ class _Parser(LineReader):
         if text[start] == "\\":
             return self._read_escaped(quoted)
         if text[start] == "`":
-            script = self.read_to("`")
-            self.at += 1
+            script = self.read_past("`")
             self.add_script(script, POSIX, SUBSHELL)
             return f"{EXPANSION}$({script[:MAX_SUBSTITUTION_CHARS]}){EXPANSION}"
         if text.startswith("$((", start):
@@ -248,18 +245,12 @@ class _Parser(LineReader):
         self.at += 1
         if escaped == "\n":
             return ""
-        if quoted and escaped not in '"\\$`':
-            return "\\" + escaped
-        return escaped
+        return "\\" + escaped if quoted and escaped not in '"\\$`' else escaped
 
     def _read_here_documents(self) -> None:
         for delimiter, command in self.here_documents:
             start = end = self.at
-            while self.at < len(self.text):
-                line = self.read_to("\n")
-                self.at += 1
-                if line.lstrip("\t").rstrip("\r") == delimiter:
-                    break
+            while self.at < len(self.text) and self.read_past("\n").lstrip("\t").rstrip("\r") != delimiter:
                 end = self.at
             command.inputs.append(self.text[start:end])
             if command.program in SHELLS and command.words[1:] in ([], ["-s"], ["-e"]):

@@ -7,11 +7,8 @@ import posixpath
 
 from sessionwatch.shell import programs
 from sessionwatch.shell.command import Command
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.shell.flow import Flow
-    from sessionwatch.shell.places import Place
+from sessionwatch.shell.flow import Flow
+from sessionwatch.shell.places import Place
 
 # Programs that change files, each with its options that take a value.
 _VALUE_OPTIONS = {
@@ -30,8 +27,6 @@ _VALUE_OPTIONS = {
 
 
 class Write:
-    __slots__ = ("path", "removes", "text")
-
     def __init__(self, path: str, text: str = "", removes: bool = False) -> None:
         self.path = path
         self.text = text
@@ -41,9 +36,8 @@ class Write:
 def writes_of(command: Command, flow: Flow) -> list[Write]:
     """Return what the command changes, by absolute path."""
     place = flow.places[command]
-    found = []
-    if command.program != "[[":  # there `>` compares
-        found = _each(place, command.writes, _output(command, flow))
+    targets = [] if command.program == "[[" else command.writes  # there `>` compares
+    found = _each(place, targets, _output(command, flow))
     words = command.words
     if command.program == "git":
         words = programs.arguments(words)
@@ -113,9 +107,7 @@ def _replacement(script: str) -> str:
 def _output(command: Command, flow: Flow) -> str:
     if command.program in ("echo", "printf"):
         return " ".join(command.words[1:])
-    if command.program in ("cat", "tee"):
-        return _input(command, flow)
-    return ""
+    return _input(command, flow) if command.program in ("cat", "tee") else ""
 
 
 def _input(command: Command, flow: Flow) -> str:
