@@ -3,6 +3,7 @@
 import json
 
 from sessionwatch import __version__
+from sessionwatch.core.project import Project
 from sessionwatch.hosts.claude import headless
 from support.machine import REPOSITORY, posix_only
 
@@ -13,10 +14,11 @@ def test_the_manifests_have_the_packages_version():
 
 
 @posix_only("the old client is an sh script")
-def test_a_client_that_lacks_safe_mode_is_told_to_update(tmp_path):
+def test_a_client_that_lacks_safe_mode_is_told_to_update(tmp_path, monkeypatch):
     client = tmp_path / "claude"
     client.write_text("#!/bin/sh\necho \"error: unknown option '--safe-mode'\" >&2\nexit 1\n")
     client.chmod(0o755)
-    answer = headless.ask(str(client), "instructions", "question", {}, "haiku", 1)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    answer = headless.Client(Project(tmp_path)).ask("instructions", "question", {}, "haiku", 1)
     assert "Run `claude update` to get 2.1.169 or newer" in answer.error
     assert headless.OLDEST_CLIENT in (REPOSITORY / "docs/install.md").read_text()
