@@ -20,7 +20,7 @@ import checkout  # noqa: F401, it makes the source importable
 from sessionwatch.core import events
 from sessionwatch.sessions.sessions import named_sessions
 from sessionwatch.shell.programs import does_work
-from sessionwatch.shell.results import result_facts
+from sessionwatch.shell.results import ResultFacts
 from sessionwatch.shell.signature import signature
 from sessionwatch.shell.syntax import parse
 
@@ -76,7 +76,7 @@ def is_bare_check(line: str) -> bool:
 def seems_failed_behind_tail(event: events.Event) -> bool:
     lines = [line for line in event.text.splitlines() if not line.startswith("Exit code")]
     piped = events.Event(events.RESULT, command=f"({event.command}) | tail", text="\n".join(lines[-TAIL_LINES:]))
-    return result_facts(piped).hidden
+    return ResultFacts(piped).hidden
 
 
 def measure_hidden_failures(results: list[events.Event]) -> dict[str, tuple[int, int]]:

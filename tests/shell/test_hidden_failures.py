@@ -1,7 +1,7 @@
 import pytest
 
 from sessionwatch.core import events
-from sessionwatch.shell.results import result_facts
+from sessionwatch.shell.results import ResultFacts
 
 
 @pytest.mark.parametrize(
@@ -49,10 +49,10 @@ from sessionwatch.shell.results import result_facts
     ],
 )
 def test_a_failure_behind_a_success_is_seen_and_no_other(command, output, expected):
-    facts = result_facts(events.Event(events.RESULT, command=command, text=output))
+    facts = ResultFacts(events.Event(events.RESULT, command=command, text=output))
     assert (facts.hidden, facts.failed) == (expected, expected)
 
 
 def test_an_event_from_the_log_gives_what_was_logged():
-    facts = result_facts(events.Event(events.RESULT, programs=("pytest",), signature="e1-ab7e1a5e0b5f"))
+    facts = ResultFacts(events.Event(events.RESULT, programs=("pytest",), signature="e1-ab7e1a5e0b5f"))
     assert (facts.labels, facts.hidden, facts.signatures) == (("pytest",), True, ("e1-ab7e1a5e0b5f",))

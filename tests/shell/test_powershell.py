@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from sessionwatch.checks.calls import Call
 from sessionwatch.core import events
 from sessionwatch.shell import syntax
-from sessionwatch.shell.results import result_facts
+from sessionwatch.shell.results import ResultFacts
 from support.machine import tool
 
 ROOT = "C:\\Users\\dev\\shop"
@@ -199,7 +199,7 @@ def test_the_written_text_is_known(line):
 
 def test_a_failure_behind_a_cmdlet_is_seen():
     fields = {"command": "npm.cmd test | Select-Object -Last 5", "syntax": events.POWERSHELL, "text": "1 failed"}
-    facts = result_facts(events.Event(events.RESULT, **fields))
+    facts = ResultFacts(events.Event(events.RESULT, **fields))
     assert (facts.hidden, facts.labels) == (True, ("npm test", "select-object"))
 
 

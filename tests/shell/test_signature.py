@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from sessionwatch.core import events
 from sessionwatch.shell.error_lines import ranked_lines
-from sessionwatch.shell.results import result_facts
+from sessionwatch.shell.results import ResultFacts
 from sessionwatch.shell.signature import signature
 
 TRACEBACK = """Traceback (most recent call last):
@@ -126,7 +126,7 @@ def test_any_text_gives_a_signature_or_none(pieces):
 
 
 def failure(output):
-    return result_facts(events.Event(events.RESULT, command="make", text=output, outcome=events.FAILED))
+    return ResultFacts(events.Event(events.RESULT, command="make", text=output, outcome=events.FAILED))
 
 
 CONFLICT = "CONFLICT (content): Merge conflict in src/cart.go"

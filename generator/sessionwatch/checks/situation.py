@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from sessionwatch.checks.calls import Call
 from sessionwatch.core import events
-from sessionwatch.shell.results import result_facts
+from sessionwatch.shell.results import ResultFacts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from sessionwatch.checks.language import Check
     from sessionwatch.checks.memory import Memory
     from sessionwatch.shell.command import Command
-    from sessionwatch.shell.results import ResultFacts
 
     Changes = dict[str, str]  # paths from the root, each with a name for what the file now holds
     Globs = tuple[str, ...]
@@ -99,7 +98,7 @@ class Situation:
         self.event = event
         self.surroundings = surroundings
         self.call = Call(event, surroundings.roots(), surroundings.is_elsewhere)
-        self.facts = facts or result_facts(event)
+        self.facts = facts or ResultFacts(event)
         self.since = 0  # the time after which the work counts for the check that is being judged
         self.is_before_work = event.kind == events.CALL and event.action in (events.RUN, events.EDIT)
         self.ends_turn = event.kind == events.STOP and not event.agent

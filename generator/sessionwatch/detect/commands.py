@@ -5,6 +5,7 @@ from __future__ import annotations
 from sessionwatch.core import events
 from sessionwatch.core.candidates import Line
 from sessionwatch.core.events import Event
+from sessionwatch.core.startup import cached_property
 from sessionwatch.shell import programs, syntax
 from sessionwatch.shell.results import ResultFacts
 
@@ -16,6 +17,7 @@ _LOOKING_SUBCOMMANDS = frozenset(
         *("ls-remote", "ps", "rev-parse", "show", "status", "tasks", "view", "--help", "--version"),
     )
 )
+_SHAPING = frozenset(("head", "tail", "echo", "printf", "sleep", "tee", "wc", "sort", "true", "cd", "pwd", "export"))
 _INTERPRETERS = ("python", "node", "ruby", "perl")
 _INLINE_FLAGS = frozenset(("-c", "-e", "-"))
 _RUNNERS = frozenset(("run", "exec", "dlx", "-m"))
@@ -39,7 +41,6 @@ class ToolCall:
         self.facts = ResultFacts(event)
         self.skill = skill  # the fact that names the active skill, if there is one
         self.failed = event.outcome == events.FAILED
-        self.words: set[str] | None = None  # kept here by `fixes`, which needs them of few calls, but often
         if event.command:
             self.commands = [command.words for command in syntax.parse(event.command, event.syntax) if command.words]
             self.labels = list(map(programs.label, self.commands))
@@ -47,6 +48,15 @@ class ToolCall:
             self.labels = [label for label in event.programs if label.strip()]
             self.commands = [label.split() for label in self.labels]
         self.steps = [Step(words, label) for words, label in zip(self.commands, self.labels) if not _looks(words)]
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The line's words, quoted ones too, without those of commands that only move about or shape output."""
+        if not self.event.command:
+            return set(self.labels)
+        shaping = " ".join([word for words in self.commands if words[0] in _SHAPING for word in words])
+        working = " ".join([word for step in self.steps for word in step.words])
+        return name_words(self.event.command) - (name_words(shaping) - name_words(working))
 
     def changes_something(self) -> bool:
         if self.event.action != events.RUN:

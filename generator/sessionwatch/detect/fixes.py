@@ -11,7 +11,6 @@ from sessionwatch.shell.error_lines import sounds_like_an_error
 
 KEPT_SHARE = 0.6  # of the failed command's words, in another attempt
 
-_SHAPING = frozenset(("head", "tail", "echo", "printf", "sleep", "tee", "wc", "sort", "true", "cd", "pwd", "export"))
 _CHORES = frozenset(("chmod", "cp", "kill", "ln", "mkdir", "mv", "pkill", "rm", "source", ".", "touch", "sed"))
 _INSTALLING = frozenset(("install", "add", "sync", "i", "ci", "get"))
 _DATA_FILES = (".json", ".yml", ".yaml", ".toml", ".csv", ".xml", ".md", ".sql", ".db", ".pdf", ".png", ".zip", ".gz")
@@ -46,7 +45,7 @@ def is_attempt(failed: ToolCall, later: ToolCall, blamed: set[str]) -> bool:
     if failed.event.action != events.RUN or later.event.action != events.RUN:
         return failed.event.tool == later.event.tool and _keeps(_arguments(failed) - blamed, _arguments(later))
     if not failed.steps and not later.steps:
-        return _keeps(_words(failed), _words(later)) and _gh_verbs(failed) <= _gh_verbs(later)
+        return _keeps(failed.words, later.words) and _gh_verbs(failed) <= _gh_verbs(later)
     roles = {_role(step) for step in failed.steps}
     steps = [step for step in later.steps if _role(step) in roles]
     if not steps:
@@ -60,14 +59,14 @@ def is_attempt(failed: ToolCall, later: ToolCall, blamed: set[str]) -> bool:
     if _replaces_script(failed.steps[-1], steps, blamed):
         return True
     if len(failed.steps) == 1 and _role(failed.steps[0]) == "install":  # any installer will do, for the same package
-        return name_words(" ".join(failed.steps[0].words[2:])) - {"-r"} <= _words(later)
+        return name_words(" ".join(failed.steps[0].words[2:])) - {"-r"} <= later.words
     if _changes_verb(failed, steps, blamed):
         return False
-    before = _words(failed) - blamed or _words(failed)
+    before = failed.words - blamed or failed.words
     files = {word for word in before if word.endswith(_DATA_FILES)}
-    if blamed and files and files <= _words(later):  # another tool, on the same file
+    if blamed and files and files <= later.words:  # another tool, on the same file
         return True
-    return _keeps(before, _words(later)) and not is_probe
+    return _keeps(before, later.words) and not is_probe
 
 
 def _is_rerun(failed: ToolCall, later: ToolCall) -> bool:
@@ -130,19 +129,6 @@ def _changes_verb(failed: ToolCall, steps: list[Step], blamed: set[str]) -> bool
 
 def _keeps(before: set[str], after: set[str], share: float = KEPT_SHARE) -> bool:
     return len(before & after) >= share * len(before)
-
-
-def _words(call: ToolCall) -> set[str]:
-    """Return a line's words, quoted ones too, without those of commands that only move about or shape output."""
-    if not call.event.command:
-        return set(call.labels)
-    if call.words is None:
-        shaping = " ".join([word for words in call.commands if words[0] in _SHAPING for word in words])
-        working = " ".join([word for step in call.steps for word in step.words])
-        call.words = name_words(call.event.command)
-        if shaping:
-            call.words -= name_words(shaping) - name_words(working)
-    return call.words
 
 
 def _arguments(call: ToolCall) -> set[str]:
@@ -267,7 +253,7 @@ def _is_the_next_task(failure: Failure, attempt: ToolCall) -> bool:
     speaker = failure.line.partition(":")[0]
     if failure.call.steps and speaker in programs.INCIDENTAL and speaker in failure.call.labels:
         return speaker not in attempt.labels
-    return failure.is_of_an_earlier_turn and not _keeps(_words(failure.call), _words(attempt))
+    return failure.is_of_an_earlier_turn and not _keeps(failure.call.words, attempt.words)
 
 
 def _runs_other_tests(failed: ToolCall, attempt: ToolCall) -> bool:

@@ -12,7 +12,7 @@ from sessionwatch import hosts
 from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project, session_project
 from sessionwatch.records import log
-from sessionwatch.shell.results import result_facts
+from sessionwatch.shell.results import ResultFacts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
 
 def _enforce(project: Project, event: events.Event) -> events.Reply | None:
     """Derive what the log keeps of a call, and return what the project's triggers say."""
-    facts = result_facts(event)
+    facts = ResultFacts(event)
     event.programs = facts.labels
     if event.kind == events.RESULT:
         event.signature = facts.signature

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
+from sessionwatch.core.startup import cached_property
 from sessionwatch.shell import programs, syntax
 
 TYPE_CHECKING = False
@@ -15,8 +16,6 @@ class ResultFacts:
 
     def __init__(self, event: events.Event) -> None:
         self._event = event
-        self._hidden: bool | None = None
-        self._error: Error | None = None
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -26,24 +25,15 @@ class ResultFacts:
         return programs.labels(syntax.parse(self._event.command, self._event.syntax))
 
     @property
-    def hidden(self) -> bool:
-        """It exited 0, but only because the line hid the exit code of a command that failed."""
-        if self._hidden is None:
-            self._hidden = self._event.outcome == events.OK and self._hides_failure()
-        return self._hidden
-
-    @property
     def failed(self) -> bool:
         return self._event.outcome == events.FAILED or self.hidden
 
-    @property
+    @cached_property
     def error(self) -> Error:
         """What went wrong, as far as the output says. Ask only of a call that failed."""
-        if self._error is None:
-            from sessionwatch.shell.signature import Error
+        from sessionwatch.shell.signature import Error
 
-            self._error = Error(self._event.text)
-        return self._error
+        return Error(self._event.text)
 
     @property
     def signature(self) -> str:
@@ -56,8 +46,12 @@ class ResultFacts:
         others = self.error.signatures if self._event.text and self.failed else ()
         return tuple(dict.fromkeys(filter(None, (self.signature, *others))))
 
-    def _hides_failure(self) -> bool:
+    @cached_property
+    def hidden(self) -> bool:
+        """It exited 0, but only because the line hid the exit code of a command that failed."""
         command = self._event.command
+        if self._event.outcome != events.OK:
+            return False
         if not command:
             return bool(self._event.signature)  # the hook signs a success only when it hid a failure
         if not ("|" in command or ";" in command or "\n" in command or self._event.hides_exit):
@@ -74,7 +68,3 @@ class ResultFacts:
         from sessionwatch.shell.places import Place
 
         return Outcomes(Flow(steps, Place("/", "/", backslashes=False)), self._event).shows_failure
-
-
-def result_facts(event: events.Event) -> ResultFacts:
-    return ResultFacts(event)

@@ -6,7 +6,7 @@ Signatures are stored in lessons and shared through git, so the hash of a given 
 
 from __future__ import annotations
 
-from sessionwatch.core.startup import digest
+from sessionwatch.core.startup import cached_property, digest
 from sessionwatch.core.text import holds_any
 from sessionwatch.migrate.signatures import e1_line
 from sessionwatch.shell.error_lines import (
@@ -57,24 +57,21 @@ class Error:
         self._ranked = ranked_lines(text)
         self._rank, self.line = self._ranked[0]  # the line that says what went wrong, or "" if none does
         self.explanation = self.line and with_cause(self.line, text)  # with its cause, if the output gives one apart
-        self._signatures: tuple[str, ...] = ()
 
     @property
     def is_silent(self) -> bool:
         """It printed nothing but its exit code, as `grep` does when it finds nothing."""
         return bool(self._text) and not self.line and not any(map(unwrapped, both_ends(self._text).split("\n")))
 
-    @property
+    @cached_property
     def signatures(self) -> tuple[str, ...]:
         """The name to store, or "" if it has none, then the other names that a recall may hold."""
-        if not self._signatures:
-            lines = [(raw.lower(), unwrapped(raw)) for raw in both_ends(self._text).split("\n")]
-            first_line = e1_line(lines, says_nothing)
-            e1 = _named("e1", first_line)
-            e2, *earlier = [_named("e2", line) if rank >= SYMPTOM else "" for rank, line in self._ranked]
-            is_same_line = e1 and e2 and (e1[3:] == e2[3:] or first_line.endswith(self.line))
-            self._signatures = (e1, e2, *earlier) if is_same_line else (e2, e1, *earlier)
-        return self._signatures
+        lines = [(raw.lower(), unwrapped(raw)) for raw in both_ends(self._text).split("\n")]
+        first_line = e1_line(lines, says_nothing)
+        e1 = _named("e1", first_line)
+        e2, *earlier = [_named("e2", line) if rank >= SYMPTOM else "" for rank, line in self._ranked]
+        is_same_line = e1 and e2 and (e1[3:] == e2[3:] or first_line.endswith(self.line))
+        return (e1, e2, *earlier) if is_same_line else (e2, e1, *earlier)
 
     @property
     def family(self) -> str:
