@@ -96,3 +96,14 @@ def test_a_check_that_no_transcript_can_answer_is_not_called_silent(project):
     install = {"at": "start", "if": {"missing": ["node_modules"]}, "then": "run", "run": "npm ci"}
     result = project.cli("replay", "--check", json.dumps(install))
     assert ("do not show when it would have applied" in result.stdout, result.stderr) == (True, "")
+
+
+@pytest.mark.parametrize("branch", ["main", "side"])
+def test_a_plain_request_in_mid_session_comes_before_a_ban_could_speak(project, branch):
+    session = Session(project)
+    session.prompt("Mend the cart")
+    session.edit("src/cart.ts")
+    anchor = session.prompt("Commit it on a new branch")
+    session.run("git commit -m a", gitBranch=branch)
+    on_main = {"at": "command", "match": ["git commit"], "if": {"branch": ["main"]}, "then": "hold"}
+    assert shown(project, session, anchor, on_main).stderr == ""

@@ -21,6 +21,7 @@ from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.text import holds_any, shorten
+from sessionwatch.detect.prompts import CUTS, features, log_odds
 from sessionwatch.sessions.sessions import Progress, Transcript, map_sessions, past_sessions, reopened
 from sessionwatch.shell import git
 
@@ -178,6 +179,7 @@ class PastSession:
     started: str = ""
     calls: dict[str, str] = field(default_factory=dict)  # the time of each that ran or changed something, by its id
     prompts: dict[str, str] = field(default_factory=dict)  # the time of each, by the hash of its anchor
+    objections: set[str] = field(default_factory=set)  # the times of the prompts that are worded as corrections
     failures: dict[str, str] = field(default_factory=dict)  # the same
     chances: dict[int, str] = field(default_factory=dict)  # when each check first applied
     fired: dict[int, list[Firing]] = field(default_factory=dict)
@@ -187,6 +189,7 @@ class PastSession:
         self.ids += fork.ids
         self.calls |= fork.calls
         self.prompts |= fork.prompts
+        self.objections |= fork.objections
         self.failures |= fork.failures
         self.chances = fork.chances | self.chances
         for place, firings in fork.fired.items():
@@ -222,6 +225,9 @@ def _read(project: Project, triggers: ReplayedTriggers, files: Files) -> PastSes
         elif (event.kind == events.PROMPT or event.by_person) and not event.agent:
             session.prompts[startup.digest(event.id)] = time
             asked = event.text
+            cues = features(asked, previous="", first=False, after_interrupt=False, channel=event.channel)
+            if log_odds(cues) >= CUTS[1]:
+                session.objections.add(time)
         elif event.outcome != events.OK:
             session.failures[startup.digest(event.id)] = time
         for reaction in replayer.react(event):

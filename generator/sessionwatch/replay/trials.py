@@ -270,12 +270,16 @@ class Trial:
         had_worked = any(time <= asked for time in session.calls.values())
         had_applied = any(session.chances[place] <= asked for place in places if place in session.chances)
         is_a_step = any(asks_for_a_step(each.check) and each.chances for each in self.checks)
-        if asked and not failed and (not had_worked or (is_a_step and not had_applied)):
+        # A correction is of something that was done, so a ban that has not applied by then has the wrong words.
+        is_ahead = not had_applied and (is_a_step or asked not in session.objections)
+        if asked and not failed and (is_ahead or not had_worked):
             return ASKED_AHEAD
         return LATE if spoke else SILENT
 
     def _misses_evidence(self) -> bool:
-        return bool(self.caught) and self._fared[IN_TIME] < LEAST_CAUGHT * (len(self.caught) - self._fared[ASKED_AHEAD])
+        """A lesson that the user mostly asked for ahead of time has too little evidence that could be missed."""
+        catchable = len(self.caught) - self._fared[ASKED_AHEAD]
+        return catchable > self._fared[ASKED_AHEAD] and self._fared[IN_TIME] < LEAST_CAUGHT * catchable
 
     def _caught_in_words(self) -> str:
         own = f"the {counted(len(self.caught), 'session')} that the lesson came from"
