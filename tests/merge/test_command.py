@@ -74,7 +74,7 @@ def test_it_tells_what_it_did_and_what_to_run_next(ana):
         f"Joined {twin} into {lesson}.",
         "PROP-001 was taken twice. This one is now PROP-002",
         f"Proposed PROP-003: {UV['action']} (3 sessions)",
-        "`sessionwatch work-items`",
+        "`sessionwatch approve`",
         f"sessionwatch combine {lesson} {likely}",
         "Staged our files.",
     ):

@@ -177,7 +177,7 @@ def _show_resolution(result: Resolution) -> None:
     for lesson in result.proposals:
         say(f"Proposed {lesson.proposal}: {lesson.title} ({counted(lesson.count, 'session')})", "yellow")
     if result.proposals:
-        say("Decide with `sessionwatch approve`. If you use a tracker, `sessionwatch work-items` files them.", dim=True)
+        say("Decide with `sessionwatch approve`.", dim=True)
     for one, other in result.likely_twins:
         say(f"These may be one lesson. If so: sessionwatch combine {one.id} {other.id}")
         say(f"  {one.id}  {one.title}\n  {other.id}  {other.title}", dim=True)
