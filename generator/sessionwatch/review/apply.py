@@ -208,10 +208,7 @@ def _advise(lesson: Lesson, written: WrittenLessons) -> str:
     """Returns the next step for a lesson that has just been seen, or "" if there is none."""
     if lesson.status == APPROVED:
         return _step_up(lesson)
-    if lesson.status != OBSERVED:
-        return ""
-    heading = written.heading_for(lesson)
-    if not heading:
+    if lesson.status != OBSERVED or not (heading := written.heading_for(lesson)):
         return ""
     words = lesson.id if lesson.suggestion else f"{lesson.id} --as rule"
     return f'{lesson.id} is written down in LESSONS.md ("{heading}") and still recurs. Try {_approve(words)}'
@@ -232,7 +229,6 @@ def _step_up(lesson: Lesson) -> str:
     if not since - set(lesson.evidence_at_approval):
         return ""
     came_back = f"{lesson.id} is approved as {' and '.join(lesson.forms)} and came back."
-    step = step_up(lesson)
-    if step is None:
-        return f"{came_back} See what its checks missed: `sessionwatch replay {lesson.id}`"
-    return f"{came_back} Step up: `{step.command}`"
+    if step := step_up(lesson):
+        return f"{came_back} Step up: `{step.command}`"
+    return f"{came_back} See what its checks missed: `sessionwatch replay {lesson.id}`"

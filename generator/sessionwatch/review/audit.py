@@ -20,9 +20,8 @@ from sessionwatch.lessons.library import Library
 from sessionwatch.replay.trials import Trial, fill_in
 from sessionwatch.review.brief import FRAME_CHARS, Brief, Limits, RuleSource, Shown
 from sessionwatch.review.judged import Judged
-from sessionwatch.review.known_lessons import lesson_lines, lesson_rows, room_wanted
 from sessionwatch.review.layout import layout_lines, project_layout
-from sessionwatch.review.rows import size
+from sessionwatch.review.rows import lesson_lines, lesson_rows, room_wanted, size
 from sessionwatch.review.written_rules import Passage, changed_rules, written_passages
 from sessionwatch.sessions.sessions import Progress
 

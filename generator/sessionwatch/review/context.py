@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from sessionwatch.core.errors import BadFileError
-from sessionwatch.core.jsonfile import parse_json
+from sessionwatch.core.jsonfile import read_object
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import for_sharing
-from sessionwatch.core.text import read_lossy, read_text, shorten
+from sessionwatch.core.text import read_lossy, shorten
 from sessionwatch.detect.lines import asks
 from sessionwatch.formats.markdown import read_markdown, sections
 from sessionwatch.formats.spelling import parse_day, today
+from sessionwatch.hosts.fields import objects_in
 from sessionwatch.lessons.lessons_md import PLACES, first_file
 from sessionwatch.lessons.matching import Index, terms
 from sessionwatch.lessons.personal_files import PersonalFiles
@@ -111,12 +112,10 @@ class ProjectContext:
         path = self._shared_file(f"{FOLDER}/state/decision-store.json")
         if not path:
             return []
-        passages = []
-        for decision in reversed(_decisions(parse_json(read_text(path), path))):
-            parts = [decision.get(key) for key in ("id", "title", "decision", "description", "context")]
-            if _is_active(decision):
-                passages.append(("active decisions", ": ".join(str(part) for part in parts if part)))
-        return passages
+        store = read_object(path)
+        listed = objects_in(store.get("active_decisions")) + objects_in(store.get("decisions"))
+        by_id = {str(decision.get("id") or decision): decision for decision in listed}
+        return [("active decisions", _wording(each)) for each in reversed(by_id.values()) if _is_active(each)]
 
     def _manifest_settings(self) -> _Passages:
         if not self._shared_file(f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml"):
@@ -181,15 +180,9 @@ def _fitted(context: dict[str, list[str]], room: int) -> dict[str, list[str]]:
     return context
 
 
-def _decisions(document: object) -> list[dict[str, Any]]:
-    if not isinstance(document, dict):
-        return []
-    by_id: dict[str, dict[str, Any]] = {}
-    for key in ("active_decisions", "decisions"):
-        listed = document.get(key)
-        if isinstance(listed, list):
-            by_id |= {str(item.get("id") or item): item for item in listed if isinstance(item, dict)}
-    return list(by_id.values())
+def _wording(decision: dict[str, Any]) -> str:
+    parts = map(decision.get, ("id", "title", "decision", "description", "context"))
+    return ": ".join(str(part) for part in parts if part)
 
 
 def _is_active(decision: dict[str, Any]) -> bool:

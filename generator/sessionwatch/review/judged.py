@@ -52,12 +52,10 @@ class Judged:
             self.reviewed_until[session] = max(span.ended, self.reviewed_until.get(session, ""))
 
     def _standing(self, row: str, credits: Credits) -> Credits:
-        standing = {}
-        for key, lessons in credits.items():
-            is_in_store = self._lessons.issuperset(lessons) and (key in self._evidence or row in self._evidence)
-            if is_in_store or not lessons:
-                standing[key] = lessons
-        return standing
+        return {key: lessons for key, lessons in credits.items() if not lessons or self._is_in_store(row, key, lessons)}
+
+    def _is_in_store(self, row: str, key: str, lessons: list[str]) -> bool:
+        return self._lessons.issuperset(lessons) and (key in self._evidence or row in self._evidence)
 
 
 class Cited(NamedTuple):

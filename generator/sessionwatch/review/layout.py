@@ -7,7 +7,7 @@ import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import partial, reduce
 from itertools import accumulate, takewhile
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -20,6 +20,7 @@ from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.text import read_lossy, shorten
 from sessionwatch.formats.yamlfile import parse_yaml
+from sessionwatch.hosts.fields import object_at
 from sessionwatch.lessons.personal_files import PersonalFiles
 from sessionwatch.sessions.sessions import Transcript, map_sessions, past_sessions
 from sessionwatch.shell import syntax
@@ -116,19 +117,17 @@ def _scripts(personal: PersonalFiles, tracked: list[PurePosixPath]) -> Iterator[
 def _configured(personal: PersonalFiles, places: Iterable[tuple[str, str]]) -> Iterator[str]:
     for pattern, keys in places:
         for path in personal.shared(personal.root.glob(pattern)):
-            table = _load(path)
-            for key in keys.split():
-                table = table.get(key) if isinstance(table, dict) else None
-            for name, value in table.items() if isinstance(table, dict) else ():
-                source = keys if (pattern, keys) in _HOOKS and keys else path.name
+            source = keys if (pattern, keys) in _HOOKS and keys else path.name
+            for name, value in reduce(object_at, keys.split(), _table_in(path)).items():
                 yield f"{source} {name}: {', '.join(_commands_in(value))}"
 
 
-def _load(path: Path) -> Any:
+def _table_in(path: Path) -> dict[str, Any]:
     try:
-        return tomllib.loads(read_lossy(path)) if path.suffix == ".toml" else parse_yaml(read_lossy(path), path)
+        table = tomllib.loads(read_lossy(path)) if path.suffix == ".toml" else parse_yaml(read_lossy(path), path)
     except (BadFileError, tomllib.TOMLDecodeError):  # its own tool will say so
-        return None
+        return {}
+    return table if isinstance(table, dict) else {}
 
 
 def _commands_in(value: object) -> Iterator[str]:
@@ -192,8 +191,8 @@ def _first_words(script: str, dialect: str = events.POSIX) -> list[str]:
 def _fitted(entries: list[str], name: str, room: float, root: str) -> str:
     """Returns the first entries that fit, redacted and sorted. Commands are cut short before any is left out."""
     lines = [shorten(for_sharing(entry[:4_000], root), _WIDTHS[0]) for entry in entries[: int(room) // 10]]
-    for width in _WIDTHS if name in ("hooks", "scripts") else ():
-        if sum(len(line) + 2 for line in lines) > room:
+    for width in _WIDTHS:
+        if name in ("hooks", "scripts") and sum(len(line) + 2 for line in lines) > room:
             lines = [shorten(line, width) for line in lines]
     used = accumulate(len(line) + 2 for line in lines)
     return "; ".join(sorted(line for line, total in zip(lines, used) if total <= room))

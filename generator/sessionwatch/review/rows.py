@@ -1,4 +1,7 @@
-"""The rows of a brief. All of their text is redacted and cut short here."""
+"""The rows of a brief: what was said or went wrong, and the existing lessons.
+
+All of their text is redacted and cut short here.
+"""
 
 from __future__ import annotations
 
@@ -10,8 +13,11 @@ import msgspec
 from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, Candidate
 from sessionwatch.core.redaction import for_sharing, pair_for_sharing
 from sessionwatch.core.startup import digest
-from sessionwatch.core.text import shorten
+from sessionwatch.core.text import counted, shorten
 from sessionwatch.detect.lines import GAP, gist
+from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
+from sessionwatch.lessons.library import Library
+from sessionwatch.lessons.matching import index_lessons
 from sessionwatch.sessions.groups import Group
 
 MAX_MEMBERS = 10
@@ -30,6 +36,11 @@ _MOST_DETAILS = 6
 _PART_CHARS = 120
 _LEAD_IN_CHARS = 40  # kept before the place that a cut must not lose
 _PLACE = re.compile(r"^[\w./\\-]{1,200}[:(]\d[\d:,)]*:? ")  # the file and line that an error opens with
+
+_TRIGGER_CHARS = 120
+_ACTION_CHARS = 240
+_LEAST_ROW_CHARS = 40
+_NEAREST = 4  # these are given in full, however many lessons there are
 
 
 class Part(msgspec.Struct, omit_defaults=True):
@@ -65,6 +76,19 @@ class CandidateRow(PromptRow, kw_only=True):
     score: float
     timestamp: str
     fixed_by: tuple[str, ...] = ()
+
+
+class LessonRow(msgspec.Struct, omit_defaults=True, rename="camel", kw_only=True):
+    """An existing lesson. All are listed if they fit, since a repeat may share no word with its lesson."""
+
+    id: str
+    trigger: str = ""
+    action: str
+    evidence_count: int | None = None
+    last_seen: str = ""
+    status: str = ""  # empty while it is only observed
+    forms: list[str] = msgspec.field(name="as", default_factory=list)
+    suggested: str = ""
 
 
 class RowMaker:
@@ -126,18 +150,13 @@ class RowMaker:
         return {group.anchor: group.members, **self._divide(row, speaker, group, in_doubt)}
 
     def _divide(
-        self,
-        row: PromptRow,
-        shown: Candidate,
-        group: Group,
-        in_doubt: list[Candidate],
+        self, row: PromptRow, shown: Candidate, group: Group, in_doubt: list[Candidate]
     ) -> dict[str, list[Candidate]]:
         """Gives the row its parts: the commonest wordings, and of those as common, the least like the one shown."""
-        is_small = len(in_doubt) <= MAX_PARTS
         alike: dict[str, list[Candidate]] = {}
         for member in [shown, *(member for member in reversed(in_doubt) if member is not shown)]:
             text = " ".join([_PLACE.sub("", member.excerpt), *member.programs[-1:]])
-            if is_small:  # the same few words can mean one thing here and another there
+            if len(in_doubt) <= MAX_PARTS:  # the same few words can mean one thing here and another there
                 text += f" {member.before} {_command(member)}"
             alike.setdefault(re.sub(r"[\W\d]+", "", text).casefold(), []).append(member)
         first, *others = alike.values()
@@ -176,10 +195,7 @@ class RowMaker:
             failed, fix = map(_one_line, pair_for_sharing(first["command"], first["fix"], self.root))
             differs_at = next((at for at, (one, other) in enumerate(zip(failed, fix)) if one != other), len(failed))
             for label, text in (("command", failed), ("fix", fix)):
-                lines[labels.index(label)] = (
-                    label,
-                    _cut_to_show(text, differs_at, _DETAIL_CHARS),
-                )
+                lines[labels.index(label)] = (label, _cut_to_show(text, differs_at, _DETAIL_CHARS))
         return lines
 
     def _spoken(self, text: str, limit: int) -> str:
@@ -198,6 +214,39 @@ class RowMaker:
 
     def _details(self, labelled: Sequence[tuple[str, str]], limit: int) -> list[tuple[str, str]]:
         return [(label, self._line(text, limit)) for label, text in labelled if text.strip()][:_MOST_DETAILS]
+
+
+def room_wanted(library: Library) -> int:
+    """Returns about how many characters it takes to list every lesson."""
+    return 240 * len(_with_text(library))
+
+
+def lesson_rows(library: Library, subjects: list[str], room: int) -> list[LessonRow]:
+    """Returns the fullest list that fits, nearest to `subjects` first. Far ones lose facts, then triggers."""
+    rows = [_lesson_row(lesson, library) for lesson in _ranked(_with_text(library), subjects, room)]
+    if size(rows) > room:
+        rows[_NEAREST:] = [LessonRow(id=row.id, trigger=row.trigger, action=row.action) for row in rows[_NEAREST:]]
+    if size(rows) > room:
+        rows[_NEAREST:] = [LessonRow(id=row.id, action=row.action) for row in rows[_NEAREST:]]
+    for number, row in enumerate(rows):
+        room -= size(row)
+        if room < 0:
+            return rows[:number]
+    return rows
+
+
+def left_out(library: Library, rows: list[LessonRow]) -> int:
+    return len(_with_text(library)) - len(rows)
+
+
+def lesson_lines(library: Library, rows: list[LessonRow]) -> list[str]:
+    lines = [_lesson_line(row, is_near=number < _NEAREST) for number, row in enumerate(rows)]
+    if missing := left_out(library, rows):
+        lines.append(
+            f"{counted(missing, 'more lesson')} did not fit; those nearest in words are above. Before you add one, "
+            "look for it with `sessionwatch list --search WORD`, if you can run commands."
+        )
+    return ["", "## Existing lessons", *(lines or ["None yet."])]
 
 
 def size(value: object) -> int:
@@ -234,3 +283,39 @@ def _newest_of_each_session(group: Group, shown: Candidate) -> list[str]:
     for member in reversed(group.members):
         by_session.setdefault(member.session, member.anchor)
     return list(by_session.values())[:MAX_MEMBERS]
+
+
+def _with_text(library: Library) -> list[Lesson]:
+    return [lesson for lesson in library if lesson.action]
+
+
+def _ranked(lessons: list[Lesson], subjects: list[str], room: int) -> list[Lesson]:
+    """Returns each subject's nearest lesson, then the others that are near, then the rest, last seen first."""
+    near = index_lessons(lessons).nearest_to_any(subjects, 10)
+    newest = sorted(lessons, key=lambda lesson: str(lesson.last_seen or ""), reverse=True)
+    return list({lesson.id: lesson for lesson in [*near, *newest]}.values())[: max(room, 0) // _LEAST_ROW_CHARS]
+
+
+def _lesson_row(lesson: Lesson, library: Library) -> LessonRow:
+    status = lesson.status if library.store.get(lesson.id) else "archived"
+    return LessonRow(
+        id=lesson.id,
+        trigger=shorten(for_sharing(lesson.trigger, library.project.root), _TRIGGER_CHARS),
+        action=shorten(for_sharing(lesson.action, library.project.root), _ACTION_CHARS),
+        evidence_count=lesson.count,
+        last_seen=str(lesson.last_seen or ""),
+        status="" if status == OBSERVED else status,
+        forms=lesson.forms,
+        suggested=lesson.suggestion.form if lesson.is_open and lesson.suggestion else "",
+    )
+
+
+def _lesson_line(row: LessonRow, *, is_near: bool) -> str:
+    wording = " -> ".join(filter(None, [row.trigger, row.action]))
+    if row.evidence_count is None or (row.status in ("", PROPOSED) and not is_near):
+        return f"{row.id} {wording}"
+    status = f"{row.status} as {'+'.join(row.forms)}" if row.forms else row.status
+    facts = [counted(row.evidence_count, "session"), row.last_seen, status]
+    if row.suggested:
+        facts.append(f"{row.suggested}?")
+    return f"{row.id} ({', '.join(filter(None, facts))}) {wording}"

@@ -66,8 +66,7 @@ class Runner:
         self.cost = 0.0
         self.summary = Summary(Library(project))
         *self.planned, self._last = self._briefs()  # what would be sent, were no lesson added on the way
-        self.rows = sum(brief.rows for brief in self.planned)
-        self.remaining = self.rows
+        self.rows = self.remaining = sum(brief.rows for brief in self.planned)
         self.warnings = self._last.warnings
 
     def connect(self) -> None:
@@ -137,8 +136,7 @@ class Runner:
     def _ask_once(self, brief_id: str, question: str) -> Summary:
         if self.cost >= self.max_cost:
             raise _NoAnswerError(f"the spending cap of ${self.max_cost:.2f} is reached; raise it with --max-cost")
-        budget = self.max_cost - self.cost
-        reply = self._client.ask(self.instructions, question, _schema(), self.model, budget)
+        reply = self._client.ask(self.instructions, question, _schema(), self.model, self.max_cost - self.cost)
         self.cost += reply.cost
         if reply.error:
             raise _NoAnswerError(reply.error)

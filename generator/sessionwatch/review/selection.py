@@ -189,9 +189,7 @@ class _Selector:
     def _rows_that_fit(self, session: Pending) -> list[PromptRow | None]:
         """Returns a row for each of the session's first candidates, or None where its group has said it all."""
         load_text(session.candidates)
-        room = self.room
-        if session.id not in self.listed:
-            room -= size(_listing(session))
+        room = self.room if session.id in self.listed else self.room - size(_listing(session))
         rows: list[PromptRow | None] = []
         met: set[str] = set()
         for candidate in session.candidates:
@@ -233,11 +231,8 @@ class _Selector:
 
     def _row(self, candidate: Candidate, group: Group | None = None) -> PromptRow:
         load_text(group.members if group else ())
-        row: PromptRow
-        if candidate.anchor in self.backlog.singled_out or candidate.family != CORRECTIONS:
-            row = self.rows.candidate(candidate)
-        else:
-            row = self.rows.prompt(candidate)
+        is_prompt = candidate.family == CORRECTIONS and candidate.anchor not in self.backlog.singled_out
+        row = self.rows.prompt(candidate) if is_prompt else self.rows.candidate(candidate)
         members = group.members if group else [candidate]
         lessons = [lesson for member in members for lesson in self.judged.lessons_of(digest(member.anchor))]
         row.counted_for = list(dict.fromkeys(lessons))[-3:]

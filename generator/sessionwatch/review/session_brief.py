@@ -19,9 +19,17 @@ from sessionwatch.records.log import safe_name
 from sessionwatch.review.brief import FRAME_CHARS, Brief, CoveredSpan, Limits, Occurrence, ShortNames, Shown
 from sessionwatch.review.context import ProjectContext
 from sessionwatch.review.judged import Judged
-from sessionwatch.review.known_lessons import left_out, lesson_lines, lesson_rows, room_wanted
 from sessionwatch.review.layout import layout_lines, project_layout
-from sessionwatch.review.rows import CAME_BEFORE, CandidateRow, PromptRow, size
+from sessionwatch.review.rows import (
+    CAME_BEFORE,
+    CandidateRow,
+    PromptRow,
+    left_out,
+    lesson_lines,
+    lesson_rows,
+    room_wanted,
+    size,
+)
 from sessionwatch.review.selection import Backlog, Pending, Selection, select
 from sessionwatch.sessions.index import load_text
 from sessionwatch.sessions.sessions import Progress
@@ -195,9 +203,8 @@ def _heading(session: dict[str, Any]) -> str:
     return f"\n### Session {session['id']} ({', '.join(filter(None, facts))})"
 
 
-def _labelled(lines: list[tuple[str, str]]) -> Iterator[str]:
-    for label, text in sorted(lines, key=lambda line: line[0] not in CAME_BEFORE):
-        yield f"  {label}: {text}"
+def _labelled(lines: list[tuple[str, str]]) -> list[str]:
+    return [f"  {label}: {text}" for label, text in sorted(lines, key=lambda line: line[0] not in CAME_BEFORE)]
 
 
 def _facts(row: PromptRow, known_skill: str = "") -> list[str]:

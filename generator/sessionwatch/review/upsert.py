@@ -60,13 +60,11 @@ class Upsert:
         if kind and kind not in self.config.patterns_to_detect:
             self.warnings.append(f"A lesson was left out, because patterns_to_detect does not list {kind}.")
             return
-        fields = {"pattern": "-", "trigger": "-", "action": "-"}
-        fields |= self._cleaned(verdict, _LESSON_KEYS)
+        fields = {"pattern": "-", "trigger": "-", "action": "-", **self._cleaned(verdict, _LESSON_KEYS)}
         if skill := _active_skill(cited):
             fields["relatedSkill"] = skill
         lesson = new_lesson(verdict["family"], self.today, **fields)
-        known = self.library.get(lesson.id) or find_twin(self._index, lesson)
-        if known:
+        if known := self.library.get(lesson.id) or find_twin(self._index, lesson):
             self._support(self.library.require(known.id), verdict, cited)
             return
         self._index.add(lesson, wording(lesson))

@@ -34,9 +34,7 @@ class Verdicts:
 
     @property
     def brief(self) -> str:
-        if not isinstance(self.document, dict):
-            return ""
-        return str(self.document.get("brief", ""))
+        return str(self.document.get("brief", "")) if isinstance(self.document, dict) else ""
 
     def problems(self, *more: Violation) -> list[Problem]:
         """Returns the faults of form and any `more`, verdict by verdict."""

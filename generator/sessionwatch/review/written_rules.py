@@ -22,6 +22,7 @@ from sessionwatch.formats.instructions import imports, passages, split_frontmatt
 from sessionwatch.formats.markdown import Warn, prose_conflict_line, read_markdown
 from sessionwatch.generated.edits import stamp_in
 from sessionwatch.hosts import CLAUDE
+from sessionwatch.hosts.fields import texts_in
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 from sessionwatch.lessons.personal_files import LOCAL_NAME, PersonalFiles
 
@@ -68,28 +69,27 @@ def written_passages(project: Project, warn: Warn) -> list[Passage]:
 
 def changed_rules(project: Project, lessons: Iterable[Lesson]) -> dict[str, str]:
     """Returns a warning, by the lesson's id, for each lesson in force or waiting whose rule is no longer written."""
-    audited = [lesson for lesson in lessons if lesson.written_rule and (lesson.is_open or lesson.status == APPROVED)]
+    in_play = [lesson for lesson in lessons if lesson.is_open or lesson.status == APPROVED]
+    audited = [(lesson, lesson.written_rule) for lesson in in_play if lesson.written_rule]
     if not audited:
         return {}
     written = {passage.digest for passage in written_passages(project, lambda warning: None)}
-    warnings = {}
-    for lesson in audited:
-        rule = lesson.written_rule
-        if rule and rule.digest not in written:
-            verb = "retire" if lesson.status == APPROVED else "reject"
-            behind = f'The rule in {rule.file} behind {lesson.id} ("{lesson.title}")'
-            path = Path(project.root, rule.file)
-            if os.path.isfile(path) and not PersonalFiles(project).shared([path]):
-                warnings[lesson.id] = (
-                    f"{behind} is in a personal file, which is not read. If its words are private, "
-                    f"take them out of {project.relative(project.observations)} before you commit."
-                )
-                continue
-            warnings[lesson.id] = (
-                f"{behind} has been changed or removed. "
-                f"Run `sessionwatch audit` to read it again, or `sessionwatch {verb} {lesson.id}`."
-            )
-    return warnings
+    return {lesson.id: _why_gone(project, lesson, rule.file) for lesson, rule in audited if rule.digest not in written}
+
+
+def _why_gone(project: Project, lesson: Lesson, file: str) -> str:
+    behind = f'The rule in {file} behind {lesson.id} ("{lesson.title}")'
+    path = Path(project.root, file)
+    if os.path.isfile(path) and not PersonalFiles(project).shared([path]):
+        return (
+            f"{behind} is in a personal file, which is not read. If its words are private, "
+            f"take them out of {project.relative(project.observations)} before you commit."
+        )
+    verb = "retire" if lesson.status == APPROVED else "reject"
+    return (
+        f"{behind} has been changed or removed. "
+        f"Run `sessionwatch audit` to read it again, or `sessionwatch {verb} {lesson.id}`."
+    )
 
 
 def _instruction_files(project: Project, warn: Warn) -> Iterator[_File]:
@@ -128,12 +128,11 @@ def _why_left_out(path: Path, depth: int, excluded: list[str]) -> str:
 
 
 def _excluded_globs(root: Path) -> list[str]:
-    globs: list[object] = []
+    globs = []
     for file in (Path(CLAUDE.home(), "settings.json"), *root.glob(".claude/settings*.json")):
         with suppress(BadFileError):  # the client does without such a file too
-            listed = read_object(str(file)).get("claudeMdExcludes")
-            globs += listed if isinstance(listed, list) else []
-    return [str(glob) for glob in globs]
+            globs += texts_in(read_object(str(file)).get("claudeMdExcludes"))
+    return globs
 
 
 def _outer_files(root: Path) -> list[Path]:

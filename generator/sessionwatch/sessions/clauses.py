@@ -146,8 +146,7 @@ def is_request(clause: Clause) -> bool:
         return True
     if not OBJECT_OPENERS.isdisjoint(words[1:2]) and _telling(words[0]):
         return True
-    opening = f" {' '.join(words[:5])} "
-    if holds_any(opening, _ASKING):
+    if holds_any(f" {' '.join(words[:5])} ", _ASKING):
         return True
     return not _FOREIGN.isdisjoint(words) or (not clause.text.isascii() and not clause.words[0].isascii())
 
@@ -171,9 +170,7 @@ def _telling_words(spelt: list[str], is_refusal: bool) -> tuple[str, ...]:
 
 
 def _with_roles(words: list[str], is_refusal: bool) -> tuple[str, ...]:
-    wanted = ""
-    if is_refusal or not CLAUSE_NEGATIONS.isdisjoint(words):
-        wanted = NOT_WANTED
+    wanted = NOT_WANTED if is_refusal or not CLAUSE_NEGATIONS.isdisjoint(words) else ""
     direction = ""
     exchanges = not EXCHANGES.isdisjoint(words)
     found = []
@@ -195,9 +192,7 @@ def _unspaced_words(text: str) -> tuple[str, ...]:
     """Return the pairs of characters of a script without spaces, and any words of another script among them."""
     for filler in UNSPACED_FILLER:
         text = text.replace(filler, " ")
-    wanted = ""
-    if any(negation in text for negation in UNSPACED_NEGATIONS):
-        wanted = NOT_WANTED
+    wanted = NOT_WANTED if holds_any(text, UNSPACED_NEGATIONS) else ""
     found = []
     for word in re.sub(_UNSPACED_RUN, r" \g<0> ", text).split():
         if re.match(_UNSPACED_RUN, word):

@@ -30,9 +30,8 @@ class LikeErrors(Group):
             return (*_labelled(self.lead, "command"), ("no fix", "none was found"))
         last = "last " if len(self._mended) == MAX_COMPARED_FIXES else ""
         times = f"{len(_commonest_fix(self._mended))} of the {last}{counted(len(self._mended), 'time')}"
-        worked = ("worked", f"{times} that it was mended")
-        if not _is_by_command(self.lead):
-            worked = ("worked", f"edits, of which these are one case, {times} that it was mended")
+        how = "" if _is_by_command(self.lead) else "edits, of which these are one case, "
+        worked = ("worked", f"{how}{times} that it was mended")
         return (*_labelled(self.lead, "command"), *_fix_lines(self.lead), worked, *self._fixes_elsewhere())
 
     @cached_property

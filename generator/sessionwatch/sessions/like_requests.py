@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, combinations
 
@@ -21,16 +22,14 @@ TRIED_PER_KEY = 6
 LEAST_LIFTED_SCORE = 0.25
 
 
+@dataclass(eq=False, slots=True)
 class _Wording:
     """One set of telling words, and the prompts that use it."""
 
-    __slots__ = ("order", "texts", "whole", "words")
-
-    def __init__(self, words: frozenset[str], order: tuple[str, ...]) -> None:
-        self.words = words
-        self.order = order
-        self.texts: dict[Candidate, str] = {}  # each prompt, with its own text for these words
-        self.whole: set[Candidate] = set()  # those that say nothing else
+    words: frozenset[str]
+    order: tuple[str, ...]
+    texts: dict[Candidate, str] = field(default_factory=dict)  # each prompt, with its own text for these words
+    whole: set[Candidate] = field(default_factory=set)  # those that say nothing else
 
 
 class LikeRequests(Group):
@@ -56,9 +55,7 @@ class LikeRequests(Group):
     def wording_of(self, member: Candidate) -> str:
         """Return a member's own words for the request. Apart from its prompt, a clause may not be known as a secret."""
         text, safe = self._texts[member], redact(member.excerpt)
-        if safe == member.excerpt or text in safe:
-            return text
-        return safe
+        return text if safe == member.excerpt or text in safe else safe
 
 
 def group_requests(prompts: list[Candidate], origins: Origins) -> list[LikeRequests]:
@@ -75,8 +72,7 @@ def group_requests(prompts: list[Candidate], origins: Origins) -> list[LikeReque
         if _is_a_habit(cluster[0], count_sessions(texts, origins), count_sessions(whole, origins)):
             taken.update(texts)
             groups.append(LikeRequests(texts, cluster[0], origins))
-    for group in groups:
-        _lift(group)
+            _lift(groups[-1])
     return groups
 
 
@@ -85,11 +81,10 @@ def _wordings(prompts: list[Candidate]) -> list[_Wording]:
 
     def add(order: tuple[str, ...], prompt: Candidate, text: str) -> _Wording:
         words = frozenset(order)
-        wording = found.get(words)
-        if wording is None:
-            wording = found[words] = _Wording(words, order)
-        wording.texts[prompt] = text
-        return wording
+        if words not in found:
+            found[words] = _Wording(words, order)
+        found[words].texts[prompt] = text
+        return found[words]
 
     for prompt in prompts:
         text = prompt.excerpt
@@ -129,8 +124,7 @@ def _clusters(wordings: list[_Wording]) -> list[list[_Wording]]:
         keys: list[tuple[str, str]] = []
         if len(shared) >= SHARED_PART * len(wording.words):
             keys = list(combinations(sorted(shared, key=rarity.__getitem__)[:KEY_WORDS], 2))
-        cluster = _first_like(wording, [by_key[key] for key in keys if key in by_key])
-        if cluster:
+        if cluster := _first_like(wording, [by_key[key] for key in keys if key in by_key]):
             cluster.append(wording)
             continue
         clusters.append([wording])
