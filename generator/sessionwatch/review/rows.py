@@ -25,7 +25,7 @@ MAX_PARTS = 4
 CAME_BEFORE = ("agent did", "user stopped", "agent said", "command")  # labels of a candidate's context
 
 _CANDIDATE_CHARS = 450
-_PROMPT_CHARS = 320
+_PROMPT_CHARS = 270
 _REQUEST_CHARS = 700  # a prompt may grow to this, so as to keep every sentence that asks for something
 _BEFORE_CHARS = 48
 _SURROUNDING_CHARS = 90
@@ -33,7 +33,7 @@ _DETAIL_CHARS = 200
 _NAME_CHARS = 80
 _LONGEST_SECRET = 4_000  # text is masked before it is cut, so this much more is read
 _MOST_DETAILS = 6
-_PART_CHARS = 120
+_PART_CHARS = 100
 _LEAD_IN_CHARS = 40  # kept before the place that a cut must not lose
 _PLACE = re.compile(r"^[\w./\\-]{1,200}[:(]\d[\d:,)]*:? ")  # the file and line that an error opens with
 
