@@ -4,6 +4,7 @@ import string
 import pytest
 
 from sessionwatch.core.redaction import MARK, excerpt, for_sharing, pair_for_sharing, redact
+from support.machine import REPOSITORY, tool
 from support.secrets import SECRETS, leaks
 
 
@@ -215,6 +216,12 @@ def test_a_name_goes_from_every_spelling_of_a_home_folder(home):
 )
 def test_a_phone_number_goes(number):
     assert for_sharing(f"Ask Ann ({number}), or {number}.") == f"Ask Ann ({MARK}), or {MARK}."
+
+
+def test_a_phone_number_goes_on_the_oldest_python_of_a_hook(project):
+    code = "from sessionwatch.core.redaction import for_sharing; print(for_sharing('Ask Ann, 415 555 0132'))"
+    done = project.run(tool("python3.9"), "-S", "-c", code, env={"PYTHONPATH": str(REPOSITORY / "generator")})
+    assert done.stdout.strip() == f"Ask Ann, {MARK}"
 
 
 @pytest.mark.parametrize("form", ["call me on {}", '"phoneNumber": "{}"', "tel:{}", "電話は{}です"])

@@ -123,7 +123,7 @@ def _is_phone(number: str, before: str) -> bool:
     if re.search(_BEFORE_A_PHONE, before):
         return True
     if re.fullmatch(r"[\d ]+", number):  # it may be a row of sizes
-        are_round = [int(group).bit_count() == 1 or group.endswith("00") for group in number.split()]
+        are_round = [f"{int(group):b}".count("1") == 1 or group.endswith("00") for group in number.split()]
         if re.search(r"\d $", before) or (sum(are_round) >= 2 and not number.startswith("0")):
             return False
     is_an_id = re.search(r"(?:(?<![A-Za-z])(?i:id|order|invoice|isbn|sku|version|build|commit)|Id)\W{1,4}$", before)
