@@ -153,10 +153,11 @@ class _Parser(LineReader):
         self.add_command(command)
 
     def _read_plain_words(self, command: Command) -> None:
-        """Most arguments need no more than splitting at spaces. The last may go on, so it is left to be read."""
-        *whole, last = self.read_plain(_ENDS_PLAIN_WORDS).split(" ")
-        command.words += filter(None, whole)
-        self.at -= len(last)
+        """Most arguments need no more than splitting at spaces. The last is left to be read if it may go on."""
+        words = self.read_plain(_ENDS_PLAIN_WORDS).split(" ")
+        if self.text[self.at : self.at + 1] not in "\n;&|)":
+            self.at -= len(words.pop())
+        command.words += filter(None, words)
 
     def _add_word(self, command: Command, word: str) -> None:
         if word.isdigit() and self.text.startswith(("<", ">"), self.at):  # the 2 of 2>file
