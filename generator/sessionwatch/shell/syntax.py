@@ -34,7 +34,6 @@ MAX_STEPS = 2_000  # of each end of a line
 
 _known: dict[tuple[str, str], list[Command | str]] = {}
 
-_BLANKS = " \t\r"
 _ENDS_WORD = " \t\r\n;&|()<>"
 _ENDS_PLAIN = _ENDS_WORD + "'\"\\$`"
 _ENDS_PLAIN_WORDS = _ENDS_PLAIN.replace(" ", "#~")
@@ -126,9 +125,9 @@ class _Parser(LineReader):
         text = self.text
         while self.at < len(text):
             char = text[self.at]
-            if char == " " and command.words:
-                self._read_plain_words(command)
-            elif char in _BLANKS:
+            if char not in _ENDS_PLAIN_WORDS:
+                self._read_words(command)
+            elif char in "\t\r":
                 self.at += 1
             elif char == "\\" and text.startswith("\\\n", self.at):
                 self.at += 2
@@ -149,19 +148,25 @@ class _Parser(LineReader):
                 self.steps.append(separator)
                 command = Command()
             else:
-                self._add_word(command, self._read_word())
+                self._read_whole_word(command)
         self.add_command(command)
 
-    def _read_plain_words(self, command: Command) -> None:
-        """Most arguments need no more than splitting at spaces. The last is left to be read if it may go on."""
+    def _read_words(self, command: Command) -> None:
+        """Most words need no more than splitting at spaces. The last may go on with a quote or an expansion."""
         words = self.read_plain(_ENDS_PLAIN_WORDS).split(" ")
-        if self.text[self.at : self.at + 1] not in "\n;&|)":
-            self.at -= len(words.pop())
-        command.words += filter(None, words)
+        begun = "" if self.text[self.at : self.at + 1] in "\n;&|)" else words.pop()
+        self.at -= len(begun)
+        for word in filter(None, words):
+            self._add_word(command, word)
+        if begun:
+            self._read_whole_word(command)
+
+    def _read_whole_word(self, command: Command) -> None:
+        word = self._read_word()
+        if not (word.isdigit() and self.text.startswith(("<", ">"), self.at)):  # the 2 of 2>file
+            self._add_word(command, word)
 
     def _add_word(self, command: Command, word: str) -> None:
-        if word.isdigit() and self.text.startswith(("<", ">"), self.at):  # the 2 of 2>file
-            return
         if not command.words:
             if word in _KEYWORD_STEPS:
                 self.steps.append(_KEYWORD_STEPS[word])
