@@ -40,8 +40,9 @@ def heard(project):
 @pytest.mark.parametrize(
     "prompt", [REQUEST, "<command-message>ship</command-message><command-name>/ship</command-name>"]
 )
-def test_a_scripts_runs_are_no_request(project, prompt):
-    sessions = three_sessions(project, prompt, entrypoint="sdk-cli")
+@pytest.mark.parametrize("entrypoint", ["sdk-cli", "sdk-py"])
+def test_a_scripts_runs_are_no_request(project, prompt, entrypoint):
+    sessions = three_sessions(project, prompt, entrypoint=entrypoint)
     assert project.cli("scan", "--json").json["groups"] == []
     assert heard(project) == []
     assert not has_person(open_transcript(str(sessions[0].path)), 0)
@@ -55,6 +56,11 @@ def test_people_count_whatever_drives_the_client(project, entrypoint, prompts):
     sessions = three_sessions(project, *prompts, entrypoint=entrypoint)
     assert [group["sessions"] for group in project.cli("scan", "--json").json["groups"]] == [3]
     assert has_person(open_transcript(str(sessions[0].path)), 0)
+
+
+def test_a_bare_slash_command_that_arrives_as_plain_text_is_no_request(project):
+    three_sessions(project, "/compact", "/shop:deploy")
+    assert heard(project) == []
 
 
 def test_an_error_that_a_script_meets_is_still_offered(project):

@@ -84,7 +84,8 @@ class Corrections:
     def see_prompt(self, prompt: Event, skill: tuple[Line, ...]) -> None:
         self._close()
         text, turn = prompt.text.strip(), self.turn
-        if text:  # a bare slash command says nothing of what the agent did
+        is_bare_command = text.rfind("/") == 0 and len(text.split()) == 1 and text.isascii()
+        if text and not is_bare_command:  # a bare slash command says nothing of what the agent did
             features = prompts.features(
                 text,
                 previous=turn.last_reply.text if turn.last_reply else "",

@@ -164,7 +164,7 @@ class _Reader:
         if results or row.get("isSidechain") or row.get("isMeta") or row.get("isCompactSummary"):
             return
         if not self.transcript.messages:
-            self.transcript.is_headless = row.get("entrypoint") == "sdk-cli" and "origin" not in row
+            self.transcript.is_headless = row.get("entrypoint") in ("sdk-cli", "sdk-py") and "origin" not in row
         text = _text_of([block for number, block in enumerate(blocks) if block not in blocks[:number]])
         skill, arguments = wording.typed_skill(text)
         if skill:
