@@ -115,6 +115,22 @@ def test_an_exception_narrows_the_check_for_the_team_and_keeps_the_rule(project,
     project.cli("validate")
 
 
+def test_an_exception_takes_a_files_whole_path(project, lesson):
+    project.cli("except", lesson, "--path", f"{project.root}/src/cli.js")
+    assert [logs(project, "src/cli.js"), logs(project, "src/a.js")] == ["", "deny"]
+
+
+@pytest.mark.parametrize("glob", ["*", "**", "**/*"])
+def test_an_exception_for_every_file_is_refused(project, lesson, glob):
+    assert "nearly everything" in project.cli("except", lesson, "--path", glob, code=1).stderr
+    assert logs(project, "src/a.js") == "deny"
+
+
+def test_code_that_only_names_a_secret_is_kept_whole(project):
+    action = "Write pad_token=tokenizer.eos_token and password: z.string().min(8)"
+    assert remember(project, "--action", action, "--json").json["lesson"]["action"] == action
+
+
 def test_an_exception_approves_no_words_that_came_with_a_pull(project, lesson):
     project.write(project.store, project.read(project.store).replace("log.info", "eval"))
     assert "reworded" in project.cli("except", lesson, "--path", "src/cli.js", code=1).stderr

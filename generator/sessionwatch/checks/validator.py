@@ -133,9 +133,10 @@ def normal_globs(globs: Iterable[str]) -> tuple[str, ...]:
 def narrowed(old: Exceptions | None, paths: Iterable[str], phrases: Iterable[str]) -> Exceptions:
     """Return the value of `except` with these paths and phrases added, or raise."""
     old = old or {}
+    _, globs = normal_guard((), list(paths))  # which refuses one that would leave nothing to check
     result: Any = {}
     for key, flag, values in (
-        ("paths", "--path", [*old.get("paths", ()), *normal_globs(paths)]),
+        ("paths", "--path", [*old.get("paths", ()), *globs]),
         ("text", "--text", [*old.get("text", ()), *phrases]),
     ):
         if values:

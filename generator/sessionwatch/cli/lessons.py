@@ -19,6 +19,7 @@ from sessionwatch.cli.output import (
     say,
 )
 from sessionwatch.core.errors import UsageError
+from sessionwatch.core.paths import within
 from sessionwatch.deliver import KINDS
 
 app = typer.Typer()
@@ -101,7 +102,7 @@ def remember(
     """Keep a lesson now: state it, and approve it as a rule and any checks."""
     from sessionwatch.cli.approval import show_remembered
 
-    show_remembered({"trigger": trigger or "", "action": action or ""}, paths or [], checks or [], as_json=as_json)
+    show_remembered({"trigger": trigger or "", "action": action or ""}, _globs(paths), checks or [], as_json=as_json)
 
 
 @app.command(epilog=examples('sessionwatch add --trigger "Adding a dependency" --action "Run uv add, not pip install"'))
@@ -200,7 +201,7 @@ def approve(
     request = Request(
         forms=tuple(form.value for form in forms or ()),
         commands=tuple(commands or ()),
-        paths=tuple(paths or ()),
+        paths=tuple(_globs(paths)),
         ask=ask,
         once=once,
         dest=dest and dest.expanduser(),
@@ -234,7 +235,7 @@ def except_(
 
     if not paths and not texts:
         raise UsageError("Say what to let through: --path GLOB or --text PHRASE.")
-    narrow(current_project(), lesson_id, paths or [], texts or [], as_json=as_json)
+    narrow(current_project(), lesson_id, _globs(paths), texts or [], as_json=as_json)
 
 
 @app.command(epilog=examples("sessionwatch snooze no-console-log", "sessionwatch snooze c3f9 --days 0"))
@@ -284,6 +285,11 @@ def combine(lesson_id: LessonId, other_id: LessonId, as_json: JsonFlag = False) 
     from sessionwatch.deliver import decisions
 
     show_decision(decisions.combine(current_project(), lesson_id, other_id), as_json)
+
+
+def _globs(paths: list[str] | None) -> list[str]:
+    """Write from the project's root what was given as a whole path, as an agent's tools spell files."""
+    return [within(current_project().root, path) or path for path in paths or ()]
 
 
 def _given(**texts: str | list[str] | None) -> dict[str, str | list[str]]:

@@ -22,9 +22,12 @@ _TIME = r"\d\d:\d\d(?::\d\d(?:[.,]\d{1,9})?)?(?:Z|[+-]\d\d:?\d\d)?"
 _DATE = rf"(?:19|20)\d\d[/-]\d\d[/-]\d\d(?:[T ]{_TIME})?|{_TIME}"
 _DURATION = r"\d{1,5}(?:ms|s|min|m|h|d)"
 _HOST_AND_PORT = r"(?:localhost|\d{1,3}(?:\.\d{1,3}){3}):\d{2,5}"
-_SOURCES = r"process\.env|import\.meta\.env|os|env|ENV|self|this|settings|config|cfg|secrets|args|opts|options|var|req"
+_SOURCES = (
+    r"process\.env|import\.meta\.env|os|env|ENV|self|this|settings|config|cfg|secrets|args|opts|options|var|req"
+    r"|request|tokenizer"
+)
 _REFERENCE = (
-    rf"(?:{_SOURCES})(?:\.[A-Za-z_]\w*)+[(\[]?|ENV\[|[A-Za-z_][\w.]*\((?:\)|$)"  # code
+    rf"(?:{_SOURCES})(?:\.[A-Za-z_]\w*)+[(\[]?|ENV\[|[A-Za-z_][\w.]*\((?:\)(?:\.\w+\(\d*\))*|$)"  # code
     r"|%[A-Za-z_]\w*%|\$(?i:env):\w+|\$\d|\{[A-Za-z_][A-Za-z_.]*\}|%s"  # a shell's or a template's variable
     r"|(?:~|\.\.?|/(?:etc|run|var|tmp|home|Users|opt|mnt|path))/[\w./-]*"  # the file that holds it
 )
