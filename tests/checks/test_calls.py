@@ -46,6 +46,7 @@ def test_prefixes(prefix, line, expected):
 
 
 def test_a_checkout_in_a_temporary_folder_is_no_scratch_repository():
+    assert call("cd /tmp/all && git add .", roots=("/tmp/all/web",)).runs(["git add ."])
     assert call("cd /tmp/side && git add .", roots=("/shop", "/tmp/side")).runs(["git add ."])
 
 
@@ -54,6 +55,9 @@ def test_a_checkout_in_a_temporary_folder_is_no_scratch_repository():
     [
         ("pytest", "uv run --with cov pytest -q", True),
         ("pytest", "poetry run python3 -m pytest", True),
+        ("pytest", "docker compose -f ci.yml exec -T web python -m pytest", True),
+        ("pytest", "docker-compose run --rm -e CI=1 web pytest", True),
+        ("pytest", "docker compose logs pytest", False),
         ("pytest", "uv add pytest", False),
         ("vitest run", "npx -y vitest@3 run", True),
         ("vitest", "pnpm --filter web exec vitest", True),

@@ -70,6 +70,11 @@ def test_an_excepted_line_is_not_blamed(shop):
     assert staged(shop) == ["src/a.js:2 c0 error"]
 
 
+def test_a_move_that_is_not_staged_adds_nothing(shop):
+    (shop.root / "src/old.js").rename(shop.root / "src/new.js")
+    assert found(shop) == []
+
+
 def test_a_renamed_file_brings_its_old_lines_along(shop):
     shop.git("mv", "src/old.js", "src/new.js")
     assert staged(shop) == []

@@ -33,6 +33,7 @@ def by_hand(shop, path, text="mine\n"):
         ([SCRIPT], True),
         (["echo src/a.py | xargs sed -i s/a/b/"], True),
         ([PATCH], True),
+        ([f"git pull -q && {SCRIPT}"], True),
         (["find src -name a.py -delete"], True),
         (["sh -c 'cd src; for f in a.py; do mv $f ${f%py}txt; done'"], True),
         ([SCRIPT, "git commit -qam work"], True),
@@ -96,12 +97,12 @@ def test_a_memory_that_git_clean_took_comes_back_from_the_transcript(begin, shop
 
 
 def test_what_a_pull_or_a_switch_brought_is_not_the_turns(begin, shop):
+    live = begin(TESTS)
     shop.git("switch", "-qc", "side")
     by_hand(shop, "src/a.py")
     shop.commit()
     shop.git("push", "-q", "origin", "side:main")
     shop.git("switch", "-q", "main")
-    live = begin(TESTS)
     for line in ("git switch -q side", "git switch -q main", "git pull -q --ff-only"):
         live.shell(line)
     assert ((shop.root / "src/a.py").read_text(), live.finish()) == ("mine\n", "")
@@ -127,6 +128,10 @@ def test_work_in_a_worktree_is_judged_there(begin, shop):
         ("", "git commit -am x", True),
         ("", "git add -A && git commit -m x", True),
         ("", "cd src && git add . && git commit -m x", True),
+        ("", "git checkout -- src && git commit -am x", False),
+        ("", "git restore src/a.py; git add -A; git commit -m x", False),
+        ("", "git stash && git checkout -b cart && git stash pop && git commit -am x", True),
+        ("git add src", "git restore src && git commit -m x", True),
         ("git add src", "git commit -m x", True),
         ("git add src", "git reset -q src && git commit -m x", False),
         ("git commit -qam x", "git commit --amend --no-edit", True),
@@ -158,6 +163,22 @@ def test_a_push_is_judged_by_the_branchs_diff_whoever_made_it(begin, shop, branc
     assert [live.run("git push"), live.run("git add . && git commit -m x && git push")] == ["deny", ""]
     shop.commit()
     assert begin().run("git push") == ""
+
+
+def test_a_push_holds_what_its_line_merges(begin, shop):
+    shop.git("switch", "-qc", "cart")
+    by_hand(shop, "src/a.py")
+    shop.commit()
+    live = begin(CHANGESET)
+    lines = ("git switch main && git push", "git switch main && git merge cart && git push")
+    assert [live.run(line) for line in lines] == ["", "deny"]
+
+
+def test_a_line_may_leave_the_branch_or_the_repository_without_git(begin, shop):
+    shop.git("init", "-q", "../notes")
+    live = begin(NOT_TO_MAIN, {"at": "command", "match": ["npm install"], "then": "deny"})
+    lines = ("gh pr checkout 12 && git push", "npm --prefix ../notes install", "npm --prefix src install")
+    assert [live.run(line) for line in lines] == ["", "", "deny"]
 
 
 def test_a_branchs_base_is_the_nearest_long_lived_branch(begin, shop):
@@ -208,6 +229,13 @@ def test_a_fork_knows_what_its_parent_did(begin, shop):
     lines = ("make deploy", "git tag v1")
     assert [fork.run(line, transcript_path=str(fork.session.path)) for line in lines] == ["deny", ""]
     assert [begin().run(line) for line in lines] == ["", "deny"]
+
+
+def test_a_file_that_the_session_made_stays_new_once_it_is_pushed(begin):
+    live = begin(OLD_MIGRATIONS)
+    live.shell("python3 -c \"open('db/migrations/002.sql', 'w').write('a')\"")
+    live.shell("git add db && git commit -qm x && git push -q")
+    assert live.edit("db/migrations/002.sql") == ""
 
 
 def test_a_file_is_new_until_it_is_in_the_branchs_base(begin, shop):
@@ -265,11 +293,11 @@ def test_text_at_an_edit_is_judged_in_the_whole_file(begin, shop, old, new, is_s
 
 
 def test_a_shell_line_adds_only_what_was_not_there(begin, shop):
-    shop.write("a.js", "console.log(a)\n")
+    shop.write("a.js", "console.log(a)\nconsole.info(1)\n")
     live = begin(NO_LOG)
     kept = ["cat > a.js <<END\nconsole.log(a)\nb\nEND", "sed -i 's/console\\.log(a)/console.log(b)/' a.js"]
-    added = ["echo 'console.log(a)' >> a.js", "sed -i 's/b/console.log(b)/' a.js"]
-    assert [live.run(line) for line in kept + added] == ["", "", "deny", "deny"]
+    added = ["echo 'console.log(a)' >> a.js", "sed -i 's/b/console.log(b)/' a.js", "sed -i s/info/log/ a.js"]
+    assert [live.run(line) for line in kept + added] == ["", "", "deny", "deny", "deny"]
 
 
 @pytest.mark.parametrize(

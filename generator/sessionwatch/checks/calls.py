@@ -124,7 +124,8 @@ class Call:
         folder = self.folder_of(command)
         if self._is_foreign(folder):
             return command.program in ("git", "gh") or self.folder(command) is None
-        return command.program == "git" and "push" not in command.words and self.checkouts.is_scratch(folder)
+        is_scratch = self.checkouts.is_scratch(folder) and not self.home.startswith(f"{folder}/")
+        return command.program == "git" and "push" not in command.words and is_scratch
 
     def passes_before(self, command: Command, prefixes: Iterable[str], after: int = -1) -> bool:
         """Return whether `command` runs only once such a command, which ends at or after that place, has succeeded."""
@@ -214,7 +215,9 @@ class Call:
     @cached_property
     def _stays_at_home(self) -> bool:
         """Say whether it is plain, with no reading of paths, that all of the call happens at the project's root."""
-        moves = any(word in self.event.command for word in ("cd", "pushd", "popd", "-C", "-D", "--chdir"))
+        moves = any(
+            word in self.event.command for word in ("cd", "pushd", "popd", "-C", "-D", "dir", "--prefix", "--cwd")
+        )
         return self.event.cwd in ("", self.home) and self.event.syntax == events.POSIX and not moves
 
     def _tool_edits(self) -> list[Edit]:

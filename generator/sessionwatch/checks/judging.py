@@ -205,6 +205,9 @@ class Judge:
             on_disk = on_disk and on_disk.replace("\r\n", "\n")
             if edit.command and edit.command.program in ("sed", "perl"):  # the rest of its script is what it replaces
                 old = "".join(" ".join(edit.command.words).rsplit(new or "\0", 1)).replace("\\", "")
+                scripts = [word.split(word[1]) for word in edit.command.words if word.startswith(("s/", "s|", "s#"))]
+                if on_disk and new and len(scripts) == 1 and scripts[0][1] and scripts[0][1] in on_disk:  # plain text
+                    old, new = on_disk, on_disk.replace(scripts[0][1], new)
             elif edit.command and not any(map(event.command.__contains__, _APPENDING)):
                 old = on_disk or ""
             elif on_disk and len(event.paths) == 1 and event.overwrites:

@@ -184,7 +184,9 @@ class Recorder:
                 self._record_run(now, *step, start, later)
             else:
                 self._record_edit(now, step)
-        if start and not _git_verbs(now) & _REWRITING:
+        if start and _git_verbs(now) & _REWRITING:  # only what the line wrote after git is its own
+            start = max(start, now.surroundings.rewritten_at(now, call.root_of(call.commands[-1])) + 1)
+        if start and not _only_brings(now) and "stash" not in _git_verbs(now):  # a stash writes files last
             _add_call(now, start)
             for root in {call.root_of(command) for command in call.commands[:MAX_BEGUN]} - {call.home}:
                 memory.stamp(*now.key(WORKED, root))
@@ -306,6 +308,13 @@ def _add_call(now: Situation, start: int) -> None:
 
 def _may_write(command: Command) -> bool:
     return not programs.only_reads(command) or any(target != "/dev/null" for target in command.writes)
+
+
+def _only_brings(now: Situation) -> bool:
+    """Say whether all that a line can write is what git brings from other commits."""
+    writers = [command.words for command in now.call.commands if _may_write(command)]
+    verbs = {"".join(programs.arguments(words)[:1]) if words[:1] == ["git"] else "" for words in writers}
+    return bool(verbs) and verbs <= _BRINGING and not any("--" in words for words in writers)
 
 
 def _git_verbs(now: Situation) -> set[str]:

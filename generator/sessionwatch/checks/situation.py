@@ -83,6 +83,10 @@ class Surroundings:
     def before_rewriting(self, now: Situation, root: str) -> None:
         """Settle whose the changed files are, since git is about to write them anew."""
 
+    def rewritten_at(self, now: Situation, root: str) -> int:
+        """Return when git had finished with that."""
+        return now.memory.time
+
     def is_paused(self, lesson: str) -> bool:
         return False
 

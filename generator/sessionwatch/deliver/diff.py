@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import os
 from collections.abc import Iterator, Sequence
@@ -203,11 +204,19 @@ def _read_changes(root: str, staged: bool, base: str | None) -> list[Change]:
         both = [(ours, theirs[ours.path]) for ours in changes if ours.path in theirs]
         changes = [a._replace(is_new=a.is_new and b.is_new, before=a.before + b.before) for a, b in both]
     if not staged:
+        gone = {id for change in changes if not change.after for id in change.before}
         for path in os.fsdecode(run_git(root, "ls-files", "-z", "--others", "--exclude-standard")).split("\0")[:-1]:
             file = os.path.join(root, path)
             is_regular = os.path.isfile(file) and not os.path.islink(file)
-            changes.append(Change(path.rstrip("/"), is_new=True, after="0" if is_regular else ""))
+            moved = gone.intersection([_id_of(file)] if gone and is_regular else [])  # git sees that only once staged
+            changes.append(Change(path.rstrip("/"), is_new=True, before=tuple(moved), after="0" if is_regular else ""))
     return changes
+
+
+def _id_of(file: str) -> str:
+    with open(file, "rb") as opened:
+        data = opened.read(MAX_FILE_BYTES)
+    return hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
 def _merge_base(root: str, base: str) -> str:

@@ -110,6 +110,9 @@ class Disk(Surroundings):
     def before_rewriting(self, now: Situation, root: str) -> None:
         self._ask(now, root, lambda facts: facts.stamp_work())
 
+    def rewritten_at(self, now: Situation, root: str) -> int:
+        return self._ask(now, root, lambda facts: facts.repository.written_at()) or 0
+
     def is_paused(self, lesson: str) -> bool:
         from sessionwatch.checks.triggers import SNOOZED, snoozed
 

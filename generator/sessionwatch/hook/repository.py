@@ -87,6 +87,10 @@ class Repository:
             head = f"ref: {_end_of(os.path.join(self._git, folder, 'head-name')).strip()}"
         return head.removeprefix(_BRANCH) if head.startswith(_BRANCH) else ""
 
+    def written_at(self) -> int:
+        """Return when git last wrote its index, which it does after the working files, in microseconds."""
+        return os.stat(os.path.join(self._git, "index")).st_mtime_ns // 1000 if self.has("index") else 0
+
     def status(self) -> dict[str, Change]:
         self._require_rest()
         if self._status is not None:
@@ -264,7 +268,7 @@ class Facts:
         except NoAnswerError:  # a file that some call of the session wrote may well be its own
             return self._was_written_in_a_call(edit.path, 0)
         since = min(self.now.memory.saved["calls"][:1], default=0)
-        made = repository.diff_of(repository.commits_since(since, own=True)[::-1]) if since and not base else {}
+        made = repository.diff_of(repository.commits_since(since, own=True)[::-1]) if since else {}
         return edit.path in made and not made[edit.path][0] and self._was_written_in_a_call(edit.path, 0)
 
     def save_run(self, prefix: str, passed: bool, watched: dict[Globs, int]) -> None:
@@ -332,8 +336,10 @@ class Facts:
         switched = git.branch_at(command, flow)
         sources = [request.head] if request else [source for source, _ in push.refs if source is not None]  # type: ignore[union-attr]
         paths: dict[str, str | None] = {}
+        if not {"", switched or current}.isdisjoint(sources):
+            sources += git.merged_before(command, flow)
         for source in sources:
-            is_here = source in ("", current, switched)
+            is_here = source in ("", switched or current)
             name = source or switched or current
             revision = source if not is_here else "HEAD"
             if is_here and switched and self._has_branch(switched):

@@ -15,7 +15,7 @@ CURRENT = ""  # in a push, the branch that is checked out
 MAX_EARLIER = 100  # commands of a line that are looked back on
 
 # What a step does to the files that it names.
-_ADD, _ADD_TRACKED, _DROP, _COMMITTED = range(4)
+_ADD, _ADD_TRACKED, _DROP, _COMMITTED, _RESTORED = range(5)
 _PULL_REQUESTS = {"gh": ["pr", "create"], "glab": ["mr", "create"], "az": ["repos", "pr", "create"]}
 _FORGE_OPTIONS = (
     "-B -H -F -t -b -s --base --head --title --body --body-file --notes-file --source-branch --target-branch"
@@ -61,13 +61,15 @@ class Commit:
 
     def holds(self, path: str, staged: bool, tracked: bool) -> bool:
         """Return whether a changed file is in it, given what git says of that file before the line runs."""
-        is_committed = False
+        is_gone = False
         for action, named, excluded in self._steps:
             if action == _COMMITTED:
-                is_committed = is_committed or (staged and _names(named, excluded, path))
+                is_gone = is_gone or (staged and _names(named, excluded, path))
+            elif action == _RESTORED:
+                is_gone = is_gone or (tracked and not staged and _names(named, excluded, path))
             elif _names(named, excluded, path):
                 staged = action == _ADD or (action == _ADD_TRACKED and (tracked or staged))
-        return staged and not is_committed and (self._only is None or _names(*self._only, path))
+        return staged and not is_gone and (self._only is None or _names(*self._only, path))
 
     def _follow(self, git: _Git) -> None:
         if git.has("-n", *_ASKING) and git.verb != "commit":
@@ -80,6 +82,8 @@ class Commit:
             self._note(_ADD, git, git.operands)
         elif git.verb == "restore" and git.has("--staged", "-S"):
             self._note(_DROP, git, git.operands)
+        elif git.verb in ("restore", "checkout") and git.operands and _switched_to(git) is None:
+            self._note(_RESTORED, git, git.operands)
         elif git.verb == "reset" and not git.has("--soft") and not any("~" in word for word in git.operands):
             self._note(_DROP, git, [word for word in git.operands if word != "HEAD"])
         elif git.verb == "commit":
@@ -133,6 +137,11 @@ def commits_before(command: Command, flow: Flow) -> list[Commit]:
     """Return the commits that the line makes before this command."""
     earlier = _earlier(_Git(command, flow), flow)
     return [Commit(git, earlier[:at]) for at, git in enumerate(earlier) if git.commits]
+
+
+def merged_before(command: Command, flow: Flow) -> list[str]:
+    """Return the branches that the line merges before this command."""
+    return [name for git in _earlier(_Git(command, flow), flow) if git.verb == "merge" for name in git.operands]
 
 
 def push_of(command: Command, flow: Flow) -> Push | None:
@@ -195,7 +204,7 @@ def text_files(command: Command, flow: Flow) -> list[str]:
 
 def _git_before(command: Command, flow: Flow) -> list[_Git]:
     before = flow.commands[max(0, flow.order[command] - MAX_EARLIER) : flow.order[command]]
-    return [_Git(each, flow) for each in before if each.program == "git"]
+    return [_Git(each, flow) for each in before if each.program in ("git", "gh")]
 
 
 def _earlier(git: _Git, flow: Flow) -> list[_Git]:
@@ -211,6 +220,8 @@ def _is_same_checkout(one: Place, other: Place) -> bool:
 
 
 def _switched_to(git: _Git) -> str | None:
+    if git.command.words[:3] == ["gh", "pr", "checkout"]:
+        return ""
     if git.verb == "branch" and git.has("-m", "-M") and len(git.operands) == 1:
         return _branch(git.operands[0])
     if git.verb not in ("switch", "checkout") or git.has("-p", "--ours", "--theirs") or "--" in git.rest:

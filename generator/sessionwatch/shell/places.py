@@ -25,7 +25,14 @@ MAX_STACK = 32
 
 _TEMPORARY = ("/tmp/", "/private/tmp/", "/var/tmp/", "/var/folders/", "/private/var/folders/")
 _UNKNOWN_PART = "\1"
-_FOLDER_OPTIONS = {"git": ("-C",), "env": ("-C", "--chdir"), "sudo": ("-D", "--chdir")}
+_FOLDER_OPTIONS = {
+    **dict.fromkeys(("git", "go", "make", "poetry", "uv"), ("-C", "--directory")),
+    "env": ("-C", "--chdir"),
+    "sudo": ("-D", "--chdir"),
+    "npm": ("--prefix",),
+    "pnpm": ("-C", "--dir"),
+    "yarn": ("--cwd",),
+}
 
 
 class Place:

@@ -10,6 +10,7 @@ MAX_RUNNERS = 4
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_:./@=")
 _known: dict[str, list[str]] = {}
 
+_CONTAINERS = ("docker", "docker-compose", "podman")
 # Each runner, with the subcommands after which a command follows. "" is for one that needs none.
 _RUNNERS = {
     **dict.fromkeys(("npx", "bunx", "pnpx", "uvx", "sh", "bash", "zsh", "nyc", "c8"), ("",)),
@@ -20,10 +21,11 @@ _RUNNERS = {
     "bun": ("x",),
     "bundle": ("exec",),
     "go": ("tool",),
+    **dict.fromkeys(_CONTAINERS, ("exec", "run")),
 }
 _VALUE_OPTIONS = frozenset(
     "-p --package --with --python --from --extra --group --project --directory --env-file -n --name -e "
-    "--filter -F -C --dir".split()
+    "--filter -F -C --dir -f --workdir --user --env".split()
 )
 # These run a script by its name alone, or after `run`.
 _RUN_IS_OPTIONAL = ("npm", "pnpm", "yarn", "mise", "composer")
@@ -145,6 +147,9 @@ def _inner(words: list[str]) -> list[str]:
         return words[words.index("-m") + 1 :]
     subcommands = _RUNNERS.get(program, ())
     rest = programs.arguments(words)
+    if program in _CONTAINERS:
+        rest = _after_options(rest[1:] if rest[:1] == ["compose"] else rest)
+        rest = rest[:1] + _after_options(rest[1:])[1:]  # without the container's name
     if rest and rest[0] in subcommands:
         rest = rest[1:]
     elif "" not in subcommands:
