@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from sessionwatch.core import processes
+from sessionwatch.core import processes, spawn
 from support.machine import posix_only
 
 POSIX = posix_only("it runs shell scripts")
@@ -76,3 +76,22 @@ def test_cmd_cannot_act_on_an_argument_of_a_batch_file(word, given):
 def test_what_cmd_would_act_on_even_in_quotes_is_refused(word):
     with pytest.raises(processes.ProcessError, match="batch file"):
         processes.command_line("npx.cmd", [word])
+
+
+def quick(script, **options):
+    return spawn.output_of([sys.executable, "-I", "-S", "-c", script], **{"timeout": 60, "env": {}, **options})
+
+
+def test_a_quick_program_may_print_while_it_is_fed():
+    script = "import os\nwhile data := os.read(0, 9999): os.write(1, data)\nos.write(1, os.environ['A'].encode())"
+    assert quick(script, stdin=b"x" * 300_000, env={"A": "b"}) == b"x" * 300_000 + b"b"
+
+
+def test_a_quick_program_need_not_read_and_gives_nothing_if_it_fails():
+    assert quick("print(end='a')", stdin=b"x" * 300_000) == b"a"
+    assert quick("print('a'); raise SystemExit('no')") is None
+
+
+@POSIX
+def test_a_quick_program_that_is_late_is_ended():
+    assert spawn.output_of(["sh", "-c", "echo a; sleep 600"], timeout=0.05, env={}) is None

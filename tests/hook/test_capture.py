@@ -289,6 +289,8 @@ def test_the_hook_path_imports_little(project):
         modules, seen = loaded_by(project, event, **fields)
         assert not modules & {"re", "json", "typing", "pathlib", "dataclasses", "hashlib", "subprocess"}
         assert not [
-            entry for entry in seen if entry.startswith(("subprocess", "os.fork", "os.exec", "os.system", "socket"))
+            entry
+            for entry in seen
+            if entry.startswith(("subprocess", "os.posix_spawn", "os.fork", "os.exec", "os.system", "socket"))
         ]
         assert not [entry for entry in seen if "observation-events" in entry and "'r'" in entry]

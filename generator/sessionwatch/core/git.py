@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core import processes
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.project import git_folder
+from sessionwatch.core.spawn import output_of
 from sessionwatch.core.text import read_lossy
 
 TYPE_CHECKING = False
@@ -28,6 +28,8 @@ def run_git(
     root: str, *arguments: str, stdin: bytes = b"", timeout: float = PATIENCE_SECONDS, env: dict[str, str] | None = None
 ) -> bytes:
     """What git prints when it is run in `root`."""
+    from sessionwatch.core import processes
+
     try:
         done = processes.run(["git", *_SETTINGS, *arguments], cwd=root, stdin=stdin, timeout=timeout, env=env)
     except processes.ProcessError as error:
@@ -45,14 +47,25 @@ def run_git_guarded(root: str, *arguments: str, stdin: bytes = b"", timeout: flo
     """
     settings = ["-c", "safe.bareRepository=explicit"]
     if _may_name_filters(root):
-        listing = run_git(root, "config", "--list", "--show-scope", "--name-only", "-z", timeout=timeout)
+        listing = _run_quickly(root, "config", "--list", "--show-scope", "--name-only", "-z", timeout=timeout)
         fields = os.fsdecode(listing).split("\0")
         for scope, key in zip(fields[::2], fields[1::2]):
             if scope in ("local", "worktree") and key.startswith("filter."):
                 if "=" in key:
                     raise GitError(f"the setting {key} cannot be switched off")
                 settings += ["-c", f"{key}="]
-    return run_git(root, *settings, *arguments, stdin=stdin, timeout=timeout, env={"GIT_ALLOW_PROTOCOL": "none"})
+    return _run_quickly(root, *settings, *arguments, stdin=stdin, timeout=timeout)
+
+
+def _run_quickly(root: str, *arguments: str, stdin: bytes = b"", timeout: float) -> bytes:
+    command = ["git", "-C", root, *_SETTINGS, *arguments]
+    try:
+        printed = output_of(command, timeout=timeout, env={"GIT_ALLOW_PROTOCOL": "none"}, stdin=stdin)
+    except (OSError, ValueError, SessionwatchError):
+        printed = None
+    if printed is None:
+        raise GitError("git gave no answer")
+    return printed
 
 
 def _may_name_filters(root: str) -> bool:

@@ -1,4 +1,4 @@
-"""The one way to run another program: with no shell, no terminal and a time limit."""
+"""Run another program: with no shell, no terminal and a time limit. Only a hook's git goes by `spawn` instead."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ import threading
 import time
 
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.spawn import find_program as find_program
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -69,22 +70,6 @@ def run(
     for thread in threads:
         thread.join(deadline - time.monotonic())
     return Finished(process.returncode, bytes(out), bytes(err))
-
-
-def find_program(name: str, cwd: str | None = None) -> str | None:
-    """Return a program's path. A bare name is never taken from the working folder, which may be a stranger's clone."""
-    folders = [folder for folder in os.get_exec_path() if os.path.isabs(folder)]
-    if os.path.dirname(name):
-        folders = [cwd or os.curdir]
-    endings = [""]
-    if sys.platform == "win32" and not name.lower().endswith((".exe", ".cmd", ".bat")):
-        endings = [".exe", ".cmd", ".bat"]
-    for folder in folders:
-        for ending in endings:
-            path = os.path.abspath(os.path.join(folder, name + ending))
-            if os.path.isfile(path) and os.access(path, os.X_OK):
-                return path
-    return None
 
 
 def is_batch_file(program: str) -> bool:

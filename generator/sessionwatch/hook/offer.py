@@ -10,6 +10,7 @@ from sessionwatch.core import local_state
 from sessionwatch.core.config import load_config
 from sessionwatch.core.events import OWN_VOICE, SKILL, Event, Reply
 from sessionwatch.core.project import plugin_root
+from sessionwatch.core.spawn import find_program
 from sessionwatch.core.startup import digest
 from sessionwatch.records.reviews import load_review
 
@@ -75,8 +76,6 @@ def our_command(host: str) -> str:
     # Claude Code puts a plugin's bin folder on its shell's PATH, and loses one with these characters in its path.
     if host == "claude" and can_start and "'" not in launcher and "$" not in launcher:
         return "sessionwatch"
-    from sessionwatch.core.processes import find_program
-
     if find_program("sessionwatch"):
         return "sessionwatch"
     if sys.platform == "win32":

@@ -15,6 +15,7 @@ from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
 from sessionwatch.core.paths import native, within
 from sessionwatch.core.project import Project, find_project, plugin_root
+from sessionwatch.core.spawn import find_program
 from sessionwatch.core.text import MAX_FIELD_CHARS, counted
 from sessionwatch.records.index import WORDS, store_stamp
 from sessionwatch.shell.command import Expanding, program_name
@@ -322,13 +323,11 @@ def _stored_lesson(project: Project, reference: str) -> Entry:
 
 def _must_install() -> bool:
     """Say whether our command's first use is still to come, at which the launcher installs its packages."""
-    from sessionwatch.core import processes
-
     cache = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "sessionwatch")
     signs = [os.path.join(plugin_root(), "installed-python"), os.environ.get("SESSIONWATCH_PYTHON", "")]
     if os.path.isdir(cache):
         signs += [os.path.join(cache, name, "ready") for name in os.listdir(cache)]
-    return not any(map(os.path.exists, signs)) and not processes.find_program("sessionwatch")
+    return not any(map(os.path.exists, signs)) and not find_program("sessionwatch")
 
 
 def _preview(project: Project, arguments: list[str], folder: str) -> str:
@@ -341,7 +340,7 @@ def _preview(project: Project, arguments: list[str], folder: str) -> str:
 
     launcher = os.path.join(plugin_root(), "bin", "sessionwatch")
     commands = [[f"{launcher}.cmd"] if sys.platform == "win32" else ["/bin/sh", launcher]]
-    installed = processes.find_program("sessionwatch")
+    installed = find_program("sessionwatch")
     if installed and within(project.root, installed) is None:
         commands.append([installed])
     for command in commands:
