@@ -1,6 +1,7 @@
 """Every moment, condition and strength of a check, as the hook acts on it."""
 
 import json
+import time
 
 import pytest
 
@@ -329,3 +330,21 @@ def test_long_lessons_are_cut_so_that_none_is_left_out(project):
     live.edit("src/a.ts")
     live.finish()
     assert (len(live.words), live.words.count("Missing: a passing run")) == (2000, 6)
+
+
+def test_a_file_that_was_found_sound_is_examined_again_once_it_changes(project):
+    write_checks(project, BEFORE_PUSH)
+    live = Live(project)
+    assert [live.run("git push") for _ in range(3)] == ["deny"] * 3
+    file = project.observations / "checks.json"
+    file.write_text(file.read_text().replace('"passed"', '"later!"'))
+    assert live.run("git push") == ""
+
+
+def test_catching_up_from_the_log_takes_no_running_task_for_a_pass(under, project):
+    live = under(BEFORE_PUSH)
+    call = {"tool_name": "Bash", "tool_input": {"command": "pnpm test", "run_in_background": True}}
+    live.send("PostToolUse", **call, tool_response={"stdout": "", "backgroundTaskId": "b1"})
+    time.sleep(0.03)
+    write_checks(project, BEFORE_PUSH, TESTS_FIRST)
+    assert live.run("git push") == "deny"

@@ -8,13 +8,13 @@ from __future__ import annotations
 import os
 import time
 
+from sessionwatch import __version__
 from sessionwatch.checks import language
 from sessionwatch.checks.language import are_texts
 from sessionwatch.core import events, startup
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
     from typing import Any, TypedDict
 
     from sessionwatch.checks.language import Check, Exceptions
@@ -68,12 +68,14 @@ class TriggerFiles:
     two deliver a lesson in the same way, the version in the earlier file holds, and so does its retirement.
     """
 
-    def __init__(self, paths: list[str]) -> None:
+    def __init__(self, paths: list[str], project: Project | None = None) -> None:
+        """With a project, a file that is found sound is noted there, and not examined again until it changes."""
+        self._project = project
         self.triggers: list[Trigger] = []
         self.problems: list[Problem] = []
         self.newer: list[Problem] = []
         for path in filter(os.path.exists, paths):
-            found = list(self._usable(path, os.path.basename(path).removesuffix(".json")))
+            found = self._usable(path, os.path.basename(path).removesuffix(".json"))
             if self.triggers:
                 nearer = {(trigger["lesson"], trigger["as"]) for trigger in self.triggers}
                 found = [trigger for trigger in found if (trigger["lesson"], trigger["as"]) not in nearer]
@@ -82,15 +84,23 @@ class TriggerFiles:
                 found = [trigger for trigger in found if trigger["lesson"] not in retired]
             self.triggers += found
 
-    def _usable(self, path: str, name: str) -> Iterator[Trigger]:
-        for number, entry in enumerate(self._entries(path, name), 1):
+    def _usable(self, path: str, name: str) -> list[Trigger]:
+        record = _record_of(self._project, path) if self._project else ""
+        entries = self._entries(path, name)
+        if os.path.exists(record):
+            return entries
+        usable = []
+        for number, entry in enumerate(entries, 1):
             if _is_usable(entry, name):
-                yield entry
+                usable.append(entry)
             elif is_newer(entry, name):
                 cause = f"entry {number} has a kind or key that this release does not know, and does not act"
                 self.newer.append(_problem(path, cause, _UPDATE))
             else:
                 self.problems.append(_problem(path, f"entry {number} is malformed, and does not act", _REMAKE))
+        if record and entries and len(usable) == len(entries):
+            _touch(record)
+        return usable
 
     def _entries(self, path: str, name: str) -> list[Any]:
         document = _plain_json(path)
@@ -117,18 +127,23 @@ def checks_of(trigger: Trigger) -> list[Check]:
     if kind == CHECK:
         return [trigger["check"]]
     checks: list[Check] = []
-    strength = _strength_of(trigger)
     if kind == RECALL:
-        checks.append({"at": language.ERROR, "signatures": trigger.get("signatures", []), "then": strength})
-    if kind == GUARD and trigger.get("commands"):
-        checks.append({"at": language.COMMAND, "match": trigger["commands"], "then": strength})
-    if kind != RECALL and trigger.get("paths"):
-        checks.append({"at": language.EDIT, "match": trigger["paths"], "then": strength})
-    for check in checks:
-        if "except" in trigger:
-            check["except"] = trigger["except"]
-        if kind == GUARD and trigger.get("once"):
+        checks.append({"at": language.ERROR, "signatures": trigger.get("signatures", []), "then": language.REMIND})
+    elif kind == SCOPE and trigger.get("paths"):
+        checks.append({"at": language.EDIT, "match": trigger["paths"], "then": language.COUNT})
+    elif kind == GUARD:
+        strength = language.HOLD if trigger.get("once") else language.DENY
+        if trigger.get("ask"):
+            strength = language.ASK
+        if trigger.get("commands"):
+            checks.append({"at": language.COMMAND, "match": trigger["commands"], "then": strength})
+        if trigger.get("paths"):
+            checks.append({"at": language.EDIT, "match": trigger["paths"], "then": strength})
+        for check in checks if trigger.get("once") else ():
             check["once"] = True
+    if "except" in trigger:
+        for check in checks:
+            check["except"] = trigger["except"]
     return checks
 
 
@@ -193,14 +208,6 @@ def _stored(path: str, word: str) -> list[tuple[str, dict[str, str]]]:
     return found
 
 
-def _strength_of(rule: Trigger) -> str:
-    if rule["as"] != GUARD:
-        return language.REMIND if rule["as"] == RECALL else language.COUNT
-    if rule.get("ask"):
-        return language.ASK
-    return language.HOLD if rule.get("once") else language.DENY
-
-
 def _is_usable(entry: Any, name: str) -> bool:
     if type(entry) is not dict or "lesson" not in entry or entry.get("as") not in _KINDS_IN[name]:
         return False
@@ -211,6 +218,22 @@ def _is_usable(entry: Any, name: str) -> bool:
     if name == CHECKS:
         return language.is_usable(entry.get("check"))
     return "except" not in entry or language.has_only("except", entry["except"])
+
+
+def _record_of(project: Project, path: str) -> str:
+    """Return the empty file which says that this release found a file sound as it is now. It expires as claims do."""
+    facts = os.stat(path)
+    name = f"sound-{__version__}-{facts.st_ino}-{facts.st_size}-{facts.st_mtime_ns}-{facts.st_ctime_ns}"
+    return os.path.join(project.private, "claims", name)
+
+
+def _touch(path: str) -> None:
+    try:
+        if not os.path.isdir(os.path.dirname(path)):
+            os.mkdir(os.path.dirname(path))
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+    except OSError:  # as before the private folder is made; the next call examines the file again
+        pass
 
 
 def _files_of(project: Project) -> TriggerFiles:

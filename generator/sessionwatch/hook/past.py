@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from datetime import datetime
+from _datetime import datetime  # type: ignore[import-not-found]  # `datetime` first builds a copy of it in Python
 
 from sessionwatch.checks import memory
 from sessionwatch.checks.memory import Memory
@@ -48,7 +48,8 @@ def add_past(project: Project, now: Situation, triggers: Triggers, approved: int
     for prefix in triggers.recorder.awaited:
         for root in now.call.roots:
             keys = [now.key(kind, root, [prefix]) for kind in (memory.PASSED, memory.FAILED, memory.UNCLEAR)]
-            if any(now.memory.when(*key) for key in keys):  # the hook has seen a run for itself
+            is_running = any(task["run"] == memory.hash_of(prefix, root) for task in now.memory.saved["tasks"])
+            if is_running or any(now.memory.when(*key) for key in keys):  # the hook has seen a run for itself
                 for key in keys:
                     past.saved["marks"].pop(memory.hash_of(*key), None)
     saved = now.memory.saved

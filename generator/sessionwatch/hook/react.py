@@ -27,7 +27,7 @@ _LOGGED_TOGETHER = (events.CHANCE, events.BLOCKED, events.RECALLED, events.REMIN
 
 def react(project: Project, event: events.Event, paths: list[str], facts: ResultFacts) -> events.Reply | None:
     """Return the reply of the checks in these files."""
-    files = TriggerFiles(paths)
+    files = TriggerFiles(paths, project)
     triggers = Triggers(files.triggers)
     if event.kind == events.STOP and '"text"' in startup.dumps([active.check for active in triggers.at[FINISH]]):
         event.catch_up()
