@@ -220,7 +220,7 @@ class _Decision:
         names = [name for name, awaited in owed.items() if awaited == event]
         for name in names:
             del owed[name]
-        waiting = self.triggers.with_keys(name.partition(" ")[0] for name in names) if names else []
+        waiting = self.triggers.with_keys(name.partition(" ")[0] for name in names)
         return [self._spoken(events.REMINDED, active, REMIND, []) for active in waiting]
 
     def _concerned(self) -> list[Active]:
@@ -271,6 +271,9 @@ class _Decision:
         check, now = active.check, self.now
         if check["at"] == COMMAND and not now.call.runs(check["match"]):
             return []  # before the judge is loaded
+        if "signatures" in check and "except" not in check:  # a fix is worth knowing wherever its error comes
+            is_met = not set(check["signatures"]).isdisjoint(now.facts.signatures)
+            return self._reminder(active, []) if is_met and not now.surroundings.is_paused(active.lesson) else []
         if _has_past(active):
             now.surroundings.recall_past(now, self.triggers)
         if check["at"] == FINISH and (self.event.running or self.event.awaits_agent or self.memory.saved["tasks"]):
@@ -380,10 +383,11 @@ class _Decision:
         return reaction
 
     def _with_open_holds(self) -> list[Active]:
-        holds = list(self.memory.saved["open"].values())
+        """Finding a check by its key hashes them all, so leave out the holds that this event cannot settle."""
+        holds = self.memory.saved["open"]
         if self.now.has_run:  # this can only show that the held call itself went ahead
-            holds = [hold for hold in holds if hold["call"] == hash_of(self.event.id)]
-        return self.triggers.with_keys(hold["check"] for hold in holds) if holds else []
+            holds = {breach: hold for breach, hold in holds.items() if hold["call"] == hash_of(self.event.id)}
+        return self.triggers.with_keys(hold["check"] for breach, hold in holds.items() if breach not in self.judge.held)
 
     def _settled(self, actives: list[Active], is_stopped: bool = False, begins_turn: bool = False) -> list[Reaction]:
         """Return what this event shows to have become of these checks' earlier holds."""
@@ -408,6 +412,8 @@ def _has_past(active: Active, keys: tuple[str, ...] = (*language.STEPS, "new")) 
 
 def _clues(active: Active) -> list[str]:
     check = active.check
+    if "signatures" in check:
+        return check["signatures"]
     if check["at"] == COMMAND:
         phrases = check.get("if", {}).get("text")
         # These take text from files too.
@@ -416,5 +422,5 @@ def _clues(active: Active) -> list[str]:
     elif check["at"] == EDIT:
         return glob_clues(check["match"])
     else:
-        phrases = check.get("signatures") or check.get("match")
+        phrases = check.get("match")
     return [phrase.lower() if phrase.isascii() else "" for phrase in phrases or ()]

@@ -8,8 +8,6 @@ our `import` statements skip all that. Bytecode that is missing or stale is left
 stand-in with the system calls, `path` and `environ`, which imports the real one when it is asked for anything else.
 """
 
-from __future__ import annotations
-
 import builtins
 import gc
 import marshal
@@ -18,15 +16,15 @@ from _frozen_importlib_external import MAGIC_NUMBER
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Mapping, Sequence
     from types import CodeType, ModuleType
+    from typing import Any
 
 _PACKAGE = __name__.partition(".")[0]
 _SOURCES = __file__[: -len(f"{__name__}.py")]  # the folder that holds the package, with its slash
 _MAX_BYTECODE_BYTES = 64 * 1024
 
 
-def _light_os() -> ModuleType:
+def _light_os() -> "ModuleType":
     """Return the stand-in for `os`, or the real one on Windows and where it is loaded anyway."""
     if sys.platform == "win32" or "os" in sys.modules:
         return builtins.__import__("os")
@@ -39,8 +37,8 @@ def _light_os() -> ModuleType:
 
     light = type(sys)("os")
     environ = {_decoded(name): _decoded(value) for name, value in posix.environ.items()}
-    calls = {name: value for name, value in vars(posix).items() if not name.startswith("__")}
-    vars(light).update(calls, sep="/", curdir=".", pardir="..", environ=environ, __getattr__=from_real_os)
+    vars(light).update(vars(posix), sep="/", curdir=".", pardir="..", environ=environ, fsdecode=_decoded)
+    vars(light).update(__name__="os", __getattr__=from_real_os)
     sys.modules["os"] = light  # only for as long as `posixpath` takes to import it
     try:
         vars(light)["path"] = builtins.__import__("posixpath")
@@ -49,11 +47,14 @@ def _light_os() -> ModuleType:
     return light
 
 
-def _decoded(word: bytes) -> str:
-    return word.decode(sys.getfilesystemencoding(), "surrogateescape")
+def _decoded(word: "bytes | str") -> str:
+    return word if isinstance(word, str) else word.decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 os = _light_os()
+_FUTURE = type(sys)("__future__")
+vars(_FUTURE)["annotations"] = None  # that import has done its work once the code is compiled
+_STAND_INS = {"os": os, "__future__": _FUTURE}
 _READ = os.O_RDONLY | getattr(os, "O_BINARY", 0)
 
 
@@ -63,27 +64,23 @@ def run() -> None:
     _import(f"{_PACKAGE}.hook.main", fromlist=("main",)).main()
 
 
-def _import(
-    name: str,
-    globals: Mapping[str, object] | None = None,
-    locals: Mapping[str, object] | None = None,
-    fromlist: Sequence[str] | None = (),
-    level: int = 0,
-) -> ModuleType:
+def _import(name: str, globals: "Any" = None, locals: "Any" = None, fromlist: "Any" = (), level: int = 0) -> "Any":
     """Do what `__import__` does. Only the modules that we load get this one in its place."""
-    if name == "os":
-        return os
+    if name in _STAND_INS:
+        return _STAND_INS[name]
+    if "." not in name and name != _PACKAGE and name in sys.modules:
+        return sys.modules[name]
     if not fromlist or not name.startswith(_PACKAGE):
         return builtins.__import__(name, globals, locals, fromlist, level)
     module = sys.modules.get(name) or _load(name)
-    if "__path__" in vars(module):
+    if "__path__" in module.__dict__:
         for part in fromlist:
             if not hasattr(module, part):
                 _load(f"{name}.{part}")
     return module
 
 
-def _load(name: str) -> ModuleType:
+def _load(name: str) -> "ModuleType":
     parent_name, _, own_name = name.rpartition(".")
     parent = sys.modules.get(parent_name) or _load(parent_name)
     if name in sys.modules:  # its package has imported it
@@ -107,7 +104,7 @@ def _load(name: str) -> ModuleType:
     return module
 
 
-def _cached_code(module: ModuleType, folder: str, name: str) -> CodeType | None:
+def _cached_code(module: "ModuleType", folder: str, name: str) -> "CodeType | None":
     """Return a source file's code if its bytecode is current, by the same test as Python's (PEP 552)."""
     module.__file__ = f"{folder}{os.sep}{name}.py"
     try:
@@ -115,17 +112,11 @@ def _cached_code(module: ModuleType, folder: str, name: str) -> CodeType | None:
         descriptor = os.open(f"{folder}/__pycache__/{name}.{sys.implementation.cache_tag}.pyc", _READ)
         data = os.read(descriptor, _MAX_BYTECODE_BYTES)
         os.close(descriptor)
-        header = MAGIC_NUMBER + _field(0) + _field(int(source.st_mtime)) + _field(source.st_size)
-        if not data.startswith(header):
-            return None
-        code: CodeType = marshal.loads(data[len(header) :])
+        stamp = (int(source.st_mtime) & 0xFFFFFFFF) << 32 | source.st_size << 64  # after four bytes of flags
+        header = MAGIC_NUMBER + stamp.to_bytes(12, "little")
+        return marshal.loads(data[16:]) if data.startswith(header) else None
     except (OSError, EOFError, ValueError):
         return None
-    return code
-
-
-def _field(number: int) -> bytes:
-    return (number & 0xFFFFFFFF).to_bytes(4, "little")
 
 
 _BUILTINS = {**vars(builtins), "__import__": _import}
