@@ -1,4 +1,4 @@
-"""The figures that docs/detection.md gives, held to their floors."""
+"""The figures that benchmarks/README.md gives, held to their floors."""
 
 from importlib import import_module
 
