@@ -268,3 +268,33 @@ def test_a_fix_never_reads_like_the_failed_command(failed, fix):
     first, second = pair_for_sharing(failed, fix, "/srv/shop")
     assert first != second
     assert "zelda" not in first + second
+
+
+@pytest.mark.parametrize(
+    ("text", "private"),
+    [
+        ("jsmith@Johns-MacBook-Pro shop % npm test", "jsmith@Johns-MacBook-Pro"),
+        ("jsmith@build-7:~/shop$ make", "jsmith@build-7"),
+        ("[jsmith@laptop shop]$ make", "jsmith@laptop"),
+        ("/tmp/pytest-of-jsmith/pytest-3", "jsmith"),
+        ("GET /login?mail=bob%40corp.io", "bob%40corp.io"),
+        ("pay with 4539 1488 0343 6467 please", "4539 1488 0343 6467"),
+        ("send it to DE89 3704 0044 0532 0130 00.", "DE89 3704 0044 0532 0130 00"),
+    ],
+)
+def test_logins_and_account_numbers_are_masked(text, private):
+    assert for_sharing(text) == text.replace(private, "[redacted]")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "npm i react@18 left-pad",
+        "ssh deploy@web1 uptime",
+        "sizes 1024 2048 4096 8192",
+        "error TS2304 1234",
+        "x@2 a 50% b",
+    ],
+)
+def test_what_only_looks_like_an_account_stays(text):
+    assert for_sharing(text) == text

@@ -1,4 +1,4 @@
-"""Take people's home folders, e-mail addresses and phone numbers out of text that others will read."""
+"""Take people's home folders, logins, e-mail addresses, phone and account numbers out of text that others will read."""
 
 from __future__ import annotations
 
@@ -38,7 +38,14 @@ _DASHED_HOME = (
     r"(?:(?:[A-Za-z]-|(?:-mnt|-cygdrive)?-[a-z]|--?(?i:wsl)-[\w.-]{1,60}?|-var|(?<=/)-)?-(?:Users|home)"
     r"|[A-Za-z]--users|(?<=projects[/\\])(?:(?:[A-Za-z]-)?Users|(?<=cursor.projects.)home))-[\w.-]+"
 )
-_ADDRESS = r"(?<![\w.+%-])(?P<user>[\w.+%-]{1,64})@(?P<host>(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24})(?![\w-])"
+_ADDRESS = r"(?<![\w.+%-])(?P<user>[\w.+%-]{1,64})(?:@|%40)(?P<host>(?:[\w-]{1,63}\.){1,8}[A-Za-z]{2,24})(?![\w-])"
+_ACCOUNTS = (
+    r"(?<=pytest-of-)[\w.]{1,64}"
+    # A shell's prompt, a card and an IBAN.
+    r"|(?<![\w.@/-])(?!root@|git@)[\w.-]{1,32}@[\w.-]{1,63}(?=:[~/]\S{0,200}[$#]\s| \S{1,64}(?:\]| )[%$] | MINGW)"
+    r"|(?<![\w.-])(?<!\d )(?:(?:4\d|5[1-5])\d\d([ -])\d{4}\1\d{4}\1\d{4}|3[47]\d\d[ -]\d{6}[ -]\d{5})(?![\w-]| \d)"
+    r"|\b[A-Z]{2}\d\d ?[A-Z\d]{4}(?: ?\d{4}){2,6}(?: ?[A-Z\d]{1,3})?\b"
+)
 _NO_PERSON = ("git", "hg", "noreply", "no-reply")
 _NO_MAIL_HOST = r"v?\d+\.[\dx].*|\dx\.\w+|.*\.(?:service|socket|timer|png|jpe?g|svg|webp|patch|tgz|js|ts|json)"
 _LOGS_IN = r"(?:://(?:[^\s/]*:)?|\b(?:ssh|sftp|ssh-copy-id)(?: -\w(?: \S+)?)* )$"
@@ -86,7 +93,7 @@ def without_homes(text: str, root: str = "") -> str:
 
 
 def without_addresses(text: str, mark: str) -> str:
-    """Return the text with `mark` for each e-mail address. A remote, a login and `package@1.2` are none."""
+    """Return the text with `mark` for each e-mail address and account. A remote, a login and `package@1.2` are none."""
 
     def replace(match: re.Match[str]) -> str:
         before = text[max(0, match.start() - 100) : match.start()]
@@ -95,7 +102,8 @@ def without_addresses(text: str, mark: str) -> str:
             return match[0]
         return mark
 
-    return re.sub(_ADDRESS, replace, text) if "@" in text else text
+    text = re.sub(_ACCOUNTS, mark, text)
+    return re.sub(_ADDRESS, replace, text) if "@" in text or "%40" in text else text
 
 
 def without_phones(text: str, mark: str) -> str:
