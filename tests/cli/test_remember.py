@@ -126,6 +126,12 @@ def test_an_exception_for_every_file_is_refused(project, lesson, glob):
     assert logs(project, "src/a.js") == "deny"
 
 
+@pytest.mark.parametrize("exception", [("--path", "web/**"), ("--text", "alert(")])
+def test_an_exception_that_cancels_its_check_is_refused(project, lesson, exception):
+    project.cli("approve", lesson, "--check", "{at: edit, match: [web/**], if: {text: ['alert(']}, then: hold}")
+    assert "nothing to check" in project.cli("except", lesson, *exception, code=1).stderr
+
+
 def test_code_that_only_names_a_secret_is_kept_whole(project):
     action = "Write pad_token=tokenizer.eos_token and password: z.string().min(8)"
     assert remember(project, "--action", action, "--json").json["lesson"]["action"] == action

@@ -239,6 +239,11 @@ def _with_exceptions(lesson: Lesson, request: Request) -> list[Delivery]:
         )
 
     def narrow(options: dict[str, Any]) -> dict[str, Any]:
+        phrases = options.get("if", {}).get("text") or options.get("commands")
+        globs = options.get("match") or options.get("paths")
+        for own, excepted in ((phrases, request.except_texts), (globs, request.except_paths)):
+            if own and set(own) <= set(excepted):
+                raise SessionwatchError(f"That would leave nothing to check. Run `sessionwatch retire {lesson.id}`.")
         return {**options, "except": narrowed(options.get("except"), request.except_paths, request.except_texts)}
 
     planned = []
