@@ -58,3 +58,11 @@ def test_links_in_the_docs_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("page", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_the_modules_that_a_page_names_exist(page):
+    named = re.findall(r"`([\w/]+/\w+\.py)`", (REPOSITORY / page).read_text(encoding="utf-8"))
+    places = (REPOSITORY, REPOSITORY / "generator/sessionwatch")
+    assert named
+    assert [name for name in named if not any((place / name).exists() for place in places)] == []

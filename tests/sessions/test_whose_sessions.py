@@ -118,10 +118,10 @@ def test_a_compressed_session_reads_as_the_plain_one_and_counts_once(project):
     plain, packed = compressed_session(project)
     expected = project.cli("scan", "--json").json
     assert [row["path"] for row in expected["sessions"]] == [str(plain)]
-    any_call = ("replay", "--json", "--check", "{at: command, match: ['*'], unless: {ran: [make]}, then: hold}")
-    fired = project.cli(*any_call).json["checks"][0]["fired"]
+    replay = ("replay", "--json", "--check", "{at: prompt, match: [httpx], then: remind}")
+    fired = project.cli(*replay).json["checks"][0]["fired"]
     plain.unlink()
-    assert project.cli(*any_call).json["checks"][0]["fired"] == fired != []
+    assert project.cli(*replay).json["checks"][0]["fired"] == fired != []
     for named in ([], [packed], [packed.parent]):
         assert project.cli("scan", "--json", *named).json["candidates"] == expected["candidates"] != []
     from_the_file, from_the_index = heard(project), heard(project)

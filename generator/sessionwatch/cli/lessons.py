@@ -219,7 +219,7 @@ def approve(
         approval.walk(current_project(), only_list=dry_run, as_json=as_json)
 
 
-@app.command("except", epilog=examples("sessionwatch except no-console-log --path src/cli.js"))
+@app.command("except", epilog=examples("sessionwatch except logging-src --path src/cli.js"))
 def except_(
     lesson_id: LessonId,
     paths: Annotated[
@@ -238,7 +238,7 @@ def except_(
     narrow(current_project(), lesson_id, _globs(paths), texts or [], as_json=as_json)
 
 
-@app.command(epilog=examples("sessionwatch snooze no-console-log", "sessionwatch snooze c3f9 --days 0"))
+@app.command(epilog=examples("sessionwatch snooze logging-src", "sessionwatch snooze c3f9 --days 0"))
 def snooze(
     lesson_id: LessonId,
     days: Annotated[int, typer.Option(metavar="N", min=0, max=365, help="How long. 0 ends the pause.")] = 1,
