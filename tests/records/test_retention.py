@@ -57,7 +57,7 @@ def test_each_step_makes_progress_however_slow_and_no_event_is_lost(ours, monkey
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("work", [retention.prune, sessions.update_records])
+@pytest.mark.parametrize("work", [retention.prune, lambda ours: sessions.Records(ours).update()])
 def test_memory_does_not_grow_with_the_log(ours, monkeypatch, work):
     monkeypatch.setattr(retention, "STEP_SECONDS", 600)
     monkeypatch.setattr(retention, "BATCH_LINES", 200)
@@ -79,18 +79,19 @@ def test_a_log_that_git_cleaned_away_is_recorded_in_steps_and_then_goes(ours, pr
     retention.prune(ours)
     project.git("clean", "-fdx")
     log.append(ours, events.Event("session_start", session="next"))
-    assert len(log.links(ours)) == 2
+    assert len(log.links(ours, deleted=True)) == len(log.links(ours, deleted=False)) == 1
     for blocked in (1000, 1500):
         retention.prune(ours)
         assert count_blocked(ours) == blocked
-    assert [Path(link).read_text() for link in log.links(ours)] == [Path(ours.log).read_text()]
+    assert not log.links(ours, deleted=True)
+    assert [Path(link).read_text() for link in log.links(ours, deleted=False)] == [Path(ours.log).read_text()]
     assert count_lines(ours) == 2  # a blank line and the new event: what was deleted does not come back
 
 
 def test_expired_events_do_not_stay_behind_in_gits_folder(ours):
     Path(ours.log).write_text(line(40) + line(1, 1))
     retention.prune(ours)
-    [link] = log.links(ours)
+    [link] = log.links(ours, deleted=False)
     assert (os.path.samefile(link, ours.log), count_lines(ours)) == (True, 1)
 
 

@@ -74,7 +74,7 @@ def test_a_long_session_without_failures_stays_small(project):
     session = records.session(days_ago=1)
     for _ in range(300):
         session.run("pytest")
-    sessions.update_records(records.project)
+    sessions.Records(records.project).update()
     [file] = Path(records.project.lasting, "records").iterdir()
     assert file.stat().st_size < 250
     assert session.id not in file.name + file.read_text()
@@ -100,7 +100,7 @@ def test_it_runs_on_a_bare_python_39(project):
     Records(project).session(days_ago=1).run("pytest", "an-error")
     code = (
         "from sessionwatch.core import project; from sessionwatch.records import sessions;"
-        "sessions.update_records(project.find_project('.'))"
+        "sessions.Records(project.find_project('.')).update()"
     )
     project.run(tool("python3.9"), "-S", "-c", code, env={"PYTHONPATH": str(REPOSITORY / "generator")})
     [record] = stored_records(Project(project.root)).values()
@@ -124,6 +124,6 @@ def test_without_a_repository_the_records_stay_in_the_project(project, git_file)
         (root / ".git").write_text(git_file)
     plain = Project(root)
     log.append(plain, Event("blocked", session="s", id="call", lessons=("c1",)))
-    sessions.update_records(plain)
+    sessions.Records(plain).update()
     assert [path.name for path in root.glob("**/records/*")] == [f"{digest('s')}.json"]
     assert not (project.home / "gone").exists()

@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from sessionwatch.report.page import FEW_LESSONS, MAX_MARKS, render_page
+from sessionwatch.report.page import FEW_LESSONS, MAX_BARS, render_page
 from sessionwatch.report.report import build_report
 from support.machine import tool
 from support.records import Records, varied_history
@@ -28,9 +28,9 @@ function measure(frame) {
     tags: all("body *").map(element => element.localName),
     headings: all("h2").map(element => element.textContent),
     results: all(".result").map(element => element.textContent),
-    marks: all(".marks").map(row => [...row.children].map(mark => mark.classList[1][0]).join("")),
+    bars: all(".bars").map(row => [...row.children].map(bar => bar.classList[1][0]).join("")),
     heights: [".recurred", ".stopped", ".clean", ".unreviewed"].map(height),
-    thinnest: Math.min(...all(".mark").map(mark => mark.getBoundingClientRect().width)),
+    thinnest: Math.min(...all(".bar").map(bar => bar.getBoundingClientRect().width)),
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     requests: view.performance.getEntriesByType("resource").length,
     colors: all("body, h2, .result, .inferred, .dates").map(element => view.getComputedStyle(element).color),
@@ -65,13 +65,13 @@ def contrast(one, other):
 def test_the_page(project, offline, width, scheme):
     records = Records(project)
     records.lesson(MARKUP, id='"><svg>', trigger=MARKUP, programs=["go test"], contradictions=[{"session": "abc"}])
-    for _ in range(MAX_MARKS + 5):
+    for _ in range(MAX_BARS + 5):
         records.session(days_ago=25).run("go test").review()
     seen = in_chromium(project, render_page(build_report(varied_history(records))), width, scheme)
 
     assert seen["results"] == ["not helping", "too early", "helping", "too early", "too early"]
-    assert seen["marks"][2:6] == ["c" * MAX_MARKS, "", "rcrrcrcrr", "sscsccucscccuc"]
-    assert seen["marks"][8:] == ["rrr", "ccu"]
+    assert seen["bars"][2:6] == ["c" * MAX_BARS, "", "rcrrcrcrr", "sscsccucscccuc"]
+    assert seen["bars"][8:] == ["rrr", "ccu"]
     assert seen["heights"] == sorted(set(seen["heights"]), reverse=True)
     assert seen["thinnest"] >= 1
     assert (seen["overflow"], seen["requests"]) == (0, 0)
@@ -124,6 +124,6 @@ def test_unreviewed_sessions_do_not_crowd_out_the_chances(project):
     records = Records(project)
     lesson = records.lesson(programs=["go test"])
     records.session(days_ago=15).run("go test").review(saw=lesson)
-    for _ in range(MAX_MARKS):
+    for _ in range(MAX_BARS):
         records.session(days_ago=10).run("go test")
-    assert 'class="mark recurred" title=' in render_page(build_report(records.save()))
+    assert 'class="bar recurred" title=' in render_page(build_report(records.save()))

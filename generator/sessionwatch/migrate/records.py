@@ -1,4 +1,4 @@
-"""What releases 1.0 and 1.1 kept of each session, in two files of the private folder, as today's one record."""
+"""What releases 1.0 and 1.1 kept in the private folder about sessions, reviews and audits, in today's form."""
 
 from __future__ import annotations
 
@@ -13,10 +13,13 @@ if TYPE_CHECKING:
 
     from sessionwatch.core.project import Project
 
-_FOLDERS = ("tallies", "delivery-tallies")
+GROUPED = "grouped.json"  # the judged members of groups, by session
+
+_FOLDERS = ("tallies", "delivery-tallies")  # a session had a file in each, where it now has one record
 _RENAMED = {"programs": "ran", "skills": "loaded"}
 _SAME = ("touched", "edited", "loaded", "reached", "fired", "slipped", "allowed", "chance")
 _ONCE_A_SESSION = ("reminded", "held", "heeded", "overridden")  # these named no call
+_OCCURRENCE_KEYS = ("session", "fork_root", "date", "skill", "signature", "programs")
 
 
 def old_sessions(project: Project) -> set[str]:
@@ -24,12 +27,10 @@ def old_sessions(project: Project) -> set[str]:
 
 
 def old_record(project: Project, session: str) -> dict[str, Any]:
-    """Return the stored form of a record, which is empty if nothing was kept."""
+    """Return the stored form of a session's record."""
     old: dict[str, Any] = {}
     for folder in _FOLDERS:
         old |= local_state.load(project, f"{folder}/{session}.json")
-    if not old:
-        return {}
     times: dict[str, dict[str, Any]] = {}
     for kind, names in old.items():
         if not isinstance(names, dict):
@@ -52,3 +53,29 @@ def remove_old_record(project: Project, session: str) -> None:
 def old_delivery_times(project: Project) -> dict[str, Any]:
     """Return when each delivery reached this machine. The form has not changed, only the place."""
     return local_state.load(project, "arrivals.json")
+
+
+def add_grouped(rows: dict[str, dict[str, Any]], grouped: dict[str, Any]) -> None:
+    for session, members in grouped.items():
+        if isinstance(members, dict):
+            row = rows.setdefault(session, {})
+            row["grouped"] = members | row.get("grouped", {})
+
+
+def rules_row(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return the row of the written rules. 1.1 kept a mapping for each passage."""
+    if "anchors" in stored:
+        return stored
+    passages = {key: passage for key, passage in stored.items() if isinstance(passage, dict)}
+    return {
+        "anchors": {key: passage.get("lessons", []) for key, passage in passages.items()},
+        "reasons": {key: passage["reason"] for key, passage in passages.items() if "reason" in passage},
+    }
+
+
+def open_brief(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return what a brief showed. Both releases kept each occurrence as a list."""
+    for part in (stored.get("anchors"), stored.get("members")):
+        if isinstance(part, dict):
+            part.update({key: dict(zip(_OCCURRENCE_KEYS, old)) for key, old in part.items() if isinstance(old, list)})
+    return stored

@@ -1,4 +1,4 @@
-"""A hook never shows its own failure, so it leaves a note for `doctor`."""
+"""A hook never shows its own failure, so it leaves a record for `doctor`."""
 
 from __future__ import annotations
 
@@ -6,54 +6,42 @@ import os
 
 from sessionwatch.core import events, local_state
 from sessionwatch.core.errors import BadFileError, SessionwatchError
+from sessionwatch.core.project import Project
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from sessionwatch.core.project import Project
-
-_NOTE = "failure.json"
+_FILE = "failure.json"
 
 
 class LostMemoryError(SessionwatchError):
     """A session's memory was damaged or removed."""
 
 
-class HookFailure:
-    """The last failure of a hook: the error's type and place, but not its message, which could quote a payload."""
-
-    def __init__(self, note: dict[str, Any]) -> None:
-        self.timestamp = str(note.get("timestamp", ""))
-        self.error = str(note.get("error", ""))
-        self.place = str(note.get("place", ""))
-
-    @property
-    def advice(self) -> str:
-        """What it meant for the session, and what to do."""
-        if self.error == LostMemoryError.__name__:
-            return (
-                "What checks remembered of a session was damaged or removed, so those that depend on it let calls "
-                "through there. New sessions are not affected."
-            )
-        if self.error in ("WriteError", "PermissionError"):
-            return "Holds and reminders stay silent while nothing can be written. Check the disk and its permissions."
-        return "If no check here explains it and it goes on, please report it."
-
-
 def note_failure(project: Project, error: Exception) -> None:
-    """Save a failure, unless even that fails."""
-    failure = HookFailure({"timestamp": events.timestamp(), "error": type(error).__name__, "place": _place(error)})
+    """Save the error's type and place, unless even that fails. Its message is left out: it could quote a payload."""
+    failure = {"timestamp": events.timestamp(), "error": type(error).__name__, "place": _place(error)}
     try:
-        local_state.save(project, _NOTE, vars(failure))
+        local_state.save(project, _FILE, failure)
     except (SessionwatchError, OSError):
         pass
 
 
-def load_failure(project: Project) -> HookFailure | None:
-    """Return the last failure, if there has been one."""
-    note = local_state.load(project, _NOTE)
-    return HookFailure(note) if note else None
+def load_failure(project: Project) -> tuple[str, str] | None:
+    """Return the time of the last failure and the failure in words, if there has been one."""
+    failure = local_state.load(project, _FILE)
+    if not failure:
+        return None
+    when, error, place = (str(failure.get(key, "")) for key in ("timestamp", "error", "place"))
+    return when, f"{error} at {place}, {when}. {_advice(error)}"
+
+
+def _advice(error: str) -> str:
+    if error == LostMemoryError.__name__:
+        return (
+            "What checks remembered of a session was damaged or removed, so those that depend on it let calls "
+            "through there. New sessions are not affected."
+        )
+    if error in ("WriteError", "PermissionError"):
+        return "Holds and reminders stay silent while nothing can be written. Check the disk and its permissions."
+    return "If no check here explains it and it goes on, please report it."
 
 
 def _place(error: Exception) -> str:

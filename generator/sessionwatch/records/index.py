@@ -24,8 +24,6 @@ MAX_ENTRY_BYTES = 256 * 1024 * 1024
 OWNERS = "owners"  # the facts that say which session each transcript belongs to
 WORDS = "words.json"  # beside the index, a copy of the lessons for the hook's questions
 
-_SUM_CHARS = 32
-
 
 def folder(project: Project) -> str:
     return os.path.join(project.private, "index")
@@ -55,9 +53,7 @@ def load_entry(project: Project, name: str, stamp: str) -> Any:
             checksum, _, body = file.read().partition(b"\n")
     except OSError:
         return None
-    if checksum != _checksum(stamp, body):
-        return None
-    return startup.loads(body.decode())
+    return startup.loads(body.decode()) if checksum == _checksum(stamp, body) else None
 
 
 def save_entry(project: Project, name: str, stamp: str, value: object) -> None:
@@ -119,4 +115,4 @@ class LaunchFolders(FileFacts):
 
 
 def _checksum(stamp: str, body: bytes) -> bytes:
-    return startup.digest(stamp.encode("utf-8", "replace") + b"\n" + body, _SUM_CHARS).encode()
+    return startup.digest(stamp.encode("utf-8", "replace") + b"\n" + body, 32).encode()

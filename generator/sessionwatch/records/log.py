@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 MAX_NAME_CHARS = 96
 PATIENCE_SECONDS = 3
 MAX_RECORD_BYTES = 1024 * 1024
-RECENT_EVENTS = 10_000  # two hook configs record a call within moments, so a twin is looked for among these only
+RECENT_EVENTS = 10_000  # two hook configs record a call almost at once, so a twin is looked for among these only
 
 # What a hook did for a lesson, or saw come of that.
 ACTS = (
@@ -33,8 +33,11 @@ ACTS = (
     events.CHORE,
 )
 
-_TEXT_FIELDS = ("timestamp", "host", "session", "id", "agent", "tool", "action", "outcome", "signature", "skill")
-_LIST_FIELDS = ("programs", "lessons")
+_FIELD_TYPES: dict[str, Any] = {
+    **dict.fromkeys("timestamp host session id agent tool action outcome signature skill".split(), str),
+    **dict.fromkeys(("programs", "lessons"), list),
+    **dict.fromkeys(("exit_code", "unattended"), int),
+}
 _KINDS = (events.START, events.PROMPT, events.SKILL, events.CALL, events.RESULT, events.CHANCE, *ACTS)
 _APPEND = os.O_WRONLY | os.O_APPEND | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 
@@ -62,9 +65,8 @@ def swap_in(project: Project, new_path: str, offset: int) -> bool:
     """
     if sys.platform == "win32":
         with _windows_lock(project):
-            _copy_rest(project, new_path, offset)
             try:
-                os.replace(new_path, project.log)
+                _replace_log(project, new_path, offset)
             except PermissionError:  # a reader has it open
                 return False
         return True
@@ -77,15 +79,14 @@ def swap_in(project: Project, new_path: str, offset: int) -> bool:
             except BlockingIOError:
                 time.sleep(0.002)
                 continue
-            _copy_rest(project, new_path, offset)
-            os.replace(new_path, project.log)
+            _replace_log(project, new_path, offset)
             return True
     return False
 
 
 def add_link(project: Project) -> None:
     """Give the log a second name in the lasting folder, so that its events outlive `git clean` at no cost to a call."""
-    if project.lasting == project.private or any(is_linked(project, link) for link in links(project)):
+    if project.lasting == project.private or links(project, deleted=False):
         return
     try:
         os.makedirs(os.path.join(project.lasting, "logs"), mode=0o700, exist_ok=True)
@@ -94,16 +95,15 @@ def add_link(project: Project) -> None:
         return
 
 
-def links(project: Project) -> list[str]:
-    """Return the second names of this log and of those that were deleted, oldest first."""
+def links(project: Project, *, deleted: bool) -> list[str]:
+    """Return the second names of the logs that were deleted, or else those of the present log, oldest first."""
     folder = os.path.join(project.lasting, "logs")
-    if not os.path.isdir(folder):
-        return []
-    return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    names = os.listdir(folder) if os.path.isdir(folder) else []
+    paths = [os.path.join(folder, name) for name in sorted(names)]
+    return [path for path in paths if _is_present_log(project, path) != deleted]
 
 
-def is_linked(project: Project, link: str) -> bool:
-    """Say whether a link is of the present log."""
+def _is_present_log(project: Project, link: str) -> bool:
     try:
         return os.path.samefile(link, project.log)
     except OSError:
@@ -201,10 +201,11 @@ def _windows_lock(project: Project) -> Lock:
     return Lock(os.path.join(project.private, "log.lock"), PATIENCE_SECONDS)
 
 
-def _copy_rest(project: Project, new_path: str, offset: int) -> None:
+def _replace_log(project: Project, new_path: str, offset: int) -> None:
     with open(project.log, "rb") as log, open(new_path, "ab") as new:
         log.seek(offset)
         new.write(log.read())
+    os.replace(new_path, project.log)
 
 
 class LogReader:
@@ -220,9 +221,7 @@ class LogReader:
     def __iter__(self) -> Iterator[events.Event]:
         recent: set[object] = set()
         earlier: set[object] = set()
-        for line in self._lines:
-            if not line.strip():
-                continue
+        for line in filter(bytes.strip, self._lines):
             row = _parsed(line)
             if row is None:
                 self.skipped_lines += 1
@@ -248,9 +247,7 @@ def read_log(project: Project, containing: str = "") -> LogReader:
 def framework_skills(project: Project) -> Iterator[events.Event]:
     """Yield the `skill_invoked` events of framework-events.ndjson, which we only ever read."""
     for line in lines_of(os.path.join(project.state, "framework-events.ndjson")):
-        if b"skill_invoked" not in line:
-            continue
-        row = _parsed(line)
+        row = _parsed(line) if b"skill_invoked" in line else None
         if not row or row.get("kind") != "skill_invoked" or not isinstance(row.get("detail"), dict):
             continue
         skill, session = row["detail"].get("skill"), row.get("sessionId")
@@ -269,8 +266,7 @@ def lines_of(path: str) -> Iterator[bytes]:
     """Yield a file's lines, a long one in pieces. A file that is not there has none."""
     if os.path.isfile(path):
         with open(path, "rb") as file:
-            while line := file.readline(MAX_RECORD_BYTES):
-                yield line
+            yield from iter(lambda: file.readline(MAX_RECORD_BYTES), b"")
 
 
 def _parsed(line: bytes) -> dict[str, Any] | None:
@@ -285,12 +281,7 @@ def _event(row: dict[str, Any]) -> events.Event | None:
     """Return our own row as an event. Other tools' rows, which share the file, give None."""
     if row.get("kind") not in _KINDS or not isinstance(row.get("timestamp"), str):
         return None
-    fields: dict[str, Any] = {}
-    for name, value in row.items():
-        if isinstance(value, str) and name in _TEXT_FIELDS:
-            fields[name] = value
-        elif isinstance(value, list) and name in _LIST_FIELDS:
-            fields[name] = tuple(map(str, value))
-        elif isinstance(value, int) and name in ("exit_code", "unattended"):
-            fields[name] = value
+    fields = {name: value for name, value in row.items() if isinstance(value, _FIELD_TYPES.get(name, ()))}
+    for name in fields.keys() & {"programs", "lessons"}:
+        fields[name] = tuple(map(str, fields[name]))
     return events.Event(row["kind"], **fields)

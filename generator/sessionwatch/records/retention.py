@@ -9,7 +9,7 @@ from sessionwatch.core import events, local_state
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import Lock, WriteError, remove
 from sessionwatch.migrate.records import old_sessions
-from sessionwatch.records.log import add_link, is_linked, links, swap_in
+from sessionwatch.records.log import add_link, links, swap_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def prune(project: Project) -> None:
     if not os.path.isfile(project.log) or os.path.islink(project.log):
         return
     add_link(project)
-    oldest_kept = trusted_time(project) - RETENTION_DAYS * DAY
+    oldest_kept = _trusted_time(project) - RETENTION_DAYS * DAY
     cutoff = events.timestamp(oldest_kept)[:10]
     if local_state.load(project, _PRUNED).get("day") == cutoff and not _opens_expired(project.log, cutoff.encode()):
         return
@@ -65,7 +65,7 @@ def prune_log(project: Project, cutoff: bytes, deadline: float) -> bool:
     with open(project.log, "rb") as log:
         if not any(_has_expired(line, cutoff) for line in _lines(log)):
             return True
-    old_links = [link for link in links(project) if is_linked(project, link)]
+    old_links = links(project, deleted=False)
     rest = os.path.join(project.private, _REST)
     try:
         is_done, offset = _copy_unexpired(project, project.log, rest, cutoff, deadline)
@@ -82,9 +82,7 @@ def prune_log(project: Project, cutoff: bytes, deadline: float) -> bool:
 def _prune_deleted_logs(project: Project, deadline: float) -> bool:
     """Move the events of logs that `git clean` deleted into the records. Return whether the step reached them all."""
     rest = os.path.join(project.lasting, _REST)
-    for link in links(project):
-        if is_linked(project, link):
-            continue
+    for link in links(project, deleted=True):
         is_done, _ = _copy_unexpired(project, link, rest, _ALL_DAYS, deadline)
         os.replace(rest, link)
         if not is_done:
@@ -110,8 +108,7 @@ def _copy_unexpired(project: Project, source: str, target: str, cutoff: bytes, d
     """Return whether all the expired events were left out of the copy, and how many bytes were read."""
     with open(source, "rb") as log, open(target, "wb", opener=_open_privately) as kept:
         is_done = _sift(project, log, kept, cutoff, deadline)
-        while block := log.read(_BLOCK_BYTES):
-            kept.write(block)
+        kept.writelines(iter(lambda: log.read(_BLOCK_BYTES), b""))
         return is_done, log.tell()
 
 
@@ -150,8 +147,7 @@ def _lines(log: BinaryIO) -> Iterator[bytes]:
 
 def _opens_expired(path: str, cutoff: bytes) -> bool:
     with open(path, "rb") as log:
-        first = log.read(4096).lstrip().partition(b"\n")[0]
-    return _has_expired(first, cutoff)
+        return _has_expired(log.read(4096).lstrip().partition(b"\n")[0], cutoff)
 
 
 def _has_expired(line: bytes, cutoff: bytes) -> bool:
@@ -167,9 +163,7 @@ def _prune_folders(project: Project, oldest_kept: float, deadline: float) -> boo
     removed = 0
     for name in _EXPIRING:
         folder = os.path.join(project.private, name)
-        if not os.path.isdir(folder):
-            continue
-        for file in os.listdir(folder):
+        for file in os.listdir(folder) if os.path.isdir(folder) else ():
             removed += _remove_if_older(os.path.join(folder, file), oldest_kept)
             if removed >= BATCH_LINES and time.monotonic() > deadline:
                 return False
@@ -191,7 +185,7 @@ def _open_privately(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def trusted_time(project: Project) -> float:
+def _trusted_time(project: Project) -> float:
     """Return the present time or, while a leap of the clock is in doubt, the time from before that leap.
 
     The file holds `seen`, the last time that was believed; `leap`, a reading in doubt; and `wrong`, a reading that
@@ -199,7 +193,7 @@ def trusted_time(project: Project) -> float:
     """
     now = time.time()
     readings = _readings(project)
-    seen = min(readings.get("seen", now), _last_written(project.log, now))
+    seen = min(readings.get("seen", now), os.path.getmtime(project.log))
     if "leap" in readings:
         leap = readings.pop("leap")
         if abs(now - leap) < DAY:
@@ -233,10 +227,3 @@ def clock_warning(project: Project) -> str:
 def _readings(project: Project) -> dict[str, float]:
     readings = local_state.load(project, _CLOCK)
     return {key: value for key, value in readings.items() if isinstance(value, (int, float)) and 0 <= value < 3e10}
-
-
-def _last_written(path: str, default: float) -> float:
-    try:
-        return os.path.getmtime(path)
-    except OSError:
-        return default

@@ -9,6 +9,7 @@ import os
 
 from sessionwatch.core import local_state
 from sessionwatch.core.files import remove
+from sessionwatch.migrate.records import GROUPED, add_grouped, rules_row
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,18 +45,14 @@ def load_reviews(project: Project) -> dict[str, Review]:
 
 
 def load_table(project: Project) -> dict[str, Review]:
-    from sessionwatch.migrate import reviews as earlier
-
     rows = {name: local_state.load(project, _file(name)) for name in local_state.names(project, "reviewed")}
-    rows[WRITTEN_RULES] = earlier.rules_row(local_state.load(project, _WRITTEN_RULES_FILE))
-    earlier.add_grouped(rows, local_state.load(project, earlier.GROUPED))
+    rows[WRITTEN_RULES] = rules_row(local_state.load(project, _WRITTEN_RULES_FILE))
+    add_grouped(rows, local_state.load(project, GROUPED))
     return {name: Review(row) for name, row in rows.items()}
 
 
 def save_rows(project: Project, rows: dict[str, Review]) -> None:
     """Save rows that came from `load_table`."""
-    from sessionwatch.migrate.reviews import GROUPED
-
     grouped = os.path.join(project.private, GROUPED)
     if os.path.exists(grouped):
         rows = load_table(project) | rows

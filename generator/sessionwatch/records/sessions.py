@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from sessionwatch.core.events import Event
     from sessionwatch.core.project import Project
 
 # The kinds of `Record.times`, by what they name. `events.CHANCE` names lessons, and each of `log.ACTS` "LESSON CALL".
@@ -77,7 +76,7 @@ class Record:
             times = self.times.setdefault(kind, {})
             times[name] = min(when, times.get(name, when))
 
-    def add(self, event: Event) -> None:
+    def add(self, event: events.Event) -> None:
         """Add an event of the log, or one that a replay has given the same fields."""
         when = event.timestamp
         self.started = min(self.started or when, when)
@@ -100,7 +99,7 @@ class Record:
     def absorb(self, other: Record) -> None:
         """Add a newer record of this session, or that of a fork."""
         for name in _EARLIEST:
-            setattr(self, name, min(filter(None, (getattr(self, name), getattr(other, name))), default=""))
+            setattr(self, name, earliest([getattr(self, name), getattr(other, name)]))
         for name in _LATEST:
             setattr(self, name, max(getattr(self, name), getattr(other, name)))
         for name in _NEWEST:
@@ -129,7 +128,7 @@ class Record:
                 passed.update(programs)
         self.runs = kept
 
-    def _add_result(self, event: Event) -> None:
+    def _add_result(self, event: events.Event) -> None:
         call = _call(event)
         if call in self.of(STOPPED):
             self.saw(ALLOWED, [call], event.timestamp)
@@ -179,7 +178,7 @@ class Records:
     def add_reviews(self) -> None:
         for session, review in load_reviews(self._project).items():
             record = self.of(session)
-            record.started = min(filter(None, (record.started, review.started)), default="")
+            record.started = earliest([record.started, review.started])
             record.ended = max(record.ended, review.ended)
             record.reviewed = max(record.reviewed, review.ended or record.ended or events.timestamp())
             record.saw(REVIEWED, review.programs, review.started)
@@ -187,8 +186,7 @@ class Records:
 
     def update(self) -> None:
         """Add the logs and the reviews, and save. Where nothing can be written, the same is worked out next time."""
-        deleted = [link for link in log.links(self._project) if not log.is_linked(self._project, link)]
-        for path in (*deleted, self._project.log):
+        for path in (*log.links(self._project, deleted=True), self._project.log):
             self.add_lines(log.lines_of(path))
         self.add_reviews()
         try:
@@ -216,11 +214,6 @@ class Records:
         return Record(local_state.load(self._project, os.path.join(self._folder, f"{session}.json")))
 
 
-def update_records(project: Project) -> None:
-    """Bring the stored records up to date with the log and the reviews."""
-    Records(project).update()
-
-
 def keep_lines(project: Project, lines: list[bytes]) -> None:
     """Add some lines of the log to the stored records, or raise."""
     records = Records(project)
@@ -233,7 +226,11 @@ def name_key(name: str) -> str:
     return startup.digest(name.replace("\\", "/").rpartition("/")[2].rpartition(":")[2])
 
 
-def _call(event: Event) -> str:
+def earliest(times: Iterable[str | None]) -> str:
+    return min(filter(None, times), default="")
+
+
+def _call(event: events.Event) -> str:
     return startup.digest(event.id or event.timestamp)
 
 

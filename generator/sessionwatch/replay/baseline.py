@@ -64,7 +64,7 @@ class DeliveryTimes:
 def record_approval(project: Project, lessons: Iterable[Lesson]) -> None:
     """Record that lessons were just approved here, and what past sessions show of them. It never fails.
 
-    Transcripts are read for a moment only. The oldest go first, since the host deletes those first.
+    Transcripts are read for a few seconds only. The oldest go first, since the host deletes those first.
     """
     with suppress(OSError, SessionwatchError):
         approved = {lesson.id: lesson for lesson in lessons}
@@ -85,7 +85,7 @@ def record_approval(project: Project, lessons: Iterable[Lesson]) -> None:
         for files in reversed(reader.unread(records)):
             if time.monotonic() > deadline:
                 break
-            with suppress(OSError):  # the host may delete an old session at any moment
+            with suppress(OSError):  # the host may delete an old session at any time
                 session, record = reader.read(files, deadline)
                 records.of(session).absorb(record)
         records.save()

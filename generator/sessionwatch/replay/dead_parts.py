@@ -29,7 +29,11 @@ def dead_parts(check: Check, *, has_fired: bool) -> Iterator[str]:
     prefixes += matched.get(language.COMMAND, [])
     globs = [*needed.get("changed", []), *matched.get(language.EDIT, [])]
     phrases = [*needed.get("text", []), *matched.get(language.PROMPT, []), *matched.get(language.ERROR, [])]
-    yield from _tools_elsewhere(matched.get(language.TOOL, []))
+    for name in matched.get(language.TOOL, []):
+        if moment := _OTHER_MOMENTS.get(name.lower()):
+            yield f"`{name}` can never match at `tool`: its calls are at the moment `{moment}`."
+        elif moment == "":
+            yield f"`{name}` can never match: no hook runs before a built-in read-only tool."
     if has_fired and len(check.get("match", [])) <= 1:
         return
     for prefix in filter(_is_pattern, prefixes):
@@ -59,15 +63,6 @@ def _is_pattern(prefix: str) -> bool:
     if words[0] in WRITERS or words[:2] == ["git", "add"]:
         words = words[:-1]
     return any("*" in word or ".+" in word for word in words)
-
-
-def _tools_elsewhere(names: list[str]) -> Iterator[str]:
-    for name in names:
-        moment = _OTHER_MOMENTS.get(name.lower())
-        if moment:
-            yield f"`{name}` can never match at `tool`: its calls are at the moment `{moment}`."
-        elif moment == "":
-            yield f"`{name}` can never match: no hook runs before a built-in read-only tool."
 
 
 def _always_excused(check: Check) -> str:

@@ -95,9 +95,7 @@ class Replayer(Surroundings):
     def branch(self, now: Situation, folder: str) -> str:
         """Return the recorded branch, which is that of the checkout where the session stands and of no other."""
         checkouts = now.call.checkouts
-        if checkouts.locate(folder)[0] == checkouts.locate(checkouts.start.folder)[0]:
-            return now.event.branch
-        return ""
+        return now.event.branch if checkouts.locate(folder)[0] == checkouts.locate(checkouts.start.folder)[0] else ""
 
     def is_new(self, now: Situation, edit: Edit) -> bool | None:
         """Say whether a file was new. Of a shell's write no transcript tells, so today's disk stands in."""
@@ -245,8 +243,7 @@ def _subject(check: Check, now: Situation, root: str) -> str:
     event, match = now.event, check.get("match", [])
     phrases = check.get("if", {}).get("text", [])
     if check["at"] == language.EDIT and not 0 < len(event.command) <= MAX_EXCERPT_CHARS:
-        edits = now.call.edits_of(match)
-        paths = " ".join(dict.fromkeys(edit.path for edit in edits))
+        paths = " ".join(dict.fromkeys(edit.path for edit in now.call.edits_of(match)))
         line = _line_with(phrases, event.change[1] if event.change else event.command)
         return f"{event.tool} {paths}: {line}".removesuffix(": ")
     if event.kind == events.CALL and event.command:

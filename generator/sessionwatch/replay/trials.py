@@ -99,8 +99,7 @@ class Replayed:
         if not self.can_be_told:
             return "Past sessions do not show when it would have applied."
         past = counted(sessions, "past session")
-        verb = _VERBS[self.check["then"]]
-        line = f"It would have {verb} in {len(self.fired_sessions)} of {past}"
+        line = f"It would have {_VERBS[self.check['then']]} in {len(self.fired_sessions)} of {past}"
         if not self.fired:
             line = f"It would have stayed silent in {past}"
         elif len(self.fired) > len(self.fired_sessions):

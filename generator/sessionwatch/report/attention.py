@@ -93,14 +93,13 @@ def _mending(measure: Measure) -> tuple[str, str]:
 
 def _idle_sessions(measure: Measure) -> int:
     """Count the sessions since it last came up, if enough time and work have passed. Either alone proves nothing."""
-    subject, sessions = measure.subject, measure.sessions
+    subject = measure.subject
     if subject.forbids or not (subject.programs or subject.paths or subject.checks or subject.is_shortcut):
         return 0
     last = max(measure.dates.since, parse_time(measure.lesson.last_seen), measure.after.last_time)
     if last > events.timestamp(time.time() - UNUSED_DAYS * DAY):
         return 0
-    later = [session.record for session in sessions.all if session.record.started > last]
-    idle = sum(bool(record.of(RAN)) for record in later)
+    idle = sum(bool(session.record.of(RAN)) for session in measure.sessions.all if session.record.started > last)
     return idle if idle >= UNUSED_SESSIONS else 0
 
 

@@ -22,10 +22,11 @@ from sessionwatch.records.sessions import (
     REACHED,
     SLIPPED,
     TOUCHED,
+    earliest,
 )
 from sessionwatch.replay.baseline import RULE_FILE, entry_key, moment_key
 from sessionwatch.report.results import Counts, Rate
-from sessionwatch.report.sessions import Acts, Session, Sessions, earliest
+from sessionwatch.report.sessions import Acts, Session, Sessions
 from sessionwatch.report.subject import Dates, Subject
 
 # What became of a session. The last two are no chances: after a hold, or without a review, nobody can tell.
@@ -80,16 +81,18 @@ class Measure:
         keys = [*subject.ids, *subject.signatures, *subject.checks, *subject.sightings, *subject.known_at_approval]
         eventful = sessions.mentioning(keys) | sessions.spanning(dates.since) | self.missed_in | self.skill_used_in
         earlier, later = self._judge(eventful)
-        first_later = sessions.since(dates.since).start
         before, after = {}, {}
         for outcome, places in self._uneventful().items():
             quiet = sorted(places - eventful)
-            cut = bisect_left(quiet, first_later)
+            cut = bisect_left(quiet, sessions.since(dates.since).start)
             before[outcome], after[outcome] = quiet[:cut], quiet[cut:]
         self.before, self.after = Period(earlier, before, sessions), Period(later, after, sessions)
-        outcomes = self.after.outcomes
         self.counts = Counts(
-            self.before.rate, self.after.rate, outcomes[STOPPED], self._never_acted(), outcomes[UNKNOWN]
+            self.before.rate,
+            self.after.rate,
+            heeded=self.after.outcomes[STOPPED],
+            never_acted=self._never_acted(),
+            unknown=self.after.outcomes[UNKNOWN],
         )
         self.result = self.counts.result
 

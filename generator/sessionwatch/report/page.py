@@ -13,7 +13,7 @@ from sessionwatch.core.files import write_text
 from sessionwatch.core.text import shorten
 from sessionwatch.report.report import Report
 
-MAX_MARKS = 40  # on each side of an approval
+MAX_BARS = 40  # on each side of an approval
 FEW_LESSONS = 8  # more get a table of contents
 
 
@@ -28,7 +28,7 @@ def render_page(report: Report) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {"shorten": shorten, "spans": _spans}
-    environment.globals |= {"max_marks": MAX_MARKS, "few_lessons": FEW_LESSONS}
+    environment.globals |= {"max_bars": MAX_BARS, "few_lessons": FEW_LESSONS}
     return environment.get_template("page.html.jinja").render(report=report, made=events.timestamp())
 
 

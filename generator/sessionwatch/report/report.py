@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from sessionwatch.checks.triggers import load_triggers
 from sessionwatch.core import events
@@ -19,7 +19,7 @@ from sessionwatch.records.sessions import ALLOWED, CHORE_FAILED, Records
 from sessionwatch.replay.baseline import DeliveryTimes, add_transcripts, entry_key
 from sessionwatch.report.attention import BROKEN, NOISY, ProjectFiles, remedies, signs_of
 from sessionwatch.report.chances import UNREVIEWED, Measure
-from sessionwatch.report.results import HELPING, MIN_HEEDED, NOT_HELPING, RESULTS, TOO_EARLY, Counts
+from sessionwatch.report.results import HELPING, MIN_HEEDED, RESULTS, TOO_EARLY
 from sessionwatch.report.sessions import Sessions
 from sessionwatch.report.subject import Dates, Subject, is_unverifiable
 from sessionwatch.sessions.sessions import Progress
@@ -42,8 +42,8 @@ class Row:
         measure, acts = self.measure, self.measure.acts
         return {
             "id": self.lesson.id,
-            "before": measure.before.rate.as_json(),
-            "after": measure.after.rate.as_json(),
+            "before": asdict(measure.before.rate),
+            "after": asdict(measure.after.rate),
             **{kind: acts[kind] for kind in (events.BLOCKED, events.RECALLED, events.HELD, events.HEEDED)},
             "overridden": acts[events.OVERRIDDEN],
             "unknown": unknown_holds(measure),
@@ -124,12 +124,14 @@ def _order(row: Row) -> tuple[bool, bool, int, int, str]:
 
 def inference(measure: Measure) -> str:
     """Return why the result is what it is, and for one that is too early, what would settle it."""
-    counts = measure.counts
+    if measure.result == TOO_EARLY:
+        return " ".join(_why_too_early(measure))
     if measure.result == HELPING:
         return _why_helping(measure)
-    if measure.result == NOT_HELPING:
-        return _why_not_helping(counts)
-    return " ".join(_why_too_early(measure))
+    before, after = measure.before.rate, measure.after.rate
+    if not before.recurred:
+        return f"The mistake came back in {after} chances. This machine saw no earlier case to compare with."
+    return f"The rate has not halved: {before.percent} before, {after.percent} since."
 
 
 def times(count: int) -> str:
@@ -157,7 +159,18 @@ def observations(measure: Measure) -> Iterator[str]:
         events.RECALLED: f"Recalled the fix {times(acts[events.RECALLED])}.",
     }
     yield from (sentence for kind, sentence in sentences.items() if acts[kind])
-    yield from _asides(measure)
+    if measure.rule_loaded_in:
+        yield f"The rule was loaded in {counted(len(measure.rule_loaded_in), 'session')}."
+    if measure.skill_used_in:
+        form = "shortcut" if measure.subject.is_shortcut else "skill"
+        yield f"The {form} was used in {counted(len(measure.skill_used_in), 'session')}."
+    sides = ((measure.before.attempts, "before"), (measure.after.attempts, "since"))
+    if attempts := [f"{number:g} {side}" for number, side in sides if number]:
+        yield f"Attempts to recover: {', '.join(attempts)}."
+    if measure.subject.judging and measure.sighted:
+        yield f"Apart from the check, reviews saw it come back in {counted(measure.sighted, 'session')}."
+    if measure.elsewhere:
+        yield f"It also came back in {counted(measure.elsewhere, 'session')} on other machines."
 
 
 def unknown_holds(measure: Measure) -> int:
@@ -174,22 +187,6 @@ def _heeding(subject: Subject) -> str:
     return "what was missing was then done" if all(excuses) else "the agent heeded it"
 
 
-def _asides(measure: Measure) -> Iterator[str]:
-    if measure.rule_loaded_in:
-        yield f"The rule was loaded in {counted(len(measure.rule_loaded_in), 'session')}."
-    if measure.skill_used_in:
-        form = "shortcut" if measure.subject.is_shortcut else "skill"
-        yield f"The {form} was used in {counted(len(measure.skill_used_in), 'session')}."
-    sides = ((measure.before.attempts, "before"), (measure.after.attempts, "since"))
-    attempts = [f"{number:g} {side}" for number, side in sides if number]
-    if attempts:
-        yield f"Attempts to recover: {', '.join(attempts)}."
-    if measure.subject.judging and measure.sighted:
-        yield f"Apart from the check, reviews saw it come back in {counted(measure.sighted, 'session')}."
-    if measure.elsewhere:
-        yield f"It also came back in {counted(measure.elsewhere, 'session')} on other machines."
-
-
 def _why_helping(measure: Measure) -> str:
     counts = measure.counts
     if counts.shows_heeded_stops:
@@ -201,12 +198,6 @@ def _why_helping(measure: Measure) -> str:
         return f"{done} in {heeded}, and the mistake got through in {recurred}."
     luck = "p<0.001" if counts.luck < 0.001 else f"p={counts.luck:.3f}"
     return f"The rate fell from {counts.before.percent} to {counts.after.percent}, which luck seldom does ({luck})."
-
-
-def _why_not_helping(counts: Counts) -> str:
-    if not counts.before.recurred:
-        return f"The mistake came back in {counts.after} chances. This machine saw no earlier case to compare with."
-    return f"The rate has not halved: {counts.before.percent} before, {counts.after.percent} since."
 
 
 def _why_too_early(measure: Measure) -> Iterator[str]:
@@ -225,8 +216,7 @@ def _why_too_early(measure: Measure) -> Iterator[str]:
     if measure.acts[events.BLOCKED] and not subject.blocks_prove:
         yield "A stop by `--once` proves nothing, since the retry always passes."
     yield _what_would_settle(measure)
-    waiting = measure.after.outcomes[UNREVIEWED]
-    if waiting:
+    if waiting := measure.after.outcomes[UNREVIEWED]:
         yield f"Run `sessionwatch learn` to review {counted(waiting, 'session')} that would count."
     elif not counts.after.chances and not subject.forbids:
         yield what_a_chance_is(subject)
@@ -249,13 +239,11 @@ def _what_would_settle(measure: Measure) -> str:
         needed = max(MIN_HEEDED, counts.at_worst.recurred + 1) - counts.heeded
         how = "in which it is used" if subject.is_shortcut else "with a heeded stop"
         return f"About {counted(needed, 'more chance')} {how} would settle it."
-    needed = counts.clean_chances_needed()
-    if needed:
+    if needed := counts.clean_chances_needed():
         condition = "Once it acts, about" if counts.never_acted and counts.after.chances else "About"
         return f"{condition} {counted(needed, 'more clean chance')} would settle it."
     reason = "This machine saw too few earlier cases to show a fall."
-    needed = counts.recurrences_needed()
-    if needed:
+    if needed := counts.recurrences_needed():
         return f"{reason} About {counted(needed, 'more chance')} with the mistake would settle it."
     return reason
 
@@ -266,15 +254,11 @@ def what_a_chance_is(subject: Subject) -> str:
         return "A chance is a session in which you start it, or type the request out."
     if subject.checks:
         return f"A chance is {session} that reaches the check."
-    ways = []
     runs = sorted(label for label in subject.programs if "#" not in label)
     if len(runs) < len(subject.programs):  # the others are hashed
         runs.append("a command of the project's own")
-    if runs:
-        ways.append(f"runs {' or '.join(runs)}")
-    if subject.paths:
-        ways.append(f"changes {' or '.join(subject.paths)}")
-    if ways:
+    deeds = {"runs": runs, "changes": subject.paths}
+    if ways := [f"{verb} {' or '.join(names)}" for verb, names in deeds.items() if names]:
         return f"A chance is {session} that {', or '.join(ways)}."
     if subject.signatures:
         return "A chance is a session that meets its error."

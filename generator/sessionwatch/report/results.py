@@ -29,9 +29,6 @@ class Rate:
     def percent(self) -> str:
         return f"{self.recurred / self.chances:.0%}"
 
-    def as_json(self) -> dict[str, int]:
-        return {"recurred": self.recurred, "chances": self.chances}
-
 
 @dataclass(frozen=True)
 class Counts:
@@ -111,9 +108,10 @@ def fisher(before: Rate, after: Rate) -> float:
     """Return the p-value of Fisher's exact test, one-sided, that the rate `after` is the lower."""
     recurred = before.recurred + after.recurred
     ways = _log_choose(before.chances + after.chances, recurred)
-    total = 0.0
-    for later in range(max(0, recurred - before.chances), after.recurred + 1):
-        total += exp(_log_choose(after.chances, later) + _log_choose(before.chances, recurred - later) - ways)
+    total = sum(
+        exp(_log_choose(after.chances, later) + _log_choose(before.chances, recurred - later) - ways)
+        for later in range(max(0, recurred - before.chances), after.recurred + 1)
+    )
     return min(round(total, 10), 1.0)  # rounded, so that exactly 1 in 20 is not taken for less
 
 

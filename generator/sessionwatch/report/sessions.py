@@ -9,7 +9,7 @@ from functools import cached_property
 
 from sessionwatch.core import events
 from sessionwatch.records import log
-from sessionwatch.records.sessions import ALLOWED, CHORE_FAILED, RAN, REVIEWED, Record
+from sessionwatch.records.sessions import ALLOWED, CHORE_FAILED, RAN, REVIEWED, Record, earliest
 
 
 class Session:
@@ -78,8 +78,8 @@ class Acts:
     def counts(self) -> dict[str, int]:
         """Return how often each kind happened. A hold that was heeded only in part was overridden."""
         counts = {kind: len(times) for kind, times in self._times.items()}
-        not_overridden = max(counts.get(events.HELD, 0) - counts.get(events.OVERRIDDEN, 0), 0)
         if events.OVERRIDDEN in counts:
+            not_overridden = max(counts.get(events.HELD, 0) - counts[events.OVERRIDDEN], 0)
             counts[events.HEEDED] = min(counts.get(events.HEEDED, 0), not_overridden)
         return counts
 
@@ -102,14 +102,13 @@ class Sessions:
             if session.record is not record:
                 session.record.absorb(record)
         self.all = sorted(families.values(), key=lambda session: session.record.started)
-        self._starts = [session.record.started for session in self.all]
-        self._ends = [session.record.ended for session in self.all]
         self._mentions: dict[str, set[int]] = defaultdict(set)
         self._ran: dict[str, set[int]] = defaultdict(set)
         self._reviewed: dict[str, set[int]] = defaultdict(set)
-        self.with_content: set[int] = set()
-        self.heard_out: set[int] = set()
-        self.instructed: set[int] = set()  # their transcript records which instructions were loaded
+        self.with_content = {place for place, session in enumerate(self.all) if session.has_content}
+        self.heard_out = {place for place, session in enumerate(self.all) if session.is_heard_out}
+        # Their transcript records which instructions were loaded.
+        self.instructed = {place for place, session in enumerate(self.all) if session.record.instructed}
         for place, session in enumerate(self.all):
             self._index(place, session)
 
@@ -124,11 +123,11 @@ class Sessions:
 
     def since(self, when: str) -> range:
         """Return those that began then or later."""
-        return range(bisect_left(self._starts, when), len(self.all))
+        return range(bisect_left(self.all, when, key=lambda session: session.record.started), len(self.all))
 
     def spanning(self, when: str) -> set[int]:
         """Return those that had begun then, and not ended."""
-        return {place for place in range(self.since(when).start) if self._ends[place] >= when}
+        return {place for place in range(self.since(when).start) if self.all[place].record.ended >= when}
 
     def _index(self, place: int, session: Session) -> None:
         record = session.record
@@ -140,13 +139,3 @@ class Sessions:
                 self._ran[program].add(place)
                 if session.was_reviewed_with(label):
                     self._reviewed[program].add(place)
-        if session.has_content:
-            self.with_content.add(place)
-        if session.is_heard_out:
-            self.heard_out.add(place)
-        if record.instructed:
-            self.instructed.add(place)
-
-
-def earliest(times: Iterable[str | None]) -> str:
-    return min(filter(None, times), default="")

@@ -16,9 +16,9 @@ from sessionwatch.deliver.learned import file_of, name_of
 from sessionwatch.formats.spelling import parse_time
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.records.retention import DAY
-from sessionwatch.records.sessions import LOADED, Record, name_key
+from sessionwatch.records.sessions import LOADED, Record, earliest, name_key
 from sessionwatch.replay.baseline import RULE_FILE, DeliveryTimes, entry_key, moment_key
-from sessionwatch.report.sessions import Acts, Sessions, earliest
+from sessionwatch.report.sessions import Acts, Sessions
 from sessionwatch.shell import programs, syntax
 
 
@@ -119,10 +119,8 @@ class Dates:
 
     def _checks_began(self) -> str:
         """Return when the checks began here. They are replayed on earlier sessions too, which are not their fault."""
-        approved = self.approved
         revised = parse_time(self._subject.lesson.checks_approved_at)
-        if not _is_future(revised):
-            approved = max(approved, revised)
+        approved = self.approved if _is_future(revised) else max(self.approved, revised)
         keys = {entry_key(entry) for entry in self._subject.acting if entry["as"] == CHECK} & self.came.keys()
         came = earliest(map(self.came.get, keys))
         if any(self.came[key] != self.logged[key] for key in keys):  # they were not approved here

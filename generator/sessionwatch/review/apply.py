@@ -28,7 +28,7 @@ from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library, archive_decayed, open_library
 from sessionwatch.lessons.proposals import evaluate
 from sessionwatch.records import retention
-from sessionwatch.records.sessions import update_records
+from sessionwatch.records.sessions import Records
 from sessionwatch.replay.trials import Trial, replay
 from sessionwatch.review.judged import Answer
 from sessionwatch.review.upsert import Upsert
@@ -124,7 +124,7 @@ def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> S
         with _as_warning(summary):
             _write_checkpoint(project, config)
         with _as_warning(summary):
-            update_records(project)
+            Records(project).update()
             retention.prune(project)
     with _as_warning(summary):  # outside the lock, since it reads the whole history
         _try_suggestions(project, summary)

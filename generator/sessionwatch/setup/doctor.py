@@ -305,9 +305,9 @@ class Capture:
         if failure is None:
             yield OK, "None."
             return
-        is_of_today = failure.timestamp[:10] == events.timestamp()[:10]
-        status = WARNING if is_of_today else OK
-        yield status, f"{failure.error} at {failure.place}, {failure.timestamp}. {failure.advice}"
+        when, words = failure
+        is_of_today = when[:10] == events.timestamp()[:10]
+        yield WARNING if is_of_today else OK, words
 
     def _send_as(self, host: str) -> Iterator[Finding]:
         setup = setup_of(host)
