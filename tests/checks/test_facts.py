@@ -218,6 +218,15 @@ def test_a_check_that_is_approved_after_the_tests_have_passed(begin, shop, has_t
     assert live.run("git push", transcript_path=str(live.session.path) if has_transcript else "") == does
 
 
+def test_a_run_that_only_began_before_the_approval_has_not_passed(begin, shop):
+    live = begin()
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest", "run_in_background": True}}
+    live.send("PostToolUse", **call, tool_response={"backgroundTaskId": "b1"})
+    pause()
+    write_checks(shop, {"at": "command", "match": ["git push"], "unless": {"passed": ["pytest"]}, "then": "deny"})
+    assert live.run("git push", transcript_path="") == "deny"
+
+
 def test_a_fork_knows_what_its_parent_did(begin, shop):
     needs_tests = {**TESTS_BEFORE_PUSH, "match": ["make deploy"]}
     parent = begin(needs_tests, {"at": "command", "match": ["git tag"], "unless": {"ran": ["pytest"]}, "then": "deny"})

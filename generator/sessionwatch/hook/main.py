@@ -61,7 +61,7 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
 def _enforce(project: Project, event: events.Event) -> events.Reply | None:
     """Derive what the log keeps of a call, and return what the project's triggers say."""
     facts = ResultFacts(event)
-    event.programs = facts.labels
+    event.programs = () if event.background else facts.labels  # or the log would show that they succeeded
     if event.kind == events.RESULT:
         event.signature = facts.signature
     # What is in rules.json acts only before a call that runs or changes something, and on an error.
