@@ -135,11 +135,9 @@ class Call:
     def runs_in(self, globs: Sequence[str], command: Command | None = None) -> bool:
         """Return whether a command (by default the call) runs in or below such a folder. "." is the root alone."""
         folder = self.folder(command)
-        if folder is None:
-            return False
         if folder == ".":
             return any(glob in (".", "./", "/") for glob in globs)
-        return self.names(globs, folder)
+        return folder is not None and self.names(globs, folder)
 
     def works_only_on(self, globs: Sequence[str], command: Command | None) -> bool:
         """Return whether a command's last operands name such paths, and no operand names any other file."""

@@ -71,10 +71,10 @@ class Triggers:
     def __init__(self, triggers: Iterable[Trigger]) -> None:
         self.all = [Active(trigger, check) for trigger in triggers for check in checks_of(trigger)]
         self.at: dict[str, list[Active]] = {moment: [] for moment in language.MOMENTS}
-        self.remembers = False  # some check needs a memory of every event
         for active in self.all:
             self.at[active.check["at"]].append(active)
-            self.remembers = self.remembers or active.trigger["as"] == CHECK or "once" in active.check
+        # Some check needs a memory of every event.
+        self.remembers = any(active.trigger["as"] == CHECK or "once" in active.check for active in self.all)
         self._indexes: dict[str, Index] = {}
 
     def named_in(self, moment: str, text: str) -> list[Active]:
@@ -373,12 +373,11 @@ class _Decision:
 
     def _spoken(self, kind: str, active: Active, strength: str, parts: list[Part]) -> Reaction:
         reaction = Reaction(kind, active, strength)
-        check = active.check
         if parts:
             reaction.parts, reaction.root, reaction.phrase = tuple(parts), parts[0].root, parts[0].phrase
             paths = [part.edit.path for part in parts if part.edit]
-            if not paths and "changed" in check.get("if", ()):
-                paths = sorted(self.judge.changes(parts[0], language.watched_files(check)))
+            if not paths and "changed" in active.check.get("if", ()):
+                paths = sorted(self.judge.changes(parts[0], language.watched_files(active.check)))
             reaction.paths = tuple(dict.fromkeys(filter(None, paths)))
         return reaction
 

@@ -134,8 +134,6 @@ class Judge:
             return [Part(edit.root, edit.command, edit) for edit in call.edits_of(match)]
         if moment == FINISH and "changed" in check["if"]:
             return [Part(root) for root in call.roots if root == call.home or self._has_worked_in(root)]
-        if "signatures" in check and "except" not in check:  # a fix is worth knowing wherever its error comes
-            return [Part(call.home)] if set(check["signatures"]).intersection(self.now.facts.signatures) else []
         whole = Part(call.root_of(None))
         if moment == SKILL:
             is_named = any(names_skill(name, event.skill) for name in match)
@@ -169,9 +167,8 @@ class Judge:
         """Return the first of the phrases that is in the text of this moment, or ""."""
         if not phrases:
             return ""
-        moment = check["at"]
         if not part.edit:
-            return first_in(phrases, self._text(moment, part.command), whole_words=moment == PROMPT)
+            return first_in(phrases, self._text(check["at"], part.command), whole_words=check["at"] == PROMPT)
         before, after, _ = self._edit(part.edit)
         excepted = check.get("except", {}).get("text", ())
         for phrase in phrases:
@@ -223,7 +220,7 @@ class Judge:
         from sessionwatch.shell import git
 
         command, call, surroundings = part.command, self.call, self.now.surroundings
-        is_ahead = command is not None and self.now.event.kind == events.CALL
+        is_ahead = self.now.event.kind == events.CALL
         switched = git.branch_at(command, call.flow) if command and is_ahead else None
         folder = part.edit.file if part.edit else call.folder_of(command) or call.folder_of(None)
         if not command and not part.edit and part.root != call.root_of(None):

@@ -85,46 +85,31 @@ def is_newer(check: object) -> bool:
 
 
 def is_usable(check: Any) -> bool:
-    """Say whether a stored check has a shape that we can act on. The hook asks this of each, so it is one function."""
+    """Say whether a stored check has a shape that we can act on."""
     try:
         moment, strength = check["at"], check["then"]
-        if strength not in MOMENTS[moment] or (moment == FINISH and not check["if"]):
-            return False
-        if ("match" in check) == (moment in WITHOUT_MATCH) or ("run" in check) != (strength == RUN):
-            return False
-        for key, value in check.items():
-            if key == "match":
-                is_right = are_texts(value)
-            elif key in _PARTS:
-                is_right = has_only(key, value)
-            elif key == "run":
-                is_right = bool(value.strip())
-            else:
-                is_right = key in ("at", "then") or (key == "timeout" and 0 < value <= MAX_TIMEOUT)
-            if not is_right:
-                return False
+        return (
+            _KEYS.issuperset(check)
+            and strength in MOMENTS[moment]
+            and (moment != FINISH or bool(check["if"]))
+            and ("match" not in check if moment in WITHOUT_MATCH else are_texts(check["match"]))
+            and (bool(check["run"].strip()) if strength == RUN else "run" not in check)
+            and 0 < check.get("timeout", DEFAULT_TIMEOUT) <= MAX_TIMEOUT
+            and all(has_only(part, check[part]) for part in _PARTS if part in check)
+        )
     except (AttributeError, KeyError, TypeError):
         return False
-    return True
 
 
 def has_only(part: str, conditions: dict[str, object]) -> bool:
     """Say whether `if`, `unless` or `except` has only its own keys, each with the right kind of value."""
-    for key, value in conditions.items():
-        is_right = value is True if key == "new" else are_texts(value)
-        if not is_right or key not in _PARTS[part]:
-            return False
-    return True
+    are_right = (value is True if key == "new" else are_texts(value) for key, value in conditions.items())
+    return _PARTS[part].issuperset(conditions) and all(are_right)
 
 
 def are_texts(value: object) -> bool:
     """Say whether `value` is a list of strings, none of them empty."""
-    if not isinstance(value, list):
-        return False
-    for item in value:  # noqa: SIM110, a generator costs three times as much
-        if not isinstance(item, str) or not item:
-            return False
-    return True
+    return isinstance(value, list) and all(isinstance(item, str) and item for item in value)
 
 
 def asks_for_a_step(check: Check) -> bool:
@@ -149,11 +134,7 @@ def awaited_runs(check: Check) -> list[str]:
 
 def watched_files(check: Check) -> tuple[str, ...]:
     """Return the globs of the files whose change calls for the check's step anew."""
-    return less_exceptions(check, check.get("if", {}).get("changed", ANY_FILE))
-
-
-def less_exceptions(check: Check, globs: list[str] | tuple[str, ...]) -> tuple[str, ...]:
-    """Return globs that leave out the check's excepted paths."""
-    if "except" not in check:
-        return tuple(globs)
-    return (*globs, *(f"!{glob}" for glob in check["except"].get("paths", ())))
+    globs = tuple(check.get("if", {}).get("changed", ANY_FILE))
+    if "except" in check:
+        globs += tuple(f"!{glob}" for glob in check["except"].get("paths", ()))
+    return globs

@@ -35,10 +35,7 @@ def matches(glob: str, path: str) -> bool:
     """
     answer = _answers.get((glob, path))
     if answer is None:
-        if "{" in glob:
-            answer = any(_matches_path(choice, path) for choice in brace_choices(glob))
-        else:
-            answer = _matches_path(glob, path)
+        answer = any(_matches_path(choice, path) for choice in brace_choices(glob))
         if len(_answers) >= _MAX_ANSWERS:
             _answers.clear()
         _answers[glob, path] = answer
@@ -83,9 +80,8 @@ def _matches_name(pattern: str, name: str) -> bool:
         return False
     if pattern[0] == "*" and _WILDCARDS.isdisjoint(pattern[1:]):
         return name.endswith(pattern[1:])
-    if "[" in pattern and "\\" not in pattern and _fits(pattern.replace("[", "\\["), name):
-        return True
-    return _fits(pattern, name)
+    is_literal = "[" in pattern and "\\" not in pattern and _fits(pattern.replace("[", "\\["), name)
+    return is_literal or _fits(pattern, name)
 
 
 def _fits(pattern: str, name: str) -> bool:

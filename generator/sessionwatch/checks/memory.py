@@ -8,7 +8,7 @@ from __future__ import annotations
 from sessionwatch.checks import language
 from sessionwatch.checks.calls import Index, glob_clues, prefix_clue
 from sessionwatch.core import events
-from sessionwatch.core.startup import digest
+from sessionwatch.core.startup import cached_property, digest
 from sessionwatch.shell import programs
 
 TYPE_CHECKING = False
@@ -84,15 +84,12 @@ class Memory:
         self.time = 0  # of the present event
         self._is_out_of_order = False
         self._load = load
-        self._saved: Saved | None = None
 
-    @property
+    @cached_property
     def saved(self) -> Saved:
-        if self._saved is None:
-            loaded = self._load()
-            self._is_out_of_order = loaded is None
-            self._saved = loaded or blank(whole=False)
-        return self._saved
+        loaded = self._load()
+        self._is_out_of_order = loaded is None
+        return loaded or blank(whole=False)
 
     def when(self, *key: str) -> int:
         """Return the time at which this last happened, or 0."""
@@ -137,17 +134,24 @@ class Recorder:
         self.globs: set[Globs] = set()
         for check in checks:
             needed, excuses = check.get("if", {}), check.get("unless", {})
+            watched = language.watched_files(check)
             if "changed" in needed:
-                self.globs.add(language.watched_files(check))
+                self.globs.add(watched)
             if "changed" in excuses:
                 self.globs.add(tuple(excuses["changed"]))
             for prefix in language.awaited_runs(check):
-                self.awaited.setdefault(prefix, set()).add(language.watched_files(check))
+                self.awaited.setdefault(prefix, set()).add(watched)
             self.ran.update(needed.get("ran", ()), excuses.get("ran", ()))
             self.names.update(excuses.get("used", ()))
         self.globs.update(*self.awaited.values())
-        self._by_glob = Index(self.globs, glob_clues)
-        self._by_prefix = Index(self.ran | self.awaited.keys(), lambda prefix: [prefix_clue(prefix)])
+
+    @cached_property
+    def _by_glob(self) -> Index:
+        return Index(self.globs, glob_clues)
+
+    @cached_property
+    def _by_prefix(self) -> Index:
+        return Index(self.ran | self.awaited.keys(), lambda prefix: [prefix_clue(prefix)])
 
     def record(self, now: Situation) -> None:
         """Stamp what a call that has run, a skill that has begun or a task that has ended adds to the session."""
@@ -162,10 +166,9 @@ class Recorder:
     def _record_use(self, now: Situation) -> None:
         from sessionwatch.checks.matching import names_skill, names_tool
 
-        event = now.event
-        skill = event.skill if event.kind == events.SKILL else ""
+        skill = now.event.skill if now.event.kind == events.SKILL else ""
         for name in self.names:
-            if (event.tool and names_tool(name, event.tool)) or (skill and names_skill(name, skill)):
+            if (now.event.tool and names_tool(name, now.event.tool)) or (skill and names_skill(name, skill)):
                 now.memory.stamp(USED, name)
 
     def _record_work(self, now: Situation) -> None:
@@ -318,8 +321,7 @@ def _only_brings(now: Situation) -> bool:
 
 
 def _git_verbs(now: Situation) -> set[str]:
-    commands = [command for command in now.call.commands if command.program == "git"]
-    return {"".join(programs.arguments(command.words)[:1]) for command in commands}
+    return {"".join(programs.arguments(each.words)[:1]) for each in now.call.commands if each.program == "git"}
 
 
 def _call_key(event: events.Event) -> str:

@@ -22,7 +22,8 @@ from sessionwatch.core.events import OWN_VOICE, Event, Reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Mapping, Sequence
+    from typing import Any
 
     from sessionwatch.checks.decide import Reaction
     from sessionwatch.checks.language import Check, Conditions
@@ -37,6 +38,17 @@ _OPENINGS = {
     language.COUNT: "Count the sessions in which the agent {does}",
 }
 _ONCE = {HOLD: "Once a session, stop the agent before it {does}", ASK: "Once a session, ask you before it {does}"}
+# In a wording, {} stands for the values of `match` or of a condition.
+_ACTIONS = {
+    COMMAND: "runs {}",
+    EDIT: "changes {}",
+    SKILL: "starts the skill {}",
+    language.TOOL: "uses the tool {}",
+    PROMPT: "a prompt contains {}",
+    ERROR: "a call fails with {}",
+    FINISH: "ends its turn",
+    START: "starts a session",
+}
 # Where `text` looks, at each moment.
 _TEXTS = {
     COMMAND: "the command line",
@@ -69,29 +81,21 @@ def sentence(check: Check) -> str:
     if not language.is_usable(check) and not _is_from_a_rule(check):
         return "A check that this release of sessionwatch cannot read, and does not act on."
     parts = [_opening(check)]
-    needed = _clauses(check, check.get("if", {}), is_excuse=False)
-    if needed:
+    if needed := _clauses(check, check.get("if", {}), is_excuse=False):
         parts.append(f"if {' and '.join(needed)}")
-    excuses = _clauses(check, check.get("unless", {}), is_excuse=True)
-    if excuses:
+    if excuses := _clauses(check, check.get("unless", {}), is_excuse=True):
         parts.append(f"unless {', or '.join(excuses)}")
-    if exceptions := _exceptions(check):
+    wordings = {"paths": "for {}", "text": f"where {_TEXTS[check['at']]} contains {{}}"}
+    if exceptions := _filled(wordings, check.get("except", {})):
         parts.append(f"except {' or '.join(exceptions)}")
     return ", ".join(parts) + "."
 
 
 def _what_is_missing(check: Check, phrase: str, paths: Sequence[str]) -> str:
     """Return, for the model, why a check spoke and what would satisfy it. `phrase` is the `if.text` that was found."""
-    needed = check.get("if", {})
-    said = []
-    if phrase:
-        said.append(f"{_your_text(check).capitalize()} contains {_quoted(phrase)}.")
-    if "branch" in needed:
-        said.append(f"The branch is {_codes(needed['branch'])}.")
-    if "missing" in needed:
-        said.append(f"There is no {_codes(needed['missing'])}.")
-    lacking = _lacking(check, paths)
-    if lacking:
+    said = [f"{_your_text(check).capitalize()} contains {_quoted(phrase)}."] if phrase else []
+    said += _filled({"branch": "The branch is {}.", "missing": "There is no {}."}, check.get("if", {}))
+    if lacking := _lacking(check, paths):
         said.append(f"Missing: {', or '.join(lacking)}.")
     return " ".join(said)
 
@@ -103,14 +107,14 @@ def _is_from_a_rule(check: Check) -> bool:
 
 
 def _opening(check: Check) -> str:
-    match = check.get("match", [])
-    does = _action(check["at"], match)
     if "signatures" in check:
         return "Tell the agent the fix when this error returns"
-    if check["at"] == PROMPT:
-        return f"Remind the agent when a prompt contains {_phrases(match)}"
-    if check["at"] == ERROR:
-        return f"Remind the agent when a call fails with {_phrases(match)}"
+    match = check.get("match", [])
+    [does] = _filled(_ACTIONS, {check["at"]: match})
+    if check["at"] == COMMAND and language.ANY_COMMAND in match:
+        does = "runs a command"
+    if check["at"] in (PROMPT, ERROR):
+        return f"Remind the agent when {does}"
     if check["at"] == FINISH and check["then"] == REMIND:
         return "Remind the agent with the next prompt after it ends its turn"
     if check["then"] == RUN:
@@ -121,46 +125,26 @@ def _opening(check: Check) -> str:
     return openings[check["then"]].format(does=does)
 
 
-def _action(moment: str, match: list[str]) -> str:
-    if moment == FINISH:
-        return "ends its turn"
-    if moment == START:
-        return "starts a session"
-    if moment == COMMAND and language.ANY_COMMAND in match:
-        return "runs a command"
-    if moment == COMMAND:
-        return f"runs {_codes(match)}"
-    if moment == EDIT:
-        return f"changes {_files(match)}"
-    if moment == SKILL:
-        return f"starts the skill {_codes(match)}"
-    return f"uses the tool {_codes(match)}"
+def _filled(wordings: dict[str, str], values: Mapping[str, Any]) -> list[str]:
+    """Return the wordings whose keys have values, in their own order, with those values put in."""
+    kinds = {EDIT: _files, "changed": _files, "in": _folders, PROMPT: _phrases, ERROR: _phrases, "text": _phrases}
+    listed = {key: kinds.get(key, _codes)(values[key]) for key in values if key != "new"}
+    return [wording.replace("{}", listed.get(key, ""), 1) for key, wording in wordings.items() if key in values]
 
 
 def _clauses(check: Check, conditions: Conditions, *, is_excuse: bool) -> list[str]:
-    is_this_turn = check["at"] == FINISH and not is_excuse
-    clauses = []
-    if "changed" in conditions:
-        clauses.append(f"{_changer(check)} {_files(conditions['changed'])}")
-    if "ran" in conditions:
-        who = "that turn ran" if is_this_turn else "the session has run"
-        clauses.append(f"{who} {_codes(conditions['ran'])}")
-    if "text" in conditions:
-        clauses.append(f"{_TEXTS[check['at']]} contains {_phrases(conditions['text'])}")
-    if "branch" in conditions:
-        clauses.append(f"the branch is {_codes(conditions['branch'])}")
-    if "in" in conditions:
-        clauses.append(f"it is working in {_folders(conditions['in'])}")
-    if "missing" in conditions:
-        clauses.append(f"{_codes(conditions['missing'])} is missing")
-    if "passed" in conditions:
-        since = "since" if "changed" in check.get("if", {}) else "since the last change"
-        clauses.append(f"{_codes(conditions['passed'])} has passed {since}")
-    if "used" in conditions:
-        clauses.append(f"the session has used {_codes(conditions['used'])}")
-    if "new" in conditions:
-        clauses.append("the file is new")
-    return clauses
+    wordings = {
+        "changed": f"{_changer(check)} {{}}",
+        "ran": "that turn ran {}" if check["at"] == FINISH and not is_excuse else "the session has run {}",
+        "text": f"{_TEXTS[check['at']]} contains {{}}",
+        "branch": "the branch is {}",
+        "in": "it is working in {}",
+        "missing": "{} is missing",
+        "passed": "{} has passed since" if "changed" in check.get("if", {}) else "{} has passed since the last change",
+        "used": "the session has used {}",
+        "new": "the file is new",
+    }
+    return _filled(wordings, conditions)
 
 
 def _changer(check: Check) -> str:
@@ -175,44 +159,25 @@ def _changer(check: Check) -> str:
     return "the session has changed"
 
 
-def _exceptions(check: Check) -> list[str]:
-    excepted = check.get("except", {})
-    clauses = []
-    if "paths" in excepted:
-        clauses.append(f"for {_codes(excepted['paths'])}")
-    if "text" in excepted:
-        clauses.append(f"where {_TEXTS[check['at']]} contains {_phrases(excepted['text'])}")
-    return clauses
-
-
 def _lacking(check: Check, paths: Sequence[str]) -> list[str]:
-    excuses = check.get("unless", {})
     lacking = []
     if check["then"] == RUN:
         from shlex import join
 
         files = join(path if path[0].isalnum() else f"./{path}" for path in paths[:MAX_FILES] if path.isprintable())
         lacking.append(f"a passing run of {_code(check['run'].replace(language.FILES, files or 'FILES'))}")
-    if "passed" in excuses:
-        last_change = "the last change"
-        if "changed" in check.get("if", {}):
-            last_change += f" to {_files(check['if']['changed'])}"
-        lacking.append(f"a passing run of {_codes(excuses['passed'])} since {last_change}")
-    if "ran" in excuses:
-        lacking.append(f"a run of {_codes(excuses['ran'])}")
-    if "changed" in excuses:
-        lacking.append(f"a change to {_files(excuses['changed'])}")
-    if "used" in excuses:
-        lacking.append(f"a use of {_codes(excuses['used'])}")
-    if "text" in excuses:
-        lacking.append(f"{_phrases(excuses['text'])} in {_your_text(check)}")
-    if "branch" in excuses:
-        lacking.append(f"being on the branch {_codes(excuses['branch'])}")
-    if "in" in excuses:
-        lacking.append(f"working in {_folders(excuses['in'])}")
-    if "new" in excuses:
-        lacking.append("a new file in place of this existing one")
-    return lacking
+    watched = _filled({"changed": " to {}"}, check.get("if", {}))
+    wordings = {
+        "passed": "a passing run of {} since the last change" + "".join(watched),
+        "ran": "a run of {}",
+        "changed": "a change to {}",
+        "used": "a use of {}",
+        "text": f"{{}} in {_your_text(check)}",
+        "branch": "being on the branch {}",
+        "in": "working in {}",
+        "new": "a new file in place of this existing one",
+    }
+    return lacking + _filled(wordings, check.get("unless", {}))
 
 
 def _your_text(check: Check) -> str:
@@ -222,18 +187,12 @@ def _your_text(check: Check) -> str:
 def _files(globs: list[str]) -> str:
     named = [glob for glob in globs if not glob.startswith("!")]
     left_out = [glob[1:] for glob in globs if glob.startswith("!")]
-    text = _codes(named)
-    if named in (["*"], ["**"], ["**/*"]):
-        text = "any file"
-    if left_out:
-        text += f" (but not {_codes(left_out)})"
-    return text
+    text = "any file" if named in (["*"], ["**"], ["**/*"]) else _codes(named)
+    return f"{text} (but not {_codes(left_out)})" if left_out else text
 
 
 def _folders(globs: list[str]) -> str:
-    if globs == ["."]:
-        return "the project's top folder"
-    return _files(globs)
+    return "the project's top folder" if globs == ["."] else _files(globs)
 
 
 def _codes(values: Sequence[str]) -> str:
@@ -262,7 +221,6 @@ def merged(event: Event, reactions: list[Reaction]) -> Reply | None:
     """Return the reply that says all that these reactions have to say, or None if they are silent."""
     spoken = [reaction for reaction in reactions if reaction.strength]
     strengths = {reaction.strength for reaction in spoken}
-    kinds = {reaction.kind for reaction in spoken}
     if not spoken:
         return None
     lessons = {reaction.lesson for reaction in spoken if reaction.strength != REMIND}
@@ -281,16 +239,13 @@ def merged(event: Event, reactions: list[Reaction]) -> Reply | None:
         reply.ask = _worded("", [reaction for reaction in spoken if reaction.strength == ASK])
     if REMIND in strengths:
         told = [reaction for reaction in spoken if reaction.strength == REMIND]
-        opening = _REMINDED if events.REMINDED in kinds else _RECALLED
+        opening = _REMINDED if any(reaction.kind == events.REMINDED for reaction in spoken) else _RECALLED
         reply.context = _worded(opening, told)
     return reply
 
 
-def cut(text: str, limit: int = MAX_REPLY_CHARS) -> str:
-    """Return `text` in at most `limit` characters."""
-    if len(text) <= limit:
-        return text
-    return text[: max(limit - 1, 0)] + "…"
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: max(limit - 1, 0)] + "…"
 
 
 def _worded(opening: str, reactions: list[Reaction], closing: str = "") -> str:
@@ -307,7 +262,7 @@ def _worded(opening: str, reactions: list[Reaction], closing: str = "") -> str:
     closing = closing and f"\n{closing}"
     room = MAX_REPLY_CHARS - len(start) - len(closing) - sum(len(ending) + 1 for ending in endings.values())
     for place, lesson in enumerate(sorted(texts, key=lambda lesson: len(texts[lesson]))):
-        texts[lesson] = cut(texts[lesson], room // (len(texts) - place))
+        texts[lesson] = _cut(texts[lesson], room // (len(texts) - place))
         room -= len(texts[lesson])
     said = " ".join([start, *(texts[lesson] + endings[lesson] for lesson in texts)])
-    return cut(said, MAX_REPLY_CHARS - len(closing)) + closing
+    return _cut(said, MAX_REPLY_CHARS - len(closing)) + closing

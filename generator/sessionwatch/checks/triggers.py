@@ -84,6 +84,13 @@ class TriggerFiles:
                 found = [trigger for trigger in found if trigger["lesson"] not in retired]
             self.triggers += found
 
+    def concerning(self, signatures: tuple[str, ...]) -> list[Trigger]:
+        """Return the triggers less the recalls of other errors than this."""
+        met = set(signatures)
+        return [
+            each for each in self.triggers if each["as"] != RECALL or not met.isdisjoint(each.get("signatures", ()))
+        ]
+
     def _usable(self, path: str, name: str) -> list[Trigger]:
         record = _record_of(self._project, path) if self._project else ""
         entries = self._entries(path, name)
@@ -112,12 +119,12 @@ class TriggerFiles:
             except BadFileError as error:
                 self.problems += error.problems
                 return []
-        if isinstance(document, dict) and type(document.get("version")) is int and document["version"] > VERSION:
-            self.newer.append(_problem(path, "is of a later version, so nothing in it acts", _UPDATE))
-            return []
         if isinstance(document, dict) and document.get("version") == VERSION and type(document.get(name)) is list:
             return list(document[name])
-        self.problems.append(_problem(path, f"holds no list of {name}, so nothing in it acts", _REMAKE))
+        if isinstance(document, dict) and type(document.get("version")) is int and document["version"] > VERSION:
+            self.newer.append(_problem(path, "is of a later version, so nothing in it acts", _UPDATE))
+        else:
+            self.problems.append(_problem(path, f"holds no list of {name}, so nothing in it acts", _REMAKE))
         return []
 
 
@@ -211,9 +218,8 @@ def _stored(path: str, word: str) -> list[tuple[str, dict[str, str]]]:
 def _is_usable(entry: Any, name: str) -> bool:
     if type(entry) is not dict or "lesson" not in entry or entry.get("as") not in _KINDS_IN[name]:
         return False
-    types = _KEYS_IN[name]
     for key, value in entry.items():
-        if type(value) is not types.get(key) or (type(value) is list and not are_texts(value)):
+        if type(value) is not _KEYS_IN[name].get(key) or (type(value) is list and not are_texts(value)):
             return False
     if name == CHECKS:
         return language.is_usable(entry.get("check"))

@@ -121,8 +121,7 @@ def normal_guard(commands: Sequence[str], paths: Sequence[str]) -> tuple[tuple[s
 
 def normal_globs(globs: Iterable[str]) -> tuple[str, ...]:
     """Return the globs that were given with `--path` as they are stored, or raise."""
-    given = list(globs)
-    if given:
+    if given := list(globs):
         _refuse("--path", _list_faults("", _GLOBS, given))
     tidy = _tidy_list(_GLOBS, given)
     if "." in tidy or "./" in tidy:
@@ -283,8 +282,7 @@ def _list_faults(place: str, holds: str, values: object) -> Iterator[Fault]:
         yield place, f"has more than the limit of {MAX_VALUES} values", "Use fewer and broader ones."
         return
     for index, value in enumerate(values):
-        fault = _value_fault(holds, value)
-        if fault:
+        if fault := _value_fault(holds, value):
             yield f"{place}[{index}]", *fault
     if holds == _GLOBS and all(isinstance(value, str) and value.startswith("!") for value in values):
         yield place, "only leaves paths out, so it names none", 'Put a glob first, as in ["src/**", "!*.md"].'
@@ -310,9 +308,8 @@ def _value_fault(holds: str, value: object) -> tuple[str, str] | None:
 
 def _prefix_fault(prefix: str) -> tuple[str, str] | None:
     program = prefix.split()[0]
-    commands = syntax.parse(prefix)
     is_pattern = any(char in program for char in "*?$[]|") or program.startswith(("-", "^", "#"))
-    if is_pattern or len(commands) > 1 or not wanted_words(prefix):
+    if is_pattern or len(syntax.parse(prefix)) > 1 or not wanted_words(prefix):
         remedy = 'Give a program and its first words, such as "npm install". To look for other text, use `text`.'
         return f"`{prefix}` is not the start of one command", remedy
     return None
@@ -339,13 +336,7 @@ def _is_absolute(glob: str) -> bool:
 
 
 def _tidy_conditions(conditions: dict[str, Any]) -> Any:
-    result: dict[str, object] = {}
-    for key, value in conditions.items():
-        if key == "new":
-            result[key] = True
-        else:
-            result[str(key)] = _tidy_list(_LISTS[key], value)
-    return result
+    return {str(key): True if key == "new" else _tidy_list(_LISTS[key], value) for key, value in conditions.items()}
 
 
 def _tidy_list(holds: str, values: list[str]) -> list[str]:

@@ -52,10 +52,7 @@ def handle(payload: dict[str, Any]) -> dict[str, Any] | None:
         reply = _joined(_attempt(_speak_for_ourselves, project, event), reply)
     if "SESSIONWATCH_PYTHON_NOTE" in os.environ:
         _remember_python(os.environ["SESSIONWATCH_PYTHON_NOTE"])
-    if reply is None:
-        return None
-    answer: dict[str, Any] | None = host.write_reply(event, reply)
-    return answer
+    return host.write_reply(event, reply) if reply else None
 
 
 def _enforce(project: Project, event: events.Event) -> events.Reply | None:
@@ -85,14 +82,10 @@ def _speak_for_ourselves(project: Project, event: events.Event) -> events.Reply 
         from sessionwatch.hook.question import question_about_us
 
         return question_about_us(project, event)
-    if event.kind == events.STOP:
-        from sessionwatch.hook.notices import at_stop
+    if event.kind in (events.START, events.STOP):
+        from sessionwatch.hook.notices import at_start, at_stop
 
-        return at_stop(project, event)
-    if event.kind == events.START:
-        from sessionwatch.hook.notices import at_start
-
-        return at_start(project, event)
+        return at_start(project, event) if event.kind == events.START else at_stop(project, event)
     if event.remembers:
         from sessionwatch.hook.offer import after_memory
 

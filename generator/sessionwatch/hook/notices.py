@@ -134,8 +134,7 @@ def _daily_notice(project: Project, event: Event) -> str:
     sessions.pop(digest(event.session), None)
     if sessions:
         waiting.append(f"{counted(len(sessions), 'session')} to review (/ai-session-watch --review)")
-    proposals = _open_proposals(project)
-    if proposals:
+    if proposals := _open_proposals(project):
         waiting.append(f"{counted(proposals, 'proposal')} to decide (/ai-session-watch --waiting)")
     if not waiting or not local_state.claim(project, "notice", today):
         return ""

@@ -28,7 +28,7 @@ _LOGGED_TOGETHER = (events.CHANCE, events.BLOCKED, events.RECALLED, events.REMIN
 def react(project: Project, event: events.Event, paths: list[str], facts: ResultFacts) -> events.Reply | None:
     """Return the reply of the checks in these files."""
     files = TriggerFiles(paths, project)
-    triggers = Triggers(files.triggers)
+    triggers = Triggers(files.concerning(facts.signatures))
     if event.kind == events.STOP and '"text"' in startup.dumps([active.check for active in triggers.at[FINISH]]):
         event.catch_up()
     now = Situation(event, Disk(project, event.host, paths), facts)

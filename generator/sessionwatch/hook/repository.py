@@ -66,12 +66,12 @@ class Repository:
         self.top = repository_top(self.root)
         self.head = ""  # known once `status` has been asked; none before the first commit
         self._inner = f"{self.root[len(self.top) :]}/".replace(os.sep, "/").lstrip("/")
+        self._pathspec = ("--", f":(literal){self._inner}") if self._inner else ("--",)
         self._git = os.path.join(self.top, ".git")
         if not os.path.isdir(self._git):  # a worktree or a submodule
             self._git = os.path.join(self.top, native(_end_of(self._git).strip().removeprefix("gitdir:").strip()))
         self._deadline = deadline
         self._answers: dict[tuple[str, ...], str | None] = {}
-        self._status: dict[str, Change] | None = None
         self._ids: dict[str, str] = {}
 
     def has(self, name: str) -> bool:
@@ -91,13 +91,12 @@ class Repository:
         """Return when git last wrote its index, which it does after the working files, in microseconds."""
         return os.stat(os.path.join(self._git, "index")).st_mtime_ns // 1000 if self.has("index") else 0
 
+    @cached_property
     def status(self) -> dict[str, Change]:
         self._require_rest()
-        if self._status is not None:
-            return self._status
         options = ("--porcelain=v2", "-z", "--branch", "--no-ahead-behind", "--no-renames", "-uall")
         found: dict[str, Change] = {}
-        for line in self.ask("status", *options, "--ignore-submodules=dirty", *self._pathspec()).split("\0"):
+        for line in self.ask("status", *options, "--ignore-submodules=dirty", *self._pathspec).split("\0"):
             if line.startswith("# branch.oid ") and "(" not in line:
                 self.head = line.split()[-1]
             elif line.startswith("? ") and not line.endswith("/"):  # with a slash it is another repository
@@ -105,16 +104,15 @@ class Repository:
             elif line.startswith("1 "):
                 fields = line.split(" ", 8)
                 found[fields[8]] = Change(_content(fields[6]), staged=fields[1][0] != ".", tracked=True)
-        self._status = {path[len(self._inner) :]: change for path, change in found.items()}
-        return self._status
+        return {path[len(self._inner) :]: change for path, change in found.items()}
 
     def diff(self, old: str, new: str) -> Diff:
-        return {} if old == new else self._parsed(self.ask(*_RAW_DIFF, old, new, *self._pathspec()))
+        return {} if old == new else self._parsed(self.ask(*_RAW_DIFF, old, new, *self._pathspec))
 
     def diff_of(self, commits: Iterable[str]) -> Diff:
         """Return what some commits changed. One may be followed by a space and the commit to compare it with."""
         listed = "".join(f"{commit}\n" for commit in commits)
-        return self._parsed(listed and self.ask(*_RAW_DIFF, "--root", "--stdin", *self._pathspec(), stdin=listed))
+        return self._parsed(listed and self.ask(*_RAW_DIFF, "--root", "--stdin", *self._pathspec, stdin=listed))
 
     def commits_since(self, since: int, *, own: bool) -> list[str]:
         """Return the moves of HEAD, for `diff_of`: those that made a commit here, or all."""
@@ -182,8 +180,7 @@ class Repository:
                 self._answers[key] = os.fsdecode(printed)
             except GitError:
                 self._answers[key] = None
-        answer = self._answers.get(key)
-        if answer is None:
+        if (answer := self._answers.get(key)) is None:
             raise NoAnswerError
         return answer
 
@@ -196,9 +193,6 @@ class Repository:
         """The reflog has whole seconds. A new commit still has a file of its own, whose time is exact."""
         file = os.path.join(git_folder(self.top), "objects", commit[:2], commit[2:])
         return not os.path.exists(file) or os.stat(file).st_mtime_ns >= since * 1000
-
-    def _pathspec(self) -> tuple[str, ...]:
-        return ("--", f":(literal){self._inner}") if self._inner else ("--",)
 
     def _parsed(self, raw: str) -> Diff:
         fields = raw.split("\0")
@@ -277,11 +271,11 @@ class Facts:
         states: dict[str, int | str] = {}
         try:
             for globs, start in watched.items():
-                named = self._named(globs, repository.status()) if repository.has("index") else None
+                named = self._named(globs, repository.status) if repository.has("index") else None
                 if start and (named is None or any(repository.changed_at(path) >= start for path in named)):
                     states[hash_of(*globs)] = start
                 elif named is not None:
-                    states[hash_of(*globs)] = self._state({path: repository.status()[path].committed for path in named})
+                    states[hash_of(*globs)] = self._state({path: repository.status[path].committed for path in named})
         except NoAnswerError:
             states = {hash_of(*globs): start for globs, start in watched.items() if start}
         run = {"passed": passed, "time": self.now.memory.tick(), "head": repository.head, "states": states}
@@ -297,7 +291,7 @@ class Facts:
             run = {"passed": True, "time": passed}
         if not run.get("passed") or now.memory.when(*now.key(memory.UNSEEN, self.root, globs)) > run["time"]:
             return False
-        status = repository.status()
+        status = repository.status
         state = run.get("states", {}).get(hash_of(*globs), run["time"])
         if isinstance(state, int):  # nobody took a hash of these files, so their times must do
             moved = repository.diff_of(repository.commits_since(state, own=False))
@@ -311,7 +305,7 @@ class Facts:
     def stamp_work(self) -> None:
         """Stamp the files that the session's calls changed, while their times still tell."""
         if self.now.memory.saved["calls"]:
-            for path in list(self.repository.status())[: memory.MAX_MINOR_STAMPS // 2]:
+            for path in list(self.repository.status)[: memory.MAX_MINOR_STAMPS // 2]:
                 if self._was_written_in_a_call(path, 0):
                     time = self.repository.changed_at(path)
                     self.now.memory.stamp(memory.EDITED, os.path.join(self.root, path), is_minor=True, time=time)
@@ -342,7 +336,7 @@ class Facts:
             is_here = source in ("", switched or current)
             name = source or switched or current
             revision = source if not is_here else "HEAD"
-            if is_here and switched and self._has_branch(switched):
+            if is_here and switched and repository.ask("for-each-ref", f"refs/heads/{switched}"):
                 revision = switched
             base = repository.base(revision, name if revision != "HEAD" else current, request.base if request else "")
             if base:
@@ -353,12 +347,9 @@ class Facts:
                 paths.update(dict.fromkeys(self._held_by(commit, command)))
         return paths
 
-    def _has_branch(self, name: str) -> bool:
-        return bool(self.repository.ask("for-each-ref", f"refs/heads/{name}"))
-
     def _held_by(self, commit: Commit, command: Command) -> list[str]:
         call = self.now.call
-        status = dict(self.repository.status())
+        status = dict(self.repository.status)
         for edit in call.edits_before(command):
             status.setdefault(edit.path, Change("", staged=False, tracked=os.path.lexists(edit.file)))
         root = call.checkouts.start.absolute(self.root)
@@ -377,14 +368,12 @@ class Facts:
         if since not in self._work:
             begin = since or min([*now.memory.saved["minor"].values(), *now.memory.saved["calls"], now.memory.time])
             committed = self.repository.diff_of(self.repository.commits_since(begin, own=True))
-            self._work[since] = list({**self.repository.status(), **committed})
+            self._work[since] = list({**self.repository.status, **committed})
         for path in self._named(globs, self._work[since]):
-            if self._edited_at(path) > since or self._was_written_in_a_call(path, since):
+            edited = now.memory.when(memory.EDITED, os.path.join(self.root, path))
+            if edited > since or self._was_written_in_a_call(path, since):
                 paths.append(path)
         return dict.fromkeys(paths)
-
-    def _edited_at(self, path: str) -> int:
-        return self.now.memory.when(memory.EDITED, os.path.join(self.root, path))
 
     def _was_written_in_a_call(self, path: str, since: int) -> bool:
         time = self.repository.changed_at(path)
