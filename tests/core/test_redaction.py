@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from sessionwatch.core.redaction import MARK, excerpt, for_sharing, pair_for_sharing, redact
+from sessionwatch.core.redaction import MASK, excerpt, for_sharing, pair_for_sharing, redact
 from support.machine import REPOSITORY, tool
 from support.secrets import SECRETS, leaks
 
@@ -19,7 +19,7 @@ def test_a_secret_goes_wherever_the_text_is_cut(text):
 
 @pytest.mark.parametrize("opening", ["CREDENTİAL=", "credentıal=", "COOKİE=", '"SİGNATURE": ', "--sessıonıd "])
 def test_a_name_in_turkish_letter_case_still_marks_a_secret(opening):
-    assert redact(f"{opening}hunter2x") == opening + MARK
+    assert redact(f"{opening}hunter2x") == opening + MASK
 
 
 @pytest.mark.parametrize(
@@ -133,7 +133,7 @@ def test_a_secret_beside_or_like_a_harmless_value_goes(form, secret):
     ["password='$ecret'", "password=$uperSecret9", f"token {COMMIT}", f"https://{COMMIT}@example.com", "pin 441700"],
 )
 def test_what_resembles_a_reference_or_a_pin_goes(text):
-    assert MARK in redact(text)
+    assert MASK in redact(text)
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_what_resembles_a_reference_or_a_pin_goes(text):
 def test_random_tokens_go(alphabet):
     generator = random.Random(1)
     tokens = ["".join(generator.choices(alphabet, k=32)) for _ in range(1000)]
-    assert sum(MARK not in redact(token) for token in tokens) <= 5
+    assert sum(MASK not in redact(token) for token in tokens) <= 5
 
 
 @pytest.mark.parametrize(
@@ -215,18 +215,18 @@ def test_a_name_goes_from_every_spelling_of_a_home_folder(home):
     "|8 (495) 123-45-67|138 0013 8000|98765 43210|(02) 9876 5432|+33\u00a06\u00a012\u00a034\u00a056\u00a078".split("|"),
 )
 def test_a_phone_number_goes(number):
-    assert for_sharing(f"Ask Ann ({number}), or {number}.") == f"Ask Ann ({MARK}), or {MARK}."
+    assert for_sharing(f"Ask Ann ({number}), or {number}.") == f"Ask Ann ({MASK}), or {MASK}."
 
 
 def test_a_phone_number_goes_on_the_oldest_python_of_a_hook(project):
     code = "from sessionwatch.core.redaction import for_sharing; print(for_sharing('Ask Ann, 415 555 0132'))"
     done = project.run(tool("python3.9"), "-S", "-c", code, env={"PYTHONPATH": str(REPOSITORY / "generator")})
-    assert done.stdout.strip() == f"Ask Ann, {MARK}"
+    assert done.stdout.strip() == f"Ask Ann, {MASK}"
 
 
 @pytest.mark.parametrize("form", ["call me on {}", '"phoneNumber": "{}"', "tel:{}", "電話は{}です"])
 def test_bare_digits_go_where_they_are_called_a_phone(form):
-    assert for_sharing(form.format("4155550132")) == form.format(MARK)
+    assert for_sharing(form.format("4155550132")) == form.format(MASK)
 
 
 @pytest.mark.parametrize(
@@ -249,11 +249,11 @@ def test_numbers_versions_dates_and_ids_stay(text):
 
 @pytest.mark.parametrize("form", ["{}", "session_id={}", "secret_id: {}", "https://example.com/webhooks/{}"])
 def test_an_id_that_may_open_a_door_goes(form):
-    assert redact(form.format("3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b")) == form.format(MARK)
+    assert redact(form.format("3f2b8c1e-9a4d-4e6f-8b7a-1c2d3e4f5a6b")) == form.format(MASK)
 
 
 def test_the_setting_after_a_secret_stays():
-    assert redact("a?token=hunter22&page=2&secret=4417") == f"a?token={MARK}&page=2&secret={MARK}"
+    assert redact("a?token=hunter22&page=2&secret=4417") == f"a?token={MASK}&page=2&secret={MASK}"
 
 
 @pytest.mark.parametrize(

@@ -151,7 +151,7 @@ def test_the_terminal_view(project):
     assert "before   6 of 9  ✗●✗✗●✗●✗✗\n" in text
     assert "since   0 of 12  ■■●■●●·●■●●●·●\n" in text
     assert "Attempts to recover: 3.3 before, 1 since" in " ".join(text.split())
-    assert max(len(line) for line in text.split("\n") if not re.search("A mark|sessionwatch|characters", line)) <= 60
+    assert max(len(line) for line in text.split("\n") if not re.search("A sign|sessionwatch|characters", line)) <= 60
 
 
 def test_a_clock_that_was_ahead_at_a_session_start_is_reported(project, monkeypatch):

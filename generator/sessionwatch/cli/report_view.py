@@ -41,7 +41,7 @@ def show_report(report: Report, most: int | None = None, *, unfolded: bool = Fal
         drawn |= _show_history(row, width)
     if drawn:
         keys = [f"{_shape(name)} {styled(_SHAPES[name][2], dim=True)}" for name in _SHAPES if name in drawn]
-        show(styled("\nA mark is a session:", dim=True), "  ", "  ".join(keys))
+        show(styled("\nA sign is a session:", dim=True), "  ", "  ".join(keys))
     if report.folded and not unfolded:
         say(f"\nToo early to tell: {counted(len(report.folded), 'lesson')}. `sessionwatch report --all` shows them.")
 

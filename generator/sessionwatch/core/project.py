@@ -8,7 +8,7 @@ from sessionwatch.core.paths import in_checkouts, native, within
 
 FOLDER = ".ai-engineering"
 
-_MAX_NOTE_BYTES = 1 << 20
+_MAX_READ_BYTES = 1 << 20
 
 
 class Project:
@@ -101,7 +101,7 @@ class Project:
         return within(git_folder(own), git_folder(top)) is None
 
     def remember_checkouts(self) -> None:
-        """Note today's checkouts, so that their sessions stay ours after a removal or a move."""
+        """Record today's checkouts, so that their sessions stay ours after a removal or a move."""
         known = _lines(self.places)
         new = [root for root in self.checkouts() if root not in known and "\n" not in root]
         if new and not os.path.islink(self.places):
@@ -133,10 +133,10 @@ def session_project(launch: str, cwd: str) -> Project | None:
 
 def git_folder(checkout: str) -> str:
     """Returns the folder that git shares between worktrees, or "" if `checkout` is not the top of one."""
-    marker = f"{checkout}{os.sep}.git"
-    if os.path.isdir(marker):
-        return marker
-    link = _first_line(marker)
+    dot_git = f"{checkout}{os.sep}.git"
+    if os.path.isdir(dot_git):
+        return dot_git
+    link = _first_line(dot_git)
     if not link.startswith("gitdir:"):
         return ""
     own = os.path.join(checkout, native(link[len("gitdir:") :].strip()))
@@ -233,7 +233,7 @@ def _first_line(path: str) -> str:
 def _lines(path: str) -> list[str]:
     try:
         with open(path, "rb") as file:
-            text = file.read(_MAX_NOTE_BYTES).decode("utf-8", "surrogateescape")
+            text = file.read(_MAX_READ_BYTES).decode("utf-8", "surrogateescape")
     except (OSError, ValueError):
         return []
     return [line for line in text.split("\n") if line and "\0" not in line]

@@ -12,7 +12,7 @@ from collections.abc import Callable
 from sessionwatch.core import redaction_harmless as harmless
 from sessionwatch.core.text import shorten
 
-MARK = "[redacted]"
+MASK = "[redacted]"
 
 Judge = Callable[[re.Match[str]], bool]
 
@@ -92,7 +92,7 @@ _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 
 
 def redact(text: str) -> str:
-    """Return the text with MARK for each secret."""
+    """Return the text with MASK for each secret."""
     folded = text.replace("İ", "i").replace("ı", "i").casefold()  # as `re` folds Turkish letters
     held = {hint for hint in _ALL_HINTS if hint in folded}
     for hints, pattern, is_harmless in _HINTED_FORMS:
@@ -103,7 +103,7 @@ def redact(text: str) -> str:
     if not held.isdisjoint(_NAME_HINTS + _PASSWORD_HINTS) and re.search("[0-9]", text):
         text = _mask_in_prose(_NAMED_VALUE, text, _is_named_secret)
     if "-" in text:
-        text = _UUID.sub(lambda match: match[0] if harmless.is_id(_before(match, match.start())) else MARK, text)
+        text = _UUID.sub(lambda match: match[0] if harmless.is_id(_before(match, match.start())) else MASK, text)
     return _TOKEN.sub(_mask_random, text)
 
 
@@ -114,7 +114,7 @@ def for_sharing(text: str, root: str = "") -> str:
     """
     from sessionwatch.core.redaction_personal import without_addresses, without_homes, without_phones
 
-    return without_phones(without_addresses(redact(without_homes(text, root)), MARK), MARK)
+    return without_phones(without_addresses(redact(without_homes(text, root)), MASK), MASK)
 
 
 def pair_for_sharing(failed: str, fix: str, root: str = "") -> tuple[str, str]:
@@ -142,7 +142,7 @@ def _mask(pattern: str, text: str, is_harmless: Judge) -> str:
             at = match.start() + 1 if is_harmless is _is_harmless_option else match.start(group) + 1
         else:
             start, end = _setting_span(match) if is_harmless is _is_harmless_setting else match.span(group)
-            pieces += [text[kept:start], MARK]
+            pieces += [text[kept:start], MASK]
             kept, at = end, match.end() if end == match.end(group) else end
     return "".join(pieces) + text[kept:]
 
@@ -159,7 +159,7 @@ def _mask_in_prose(pattern: str, text: str, is_secret: Judge) -> str:
     kept = 0
     for match in re.finditer(pattern, text):
         if match.start("secret") >= kept and is_secret(match):
-            pieces += [text[kept : match.start("secret")], MARK]
+            pieces += [text[kept : match.start("secret")], MASK]
             kept = match.end("secret")
     return "".join(pieces) + text[kept:]
 
@@ -195,7 +195,7 @@ def _is_harmless_setting(match: re.Match[str]) -> bool:
 
 def _is_stated_password(match: re.Match[str]) -> bool:
     value = match["secret"]
-    if value.strip(_AROUND_A_WORD).lower() in _ORDINARY_WORDS or MARK in value:
+    if value.strip(_AROUND_A_WORD).lower() in _ORDINARY_WORDS or MASK in value:
         return False
     return not harmless.is_harmless_setting("password", value)
 
@@ -234,8 +234,8 @@ def _without_random_parts(token: str) -> str:
     mixed = sum(len(part) for part in parts if _is_mixed(part))
     is_base64 = len(token) >= 24 and "_" not in token and "-" not in token and _is_mixed("".join(parts[::2]))
     if (mixed >= 16 and mixed >= len(token) * 0.6) or (is_base64 and not token.islower() and mixed >= 8):
-        return MARK
-    return "".join(MARK if _is_random(part) else part for part in parts)
+        return MASK
+    return "".join(MASK if _is_random(part) else part for part in parts)
 
 
 def _is_random(part: str) -> bool:

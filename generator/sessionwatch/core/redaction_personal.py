@@ -92,22 +92,22 @@ def without_homes(text: str, root: str = "") -> str:
     return re.sub(_DASHED_HOME, "PROJECT", text)
 
 
-def without_addresses(text: str, mark: str) -> str:
-    """Return the text with `mark` for each e-mail address and account. A remote, a login and `package@1.2` are none."""
+def without_addresses(text: str, mask: str) -> str:
+    """Return the text with `mask` for each e-mail address and account. A remote, a login and `package@1.2` are none."""
 
     def replace(match: re.Match[str]) -> str:
         before = text[max(0, match.start() - 100) : match.start()]
         is_remote = re.match(r":[\w/~.]", text[match.end() : match.end() + 2]) or re.search(_LOGS_IN, before)
         if is_remote or match["user"].lower() in _NO_PERSON or re.fullmatch(_NO_MAIL_HOST, match["host"]):
             return match[0]
-        return mark
+        return mask
 
-    text = re.sub(_ACCOUNTS, mark, text)
+    text = re.sub(_ACCOUNTS, mask, text)
     return re.sub(_ADDRESS, replace, text) if "@" in text or "%40" in text else text
 
 
-def without_phones(text: str, mark: str) -> str:
-    """Return the text with `mark` for each phone number. Bare digits are one only where the words before say so."""
+def without_phones(text: str, mask: str) -> str:
+    """Return the text with `mask` for each phone number. Bare digits are one only where the words before say so."""
     plain = text.translate(_ONE_SPELLING)
     pieces = []
     kept = 0
@@ -119,7 +119,7 @@ def without_phones(text: str, mark: str) -> str:
         ends = [start + gap.start() for gap in re.finditer(" |$", match["run"])]
         for end in reversed(ends):  # another number may follow it
             if _is_phone(plain[start:end], before):
-                pieces += [text[kept:start], mark]
+                pieces += [text[kept:start], mask]
                 kept = end
                 break
     return "".join(pieces) + text[kept:]

@@ -66,7 +66,7 @@ def read_text(path: str | os.PathLike[str]) -> str:
 
 
 def read_lossy(path: str | os.PathLike[str]) -> str:
-    """Like `read_text`, with a mark in place of each bad byte. For text that is only searched, never kept or shown."""
+    """Like `read_text`, with U+FFFD in place of each bad byte. For text that is only searched, never kept or shown."""
     return decode(read_bytes(path) or b"", path, errors="replace")
 
 

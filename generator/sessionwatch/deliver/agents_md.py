@@ -114,7 +114,7 @@ def _lines(
 
 def _split(text: str, name: object) -> tuple[str, str | None, str]:
     """Return what stands before the block, in it (None if there is none) and after it."""
-    begins, ends = _markers(text, BEGIN), _markers(text, END)
+    begins, ends = _boundaries(text, BEGIN), _boundaries(text, END)
     if not begins and not ends:
         return text, None, ""
     if len(begins) != 1 or len(ends) != 1 or ends[0].start() < begins[0].start():
@@ -124,8 +124,8 @@ def _split(text: str, name: object) -> tuple[str, str | None, str]:
     return text[: begins[0].start(1)], text[begins[0].end() : ends[0].start()], text[ends[0].end() :]
 
 
-def _markers(text: str, marker: str) -> list[re.Match[str]]:
-    return list(re.finditer(rf"^\ufeff?({marker})(?=[ \t\r]*$)", text, re.MULTILINE))
+def _boundaries(text: str, boundary: str) -> list[re.Match[str]]:
+    return list(re.finditer(rf"^\ufeff?({boundary})(?=[ \t\r]*$)", text, re.MULTILINE))
 
 
 def _without_block(head: str, tail: str, newline: str) -> str:

@@ -33,7 +33,7 @@ from sessionwatch.deliver.wording import as_read_in_skill, statement, with_steps
 from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.approval import with_approved_wording
 from sessionwatch.lessons.evidence import Sighting
-from sessionwatch.lessons.fields import clean_fields, redaction_notes
+from sessionwatch.lessons.fields import clean_fields, redaction_warnings
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, Delivery, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import are_opposed, index_lessons, says, terms
@@ -188,7 +188,7 @@ def remember(project: Project, words: dict[str, str], request: Request) -> tuple
     if statement(seen) != statement(lesson):  # what is approved is the wording that the person saw
         reword(project, lesson.id, words)
     decision = approve(previews)[0]
-    decision.warnings += [*redaction_notes(words, words, project.root), *_neighbours(library, seen)]
+    decision.warnings += [*redaction_warnings(words, words, project.root), *_neighbours(library, seen)]
     return decision, None
 
 

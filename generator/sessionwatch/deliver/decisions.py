@@ -24,7 +24,7 @@ from sessionwatch.deliver.rewording import reworded_lessons, with_missing_wordin
 from sessionwatch.formats.spelling import today
 from sessionwatch.generated.changes import restored_on_failure
 from sessionwatch.lessons.approval import with_approved_wording
-from sessionwatch.lessons.fields import MAX_STEPS, clean_fields, redaction_notes
+from sessionwatch.lessons.fields import MAX_STEPS, clean_fields, redaction_warnings
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, new_lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library, absorb, in_order_of_decision, open_library
@@ -131,7 +131,7 @@ def reword(project: Project, reference: str, given: Mapping[str, Any]) -> Decisi
             raise SessionwatchError(refusal)
         if proposal := library.proposals.of(old):
             proposal.follow(old.title, new.title, proposal_fields(old), proposal_fields(new))
-        decisions.append(Decision("Reworded", new, warnings=list(redaction_notes(given, given, project.root))))
+        decisions.append(Decision("Reworded", new, warnings=list(redaction_warnings(given, given, project.root))))
     return decisions[0]
 
 
@@ -185,7 +185,7 @@ def add(project: Project, family: str, given: Mapping[str, Any]) -> Decision:
             decision.warnings.append(f"{twin.id} ({twin.status}) already says this.")
         else:
             decision = Decision("Added", library.store.put(lesson))
-            decision.warnings += redaction_notes(given, given, project.root)
+            decision.warnings += redaction_warnings(given, given, project.root)
         decision.written = library.save()
     return decision
 

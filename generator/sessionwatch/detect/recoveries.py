@@ -159,7 +159,7 @@ def _is_worth_following(failure: Failure) -> bool:
     event = failure.call.event
     if event.action == events.RUN and not failure.call.steps and failure.cause != SETUP:  # a look that found nothing
         return False
-    # Some clients record a person's reason for refusing a call as its error, with nothing to mark it.
+    # Some clients record a person's reason for refusing a call as its error, with nothing to tell it apart.
     if event.exit_code is not None or not event.text:
         return True
     return "\n" in event.text.strip() or sounds_like_an_error(failure.line)

@@ -131,7 +131,7 @@ def _read_header(header: str, first_line: int, document: Document) -> None:
 
 
 def _entries(text: str, first_line: int, document: Document) -> list[_Entry] | None:
-    """The top-level keys, or None if the text is not a YAML mapping. Repeated keys are noted in `document`."""
+    """The top-level keys, or None if the text is not a YAML mapping. Repeated keys are recorded in `document`."""
     builder = yamlfile.Builder(text, "", as_text=True, max_aliased_chars=MAX_ALIASED_CHARS)
     try:
         mapping = builder.document()

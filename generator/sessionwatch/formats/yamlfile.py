@@ -107,9 +107,9 @@ _Dumper.add_representer(str, _Dumper.represent_str)
 
 
 def _syntax_problem(error: yaml.YAMLError, text: str, name: object) -> Problem:
-    mark = getattr(error, "problem_mark", None)
-    if mark:
-        line = mark.line + 1
+    place = getattr(error, "problem_mark", None)
+    if place:
+        line = place.line + 1
     else:
         line = text.count("\n", 0, getattr(error, "position", 0)) + 1
     nearby = "\n".join(text.split("\n")[max(line - 2, 0) : line + 1])
@@ -195,7 +195,7 @@ class Builder:
             self._chars += len(value)
             if not (self._as_text or event.style or event.tag):
                 value = plain_scalar(value)
-            self._note_end(event)
+            self._record_end(event)
         elif depth >= MAX_NESTING:
             raise self._too_deep(event.start_mark)
         elif kind is yaml.MappingStartEvent:
@@ -226,7 +226,7 @@ class Builder:
             mapping[key] = value
             mapping.spans[key] = span
         if mapping.inline:
-            self._note_end(event)
+            self._record_end(event)
         return mapping
 
     def _sequence(self, start: Any, depth: int) -> Sequence:
@@ -239,7 +239,7 @@ class Builder:
             sequence.append(self._value(event, depth + 1))
             sequence.spans.append(self._span(event))
         if sequence.inline:
-            self._note_end(event)
+            self._record_end(event)
         return sequence
 
     def _alias(self, event: Any) -> Any:
@@ -254,15 +254,15 @@ class Builder:
             limit = f"{MAX_ALIASED_VALUES:,} values or {self._max_aliased_chars >> 20} MB"
             cause = f"its aliases expand past the limit of {limit}"
             raise LimitError(Problem(self._name, event.start_mark.line + 1, cause, "Write the values out."))
-        self._note_end(event)
+        self._record_end(event)
         return value
 
-    def _note_end(self, event: Any) -> None:
-        mark = event.end_mark
-        if mark.column:
-            self._end = (mark.line, mark.column)
+    def _record_end(self, event: Any) -> None:
+        place = event.end_mark
+        if place.column:
+            self._end = (place.line, place.column)
         else:  # a block of text ends at the start of the next line
-            self._end = (mark.line - 1, _END_OF_LINE)
+            self._end = (place.line - 1, _END_OF_LINE)
 
     def _span(self, event: Any) -> Span:
         return Span(event.start_mark.line, self._end[0], event.start_mark.column, self._end[1])
@@ -270,9 +270,9 @@ class Builder:
     def _error(self, event: Any, cause: str, remedy: str) -> BadFileError:
         return BadFileError(Problem(self._name, event.start_mark.line + 1, cause, remedy))
 
-    def _too_deep(self, mark: Any) -> LimitError:
+    def _too_deep(self, place: Any) -> LimitError:
         cause = f"is nested deeper than the limit of {MAX_NESTING} levels"
-        return LimitError(Problem(self._name, mark.line + 1, cause, "Flatten it."))
+        return LimitError(Problem(self._name, place.line + 1, cause, "Flatten it."))
 
 
 def plain_scalar(text: str) -> Any:

@@ -161,7 +161,7 @@ def set_paths(event: Event, *paths: str) -> None:
 
 
 def set_change(event: Event, edits: list[JsonObject]) -> None:
-    """Note what these replacements take out and put in, whichever keys the tool uses for that."""
+    """Record what these replacements take out and put in, whichever keys the tool uses for that."""
     before = [first_text(edit, *_OLD_KEYS) for edit in edits]
     after = [first_text(edit, *_NEW_KEYS) for edit in edits]
     event.change = ("\n".join(before), "\n".join(after))

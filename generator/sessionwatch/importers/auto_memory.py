@@ -144,7 +144,7 @@ def topic_files(index: MarkdownFile) -> dict[int, str]:
 
 
 def read_index(index: MarkdownFile) -> Reading:
-    """The notes that stand in the index itself, as all did before there were topic files."""
+    """The memories that stand in the index itself, as all did before there were topic files."""
     reading: Reading = []
     heading, followed = "", topic_files(index)
     for block in index.blocks:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
-from sessionwatch.core.redaction import MARK, for_sharing
+from sessionwatch.core.redaction import MASK, for_sharing
 from sessionwatch.core.text import MAX_FIELD_CHARS, counted, shorten
 from sessionwatch.lessons.fields import MAX_STEPS
 from sessionwatch.lessons.lesson import MAX_TITLE_CHARS, Lesson, new_lesson
@@ -51,7 +51,7 @@ class Found:
         steps = []
         for step in (*overflow, *self.steps):
             steps += _pieces(_clean(step, root), MAX_STEP_CHARS)
-        if any(MARK in text for text in (*texts.values(), *steps)):
+        if any(MASK in text for text in (*texts.values(), *steps)):
             dropped.append("what looks like a secret or an e-mail address")
         if len(steps) > MAX_STEPS:
             dropped.append(f"{counted(len(steps) - MAX_STEPS, 'step')} past the first {MAX_STEPS}")

@@ -7,7 +7,7 @@ from enum import Flag, auto
 from functools import cache
 from typing import Any
 
-from sessionwatch.core.redaction import MARK, for_sharing
+from sessionwatch.core.redaction import MASK, for_sharing
 from sessionwatch.core.text import MAX_FIELD_CHARS, shorten, without_colours
 from sessionwatch.formats.spelling import as_list
 
@@ -94,23 +94,23 @@ def clean_fields(given: Mapping[str, Any], keys: Iterable[str], root: str = "") 
     return {key: value for key, value in cleaned.items() if value}
 
 
-def redaction_notes(given: Mapping[str, Any], keys: Iterable[str], root: str = "") -> list[str]:
+def redaction_warnings(given: Mapping[str, Any], keys: Iterable[str], root: str = "") -> list[str]:
     """Return a sentence for each text that `clean_fields` stores with a part left out."""
-    notes = []
+    warnings = []
     for key in keys:
         for text in as_list(given.get(key)):
             if not isinstance(text, str):
                 continue
             original = _printable(text)
             shared = for_sharing(original, root)
-            if shared.count(MARK) > original.count(MARK):
+            if shared.count(MASK) > original.count(MASK):
                 cause = "what looks like a secret or an e-mail address, which is masked"
             elif shared != original:
                 cause = "a path of one machine, which is shortened"
             else:
                 continue
-            notes.append(f"The lesson's {key} held {cause}. It is stored as: {shorten(shared, MAX_FIELD_CHARS)}")
-    return notes
+            warnings.append(f"The lesson's {key} held {cause}. It is stored as: {shorten(shared, MAX_FIELD_CHARS)}")
+    return warnings
 
 
 def _clean(value: Any, root: str) -> Any:

@@ -247,7 +247,7 @@ class Lesson:
             else:
                 plain.append(delivery.stored())
         if not checks and not self._checks("checks"):
-            return self.changed(deliveries=plain or None)  # another tool may have notes under `checks`
+            return self.changed(deliveries=plain or None)  # another tool may have data under `checks`
         return self.changed(deliveries=plain or None, checks=checks or None)
 
     def without_approval(self) -> Lesson:
@@ -282,7 +282,7 @@ class Lesson:
         if self.is_counted:
             stored = self.fields["evidence"]
         elif self.fields.get("evidence"):
-            fields["priorEvidence"] = self.fields["evidence"]  # another tool's notes under the same key
+            fields["priorEvidence"] = self.fields["evidence"]  # another tool's data under the same key
         return self.changed(
             **fields,
             priorCount=self.prior_count or None,
@@ -301,7 +301,7 @@ class Lesson:
         return unite(map(Sighting.from_stored, items)) if items and is_evidence(items) else []
 
     def _checks(self, key: str) -> list[dict[str, Any]]:
-        """Return the checks under a key. Another tool's notes under the same key are none."""
+        """Return the checks under a key. Another tool's values under the same key are none."""
         return [item for item in as_list(self.fields.get(key)) if isinstance(item, dict)]
 
 

@@ -117,7 +117,7 @@ def archive_decayed(library: Library, today: date) -> list[Lesson]:
 
 
 def _first_met(project: Project, lessons: list[Lesson], today: date) -> dict[str, str]:
-    """Return the day on which this machine first met each of these entries, and note those that are new."""
+    """Return the day on which this machine first met each of these entries, and record those that are new."""
     known = local_state.load(project, _FIRST_MET)
     days = {lesson.id: known.get(lesson.id, str(today)) for lesson in lessons}
     if days != known:

@@ -76,12 +76,12 @@ def are_opposed(one: Lesson, other: Lesson) -> bool:
     return _rules_out(one, other) or _rules_out(other, one) or bool(mine and yours and mine != yours)
 
 
-def restates(notes: Lesson, lesson: Lesson) -> bool:
+def restates(prose: Lesson, lesson: Lesson) -> bool:
     """Say whether prose that opens with a rule, and goes on to explain it, holds this lesson in any order of words."""
     wanted = set(terms(lesson.action)) - {"not"}
-    opening = set(terms(_SENTENCE_END.split(notes.action)[0])) - {"not"}
-    whole = set(terms(" ".join([wording(notes), *notes.steps])))
-    if len(wanted) < 2 or are_opposed(notes, lesson):
+    opening = set(terms(_SENTENCE_END.split(prose.action)[0])) - {"not"}
+    whole = set(terms(" ".join([wording(prose), *prose.steps])))
+    if len(wanted) < 2 or are_opposed(prose, lesson):
         return False
     return len(wanted & whole) >= _MOSTLY * len(wanted) and len(wanted & opening) >= _PARTLY * len(opening)
 

@@ -106,7 +106,7 @@ def _evidence_faults(entry: dict[str, Any], place: Place) -> Iterator[Fault]:
     for key in ("evidence", "contradictions"):
         items = entry.get(key) or []
         has_sighting = isinstance(items, list) and any(is_evidence([item]) for item in items)
-        if key == "evidence" and not has_sighting:  # another tool's notes
+        if key == "evidence" and not has_sighting:  # another tool's data
             continue
         if not is_evidence(items) or not all(isinstance(item.get("anchors") or [], list) for item in items):
             yield Fault((*place, key), f"{key} is not a list of sessions", "Restore it from git, or remove it.")

@@ -38,7 +38,7 @@ def separate_names(project: Project, store: Store) -> list[str]:
         for _, form, name in _named_files(lesson):
             taken.setdefault(form, set()).add(name)
     kept: set[tuple[str, str]] = set()
-    notes = []
+    renamings = []
     for lesson in sorted(store, key=lambda lesson: (lesson.approved_at, lesson.id)):
         deliveries = lesson.deliveries
         for place, form, name in _named_files(lesson):
@@ -46,11 +46,11 @@ def separate_names(project: Project, store: Store) -> list[str]:
                 free = free_name(project, lesson, deliveries[place], taken[form])
                 deliveries[place] = tidy(form, {**deliveries[place].options, "name": free})
                 taken[form].add(free)
-                notes.append(f"Two lessons had a {form} named {name}. That of {lesson.id} is now {free}.")
+                renamings.append(f"Two lessons had a {form} named {name}. That of {lesson.id} is now {free}.")
             kept.add((form, name))
         if deliveries != lesson.deliveries:
             store.put(lesson.with_deliveries(deliveries))
-    return notes
+    return renamings
 
 
 def learned_files(project: Project) -> list[Path]:

@@ -111,7 +111,7 @@ def entry_key(entry: Trigger) -> str:
     return _hash({key: value for key, value in entry.items() if key != "text"})
 
 
-def moment_key(entry: Trigger) -> str:
+def when_key(entry: Trigger) -> str:
     """Return a hash of when an entry speaks, whichever lesson has it and however firmly."""
     fields = entry.get("check") or entry
     return _hash({key: value for key, value in fields.items() if key not in ("lesson", "text", "then", "ask", "once")})
@@ -198,8 +198,8 @@ class _Reading:
             record.saw(EDITED, self._edits.pop(event.id, ()), event.timestamp)
 
     def _add_reactions(self, event: Event, reactions: list[Reaction]) -> None:
-        reached = [moment_key(each.trigger) for each in reactions if each.kind == events.CHANCE]
-        fired = [moment_key(each.trigger) for each in reactions if each.strength or each.kind == events.BREACHED]
+        reached = [when_key(each.trigger) for each in reactions if each.kind == events.CHANCE]
+        fired = [when_key(each.trigger) for each in reactions if each.strength or each.kind == events.BREACHED]
         self.record.saw(REACHED, reached, event.timestamp)
         self.record.saw(FIRED, fired, event.timestamp)
         if event.kind in (events.CALL, events.STOP):

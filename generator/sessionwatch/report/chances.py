@@ -24,7 +24,7 @@ from sessionwatch.records.sessions import (
     TOUCHED,
     earliest,
 )
-from sessionwatch.replay.baseline import RULE_FILE, entry_key, moment_key
+from sessionwatch.replay.baseline import RULE_FILE, entry_key, when_key
 from sessionwatch.report.results import Counts, Rate
 from sessionwatch.report.sessions import Acts, Session, Sessions
 from sessionwatch.report.subject import Dates, Subject
@@ -155,7 +155,7 @@ class Measure:
         # A transcript shows a stop by itself. For anything else the log is the only witness, and it may have been lost.
         since = (self.dates.came if stops else self.dates.logged).get(entry_key(entry))
         works_anywhere = stops and (check is None or check["at"] == language.COMMAND)
-        key = moment_key(entry)
+        key = when_key(entry)
         for place in self.sessions.mentioning([key]):
             session = self.sessions.all[place]
             if since is None or key not in session.record.of(SLIPPED) or session.record.started < since:

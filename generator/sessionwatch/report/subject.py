@@ -17,7 +17,7 @@ from sessionwatch.formats.spelling import parse_time
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.records.retention import DAY
 from sessionwatch.records.sessions import LOADED, Record, earliest, name_key
-from sessionwatch.replay.baseline import RULE_FILE, DeliveryTimes, entry_key, moment_key
+from sessionwatch.replay.baseline import RULE_FILE, DeliveryTimes, entry_key, when_key
 from sessionwatch.report.sessions import Acts, Sessions
 from sessionwatch.shell import programs, syntax
 
@@ -40,7 +40,7 @@ class Subject:
         self.entries = entries_of(lesson)
         self.acting = [entry for entry in self.entries if entry["as"] != SCOPE]
         self.guards = [entry for entry in self.entries if entry["as"] == GUARD]
-        self.checks = {moment_key(entry): entry["check"] for entry in self.entries if entry["as"] == CHECK}
+        self.checks = {when_key(entry): entry["check"] for entry in self.entries if entry["as"] == CHECK}
         self.judging = [key for key, check in self.checks.items() if _tells_a_mistake(check)]
         self.holds = [check for check in self.checks.values() if check["then"] in (language.HOLD, language.RUN)]
         # The retry after `--once` passes whatever the agent did in between.

@@ -14,7 +14,7 @@ from sessionwatch.deliver.deliveries import WATCHING
 from sessionwatch.deliver.plan import plan_suggestion
 from sessionwatch.formats.yamlfile import inline
 from sessionwatch.lessons.evidence import Sighting
-from sessionwatch.lessons.fields import Role, clean_fields, keys_with, redaction_notes
+from sessionwatch.lessons.fields import Role, clean_fields, keys_with, redaction_warnings
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Delivery, Lesson, new_lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import Index, find_twin, index_lessons, wording
@@ -171,7 +171,7 @@ class Upsert:
     def _cleaned(self, given: Verdict, keys: tuple[str, ...]) -> dict[str, Any]:
         """Returns the model's words as they may be stored, with a warning for any that had to change."""
         root = self.library.project.root
-        self.warnings += [note for note in redaction_notes(given, keys, root) if note not in self.warnings]
+        self.warnings += [line for line in redaction_warnings(given, keys, root) if line not in self.warnings]
         return clean_fields(given, keys, root)
 
     def _put(self, old: Lesson, new: Lesson) -> Lesson:

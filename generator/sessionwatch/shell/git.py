@@ -55,7 +55,7 @@ class Commit:
         if commit.has("-a", "--all"):
             self._steps.append((_ADD_TRACKED, ["/"], []))
         if commit.operands or commit.has(*_CHOOSING):
-            self._note(_ADD_TRACKED, commit, commit.operands)
+            self._record(_ADD_TRACKED, commit, commit.operands)
             if not commit.has("-i", "--include"):
                 self._only = self._steps[-1][1:]
 
@@ -77,23 +77,23 @@ class Commit:
         if git.verb in ("add", "stage"):
             is_update = git.has("-u", "--update")
             if git.operands or is_update or git.has("-A", "--all", *_CHOOSING) or _is_fed(git.command):
-                self._note(_ADD_TRACKED if is_update else _ADD, git, git.operands)
+                self._record(_ADD_TRACKED if is_update else _ADD, git, git.operands)
         elif git.verb in ("rm", "mv"):
-            self._note(_ADD, git, git.operands)
+            self._record(_ADD, git, git.operands)
         elif git.verb == "restore" and git.has("--staged", "-S"):
-            self._note(_DROP, git, git.operands)
+            self._record(_DROP, git, git.operands)
         elif git.verb in ("restore", "checkout") and git.operands and _switched_to(git) is None:
-            self._note(_RESTORED, git, git.operands)
+            self._record(_RESTORED, git, git.operands)
         elif git.verb == "reset" and not git.has("--soft") and not any("~" in word for word in git.operands):
-            self._note(_DROP, git, [word for word in git.operands if word != "HEAD"])
+            self._record(_DROP, git, [word for word in git.operands if word != "HEAD"])
         elif git.verb == "commit":
             if git.has("-a", "--all") or git.operands:
-                self._note(_ADD_TRACKED, git, git.operands)
-            self._note(_COMMITTED, git, git.operands)
+                self._record(_ADD_TRACKED, git, git.operands)
+            self._record(_COMMITTED, git, git.operands)
         elif git.verb in ("reset", "apply", "cherry-pick", "merge", "revert", "stash"):
             self.is_known = False
 
-    def _note(self, action: int, git: _Git, pathspecs: list[str]) -> None:
+    def _record(self, action: int, git: _Git, pathspecs: list[str]) -> None:
         named: list[str] = []
         excluded: list[str] = []
         is_told = not _is_fed(git.command) and not git.has(*_CHOOSING)

@@ -113,7 +113,7 @@ class Outcomes:
                 self._ended[command] = self._by_output(command)
 
     def _learn(self, chain: list[Command], succeeded: bool) -> None:
-        """Note that these commands, of which each needs the one before, have all succeeded, or that one has not."""
+        """Record that these commands, of which each needs the one before, have all succeeded, or that one has not."""
         if succeeded or all(self._ended.get(command) == PASSED for command in chain):
             self._ended.update({command: PASSED for command in chain if command not in self._ended})
             return

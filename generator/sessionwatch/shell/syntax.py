@@ -226,7 +226,7 @@ class _Parser(LineReader):
         return "".join(parts)
 
     def _read_piece(self, quoted: bool) -> str:
-        """Return one escape or expansion, and note the commands of a substitution."""
+        """Return one escape or expansion, and record the commands of a substitution."""
         text, start = self.text, self.at
         self.at += 1
         if text[start] == "\\":

@@ -138,7 +138,7 @@ def _create(tracker: Tracker, draft: Draft, filing: Filing) -> Item | None:
 
 
 def _record(project: Project, draft: Draft, item: Item) -> None:
-    """Note the item in proposals.md, read anew: someone may have edited, decided or renumbered it meanwhile."""
+    """Record the item in proposals.md, read anew: someone may have edited, decided or renumbered it meanwhile."""
     with local_state.lock(project):
         drafts = Drafts(project)
         for proposal in drafts.library.proposals:

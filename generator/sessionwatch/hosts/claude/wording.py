@@ -35,7 +35,7 @@ _PLAN_FEEDBACK = "\n\nUser feedback on this plan:"
 _BARE_REFUSALS = ("user declined", "user denied", "user rejected", "user refused", "user cancelled", "denied by user")
 _PREVIEW = '" selected preview:\n'
 _CLOSINGS = (". You can now continue", ". Read the answers carefully")
-_NOTES = " user notes: "
+_REMARKS = " user notes: "
 
 
 def own_words(text: str) -> str:
@@ -86,12 +86,12 @@ def rejection_reason(text: str, *, is_persons: bool) -> str:
 
 
 def typed_answers(arguments: object, told: str, result: object) -> str:
-    """Returns the typed answers and notes, from the row's `result` or else from what the model was `told`."""
+    """Returns the typed answers and remarks, from the row's `result` or else from what the model was `told`."""
     questions = objects_in(decoded(arguments).get("questions"))
     answers = []
     for question, answer in object_at(result, "answers").items():
-        notes = text_at(object_at(result, "annotations").get(question), "notes")
-        answers += [*texts_in(answer), *texts_in([answer]), notes]
+        remarks = text_at(object_at(result, "annotations").get(question), "notes")
+        answers += [*texts_in(answer), *texts_in([answer]), remarks]
     if not answers:
         answers = _answers_in(told, [text_at(question, "question") for question in questions])
     return words.typed_answers(answers, words.option_labels(arguments))
@@ -104,7 +104,7 @@ def typed_before_clarifying(arguments: object, told: str) -> str:
 
 
 def _answers_in(told: str, questions: list[str]) -> list[str]:
-    """Returns the answers and notes in `"QUESTION"="ANSWER" user notes: NOTES, "QUESTION"=…`, which has no escapes."""
+    """Returns what was typed in `"QUESTION"="ANSWER" user notes: REMARKS, "QUESTION"=…`, which has no escapes."""
     rest = told
     for closing in _CLOSINGS:
         rest = rest.rpartition(closing)[0] or rest
@@ -113,6 +113,6 @@ def _answers_in(told: str, questions: list[str]) -> list[str]:
         before, found, piece = rest.rpartition(f'"{question}"="')
         if found:
             rest = before.removesuffix(", ")
-            piece, _, notes = piece.partition(_NOTES)
-            answers = [piece.partition(_PREVIEW)[0].removesuffix('"'), notes, *answers]
+            piece, _, remarks = piece.partition(_REMARKS)
+            answers = [piece.partition(_PREVIEW)[0].removesuffix('"'), remarks, *answers]
     return answers

@@ -117,7 +117,7 @@ def read_output(event: Event, output: str) -> None:
 
 
 def _read_ending(event: Event, text: str) -> str:
-    """Returns a command's own output, having noted what the lines after it say."""
+    """Returns a command's own output, having recorded what the lines after it say."""
     event.background = text.startswith(_IN_BACKGROUND)
     for trailer in _TRAILERS:
         body, _, last = text.rpartition("\n")
