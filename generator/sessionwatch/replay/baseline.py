@@ -13,7 +13,6 @@ from sessionwatch.checks.decide import TOUCHED, Reaction
 from sessionwatch.checks.triggers import SCOPE, Trigger, load_triggers
 from sessionwatch.core import events, local_state
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.lessons.lesson import Lesson
@@ -161,7 +160,7 @@ class _Reading:
         # What spoke and when, until it is known whether anything stopped the agent: by call, or by "" for a turn.
         self._spoken: dict[str, tuple[list[str], str]] = {}
 
-    def see(self, event: Event) -> None:
+    def see(self, event: events.Event) -> None:
         reactions = self._replayer.react(event)
         if event.kind == events.RESULT:
             self.settle(event.id, was_stopped=event.outcome in (events.DENIED, events.REJECTED))
@@ -177,7 +176,7 @@ class _Reading:
         if spoken and not was_stopped:
             self.record.saw(SLIPPED, *spoken)
 
-    def _add(self, event: Event, reactions: list[Reaction]) -> None:
+    def _add(self, event: events.Event, reactions: list[Reaction]) -> None:
         record, now = self.record, self._replayer.now
         if now and event.tool:  # what the hook would have logged
             event.programs = now.facts.labels
@@ -197,7 +196,7 @@ class _Reading:
         elif event.kind == events.RESULT and event.outcome == events.OK:
             record.saw(EDITED, self._edits.pop(event.id, ()), event.timestamp)
 
-    def _add_reactions(self, event: Event, reactions: list[Reaction]) -> None:
+    def _add_reactions(self, event: events.Event, reactions: list[Reaction]) -> None:
         reached = [when_key(each.trigger) for each in reactions if each.kind == events.CHANCE]
         fired = [when_key(each.trigger) for each in reactions if each.strength or each.kind == events.BREACHED]
         self.record.saw(REACHED, reached, event.timestamp)

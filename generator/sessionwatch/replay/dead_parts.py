@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from sessionwatch.checks import language
-from sessionwatch.checks.language import Check
 from sessionwatch.core.text import holds_any
 from sessionwatch.shell.prefixes import wanted_words
 from sessionwatch.shell.programs import WRITERS
@@ -21,7 +20,7 @@ _OTHER_MOMENTS = {
 }
 
 
-def dead_parts(check: Check, *, has_fired: bool) -> Iterator[str]:
+def dead_parts(check: language.Check, *, has_fired: bool) -> Iterator[str]:
     """Yield each reason why a check, or a part of one, cannot match. One that has fired is given the doubt."""
     needed, excuses = check.get("if", {}), check.get("unless", {})
     matched = {check["at"]: check.get("match", [])}  # what `match` holds depends on the moment
@@ -65,7 +64,7 @@ def _is_pattern(prefix: str) -> bool:
     return any("*" in word or ".+" in word for word in words)
 
 
-def _always_excused(check: Check) -> str:
+def _always_excused(check: language.Check) -> str:
     """Return the key of `unless` that holds whenever the check is reached, or ""."""
     needed: Any = check.get("if", {})
     excuses: Any = check.get("unless", {})

@@ -12,12 +12,10 @@ from typing import TypeVar
 from sessionwatch.checks import language
 from sessionwatch.checks.calls import Call, Edit, Index, glob_clues
 from sessionwatch.checks.decide import Reaction, Triggers, decide
-from sessionwatch.checks.language import Check
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation, Surroundings
 from sessionwatch.checks.triggers import CHECK, Trigger
 from sessionwatch.core import events, startup
-from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.text import holds_any, shorten
@@ -57,7 +55,7 @@ class Replayer(Surroundings):
         self._roots: dict[tuple[str, str], list[str]] = {}
         self._place = ("", "")
 
-    def react(self, event: Event) -> list[Reaction]:
+    def react(self, event: events.Event) -> list[Reaction]:
         """Return the reactions to the next event."""
         if event.kind not in _SEEN_BY_HOOKS:
             return []
@@ -112,7 +110,7 @@ def whole_sessions(project: Project) -> list[Files]:
     return [sorted(files, key=lambda file: file.is_side_chain) for files in sessions.values()]
 
 
-def session_events(files: Files) -> Iterator[Event]:
+def session_events(files: Files) -> Iterator[events.Event]:
     """Yield a session's events as the hook saw them: the conversation and its subagents, in order of time."""
     return heapq.merge(*(reopened(file).live_events() for file in files), key=lambda event: event.timestamp)
 
@@ -148,7 +146,7 @@ def _branch_switched_to(now: Situation) -> str:
     if not holds_any(event.command, ("switch", "checkout")) or event.outcome != events.OK or now.facts.failed:
         return ""
     then = Call(
-        Event(events.CALL, command=f"{event.command}\ntrue", cwd=event.cwd, syntax=event.syntax), now.call.roots
+        events.Event(events.CALL, command=f"{event.command}\ntrue", cwd=event.cwd, syntax=event.syntax), now.call.roots
     )
     last = then.commands[-1]
     if then.root_of(last) != then.root_of(None):
@@ -196,7 +194,9 @@ class PastSession:
             known += [firing for firing in firings if (firing.anchor, firing.timestamp) not in copied]
 
 
-def find_firings(project: Project, groups: Sequence[list[Check]], on_progress: Progress | None) -> list[PastSession]:
+def find_firings(
+    project: Project, groups: Sequence[list[language.Check]], on_progress: Progress | None
+) -> list[PastSession]:
     """Return the project's past sessions, oldest first, each read once. A group of checks acts as one lesson."""
     entries: list[Trigger] = []
     for number, group in enumerate(groups):
@@ -238,7 +238,7 @@ def _read(project: Project, triggers: ReplayedTriggers, files: Files) -> PastSes
     return session
 
 
-def _subject(check: Check, now: Situation, root: str) -> str:
+def _subject(check: language.Check, now: Situation, root: str) -> str:
     """Return the command, the changed file, or the line of text that made a check speak."""
     event, match = now.event, check.get("match", [])
     phrases = check.get("if", {}).get("text", [])

@@ -6,7 +6,6 @@ import os
 import time
 
 from sessionwatch.checks import language
-from sessionwatch.checks.language import Check
 from sessionwatch.checks.triggers import CHECK, GUARD, SCOPE
 from sessionwatch.core import events
 from sessionwatch.core.project import Project
@@ -138,7 +137,7 @@ class Dates:
         return min(earliest(when for when in signs if when >= since), events.timestamp())
 
 
-def is_unverifiable(check: Check) -> bool:
+def is_unverifiable(check: language.Check) -> bool:
     """Say whether a check holds a turn, and names nothing that could be seen to be done about it."""
     is_held_turn = (check["at"], check["then"]) == (language.FINISH, language.HOLD)
     return is_held_turn and not check.get("unless") and "text" not in check.get("if", ())
@@ -148,7 +147,7 @@ def _is_future(when: str) -> bool:
     return when > events.timestamp(time.time() + DAY)  # teammates' clocks differ a little
 
 
-def _tells_a_mistake(check: Check) -> bool:
+def _tells_a_mistake(check: language.Check) -> bool:
     """Say whether the check speaks only when something went wrong. Chores and many reminders come before that."""
     if check["then"] == language.RUN or check["at"] == language.START:
         return False
@@ -161,7 +160,7 @@ def _tells_a_mistake(check: Check) -> bool:
     return check["at"] in (language.EDIT, language.FINISH) and "text" in check.get("if", {})
 
 
-def _forbids(check: Check) -> bool:
+def _forbids(check: language.Check) -> bool:
     if check["then"] in (language.ASK, language.DENY):
         return True
     return _tells_a_mistake(check) and check["at"] != language.ERROR and not language.asks_for_a_step(check)
