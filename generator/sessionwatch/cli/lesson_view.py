@@ -83,7 +83,7 @@ def _short_lines(lessons: list[Lesson], details: dict[str, str]) -> Iterator[str
     fitting = lessons[: BRIEF_CHARS // _SHORTEST_LINE]
     for lesson in fitting:
         detail = details[lesson.id] or lesson.status
-        if lesson.is_waiting and lesson.suggestion:  # what someone who chooses among them needs to know
+        if lesson.is_waiting and lesson.suggestion and lesson.count:  # what someone who chooses needs to know
             detail = f"{lesson.suggestion.form}? seen {lesson.count}x"
         yield plain(shorten(f"{lesson.id} {detail}: {lesson.title}", width))
     if len(fitting) < len(lessons):
