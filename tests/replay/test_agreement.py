@@ -12,7 +12,7 @@ from sessionwatch.checks.validator import check_problems
 from sessionwatch.core.project import Project
 from sessionwatch.replay.replayer import ReplayedTriggers, Replayer, session_events, whole_sessions
 from sessionwatch.replay.trials import Trial, replay
-from support.checks import CHECKS, FAILING, RULES, Live, entries
+from support.checks import CHECKS, FAILING, RULES, Live, entries, pause
 
 SESSIONS, STEPS, CHECKS_AT_ONCE = 6, 40, 25
 PREFIXES = ["pnpm test", "git commit", "git push", "eslint", "cd web", "timeout"]
@@ -109,6 +109,7 @@ def test_the_hook_and_replay_decide_alike(project, monkeypatch, seed):
     project.write(RULES, json.dumps({"version": 1, "rules": [guard]}))
     for file in FILES:  # no transcript says whether a refused write was of a new file, so none of those is refused
         project.write(file, "a")
+    pause()  # or the first call would seem to have written those files
     for _ in range(SESSIONS):
         play(Live(project), chance)
 
