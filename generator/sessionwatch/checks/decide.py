@@ -54,11 +54,13 @@ class Reaction:
     phrase = ""  # the one of `if.text` that was found
     root = ""  # the checkout
     paths: tuple[str, ...] = ()  # the files at fault, where they are known
-    error: Exception | None = None
     parts: tuple[Part, ...] = ()
 
-    def __init__(self, kind: str, active: Active, strength: str = "", hold: str = "") -> None:
+    def __init__(
+        self, kind: str, active: Active, strength: str = "", hold: str = "", error: Exception | None = None
+    ) -> None:
         self.kind = kind
+        self.error = error  # of a FAULT
         self.hold = hold  # the id that a hold shares with its outcome
         self.active = active
         self.trigger, self.lesson, self.check = active.trigger, active.lesson, active.check
@@ -71,10 +73,10 @@ class Triggers:
     def __init__(self, triggers: Iterable[Trigger]) -> None:
         self.all = [Active(trigger, check) for trigger in triggers for check in checks_of(trigger)]
         self.at: dict[str, list[Active]] = {moment: [] for moment in language.MOMENTS}
+        self.remembers = False  # some check needs a memory of every event
         for active in self.all:
             self.at[active.check["at"]].append(active)
-        # Some check needs a memory of every event.
-        self.remembers = any(active.trigger["as"] == CHECK or "once" in active.check for active in self.all)
+            self.remembers = self.remembers or active.trigger["as"] == CHECK or "once" in active.check
         self._indexes: dict[str, Index] = {}
 
     def named_in(self, moment: str, text: str) -> list[Active]:
@@ -123,9 +125,7 @@ class _Decision:
         if self.now.call.is_cut and self.event.kind == events.CALL and (refusals := self._unread()):
             return refusals
         begins_turn = self.triggers.remembers and self._begins_turn()
-        found: list[Reaction] = []
-        if begins_turn:
-            found += self._settled(self._with_open_holds(), begins_turn=True)
+        found = self._settled(self._with_open_holds(), begins_turn=True) if begins_turn else []
         if self.triggers.remembers:
             found += self._attempt(self.triggers.all[0], lambda: self._observe(begins_turn))
         ruled_out = self.now.surroundings.ruled_out
@@ -176,9 +176,7 @@ class _Decision:
         try:
             return step()
         except Exception as error:
-            fault = Reaction(FAULT, active)
-            fault.error = error
-            return [fault]
+            return [Reaction(FAULT, active, error=error)]
 
     def _begins_turn(self) -> bool:
         """Say whether a person starts a turn. A prompt that is typed during one carries that turn's id."""

@@ -35,7 +35,10 @@ def matches(glob: str, path: str) -> bool:
     """
     answer = _answers.get((glob, path))
     if answer is None:
-        answer = any(_matches_path(choice, path) for choice in brace_choices(glob))
+        if "{" in glob:
+            answer = any(_matches_path(choice, path) for choice in brace_choices(glob))
+        else:
+            answer = _matches_path(glob, path)
         if len(_answers) >= _MAX_ANSWERS:
             _answers.clear()
         _answers[glob, path] = answer

@@ -139,15 +139,15 @@ def checks_of(trigger: Trigger) -> list[Check]:
     elif kind == SCOPE and trigger.get("paths"):
         checks.append({"at": language.EDIT, "match": trigger["paths"], "then": language.COUNT})
     elif kind == GUARD:
-        strength = language.HOLD if trigger.get("once") else language.DENY
-        if trigger.get("ask"):
-            strength = language.ASK
         if trigger.get("commands"):
-            checks.append({"at": language.COMMAND, "match": trigger["commands"], "then": strength})
+            checks.append({"at": language.COMMAND, "match": trigger["commands"], "then": language.DENY})
         if trigger.get("paths"):
-            checks.append({"at": language.EDIT, "match": trigger["paths"], "then": strength})
-        for check in checks if trigger.get("once") else ():
-            check["once"] = True
+            checks.append({"at": language.EDIT, "match": trigger["paths"], "then": language.DENY})
+        for check in checks:
+            if trigger.get("once"):
+                check["then"], check["once"] = language.HOLD, True
+            if trigger.get("ask"):
+                check["then"] = language.ASK
     if "except" in trigger:
         for check in checks:
             check["except"] = trigger["except"]

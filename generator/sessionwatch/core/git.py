@@ -24,14 +24,12 @@ class GitError(SessionwatchError):
     """git is missing, hung or refused. The message is the reason alone."""
 
 
-def run_git(
-    root: str, *arguments: str, stdin: bytes = b"", timeout: float = PATIENCE_SECONDS, env: dict[str, str] | None = None
-) -> bytes:
+def run_git(root: str, *arguments: str, stdin: bytes = b"") -> bytes:
     """What git prints when it is run in `root`."""
     from sessionwatch.core import processes
 
     try:
-        done = processes.run(["git", *_SETTINGS, *arguments], cwd=root, stdin=stdin, timeout=timeout, env=env)
+        done = processes.run(["git", *_SETTINGS, *arguments], cwd=root, stdin=stdin, timeout=PATIENCE_SECONDS)
     except processes.ProcessError as error:
         raise GitError(str(error).rstrip(".")) from None
     if done.code:

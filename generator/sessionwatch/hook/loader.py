@@ -82,7 +82,7 @@ def _import(name: str, globals: "Any" = None, locals: "Any" = None, fromlist: "A
 
 def _load(name: str) -> "ModuleType":
     parent_name, _, own_name = name.rpartition(".")
-    parent = sys.modules.get(parent_name) or _load(parent_name)
+    parent = parent_name and (sys.modules.get(parent_name) or _load(parent_name))
     if name in sys.modules:  # its package has imported it
         return sys.modules[name]
     module = type(sys)(name)
@@ -100,7 +100,8 @@ def _load(name: str) -> "ModuleType":
     except BaseException:
         del sys.modules[name]
         raise
-    setattr(parent, own_name, module)
+    if parent:
+        setattr(parent, own_name, module)
     return module
 
 

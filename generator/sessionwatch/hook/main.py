@@ -123,9 +123,9 @@ def _attempt(
     try:
         return step(project, event)
     except Exception as error:
-        from sessionwatch.records.failures import note_failure
+        from sessionwatch.records.failures import record_failure
 
-        note_failure(project, error)
+        record_failure(project, error)
         return None
 
 

@@ -29,19 +29,13 @@ MAX_NEW_BYTES = 16 * 1024 * 1024  # of a longer backlog only the end is read; a 
 class Watch:
     """What the Stop hook remembers about one session between turns."""
 
-    def __init__(self, record: dict[str, Any]) -> None:
+    def __init__(self, project: Project, session_hash: str) -> None:
+        record = local_state.load(project, f"sessions/{session_hash}.json")
         self.offset: int = record.get("offset", 0)
         self.exchanges: int = record.get("exchanges", 0)
         self.waiting: list[str] = record.get("waiting", [])  # hashed anchors that no review has seen
         self.reviews: int = record.get("reviews", 0)  # how many there had been when `waiting` was begun
         self.reminders: int = record.get("reminders", 0)
-
-    @classmethod
-    def load(cls, project: Project, session_hash: str) -> Watch:
-        return cls(local_state.load(project, f"sessions/{session_hash}.json"))
-
-    def save(self, project: Project, session_hash: str) -> None:
-        local_state.save(project, f"sessions/{session_hash}.json", vars(self))
 
 
 def at_stop(project: Project, event: Event) -> Reply | None:
@@ -53,7 +47,7 @@ def at_stop(project: Project, event: Event) -> Reply | None:
     if not os.path.isfile(event.transcript):
         return None
     session = digest(event.session)
-    watch = Watch.load(project, session)
+    watch = Watch(project, session)
     review = load_review(project, session)
     if review.count != watch.reviews:
         watch.reviews = review.count
@@ -68,7 +62,7 @@ def at_stop(project: Project, event: Event) -> Reply | None:
     reminder = _reminder(len(watch.waiting), config)
     if event.unattended:  # a review would find nobody's words here, so the daily notice must not count it
         watch.waiting = []
-    watch.save(project, session)
+    local_state.save(project, f"sessions/{session}.json", vars(watch))
     if not speaks:
         return None
     from sessionwatch.hook.offer import is_silenced
@@ -175,7 +169,7 @@ def _waiting_sessions(project: Project) -> dict[str, Transcript]:
 
     def if_waiting(transcript: Transcript) -> str:
         session: str = owners.get(transcript.path, lambda: in_time(session_hash, transcript))
-        watch = Watch.load(project, session)
+        watch = Watch(project, session)
         if not session or load_review(project, session).count != watch.reviews:
             return ""
         offset = watch.offset

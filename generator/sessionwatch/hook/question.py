@@ -175,9 +175,8 @@ def _question(folder: str, given: Arguments, room: int) -> str:
     for reference in given.references:
         acting = _acting(triggers, reference) if given.name in ("except", "snooze") else None
         lessons.append(acting or _stored_lesson(project, reference))
-    if given.name == "approve":
-        return _as_text(_about_approving(lessons, given))
-    return _as_text(_about_changing(lessons, given))
+    about = _about_approving if given.name == "approve" else _about_changing
+    return _as_text(about(lessons, given))
 
 
 def _as_text(lines: list[str]) -> str:
@@ -233,9 +232,8 @@ def _about_trust(project: Project) -> list[str]:
 
 def _about_approving(lessons: list[Entry], given: Arguments) -> list[str]:
     """Return the question without a replay, for when the dry run gave none, or one that is too long."""
-    forms = [form.lower() for form in given.all("--as")]
-    if not forms:
-        forms = [form for option, form in _IMPLIED_FORMS.items() if option in given.options]
+    implied = [form for option, form in _IMPLIED_FORMS.items() if option in given.options]
+    forms = [form.lower() for form in given.all("--as")] or implied
     if given.all("--check"):
         forms.append("check")
     lines = [f"Approve {counted(len(lessons), 'lesson')} ({', '.join(lesson['id'] for lesson in lessons)})?"]
@@ -314,8 +312,7 @@ def _stored_lesson(project: Project, reference: str) -> Entry:
     wanted = reference.strip().lower()
     lessons: list[Entry] = copy["lessons"]
     found = [lesson for lesson in lessons if lesson["id"] == reference]
-    if not found:
-        found = [each for each in lessons if wanted in each["references"] or each["id"].lower().startswith(wanted)]
+    found = found or [each for each in lessons if wanted in each["references"] or each["id"].lower().startswith(wanted)]
     if len(found) != 1:
         raise SessionwatchError(f"{reference} is not one lesson's id or name. `sessionwatch list` shows them all.")
     return found[0]

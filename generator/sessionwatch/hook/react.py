@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sessionwatch.checks.decide import CHORE, FAULT, TOUCHED, Triggers, after_chore, decide
+from sessionwatch.checks.decide import CHORE, TOUCHED, Triggers, after_chore, decide
 from sessionwatch.checks.language import FINISH, RUN
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation
@@ -47,9 +47,7 @@ def react(project: Project, event: events.Event, paths: list[str], facts: Result
 
             if not now.surroundings.may_run(reaction.check):
                 reply.notice = reply.notice or trust_notice(project, reaction.check)
-    if files.problems:
-        reply = _told_of(project, event, files.problems, reply or events.Reply())
-    return reply
+    return _told_of(project, event, files.problems, reply or events.Reply()) if files.problems else reply
 
 
 def _remembering(project: Project, event: events.Event, step: Callable[[Memory], list[Reaction]]) -> list[Reaction]:
@@ -67,7 +65,7 @@ def _remembering(project: Project, event: events.Event, step: Callable[[Memory],
     if file and not file.close():  # a hold that is not remembered would come again and again
         reactions = step(Memory(lambda: None))
     if file and file.error:
-        _note_failure(project, file.error)
+        _record_failure(project, file.error)
     return reactions
 
 
@@ -88,7 +86,7 @@ def _told_of(project: Project, event: events.Event, problems: list[Problem], rep
     from sessionwatch.core import local_state
     from sessionwatch.core.errors import BadFileError
 
-    _note_failure(project, BadFileError(*problems))
+    _record_failure(project, BadFileError(*problems))
     name = project.relative(problems[0].file)
     text = (
         f"{events.OWN_VOICE} {name} is broken or in conflict, so lessons in it are not being enforced. "
@@ -106,8 +104,8 @@ def _told_of(project: Project, event: events.Event, problems: list[Problem], rep
 def _log(project: Project, event: events.Event, reactions: list[Reaction]) -> None:
     together: dict[str, dict[str, None]] = {}
     for reaction in reactions:
-        if reaction.kind == FAULT and reaction.error:
-            _note_failure(project, reaction.error)
+        if reaction.error:
+            _record_failure(project, reaction.error)
         elif reaction.kind == TOUCHED or reaction.kind in _LOGGED_TOGETHER:
             together.setdefault(reaction.kind, {})[reaction.lesson] = None
     event.lessons = tuple(together.pop(TOUCHED, ()))
@@ -124,10 +122,10 @@ def _append(project: Project, event: events.Event) -> None:
     try:
         log.append(project, event)
     except Exception as error:  # a guard holds even if it cannot be counted
-        _note_failure(project, error)
+        _record_failure(project, error)
 
 
-def _note_failure(project: Project, error: Exception) -> None:
-    from sessionwatch.records.failures import note_failure
+def _record_failure(project: Project, error: Exception) -> None:
+    from sessionwatch.records.failures import record_failure
 
-    note_failure(project, error)
+    record_failure(project, error)

@@ -15,7 +15,7 @@ class LostMemoryError(SessionwatchError):
     """A session's memory was damaged or removed."""
 
 
-def note_failure(project: Project, error: Exception) -> None:
+def record_failure(project: Project, error: Exception) -> None:
     """Save the error's type and place, unless even that fails. Its message is left out: it could quote a payload."""
     failure = {"timestamp": events.timestamp(), "error": type(error).__name__, "place": _place(error)}
     try:
