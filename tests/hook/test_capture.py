@@ -277,7 +277,7 @@ def test_the_hook_path_imports_little(project):
     for event in ("PreToolUse", "PostToolUse"):
         modules, _ = loaded_by(project, event)
         ours = {name for name in modules if name.startswith("sessionwatch")}
-        assert modules - ours == {"__future__", "_json", "fcntl", "gc", "os"}
+        assert modules - ours == {"_json", "fcntl", "gc", "os"}
         assert len(ours) <= 26
 
     project.cli("approve", add(project), "--command", "npm install")
