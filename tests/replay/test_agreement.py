@@ -2,7 +2,6 @@
 
 import json
 import random
-import time
 from collections import Counter
 
 import pytest
@@ -110,7 +109,6 @@ def test_the_hook_and_replay_decide_alike(project, monkeypatch, seed):
     project.write(RULES, json.dumps({"version": 1, "rules": [guard]}))
     for file in FILES:  # no transcript says whether a refused write was of a new file, so none of those is refused
         project.write(file, "a")
-    time.sleep(0.05)  # or their times would fall inside the first call, and make them that session's
     pause()  # or the first call would seem to have written those files
     for _ in range(SESSIONS):
         play(Live(project), chance)

@@ -18,6 +18,7 @@ from sessionwatch.checks.triggers import CHECK, Trigger
 from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import for_sharing
+from sessionwatch.core.redaction_personal import without_homes
 from sessionwatch.core.text import holds_any, shorten
 from sessionwatch.detect.prompts import CUTS, features, log_odds
 from sessionwatch.sessions.sessions import Progress, Transcript, map_sessions, past_sessions, reopened
@@ -257,7 +258,7 @@ def _subject(check: language.Check, now: Situation, root: str) -> str:
 
 def _from_matched_command(now: Situation, prefixes: list[str], root: str) -> str:
     """Return the line, without its start if the command that matched would otherwise be cut off."""
-    line = now.event.command.replace(f"{root}/", "")
+    line = without_homes(now.event.command, root)
     for command in now.call.matching(prefixes)[:1]:
         start = line.find(" ".join(command.words[:2]))
         if len(line) > MAX_EXCERPT_CHARS and start > MAX_EXCERPT_CHARS // 2:
