@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from io import FileIO
 
 _SIGKILL = 9
+_PIPE_BYTES = 512  # what every POSIX system takes at once from a pipe that is ready
 
 
 def find_program(name: str, cwd: str | None = None) -> str | None:
@@ -57,7 +58,7 @@ def output_of(command: list[str], *, timeout: float, env: Mapping[str, str], std
 
 def _exchange(writer: FileIO, data: bytes, reader: FileIO, deadline: float) -> bytes | None:
     """Feed a program and read it to its end, or return None at the deadline."""
-    from select import PIPE_BUF, select
+    from select import select
 
     out = bytearray()
     while (left := deadline - time.monotonic()) > 0:
@@ -65,7 +66,7 @@ def _exchange(writer: FileIO, data: bytes, reader: FileIO, deadline: float) -> b
             writer.close()
         readable, writable, _ = select([reader], [writer] if data else [], [], left)
         if writable:
-            data = data[writer.write(data[:PIPE_BUF]) :]
+            data = data[writer.write(data[:_PIPE_BYTES]) :]
         if readable:
             chunk = reader.read(1 << 16)
             if not chunk:
