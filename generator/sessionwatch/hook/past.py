@@ -67,6 +67,8 @@ def _events(project: Project, present: events.Event, approved: int) -> Iterator[
 
     Without a transcript, the log still knows which programs ran.
     """
+    if present.kind == events.CALL:
+        present.catch_up()  # at a fork's first call, the host may not have written its parent's rows yet
     if not os.path.isfile(present.transcript):
         for event in log.read_log(project, log.safe_id(present.session)):
             if event.kind == events.RESULT and event.programs and _microseconds(event.timestamp) < approved:
