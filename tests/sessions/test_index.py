@@ -101,9 +101,9 @@ def whole_reads(monkeypatch):
     """The paths of the transcripts that are read whole from now on."""
     paths, read = [], index.read_transcript
 
-    def noting(transcript, *stream, **options):
+    def noting(transcript, **options):
         paths.append(transcript.path)
-        return read(transcript, *stream, **options)
+        return read(transcript, **options)
 
     monkeypatch.setattr(index, "read_transcript", noting)
     return paths

@@ -7,9 +7,9 @@ from support.reviews import add, apply, new, prepare
 from support.sessions import Session
 
 
-def quotes(project, **options):
+def quotes(project, most=10):
     ours = Project(project.root)
-    [found] = quote_evidence(ours, list(Library(ours)), **options).values()
+    [found] = quote_evidence(ours, list(Library(ours)), most).values()
     return found
 
 

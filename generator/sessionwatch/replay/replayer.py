@@ -21,7 +21,7 @@ from sessionwatch.core.redaction import for_sharing
 from sessionwatch.core.redaction_personal import without_homes
 from sessionwatch.core.text import holds_any, shorten
 from sessionwatch.detect.prompts import CUTS, features, log_odds
-from sessionwatch.sessions.sessions import Progress, Transcript, map_sessions, past_sessions, reopened
+from sessionwatch.sessions.sessions import Progress, Transcript, map_sessions, past_sessions
 from sessionwatch.shell import git
 
 Result = TypeVar("Result")
@@ -113,7 +113,7 @@ def whole_sessions(project: Project) -> list[Files]:
 
 def session_events(files: Files) -> Iterator[events.Event]:
     """Yield a session's events as the hook saw them: the conversation and its subagents, in order of time."""
-    return heapq.merge(*(reopened(file).live_events() for file in files), key=lambda event: event.timestamp)
+    return heapq.merge(*(file.reopened().live_events() for file in files), key=lambda event: event.timestamp)
 
 
 def map_whole_sessions(
@@ -130,13 +130,13 @@ def _read_whole(read: Callable[[Files], Result], sessions: dict[str, Files], fir
 
 def _opened(transcript: Transcript) -> Transcript | None:
     """Return a light copy that knows its session and origin, which the first event tells."""
-    reader = reopened(transcript)
+    reader = transcript.reopened()
     try:
         if next(reader.events(), None) is None:
             return None
     except OSError:
         return None
-    known = Transcript(reader.path, reader.host)
+    known = transcript.reopened()
     known.id, known.cwd, known.origin, known.is_side_chain = reader.id, reader.cwd, reader.origin, reader.is_side_chain
     return known
 

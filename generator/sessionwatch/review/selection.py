@@ -14,8 +14,8 @@ from sessionwatch.core.startup import digest
 from sessionwatch.review.judged import Judged
 from sessionwatch.review.rows import PromptRow, RowMaker, size
 from sessionwatch.sessions.groups import Group
-from sessionwatch.sessions.index import load_text
-from sessionwatch.sessions.scan import Session, scan
+from sessionwatch.sessions.index import Session, load_text
+from sessionwatch.sessions.scan import scan
 from sessionwatch.sessions.sessions import Progress, current_sessions, named_sessions, past_sessions
 
 _LISTING_CHARS = 14_500  # for the sessions that were asked for, which others' candidates must not crowd out

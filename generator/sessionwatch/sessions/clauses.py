@@ -116,16 +116,11 @@ def clauses_of(prompt: str) -> list[Clause]:
 def _between_joiners(text: str, spelt: list[str]) -> list[tuple[str, list[str]]]:
     if JOINERS.isdisjoint(spelt):
         return [(text.strip(), spelt)]
-    clauses: list[list[str]] = [[]]
-    for word in spelt:
-        if word in JOINERS:
-            clauses.append([])
-        else:
-            clauses[-1].append(word)
+    clauses = _JOINER.split(" ".join(spelt))
     texts = _JOINER.split(text)
     if len(texts) != len(clauses):  # a joiner stood in quotes or brackets
-        texts = [" ".join(words) for words in clauses]
-    return [(each.strip(), words) for each, words in zip(texts, clauses)]
+        texts = clauses
+    return [(each.strip(), words.split()) for each, words in zip(texts, clauses)]
 
 
 def tells_something(words: tuple[str, ...]) -> bool:

@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from typing import TypeVar
 
 from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.startup import digest
 
+Item = TypeVar("Item")
+Key = TypeVar("Key")
 Origins = Mapping[str, str]  # gives a session and its forks one name
 Details = tuple[tuple[str, str], ...]
 
@@ -42,6 +46,14 @@ class Group:
     def is_whole(self, member: Candidate) -> bool:
         """Return whether the wording says all that this member does."""
         return True
+
+
+def lists_by(items: Iterable[Item], key: Callable[[Item], Key]) -> defaultdict[Key, list[Item]]:
+    """Return the items that share each key, in their order."""
+    found = defaultdict(list)
+    for item in items:
+        found[key(item)].append(item)
+    return found
 
 
 def count_sessions(candidates: Iterable[Candidate], origins: Origins) -> int:

@@ -1,6 +1,6 @@
 """Read sessions through the index, so that a transcript is read whole only when it is new or has changed.
 
-An entry holds a reading with each line of text replaced by where it lies and how long it is. Such a line has no text
+An entry holds a session with each line of text replaced by where it lies and how long it is. Such a line has no text
 until `load_text` has read its rows again.
 """
 
@@ -13,6 +13,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import islice
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from sessionwatch.core.startup import digest
 from sessionwatch.detect.detector import Detection
 from sessionwatch.detect.lines import event_name, text_of
 from sessionwatch.records import index
+from sessionwatch.sessions.groups import lists_by
 from sessionwatch.sessions.sessions import PastTranscript, Progress, Transcript, map_sessions
 
 FOLDER = "sessions"
@@ -43,7 +45,7 @@ _TRANSCRIPT_FIELDS = (
     "failures",
     "skipped_lines",
 )
-_SESSION_FIELDS = (*_TRANSCRIPT_FIELDS, "hidden_failures", "started", "ended")
+_SESSION_FIELDS = (*_TRANSCRIPT_FIELDS, "hidden_failures", "started", "ended", "opening_bytes")
 
 
 @dataclass
@@ -65,23 +67,12 @@ class Session:
     is_script: bool = False
     problem: str = ""  # why the file could not be read to its end
     program_lines: tuple[Line, ...] = field(default=(), compare=False)
+    candidates: list[Candidate] = field(default_factory=list, compare=False)  # whatever their scores
+    opening_bytes: int = field(default=0, compare=False)  # of the rows up to the first event, which say where it began
 
     def as_json(self) -> dict[str, object]:
         names = ("id", "path", "host", "prompts", "tool_calls", "failures", "hidden_failures", "skipped_lines")
         return {name: getattr(self, name) for name in names}
-
-
-@dataclass
-class Reading:
-    session: Session
-    candidates: list[Candidate]  # whatever their scores
-
-    def lines(self) -> list[Line]:
-        """Return all of its text, always in the same order."""
-        found = list(self.session.program_lines)
-        for candidate in self.candidates:
-            found += candidate.subject + candidate.surroundings + candidate.facts
-        return found
 
 
 def read_sessions(
@@ -91,33 +82,29 @@ def read_sessions(
     *,
     keep: bool = False,
     for_review: bool = True,
-) -> list[Reading]:
-    """Return a reading of each transcript, in order. `keep` adds those that had to be read to the index."""
-    readings: dict[str, Reading | None] = dict.fromkeys(transcript.path for transcript in transcripts)
+) -> list[Session]:
+    """Return what each transcript holds, in order. `keep` adds those that had to be read to the index."""
+    sessions: dict[str, Session | None] = dict.fromkeys(transcript.path for transcript in transcripts)
     if project and os.path.isdir(os.path.join(index.folder(project), FOLDER)):
-        readings = {transcript.path: _load(project, transcript) for transcript in transcripts}
-    unread = [transcript for transcript in transcripts if readings[transcript.path] is None]
+        sessions = {transcript.path: _load(project, transcript) for transcript in transcripts}
+    unread = [transcript for transcript in transcripts if sessions[transcript.path] is None]
     read = partial(read_transcript, for_review=for_review)
     if project and keep:
         read = partial(_read_and_save, project, _code_stamp())
-    for reading in map_sessions(read, unread, on_progress):
-        readings[reading.session.path] = reading
-    return [reading for reading in readings.values() if reading]
+    sessions |= {session.path: session for session in map_sessions(read, unread, on_progress)}
+    return list(filter(None, sessions.values()))
 
 
 def load_text(candidates: Iterable[Candidate], sessions: Iterable[Session] = ()) -> None:
-    """Give all their lines their text, where they came from the index."""
-    lines = [line for each in candidates for line in each.subject + each.surroundings + each.facts]
-    load_lines(lines + [line for session in sessions for line in session.program_lines])
+    """Give these candidates and the programs of these sessions their text, where they came from the index."""
+    load_lines(_lines(candidates, sessions))
 
 
 def load_lines(lines: Iterable[Line]) -> None:
-    wanted: defaultdict[_Source, list[_IndexedLine]] = defaultdict(list)
-    for line in lines:
-        if isinstance(line, _IndexedLine) and not hasattr(line, "text"):
-            wanted[line.source].append(line)
-    for source, its_lines in wanted.items():
-        source.load(its_lines)
+    unread = [line for line in lines if isinstance(line, _IndexedLine) and not hasattr(line, "text")]
+    for wanted in lists_by(unread, lambda line: line.session.path).values():
+        if not _load_from_rows(wanted[0].session, wanted):
+            _load_from_whole_file(wanted[0].session)
 
 
 def settle(project: Project, sessions: Sequence[Session]) -> None:
@@ -133,12 +120,11 @@ def settle(project: Project, sessions: Sequence[Session]) -> None:
             os.remove(os.path.join(folder, name))
 
 
-def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = None, for_review: bool = True) -> Reading:
-    """Return what the transcript holds. A caller that watches its events go by passes them as `stream`."""
+def read_transcript(transcript: Transcript, for_review: bool = True) -> Session:
     session = Session("", transcript.path, transcript.host)
     detection = Detection(for_review=for_review)
     try:
-        stream = stream or transcript.events()
+        stream = transcript.events()
         while batch := list(islice(stream, BATCH_EVENTS)):
             session.started = session.started or batch[0].timestamp
             session.ended = next((event.timestamp for event in reversed(batch) if event.timestamp), session.ended)
@@ -150,10 +136,15 @@ def read_transcript(transcript: Transcript, stream: Iterator[Event] | None = Non
     # Some hosts do not count a command that exits with an error as a failure, though its event says so.
     session.hidden_failures = detection.hidden_failures + max(detection.failures - transcript.failures, 0)
     session.program_lines = tuple(detection.programs)
-    candidates = detection.candidates()
-    for candidate in candidates:
+    session.candidates = detection.candidates()
+    for candidate in session.candidates:
         candidate.session = session.id
-    return Reading(session, candidates)
+    return session
+
+
+def _lines(candidates: Iterable[Candidate], sessions: Iterable[Session]) -> list[Line]:
+    lines = [line for each in candidates for line in each.subject + each.surroundings + each.facts]
+    return lines + [line for session in sessions for line in session.program_lines]
 
 
 def _name(path: str) -> str:
@@ -166,47 +157,43 @@ def _stamp(transcript: Transcript, code_stamp: str) -> str:
 
 @cache
 def _code_stamp() -> str:
-    """Return a hash of the code that makes a reading, so that no other version's entries are ever used."""
+    """Return a hash of the code that makes an entry, so that no other version's entries are ever used."""
     package = Path(__file__).parents[1]
     paths = [path for name in _READING_PACKAGES for path in sorted((package / name).rglob("*.py"))]
     return digest(b"".join(path.read_bytes() for path in paths))
 
 
-def _read_and_save(project: Project, code_stamp: str, named: Transcript) -> Reading:
+def _read_and_save(project: Project, code_stamp: str, named: Transcript) -> Session:
     stamp = _stamp(named, code_stamp)  # taken first, so that a file which grows meanwhile is stale at once
     transcript = _PlacingTranscript(named.path, named.host)
-    reading = read_transcript(transcript, transcript.placed_events())
-    if not reading.session.problem:
-        index.save_entry(project, f"{FOLDER}/{_name(named.path)}", stamp, _entry(reading, transcript))
-    return reading
+    session = read_transcript(transcript)
+    if not session.problem:
+        session.opening_bytes = transcript.opening_bytes
+        entry = {
+            "session": {name: getattr(session, name) for name in _SESSION_FIELDS},
+            "programs": transcript.places(session.program_lines),
+            "candidates": [_stored(candidate, transcript) for candidate in session.candidates],
+        }
+        index.save_entry(project, f"{FOLDER}/{_name(named.path)}", stamp, entry)
+    return session
 
 
-def _entry(reading: Reading, transcript: _PlacingTranscript) -> dict[str, Any]:
-    candidates = []
-    for each in reading.candidates:
-        facts = [each.anchor, each.kind, each.score, each.timestamp, each.noise, each.plain_signature]
-        lines = map(transcript.places, (each.subject, each.surroundings, each.facts))
-        candidates.append([*facts, each.fixed_by, each.keys, *lines])
-    return {
-        "session": {name: getattr(reading.session, name) for name in _SESSION_FIELDS},
-        "opening": transcript.opening,
-        "programs": transcript.places(reading.session.program_lines),
-        "candidates": candidates,
-    }
-
-
-def _load(project: Project, transcript: Transcript) -> Reading | None:
+def _load(project: Project, transcript: Transcript) -> Session | None:
     entry = index.load_entry(project, f"{FOLDER}/{_name(transcript.path)}", _stamp(transcript, _code_stamp()))
     if entry is None:
         return None
     session = Session(path=transcript.path, host=transcript.host, **entry["session"])
-    source = _Source(Reading(session, []), (0, entry["opening"][1]))
-    session.program_lines = source.lines(entry["programs"])
-    source.reading.candidates = [_candidate(source, session, stored) for stored in entry["candidates"]]
-    return source.reading
+    session.program_lines = _indexed(session, entry["programs"])
+    session.candidates = [_candidate(session, stored) for stored in entry["candidates"]]
+    return session
 
 
-def _candidate(source: _Source, session: Session, stored: list[Any]) -> Candidate:
+def _stored(each: Candidate, transcript: _PlacingTranscript) -> list[object]:
+    facts = [each.anchor, each.kind, each.score, each.timestamp, each.noise, each.plain_signature, each.fixed_by]
+    return [*facts, each.keys, *map(transcript.places, (each.subject, each.surroundings, each.facts))]
+
+
+def _candidate(session: Session, stored: list[Any]) -> Candidate:
     anchor, kind, score, timestamp, noise, signature, fixed_by, keys, subject, surroundings, facts = stored
     return Candidate(
         anchor,
@@ -219,9 +206,9 @@ def _candidate(source: _Source, session: Session, stored: list[Any]) -> Candidat
         fixed_by=tuple(fixed_by),
         signature=signature,
         keys=tuple(keys),
-        subject=source.lines(subject),
-        surroundings=source.lines(surroundings),
-        facts=source.lines(facts),
+        subject=_indexed(session, subject),
+        surroundings=_indexed(session, surroundings),
+        facts=_indexed(session, facts),
     )
 
 
@@ -230,9 +217,8 @@ class _PlacingTranscript(PastTranscript):
 
     def __init__(self, path: str, host: str) -> None:
         super().__init__(path, host)
-        self.opening = NOWHERE  # the rows up to the first event, which say where the session began
+        self.opening_bytes = self._row_start = 0
         self.spans: dict[tuple[str, str], Span] = defaultdict(lambda: NOWHERE)  # by an event's kind and id
-        self._row_start = 0
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for row in super().rows():
@@ -253,12 +239,12 @@ class _PlacingTranscript(PastTranscript):
             for line in lines
         ]
 
-    def placed_events(self) -> Iterator[Event]:
+    def events(self) -> Iterator[Event]:
         """Yield the events. A call begins somewhere after the last event that was not issued together with it."""
         span = NOWHERE
         settled = batch_start = 0
         batch = ""
-        for event in self.events():
+        for event in super().events():
             if event.tool:
                 if not batch or event.batch != batch:
                     batch, batch_start = event.batch, settled
@@ -269,56 +255,48 @@ class _PlacingTranscript(PastTranscript):
                 settled = self.offset
             key = (event.kind, event_name(event))
             self.spans[key] = NOWHERE if key in self.spans else span
-            if self.opening == NOWHERE:
-                self.opening = (0, self.offset)
+            self.opening_bytes = self.opening_bytes or self.offset
             yield event
 
 
 class _IndexedLine(Line):
-    __slots__ = ("length", "source", "span")
+    __slots__ = ("length", "session", "span")
 
-    def __init__(self, source: _Source, stored: list[Any]) -> None:
-        self.source = source
+    def __init__(self, session: Session, stored: list[Any]) -> None:
+        self.session = session
         self.label, self.view, self.event_kind, self.event_id, (start, end), self.length = stored
         self.span = (start, end)
 
 
-@dataclass(eq=False)
-class _Source:
-    """One transcript, as the place that lines are read from."""
+def _indexed(session: Session, places: list[Any]) -> tuple[Line, ...]:
+    return tuple([_IndexedLine(session, place) for place in places])
 
-    reading: Reading
-    opening: Span
 
-    def lines(self, stored: list[Any]) -> tuple[Line, ...]:
-        return tuple([_IndexedLine(self, each) for each in stored])
+def _load_from_rows(session: Session, wanted: list[_IndexedLine]) -> bool:
+    """Give these lines their text, and say whether their rows alone were enough."""
+    rows = _SomeRows(session.path, session.host)
+    rows.spans = sorted({(0, session.opening_bytes), *(line.span for line in wanted)})
+    try:
+        found = lists_by(rows.events(), lambda event: (event.kind, rows.offset))  # the end of its last row
+    except OSError:
+        return False
+    session.origin = rows.origin or session.origin  # it can depend on the files of other sessions
+    for line in wanted:
+        event = _the_one(line, found[line.event_kind, line.span[1]])
+        line.text = text_of(line.view, event) if event else ""
+        if not event or len(line.text) != line.length:
+            return False
+    return True
 
-    def load(self, wanted: list[_IndexedLine]) -> None:
-        """Give these lines their text. If their rows alone do not give it, the whole file is read for all lines."""
-        session = self.reading.session
-        rows = _SomeRows(session.path, session.host)
-        rows.spans = sorted({self.opening, *(line.span for line in wanted)})
-        found: dict[tuple[str, int], list[Event]] = {}  # by their kind, and the end of their last row
-        with suppress(OSError):
-            for each in rows.events():
-                found.setdefault((each.kind, rows.offset), []).append(each)
-        session.origin = rows.origin or session.origin  # it can depend on the files of other sessions
-        for line in wanted:
-            event = _the_one(line, found.get((line.event_kind, line.span[1]), []))
-            if event:
-                line.text = text_of(line.view, event)
-            if not event or len(line.text) != line.length:
-                self._load_from_whole_file()
-                return
 
-    def _load_from_whole_file(self) -> None:
-        """The file may have grown or gone since it was indexed, so lines are matched by their events, in order."""
-        texts: dict[tuple[str, str, str], list[str]] = {}
-        for line in read_transcript(PastTranscript(self.reading.session.path, self.reading.session.host)).lines():
-            texts.setdefault((line.event_kind, line.event_id, line.view), []).append(line.text)
-        for line in self.reading.lines():
-            waiting = texts.get((line.event_kind, line.event_id, line.view))
-            line.text = waiting.pop(0) if waiting else ""
+def _load_from_whole_file(session: Session) -> None:
+    """The file may have grown or gone since it was indexed, so all its lines are matched by their events, in order."""
+    key = attrgetter("event_kind", "event_id", "view")
+    fresh = read_transcript(PastTranscript(session.path, session.host))
+    found = lists_by(_lines(fresh.candidates, [fresh]), key)
+    for line in _lines(session.candidates, [session]):
+        waiting = found[key(line)]
+        line.text = waiting.pop(0).text if waiting else ""
 
 
 def _the_one(line: Line, ending_there: list[Event]) -> Event | None:

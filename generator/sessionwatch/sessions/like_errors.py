@@ -7,7 +7,7 @@ from functools import cached_property
 from sessionwatch.core.candidates import FIX_FOLDER, FOLDER, Candidate
 from sessionwatch.core.text import counted
 from sessionwatch.detect.commands import name_words
-from sessionwatch.sessions.groups import Details, Group, Origins, count_sessions, lifted
+from sessionwatch.sessions.groups import Details, Group, Origins, count_sessions, lifted, lists_by
 
 UNFIXED_SCORE = 0.4
 RELATED_SCORE = 0.5
@@ -40,10 +40,7 @@ class LikeErrors(Group):
 
     def _fixes_elsewhere(self) -> Details:
         """Return the commonest fix of each folder in which the group's own never worked."""
-        folders: dict[str, list[Candidate]] = {}
-        for member in self._mended:
-            if _is_by_command(member):
-                folders.setdefault(member.fact(FOLDER), []).append(member)
+        folders = lists_by(filter(_is_by_command, self._mended), lambda member: member.fact(FOLDER))
         usual = _fix_key(self.lead)
         found = []
         for folder, members in sorted(folders.items(), key=lambda item: -len(item[1])):
@@ -55,10 +52,7 @@ class LikeErrors(Group):
 
 def group_errors(errors: list[Candidate], origins: Origins) -> list[LikeErrors]:
     """Return the families that two sessions share, and raise their members' scores."""
-    families: dict[str, list[Candidate]] = {}
-    for error in errors:
-        for family in error.keys[:1]:
-            families.setdefault(family, []).append(error)
+    families = lists_by([error for error in errors if error.keys], lambda error: error.keys[0])
     groups = [LikeErrors(members, origins) for members in families.values() if count_sessions(members, origins) > 1]
     for group in groups:
         for member in group.members:
@@ -81,15 +75,12 @@ def _offer_related(errors: list[Candidate], groups: list[LikeErrors]) -> None:
 
 def _commonest_fix(mended: list[Candidate]) -> list[Candidate]:
     """Return the members whose fix is the commonest. Of two as common, a command wins, then the likelier one."""
-    alike: dict[frozenset[str], list[Candidate]] = {}
-    for member in mended:
-        alike.setdefault(_fix_key(member), []).append(member)
 
     def rank(members: list[Candidate]) -> tuple[int, bool, float, str]:
         newest = members[-1]
         return len(members), _is_by_command(newest), newest.score, newest.timestamp
 
-    return max(alike.values(), key=rank, default=[])
+    return max(lists_by(mended, _fix_key).values(), key=rank, default=[])
 
 
 def _fix_key(mended: Candidate) -> frozenset[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Candidate
 from sessionwatch.core.project import Project
@@ -17,6 +17,7 @@ from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.records.index import OWNERS, FileFacts
 from sessionwatch.records.reviews import load_table
 from sessionwatch.sessions.chains import slices_of
+from sessionwatch.sessions.groups import lists_by
 from sessionwatch.sessions.index import load_text, read_sessions
 from sessionwatch.sessions.sessions import Transcript, past_sessions
 
@@ -57,64 +58,53 @@ class Quote:
         return {name: value for name, value in vars(self).items() if value}
 
 
-def quote_evidence(project: Project, lessons: Iterable[Lesson], most: int | None = None) -> dict[str, list[Quote]]:
-    """Return for each lesson's id a quote of each sighting, newest first. Nothing is written.
-
-    With `most`, a lesson gets that many at most, and those whose transcript is here are preferred.
-    """
-    evidence = {lesson.id: sorted(lesson.evidence, key=lambda each: each.date, reverse=True) for lesson in lessons}
-    if not any(evidence.values()):
-        return {lesson_id: [] for lesson_id in evidence}
+def quote_evidence(project: Project, lessons: Iterable[Lesson], most: int) -> dict[str, list[Quote]]:
+    """Return for each lesson's id quotes of its newest sightings, those whose transcript is here first."""
     archive = _Archive(project)
-    quotes = {}
-    for lesson_id, sightings in evidence.items():
-        if most is not None:
-            sightings = sorted(sightings, key=lambda sighting: not archive.sessions_of(sighting))[:most]
-        quotes[lesson_id] = [archive.quote(sighting) for sighting in sightings]
-    return quotes
+    return {lesson.id: list(map(archive.quote, archive.best(lesson)[:most])) for lesson in lessons}
 
 
 class _Archive:
-    """The project's transcripts by their sessions' hashes. Only those that are quoted are read."""
+    """The project's transcripts by their sessions' hashes. Only those that are quoted are read. Nothing is written."""
 
     def __init__(self, project: Project) -> None:
         self.project = project
-        self.files: dict[str, list[Transcript]] = {}
-        self.candidates: dict[str, dict[str, Candidate]] = {}
-        owners = FileFacts(project, OWNERS)
-        for transcript in past_sessions(project):
-            session = owners.get(transcript.path, partial(session_hash, transcript))
-            self.files.setdefault(session, []).append(transcript)
+        self._candidates_of = cache(self._read)
 
-    def sessions_of(self, sighting: Sighting) -> list[str]:
-        """Return those of its sessions that are here. A sighting names its forks among its anchors."""
-        return [session for session in (sighting.session, *sorted(sighting.anchors)) if session in self.files]
+    def best(self, lesson: Lesson) -> list[Sighting]:
+        return sorted(lesson.evidence, key=lambda each: (bool(self._sessions_of(each)), each.date), reverse=True)
 
     def quote(self, sighting: Sighting) -> Quote:
-        sessions = self.sessions_of(sighting)
-        if not sessions:
+        found = [self._candidates_of(session) for session in self._sessions_of(sighting)]
+        if not found:
             return Quote(sighting.date, missing=GONE if sighting.session in self._judged else ELSEWHERE)
-        found = [self._candidates_of(session) for session in sessions]
         cited = [each[anchor] for each in found for anchor in sorted(sighting.anchors) if anchor in each]
         if not cited:
             return Quote(sighting.date, missing=WHOLE_SESSION)
         return _quote(sighting.date, max(cited, key=lambda candidate: candidate.score))
 
     @cached_property
+    def _files(self) -> dict[str, list[Transcript]]:
+        owners = FileFacts(self.project, OWNERS)
+        return lists_by(past_sessions(self.project), lambda file: owners.get(file.path, partial(session_hash, file)))
+
+    @cached_property
     def _judged(self) -> set[str]:
         return set(load_table(self.project))
 
-    def _candidates_of(self, session: str) -> dict[str, Candidate]:
-        if session not in self.candidates:
-            readings = read_sessions(self.project, self.files[session], for_review=False)
-            found = [candidate for reading in readings for candidate in reading.candidates]
-            load_text(found)
-            slices = [piece for each in found if each.family == WORKFLOWS for piece in slices_of(each)]
-            self.candidates[session] = {digest(candidate.anchor): candidate for candidate in slices + found}
-        return self.candidates[session]
+    def _sessions_of(self, sighting: Sighting) -> list[str]:
+        """Return those of its sessions that are here. A sighting names its forks among its anchors."""
+        return [session for session in (sighting.session, *sorted(sighting.anchors)) if session in self._files]
+
+    def _read(self, session: str) -> dict[str, Candidate]:
+        files = read_sessions(self.project, self._files[session], for_review=False)
+        found = [candidate for file in files for candidate in file.candidates]
+        slices = [piece for each in found if each.family == WORKFLOWS for piece in slices_of(each)]
+        return {digest(candidate.anchor): candidate for candidate in slices + found}
 
 
 def _quote(date: str, candidate: Candidate) -> Quote:
+    load_text([candidate])
     if candidate.family == CORRECTIONS:
         return Quote(date, "said", excerpt(gist(redact(candidate.excerpt), QUOTE_CHARS), QUOTE_CHARS))
     command = " ".join(text for label, text in candidate.context if label == "command")

@@ -15,13 +15,11 @@ from sessionwatch.detect.detector import MIN_SCORES, Detection, shortlist
 from sessionwatch.hosts import GEMINI
 from sessionwatch.records.log import LogReader, framework_skills, lines_of
 from sessionwatch.sessions.chains import Chain, find_chains
-from sessionwatch.sessions.groups import Group, Origins, count_sessions, oldest_first
+from sessionwatch.sessions.groups import Group, Origins, count_sessions, lists_by, oldest_first
 from sessionwatch.sessions.index import Session, load_lines, load_text, read_sessions, settle
 from sessionwatch.sessions.like_errors import LikeErrors, group_errors
 from sessionwatch.sessions.like_requests import group_requests
 from sessionwatch.sessions.sessions import Progress, Transcript
-
-__all__ = ["Scan", "Session", "scan"]
 
 _SESSION = re.compile(rb'"session":"([^"\\]*)"')
 
@@ -50,9 +48,8 @@ def scan(
     `keep_index` is set. Without `for_review`, signatures, programs and what surrounds a prompt may be missing.
     With `keep_index`, only the prompts are sure to have their text: call `load_text` for whatever else is shown.
     """
-    readings = read_sessions(project, transcripts, on_progress, keep=keep_index, for_review=for_review)
-    sessions = [reading.session for reading in readings]
-    found = [each for reading in readings for each in reading.candidates]
+    sessions = read_sessions(project, transcripts, on_progress, keep=keep_index, for_review=for_review)
+    found = [each for session in sessions for each in session.candidates]
     if project and use_history:
         found += _logged(project, {session.id: session for session in sessions})
         if keep_index:
@@ -95,10 +92,7 @@ def _by_family(found: list[Candidate], scripts: set[str]) -> dict[str, list[Cand
     for each in found:
         if each.family == RECOVERIES or each.session not in scripts:
             unique.setdefault(each.anchor, each)
-    families: dict[str, list[Candidate]] = {CORRECTIONS: [], RECOVERIES: [], WORKFLOWS: []}
-    for each in unique.values():
-        families[each.family].append(each)
-    return families
+    return lists_by(unique.values(), lambda each: each.family)
 
 
 def _ranked(

@@ -22,7 +22,7 @@ from sessionwatch.hosts.membership import current_sessions, launch_folder, proje
 from sessionwatch.hosts.transcripts import COMPRESSED, Transcript, open_transcript
 from sessionwatch.records.index import LaunchFolders
 
-__all__ = ["Progress", "Transcript", "current_sessions", "map_sessions", "named_sessions", "past_sessions", "reopened"]
+__all__ = ["Progress", "Transcript", "current_sessions", "map_sessions", "named_sessions", "past_sessions"]
 
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]  # bytes read, and bytes in all
@@ -99,11 +99,6 @@ def map_sessions(
         yield from results
 
 
-def reopened(transcript: Transcript) -> Transcript:
-    """Return a fresh reader of the same file, with the quick parser."""
-    return PastTranscript(transcript.path, transcript.host)
-
-
 def _spread(work: Callable[[Transcript], Result], items: Sequence[Transcript], workers: int) -> Iterator[Result]:
     """Yield what `map` would, with the help of other processes where that is allowed."""
     done = 0
@@ -129,7 +124,7 @@ def _start_worker() -> None:
 
 def _read_if_there(read: Callable[[Transcript], Result], transcript: Transcript) -> list[Result]:
     try:
-        return [read(reopened(transcript))]
+        return [read(transcript.reopened())]
     except OSError:
         return []
 
