@@ -107,3 +107,23 @@ def test_a_plain_request_in_mid_session_comes_before_a_ban_could_speak(project, 
     session.run("git commit -m a", gitBranch=branch)
     on_main = {"at": "command", "match": ["git commit"], "if": {"branch": ["main"]}, "then": "hold"}
     assert shown(project, session, anchor, on_main).stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("family", "worked", "check", "warning"),
+    [
+        ("recoveries", 2, NO_PIP, "It would stop calls that worked: 2 of 4."),
+        ("recoveries", 1, NO_PIP, None),
+        ("recoveries", 2, {**BEFORE_PUSH, "match": ["pip install"]}, None),
+        ("corrections", 2, NO_PIP, None),
+    ],
+)
+def test_a_ban_on_a_failing_call_is_doubted_if_it_stops_calls_that_worked(project, family, worked, check, warning):
+    Session(project).run("pip install a", "error: externally-managed-environment", exit_code=1)
+    Session(project).run("pip install b | tail -3", "error: externally-managed-environment")
+    for _ in range(worked):
+        Session(project).run("pip install c", "Successfully installed c")
+    words = ["--trigger", "Adding a package", "--action", "Run uv add", "--family", family]
+    lesson = project.cli("add", *words, "--json").json["lesson"]["id"]
+    warnings = project.cli("replay", lesson, "--check", json.dumps(check)).stderr
+    assert warning in warnings if warning else "calls that worked" not in warnings

@@ -23,6 +23,7 @@ from sessionwatch.core.text import holds_any, shorten
 from sessionwatch.detect.prompts import CUTS, features, log_odds
 from sessionwatch.sessions.sessions import Progress, Transcript, map_sessions, past_sessions
 from sessionwatch.shell import git
+from sessionwatch.shell.results import ResultFacts
 
 Result = TypeVar("Result")
 Files = list[Transcript]  # of one session: its own first, and then its subagents'
@@ -177,7 +178,7 @@ class PastSession:
     calls: dict[str, str] = field(default_factory=dict)  # the time of each that ran or changed something, by its id
     prompts: dict[str, str] = field(default_factory=dict)  # the time of each, by the hash of its anchor
     objections: set[str] = field(default_factory=set)  # the times of the prompts that are worded as corrections
-    failures: dict[str, str] = field(default_factory=dict)  # the same
+    failures: dict[str, str] = field(default_factory=dict)  # the time of each, by the hash of its anchor
     chances: dict[int, str] = field(default_factory=dict)  # when each check first applied
     fired: dict[int, list[Firing]] = field(default_factory=dict)
 
@@ -216,6 +217,7 @@ def _read(project: Project, triggers: ReplayedTriggers, files: Files) -> PastSes
     session = PastSession([files[0].id], files[0].origin or files[0].path)
     replayer = Replayer(project, triggers)
     asked = ""
+    spoken_to = set()  # only these calls are searched for a failure behind an exit code of 0
     for event in session_events(files):
         time = event.timestamp
         session.started = session.started or time
@@ -227,12 +229,13 @@ def _read(project: Project, triggers: ReplayedTriggers, files: Files) -> PastSes
             cues = features(asked, previous="", first=False, after_interrupt=False, channel=event.channel)
             if log_odds(cues) >= CUTS[1]:
                 session.objections.add(time)
-        elif event.outcome != events.OK:
+        elif event.outcome != events.OK or (event.id in spoken_to and ResultFacts(event).hidden):
             session.failures[startup.digest(event.id)] = time
         for reaction in replayer.react(event):
             place = int(reaction.trigger["text"])
             session.chances.setdefault(place, time)
             if reaction.strength and replayer.now:
+                spoken_to.add(event.id)
                 subject = _subject(reaction.trigger["check"], replayer.now, project.root)
                 texts = [_excerpt(text, project.root) for text in (subject, event.branch, asked)]
                 session.fired.setdefault(place, []).append(Firing(files[0].id, event.id, time, *texts))

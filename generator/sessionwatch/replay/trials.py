@@ -23,6 +23,7 @@ from sessionwatch.checks.language import (
 )
 from sessionwatch.checks.sentences import sentence
 from sessionwatch.checks.triggers import CHECK, GUARD, Trigger, checks_of
+from sessionwatch.core.candidates import RECOVERIES
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted
@@ -37,6 +38,7 @@ FEWEST_SESSIONS = 3  # with fewer, "most sessions" says nothing
 FEWEST_OTHER_STOPS = 2  # in a short history, a lesson is meant to stop the sessions that it was learned from
 LONG_HISTORY = 10
 LEAST_CAUGHT = 0.25
+MOST_WORKED = 0.25
 ENOUGH_CALLS = 50
 NEARLY_ALL = 0.8
 
@@ -68,6 +70,7 @@ class Replayed:
     chances: set[str] = field(default_factory=set)  # the sessions in which it applied
     fired: list[Firing] = field(default_factory=list)
     fired_sessions: set[str] = field(default_factory=set)
+    worked: int = 0  # how many of the calls that it spoke to went on to succeed
 
     @property
     def written(self) -> dict[str, object]:
@@ -77,6 +80,12 @@ class Replayed:
     @property
     def stops(self) -> bool:
         return self.check["then"] in (HOLD, ASK, DENY)
+
+    @property
+    def stops_working_calls(self) -> bool:
+        """Say whether many of the calls that it bans succeeded. Where it asks for a step first, that says nothing."""
+        bans_calls = self.stops and self.check["at"] in (COMMAND, TOOL) and not asks_for_a_step(self.check)
+        return bans_calls and self.worked > max(1, MOST_WORKED * len(self.fired))
 
     @property
     def shows_a_breach(self) -> bool:
@@ -180,6 +189,13 @@ class Trial:
         if self._misses_evidence():
             how_much = "most of its own" if self._fared[IN_TIME] else "its own"
             found.append(f"It misses {how_much} evidence. {self._caught_in_words()} Compare it with what happened.")
+        is_about_an_error = self._lesson and self._lesson.family == RECOVERIES
+        for each in self.checks:
+            if is_about_an_error and each.stops_working_calls:
+                found.append(
+                    f"It would stop calls that worked: {each.worked} of {len(each.fired)}. Narrow it to those that "
+                    "are sure to fail, or make it a reminder at the error."
+                )
         stopped = self.stopped_sessions
         stops_others = self.sessions >= FEWEST_SESSIONS and len(stopped - self.caught.keys()) >= FEWEST_OTHER_STOPS
         if 2 * len(stopped) > self.sessions and (stops_others or self.sessions >= LONG_HISTORY):
@@ -313,6 +329,7 @@ def fill_in(project: Project, trials: Sequence[Trial], on_progress: Progress | N
                 if place in session.fired:
                     replayed.fired += session.fired[place]
                     replayed.fired_sessions.add(session.ids[0])
+                    replayed.worked += sum(digest(each.anchor) not in session.failures for each in session.fired[place])
     starts = [session.started for session in sessions]
     calls = sum(len(session.calls) for session in sessions)
     by_hash = {digest(name): session for session in sessions for name in session.ids}
