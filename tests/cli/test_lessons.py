@@ -48,9 +48,16 @@ def test_the_brief_list_stays_short(project, count, named):
     assert shown.count("c00000") == named
 
 
-def test_the_brief_list_says_enough_to_choose_among_waiting_lessons(project):
-    lesson = learn(project, 3, delivery={"as": "guard", "commands": ["pip install"]})
-    assert f"{lesson} guard? seen 3x: Run uv add" in project.cli("list", "--waiting", "--brief").stdout
+@pytest.mark.parametrize(
+    ("delivery", "word"),
+    [
+        ({"as": "guard", "commands": ["pip install"]}, "guard"),
+        ({"as": "check", "checks": [{"at": "edit", "match": ["*.toml"], "then": "run", "run": "uv lock"}]}, "chore"),
+    ],
+)
+def test_the_brief_list_says_enough_to_choose_among_waiting_lessons(project, delivery, word):
+    lesson = learn(project, 3, delivery=delivery)
+    assert f"{lesson} {word}? seen 3x: Run uv add" in project.cli("list", "--waiting", "--brief").stdout
 
 
 def test_show_gives_a_check_that_can_be_pasted_back(project):

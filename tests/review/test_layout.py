@@ -7,6 +7,7 @@ import pytest
 from support.sessions import Session
 
 PRE_COMMIT = "repos:\n- repo: https://example.com/ruff\n  rev: v1\n  hooks:\n  - {id: ruff, stages: [pre-push]}\n"
+AGENT_HOOK = '{"hooks": {"PostToolUse": [{"matcher": "Edit", "hooks": [{"type": "command", "command": "make fmt"}]}]}}'
 
 
 def layout(project):
@@ -31,6 +32,7 @@ def layout(project):
         ("lefthook.yml", "pre-push:\n  commands:\n    a: {run: go test}\n", "hooks", "lefthook.yml pre-push: go test"),
         (".pre-commit-config.yaml", PRE_COMMIT, "hooks", ".pre-commit-config.yaml repos: ruff, pre-push"),
         ("package.json", '{"lint-staged": {"*.ts": "eslint"}}', "hooks", "lint-staged *.ts: eslint"),
+        (".claude/settings.json", AGENT_HOOK, "hooks", "hooks PostToolUse: Edit, make fmt"),
     ],
 )
 def test_where_projects_keep_their_commands(project, name, text, part, shown):

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+from sessionwatch.checks.language import RUN
 from sessionwatch.checks.triggers import snoozed
 from sessionwatch.cli.output import plain, print_json, say, show, styled, warn, wrapped
 from sessionwatch.core import local_state
@@ -84,7 +85,8 @@ def _short_lines(lessons: list[Lesson], details: dict[str, str]) -> Iterator[str
     for lesson in fitting:
         detail = details[lesson.id] or lesson.status
         if lesson.is_waiting and lesson.suggestion and lesson.count:  # what someone who chooses needs to know
-            detail = f"{lesson.suggestion.form}? seen {lesson.count}x"
+            is_chore = any(check["then"] == RUN for check in checks_of(lesson.suggestion))
+            detail = f"{'chore' if is_chore else lesson.suggestion.form}? seen {lesson.count}x"
         yield plain(shorten(f"{lesson.id} {detail}: {lesson.title}", width))
     if len(fitting) < len(lessons):
         yield f"… and {len(lessons) - len(fitting)} more. `sessionwatch list --search TEXT` finds one."

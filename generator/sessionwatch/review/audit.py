@@ -89,7 +89,8 @@ class RuleBriefs:
                 lines += ["", f"### {row.file}:{row.line} {row.heading}{scope}"]
             lines.append(f"{row.anchor}{_status(row)} {row.text}")
         if not rows:
-            lines += ["", self.why_empty if not self.passages else "Every passage has been judged."]
+            reason = "Every passage has been judged." if self.passages else self.why_empty
+            lines += ["", f"{reason} There is nothing to answer."]
         if remaining:
             lines += ["", f"{counted(remaining, 'more passage')} did not fit, and will come up in the next brief."]
         return lines

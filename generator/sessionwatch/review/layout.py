@@ -33,7 +33,7 @@ else:
 
 # Each list's label, and its share of the room.
 _LISTS = {
-    "hooks": ("Git hooks, which run without being asked", 0.17),
+    "hooks": ("Hooks of git and of the agent, which run without being asked", 0.17),
     "scripts": ("Scripts and tasks", 0.26),
     "folders": ("Folders, with their commonest kinds of file", 0.28),
     "edited": ("Folders most edited, with the number of recent sessions", 0.11),
@@ -58,8 +58,9 @@ _HOOKS = (
     ("package.json", "husky hooks"),
     ("package.json", "lint-staged"),
     (".lintstagedrc*", ""),
+    (".claude/settings.json", "hooks"),
 )
-_NOT_COMMANDS = ("description", "desc", "help", "name", "repo", "rev", "language", "env", "additional_dependencies")
+_NOT_COMMANDS = "description desc help name type repo rev language env additional_dependencies".split()
 _LOCK_FILES = ("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "uv.lock", "poetry.lock")
 _HOOK_NAMES = ("pre-commit", "commit-msg", "pre-push")
 _RECIPE = re.compile(r"^@?([A-Za-z][\w/-]*)[^:=\n]*:(?![:=])(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
