@@ -61,6 +61,24 @@ def test_with_nothing_to_mend_it_makes_no_files(ana):
     assert ana.git("status", "--porcelain") == "?? README.md\n"
 
 
+def test_without_a_merge_it_speaks_of_none(ana):
+    ana.learn()
+    assert ana.cli("resolve").stdout == "Staged our files. They are not committed yet.\n"
+
+
+@pytest.mark.slow
+def test_it_speaks_of_a_rebase_only_during_one(ana):
+    lesson = ana.learn()
+    ben = ana.clone("ben")
+    ana.reinforce(lesson)
+    ben.reinforce(lesson, 2)
+    assert not ana.pull(ben, "rebase")
+    assert "Staged our files. Continue the rebase." in ana.cli("resolve").stdout
+    ana.run("git", "rebase", "--continue", env={"GIT_EDITOR": "true"})
+    ana.reinforce(lesson)
+    assert ana.cli("resolve").stdout == "Staged our files. They are not committed yet.\n"
+
+
 @pytest.mark.slow
 def test_it_tells_what_it_did_and_what_to_run_next(ana):
     ben = ana.clone("ben")

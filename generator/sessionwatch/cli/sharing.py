@@ -182,7 +182,8 @@ def _show_resolution(result: Resolution) -> None:
         say(f"These may be one lesson. If so: sessionwatch combine {one.id} {other.id}")
         say(f"  {one.id}  {one.title}\n  {other.id}  {other.title}", dim=True)
     if result.staged:
-        say("Staged our files. Commit them, or continue the rebase.", "green")
+        next_step = "Continue the rebase." if result.is_rebasing else "They are not committed yet."
+        say(f"Staged our files. {next_step}", "green")
     elif result.changed:
         say(f"Mended {counted(len(result.changed), 'file')}.", "green")
     elif not result.conflicts and not result.problems:

@@ -43,6 +43,7 @@ class Resolution:
     proposals: list[Lesson] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
     staged: list[str] = field(default_factory=list)
+    is_rebasing: bool = False
     problems: list[Problem] = field(default_factory=list)  # files that a person has to finish
     warnings: list[str] = field(default_factory=list)
 
@@ -83,6 +84,7 @@ def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
         _regenerate(project, git, library, result)
         staging = Staging(project, git, library.store)
         result.staged = staging.stage(result.changed)
+        result.is_rebasing = bool(result.staged) and git.is_rebasing()
         left = {problem.file: problem for problem in staging.left(result.staged)}
     result.problems = list(({problem.file: problem for problem in result.problems} | left).values())
     result.changed, result.warnings = sorted(set(result.changed)), list(dict.fromkeys(result.warnings))

@@ -45,6 +45,11 @@ class Git:
         """The changed, deleted and new files, less those that git ignores."""
         return set(self._names("ls-files", "-z", "--modified", "--others", "--exclude-standard"))
 
+    def is_rebasing(self) -> bool:
+        """Only its folder tells, since git may leave REBASE_HEAD behind."""
+        folder = os.fsdecode(self._ask("rev-parse", "--git-dir") or b"").rstrip("\n")
+        return any(Path(self.root, folder, name).is_dir() for name in ("rebase-merge", "rebase-apply"))
+
     def merges_of(self, path: str) -> list[Commits]:
         """The merges that may have made a file what it is: one under way, the last rebase, the file's last commit."""
         last = self._words("rev-list", "-1", "--parents", "HEAD", "--", path)
