@@ -1,5 +1,7 @@
 """An approval is of a wording: no command delivers words that nobody approved."""
 
+from unicodedata import normalize
+
 import pytest
 
 from support.reviews import add, lessons
@@ -96,6 +98,25 @@ def test_a_new_title_matters_only_where_it_is_delivered(project, lesson, form, w
 def test_folding_a_line_of_the_store_is_no_rewording(project, lesson):
     reword_behind_our_back(project, "action: Run pnpm add", "action: |\n    Run\n    pnpm add")
     assert project.cli("sync", "--check").stderr == ""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("records_wording", [True, False])
+@pytest.mark.parametrize(("typed", "saved"), [("NFC", "NFD"), ("NFD", "NFC")])
+def test_another_unicode_form_of_the_store_is_no_rewording(project, typed, saved, records_wording):
+    words = ["adicionar dependência", "Não use npm", "--title=Instalação", "--step=Vá à raiz"]
+    lesson = add(project, *(normalize(typed, word) for word in words))
+    project.cli("approve", lesson, *EVERY_WAY)
+    text = project.store.read_text("utf-8")
+    assert normalize(saved, text) != text
+    if not records_wording:
+        text = text.replace("approvedWording", "other")
+    project.write(project.store, normalize(saved, text))
+    assert "reworded" not in project.cli("list").stdout
+    assert project.cli("sync", "--json").json["waiting"] == []
+    project.cli("sync", "--check")
+    project.write(project.store, project.store.read_text("utf-8").replace(normalize(saved, "Não"), "Nao"))
+    assert project.cli("sync", "--json").json["waiting"] == [lesson]
 
 
 @pytest.mark.slow

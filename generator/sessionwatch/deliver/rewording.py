@@ -19,7 +19,7 @@ from sessionwatch.deliver.deliveries import known
 from sessionwatch.deliver.learned import FILES, file_of, inputs_of, name_of, rule_header
 from sessionwatch.deliver.wording import heading, plain_id, sentence, situation, statement, symptom, with_steps
 from sessionwatch.generated.edits import inputs_in
-from sessionwatch.lessons.approval import has_approved_wording, with_approved_wording
+from sessionwatch.lessons.approval import has_approved_wording, in_each_spelling, with_approved_wording
 from sessionwatch.lessons.lesson import APPROVED, Delivery, Lesson, derive_id
 from sessionwatch.lessons.store import Store
 from sessionwatch.migrate.deliveries import rule_line, skill_inputs
@@ -54,9 +54,11 @@ def with_missing_wordings(project: Project, lessons: Iterable[Lesson]) -> Iterat
     lacking = [lesson for lesson in lessons if lesson.status == APPROVED and not lesson.approved_wording]
     if not lacking:
         return
-    for lesson in filter(_DeliveredCopies(project).agree_with, lacking):
-        as_shown = with_approved_wording(lesson.changed(verify=None))  # release 1.0 did not know this part
-        yield lesson.changed(approvedWording=as_shown.approved_wording)
+    copies = _DeliveredCopies(project)
+    for lesson in lacking:
+        if any(map(copies.agree_with, in_each_spelling(lesson))):
+            as_shown = with_approved_wording(lesson.changed(verify=None))  # release 1.0 did not know this part
+            yield lesson.changed(approvedWording=as_shown.approved_wording)
 
 
 class _DeliveredCopies:

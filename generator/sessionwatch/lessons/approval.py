@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterator
+from unicodedata import normalize
 
 from sessionwatch.core.startup import digest
+from sessionwatch.lessons.fields import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, Lesson
 
 _DIGEST_CHARS = 10
@@ -35,8 +38,17 @@ def with_approval_of(merged: Lesson, *sides: Lesson) -> Lesson:
     return merged.changed(approvedWording="-".join(digests)) if all(digests) else merged
 
 
+def in_each_spelling(lesson: Lesson) -> Iterator[Lesson]:
+    """Yield it as it stands, then with its accents composed and apart. An editor may have saved it either way."""
+    yield lesson
+    for form in ("NFC", "NFD"):
+        texts = {key: normalize(form, lesson.text(key)) for key in keys_with(Role.WORDS) if key != "steps"}
+        yield lesson.changed(**texts, steps=[normalize(form, step) for step in lesson.steps])
+
+
 def _is_approved(lesson: Lesson, place: int) -> bool:
-    return lesson.approved_wording.split("-")[place : place + 1] == [_digest(_parts(lesson)[place])]
+    recorded = lesson.approved_wording.split("-")[place : place + 1]
+    return any(recorded == [_digest(_parts(spelled)[place])] for spelled in in_each_spelling(lesson))
 
 
 def _parts(lesson: Lesson) -> tuple[list[str], list[str]]:
