@@ -94,9 +94,7 @@ class Clause(NamedTuple):
 
 def clauses_of(prompt: str) -> list[Clause]:
     """Return the clauses that ask or tell something. A bare "yes" or "go on" has none."""
-    if "://" in prompt or "[" in prompt:
-        prompt = _ATTACHMENT.sub("", prompt)
-    parts = _BREAK.split(prompt)
+    parts = _BREAK.split(_ATTACHMENT.sub("", prompt))
     plain = "\n".join(parts).lower().translate(_PUNCTUATION)
     for phrase, short in _PHRASES:
         plain = plain.replace(phrase, short)
@@ -127,8 +125,6 @@ def tells_something(words: tuple[str, ...]) -> bool:
     """Return whether the words are more than a go-ahead, or a choice among options such as "1 and 2"."""
     if _VAGUE_STEMS.issuperset(words):
         return False
-    if len(words[0]) > 2 and words[0].isalpha():  # as most are
-        return True
     if len(words) > 1 and not words[0].isascii():
         return True
     return any(len(word.lstrip(ROLES)) > 1 and not word[-1].isdigit() for word in words)
