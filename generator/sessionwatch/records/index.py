@@ -10,8 +10,9 @@ import os
 
 from sessionwatch import __version__
 from sessionwatch.core import local_state, startup
-from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.files import write_bytes
+from sessionwatch.core.text import read_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
     from sessionwatch.core.project import Project
 
-MAX_ENTRY_BYTES = 256 * 1024 * 1024
 OWNERS = "owners"  # the facts that say which session each transcript belongs to
 WORDS = "words.json"  # beside the index, a copy of the lessons for the hook's questions
 
@@ -45,14 +45,11 @@ def store_stamp(project: Project) -> str:
 
 def load_entry(project: Project, name: str, stamp: str) -> Any:
     """Return what was saved under this name with this stamp, or None."""
-    path = os.path.join(folder(project), name)
     try:
-        if not os.path.isfile(path) or os.path.getsize(path) > MAX_ENTRY_BYTES:
-            return None
-        with open(path, "rb") as file:
-            checksum, _, body = file.read().partition(b"\n")
-    except OSError:
+        content = read_bytes(os.path.join(folder(project), name)) or b""
+    except BadFileError:
         return None
+    checksum, _, body = content.partition(b"\n")
     return startup.loads(body.decode()) if checksum == _checksum(stamp, body) else None
 
 

@@ -63,25 +63,19 @@ def swap_in(project: Project, new_path: str, offset: int) -> bool:
 
     Writers are held off meanwhile, so no event is lost.
     """
-    if sys.platform == "win32":
-        with _windows_lock(project):
-            try:
-                _replace_log(project, new_path, offset)
-            except PermissionError:  # a reader has it open
-                return False
-        return True
-    import fcntl
+    from sessionwatch.core.files import Lock
 
-    with open(project.log, "rb") as log:
-        for _ in range(500):
-            try:
-                fcntl.flock(log, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                time.sleep(0.002)
-                continue
-            _replace_log(project, new_path, offset)
-            return True
-    return False
+    with _windows_lock(project) if sys.platform == "win32" else Lock(project.log, patience=1):
+        with open(project.log, "rb") as log, open(new_path, "ab") as new:
+            log.seek(offset)
+            new.write(log.read())
+        try:
+            os.replace(new_path, project.log)
+        except PermissionError:
+            if sys.platform == "win32":  # a reader has it open
+                return False
+            raise
+    return True
 
 
 def add_link(project: Project) -> None:
@@ -168,14 +162,13 @@ def _open(project: Project) -> int:
 
 def _open_current(project: Project) -> int:
     """Return a descriptor that holds off `swap_in`, and is not of a file that it has just replaced."""
-    descriptor = _open(project)
     for _ in range(200):
+        descriptor = _open(project)
         if _is_current(descriptor, project.log):
-            break
+            return descriptor
         os.close(descriptor)
         time.sleep(0.005)
-        descriptor = _open(project)
-    return descriptor
+    return _open(project)
 
 
 def _is_current(descriptor: int, path: str) -> bool:
@@ -199,13 +192,6 @@ def _windows_lock(project: Project) -> Lock:
     if not os.path.isdir(project.private):
         local_state.prepare(project)
     return Lock(os.path.join(project.private, "log.lock"), PATIENCE_SECONDS)
-
-
-def _replace_log(project: Project, new_path: str, offset: int) -> None:
-    with open(project.log, "rb") as log, open(new_path, "ab") as new:
-        log.seek(offset)
-        new.write(log.read())
-    os.replace(new_path, project.log)
 
 
 class LogReader:

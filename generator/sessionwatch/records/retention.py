@@ -98,9 +98,8 @@ def _move_old_records(project: Project, deadline: float) -> bool:
     from sessionwatch.records.sessions import Records
 
     records = Records(project)
+    records.load_all()
     records.add_reviews()
-    for session in old_sessions(project):
-        records.of(session)
     return records.save(deadline)
 
 

@@ -19,7 +19,7 @@ from sessionwatch.shell.programs import INCIDENTAL
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from sessionwatch.core.project import Project
@@ -36,9 +36,17 @@ PASSED, FAILED = "", "?"  # how a run ended, where it is not an error's signatur
 MAX_RUNS = 500  # after as many, only an error that is new to the session is kept, for as many again
 BATCH_LINES = 4000  # of the log, in memory at one time
 
-_EARLIEST = ("started", "logged", "instructed")
-_LATEST = ("ended", "prompted", "reviewed")
-_NEWEST = ("origin", "host", "replayed")
+
+def earliest(times: Iterable[str | None]) -> str:
+    return min(filter(None, times), default="")
+
+
+# How each plain field is made of its older and its newer value.
+_JOINS: dict[str, Callable[[list[str]], str]] = {
+    **dict.fromkeys(("started", "logged", "instructed"), earliest),
+    **dict.fromkeys(("ended", "prompted", "reviewed"), max),
+    **dict.fromkeys(("origin", "host", "replayed"), lambda values: values[1] or values[0]),
+}
 
 
 class Record:
@@ -56,7 +64,7 @@ class Record:
     def __init__(self, stored: dict[str, Any] | None = None) -> None:
         """A damaged file loses only its damaged parts."""
         stored = stored or {}
-        for name in (*_EARLIEST, *_LATEST, *_NEWEST):
+        for name in _JOINS:
             if isinstance(stored.get(name), str):
                 setattr(self, name, stored[name])
         # By kind and name, when each thing first came up.
@@ -98,12 +106,8 @@ class Record:
 
     def absorb(self, other: Record) -> None:
         """Add a newer record of this session, or that of a fork."""
-        for name in _EARLIEST:
-            setattr(self, name, earliest([getattr(self, name), getattr(other, name)]))
-        for name in _LATEST:
-            setattr(self, name, max(getattr(self, name), getattr(other, name)))
-        for name in _NEWEST:
-            setattr(self, name, getattr(other, name) or getattr(self, name))
+        for name, join in _JOINS.items():
+            setattr(self, name, join([getattr(self, name), getattr(other, name)]))
         for kind, times in other.times.items():
             for name, when in times.items():
                 self.saw(kind, [name], when)
@@ -224,10 +228,6 @@ def keep_lines(project: Project, lines: list[bytes]) -> None:
 def name_key(name: str) -> str:
     """Return the hash by which a record knows an instruction file in any checkout, or a skill of any plugin."""
     return startup.digest(name.replace("\\", "/").rpartition("/")[2].rpartition(":")[2])
-
-
-def earliest(times: Iterable[str | None]) -> str:
-    return min(filter(None, times), default="")
 
 
 def _call(event: events.Event) -> str:
