@@ -9,14 +9,14 @@ def records(project):
     return Records(project)
 
 
-def signs(records):
+def concerns(records):
     [entry] = build_report(records.save()).rows
-    return entry.signs
+    return entry.concerns
 
 
 def test_contradicted(records):
     records.lesson(contradictions=[{"session": "abc", "date": ago(1)[:10]}])
-    assert signs(records) == {"contradicted": "contradicted in 1 session"}
+    assert concerns(records) == {"contradicted": "contradicted in 1 session"}
 
 
 @pytest.mark.parametrize(
@@ -28,7 +28,7 @@ def test_not_helping(records, before, after, expected):
     for days_ago, marks in ((25, before), (10, after)):
         for mark in marks:
             records.session(days_ago).review(saw=lesson if mark == "x" else None)
-    assert list(signs(records)) == expected
+    assert list(concerns(records)) == expected
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ def test_unused_takes_both_time_and_work(records, last_used, sessions, expected)
     records.session(last_used).run("git push")
     for _ in range(sessions):
         records.session(10).run("pytest")
-    assert signs(records) == expected
+    assert concerns(records) == expected
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_prohibition_that_is_always_obeyed_is_not_stale(records, fields, expec
     records.lesson(days_ago=90, **fields)
     for _ in range(25):
         records.session(10).run("pnpm add")
-    assert list(signs(records)) == expected
+    assert list(concerns(records)) == expected
 
 
 @pytest.mark.parametrize("is_committed", [True, False])
@@ -85,4 +85,4 @@ def test_naming_a_file_that_is_gone(records, project, lesson, gone, is_committed
     if is_committed:
         project.commit()
     records.lesson(**lesson)
-    assert signs(records) == ({"file-gone": f"names {gone}, which is gone"} if gone else {})
+    assert concerns(records) == ({"file-gone": f"names {gone}, which is gone"} if gone else {})

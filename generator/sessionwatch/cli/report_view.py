@@ -32,7 +32,7 @@ def show_report(report: Report, most: int | None = None, *, unfolded: bool = Fal
     if report.attention:
         say("\nNeeds attention", bold=True)
     for row in report.attention:
-        _show_wrapped(f"{row.lesson.title}: {'; '.join(row.signs.values())}", "  ", width + 11)
+        _show_wrapped(f"{row.lesson.title}: {'; '.join(row.concerns.values())}", "  ", width + 11)
         room = max(len(label) for label, _ in row.remedies)
         for label, command in row.remedies:
             show("    ", styled(label.ljust(room), dim=True), "  ", styled(command, "cyan"))
@@ -51,7 +51,7 @@ def show_brief(report: Report) -> None:
     _show_totals(report)
     room = BRIEF_CHARS
     for number, row in enumerate(report.shown):
-        standing = "; ".join(row.signs.values()) or row.result.replace("-", " ")
+        standing = "; ".join(row.concerns.values()) or row.result.replace("-", " ")
         line = f"{row.lesson.id} {shorten(row.lesson.title, 60)}: {shorten(standing, 100)}."
         line += f" Came back in {row.measure.before.rate} before, {row.measure.after.rate} since."
         if row.remedies:

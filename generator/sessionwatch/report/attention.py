@@ -1,4 +1,4 @@
-"""Signs that a lesson needs a person's attention, and what to do about them. Nothing is retired automatically."""
+"""Why a lesson needs a person's attention, and what to do about each concern. Nothing is retired automatically."""
 
 from __future__ import annotations
 
@@ -32,47 +32,47 @@ _FILE_NAME = re.compile(r"(?<![\w./~$-])(?:\./)?((?:[\w.-]+/)*[\w-]*(?:\.[\w-]+)
 _DELETIONS = ("-z", "--diff-filter=D", "--no-renames", "--relative", "--name-only")
 
 
-def signs_of(measure: Measure, files: ProjectFiles) -> dict[str, str]:
-    """Return each sign's name, with the sign in words."""
+def concerns_of(measure: Measure, files: ProjectFiles) -> dict[str, str]:
+    """Return each concern's name, with the concern in words."""
     lesson, counts = measure.lesson, measure.counts
-    signs = {}
+    concerns = {}
     if missed := _still_missed(measure.missed_in, measure.spoke_in):
-        signs[BROKEN] = f"broken: it should have acted in {missed}, and did not"
+        concerns[BROKEN] = f"broken: it should have acted in {missed}, and did not"
     elif missed := _still_missed(measure.rule_missed_in, measure.rule_loaded_in):
-        signs[BROKEN] = f"broken: its rule was not loaded in {missed} (is its file on every branch?)"
+        concerns[BROKEN] = f"broken: its rule was not loaded in {missed} (is its file on every branch?)"
     held, overridden = measure.acts[events.HELD], measure.acts[events.OVERRIDDEN]
     if measure.subject.holds and overridden >= MIN_OVERRIDDEN and 2 * overridden > held:
-        signs[NOISY] = f"noisy: {overridden:,} of its {held:,} holds were overridden"
+        concerns[NOISY] = f"noisy: {overridden:,} of its {held:,} holds were overridden"
     if lesson.contradictions:
-        signs[CONTRADICTED] = f"contradicted in {counted(len(lesson.contradictions), 'session')}"
+        concerns[CONTRADICTED] = f"contradicted in {counted(len(lesson.contradictions), 'session')}"
     # With nothing to compare it with, as on a new teammate's machine, a rare recurrence is no reason to give up.
     is_frequent = 2 * counts.after.recurred > counts.after.chances
     if measure.result == NOT_HELPING and (counts.before.recurred or is_frequent):
-        signs[NOT_HELPING] = "not helping"
+        concerns[NOT_HELPING] = "not helping"
     if idle := _idle_sessions(measure):
-        signs[UNUSED] = f"unused in the last {counted(idle, 'session')}"
+        concerns[UNUSED] = f"unused in the last {counted(idle, 'session')}"
     if gone := files.gone(measure.subject.paths, " ".join([lesson.trigger, lesson.action, *lesson.steps])):
-        signs[FILE_GONE] = f"names {', '.join(gone)}, which {'is' if len(gone) == 1 else 'are'} gone"
-    return signs
+        concerns[FILE_GONE] = f"names {', '.join(gone)}, which {'is' if len(gone) == 1 else 'are'} gone"
+    return concerns
 
 
-def remedies(measure: Measure, signs: dict[str, str]) -> Iterator[tuple[str, str]]:
-    """Yield what a person can do about these signs, the likeliest first, each with its command."""
+def remedies(measure: Measure, concerns: dict[str, str]) -> Iterator[tuple[str, str]]:
+    """Yield what a person can do about these concerns, the likeliest first, each with its command."""
     lesson = measure.lesson
-    if BROKEN in signs:
+    if BROKEN in concerns:
         yield _mending(measure)
-        if signs.keys() <= {BROKEN, NOT_HELPING}:  # a delivery that did not act has not been tried
+        if concerns.keys() <= {BROKEN, NOT_HELPING}:  # a delivery that did not act has not been tried
             return
-    elif NOISY in signs:
+    elif NOISY in concerns:
         yield "narrow it", f"sessionwatch except {shlex.quote(lesson.id)} --path GLOB"
         checks = list(measure.subject.checks.values())
         softer = [{**check, "then": REMIND} if check["then"] == HOLD else check for check in checks]
         if softer != checks and all(REMIND in MOMENTS[check["at"]] for check in checks):
             others = [delivery for delivery in lesson.deliveries if delivery.form != "check"]
             yield "soften it", approve_command(lesson, [*others, tidy("check", {"checks": softer})])
-    elif signs.keys() == {NOT_HELPING} and (step := step_up(lesson)):
+    elif concerns.keys() == {NOT_HELPING} and (step := step_up(lesson)):
         yield "step up", step.command
-    if signs:
+    if concerns:
         yield "retire it", f"sessionwatch retire {shlex.quote(lesson.id)}"
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 
 from sessionwatch.checks.triggers import load_triggers
 from sessionwatch.core import events
@@ -17,7 +17,7 @@ from sessionwatch.lessons.store import load_store
 from sessionwatch.records.retention import clock_warning
 from sessionwatch.records.sessions import ALLOWED, CHORE_FAILED, Records
 from sessionwatch.replay.baseline import DeliveryTimes, add_transcripts, entry_key
-from sessionwatch.report.attention import BROKEN, NOISY, ProjectFiles, remedies, signs_of
+from sessionwatch.report.attention import BROKEN, NOISY, ProjectFiles, concerns_of, remedies
 from sessionwatch.report.chances import UNREVIEWED, Measure
 from sessionwatch.report.results import HELPING, MIN_HEEDED, RESULTS, TOO_EARLY
 from sessionwatch.report.sessions import Sessions
@@ -33,8 +33,8 @@ class Row:
     def __init__(self, measure: Measure, files: ProjectFiles) -> None:
         self.measure, self.lesson, self.result = measure, measure.lesson, measure.result
         self.forms = " + ".join(dict.fromkeys(self.lesson.forms))
-        self.signs = signs_of(measure, files)
-        self.remedies = list(remedies(measure, self.signs))
+        self.concerns = concerns_of(measure, files)
+        self.remedies = list(remedies(measure, self.concerns))
         self.observations = " ".join(observations(measure))
         self.inference = inference(measure)
 
@@ -52,34 +52,20 @@ class Row:
             "chore_failures": acts[CHORE_FAILED],
             "result": self.result,
             "attempts": {"before": measure.before.attempts, "after": measure.after.attempts},
-            "stale": list(self.signs),
+            "stale": list(self.concerns),
         }
 
 
-@dataclass
 class Report:
-    project: str
-    cost: Cost
-    rows: list[Row] = field(default_factory=list)  # what needs attention comes first
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def totals(self) -> Counter[str]:
-        return Counter(row.result for row in self.rows)
-
-    @property
-    def attention(self) -> list[Row]:
-        return [row for row in self.rows if row.signs]
-
-    @property
-    def folded(self) -> list[Row]:
-        """The lessons that have no result and need nothing, if there are more than a few."""
-        rows = [row for row in self.rows if row.result == TOO_EARLY and not row.signs]
-        return rows if len(rows) > FEW_TOO_EARLY else []
-
-    @property
-    def shown(self) -> list[Row]:
-        return self.rows[: len(self.rows) - len(self.folded)]
+    def __init__(self, project: Project, rows: list[Row], cost: Cost, warnings: list[str]) -> None:
+        self.project = os.path.basename(project.root)
+        self.cost, self.warnings = cost, warnings
+        self.rows = sorted(rows, key=_order)  # what needs attention comes first
+        self.totals = Counter(row.result for row in rows)
+        self.attention = [row for row in self.rows if row.concerns]
+        quiet = [row for row in self.rows if row.result == TOO_EARLY and not row.concerns]
+        self.folded = quiet if len(quiet) > FEW_TOO_EARLY else []  # these have no result, and need nothing
+        self.shown = self.rows[: len(rows) - len(self.folded)]
 
     def as_json(self) -> dict[str, object]:
         lessons = [{**row.as_json(), "context": self.cost.by_lesson[row.lesson.id]} for row in self.rows]
@@ -88,11 +74,10 @@ class Report:
 
 def build_report(project: Project, on_progress: Progress | None = None) -> Report:
     subjects = [Subject(project, lesson) for lesson in load_store(project) if lesson.status == APPROVED]
-    report = Report(os.path.basename(project.root), context_cost(subject.lesson for subject in subjects))
-    if warning := clock_warning(project):
-        report.warnings.append(warning)
+    cost = context_cost(subject.lesson for subject in subjects)
+    warnings = list(filter(None, [clock_warning(project)]))
     if not subjects:
-        return report
+        return Report(project, [], cost, warnings)
 
     records = Records(project)
     records.load_all()
@@ -100,26 +85,26 @@ def build_report(project: Project, on_progress: Progress | None = None) -> Repor
     records.update()
     if records.skipped_lines:
         lines = counted(records.skipped_lines, "line")
-        report.warnings.append(f"{project.relative(project.log)}: skipped {lines} that could not be read.")
+        warnings.append(f"{project.relative(project.log)}: skipped {lines} that could not be read.")
     sessions, delivered, files = Sessions(records.known), DeliveryTimes(project), ProjectFiles(project)
     in_files = set(map(entry_key, load_triggers(project)))
+    rows = []
     for subject in subjects:
         dates = Dates(project, subject, sessions, delivered, in_files)
-        report.rows.append(Row(Measure(subject, dates, sessions), files))
+        rows.append(Row(Measure(subject, dates, sessions), files))
         if dates.is_misdated:
-            report.warnings.append(
+            warnings.append(
                 f"{project.relative(project.store)}: the approval of {subject.lesson.id} is dated "
                 f"{subject.lesson.approved_at[:10]}, which is in the future, so a clock was wrong. It is counted from "
                 f"{dates.approved[:10]}. Set its approvedAt to the right time."
             )
     delivered.save()
-    report.rows.sort(key=_order)
-    return report
+    return Report(project, rows, cost, warnings)
 
 
 def _order(row: Row) -> tuple[bool, bool, int, int, str]:
-    is_sound = BROKEN not in row.signs and NOISY not in row.signs
-    return not row.signs, is_sound, RESULTS.index(row.result), -row.measure.after.sessions, row.lesson.id
+    is_sound = BROKEN not in row.concerns and NOISY not in row.concerns
+    return not row.concerns, is_sound, RESULTS.index(row.result), -row.measure.after.sessions, row.lesson.id
 
 
 def inference(measure: Measure) -> str:

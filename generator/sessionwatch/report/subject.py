@@ -90,7 +90,7 @@ class Dates:
         self.approved = parse_time(lesson.approved_at or lesson.reviewed_on or lesson.last_seen)
         self.is_misdated = _is_future(self.approved)  # then `approved` is an estimate
         if self.is_misdated:
-            self.approved = self._first_sign("") or events.timestamp()
+            self.approved = self._first_trace("") or events.timestamp()
 
         # By the key of each delivery that ought to act by itself: the file that holds it now.
         files = {entry_key(each): project.checks if each["as"] == CHECK else project.rules for each in subject.acting}
@@ -123,18 +123,18 @@ class Dates:
         keys = {entry_key(entry) for entry in self._subject.acting if entry["as"] == CHECK} & self.came.keys()
         came = earliest(map(self.came.get, keys))
         if any(self.came[key] != self.logged[key] for key in keys):  # they were not approved here
-            came = earliest([came, self._first_sign(approved)])
+            came = earliest([came, self._first_trace(approved)])
         return max(came, approved)
 
-    def _first_sign(self, since: str) -> str:
+    def _first_trace(self, since: str) -> str:
         """Return the first time at which the hooks or the host are known to have had the lesson."""
-        subject, signs = self._subject, []
+        subject, times = self._subject, []
         files = [] if subject.acting else [subject.rule_key, subject.skill_key]
         for place in self._sessions.mentioning([*subject.ids, *files]):
             session = self._sessions.all[place]
             acts = Acts(session, subject.ids, since)
-            signs += [acts.first(), acts.chance, session.first(LOADED, files)]
-        return min(earliest(when for when in signs if when >= since), events.timestamp())
+            times += [acts.first(), acts.chance, session.first(LOADED, files)]
+        return min(earliest(when for when in times if when >= since), events.timestamp())
 
 
 def is_unverifiable(check: language.Check) -> bool:
