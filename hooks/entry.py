@@ -7,16 +7,13 @@ if sys.hexversion < 0x030900F0:
     sys.exit(1)  # run.sh tries the next Python
 
 plugin = __file__[: -len("/hooks/entry.py")]
-# In a wheel the plugin's folders lie inside the package.
-in_wheel = plugin.replace("\\", "/").endswith("/sessionwatch/plugin")
 sys.path.append(plugin + "/generator")
-if in_wheel:
-    sys.path.append(plugin + "/../..")
-
 file = plugin + "/generator/sessionwatch/hook/loader.py"
 try:  # straight from its file, since an import would search three folders on the way
     code = SourceFileLoader("", file).get_code("")
-except FileNotFoundError:  # as in a wheel
+except FileNotFoundError:
+    if plugin.replace("\\", "/").endswith("/sessionwatch/plugin"):  # a wheel, whose package holds the plugin's folders
+        sys.path.append(plugin + "/../..")
     from sessionwatch.hook.loader import run
 else:
     loader = {"__name__": "sessionwatch.hook.loader", "__file__": file}

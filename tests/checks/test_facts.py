@@ -403,6 +403,37 @@ def test_an_ordinary_call_starts_no_process(begin, shop, monkeypatch):
     assert (shop.home / "started").exists()
 
 
+@pytest.mark.parametrize(
+    ("script", "does"),
+    [
+        ("open('README.md', 'a').write('b')", ""),
+        ("open('db/migrations/001.sql', 'a').write('b')", "resume"),
+        ("open('db/migrations/002.sql', 'w')", "resume"),
+        ("os.remove('db/migrations/001.sql')", "resume"),
+        ("shutil.rmtree('db')", "resume"),
+    ],
+)
+@pytest.mark.parametrize("glob", ["db/migrations/", "./db/*/*.sql", "db/{migrations,seeds}/**"])
+def test_a_turns_end_starts_git_only_if_a_small_watched_folder_has_changed(
+    begin, shop, monkeypatch, glob, script, does
+):
+    live = begin({**TESTS, "if": {"changed": [glob, "!*.md"]}})
+    pause()
+    live.shell(f'python3 -c "import os, shutil; {script}"')
+    monkeypatch.setenv("PATH", fake_git(shop, f'touch {shop.home}/started; exec {shutil.which("git")} "$@"'))
+    assert (live.finish(), (shop.home / "started").exists()) == (does, bool(does))
+
+
+def test_git_is_asked_about_a_large_watched_folder(begin, shop):
+    for number in range(150):
+        shop.write(f"src/deep/{number}.py", "a")
+    shop.commit()
+    pause()
+    live = begin(TESTS)
+    live.shell("python3 -c \"open('src/deep/149.py', 'a').write('b')\"")
+    assert live.finish() == "resume"
+
+
 def test_git_runs_nothing_that_the_repositorys_settings_name(begin, shop):
     for key in ("core.fsmonitor", "diff.external", "filter.x.clean", "diff.x.textconv"):
         shop.git("config", key, f"touch {shop.home}/ran; cat")

@@ -84,7 +84,7 @@ def test_parallel_calls_lose_nothing_and_share_one_hold(project):
         lambda file: file.write_bytes(b""),
         lambda file: file.write_bytes(file.read_bytes()[:-9]),
         lambda file: file.write_bytes(b"\xff\x00" * 9),
-        lambda file: file.write_text(json.dumps({**json.loads(file.read_text()), "marks": {"a": "b"}})),
+        lambda file: file.write_text(json.dumps({**json.loads(file.read_text()), "stamps": {"a": "b"}})),
     ],
     ids=["removed", "its folder removed", "emptied", "cut", "garbage", "wrong types"],
 )

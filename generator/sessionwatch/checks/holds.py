@@ -162,7 +162,7 @@ def _of_turn(active: Active, hold: Hold, judge: Judge, begins_turn: bool) -> str
     if judge.is_excused(check, part) or all(each.verdict != DUE for each in judge.judged(check)):
         return events.HEEDED
     for prefix in language.awaited_runs(check):
-        if judge.memory.when(*now.key(memory.UNCLEAR, part.root, [prefix])) > hold["time"]:
+        if now.when(memory.UNCLEAR, part.root, [prefix]) > hold["time"]:
             return _UNKNOWN
     return events.OVERRIDDEN
 

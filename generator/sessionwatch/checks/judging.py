@@ -98,7 +98,7 @@ class Judge:
         if found is not None:
             return found
         found = {edit.path: startup.digest(edit.text) for edit in self._earlier_edits(part, globs)}
-        time = self.memory.when(*self.now.key(memory.CHANGED, part.root, globs))
+        time = self.now.when(memory.CHANGED, part.root, globs)
         if time > self.now.since:
             found[""] = str(time)
         return found
@@ -133,7 +133,8 @@ class Judge:
         if moment == EDIT:
             return [Part(edit.root, edit.command, edit) for edit in call.edits_of(match)]
         if moment == FINISH and "changed" in check["if"]:
-            return [Part(root) for root in call.roots if root == call.home or self._has_worked_in(root)]
+            others = [root for root in call.roots[1:] if self.now.when(memory.WORKED, root) > self.now.since]
+            return [Part(root) for root in (call.home, *others)]
         whole = Part(call.root_of(None))
         if moment == SKILL:
             is_named = any(names_skill(name, event.skill) for name in match)
@@ -181,6 +182,8 @@ class Judge:
     def _text(self, moment: str, command: Command | None) -> str:
         event = self.now.event
         if moment not in self._texts:
+            if moment == FINISH:
+                event.catch_up()
             text = event.command if moment == COMMAND else event.text
             if moment in (SKILL, TOOL) and event.arguments is not None:
                 # A phrase may spell a letter as it is or as `json.dumps` escapes it.
@@ -248,9 +251,8 @@ class Judge:
         known = self.now.surroundings.has_passed(self.now, root, prefix, globs)
         if known is not None:
             return known
-        passed, failed = memory.last_runs(self.now, root, prefix)
-        outdated = max(failed, self.memory.when(*self.now.key(memory.CHANGED, root, globs)))
-        return passed > outdated or not (outdated or self.memory.saved["whole"])
+        outdated = max(self.now.when(memory.FAILED, root, [prefix]), self.now.when(memory.CHANGED, root, globs))
+        return self.now.when(memory.PASSED, root, [prefix]) > outdated or not (outdated or self.memory.saved["whole"])
 
     def _is_in_this_line(self, check: Check, part: Part) -> bool:
         call, command = self.call, part.command
@@ -269,9 +271,6 @@ class Judge:
 
     def _earlier_edits(self, part: Part, globs: Globs) -> list[Edit]:
         return [edit for edit in self.call.edits_before(part.command) if self.call.fits(globs, edit)]
-
-    def _has_worked_in(self, root: str) -> bool:
-        return self.memory.when(*self.now.key(memory.WORKED, root)) > self.now.since
 
     def _last(self, kind: str, values: Sequence[str]) -> int:
         return max(self.memory.when(kind, value) for value in values)

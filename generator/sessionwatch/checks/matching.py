@@ -56,6 +56,14 @@ def lies_below(globs: Iterable[str], folder: str, ignore_case: bool = False) -> 
     return False
 
 
+def folder_of(glob: str) -> str:
+    """Return the path, as far as a glob spells it out, at or below which lies all that it names."""
+    spelt = glob.removeprefix("./").strip("/") + "/"
+    for sign in "*?[{\\":
+        spelt = spelt.partition(sign)[0]
+    return spelt.rpartition("/")[0] if "/" in glob.rstrip("/") else ""
+
+
 def _matches_path(glob: str, path: str) -> bool:
     parts = glob.removeprefix("./").strip("/").split("/")
     if parts[0] not in path and _WILDCARDS.isdisjoint(parts[0]):  # most globs end here

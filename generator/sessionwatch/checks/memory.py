@@ -25,7 +25,7 @@ if TYPE_CHECKING:
         """A memory as it is stored. Times are in microseconds, and no two stamps have the same."""
 
         clock: int
-        marks: dict[str, int]  # stamps, at most a few for each check
+        stamps: dict[str, int]  # at most a few for each check
         minor: dict[str, int]  # those that grow with the session, of which only the latest are kept
         calls: list[int]  # the start and end of each call that may have changed files
         begun: dict[str, int]  # the start of each such call that has not ended
@@ -61,7 +61,7 @@ def blank(*, whole: bool = True) -> Saved:
     """Return the memory of a session of which nothing is known."""
     return {
         "clock": 0,
-        "marks": {},
+        "stamps": {},
         "minor": {},
         "calls": [],
         "begun": {},
@@ -94,7 +94,7 @@ class Memory:
     def when(self, *key: str) -> int:
         """Return the time at which this last happened, or 0."""
         name, saved = hash_of(*key), self.saved
-        return saved["marks"].get(name) or saved["minor"].get(name, 0)
+        return saved["stamps"].get(name) or saved["minor"].get(name, 0)
 
     def tick(self) -> int:
         """Return the present time, which is later than any before."""
@@ -103,7 +103,7 @@ class Memory:
 
     def stamp(self, *key: str, is_minor: bool = False, time: int = 0) -> None:
         """Remember that this has happened, by default just now."""
-        stamps = self.saved["minor"] if is_minor else self.saved["marks"]
+        stamps = self.saved["minor"] if is_minor else self.saved["stamps"]
         stamps[hash_of(*key)] = time or self.tick()
         if is_minor and len(stamps) > MAX_MINOR_STAMPS:
             del stamps[next(iter(stamps))]
@@ -172,10 +172,10 @@ class Recorder:
                 now.memory.stamp(USED, name)
 
     def _record_work(self, now: Situation) -> None:
-        call, memory = now.call, now.memory
-        start = memory.saved["begun"].pop(_call_key(now.event), 0)
+        call, verbs = now.call, _git_verbs(now)
+        start = now.memory.saved["begun"].pop(_call_key(now.event), 0)
         edits = [edit for edit in call.edits if not is_cache(edit.path)]
-        if _git_verbs(now) & _BRINGING:
+        if verbs & _BRINGING:
             edits = [edit for edit in edits if edit.command]
         prefixes = self._by_prefix.within(call.spelt(runners=True)) if call.commands and not call.is_cut else []
         runs = [(command, prefix) for prefix in prefixes for command in call.matching([prefix], runners=True)]
@@ -187,17 +187,16 @@ class Recorder:
                 self._record_run(now, *step, start, later)
             else:
                 self._record_edit(now, step)
-        if start and _git_verbs(now) & _REWRITING:  # only what the line wrote after git is its own
+        if start and verbs & _REWRITING:  # only what the line wrote after git is its own
             start = max(start, now.surroundings.rewritten_at(now, call.root_of(call.commands[-1])) + 1)
-        if start and not _only_brings(now) and "stash" not in _git_verbs(now):  # a stash writes files last
+        if start and not _only_brings(now) and "stash" not in verbs:  # a stash writes files last
             _add_call(now, start)
             for root in {call.root_of(command) for command in call.commands[:MAX_BEGUN]} - {call.home}:
-                memory.stamp(*now.key(WORKED, root))
+                now.stamp(WORKED, root)
 
     def _record_edit(self, now: Situation, edit: Edit) -> None:
-        memory = now.memory
         if now.event.creates:
-            memory.stamp(MADE, edit.path, is_minor=True)
+            now.memory.stamp(MADE, edit.path, is_minor=True)
         watched = self._by_glob.items if edit.removes else self._by_glob.within(edit.path.lower())
         fitting = [globs for globs in watched if now.call.fits(globs, edit)]
         if not fitting:
@@ -205,10 +204,10 @@ class Recorder:
         kinds = [CHANGED] if now.surroundings.shows(now, edit) else [CHANGED, UNSEEN]
         for globs in fitting:
             for kind in kinds:
-                memory.stamp(*now.key(kind, edit.root, globs))
-        memory.stamp(EDITED, edit.file, is_minor=True)
+                now.stamp(kind, edit.root, globs)
+        now.memory.stamp(EDITED, edit.file, is_minor=True)
         if edit.root != now.call.home:
-            memory.stamp(*now.key(WORKED, edit.root))
+            now.stamp(WORKED, edit.root)
 
     def _record_run(self, now: Situation, command: Command, prefix: str, start: int, later: list[Edit]) -> None:
         from sessionwatch.shell import outcomes
@@ -233,7 +232,7 @@ class Recorder:
         watched = {}
         for globs in self.awaited[prefix]:
             is_edited = any(call.fits(globs, edit) for edit in later)
-            is_overtaken = not before and now.memory.when(*now.key(CHANGED, root, globs)) > start > 0
+            is_overtaken = not before and now.when(CHANGED, root, globs) > start > 0
             watched[globs] = start if is_suspect or is_edited or (is_overtaken and not call.edits) else 0
         record_outcome(now, root, prefix, call.outcomes.of(command, prefix), watched)
 
@@ -286,20 +285,15 @@ def record_outcome(
     from sessionwatch.shell import outcomes
 
     if outcome == outcomes.UNKNOWN:
-        now.memory.stamp(*now.key(UNCLEAR, root, [prefix]))
+        now.stamp(UNCLEAR, root, [prefix])
     elif outcome == outcomes.FAILED:
-        now.memory.stamp(*now.key(FAILED, root, [prefix]))
+        now.stamp(FAILED, root, [prefix])
         now.surroundings.save_run(now, root, prefix, False, {})
     elif outcome == outcomes.PASSED:
-        if time < now.memory.when(*now.key(FAILED, root, [prefix])):
+        if time < now.when(FAILED, root, [prefix]):
             time = 0
-        now.memory.stamp(*now.key(PASSED, root, [prefix]), time=time)
+        now.stamp(PASSED, root, [prefix], time)
         now.surroundings.save_run(now, root, prefix, True, watched)
-
-
-def last_runs(now: Situation, root: str, prefix: str) -> tuple[int, int]:
-    """Return when the session last saw such a run pass, and fail."""
-    return now.memory.when(*now.key(PASSED, root, [prefix])), now.memory.when(*now.key(FAILED, root, [prefix]))
 
 
 def _add_call(now: Situation, start: int) -> None:

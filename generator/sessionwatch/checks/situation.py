@@ -110,6 +110,12 @@ class Situation:
         ends_call = event.kind == events.RESULT or (event.kind == events.SKILL and not event.by_person)
         self.has_run = ends_call and event.outcome in (events.OK, events.FAILED)
 
+    def when(self, kind: str, root: str, values: Sequence[str] = ()) -> int:
+        return self.memory.when(*self.key(kind, root, values))
+
+    def stamp(self, kind: str, root: str, values: Sequence[str] = (), time: int = 0) -> None:
+        self.memory.stamp(*self.key(kind, root, values), time=time)
+
     def key(self, kind: str, root: str, values: Sequence[str] = ()) -> tuple[str, ...]:
         """Return the key under which the memory holds a fact about one checkout."""
         if root == self.call.home:

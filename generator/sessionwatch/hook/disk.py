@@ -42,7 +42,8 @@ class Disk(Surroundings):
         self.tells_running = host == "claude"
         self._files = files
         self._facts: dict[str, Facts] = {}
-        self._deadline: list[float] = []
+        self._asked_at = 0.0
+        self._elsewhere: dict[str, bool] = {}
         self._has_recalled = False
 
     def roots(self) -> Iterator[str]:
@@ -53,7 +54,9 @@ class Disk(Surroundings):
         return time.time_ns() // 1000 - CLOCK_LAG
 
     def is_elsewhere(self, folder: str) -> bool:
-        return self.project.is_elsewhere(native(folder))
+        if folder not in self._elsewhere:
+            self._elsewhere[folder] = self.project.is_elsewhere(native(folder))
+        return self._elsewhere[folder]
 
     def branch(self, now: Situation, folder: str) -> str:
         top = repository_top(native(folder))
@@ -102,7 +105,15 @@ class Disk(Surroundings):
         return self._ask(now, root, lambda facts: facts.changes(command, globs))
 
     def save_run(self, now: Situation, root: str, prefix: str, passed: bool, watched: dict[Globs, int]) -> None:
-        self._ask(now, root, lambda facts: facts.save_run(prefix, passed, watched))
+        """Where git tracks nothing or gives no answer, only times tell later whether the files have changed."""
+        from sessionwatch.hook.memory_file import save_run
+
+        states = {memory.hash_of(*globs): start for globs, start in watched.items() if start}
+        run = {"passed": passed, "time": now.memory.tick(), "states": states}
+        git = os.path.join(repository_top(native(root)) or native(root), ".git")
+        if watched and (os.path.isfile(git) or os.path.exists(os.path.join(git, "index"))):
+            self._ask(now, root, lambda facts: facts.add_states(run, watched))
+        save_run(self.project, root, prefix, run)
 
     def has_passed(self, now: Situation, root: str, prefix: str, globs: Globs) -> bool | None:
         return self._ask(now, root, lambda facts: facts.has_passed(prefix, globs))
@@ -139,7 +150,8 @@ class Disk(Surroundings):
         from sessionwatch.hook.repository import Facts, NoAnswerError, Repository
 
         if root not in self._facts:
-            self._facts[root] = Facts(self.project, now, root, Repository(root, self._deadline))
+            self._asked_at = self._asked_at or time.monotonic()
+            self._facts[root] = Facts(self.project, now, root, Repository(root, self._asked_at))
         try:
             return question(self._facts[root])
         except NoAnswerError:

@@ -9,6 +9,7 @@ from sessionwatch.checks import memory
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation, Surroundings
 from sessionwatch.core import events
+from sessionwatch.hosts.payloads import end_of
 from sessionwatch.records import log
 
 TYPE_CHECKING = False
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from sessionwatch.core.project import Project
 
 MAX_BYTES = 8 * 1024 * 1024  # of a longer transcript only the end is read
+MAX_LOG_BYTES = 8 * MAX_BYTES
+_WHOLE_SECONDS = len("2000-01-01T00:00:00")
 
 
 class _Past(Surroundings):
@@ -51,11 +54,11 @@ def add_past(project: Project, now: Situation, triggers: Triggers, approved: int
             is_running = any(task["run"] == memory.hash_of(prefix, root) for task in now.memory.saved["tasks"])
             if is_running or any(now.memory.when(*key) for key in keys):  # the hook has seen a run for itself
                 for key in keys:
-                    past.saved["marks"].pop(memory.hash_of(*key), None)
+                    past.saved["stamps"].pop(memory.hash_of(*key), None)
     saved = now.memory.saved
-    if past.when(memory.TURN) > min(saved["marks"].values(), default=now.memory.time):
-        del past.saved["marks"][memory.hash_of(memory.TURN)]  # the hook would have seen that turn begin
-    saved["marks"] = {**past.saved["marks"], **saved["marks"]}
+    if past.when(memory.TURN) > min(saved["stamps"].values(), default=now.memory.time):
+        del past.saved["stamps"][memory.hash_of(memory.TURN)]  # the hook would have seen that turn begin
+    saved["stamps"] = {**past.saved["stamps"], **saved["stamps"]}
     saved["minor"] = {**past.saved["minor"], **saved["minor"]}
     first = min(saved["calls"], default=now.memory.time)
     starts = [start for start in past.saved["calls"][::2] if start < first]
@@ -81,8 +84,11 @@ def _events(project: Project, present: events.Event, approved: int) -> Iterator[
     offset = max(os.path.getsize(present.transcript) - MAX_BYTES, 0)
     told = list(Transcript(present.transcript, present.host, offset).live_events())
     ids = {event.id.encode() for event in told if event.tool}
-    lines = (line for line in log.lines_of(project.log) if line.partition(b'"id":"')[2].partition(b'"')[0] in ids)
-    times = {(event.kind, event.id): event.timestamp for event in log.LogReader(lines if ids else ())}
+    since = min((event.timestamp for event in told), default="")[:_WHOLE_SECONDS]
+    opening = f'{{"timestamp":"{since}'.encode()  # our lines open so, and thus sort by time
+    recent = [line for line in end_of(project.log, MAX_LOG_BYTES).split(b"\n") if line >= opening]
+    lines = [line for line in recent if line.partition(b'"id":"')[2].partition(b'"')[0] in ids]
+    times = {(event.kind, event.id): event.timestamp for event in log.LogReader(lines)}
     for event, following in zip(told, [*told[1:], present]):
         unlogged = following.timestamp if event.kind == events.RESULT else event.timestamp  # it has its call's time
         event.timestamp = times.get((event.kind, event.id), unlogged)

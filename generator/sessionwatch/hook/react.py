@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from sessionwatch.checks.decide import CHORE, TOUCHED, Triggers, after_chore, decide
-from sessionwatch.checks.language import FINISH, RUN
+from sessionwatch.checks.language import RUN
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation
 from sessionwatch.checks.triggers import TriggerFiles
-from sessionwatch.core import events, startup
+from sessionwatch.core import events
 from sessionwatch.hook.disk import Disk
 from sessionwatch.records import log
 
@@ -29,8 +29,6 @@ def react(project: Project, event: events.Event, paths: list[str], facts: Result
     """Return the reply of the checks in these files."""
     files = TriggerFiles(paths, project)
     triggers = Triggers(files.concerning(facts.signatures))
-    if event.kind == events.STOP and '"text"' in startup.dumps([active.check for active in triggers.at[FINISH]]):
-        event.catch_up()
     now = Situation(event, Disk(project, event.host, paths), facts)
     reactions = _remembering(project, event, lambda memory: decide(triggers, now, memory))
     for chore in [reaction for reaction in reactions if reaction.kind == CHORE]:

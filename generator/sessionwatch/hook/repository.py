@@ -7,16 +7,19 @@ import stat
 import time
 
 from sessionwatch.checks import memory
+from sessionwatch.checks.matching import folder_of
 from sessionwatch.checks.memory import hash_of
 from sessionwatch.core import events, local_state, startup
 from sessionwatch.core.paths import native
 from sessionwatch.core.project import git_folder, repository_top
 from sessionwatch.core.startup import cached_property
-from sessionwatch.hook.memory_file import FOLDER
+from sessionwatch.hook.memory_file import FOLDER, load_run
+from sessionwatch.hosts.payloads import end_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import Any
 
     from sessionwatch.checks.calls import Edit
     from sessionwatch.checks.situation import Changes, Globs, Situation
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 PATIENCE_SECONDS = 2
 MAX_HASHED_BYTES = 4 * 1024 * 1024
 MAX_HASHED_FILES = 2000
+MAX_SEEN_FILES = 100  # looking at more would take nearly as long as asking git
 
 _BRANCH = "ref: refs/heads/"
 _NOT_IN_HEAD = ".invalid"  # what HEAD names where git keeps its references in a table
@@ -60,8 +64,8 @@ class Change:
 class Repository:
     """Paths are from `root`, which may be a folder of a larger repository."""
 
-    def __init__(self, root: str, deadline: list[float]) -> None:
-        """`deadline` is shared, and is empty until git is first asked."""
+    def __init__(self, root: str, asked_at: float) -> None:
+        """`asked_at` is when this event first asked about any checkout."""
         self.root = native(root)
         self.top = repository_top(self.root)
         self.head = ""  # known once `status` has been asked; none before the first commit
@@ -70,7 +74,8 @@ class Repository:
         self._git = os.path.join(self.top, ".git")
         if not os.path.isdir(self._git):  # a worktree or a submodule
             self._git = os.path.join(self.top, native(_end_of(self._git).strip().removeprefix("gitdir:").strip()))
-        self._deadline = deadline
+        self._deadline = asked_at + PATIENCE_SECONDS
+        self._seen = 0
         self._answers: dict[tuple[str, ...], str | None] = {}
         self._ids: dict[str, str] = {}
 
@@ -161,6 +166,23 @@ class Repository:
         # A move keeps a file's own time, and changes the other. On Windows that is the time when it was made.
         return (max(facts.st_mtime_ns, facts.st_ctime_ns) if os.sep != "/" else facts.st_ctime_ns) // 1000
 
+    def is_untouched(self, glob: str, since: int) -> bool:
+        """Say whether the disk shows at a glance that nothing which a glob may name has changed since then."""
+        if glob.startswith("!"):
+            return True
+        folder = folder_of(glob)
+        paths = [folder]
+        try:
+            for path in paths:
+                self._seen += 1
+                if not folder or self._seen + len(paths) > MAX_SEEN_FILES or _latest(self.changed_at(path)) >= since:
+                    return False
+                if os.path.isdir(os.path.join(self.root, path)):
+                    paths += [f"{path}/{name}" for name in os.listdir(os.path.join(self.root, path))]
+        except OSError:
+            return False
+        return True
+
     def may_have_gone_earlier(self, path: str, time: int) -> bool:
         """Say whether a file is gone, and its folder's time may as well be that of a cache which was made there."""
         file = os.path.join(self.root, path)
@@ -170,8 +192,7 @@ class Repository:
 
     def ask(self, *arguments: str, stdin: str = "") -> str:
         key = (*arguments, stdin)
-        self._deadline[:] = self._deadline or [time.monotonic() + PATIENCE_SECONDS]
-        left = self._deadline[0] - time.monotonic()
+        left = self._deadline - time.monotonic()
         if key not in self._answers and self.top and left > 0:
             from sessionwatch.core.git import GitError, run_git_guarded
 
@@ -218,17 +239,17 @@ class Repository:
         return algorithm(b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
+def _latest(time: int) -> int:
+    """Return the latest time that a file's may stand for. Some disks keep whole seconds only."""
+    return time + _SECOND if time % _SECOND == 0 else time
+
+
 def _content(name: str) -> str:
     return name if name.strip("0") else ""
 
 
 def _end_of(path: str, size: int = 4096) -> str:
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(file.seek(0, 2) - size, 0))
-            return file.read().decode("utf-8", "replace")
-    except (OSError, ValueError):
-        return ""
+    return end_of(path, size).decode("utf-8", "replace")
 
 
 class Facts:
@@ -244,7 +265,7 @@ class Facts:
     def changes(self, command: Command | None, globs: Globs) -> Changes:
         paths = self._sent(command) if command and self.now.event.kind == events.CALL else None
         if paths is None:
-            if self.now.memory.when(*self.now.key(memory.UNSEEN, self.root, globs)) > self.now.since:
+            if self.now.when(memory.UNSEEN, self.root, globs) > self.now.since:
                 raise NoAnswerError
             paths = self._worked_on(command, globs)
         named = [path for path in paths if self.now.call.names(globs, path)]
@@ -265,31 +286,24 @@ class Facts:
         made = repository.diff_of(repository.commits_since(since, own=True)[::-1]) if since else {}
         return edit.path in made and not made[edit.path][0] and self._was_written_in_a_call(edit.path, 0)
 
-    def save_run(self, prefix: str, passed: bool, watched: dict[Globs, int]) -> None:
-        """Keep the commit on which it passed, and for each list of globs a hash of the files that differed from it."""
-        repository = self.repository
-        states: dict[str, int | str] = {}
-        try:
-            for globs, start in watched.items():
-                named = self._named(globs, repository.status) if repository.has("index") else None
-                if start and (named is None or any(repository.changed_at(path) >= start for path in named)):
-                    states[hash_of(*globs)] = start
-                elif named is not None:
-                    states[hash_of(*globs)] = self._state({path: repository.status[path].committed for path in named})
-        except NoAnswerError:
-            states = {hash_of(*globs): start for globs, start in watched.items() if start}
-        run = {"passed": passed, "time": self.now.memory.tick(), "head": repository.head, "states": states}
-        local_state.save(self.project, self._run_name(prefix), run)
+    def add_states(self, run: dict[str, Any], watched: dict[Globs, int]) -> None:
+        """Give a pass its commit, and for each list of globs a hash of the files that differed from that."""
+        status = self.repository.status
+        run["head"] = self.repository.head
+        for globs, start in watched.items():
+            named = self._named(globs, status)
+            if not start or all(self.repository.changed_at(path) < start for path in named):
+                run["states"][hash_of(*globs)] = self._state({path: status[path].committed for path in named})
 
     def has_passed(self, prefix: str, globs: Globs) -> bool:
         now, repository = self.now, self.repository
-        run = local_state.load(self.project, self._run_name(prefix))
-        passed, failed = memory.last_runs(now, self.root, prefix)
+        run = load_run(self.project, self.root, prefix)
+        passed, failed = now.when(memory.PASSED, self.root, [prefix]), now.when(memory.FAILED, self.root, [prefix])
         if not isinstance(run.get("time"), int) or run["time"] < max(passed, failed):  # only a transcript tells of it
             if passed <= failed:
                 raise NoAnswerError
             run = {"passed": True, "time": passed}
-        if not run.get("passed") or now.memory.when(*now.key(memory.UNSEEN, self.root, globs)) > run["time"]:
+        if not run.get("passed") or now.when(memory.UNSEEN, self.root, globs) > run["time"]:
             return False
         status = repository.status
         state = run.get("states", {}).get(hash_of(*globs), run["time"])
@@ -362,11 +376,15 @@ class Facts:
         """Return the files that git shows as changed or newly committed, and that this session wrote."""
         now, since = self.now, self.now.since
         paths = [edit.path for edit in now.call.edits_before(command)]
-        was_edited = now.memory.when(*now.key(memory.CHANGED, self.root, globs)) > since or globs == ("**",)
+        was_edited = now.when(memory.CHANGED, self.root, globs) > since or globs == ("**",)
         if not was_edited and max(now.memory.saved["calls"], default=0) <= since:
             return dict.fromkeys(paths)
         if since not in self._work:
-            begin = since or min([*now.memory.saved["minor"].values(), *now.memory.saved["calls"], now.memory.time])
+            calls = now.memory.saved["calls"]
+            begin = since or min([*now.memory.saved["minor"].values(), *calls, now.memory.time])
+            first = min([begin, *(start for start, end in zip(calls[::2], calls[1::2]) if end >= since)])
+            if not was_edited and all(self.repository.is_untouched(glob, first) for glob in globs):
+                return dict.fromkeys(paths)
             committed = self.repository.diff_of(self.repository.commits_since(begin, own=True))
             self._work[since] = list({**self.repository.status, **committed})
         for path in self._named(globs, self._work[since]):
@@ -377,9 +395,7 @@ class Facts:
 
     def _was_written_in_a_call(self, path: str, since: int) -> bool:
         time = self.repository.changed_at(path)
-        # Some disks keep whole seconds only.
-        slack = _SECOND if time % _SECOND == 0 else 0
-        if not self.now.memory.was_in_a_call(time, time + slack, since) or self._is_anothers(path, time):
+        if not self.now.memory.was_in_a_call(time, _latest(time), since) or self._is_anothers(path, time):
             return False
         return not self.repository.may_have_gone_earlier(path, time)
 
@@ -407,6 +423,3 @@ class Facts:
         """Return a hash of those of these files that differ from the content that is given for them."""
         contents = {path: self.repository.content(path) for path in sorted(committed)}
         return hash_of(*(f"{path}:{content}" for path, content in contents.items() if content != committed[path]))
-
-    def _run_name(self, prefix: str) -> str:
-        return f"runs/{hash_of(self.root, prefix)}.json"
