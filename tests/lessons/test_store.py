@@ -180,6 +180,16 @@ def test_one_id_twice_loses_neither():
     ]
 
 
+def test_a_faded_lesson_that_is_combined_leaves_the_archive(project):
+    kept = add(project)
+    archived = "corrections:\n- {id: c1, trigger: naming, action: Be BRIEF}\n"
+    project.write(project.store.with_name("archive.yml"), archived)
+    project.cli("combine", kept, "c1")
+    assert project.cli("list", "--archived", "--json").json["lessons"] == []
+    project.cli("reject", "c1", "--forget")
+    assert [name for name, data in project.files().items() if b"BRIEF" in data] == []
+
+
 def test_malformed_evidence_is_refused():
     with pytest.raises(BadFileError, match="not a list of sessions"):
         Store("x", "corrections:\n- evidence: [{session: a}, oops]\n")

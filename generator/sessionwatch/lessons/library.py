@@ -60,17 +60,16 @@ class Library:
 
     def save(self) -> list[str]:
         """Return the files that changed. A lesson that moves is written to its new file before it leaves the old."""
-        saves = [(self.proposals.path, self.proposals.save()), (self.archive.path, self.archive.save())]
-        returned = [lesson for lesson in self.store if self.archive.get(lesson.id)]
-        for lesson in returned:
-            old = self.archive.require(lesson.id)
-            if set(old.evidence) - set(lesson.evidence):
-                self.store.put(lesson.with_evidence(old.evidence, old.contradictions))
-            self.archive.remove(lesson.id)
-        saves.append((self.store.path, self.store.save()))
-        if returned:
-            saves.append((self.archive.path, self.archive.save()))
-        return list(dict.fromkeys(self.project.relative(path) for path, changed in saves if changed))
+        changed = [file.path for file in (self.proposals, self.archive) if file.save()]
+        archived = len(self.archive)
+        for lesson in self.store:
+            for old in filter(None, map(self.archive.get, (lesson.id, *lesson.aliases))):
+                if set(old.evidence) - set(lesson.evidence):
+                    lesson = self.store.put(lesson.with_evidence(old.evidence, old.contradictions))
+                self.archive.remove(old.id)
+        shelves = [self.store] if len(self.archive) == archived else [self.store, self.archive]
+        changed += [shelf.path for shelf in shelves if shelf.save()]
+        return list(dict.fromkeys(map(self.project.relative, changed)))
 
 
 @contextmanager
