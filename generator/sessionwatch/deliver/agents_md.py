@@ -73,6 +73,13 @@ def with_block(
     return text.encode(encoding, errors)
 
 
+def with_blank_block(text: str) -> str:
+    """Return the text with empty lines in the place of our block, so that every other line keeps its number."""
+    head, _, rest = text.partition(BEGIN)
+    block, closed, tail = rest.partition(END)
+    return head + "\n" * block.count("\n") + tail if closed else text
+
+
 def items_in(block: str) -> list[ListedRule]:
     items = []
     for text in _ITEM.findall(block.replace("\r\n", "\n")):

@@ -14,11 +14,10 @@ from sessionwatch.core.files import WriteError
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.deliver import CHECK, RULE, SHORTCUT, SKILL
-from sessionwatch.deliver.decisions import Decision, deciding, new_statement, reword, stored_twin
+from sessionwatch.deliver.decisions import Decision, carry_out, new_statement, reword, stored_twin
 from sessionwatch.deliver.deliveries import WATCHING, checks_of, describe, entries_of, known, unknown_part
 from sessionwatch.deliver.learned import (
     FILES,
-    add_destination,
     name_of,
     place_of,
     skill_in_question,
@@ -27,15 +26,14 @@ from sessionwatch.deliver.learned import (
 )
 from sessionwatch.deliver.plan import Request, default_deliveries, over_budget, plan_deliveries
 from sessionwatch.deliver.reach import reach_warnings
-from sessionwatch.deliver.rewording import reworded_lessons
+from sessionwatch.deliver.rewording import reworded_lessons, with_approved_wording
 from sessionwatch.deliver.steps import NextStep, step_up
 from sessionwatch.deliver.wording import as_read_in_skill, statement, with_steps
 from sessionwatch.formats.spelling import parse_day, today
-from sessionwatch.lessons.approval import with_approved_wording
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.fields import clean_fields, redaction_warnings
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, Delivery, Lesson
-from sessionwatch.lessons.library import Library
+from sessionwatch.lessons.library import Library, open_library
 from sessionwatch.lessons.matching import are_opposed, index_lessons, says, terms
 from sessionwatch.replay.baseline import record_approval
 from sessionwatch.replay.trials import Trial, replay
@@ -142,7 +140,8 @@ def question(previews: Sequence[Preview]) -> str:
 def approve(previews: Sequence[Preview]) -> list[Decision]:
     """Approve just what the previews hold, all or none. The lock is not held while a person reads them."""
     project, request = previews[0].project, previews[0].request
-    with deciding(project, force=request.force) as (library, decisions):
+    decisions = []
+    with open_library(project) as library:
         for shown in previews:
             lesson = library.take(shown.lesson.id) if library.get(shown.lesson.id) else shown.lesson
             if set(shown.lesson.evidence) - set(lesson.evidence):
@@ -152,9 +151,7 @@ def approve(previews: Sequence[Preview]) -> list[Decision]:
                 raise SessionwatchError(f"{lesson.id} was changed just now, so nothing was approved. Try again.")
             lesson = library.store.put(_approved(lesson, deliveries))
             decisions.append(Decision("Approved", lesson, warnings=shown.warnings))
-            if request.dest:
-                name = name_of(lesson, known(deliveries, SKILL)[0])
-                add_destination(project, lesson.id, request.dest.absolute() / name / "SKILL.md")
+        carry_out(library, *decisions, force=request.force, dest=request.dest)
     try:
         trust.grant(project, [check for shown in previews for check in shown.chores()])
     except WriteError as error:
@@ -255,12 +252,12 @@ def _reinforce(
     if request.checks and is_all_shown:
         firmer = Request(forms=tuple(lesson.forms), checks=request.checks)
         return approve(preview(project, [lesson.with_evidence(sightings)], firmer, replayed=False))[0], None
-    with deciding(project) as (library, decisions):
+    with open_library(project) as library:
         decision = Decision("Kept", library.take(lesson.id).with_evidence(sightings))
         decision.warnings.append(f"{lesson.id} (approved) already says this.")
         if request.checks or request.paths:
             decision.warnings.append(f"Its files and checks stay. `sessionwatch approve {lesson.id}` can change them.")
-        decisions.append(decision)
+        carry_out(library, decision)
     is_broken_again = decision.lesson.count > lesson.count
     return decision, step_up(decision.lesson) if is_broken_again else None
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -18,19 +17,18 @@ from sessionwatch.core.project import Project
 from sessionwatch.core.text import MAX_FIELD_CHARS, counted
 from sessionwatch.deliver import RULE
 from sessionwatch.deliver.generate import plan_files, write_files
-from sessionwatch.deliver.learned import DESTINATIONS, FILES
+from sessionwatch.deliver.learned import DESTINATIONS, add_destination
 from sessionwatch.deliver.plan import over_budget
-from sessionwatch.deliver.rewording import reworded_lessons, with_missing_wordings
+from sessionwatch.deliver.rewording import record_missing_wordings, reworded_lessons, with_approved_wording
 from sessionwatch.formats.spelling import today
 from sessionwatch.generated.changes import restored_on_failure
-from sessionwatch.lessons.approval import with_approved_wording
 from sessionwatch.lessons.fields import MAX_STEPS, clean_fields, redaction_warnings
 from sessionwatch.lessons.lesson import APPROVED, REJECTED, RETIRED, Lesson, new_lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
-from sessionwatch.lessons.library import Library, absorb, in_order_of_decision, open_library
+from sessionwatch.lessons.library import Library, open_library
 from sessionwatch.lessons.matching import find_twin, index_lessons
-from sessionwatch.lessons.proposals import Proposals, evaluate, proposal_fields
-from sessionwatch.lessons.store import Store, load_store
+from sessionwatch.lessons.proposals import evaluate
+from sessionwatch.lessons.store import load_store
 from sessionwatch.mirrors.hosts import mirrored_hosts
 from sessionwatch.mirrors.sync import sync_mirrors
 from sessionwatch.replay.baseline import record_snooze
@@ -60,44 +58,41 @@ class Decision:
         }
 
 
-@contextmanager
-def deciding(project: Project, *, force: bool = False) -> Iterator[tuple[Library, list[Decision]]]:
-    """Open the library under the lock, and afterwards save and deliver the decisions that the body has listed.
-
-    The last of them tells of the files that changed.
-    """
+def carry_out(library: Library, *decisions: Decision, force: bool = False, dest: Path | None = None) -> Decision:
+    """Save and deliver decisions, all or none. Return the last, which tells of the files that changed."""
+    project = library.project
     config = require_config(project)
-    decisions: list[Decision] = []
-    with open_library(project) as library:
-        for lesson in list(with_missing_wordings(project, library.store)):
-            library.store.put(lesson)
-        kept_in = [project.proposals, project.store, project.archive, f"{project.private}/{DESTINATIONS}"]
-        with restored_on_failure(list(map(Path, kept_in))):
-            yield library, decisions
-            _save_and_deliver(library, decisions, force)
-        if hosts := mirrored_hosts(project, config):
-            _mirror(project, hosts, decisions[-1])
+    kept_in = [project.proposals, project.store, project.archive, f"{project.private}/{DESTINATIONS}"]
+    with restored_on_failure(list(map(Path, kept_in))):
+        for decision in decisions:
+            lesson = library.store.put(decision.lesson)
+            if not lesson.is_open and (proposal := library.proposals.of(lesson)):
+                proposal.set("Status", lesson.status)
+            if dest:
+                add_destination(project, lesson, dest)
+        _save_and_deliver(library, decisions, force)
+    if hosts := mirrored_hosts(project, config):
+        _mirror(project, hosts, decisions[-1])
+    return decisions[-1]
 
 
 def reject(project: Project, reference: str, *, forget: bool = False) -> Decision:
-    with deciding(project) as (library, decisions):
+    with open_library(project) as library:
         lesson = library.take(reference).changed(status=REJECTED).without_approval()
         if forget:
             lesson = lesson.erased()
             for proposal in library.proposals.all_of(lesson):
                 proposal.erase_text()
-        decisions.append(Decision("Rejected", lesson))
-    return decisions[0]
+        return carry_out(library, Decision("Rejected", lesson))
 
 
 def retire(project: Project, reference: str, *, force: bool = False) -> Decision:
-    with deciding(project, force=force) as (library, decisions):
+    with open_library(project) as library:
         lesson = library.take(reference)
         if lesson.status not in (APPROVED, RETIRED):
             remedy = f" To refuse it, run `sessionwatch reject {lesson.id}`." if lesson.is_open else ""
             raise SessionwatchError(f"{lesson.id} is {lesson.status}, so there is nothing to withdraw.{remedy}")
-        decisions.append(Decision("Retired", lesson.changed(status=RETIRED).without_approval()))
-    return decisions[0]
+        return carry_out(library, Decision("Retired", lesson.changed(status=RETIRED).without_approval()), force=force)
 
 
 def snooze(project: Project, reference: str, days: int) -> Lesson:
@@ -119,7 +114,7 @@ def snooze(project: Project, reference: str, days: int) -> Lesson:
 def reword(project: Project, reference: str, given: Mapping[str, Any]) -> Decision:
     """Give a lesson a person's words. The id stays, and so do the parts of its proposal that a person rewrote."""
     fields = _cleaned(project, given)
-    with deciding(project) as (library, decisions):
+    with open_library(project) as library:
         old = library.take(reference)
         new = old.changed(**fields, reviewedOn=str(today()))
         if not new.is_edited:  # a new trigger or action shows by itself, and a needless line can conflict in a merge
@@ -130,50 +125,17 @@ def reword(project: Project, reference: str, given: Mapping[str, Any]) -> Decisi
         if RULE in new.forms and (refusal := over_budget(library.store, new)):
             raise SessionwatchError(refusal)
         if proposal := library.proposals.of(old):
-            proposal.follow(old.title, new.title, proposal_fields(old), proposal_fields(new))
-        decisions.append(Decision("Reworded", new, warnings=list(redaction_warnings(given, given, project.root))))
-    return decisions[0]
+            proposal.follow(old, new)
+        return carry_out(library, Decision("Reworded", new, warnings=redaction_warnings(given, given, project.root)))
 
 
 def combine(project: Project, reference: str, other_reference: str) -> Decision:
-    with deciding(project) as (library, decisions):
-        one, other = library.take(reference), library.take(other_reference)
-        if other.id == one.id:
-            raise UsageError(f"Both name the lesson {other.id}. Give two lessons.")
-        joined = join_in_store(library.store, library.proposals, one, other)
+    with open_library(project) as library:
+        joined = library.combine(reference, other_reference)
         written = WrittenLessons(project)
         evaluate(library.store, library.proposals, written)
-        decisions.append(Decision("Combined into", library.store.require(joined.id), warnings=list(written.warnings)))
-    return decisions[0]
-
-
-def join(one: Lesson, other: Lesson) -> Lesson:
-    """Return one lesson with the text and id of that on which more was decided, else of the first.
-
-    No evidence is lost, and no delivery but a second file of one kind.
-    """
-    kept, gone = in_order_of_decision(one, other)
-    deliveries = kept.deliveries
-    for delivery in gone.deliveries:
-        if delivery not in deliveries and not (delivery.form in FILES and delivery.form in kept.forms):
-            deliveries.append(delivery)
-    if deliveries != kept.deliveries:
-        kept = kept.with_deliveries(deliveries)
-    return absorb(kept, gone)
-
-
-def join_in_store(store: Store, proposals: Proposals, one: Lesson, other: Lesson) -> Lesson:
-    """Join two lessons in the store, and point the proposal of the one that goes to the one that stays."""
-    joined = store.put(join(one, other))
-    gone = other if joined.id == one.id else one
-    store.remove(gone.id)
-    proposal = proposals.of(gone)
-    if proposal and proposal.label == joined.proposal:
-        proposal.set("Lesson", joined.id)
-        proposal.set("Status", proposal.status if joined.is_open else joined.status)
-    elif proposal:
-        proposal.set("Status", f"combined with {joined.proposal or joined.id}")
-    return joined
+        decision = Decision("Combined into", library.store.require(joined.id), warnings=written.warnings)
+        return carry_out(library, decision)
 
 
 def add(project: Project, family: str, given: Mapping[str, Any]) -> Decision:
@@ -213,12 +175,9 @@ def _cleaned(project: Project, given: Mapping[str, Any]) -> dict[str, Any]:
     return clean_fields(given, given, project.root)
 
 
-def _save_and_deliver(library: Library, decisions: list[Decision], force: bool) -> None:
+def _save_and_deliver(library: Library, decisions: Sequence[Decision], force: bool) -> None:
     """Write the store first, so that even a killed command leaves nothing live that the store does not approve."""
-    for decision in decisions:
-        lesson = library.store.put(decision.lesson)
-        if not lesson.is_open and (proposal := library.proposals.of(lesson)):
-            proposal.set("Status", lesson.status)
+    record_missing_wordings(library.project, library.store)
     planned = plan_files(library.project, library.store, force=[decision.lesson.id for decision in decisions if force])
     saved = library.save()
     write_files(library.project, planned.changes)

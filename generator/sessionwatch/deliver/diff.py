@@ -32,7 +32,7 @@ from sessionwatch.core.events import Event
 from sessionwatch.core.git import GitError, ask_git, run_git
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.text import MAX_FILE_BYTES, encoding_of
-from sessionwatch.deliver.agents_md import BEGIN, END
+from sessionwatch.deliver.agents_md import with_blank_block
 
 # The commands by which a diff leaves a machine.
 _SHARING = ("git commit", "git push origin", "gh pr create", "glab mr create", "az repos pr create")
@@ -168,11 +168,7 @@ class _Diff(Surroundings):
         text = data.decode(encoding_of(data), "replace").replace("\r\n", "\n")
         if "\0" in text[:_BINARY_PROBE_BYTES] or matches_any(_OUR_FILES, path):
             return ""
-        head, _, rest = text.partition(BEGIN)
-        block, closed, tail = rest.partition(END)
-        if closed and path.endswith(".md"):
-            return head + "\n" * block.count("\n") + tail
-        return text
+        return with_blank_block(text) if path.endswith(".md") else text
 
 
 def _finding(reaction: Reaction, path: str, line: int) -> Finding:

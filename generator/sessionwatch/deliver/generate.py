@@ -17,7 +17,7 @@ from sessionwatch.deliver.agents_md import agents_file, with_block
 from sessionwatch.deliver.compiled import compiled_files
 from sessionwatch.deliver.deliveries import known, newer_deliveries, unknown_part
 from sessionwatch.deliver.learned import destinations, file_of, inputs_of, stamped_files, text_of
-from sessionwatch.deliver.rewording import reworded_lessons, rewording_notice, with_missing_wordings
+from sessionwatch.deliver.rewording import record_missing_wordings, reworded_lessons, rewording_notice
 from sessionwatch.deliver.wording import plain_id
 from sessionwatch.generated.changes import Change, SyncResult, restored_on_failure, write_changes
 from sessionwatch.generated.edits import stamp_in, stamped
@@ -28,14 +28,12 @@ from sessionwatch.lessons.store import Store
 def regenerate(project: Project, store: Store, *, write: bool = True) -> SyncResult:
     """Bring every generated file in step with a store that has no unsaved changes. Hold the lock when writing."""
     result = plan_files(project, store)
-    recorded = list(with_missing_wordings(project, store)) if result.changes else []
-    if recorded:  # first, since the files that are about to change are the only record of these approvals
-        for lesson in recorded:
-            store.put(lesson)
+    files = list(result.changes)
+    if files and record_missing_wordings(project, store):
         result.changes.insert(0, Change(project.relative(store.path), read_bytes(store.path), store.render().encode()))
     if write:
         store.save()
-        write_files(project, result.changes[1:] if recorded else result.changes)
+        write_files(project, files)
     return result
 
 

@@ -6,7 +6,7 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import MAX_FIELD_CHARS, read_lossy
 from sessionwatch.deliver import RULE, SHORTCUT, SKILL
+from sessionwatch.deliver.deliveries import known
 from sessionwatch.deliver.wording import (
     in_skill,
     is_fragile,
@@ -86,10 +87,16 @@ def file_of(project: Project, lesson: Lesson, delivery: Delivery) -> Path | None
     return Path(project.root, place_of(lesson, delivery)) if delivery.form in FILES else None
 
 
+def names_of_others(lessons: Iterable[Lesson], lesson: Lesson, form: str) -> set[str]:
+    others = [delivery for other in lessons if other.id != lesson.id for delivery in other.deliveries]
+    return {str(delivery.options.get("name")) for delivery in others if delivery.form == form}
+
+
 def free_name(
-    project: Project, lesson: Lesson, wanted: Delivery, taken: Collection[str], dest: Path | None = None
+    project: Project, lessons: Iterable[Lesson], lesson: Lesson, wanted: Delivery, dest: Path | None = None
 ) -> str:
-    """Return its name or a numbered one: not `taken`, and not that of a person's own file or another lesson's."""
+    """Return its name or a numbered one: not that of another lesson's file, nor of a person's own."""
+    taken = names_of_others(lessons, lesson, wanted.form)
     base = name_of(lesson, wanted)
     for number in count(1):
         name = base if number == 1 else f"{base}-{number}"
@@ -123,10 +130,11 @@ def destinations(project: Project) -> list[Path]:
     return [Path(path) for paths in local_state.load(project, DESTINATIONS).values() for path in paths]
 
 
-def add_destination(project: Project, lesson_id: str, path: Path) -> None:
+def add_destination(project: Project, lesson: Lesson, dest: Path) -> None:
+    path = str(dest.absolute() / name_of(lesson, known(lesson.deliveries, SKILL)[0]) / "SKILL.md")
     chosen = local_state.load(project, DESTINATIONS)
-    earlier = [other for other in chosen.get(lesson_id, []) if other != str(path)]
-    local_state.save(project, DESTINATIONS, {**chosen, lesson_id: [*earlier, str(path)]})
+    earlier = [other for other in chosen.get(lesson.id, []) if other != path]
+    local_state.save(project, DESTINATIONS, {**chosen, lesson.id: [*earlier, path]})
 
 
 def inputs_of(project: Project, lesson: Lesson, delivery: Delivery) -> str:

@@ -14,7 +14,7 @@ from sessionwatch.core.project import Project
 from sessionwatch.core.redaction import for_sharing
 from sessionwatch.deliver import CHECK, GUARD, RECALL, RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.deliveries import WATCHING, known, stops, tidy, unknown_part
-from sessionwatch.deliver.learned import SHORTCUT_NAME, free_name, shortcut_name, skill_in_question
+from sessionwatch.deliver.learned import SHORTCUT_NAME, free_name, names_of_others, shortcut_name, skill_in_question
 from sessionwatch.deliver.wording import statement
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.lessons.lesson import Delivery, Lesson
@@ -174,7 +174,7 @@ class _Planner:
         dest = self.request.dest
         if "name" in earlier and not dest:
             return {"external": "external" in earlier and not self.request.forms}
-        name = free_name(self.project, self.lesson, Delivery(SKILL), self._names_of_others(SKILL), dest)
+        name = free_name(self.project, self.store, self.lesson, Delivery(SKILL), dest)
         return {"name": name, "external": dest}
 
     def _shortcut(self, earlier: dict[str, Any]) -> dict[str, Any]:
@@ -182,14 +182,14 @@ class _Planner:
         if Delivery(SHORTCUT, {"name": given}) in known(self.lesson.deliveries):
             return {}
         name = shortcut_name(self.project, self.lesson, given)
-        if name in self._names_of_others(SHORTCUT):
+        if name in names_of_others(self.store, self.lesson, SHORTCUT):
             raise SessionwatchError(f"/{name} is another lesson's shortcut already. Give another --name.")
         return {"name": name}
 
     def _rule(self, earlier: dict[str, Any]) -> dict[str, Any]:
         if refusal := over_budget(self.store, self.lesson):
             raise SessionwatchError(refusal)
-        name = earlier.get("name") or free_name(self.project, self.lesson, Delivery(RULE), self._names_of_others(RULE))
+        name = earlier.get("name") or free_name(self.project, self.store, self.lesson, Delivery(RULE))
         return {"name": name, "paths": normal_globs(self.request.paths or earlier.get("paths", ()))}
 
     def _recall(self, _: dict[str, Any]) -> dict[str, Any]:
@@ -225,10 +225,6 @@ class _Planner:
             raise SessionwatchError(f"A lesson can have at most {MAX_CHECKS} checks. Split it into two lessons.")
         checks = normal_checks(given)
         return [tidy(CHECK, {"checks": check}) for place, check in enumerate(checks) if check not in checks[:place]]
-
-    def _names_of_others(self, form: str) -> set[str]:
-        others = [delivery for other in self.store if other.id != self.lesson.id for delivery in other.deliveries]
-        return {str(delivery.options.get("name")) for delivery in others if delivery.form == form}
 
 
 def _with_exceptions(lesson: Lesson, request: Request) -> list[Delivery]:

@@ -1,12 +1,15 @@
-"""Find the approved lessons whose words have changed since, as by a merge. They wait for a person again.
+"""An approval is of a wording. `approvedWording` holds two digests: of the lesson's statement, and of its details.
 
-Until then what they delivered stays as it is, so a guard goes on guarding, with the words that were approved.
+An approved lesson whose words have changed since, as by a merge, waits for a person again. Until then what it delivered
+stays as it is, so a guard goes on guarding, with the words that were approved.
 """
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from unicodedata import normalize
 
 from sessionwatch.checks.triggers import is_newer
 from sessionwatch.core.project import Project
@@ -19,19 +22,42 @@ from sessionwatch.deliver.deliveries import known
 from sessionwatch.deliver.learned import FILES, file_of, inputs_of, name_of, rule_header
 from sessionwatch.deliver.wording import heading, plain_id, sentence, situation, statement, symptom, with_steps
 from sessionwatch.generated.edits import inputs_in
-from sessionwatch.lessons.approval import has_approved_wording, in_each_spelling, with_approved_wording
+from sessionwatch.lessons.fields import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, Delivery, Lesson, derive_id
 from sessionwatch.lessons.store import Store
 from sessionwatch.migrate.deliveries import rule_line, skill_inputs
 
+_DIGEST_CHARS = 10
+_STATEMENT, _DETAILS = 0, 1
+
+
+def with_approved_wording(lesson: Lesson) -> Lesson:
+    """Return a copy that records its present words as approved."""
+    return lesson.changed(approvedWording="-".join(map(_digest, _parts(lesson))))
+
+
+def with_approval_of(merged: Lesson, *sides: Lesson) -> Lesson:
+    """Return a merged lesson whose approval covers those of its words that a side had approved, and no others."""
+    if merged.status != APPROVED:
+        return merged
+    approving = [side for side in sides if side.status == APPROVED]
+    statement, _, details = merged.approved_wording.partition("-")
+    digests = [statement, details]
+    for place, texts in enumerate(_parts(merged)):
+        approved = [_parts(side)[place] for side in approving if _is_approved(side, place)]
+        if all(any(other[number] == text for other in approved) for number, text in enumerate(texts)):
+            digests[place] = _digest(texts)
+    return merged.changed(approvedWording="-".join(digests)) if all(digests) else merged
+
 
 def reworded_lessons(project: Project, lessons: Iterable[Lesson]) -> list[Lesson]:
     approved = [lesson for lesson in lessons if lesson.status == APPROVED]
-    recorded = {lesson.id: lesson for lesson in with_missing_wordings(project, approved)}
+    recorded = {lesson.id: lesson for lesson in _with_missing_wordings(project, approved)}
     reworded = []
     for lesson in approved:
-        with_details = bool(known(lesson.deliveries, SKILL, SHORTCUT))  # no other delivery shows the title and such
-        if not has_approved_wording(recorded.get(lesson.id, lesson), with_details=with_details):
+        # No other delivery shows the title and such.
+        shown = (_STATEMENT, _DETAILS) if known(lesson.deliveries, SKILL, SHORTCUT) else (_STATEMENT,)
+        if not all(_is_approved(recorded.get(lesson.id, lesson), place) for place in shown):
             reworded.append(lesson)
     return reworded
 
@@ -49,16 +75,45 @@ def rewording_notice(lesson: Lesson) -> str:
     )
 
 
-def with_missing_wordings(project: Project, lessons: Iterable[Lesson]) -> Iterator[Lesson]:
+def record_missing_wordings(project: Project, store: Store) -> list[Lesson]:
+    """Do this before generated files change, since those are the only record of such approvals."""
+    return [store.put(lesson) for lesson in _with_missing_wordings(project, store)]
+
+
+def _with_missing_wordings(project: Project, lessons: Iterable[Lesson]) -> Iterator[Lesson]:
     """Yield, with `approvedWording` filled in, the approvals that record none and whose files have today's words."""
     lacking = [lesson for lesson in lessons if lesson.status == APPROVED and not lesson.approved_wording]
     if not lacking:
         return
     copies = _DeliveredCopies(project)
     for lesson in lacking:
-        if any(map(copies.agree_with, in_each_spelling(lesson))):
+        if any(map(copies.agree_with, _in_each_spelling(lesson))):
             as_shown = with_approved_wording(lesson.changed(verify=None))  # release 1.0 did not know this part
             yield lesson.changed(approvedWording=as_shown.approved_wording)
+
+
+def _in_each_spelling(lesson: Lesson) -> Iterator[Lesson]:
+    """Yield it as it stands, then with its accents composed and apart. An editor may have saved it either way."""
+    yield lesson
+    for form in ("NFC", "NFD"):
+        texts = {key: normalize(form, lesson.text(key)) for key in keys_with(Role.WORDS) if key != "steps"}
+        yield lesson.changed(**texts, steps=[normalize(form, step) for step in lesson.steps])
+
+
+def _is_approved(lesson: Lesson, place: int) -> bool:
+    recorded = lesson.approved_wording.split("-")[place : place + 1]
+    return any(recorded == [_digest(_parts(spelled)[place])] for spelled in _in_each_spelling(lesson))
+
+
+def _parts(lesson: Lesson) -> tuple[list[str], list[str]]:
+    """Return the texts of its statement, and those of its details."""
+    statement = [lesson.trigger, lesson.action, json.dumps([step.split() for step in lesson.steps])]
+    return statement, [lesson.text("title"), lesson.pattern, lesson.diagnostic, lesson.verify]
+
+
+def _digest(texts: list[str]) -> str:
+    """Return a digest that folding a line of YAML does not change."""
+    return digest(json.dumps([text.split() for text in texts]), _DIGEST_CHARS)
 
 
 class _DeliveredCopies:

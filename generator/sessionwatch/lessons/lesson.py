@@ -23,6 +23,7 @@ from sessionwatch.lessons.evidence import (
 from sessionwatch.lessons.fields import Role, keys_with
 
 CHECK = "check"  # the one kind that is stored under keys of its own: `checks` and `suggestedChecks`
+FILE_FORMS = ("skill", "shortcut", "rule")  # a lesson has at most one delivery of each
 
 OBSERVED, PROPOSED, APPROVED, REJECTED, RETIRED = STATUSES = ("observed", "proposed", "approved", "rejected", "retired")
 MAX_TITLE_CHARS = 80
@@ -231,9 +232,7 @@ class Lesson:
 
     def changed(self, **fields: Any) -> Lesson:
         """Return a copy with these stored keys set, or removed where the value is None. The copy stores its id."""
-        merged = {"id": self.id, **self.fields, **fields}
-        if self.fields.get("id") not in (None, self.id):
-            merged["id"] = self.id
+        merged = {"id": None, **self.fields, **fields} | {"id": self.id}
         removed = {key for key, value in fields.items() if value is None}
         return replace(self, fields={key: value for key, value in merged.items() if key not in removed})
 

@@ -45,12 +45,8 @@ class WrittenLessons:
 def first_file(project: Project, *places: str) -> str:
     """Return the first of these files that exists, in any letter case, or ""."""
     for place in places:
-        folder, name = os.path.split(os.path.join(project.root, *place.split("/")))
-        if not os.path.isdir(folder):
-            continue
-        found = [entry for entry in os.listdir(folder) if entry.lower() == name.lower()]
-        if found and name not in found:
-            name = found[0]
-        if found and os.path.isfile(os.path.join(folder, name)):
-            return os.path.join(folder, name)
+        path = Path(project.root, place)
+        found = [each for each in path.parent.glob("*") if each.name.lower() == path.name.lower() and each.is_file()]
+        if found:
+            return str(min(found, key=lambda each: each.name != path.name))
     return ""

@@ -7,13 +7,14 @@ from contextlib import contextmanager
 from datetime import date
 
 from sessionwatch.core import local_state
+from sessionwatch.core.errors import UsageError
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_text
 from sessionwatch.formats.spelling import parse_day, today
 from sessionwatch.lessons.evidence import has_decayed
 from sessionwatch.lessons.fields import Role, keys_with
-from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
-from sessionwatch.lessons.proposals import Proposals
+from sessionwatch.lessons.lesson import APPROVED, FILE_FORMS, OBSERVED, PROPOSED, REJECTED, RETIRED, Lesson
+from sessionwatch.lessons.proposals import COMBINED, Proposals
 from sessionwatch.lessons.store import Store, editing, load_archive, load_store
 
 _WEIGHT = {APPROVED: 4, RETIRED: 3, REJECTED: 2, PROPOSED: 1, OBSERVED: 0}
@@ -56,7 +57,23 @@ class Library:
     def shelve(self, lesson: Lesson) -> None:
         self.store.remove(lesson.id)
         older = self.archive.get(lesson.id)
-        self.archive.put(absorb(*in_order_of_decision(lesson, older)) if older else lesson.changed())
+        self.archive.put(join(lesson, older) if older else lesson.changed())
+
+    def combine(self, reference: str, other_reference: str) -> Lesson:
+        """Join two lessons in the store, and point the proposal of the one that goes to the one that stays."""
+        one, other = self.take(reference), self.take(other_reference)
+        if other.id == one.id:
+            raise UsageError(f"Both name the lesson {other.id}. Give two lessons.")
+        joined = self.store.put(join(one, other))
+        gone = other if joined.id == one.id else one
+        self.store.remove(gone.id)
+        proposal = self.proposals.of(gone)
+        if proposal and proposal.label == joined.proposal:
+            proposal.set("Lesson", joined.id)
+            proposal.set("Status", proposal.status if joined.is_open else joined.status)
+        elif proposal:
+            proposal.set("Status", f"{COMBINED} {joined.proposal or joined.id}")
+        return joined
 
     def save(self) -> list[str]:
         """Return the files that changed. A lesson that moves is written to its new file before it leaves the old."""
@@ -79,13 +96,18 @@ def open_library(project: Project) -> Iterator[Library]:
         yield Library(project, store)
 
 
-def in_order_of_decision(*lessons: Lesson) -> list[Lesson]:
-    """Return first the one on which more was decided, else the first."""
-    return sorted(lessons, key=lambda lesson: -_WEIGHT[lesson.status])
+def join(one: Lesson, other: Lesson) -> Lesson:
+    """Return one lesson with the text and id of that on which more was decided, else of the first.
 
-
-def absorb(kept: Lesson, gone: Lesson) -> Lesson:
-    """Return `kept` with all the evidence of `gone`. `decisions.join` also carries its deliveries over."""
+    No evidence is lost, and no delivery but a second file of one kind.
+    """
+    kept, gone = sorted((one, other), key=lambda lesson: -_WEIGHT[lesson.status])
+    deliveries = kept.deliveries
+    for delivery in gone.deliveries:
+        if delivery not in deliveries and not (delivery.form in FILE_FORMS and delivery.form in kept.forms):
+            deliveries.append(delivery)
+    if deliveries != kept.deliveries:
+        kept = kept.with_deliveries(deliveries)
     lists = {key: {*kept.texts(key), *gone.texts(key)} for key in keys_with(Role.SET)}
     lists["aliases"] = (lists["aliases"] | {gone.id}) - {kept.id}
     joined = kept.with_evidence(gone.evidence, gone.contradictions).changed(

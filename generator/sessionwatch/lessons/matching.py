@@ -98,7 +98,7 @@ class Index(Generic[T]):
 
     def __init__(self, items: Iterable[tuple[T, str]] = ()) -> None:
         self.items: list[T] = []
-        self.lengths: list[int] = []
+        self.words: list[set[str]] = []
         self.postings: dict[str, list[int]] = {}
         for item, text in items:
             self.add(item, text)
@@ -108,7 +108,7 @@ class Index(Generic[T]):
         for word in words:
             self.postings.setdefault(word, []).append(len(self.items))
         self.items.append(item)
-        self.lengths.append(len(words))
+        self.words.append(words)
 
     def nearest(self, query: str, most: int) -> list[T]:
         return [self.items[place] for place in self._places(query, most)]
@@ -124,7 +124,7 @@ class Index(Generic[T]):
             places = self.postings.get(word, ())
             weight = round(100 * math.log(1 + len(self.items) / (len(places) or 1)) ** 2)
             scores.update(dict.fromkeys(places, weight))
-        return heapq.nlargest(most, scores, key=lambda place: scores[place] / math.sqrt(self.lengths[place] + 8))
+        return heapq.nlargest(most, scores, key=lambda place: scores[place] / math.sqrt(len(self.words[place]) + 8))
 
 
 def index_lessons(lessons: Iterable[Lesson]) -> Index[Lesson]:

@@ -16,6 +16,8 @@ from sessionwatch.lessons.store import Store
 
 PREAMBLE = "# Proposals\n\nLessons that keep coming back. Decide on them with `sessionwatch approve`.\n"
 WORK_ITEM_CREATED = "work-item-created"
+COMBINED = "combined with"
+TITLE = "title"
 
 _HEADING = re.compile(
     r"^ *#{2,3}[ \t\xa0]+PROP-(\d{1,9})\b[ \t\xa0]*[:—–-]?[ \t\xa0]*(.*)$", re.MULTILINE | re.IGNORECASE
@@ -28,7 +30,7 @@ _FIELD = re.compile(
 _COMMENT = re.compile(r"<!--.*?-->", re.DOTALL)
 
 
-@dataclass
+@dataclass(eq=False)
 class Proposal:
     """One section, from its heading to the next proposal's."""
 
@@ -73,13 +75,13 @@ class Proposal:
             last = max((field.end() for field in _FIELD.finditer(self.text)), default=self._heading.end())
             self._put((last, last), f"\n- **{name}**: {value}")
 
-    def follow(self, old_title: str, new_title: str, old: dict[str, str], new: dict[str, str]) -> None:
+    def follow(self, old: Lesson, new: Lesson) -> None:
         """Take a lesson's new wording wherever the section still has the old."""
-        if self.title == inert(old_title):
-            self._put(self._heading.span(2), inert(new_title))
-        for name, value in old.items():
-            if self.get(name) == value:
-                self.set(name, new[name])
+        if self.title == inert(old.title):
+            self._put(self._heading.span(2), inert(new.title))
+        for (name, before), after in zip(proposal_fields(old).items(), proposal_fields(new).values()):
+            if self.get(name) == before:
+                self.set(name, after)
 
     def erase_text(self) -> None:
         kept = {name: self.get(name) for name in ("Status", "Lesson", "Work item") if self.get(name)}
@@ -150,16 +152,12 @@ class Proposals:
         return write_text(self.path, text)
 
 
-def title_in(line: str) -> str | None:
-    """Return the title, if this line is a proposal's heading."""
-    heading = _HEADING.match(line.lstrip("\n"))
-    return heading[2].strip() if heading else None
-
-
-def field_in(line: str) -> tuple[str, str] | None:
-    """Return the name, in lower case, and the value, if this line is a proposal's field."""
+def read_line(line: str, *, is_first: bool) -> tuple[str, str]:
+    """Return a field's name, in lower case, and its value. The heading's name is TITLE, and prose has none."""
+    if is_first and (heading := _HEADING.match(line.lstrip("\n"))):
+        return TITLE, heading[2].strip()
     field = _FIELD.search(line)
-    return (_field_name(field[1]), field[2].strip()) if field else None
+    return (_field_name(field[1]), field[2].strip()) if field else ("", line.strip())
 
 
 def _field_name(written: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -84,11 +85,8 @@ class Store:
         changes = {family: entries for family, entries in lists.items() if entries != (self.document.get(family) or [])}
         if not changes:
             return self.text
-        document = {"schemaVersion": None, **self.document, **changes}
-        document["schemaVersion"] = SCHEMA_VERSION
-        document |= {family: [] for family in FAMILIES if family not in document}
-        if not self.document:
-            document = {key: document[key] for key in ("schemaVersion", *FAMILIES)}
+        missing: dict[str, Any] = {family: [] for family in FAMILIES if family not in self.document}
+        document = {"schemaVersion": None, **self.document, **missing, **changes} | {"schemaVersion": SCHEMA_VERSION}
         return edit_yaml(self.text, self.document, document)
 
     def save(self) -> bool:
@@ -105,16 +103,11 @@ class Store:
         lessons = [lesson for lesson in self._lessons.values() if lesson.family == family]
         old = [lesson for lesson in lessons if id(lesson.original) in places]
         old.sort(key=lambda lesson: places[id(lesson.original)])
-        new = [lesson for lesson in lessons if id(lesson.original) not in places]
-        new.sort(key=lambda lesson: lesson.id, reverse=True)
-        entries = []
-        for lesson in old:
-            while new and new[-1].id < lesson.id:
-                entries.append(new.pop().fields)
-            entries.append(
-                lesson.fields if lesson.fields is lesson.original else Revision(lesson.fields, lesson.original)
-            )
-        return entries + [lesson.fields for lesson in reversed(new)]
+        new = sorted((lesson for lesson in lessons if id(lesson.original) not in places), key=lambda item: item.id)
+        in_order = heapq.merge(old, new, key=lambda item: item.id)
+        return [
+            item.fields if item.fields is item.original else Revision(item.fields, item.original) for item in in_order
+        ]
 
 
 def load_store(project: Project) -> Store:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -13,7 +12,7 @@ from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.files import require_inside, sweep, write_bytes, write_text
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_bytes, read_lossy
-from sessionwatch.deliver.agents_md import BEGIN, END
+from sessionwatch.deliver.agents_md import BEGIN, END, agents_file
 from sessionwatch.deliver.deliveries import known, tidy
 from sessionwatch.deliver.generate import agents_md_in_step
 from sessionwatch.deliver.learned import FILES, LEARNED_GLOBS, free_name, stamped_files
@@ -33,21 +32,15 @@ _BLOCK = "\0"  # stands for a line of the block, until the whole of it is put in
 
 def separate_names(project: Project, store: Store) -> list[str]:
     """Where two lessons took one name for their files, the one approved first keeps it. Returns what to tell."""
-    taken: dict[str, set[str]] = {}
-    for lesson in store:
-        for _, form, name in _named_files(lesson):
-            taken.setdefault(form, set()).add(name)
-    kept: set[tuple[str, str]] = set()
+    owners: dict[tuple[str, str], str] = {}
     renamings = []
     for lesson in sorted(store, key=lambda lesson: (lesson.approved_at, lesson.id)):
         deliveries = lesson.deliveries
         for place, form, name in _named_files(lesson):
-            if (form, name) in kept:
-                free = free_name(project, lesson, deliveries[place], taken[form])
+            if owners.setdefault((form, name), lesson.id) != lesson.id:
+                free = free_name(project, store, lesson, deliveries[place])
                 deliveries[place] = tidy(form, {**deliveries[place].options, "name": free})
-                taken[form].add(free)
                 renamings.append(f"Two lessons had a {form} named {name}. That of {lesson.id} is now {free}.")
-            kept.add((form, name))
         if deliveries != lesson.deliveries:
             store.put(lesson.with_deliveries(deliveries))
     return renamings
@@ -60,16 +53,16 @@ def learned_files(project: Project) -> list[Path]:
 def clear_conflicts(project: Project, git: Git) -> list[str]:
     """Take the markers out of what nobody edited by hand. Returns the files that changed."""
     cleared = [project.relative(file) for file in learned_files(project) if _clear_learned(project, git, file)]
-    agents = agents_file(project)
+    agents = _agents_path(project)
     if agents and _clear_agents(project, git, agents):
         cleared.append(agents)
     return cleared
 
 
-def agents_file(project: Project) -> str:
-    """AGENTS.md, or the file in this project that it is a link to; else empty."""
-    path = project.relative(os.path.realpath(Path(project.root, "AGENTS.md")))
-    return path if not os.path.isabs(path) and Path(project.root, path).is_file() else ""
+def _agents_path(project: Project) -> str:
+    """AGENTS.md as git knows it: the file that it is a link to, if it is one. Empty if there is none."""
+    file = agents_file(project)
+    return project.relative(file.resolve()) if file else ""
 
 
 def _named_files(lesson: Lesson) -> Iterator[tuple[int, str, str]]:
@@ -125,7 +118,7 @@ class Staging:
 
     def __init__(self, project: Project, git: Git, store: Store) -> None:
         self.project, self.git, self.store = project, git, store
-        self.agents = agents_file(project)
+        self.agents = _agents_path(project)
 
     def stage(self, mended: list[str]) -> list[str]:
         """`mended` adds the settings, which are otherwise the user's to stage. Returns what was staged."""

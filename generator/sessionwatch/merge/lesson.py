@@ -8,8 +8,8 @@ from functools import partial
 from typing import Any
 
 from sessionwatch.deliver.deliveries import as_flags
+from sessionwatch.deliver.rewording import with_approval_of
 from sessionwatch.formats.spelling import parse_day
-from sessionwatch.lessons.approval import with_approval_of
 from sessionwatch.lessons.fields import Role, keys_with
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, PROPOSED, REJECTED, Lesson, derive_id
 from sessionwatch.merge.sides import Merge, merge_keys
@@ -124,11 +124,9 @@ def _decided(old: Lesson, ours: Lesson, theirs: Lesson) -> Lesson | None:
     before, mine, yours = decision(old), decision(ours), decision(theirs)
     if mine != yours and before in (mine, yours):
         return theirs if mine == before else ours
-    if mine == yours and ours.deliveries != theirs.deliveries:
-        if ours.deliveries == old.deliveries:
-            return theirs
-        if theirs.deliveries == old.deliveries:
-            return ours
+    redelivered = [side for side in (ours, theirs) if side.deliveries != old.deliveries]
+    if mine == yours and len(redelivered) == 1:
+        return redelivered[0]
     if mine == yours or not mine or not yours or APPROVED not in (ours.status, theirs.status):
         return min(ours, theirs, key=precedence)
     return None
@@ -190,10 +188,6 @@ def _with_decision(side: Lesson, keys: Sequence[str]) -> dict[str, Any]:
 
 def _taking(fields: dict[str, Any], side: Lesson, keys: Sequence[str]) -> dict[str, Any]:
     """`fields`, with these keys as `side` has or lacks them."""
-    taken = dict(fields)
-    for key in keys:
-        if key in side.fields:
-            taken[key] = side.fields[key]
-        else:
-            taken.pop(key, None)
-    return taken
+    lacking = set(keys) - side.fields.keys()
+    taken = fields | {key: side.fields[key] for key in keys if key in side.fields}
+    return {key: value for key, value in taken.items() if key not in lacking}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
@@ -15,18 +15,17 @@ from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, STATUSES, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import terms
 from sessionwatch.lessons.proposals import (
+    COMBINED,
+    TITLE,
     WORK_ITEM_CREATED,
     Proposal,
     Proposals,
-    field_in,
     inert,
     proposal_fields,
-    title_in,
+    read_line,
 )
 from sessionwatch.merge.lesson import is_forgotten
 from sessionwatch.merge.sides import Merge, merge_keys
-
-COMBINED = "combined with"
 
 _SAME_PROPOSAL: tuple[Callable[[Proposal], Hashable], ...] = (
     lambda item: item.lesson and (item.lesson, item.number),
@@ -40,9 +39,6 @@ _SAME_AS_BEFORE = (
     lambda item: (item.number, item.title),
     lambda item: not item.lesson and (item.number,),
 )
-
-TITLE = "title"
-
 
 Key = tuple[str, str, int]  # a field's name, or else a line's text, and which of its kind it is
 Settle = Callable[[str, str, str], str]  # from a field's name and its two values to the one that stays
@@ -61,16 +57,17 @@ def merge_proposals(path: str, versions: Versions, library: Library, merge: Merg
     merged = Proposals(path, "")
     merged.preamble = merge_lines(base.preamble, ours.preamble, theirs.preamble, partial(merge.settle, "proposals.md"))
     mine, yours = list(ours), list(theirs)
-    mine_of_old = _take(list(base), mine, _SAME_AS_BEFORE)
-    yours_of_old = _take(list(base), yours, _SAME_AS_BEFORE)
-    for old, one, other in zip(base, mine_of_old, yours_of_old):
+    mine_of_old, yours_of_old = (_take(base, side, _SAME_AS_BEFORE) for side in (mine, yours))
+    for old in base:
+        one, other = mine_of_old.get(old), yours_of_old.get(old)
         only = one or other
         if one and other:
             merged.append(merge_sections(old, one, other, library, merge))
         elif only and only.text.rstrip() != old.text.rstrip():
             merged.append(only)
-    for one, other in zip(mine, _take(mine, yours, _SAME_PROPOSAL)):
-        merged.append(merge_sections(None, one, other, library, merge) if other else one)
+    twins = _take(mine, yours, _SAME_PROPOSAL)
+    for one in mine:
+        merged.append(merge_sections(None, one, twins[one], library, merge) if one in twins else one)
     for other in yours:
         merged.append(other)
     return merged
@@ -112,19 +109,17 @@ def _open(path: str, text: str, library: Library, merge: Merge) -> Proposals:
 
 
 def _take(
-    wanted: list[Proposal], pool: list[Proposal], keys: tuple[Callable[[Proposal], Hashable], ...]
-) -> list[Proposal | None]:
-    """For each of `wanted`, its counterpart, which leaves `pool`. The surest keys go first."""
-    found: dict[int, Proposal] = {}
+    wanted: Iterable[Proposal], pool: list[Proposal], keys: tuple[Callable[[Proposal], Hashable], ...]
+) -> dict[Proposal, Proposal]:
+    """The counterparts of `wanted`, which leave `pool`. The surest keys go first."""
+    found = {}
     for key in keys:
         free = {key(item): item for item in reversed(pool)}
-        for place, item in enumerate(wanted):
-            value = key(item)
-            if value and value in free and place not in found:
-                found[place] = free.pop(value)
-        taken = set(map(id, found.values()))
-        pool[:] = [item for item in pool if id(item) not in taken]
-    return [found.get(place) for place in range(len(wanted))]
+        for item in wanted:
+            if item not in found and (value := key(item)) and value in free:
+                found[item] = free.pop(value)
+                pool.remove(found[item])
+    return found
 
 
 def _is_generated(name: str, value: str, lesson: Lesson | None, merge: Merge) -> bool:
@@ -184,14 +179,8 @@ def _lines(text: str) -> dict[Key, _Line]:
     lines: dict[Key, _Line] = {}
     counts: Counter[tuple[str, str]] = Counter()
     for line in re.findall(r"(?:[ \t]*\n)*[^\n]*\S[^\n]*\n", text + "\n"):
-        title = title_in(line)
-        field = field_in(line)
-        if title is not None and not lines:
-            kind, value = (TITLE, ""), title
-        elif field:
-            kind, value = (field[0], ""), field[1]
-        else:
-            kind, value = ("", line.strip()), line.strip()
+        name, value = read_line(line, is_first=not lines)
+        kind = (name, "" if name else value)
         counts[kind] += 1
         lines[(*kind, counts[kind])] = _Line(value, line)
     return lines
@@ -209,13 +198,11 @@ def put_in_order(library: Library, merge: Merge) -> list[Renumbered]:
     own = _taken_over(library, own) | own
     renumbered = _renumber(library)
     _point_lessons_at(own, library)
-    for proposal in library.proposals:
-        if owner := library.get(proposal.lesson):
+    owners = [(proposal, proposal.lesson) for proposal in library.proposals]
+    owners += [(proposal, lesson_id) for lesson_id, proposal in own.items() if not proposal.lesson]
+    for proposal, lesson_id in owners:
+        if owner := library.get(lesson_id):
             _follow(proposal, owner, proposal is own[owner.id], merge)
-    for lesson_id, proposal in own.items():
-        owner = library.get(lesson_id)
-        if owner and not proposal.lesson:
-            _follow_decision(proposal, owner)
     return renumbered
 
 
@@ -246,15 +233,9 @@ def _one_for_each_lesson(library: Library, merge: Merge) -> dict[str, Proposal]:
         first, *rest = live or group[:1]
         for other in rest:
             first.text = merge_sections(None, first, other, library, merge).text
-        _take_out(library, rest)
+            library.proposals.sections.remove(other)
         own[lesson_id] = first
     return own
-
-
-def _take_out(library: Library, gone: list[Proposal]) -> None:
-    if gone:
-        identities = set(map(id, gone))
-        library.proposals.sections = [item for item in library.proposals if id(item) not in identities]
 
 
 def _taken_over(library: Library, own: dict[str, Proposal]) -> dict[str, Proposal]:
@@ -277,7 +258,7 @@ def _renumber(library: Library) -> list[Renumbered]:
     proposals = library.proposals
     ranked = sorted(proposals, key=lambda item: (item.number, not item.work_item, item.lesson, item.text.rstrip()))
     moved = [item for before, item in pairwise(ranked) if item.number == before.number]
-    _take_out(library, moved)
+    proposals.sections = [item for item in proposals if item not in moved]
     renumbered = []
     for item in moved:
         old = item.label
@@ -287,10 +268,10 @@ def _renumber(library: Library) -> list[Renumbered]:
 
 
 def _follow(proposal: Proposal, lesson: Lesson, is_its_own: bool, merge: Merge) -> None:
-    """What a person wrote in it stays."""
+    """What a person wrote in it stays. Another tool's proposal takes only the decision."""
     if not is_its_own:
         _set(proposal, "Status", f"{COMBINED} {lesson.proposal}")
-    else:
+    elif proposal.lesson:
         _set(proposal, "Lesson", lesson.id)
         versions = merge.versions_of(lesson)
         was_ours = proposal.status.startswith(COMBINED) or any(old.status == proposal.status for old in versions)
@@ -298,13 +279,9 @@ def _follow(proposal: Proposal, lesson: Lesson, is_its_own: bool, merge: Merge) 
             _set(proposal, "Status", WORK_ITEM_CREATED if proposal.work_item else PROPOSED)
         if not is_forgotten(lesson):
             for old in versions:
-                proposal.follow(old.title, lesson.title, proposal_fields(old), proposal_fields(lesson))
+                proposal.follow(old, lesson)
         if _OUR_SOURCE.fullmatch(proposal.get("Source")):
             _set(proposal, "Source", proposal_fields(lesson)["Source"])
-    _follow_decision(proposal, lesson, is_its_own)
-
-
-def _follow_decision(proposal: Proposal, lesson: Lesson, is_its_own: bool = True) -> None:
     if is_its_own and not lesson.is_open and is_our_status(proposal.status):
         _set(proposal, "Status", lesson.status)
     if is_forgotten(lesson) and (proposal.title != lesson.title or any(map(proposal.get, proposal_fields(lesson)))):

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from heapq import nlargest
 
-from sessionwatch.deliver.decisions import join
 from sessionwatch.lessons.fields import KNOWN_KEYS
 from sessionwatch.lessons.lesson import APPROVED, Lesson
-from sessionwatch.lessons.library import Library
-from sessionwatch.lessons.matching import are_opposed, nearly_repeats, terms
+from sessionwatch.lessons.library import Library, join
+from sessionwatch.lessons.matching import Index, are_opposed, nearly_repeats, terms
 from sessionwatch.merge.lesson import (
     decision,
     is_forgotten,
@@ -107,22 +106,18 @@ def _join_twins(library: Library) -> Iterator[Pair]:
 
 def _neighbours(library: Library) -> list[tuple[Lesson, Lesson]]:
     """Pairs that are alike, each led by the one to keep. Two entries of another tool's are its own affair."""
-    lessons = sorted(library, key=precedence)
+    index = Index((lesson, f"{lesson.trigger} {lesson.action}") for lesson in sorted(library, key=precedence))
     pairs = []
-    for first, second in _overlapping(lessons):
-        one, other = lessons[first], lessons[second]
+    for first, second in _overlapping(index):
+        one, other = index.items[first], index.items[second]
         if library.shelf_of(one, other) is library.store and (one.is_counted or other.is_counted):
             pairs.append((one, other))
     return pairs
 
 
-def _overlapping(lessons: list[Lesson]) -> list[tuple[int, int]]:
+def _overlapping(index: Index[Lesson]) -> list[tuple[int, int]]:
     """The places of lessons with many words in common, most first. Only those that share a rare word are compared."""
-    words = [set(terms(f"{lesson.trigger} {lesson.action}")) - {"not"} for lesson in lessons]
-    places: dict[str, list[int]] = {}
-    for place, own in enumerate(words):
-        for word in own:
-            places.setdefault(word, []).append(place)
+    words, places = index.words, index.postings
     overlaps = {}
     for place, own in enumerate(words):
         rare = sorted((len(places[word]), word) for word in own if len(places[word]) > 1)[:RARE_WORDS]

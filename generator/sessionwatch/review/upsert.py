@@ -9,7 +9,6 @@ from typing import Any
 
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.deliver.decisions import join_in_store
 from sessionwatch.deliver.deliveries import WATCHING
 from sessionwatch.deliver.plan import plan_suggestion
 from sessionwatch.formats.yamlfile import inline
@@ -18,7 +17,6 @@ from sessionwatch.lessons.fields import Role, clean_fields, keys_with, redaction
 from sessionwatch.lessons.lesson import APPROVED, OBSERVED, Delivery, Lesson, new_lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import Index, find_twin, index_lessons, wording
-from sessionwatch.lessons.proposals import proposal_fields
 from sessionwatch.records.reviews import WRITTEN_RULES
 from sessionwatch.review.judged import Answer, Cited
 from sessionwatch.review.verdicts import Verdict
@@ -86,7 +84,7 @@ class Upsert:
         new = self._put(old, old.reworded_by_review(**words))
         self._index.add(new, wording(new))
         if proposal := self.library.proposals.of(old):
-            proposal.follow(old.title, new.title, proposal_fields(old), proposal_fields(new))
+            proposal.follow(old, new)
         return new
 
     def _support(self, lesson: Lesson, verdict: Verdict, cited: list[Cited]) -> None:
@@ -143,8 +141,7 @@ class Upsert:
             remedy = f"If they are one, run `sessionwatch combine {one.id} {other.id}`."
             self.warnings.append(f"{one.id} and {other.id} stay apart, since a person decided on each. {remedy}")
             return
-        one, other = self.library.take(one.id), self.library.take(other.id)
-        self.ids["updated"].append(join_in_store(self.library.store, self.library.proposals, one, other).id)
+        self.ids["updated"].append(self.library.combine(one.id, other.id).id)
 
     def _ignore(self, verdict: Verdict) -> None:
         reason = clean_fields(verdict, ["reason"], self.library.project.root).get("reason", "no reason was given")

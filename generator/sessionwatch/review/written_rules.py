@@ -16,7 +16,7 @@ from sessionwatch.core.jsonfile import read_object
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import read_lossy
-from sessionwatch.deliver.agents_md import BEGIN, END
+from sessionwatch.deliver.agents_md import with_blank_block
 from sessionwatch.formats import frontmatter
 from sessionwatch.formats.instructions import imports, passages, split_frontmatter
 from sessionwatch.formats.markdown import Warn, prose_conflict_line, read_markdown
@@ -196,7 +196,7 @@ def _read(path: Path, name: str, scope: str, warn: Warn, *, is_rule: bool) -> _F
         if line := prose_conflict_line(text):
             warn(f"{name}:{line} has a merge conflict, so the file was left out. Settle it.")
             return None
-        header, body = split_frontmatter(_without_our_block(text))
+        header, body = split_frontmatter(with_blank_block(text))
         globs = frontmatter.parse(f"---\n{header}\n---\n", name).fields.get("paths")
     except BadFileError as error:
         warn(str(error.problems[0]))
@@ -209,12 +209,3 @@ def _read(path: Path, name: str, scope: str, warn: Warn, *, is_rule: bool) -> _F
 
 def _is_generated(path: Path) -> bool:
     return _is_rule(path.as_posix()) and os.path.isfile(path) and stamp_in(read_lossy(path)) is not None
-
-
-def _without_our_block(text: str) -> str:
-    """Returns AGENTS.md with the rules that we generated blanked."""
-    before, _, rest = text.partition(BEGIN)
-    ours, end, after = rest.partition(END)
-    if not end:
-        return text
-    return before + "\n" * ours.count("\n") + after
