@@ -6,6 +6,7 @@ from hypothesis import settings
 
 from support.claude import Claude
 from support.machine import REPOSITORY, TOOLS, copy_repository, loopback_only
+from support.sessions import Session
 from support.workspace import Workspace
 
 pytest_plugins = ["support.portability"]
@@ -32,6 +33,11 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def project(home):
     return Workspace(home)
+
+
+@pytest.fixture
+def session(project):
+    return Session(project)
 
 
 @pytest.fixture

@@ -1,24 +1,16 @@
 import os
 import sys
-import time
 
 import pytest
 
 from sessionwatch.core import processes, spawn
-from support.machine import posix_only
+from support.machine import has_stopped_writing, posix_only
 
 POSIX = posix_only("it runs shell scripts")
 
 
 def python(script, **options):
     return processes.run([sys.executable, "-I", "-S", "-c", script], **{"timeout": 60, **options})
-
-
-def has_stopped_writing(path):
-    time.sleep(0.1)
-    before = path.read_bytes()
-    time.sleep(0.2)
-    return path.read_bytes() == before
 
 
 def test_a_program_gets_its_input_folder_and_variables(tmp_path):

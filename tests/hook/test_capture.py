@@ -10,23 +10,13 @@ import pytest
 
 from sessionwatch.hook.main import TIME_LIMIT_SECONDS
 from sessionwatch.hook.question import DEADLINE_SECONDS
-from support.machine import FIXTURES, REPOSITORY, copy_repository, tool
+from support.machine import FIXTURES, REPOSITORY, copy_repository, programs, tool
 from support.reviews import add
 from support.sessions import Session
 from support.workspace import Workspace, hook_command
 
 CALL = {"tool_name": "Bash", "tool_input": {"command": "git push origin main"}, "tool_use_id": "toolu_1"}
 PYTHON = os.path.realpath(sys.executable)
-
-
-def programs(project, **scripts):
-    """A PATH that holds only these shell scripts."""
-    folder = project.home / "only"
-    folder.mkdir(exist_ok=True)
-    for name, script in scripts.items():
-        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-        (folder / name).chmod(0o755)
-    return {"PATH": str(folder)}
 
 
 def test_every_event_runs_the_same_command():
@@ -60,7 +50,7 @@ def test_an_event_holds_only_derived_fields(project):
 @pytest.mark.parametrize("version", ["3.9", "3.13"])
 def test_every_hook_works_without_packages(project, version):
     project.configure(offers=False)
-    env = programs(project, python3=f'exec {tool(f"python{version}")} "$@"')
+    env = {"PATH": programs(project.home / "only", python3=f'exec {tool(f"python{version}")} "$@"')}
     for path in (FIXTURES / "payloads/claude").glob("[A-Z]*.json"):
         result = project.raw_hook(json.dumps({**json.loads(path.read_text()), "cwd": str(project.root)}), env=env)
         assert (result.stdout, result.stderr) == ("", "")
@@ -166,13 +156,13 @@ def test_doctor_shows_the_last_event(project):
     ids=["python", "python3", "a stub that fails"],
 )
 def test_either_name_of_python_will_do(project, scripts):
-    project.hook("PostToolUse", **CALL, env=programs(project, **scripts))
+    project.hook("PostToolUse", **CALL, env={"PATH": programs(project.home / "only", **scripts)})
     assert len(project.events()) == 1
     assert (project.home / ".cache/sessionwatch/hook-python").read_text().strip() == PYTHON
 
 
 def test_a_shim_is_paid_once_and_a_stale_note_is_replaced(project):
-    env = programs(project, python3=f'echo >> {project.home}/shim-ran; exec {PYTHON} "$@"')
+    env = {"PATH": programs(project.home / "only", python3=f'echo >> {project.home}/shim-ran; exec {PYTHON} "$@"')}
     for _ in range(3):
         project.hook("PostToolUse", **CALL, env=env)
     assert (project.home / "shim-ran").read_text() == "\n"

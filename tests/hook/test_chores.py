@@ -10,7 +10,7 @@ import time
 import pytest
 
 from support.checks import said, write_checks
-from support.machine import REPOSITORY, posix_only
+from support.machine import REPOSITORY, has_stopped_writing, posix_only
 from support.workspace import Workspace, hook_command
 
 pytestmark = posix_only("the chores are shell scripts; tests/windows has its own")
@@ -45,13 +45,6 @@ def edit(project, name="a.ts", text=None, **options):
     assert project.hook("PreToolUse", **call) is None
     project.write(name, text)
     return project.hook("PostToolUse", **call, tool_response={})
-
-
-def has_stopped(project):
-    time.sleep(0.1)
-    before = (project.home / "beats").read_bytes()
-    time.sleep(0.2)
-    return (project.home / "beats").read_bytes() == before
 
 
 def test_a_chore_that_passes_interrupts_nobody(project):
@@ -120,14 +113,14 @@ def test_one_that_hangs_or_floods_is_ended_at_its_time_limit(project, script):
     edit(project)
     does, words = said(project.hook("Stop"))
     assert (does, "timed out after 1 second" in words, "yourself" in words) == ("resume", True, True)
-    assert has_stopped(project)
+    assert has_stopped_writing(project.home / "beats")
 
 
 @pytest.mark.slow
 def test_one_that_forks_is_not_waited_for(project):
     with_chore(project, script=f'touch "$HOME/beats"; ({BEAT}) &')
     assert edit(project) is None
-    assert has_stopped(project)
+    assert has_stopped_writing(project.home / "beats")
 
 
 @pytest.mark.slow
@@ -147,7 +140,7 @@ def test_a_host_that_cancels_the_hook_ends_the_chore(project):
             time.sleep(0.02)
         os.killpg(hook.pid, signal.SIGTERM)
     time.sleep(0.5)
-    assert has_stopped(project)
+    assert has_stopped_writing(project.home / "beats")
 
 
 def test_hosts_wait_for_the_longest_chore():

@@ -9,6 +9,7 @@ from sessionwatch import hosts
 from sessionwatch.core import events
 from support import agent_sessions as rows
 from support.machine import FIXTURES, REPOSITORY, tool
+from support.payloads import read
 
 CAPTURES = ("codex", "copilot-camelcase", "copilot-claude-style", "gemini")
 ERROR = "ls: cannot access '/no-such-dir': No such file or directory"
@@ -17,10 +18,6 @@ PATCH = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n-x\n+y\n*** 
 
 def captured(name):
     return [json.loads(line)["payload"] for line in (FIXTURES / "payloads" / f"{name}.jsonl").read_text().splitlines()]
-
-
-def read(payload):
-    return hosts.hooks_of(hosts.identify(payload)).read_payload(payload)
 
 
 @pytest.mark.parametrize("name", CAPTURES)

@@ -1,51 +1,25 @@
 """What a hook can know beyond the call itself: batches, work in the background, forks, and who is there."""
 
 import json
-import sys
 
 import pytest
 
 from sessionwatch.core import events
 from support import agents, model_apis
 from support.claude import call, say
-from support.machine import FIXTURES, REPOSITORY
+from support.machine import FIXTURES
 from support.payloads import payload, read
+from support.recorder import recorded, recorder
 
-# Records each event as our own hook reads it, and refuses the commands that ask for that.
-RECORDER = f"""#!{sys.executable} -IS
-import json, os, sys
-sys.path.insert(0, {str(REPOSITORY / "generator")!r})
-from sessionwatch import hosts
-from sessionwatch.core.events import Reply
-payload = json.load(sys.stdin)
-hooks = hosts.hooks_of(hosts.identify(payload))
-if event := hooks.read_payload(payload):
-    event.catch_up()
-    with open(os.path.expanduser("~/heard"), "a") as file:
-        print(json.dumps(vars(event)), file=file)
-    reply = Reply(context=f"heard-{{event.kind}}", deny="No." if "refused" in event.command else "")
-    reply.notice = f"told-{{event.kind}}"
-    print(json.dumps(hooks.write_reply(event, reply) or {{}}))
-"""
 NAMES = ("SessionStart", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
 REFUSED = [f"touch refused-{number}" for number in range(3)]
 FEEDBACK = "---\nname: logger\nmetadata:\n  type: feedback\n---\nUse the logger.\n"
 
 
-def recorder(project, names=NAMES):
-    script = project.home / "recorder"
-    script.write_text(RECORDER)
-    script.chmod(0o755)
-    return json.dumps({"hooks": {name: [{"hooks": [{"type": "command", "command": str(script)}]}] for name in names}})
-
-
-def heard(project, kind):
-    found = [events.Event(**json.loads(line)) for line in (project.home / "heard").read_text().splitlines()]
-    return [event for event in found if event.kind == kind]
-
-
 def assert_three_together_and_one_apart(project):
-    first, second, third, retry = [event.batch for event in heard(project, events.CALL) if "refused" in event.command]
+    first, second, third, retry = [
+        event.batch for event in recorded(project, events.CALL) if "refused" in event.command
+    ]
     assert first == second == third != retry
     assert first
     assert retry
@@ -53,7 +27,7 @@ def assert_three_together_and_one_apart(project):
 
 @pytest.mark.client
 def test_in_claude_code(project, claude):
-    project.write(".claude/settings.json", recorder(project))
+    project.write(".claude/settings.json", recorder(project, NAMES))
     (project.home / ".claude").mkdir()
     (project.home / ".claude/settings.json").write_text('{"bashEditDiffEnabled": true}')
     project.commit()
@@ -65,13 +39,13 @@ def test_in_claude_code(project, claude):
     claude.cli("-p", "Once more", "--resume", run.transcript.stem, "--fork-session")
 
     assert_three_together_and_one_apart(project)
-    made, begun, *_ = heard(project, events.RESULT)
+    made, begun, *_ = recorded(project, events.RESULT)
     assert made.changed_files == [str(project.root / "made.txt")]
-    assert heard(project, events.STOP)[0].running == [slow]
-    (ended,) = heard(project, events.TASK_END)
+    assert recorded(project, events.STOP)[0].running == [slow]
+    (ended,) = recorded(project, events.TASK_END)
     assert (ended.id, ended.task, ended.outcome, ended.exit_code) == (begun.id, begun.task, events.FAILED, 3)
     assert "broken" in ended.text
-    assert [(start.continued, start.unattended) for start in heard(project, events.START)] == [
+    assert [(start.continued, start.unattended) for start in recorded(project, events.START)] == [
         (False, False),
         (True, True),
     ]
@@ -84,10 +58,10 @@ def test_in_the_other_clients(project, offline, host):
     args, background = [], []
     with agents.started(host, project) as agent:
         if host == "codex":
-            (agent.folder / "hooks.json").write_text(recorder(project))
+            (agent.folder / "hooks.json").write_text(recorder(project, NAMES))
             agent.trust_hooks()
         elif host == "copilot":
-            project.write(".claude/settings.json", recorder(project))
+            project.write(".claude/settings.json", recorder(project, NAMES))
             args = ["--trust-folder"]
             background = [model_apis.call("bash", command="sleep 4", description="wait", mode="async")]
         else:
@@ -95,12 +69,12 @@ def test_in_the_other_clients(project, offline, host):
         turns = [[agent.shell(line) for line in REFUSED], agent.shell(REFUSED[0]), *background, "Done."]
         run = agent.session("Go", turns, args)
     assert_three_together_and_one_apart(project)
-    assert [start.unattended for start in heard(project, events.START)] == [True]
+    assert [start.unattended for start in recorded(project, events.START)] == [True]
     assert run.model_saw("heard-session_start")
     if background:
         assert "told-session_start" in run.output
-        ended = [(event.task, event.outcome) for event in heard(project, events.TASK_END)]
-        assert ended == [(heard(project, events.RESULT)[0].task, events.OK)]
+        ended = [(event.task, event.outcome) for event in recorded(project, events.TASK_END)]
+        assert ended == [(recorded(project, events.RESULT)[0].task, events.OK)]
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,6 @@ from support.machine import FIXTURES
 from support.sessions import Session
 
 
-@pytest.fixture
-def session(project):
-    return Session(project)
-
-
 def live(path, kind=None, host="claude"):
     found = list(Transcript(str(path), host).live_events())
     assert list(map(vars, PastTranscript(str(path), host).live_events())) == list(map(vars, found))

@@ -1,7 +1,6 @@
 """A hook's payload and its transcript row give the same event. Checks rest on that: replay must decide as hooks do."""
 
 import json
-import sys
 
 import pytest
 
@@ -9,26 +8,11 @@ from sessionwatch import hosts
 from sessionwatch.core import events
 from sessionwatch.hosts.transcripts import Transcript
 from support import agents, claude, model_apis
-from support.machine import FIXTURES, REPOSITORY
+from support.machine import FIXTURES
+from support.recorder import recorded, recorder
 
 FIELDS = "kind tool action command syntax cwd launch paths change creates overwrites arguments skill by_person planning"
 ENDING = "outcome exit_code background continued"
-# Records each event as our own hook reads it, refuses one command, and holds the first turn's end.
-RECORDER = f"""#!{sys.executable}
-import json, os, sys
-sys.path.insert(0, {str(REPOSITORY / "generator")!r})
-from sessionwatch import hosts
-from sessionwatch.core.events import Reply
-payload = json.load(sys.stdin)
-hooks = hosts.hooks_of(hosts.identify(payload))
-if event := hooks.read_payload(payload):
-    event.catch_up()
-    with open(os.path.expanduser("~/heard"), "a") as file:
-        print(json.dumps(vars(event)), file=file)
-    reply = Reply(context=f"heard-{{event.kind}}", resume="[sessionwatch] Look again.")
-    reply.deny = "[sessionwatch] No." if "refused" in event.command else ""
-    print(json.dumps(hooks.write_reply(event, reply) or {{}}))
-"""
 FAILING = "echo broken; exit 3"
 
 
@@ -46,24 +30,15 @@ def replayed(path, host):
 
 
 @pytest.fixture
-def recorder(project):
+def settings(project):
     project.write("web app/a.txt", "one\ntwo\n")
     for folder in (".agents", ".claude"):
         project.write(f"{folder}/skills/demo/SKILL.md", "---\nname: demo\ndescription: Shows off\n---\nSay hello.\n")
-    script = project.home / "recorder"
-    script.write_text(RECORDER)
-    script.chmod(0o755)
-
-    def config(*names):
-        return json.dumps(
-            {"hooks": {name: [{"hooks": [{"type": "command", "command": str(script)}]}] for name in names}}
-        )
-
-    return config
+    return lambda *names: recorder(project, names, resume="[sessionwatch] Look again.")
 
 
 def assert_alike(project, run, host):
-    heard = [events.Event(**json.loads(line)) for line in (project.home / "heard").read_text().splitlines()]
+    heard = recorded(project)
     assert [facts(event) for event in replayed(run.transcript, host)] == [facts(event) for event in heard]
     assert [(event.text, event.continued) for event in heard if event.kind == events.STOP][:2] == [
         ("Done.", False),
@@ -79,9 +54,9 @@ def assert_alike(project, run, host):
 
 
 @pytest.mark.client
-def test_in_claude_code(project, recorder, claude):
+def test_in_claude_code(project, settings, claude):
     names = ("UserPromptSubmit", "UserPromptExpansion", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop")
-    project.write(".claude/settings.json", recorder(*names))
+    project.write(".claude/settings.json", settings(*names))
     run = claude.session(["Go on", "/demo in French"], claudes_turns(project), approve=True)
     assert_alike(project, run, "claude")
     assert not run.model_saw("blocking error")  # a held turn is a request, not a hook's fault
@@ -106,19 +81,19 @@ def claudes_turns(project):
 
 @pytest.mark.client
 @pytest.mark.parametrize("host", agents.AGENTS)
-def test_in_the_other_clients(project, recorder, offline, host):
+def test_in_the_other_clients(project, settings, offline, host):
     names = ("UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop")
     args = []
     with agents.started(host, project) as agent:
         if host == "codex":
-            (agent.folder / "hooks.json").write_text(recorder(*names))
+            (agent.folder / "hooks.json").write_text(settings(*names))
             agent.trust_hooks()
             own = [model_apis.call("exec_command", cmd="pwd", workdir="web app", login=False)]
         elif host == "copilot":
-            project.write(".claude/settings.json", recorder(*names))
+            project.write(".claude/settings.json", settings(*names))
             own, args = [agent.skill("demo")], ["--trust-folder"]
         else:
-            project.write(".gemini/settings.json", recorder("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"))
+            project.write(".gemini/settings.json", settings("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent"))
             own = [model_apis.call("run_shell_command", command="pwd", dir_path="web app"), agent.skill("demo")]
         edits = [agent.replace("web app/a.txt", "one", "uno"), agent.write("new.txt")]
         turns = [agent.shell(FAILING), agent.shell("echo refused"), *own, *edits, "Done.", "Still done.", "Unused."]

@@ -11,7 +11,6 @@ from sessionwatch.sessions.sessions import PastTranscript
 from support import agent_sessions as rows
 from support.claude import call, say
 from support.payloads import payload, read
-from support.sessions import Session
 
 WORDS = "No, we always use pnpm"
 REFUSED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
@@ -25,11 +24,6 @@ ANSWERS = [
     ('npm, yarn, classic, and "never" bun', 'and "never" bun'),
     ("", ""),
 ]
-
-
-@pytest.fixture
-def session(project):
-    return Session(project)
 
 
 def said(path, host="claude"):

@@ -3,15 +3,9 @@
 import pytest
 
 from support.reviews import apply, new, prepare
-from support.sessions import Session
 
 SAID = "No, don't use pip here. We always use uv. The password=4417"
 QUOTED = 'said: "No, don\'t use pip here. We always use uv. The password=[redacted]"'
-
-
-@pytest.fixture
-def session(project):
-    return Session(project)
 
 
 @pytest.fixture

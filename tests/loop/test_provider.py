@@ -5,7 +5,7 @@ import json
 import pytest
 
 from support import claude as support
-from support.claude import MockApi, call, texts
+from support.claude import MockApi, call, texts, trust
 from support.sessions import Session
 
 pytestmark = pytest.mark.client
@@ -34,11 +34,6 @@ def tokens(monkeypatch):
 
     monkeypatch.setattr(support._Handler, "do_POST", noting)
     return seen
-
-
-def trust(project, folder, config=None):
-    answers = {"projects": {str(folder): {"hasTrustDialogAccepted": True}}}
-    ((config or project.home) / ".claude.json").write_text(json.dumps(answers))
 
 
 def route(project, name, gateway, **settings):

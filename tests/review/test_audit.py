@@ -7,7 +7,7 @@ import pytest
 from sessionwatch.core.project import Project
 from sessionwatch.lessons.store import load_store
 from sessionwatch.review.written_rules import changed_rules
-from support.reviews import add, apply, lessons, new
+from support.reviews import add, apply, lessons, new, prepare_rules
 from support.sessions import Session
 
 RULES = """# Shop
@@ -21,10 +21,6 @@ The shop sells hats.
 - Never drop the database.
 - Keep functions small.
 """
-
-
-def prepare_rules(project):
-    return project.cli("review", "prepare", "--rules", "--json").json
 
 
 def found(project):

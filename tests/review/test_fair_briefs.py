@@ -6,12 +6,8 @@ import re
 import pytest
 import yaml
 
-from support.reviews import apply, lessons, new, prepare
+from support.reviews import apply, brief_text, lessons, new, prepare
 from support.sessions import Session
-
-
-def text_of(project):
-    return project.cli("review", "prepare").stdout
 
 
 def rows(project):
@@ -29,7 +25,7 @@ def test_a_group_can_be_cited_without_the_member_that_meant_something_else(proje
         session = Session(project)
         session.run(command)
         session.prompt("clean up the leftovers")
-    text = text_of(project)
+    text = brief_text(project)
     assert "figma" in text
     assert "Anchors of earlier briefs still work" in text
     assert "[ran git merge" in text
@@ -43,7 +39,7 @@ def test_a_large_group_of_errors_shows_what_its_members_share_and_has_an_anchor_
         Session(project).run("gh pr diff", f"gh: branch {module}/x was not found (HTTP 404)", exit_code=1)
     row = next(row for row in rows(project) if "404" in row["excerpt"])
     assert row["shared"] == "gh: branch … was not found (HTTP 404)"
-    assert sum(f"{module}/x" in text_of(project) for module in modules) == 4
+    assert sum(f"{module}/x" in brief_text(project) for module in modules) == 4
     assert evidence(project, *(part["anchor"] for part in row["parts"][1:])) == 5
 
 
@@ -54,7 +50,7 @@ def test_a_lesson_is_listed_with_its_whole_action_or_counted_as_left_out(project
     entries = [{"trigger": f"Changing module {n}", "action": action} for n, action in enumerate(actions)]
     project.write(project.store, yaml.safe_dump({"schemaVersion": "2.0", "corrections": entries}))
     Session(project).correction()
-    brief, text = prepare(project), text_of(project)
+    brief, text = prepare(project), brief_text(project)
     missing = count - sum(action in text for action in actions)
     assert (missing == 0) is all_fit
     assert missing == brief.get("lessons_left_out", 0) == count - len(brief["lessons"])
@@ -65,7 +61,7 @@ def test_a_long_prompt_keeps_every_request(project):
     requests = [f"Put the {part} of the shop in a module of its own, with tests beside it." for part in "ABCDEFG"]
     story = [f"We had a long talk about part {part} last week, and it went on for an hour." for part in "ABCDEFG"]
     Session(project).prompt(" ".join(f"{told} {asked}" for told, asked in zip(story, requests)))
-    text = text_of(project)
+    text = brief_text(project)
     assert [request for request in requests if request not in text] == []
 
 
@@ -76,7 +72,7 @@ def test_no_words_are_shown_twice(project):
     session.call("AskUserQuestion", {"questions": [{"question": "How?"}]}, result_row={"toolUseResult": answered})
     for _ in range(2):
         session.prompt("Translate the footer and the header of every page")
-    text = text_of(project)
+    text = brief_text(project)
     assert [text.count(words) for words in ("Sketch a logo", "In pencil", "Translate the footer")] == [1, 1, 1]
 
 
@@ -115,6 +111,6 @@ def test_a_new_member_of_a_counted_group_can_be_cited_alone(project):
         Session(project).prompt("clean up the leftovers")
     (lesson,) = apply(project, new(rows(project)[0]["anchor"]))["new"]
     Session(project).prompt("clean up the leftovers")
-    anchor = re.search(r"^  (m\w+): only the one above", text_of(project), re.MULTILINE)[1]
+    anchor = re.search(r"^  (m\w+): only the one above", brief_text(project), re.MULTILINE)[1]
     apply(project, {"verdict": "reinforce", "lesson": lesson, "anchors": [anchor]})
     assert lessons(project)[lesson]["evidenceCount"] == 2

@@ -7,7 +7,7 @@ import pytest
 
 from sessionwatch.core.startup import digest
 from sessionwatch.review.brief import Occurrence, ShortNames, Shown
-from support.reviews import apply, learn, lessons, new, prepare, reinforce
+from support.reviews import apply, brief_text, learn, lessons, new, prepare, reinforce
 from support.sessions import Session
 
 REQUEST = "please regenerate the openapi client"
@@ -32,15 +32,11 @@ def anchors(brief):
     return [row["anchor"] for row in rows(brief)]
 
 
-def text_of(project, **options):
-    return project.cli("review", "prepare", **options).stdout
-
-
 def test_every_prompt_gets_a_line_in_order_in_any_language(project):
     texts = ["Add a cart page", "パンくずリストも付けて", "¿corriste las pruebas de integración?", "thanks"]
     wanted = said(project, *texts)
     assert sorted(anchors(prepare(project))) == sorted(wanted)
-    text = text_of(project)
+    text = brief_text(project)
     assert sorted(texts, key=text.index) == texts
     assert re.search(r"^m\w{6} \[ran make build\] thanks$", text, re.MULTILINE)
 
@@ -79,7 +75,7 @@ def test_the_short_anchors_of_the_text_can_be_cited(project):
     for _ in range(3):
         said(project, REQUEST)
     said(project, "Prices are whole cents")
-    text = text_of(project)
+    text = brief_text(project)
     group = re.search(r"^anchor (g\w+) \(corrections, seen in 3 sessions", text, re.MULTILINE)[1]
     moment = re.search(r"\b(m[0-9a-f]{6})\b", text)[1]
     (lesson,) = apply(project, new(group, moment))["new"]
@@ -125,7 +121,7 @@ def test_a_member_that_says_more_than_its_group_keeps_its_own_line(project):
     for _ in range(3):
         said(project, REQUEST)
     said(project, f"{REQUEST}. Money amounts belong in whole cents, never floats.")
-    text = text_of(project)
+    text = brief_text(project)
     assert "seen in 4 sessions" in text
     assert text.count("whole cents") == 1
 
@@ -138,7 +134,7 @@ def test_this_conversation_comes_first_then_what_recurs_most_then_the_newest(pro
             said(project, text, days_ago=20)
     current = Session(project, days_ago=5)
     current.prompt("Speed up checkout")
-    text = text_of(project, env={"CLAUDE_CODE_SESSION_ID": current.id})
+    text = brief_text(project, env={"CLAUDE_CODE_SESSION_ID": current.id})
     order = ["Speed up checkout", REQUEST, "bump the package version", "Translate the footer", "Sketch a logo"]
     assert sorted(order, key=text.index) == order
 
@@ -228,7 +224,7 @@ def test_lessons_keep_their_trigger_and_show_their_date(project):
     said(project, "Sketch a logo")
     (row,) = prepare(project)["lessons"]
     assert row["lastSeen"] == lessons(project)[lesson]["lastSeen"][:10]
-    assert f"{lesson} (1 session, {row['lastSeen']}) Adding a Python dependency -> Run uv add" in text_of(project)
+    assert f"{lesson} (1 session, {row['lastSeen']}) Adding a Python dependency -> Run uv add" in brief_text(project)
 
 
 def test_nested_instruction_files_count_and_passages_that_bear_on_nothing_do_not(project):

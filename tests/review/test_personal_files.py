@@ -6,18 +6,14 @@ import pytest
 
 from sessionwatch.core.project import Project
 from sessionwatch.review.context import ProjectContext
-from support.reviews import apply, corrected, new
+from support.reviews import apply, corrected, new, prepare_rules
 
 PRIVATE = "Never deploy the zanzibar service on Fridays.\n"
 SHARED = "Return JSON.\n"
 
 
-def brief(project):
-    return project.cli("review", "prepare", "--rules", "--json").json
-
-
 def assert_held_back(project, name):
-    rules = brief(project)
+    rules = prepare_rules(project)
     assert "zanzibar" not in json.dumps(rules)
     assert name in rules["warnings"][0]
 
@@ -81,13 +77,13 @@ def test_a_tracked_file_is_shared_whatever_the_patterns_say(project):
     project.write(".claude/rules/api.md", SHARED)
     project.commit()
     project.write(".gitignore", ".claude/\n")
-    rules = brief(project)
+    rules = prepare_rules(project)
     assert ([rule["file"] for rule in rules["rules"]], rules["warnings"]) == ([".claude/rules/api.md"], [])
 
 
 def test_a_lesson_made_of_a_file_that_is_now_personal_is_pointed_out(project):
     project.write("CLAUDE.md", PRIVATE)
-    apply(project, new(brief(project)["rules"][0]["anchor"]))
+    apply(project, new(prepare_rules(project)["rules"][0]["anchor"]))
     project.write(".gitignore", "CLAUDE.md\n")
     assert "is in a personal file" in project.cli("audit", "--json").json["warnings"][-1]
 

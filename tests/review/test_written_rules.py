@@ -9,7 +9,7 @@ import pytest
 
 from sessionwatch.formats.instructions import digests, passages
 from support.claude import call, say, texts
-from support.reviews import add, apply, new
+from support.reviews import add, apply, new, prepare_rules
 from support.sessions import Session
 
 DAY = 24 * 60 * 60
@@ -59,10 +59,6 @@ FILES = {
 }
 
 
-def brief(project):
-    return project.cli("review", "prepare", "--rules", "--json").json
-
-
 @pytest.mark.client
 def test_the_audit_is_sent_the_words_that_the_real_client_sends_its_model(claude, project):
     numbers = iter(range(10_000))
@@ -81,12 +77,12 @@ def test_the_audit_is_sent_the_words_that_the_real_client_sends_its_model(claude
 
 def test_the_same_words_under_another_heading_are_another_rule(project):
     project.write("CLAUDE.md", "## Always\n\n- rebase\n\n## Never on main\n\n- rebase\n")
-    assert [rule["heading"] for rule in brief(project)["rules"]] == ["Always", "Never on main"]
+    assert [rule["heading"] for rule in prepare_rules(project)["rules"]] == ["Always", "Never on main"]
 
 
 def test_a_nested_rules_paths_start_at_its_folder(project):
     project.write("api/.claude/rules/models.md", "---\npaths: models/**\n---\nNo queries here.\n")
-    assert brief(project)["rules"][0]["scope"] == "api/models/**"
+    assert prepare_rules(project)["rules"][0]["scope"] == "api/models/**"
 
 
 def test_every_file_that_is_left_out_is_named_in_the_text_too(project):
@@ -114,7 +110,7 @@ def test_a_rule_that_we_generated_is_not_called_personal(project):
     project.write(".gitignore", ".claude/\n")
     project.cli("approve", add(project), "--as", "rule")
     assert list(project.root.glob(".claude/rules/**/*.md"))
-    assert brief(project)["warnings"] == []
+    assert prepare_rules(project)["warnings"] == []
 
 
 def test_a_files_history_gives_its_passages_the_hashes_that_the_audit_does():
@@ -134,7 +130,7 @@ def audit(project, *days_ago):
     """The audit's row for the rule on pip, which a session broke on each of these days."""
     for days in days_ago:
         Session(project, days_ago=days).run("pip install httpx")
-    (anchor,) = [rule["anchor"] for rule in brief(project)["rules"] if "pip" in rule["text"]]
+    (anchor,) = [rule["anchor"] for rule in prepare_rules(project)["rules"] if "pip" in rule["text"]]
     apply(project, new(anchor, delivery=HOLD_PIP))
     return project.cli("audit", "--json").json["rules"][0]
 
@@ -178,7 +174,7 @@ def test_a_chore_shows_a_breach_only_where_the_step_was_due_and_not_done(project
         {"at": "edit", "match": ["*.py"], "then": "run", "run": "black {files}"},
         {"at": "command", "match": ["git push"], "if": {"changed": ["src/**"]}, "then": "run", "run": "make test"},
     ]
-    for rule, chore in zip(brief(project)["rules"], chores):
+    for rule, chore in zip(prepare_rules(project)["rules"], chores):
         apply(project, new(rule["anchor"], action=rule["text"], delivery={"as": "check", "checks": [chore]}))
     rules = project.cli("audit", "--json").json["rules"]
     assert [(rule["line"], rule["broken_sessions"]) for rule in rules] == [(2, 1), (1, 0)]

@@ -11,7 +11,7 @@ import pytest
 from sessionwatch.core import events
 from sessionwatch.hosts.claude.hooks import ACTIONS
 from sessionwatch.hosts.setups import git_bash
-from support.machine import REPOSITORY, missing, posix_only, tool
+from support.machine import REPOSITORY, missing, posix_only, programs, tool
 from support.reviews import add
 from support.workspace import Workspace, hook_command
 
@@ -45,14 +45,6 @@ def send(request):
         return result.stdout
 
     return send
-
-
-def programs(folder, **scripts):
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, script in scripts.items():
-        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
-        (folder / name).chmod(0o755)
-    return str(folder)
 
 
 def copy_plugin(folder):

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from sessionwatch.setup import declaration
-from support.claude import call, say
+from support.claude import call, say, trust
 from support.machine import copy_repository
 from support.reviews import add
 from support.workspace import Workspace
@@ -104,13 +104,6 @@ def test_it_warns_where_git_ignores_the_file(project):
     assert "reaches nobody" in project.cli("install", "--project", "--source", URL).stderr
 
 
-def trust(project):
-    """What the answer to Claude Code's question about a new folder records."""
-    (project.home / ".claude.json").write_text(
-        json.dumps({"projects": {str(project.root): {"hasTrustDialogAccepted": True}}})
-    )
-
-
 @contextlib.contextmanager
 def git_server(folder):
     """Serves the repositories in a folder on loopback, through git's own HTTP back end. Yields its URL."""
@@ -156,7 +149,7 @@ def test_a_copy_in_the_repository_needs_no_install_and_doctor_finds_it(project, 
     project.cli("approve", add(project), "--command", "touch marker")
     project.cli("install", "--project", "--source", "tools/sessionwatch")
     assert declared_source(project) == {"source": "directory", "path": "./tools/sessionwatch"}
-    trust(project)
+    trust(project, project.root)
     claude.session(["Hello"])  # without a terminal, the first session only takes note of the marketplace
     assert is_guarded(project, claude)
     assert "recorded through claude" in project.cli("doctor", cwd=project.root / "tools").stdout
@@ -175,7 +168,7 @@ def test_a_teammate_needs_the_commands_that_we_print(project, home, claude):
         project.cli("approve", add(project), "--command", "touch marker")
         printed = project.cli("install", "--project", "--source", f"{url}/sessionwatch.git").stdout
         declared = json.loads(project.read(SETTINGS))
-        trust(project)
+        trust(project, project.root)
         assert not is_guarded(project, claude)
         for line in printed.splitlines():
             if line.startswith("    "):

@@ -192,3 +192,9 @@ class Claude:
     def _send(self, message):
         if not self.process.stdin.closed:
             print(json.dumps(message), file=self.process.stdin, flush=True)
+
+
+def trust(project, folder, config=None):
+    """What the answer to Claude Code's question about a new folder records."""
+    answers = {"projects": {str(folder): {"hasTrustDialogAccepted": True}}}
+    ((config or project.home) / ".claude.json").write_text(json.dumps(answers))

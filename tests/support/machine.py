@@ -8,6 +8,7 @@ import socket
 import struct
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -90,3 +91,19 @@ def loopback_only():
             yield True
         finally:
             assert libc.setns(outside.fileno(), _CLONE_NEWNET) == 0
+
+
+def programs(folder, **scripts):
+    """A PATH that holds only these shell scripts."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, script in scripts.items():
+        (folder / name).write_text(f"#!/bin/sh\n{script}\n")
+        (folder / name).chmod(0o755)
+    return str(folder)
+
+
+def has_stopped_writing(path):
+    time.sleep(0.1)
+    before = path.read_bytes()
+    time.sleep(0.2)
+    return path.read_bytes() == before

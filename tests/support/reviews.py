@@ -17,6 +17,14 @@ def prepare(project, *sessions, **options):
     return project.cli("review", "prepare", "--json", *named, **options).json
 
 
+def prepare_rules(project):
+    return project.cli("review", "prepare", "--rules", "--json").json
+
+
+def brief_text(project, **options):
+    return project.cli("review", "prepare", **options).stdout
+
+
 def apply(project, *verdicts, **options):
     return project.cli("review", "apply", "--json", "--data", json.dumps({"verdicts": verdicts}), **options).json
 
