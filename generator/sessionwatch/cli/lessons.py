@@ -1,7 +1,6 @@
 """The commands that show lessons, and those with which a person decides on one."""
 
-from __future__ import annotations
-
+# No `from __future__ import annotations`: typer would evaluate each string four times, at every start.
 from enum import Enum
 from pathlib import Path
 from typing import Annotated, Literal

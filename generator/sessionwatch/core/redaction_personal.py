@@ -86,7 +86,8 @@ def without_homes(text: str, root: str = "") -> str:
         text = re.sub(rf"{_PATH_START}{re.escape(root)}(?![\w-]|\.\w)", ".", text)
     text = re.sub(_HOME, _as_tilde, text)
     home = os.path.expanduser("~")
-    if home.count(os.sep) > 1 and os.path.basename(home).lower() not in _SHARED_ACCOUNTS:  # it may be anywhere
+    # It may be anywhere.
+    if home in text and home.count(os.sep) > 1 and os.path.basename(home).lower() not in _SHARED_ACCOUNTS:
         text = re.sub(rf"{_PATH_START}{re.escape(home)}(?![\w-]|\.\w)", "~", text)
     text = re.sub(_TILDE_HOME, r"\1 ~", text)
     return re.sub(_DASHED_HOME, "PROJECT", text)
