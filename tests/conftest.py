@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 
@@ -15,6 +16,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 _REAL_ENVIRONMENT = dict(os.environ)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the collector would otherwise walk every module and test, again and again
 
 
 @pytest.fixture(autouse=True)

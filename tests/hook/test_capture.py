@@ -10,7 +10,7 @@ import pytest
 
 from sessionwatch.hook.main import TIME_LIMIT_SECONDS
 from sessionwatch.hook.question import DEADLINE_SECONDS
-from support.machine import FIXTURES, REPOSITORY, copy_repository, programs, tool
+from support.machine import FIXTURES, REPOSITORY, copy_hook, programs, tool
 from support.reviews import add
 from support.sessions import Session
 from support.workspace import Workspace, hook_command
@@ -173,13 +173,13 @@ def test_a_shim_is_paid_once_and_a_stale_note_is_replaced(project):
 
 @pytest.mark.parametrize("gone", ["hooks/run.sh", "hooks/entry.py", "generator/sessionwatch/records/log.py"])
 def test_a_missing_file_blocks_nothing(project, tmp_path, gone):
-    plugin = copy_repository(tmp_path / "plugin")
+    plugin = copy_hook(tmp_path / "plugin")
     (plugin / gone).unlink()
     assert project.hook("PreToolUse", plugin=plugin, **CALL) is None
 
 
 def test_odd_paths_and_no_execute_bits(home, tmp_path):
-    plugin = copy_repository(tmp_path / "it's $x é" / "1.2.3")
+    plugin = copy_hook(tmp_path / "it's $x é" / "1.2.3")
     for path in filter(os.path.isfile, plugin.rglob("*")):
         path.chmod(0o644)
     project = Workspace(home, "my shöp")

@@ -11,7 +11,7 @@ import pytest
 from sessionwatch.core import events
 from sessionwatch.hosts.claude.hooks import ACTIONS
 from sessionwatch.hosts.setups import git_bash
-from support.machine import REPOSITORY, missing, posix_only, programs, tool
+from support.machine import REPOSITORY, copy_hook, missing, posix_only, programs, tool
 from support.reviews import add
 from support.workspace import Workspace, hook_command
 
@@ -47,22 +47,16 @@ def send(request):
     return send
 
 
-def copy_plugin(folder):
-    for part in ("hooks", "generator"):
-        shutil.copytree(REPOSITORY / part, folder / part)
-    return folder
-
-
 def without_fixed_pythons(folder):
     """A copy of the plugin that finds no Python outside PATH."""
-    plugin = copy_plugin(folder)
+    plugin = copy_hook(folder)
     search = plugin / "hooks/search.sh"
     search.write_text(search.read_text().replace("/bin/python3", "/gone/python3"), newline="\n")
     return plugin
 
 
 def test_a_guard_denies_at_the_first_call_and_at_later_ones(send, home, tmp_path):
-    plugin = copy_plugin(tmp_path / "it's [a] $x é" / "1.2.3")
+    plugin = copy_hook(tmp_path / "it's [a] $x é" / "1.2.3")
     project = Workspace(home, "my shöp")
     project.cli("approve", add(project), "--command", "npm install é")
     first = send(project, plugin)

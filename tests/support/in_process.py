@@ -1,13 +1,22 @@
 """Run the command line inside the test's own process, which saves a Python's start-up on every call."""
 
 import contextlib
+import functools
 import gc
 import io
 import os
 import sys
 from unittest import mock
 
-from sessionwatch.cli.main import main
+import typer
+
+from sessionwatch.cli.main import build_app, main
+
+
+@functools.cache
+def _parser_of(command):
+    """typer would make it anew for every call, which takes as long as most commands do."""
+    return typer.main.get_command(build_app(command))
 
 
 def run_in_process(arguments, *, stdin, env, cwd):
@@ -19,7 +28,6 @@ def run_in_process(arguments, *, stdin, env, cwd):
         "stdin": io.TextIOWrapper(io.BytesIO(stdin), encoding="utf-8"),
         "stdout": stdout,
         "stderr": stderr,
-        "excepthook": sys.excepthook,  # typer installs its own
     }
     code = 0
     with contextlib.ExitStack() as stack:
@@ -27,6 +35,7 @@ def run_in_process(arguments, *, stdin, env, cwd):
         stack.callback(os.chdir, os.getcwd())
         stack.enter_context(mock.patch.dict(os.environ, env, clear=True))
         stack.enter_context(mock.patch.multiple(sys, **replaced))
+        stack.enter_context(mock.patch("sessionwatch.cli.main.build_app", _parser_of))
         os.chdir(cwd)
         try:
             main()

@@ -69,6 +69,13 @@ def copy_repository(target):
     return target
 
 
+def copy_hook(target):
+    """Those parts of the plugin that a hook runs, with such bytecode as they have."""
+    for part in ("hooks", "generator"):
+        shutil.copytree(REPOSITORY / part, target / part)
+    return target
+
+
 @contextlib.contextmanager
 def loopback_only():
     """Move this thread, and the threads and processes that it starts, to a network with nothing but loopback.

@@ -16,6 +16,7 @@ _WINDOWS_NEEDS = {}
 if sys.platform == "win32":
     _PATH[-1:] = [sys.base_prefix, os.path.dirname(shutil.which("git")), os.environ["SYSTEMROOT"] + r"\System32"]
     _WINDOWS_NEEDS = {name: os.environ[name] for name in ("SYSTEMROOT", "COMSPEC", "PATHEXT", "TEMP", "TMP")}
+_NEW_GIT_FILES = {}
 
 
 class Result(subprocess.CompletedProcess):
@@ -45,7 +46,19 @@ class Workspace:
             self.env |= {**_WINDOWS_NEEDS, "USERPROFILE": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
         self.root.mkdir(parents=True, exist_ok=True)
         if not (self.root / ".git").exists():
-            self.git("init", "-q", "-b", "main")
+            self._init_git()
+
+    def _init_git(self):
+        """Git makes the first repository. The rest get what it needs of that one, which spares each a process."""
+        folder = self.root / ".git"
+        if not _NEW_GIT_FILES:
+            self.git("init", "-q", "-b", "main", "--template=")
+            _NEW_GIT_FILES.update({name: (folder / name).read_bytes() for name in ("HEAD", "config")})
+            return
+        for each in (folder, folder / "objects", folder / "refs"):
+            each.mkdir()
+        for name, content in _NEW_GIT_FILES.items():
+            (folder / name).write_bytes(content)
 
     def run(self, *command, stdin="", code=0, env=None, cwd=None, timeout=120):
         """Run a program with an emptied environment, and check its exit code unless `code` is None."""
