@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sessionwatch.checks.language import KEYS, MOMENTS, STRENGTHS, UNLESS_KEYS, is_newer, is_usable
+from sessionwatch.checks.language import KEYS, MOMENTS, PARTS, STRENGTHS, is_newer, is_usable
 from sessionwatch.checks.sentences import sentence
 from sessionwatch.checks.triggers import checks_of
 from sessionwatch.checks.validator import check_problems, narrowed, normal_check, normal_guard
@@ -136,7 +136,7 @@ def test_a_later_releases_check_is_known_for_one(check):
 _words = st.sampled_from([*MOMENTS, *STRENGTHS, "*", "", "git push", "!a", "/", "a`b"])
 _lists = st.lists(_words, max_size=2)
 _values = st.one_of(st.none(), st.booleans(), _words, _lists, st.lists(_lists, max_size=1))
-_conditions = st.dictionaries(st.sampled_from(UNLESS_KEYS), _values, max_size=2)
+_conditions = st.dictionaries(st.sampled_from(PARTS["unless"]), _values, max_size=2)
 
 
 @given(

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 # Reactions that are no kind of logged event.
 TOUCHED = "touched"  # the call changes a guard's or a scope's paths
 FAULT = "fault"  # the check could not be judged
-CHORE = "chore due"  # the caller is to run it, and then to call `after_chore`
+CHORE = "chore due"  # the caller is to run it, and then to call `Decision.after_chore`
 
 _NEXT_PROMPT = "prompt"  # for which a reminder at `finish` waits; one about a call waits for its agent's next result
 
@@ -103,15 +103,10 @@ class Triggers:
 
 def decide(triggers: Triggers, now: Situation, memory: Memory) -> list[Reaction]:
     """Return what the checks do about one event, and update the memory. One that fails costs only itself."""
-    return _Decision(triggers, now, memory).reactions()
+    return Decision(triggers, now, memory).reactions()
 
 
-def after_chore(triggers: Triggers, due: Reaction, failure: str, now: Situation, memory: Memory) -> list[Reaction]:
-    """Return what follows from a chore that has run. `failure` is what to tell the model, or "" if it passed."""
-    return _Decision(triggers, now, memory).after_chore(due, failure)
-
-
-class _Decision:
+class Decision:
     def __init__(self, triggers: Triggers, now: Situation, memory: Memory) -> None:
         self.triggers = triggers
         self.now = now
@@ -127,10 +122,10 @@ class _Decision:
         begins_turn = self.triggers.remembers and self._begins_turn()
         found = self._settled(self._with_open_holds(), begins_turn=True) if begins_turn else []
         if self.triggers.remembers:
-            found += self._attempt(self.triggers.all[0], lambda: self._observe(begins_turn))
+            found += _attempt(lambda _: self._observe(begins_turn), self.triggers.all[0])
         ruled_out = self.now.surroundings.ruled_out
         for active in [each for each in self._concerned() if each not in ruled_out]:
-            found += self._attempt(active, lambda: self._react(active))  # noqa: B023, it is called at once
+            found += _attempt(self._react, active)
         is_stopped = self.event.kind == events.CALL and any(each.strength in (HOLD, language.DENY) for each in found)
         if is_stopped:
             found = [each for each in found if each.kind != CHORE]
@@ -143,13 +138,12 @@ class _Decision:
         return found
 
     def after_chore(self, due: Reaction, failure: str) -> list[Reaction]:
-        from sessionwatch.shell import outcomes
-
-        check, now = due.check, self.now
-        prefix = language.awaited_runs(check)[-1]
-        watched = dict.fromkeys(self.triggers.recorder.awaited[prefix], 0)
+        """Return what follows from a chore that has run. `failure` is what to tell the model, or "" if it passed."""
+        check = due.check
         if check["at"] != EDIT:
-            stamps.record_outcome(now, due.root, prefix, outcomes.FAILED if failure else outcomes.PASSED, watched)
+            prefix = language.awaited_runs(check)[-1]
+            watched = dict.fromkeys(self.triggers.recorder.awaited[prefix], 0)
+            stamps.record_run(self.now, due.root, prefix, not failure, watched)
         found = []
         if not failure:
             for path in due.paths:
@@ -171,12 +165,6 @@ class _Decision:
         from sessionwatch.checks.judging import Judge
 
         return Judge(self.now)
-
-    def _attempt(self, active: Active, step: Callable[[], list[Reaction]]) -> list[Reaction]:
-        try:
-            return step()
-        except Exception as error:
-            return [Reaction(FAULT, active, error=error)]
 
     def _begins_turn(self) -> bool:
         """Say whether a person starts a turn. A prompt that is typed during one carries that turn's id."""
@@ -396,6 +384,13 @@ class _Decision:
             ended = settle(active, self.judge, parts, begins_turn=begins_turn)
             found += [Reaction(outcome, active, hold=hold) for outcome, hold in ended]
         return found
+
+
+def _attempt(step: Callable[[Active], list[Reaction]], active: Active) -> list[Reaction]:
+    try:
+        return step(active)
+    except Exception as error:
+        return [Reaction(FAULT, active, error=error)]
 
 
 def _has_past(active: Active, keys: tuple[str, ...] = (*language.STEPS, "new")) -> bool:

@@ -57,18 +57,18 @@ MOMENTS: dict[str, tuple[str, ...]] = {
 }
 WITHOUT_MATCH = (FINISH, START)
 KEYS = ("at", "match", "if", "unless", "except", "then", "run", "timeout")
-IF_KEYS = ("text", "changed", "ran", "branch", "in", "missing")
-UNLESS_KEYS = ("text", "changed", "ran", "branch", "in", "passed", "used", "new")
-EXCEPT_KEYS = ("paths", "text")
+# The keys that hold conditions, each with its own keys.
+PARTS = {
+    "if": ("text", "changed", "ran", "branch", "in", "missing"),
+    "unless": ("text", "changed", "ran", "branch", "in", "passed", "used", "new"),
+    "except": ("paths", "text"),
+}
 STEPS = ("changed", "ran", "passed", "used")  # the excuses that an agent can bring about
 
 ANY_COMMAND = "*"
 ANY_FILE = ("**", "!/.ai-engineering", "!/.claude")  # approving a lesson outdates no test run
 FILES = "{files}"
 DEFAULT_TIMEOUT, MAX_TIMEOUT = 60, 300
-
-_KEYS = frozenset(KEYS)
-_PARTS = {"if": frozenset(IF_KEYS), "unless": frozenset(UNLESS_KEYS), "except": frozenset(EXCEPT_KEYS)}
 
 
 def is_newer(check: object) -> bool:
@@ -78,10 +78,10 @@ def is_newer(check: object) -> bool:
     for key, known in (("at", MOMENTS), ("then", STRENGTHS)):
         if isinstance(check.get(key), str) and check[key] not in known:
             return True
-    for part, keys in _PARTS.items():
-        if isinstance(check.get(part), dict) and not keys.issuperset(check[part]):
+    for part, keys in PARTS.items():
+        if isinstance(check.get(part), dict) and check[part].keys() - keys:
             return True
-    return not _KEYS.issuperset(check)
+    return bool(check.keys() - KEYS)
 
 
 def is_usable(check: Any) -> bool:
@@ -89,13 +89,13 @@ def is_usable(check: Any) -> bool:
     try:
         moment, strength = check["at"], check["then"]
         return (
-            _KEYS.issuperset(check)
+            not check.keys() - KEYS
             and strength in MOMENTS[moment]
             and (moment != FINISH or bool(check["if"]))
             and ("match" not in check if moment in WITHOUT_MATCH else are_texts(check["match"]))
             and (bool(check["run"].strip()) if strength == RUN else "run" not in check)
             and 0 < check.get("timeout", DEFAULT_TIMEOUT) <= MAX_TIMEOUT
-            and all(has_only(part, check[part]) for part in _PARTS if part in check)
+            and all(has_only(part, check[part]) for part in PARTS if part in check)
         )
     except (AttributeError, KeyError, TypeError):
         return False
@@ -104,7 +104,7 @@ def is_usable(check: Any) -> bool:
 def has_only(part: str, conditions: dict[str, object]) -> bool:
     """Say whether `if`, `unless` or `except` has only its own keys, each with the right kind of value."""
     are_right = (value is True if key == "new" else are_texts(value) for key, value in conditions.items())
-    return _PARTS[part].issuperset(conditions) and all(are_right)
+    return not conditions.keys() - PARTS[part] and all(are_right)
 
 
 def are_texts(value: object) -> bool:
@@ -115,13 +115,6 @@ def are_texts(value: object) -> bool:
 def asks_for_a_step(check: Check) -> bool:
     """Say whether something that the agent can do would excuse the check."""
     return check["then"] == RUN or not check.get("unless", {}).keys().isdisjoint(STEPS)
-
-
-def chore_words(check: Check) -> list[str]:
-    """Return the words of a chore's command, of which one may be FILES."""
-    import shlex
-
-    return shlex.split(check["run"])
 
 
 def awaited_runs(check: Check) -> list[str]:

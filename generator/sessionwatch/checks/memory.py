@@ -172,7 +172,7 @@ class Recorder:
                 now.memory.stamp(USED, name)
 
     def _record_work(self, now: Situation) -> None:
-        call, verbs = now.call, _git_verbs(now)
+        call, verbs = now.call, set(map(_git_verb, now.call.commands))
         start = now.memory.saved["begun"].pop(_call_key(now.event), 0)
         edits = [edit for edit in call.edits if not is_cache(edit.path)]
         if verbs & _BRINGING:
@@ -220,11 +220,15 @@ class Recorder:
             return
         before, after = call.commands[: call.flow.order[command]], call.commands[call.end_of_pipeline(command) + 1 :]
         if event.background:
-            names = [hash_of(name) for name in (event.id, event.task) if name]
-            task = {"names": names, "run": hash_of(prefix, root), "start": start or now.memory.tick()}
-            task["ends"] = outcomes.once_ended(call.flow, command, prefix)
-            # Changes after its start make it stale, unless the line itself may have made them.
-            task["stale after"] = 0 if any(map(_may_write, before)) else task["start"]
+            start = start or now.memory.tick()
+            task = {
+                "names": [hash_of(name) for name in (event.id, event.task) if name],
+                "run": hash_of(prefix, root),
+                "start": start,
+                "ends": outcomes.once_ended(call.flow, command, prefix),
+                # Changes after its start make it stale, unless the line itself may have made them.
+                "stale after": 0 if any(map(_may_write, before)) else start,
+            }
             now.memory.saved["tasks"] = [*now.memory.saved["tasks"][-MAX_BEGUN:], task]
             return
         # Which of a line's programs changed a file is plain only if none could before the run.
@@ -234,7 +238,7 @@ class Recorder:
             is_edited = any(call.fits(globs, edit) for edit in later)
             is_overtaken = not before and now.when(CHANGED, root, globs) > start > 0
             watched[globs] = start if is_suspect or is_edited or (is_overtaken and not call.edits) else 0
-        record_outcome(now, root, prefix, call.outcomes.of(command, prefix), watched)
+        _record_outcome(now, root, prefix, call.outcomes.of(command, prefix), watched)
 
     def _end_task(self, now: Situation) -> None:
         from sessionwatch.shell import outcomes, summaries
@@ -254,7 +258,7 @@ class Recorder:
             for prefix, watched in self.awaited.items():
                 for root in now.call.roots:
                     if hash_of(prefix, root) == task["run"]:
-                        record_outcome(now, root, prefix, outcome, dict.fromkeys(watched, start), task["start"])
+                        _record_outcome(now, root, prefix, outcome, dict.fromkeys(watched, start), task["start"])
 
 
 def is_cache(path: str) -> bool:
@@ -265,7 +269,7 @@ def is_cache(path: str) -> bool:
 def begin_call(now: Situation) -> None:
     """Remember when a call begins that may change files in ways which its words do not show."""
     event, begun = now.event, now.memory.saved["begun"]
-    if _git_verbs(now) & _REWRITING:
+    if not _REWRITING.isdisjoint(map(_git_verb, now.call.commands)):
         now.surroundings.before_rewriting(now, now.call.root_of(now.call.commands[-1]))
     begun[_call_key(event)] = now.memory.tick()
     if len(begun) > MAX_BEGUN:  # those that were refused never end
@@ -278,22 +282,24 @@ def may_change_files(now: Situation) -> bool:
     return now.event.action == events.OTHER and "mcp" in now.event.tool.lower()
 
 
-def record_outcome(
+def record_run(now: Situation, root: str, prefix: str, passed: bool, watched: dict[Globs, int], time: int = 0) -> None:
+    """Remember that an awaited run has passed or failed. A pass may count from an earlier `time`."""
+    if not passed or time < now.when(FAILED, root, [prefix]):
+        time = 0
+    now.stamp(PASSED if passed else FAILED, root, [prefix], time)
+    now.surroundings.save_run(now, root, prefix, passed, watched if passed else {})
+
+
+def _record_outcome(
     now: Situation, root: str, prefix: str, outcome: str, watched: dict[Globs, int], time: int = 0
 ) -> None:
-    """Remember how an awaited run ended. One that tells nothing leaves an earlier pass as it is."""
+    """A run that tells nothing leaves an earlier pass as it is."""
     from sessionwatch.shell import outcomes
 
     if outcome == outcomes.UNKNOWN:
         now.stamp(UNCLEAR, root, [prefix])
-    elif outcome == outcomes.FAILED:
-        now.stamp(FAILED, root, [prefix])
-        now.surroundings.save_run(now, root, prefix, False, {})
-    elif outcome == outcomes.PASSED:
-        if time < now.when(FAILED, root, [prefix]):
-            time = 0
-        now.stamp(PASSED, root, [prefix], time)
-        now.surroundings.save_run(now, root, prefix, True, watched)
+    elif outcome != outcomes.NOT_RUN:
+        record_run(now, root, prefix, outcome == outcomes.PASSED, watched, time)
 
 
 def _add_call(now: Situation, start: int) -> None:
@@ -309,13 +315,12 @@ def _may_write(command: Command) -> bool:
 
 def _only_brings(now: Situation) -> bool:
     """Say whether all that a line can write is what git brings from other commits."""
-    writers = [command.words for command in now.call.commands if _may_write(command)]
-    verbs = {"".join(programs.arguments(words)[:1]) if words[:1] == ["git"] else "" for words in writers}
-    return bool(verbs) and verbs <= _BRINGING and not any("--" in words for words in writers)
+    writers = list(filter(_may_write, now.call.commands))
+    return bool(writers) and all(_git_verb(each) in _BRINGING and "--" not in each.words for each in writers)
 
 
-def _git_verbs(now: Situation) -> set[str]:
-    return {"".join(programs.arguments(each.words)[:1]) for each in now.call.commands if each.program == "git"}
+def _git_verb(command: Command) -> str:
+    return "".join(programs.arguments(command.words)[:1]) if command.program == "git" else ""
 
 
 def _call_key(event: events.Event) -> str:

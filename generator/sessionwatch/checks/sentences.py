@@ -91,15 +91,6 @@ def sentence(check: Check) -> str:
     return ", ".join(parts) + "."
 
 
-def _what_is_missing(check: Check, phrase: str, paths: Sequence[str]) -> str:
-    """Return, for the model, why a check spoke and what would satisfy it. `phrase` is the `if.text` that was found."""
-    said = [f"{_your_text(check).capitalize()} contains {_quoted(phrase)}."] if phrase else []
-    said += _filled({"branch": "The branch is {}.", "missing": "There is no {}."}, check.get("if", {}))
-    if lacking := _lacking(check, paths):
-        said.append(f"Missing: {', or '.join(lacking)}.")
-    return " ".join(said)
-
-
 def _is_from_a_rule(check: Check) -> bool:
     """Say whether a check has a word that only `checks_of` writes, for a guard, a recall or a scope."""
     is_plausible = isinstance(check, dict) and check.get("at") in (COMMAND, EDIT, ERROR)
@@ -159,7 +150,11 @@ def _changer(check: Check) -> str:
     return "the session has changed"
 
 
-def _lacking(check: Check, paths: Sequence[str]) -> list[str]:
+def _what_is_missing(check: Check, phrase: str, paths: Sequence[str]) -> str:
+    """Return, for the model, why a check spoke and what would satisfy it. `phrase` is the `if.text` that was found."""
+    your_text = _TEXTS[check["at"]].replace("its ", "your ")
+    said = [f"{your_text.capitalize()} contains {_quoted(phrase)}."] if phrase else []
+    said += _filled({"branch": "The branch is {}.", "missing": "There is no {}."}, check.get("if", {}))
     lacking = []
     if check["then"] == RUN:
         from shlex import join
@@ -172,16 +167,15 @@ def _lacking(check: Check, paths: Sequence[str]) -> list[str]:
         "ran": "a run of {}",
         "changed": "a change to {}",
         "used": "a use of {}",
-        "text": f"{{}} in {_your_text(check)}",
+        "text": f"{{}} in {your_text}",
         "branch": "being on the branch {}",
         "in": "working in {}",
         "new": "a new file in place of this existing one",
     }
-    return lacking + _filled(wordings, check.get("unless", {}))
-
-
-def _your_text(check: Check) -> str:
-    return _TEXTS[check["at"]].replace("its ", "your ")
+    lacking += _filled(wordings, check.get("unless", {}))
+    if lacking:
+        said.append(f"Missing: {', or '.join(lacking)}.")
+    return " ".join(said)
 
 
 def _files(globs: list[str]) -> str:

@@ -14,6 +14,7 @@ from sessionwatch.checks.language import (
     FILES,
     FINISH,
     MOMENTS,
+    PARTS,
     RUN,
     START,
     STRENGTHS,
@@ -51,7 +52,6 @@ _LISTS = {
     "missing": _PATHS,
     "paths": _GLOBS,
 }
-_PARTS = {"if": language.IF_KEYS, "unless": language.UNLESS_KEYS, "except": language.EXCEPT_KEYS}
 _EXAMPLES = {
     _PREFIXES: '["git commit"]',
     _GLOBS: '["src/**"]',
@@ -78,7 +78,7 @@ def check_problems(check: object) -> list[Fault]:
     faults += _strength_faults(moment, check.get("then"))
     if moment:
         faults += _match_faults(moment, check)
-    for part in _PARTS:
+    for part in PARTS:
         faults += _condition_faults(moment, part, check.get(part))
     faults += _chore_faults(check)
     return faults or list(_breadth_faults(normal_check(check)))
@@ -89,8 +89,9 @@ def normal_check(check: Any) -> Check:
     result: Any = {"at": str(check["at"])}
     if check["at"] not in language.WITHOUT_MATCH:
         result["match"] = _tidy_list(_LISTS[check["at"]], check["match"])
-    for part in filter(check.get, _PARTS):
-        result[part] = _tidy_conditions(check[part])
+    for part in filter(check.get, PARTS):
+        given = check[part].items()
+        result[part] = {str(key): True if key == "new" else _tidy_list(_LISTS[key], value) for key, value in given}
     result["then"] = str(check["then"])
     if check["then"] == RUN:
         result["run"] = str(check["run"]).strip()
@@ -160,7 +161,7 @@ def _unknown_keys(check: dict[Any, Any]) -> Iterator[Fault]:
         if key in language.KEYS:
             continue
         remedy = did_you_mean(_shown(key), language.KEYS)
-        if parts := [f"`{part}`" for part in ("if", "unless") if key in _PARTS[part]]:
+        if parts := [f"`{part}`" for part in ("if", "unless") if key in PARTS[part]]:
             remedy = f"It is a condition: put it under {' or '.join(parts)}."
         yield _shown(key), "is not a key of a check", remedy
 
@@ -203,7 +204,7 @@ def _condition_faults(moment: str, part: str, conditions: object) -> Iterator[Fa
         return
     for key, value in conditions.items():
         place = f"{part}.{_shown(key)}"
-        if key not in _PARTS[part]:
+        if key not in PARTS[part]:
             yield place, *_misplaced(part, key)
         elif moment == START and key in ("text", "changed", "ran", "used") and part != "except":
             yield place, "never holds at a session's start", "Use `missing`, `branch` or `in` there."
@@ -218,11 +219,11 @@ def _condition_faults(moment: str, part: str, conditions: object) -> Iterator[Fa
 
 
 def _misplaced(part: str, key: object) -> tuple[str, str]:
-    if part == "if" and key in language.UNLESS_KEYS:
+    if part == "if" and key in PARTS["unless"]:
         return "can only excuse", "Move it under `unless`."
-    if part == "unless" and key in language.IF_KEYS:
+    if part == "unless" and key in PARTS["if"]:
         return "cannot excuse", "Move it under `if`."
-    return "is not a condition", did_you_mean(_shown(key), _PARTS[part])
+    return "is not a condition", did_you_mean(_shown(key), PARTS[part])
 
 
 def _chore_faults(check: dict[Any, Any]) -> Iterator[Fault]:
@@ -266,12 +267,9 @@ def _breadth_faults(check: Check) -> Iterator[Fault]:
         place, cause = f"match[{index}]", f"`{value}` would match nearly everything"
         if check["at"] == COMMAND and " ".join(wanted_words(value)) in _IN_MOST_LINES:
             yield place, cause, "Add the words that follow it, or a condition."
-        elif check["at"] == EDIT and (value in (".", "./") or _names_most_files(value)):
+        named = [file for file in _ANY_PROJECT if matches_any([value], file)]
+        if check["at"] == EDIT and (value in (".", "./") or len(named) > len(_ANY_PROJECT) / 2):
             yield place, cause, "Name a folder or a kind of file, or add a condition."
-
-
-def _names_most_files(glob: str) -> bool:
-    return sum(matches_any([glob], file) for file in _ANY_PROJECT) > len(_ANY_PROJECT) / 2
 
 
 def _list_faults(place: str, holds: str, values: object) -> Iterator[Fault]:
@@ -333,10 +331,6 @@ def _is_absolute(glob: str) -> bool:
     """Tell `/etc/hosts` from `/Makefile`, where the slash only says, as in .gitignore, that it lies at the root."""
     names = [name for name in glob.split("/") if name and "*" not in name]
     return glob.startswith("/") and (len(names) > 1 or not _SYSTEM_FOLDERS.isdisjoint(names))
-
-
-def _tidy_conditions(conditions: dict[str, Any]) -> Any:
-    return {str(key): True if key == "new" else _tidy_list(_LISTS[key], value) for key, value in conditions.items()}
 
 
 def _tidy_list(holds: str, values: list[str]) -> list[str]:

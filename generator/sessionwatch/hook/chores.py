@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import shlex
 import signal
 import sys
 import time
@@ -39,7 +40,7 @@ def run_chore(check: Check, root: str, paths: list[str]) -> str:
     startup.give_up_after(int(seconds) + _TIDYING_SECONDS)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))  # a host that cancels the hook thereby ends the chore
     try:
-        for command in _commands(language.chore_words(check), _arguments(root, paths)):
+        for command in _commands(shlex.split(check["run"]), _arguments(root, paths)):
             # An agent that the chore starts must not start the chore in its turn.
             done = processes.run(
                 command, cwd=root, env={"SESSIONWATCH_OFF": "1"}, timeout=deadline - time.monotonic(), tail=_KEPT_BYTES
@@ -55,10 +56,11 @@ def run_chore(check: Check, root: str, paths: list[str]) -> str:
     return ""
 
 
-def trust_notice(project: Project, check: Check) -> str:
+def trust_notice(project: Project, asked_for: list[Check]) -> str:
     """Return what tells the user how to trust a chore, once for each set of untrusted ones."""
-    commands = sorted({chore["run"] for _, chore in trust.untrusted(project)} | {check["run"]})
-    if not local_state.claim(project, "trust", *commands):
+    asked = {check["run"] for check in asked_for if not trust.is_trusted(project, check)}
+    commands = sorted({chore["run"] for _, chore in trust.untrusted(project)} | asked)
+    if not asked or not local_state.claim(project, "trust", *commands):
         return ""
     return (
         f"{OWN_VOICE} This project has a chore that you have not trusted, so the agent is asked to run it. "

@@ -14,7 +14,7 @@ from sessionwatch.records.reviews import load_review
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterable, Iterator
+    from collections.abc import Callable, Iterable
     from typing import Any
 
     from sessionwatch.core.project import Project
@@ -32,7 +32,7 @@ class Watch:
     def __init__(self, project: Project, session_hash: str) -> None:
         record = local_state.load(project, f"sessions/{session_hash}.json")
         self.offset: int = record.get("offset", 0)
-        self.exchanges: int = record.get("exchanges", 0)
+        self.exchanges: int = record.get("exchanges", 0)  # prompts, and calls that run or change something
         self.waiting: list[str] = record.get("waiting", [])  # hashed anchors that no review has seen
         self.reviews: int = record.get("reviews", 0)  # how many there had been when `waiting` was begun
         self.reminders: int = record.get("reminders", 0)
@@ -80,23 +80,15 @@ def _read_on(event: Event, watch: Watch, config: Config) -> list[str]:
     if size < watch.offset:  # the host wrote the file anew
         watch.offset = watch.exchanges = 0
     transcript = Transcript(event.transcript, event.host, max(watch.offset, size - MAX_NEW_BYTES))
-    offers: list[Event] = []
-    candidates = find_candidates(_counting(transcript.events(), watch, offers), config, resumed=transcript.offset > 0)
+    is_resumed = transcript.offset > 0
+    told = list(transcript.events())
+    work = [each for each in told if each.kind == events.RESULT and each.action in (events.RUN, events.EDIT)]
+    candidates = find_candidates(told, config, resumed=is_resumed)
     watch.offset = transcript.offset
-    if offers:  # the person has just decided on this turn's correction
-        candidates = [candidate for candidate in candidates if candidate.family != "corrections"]
-    return [digest(candidate.anchor) for candidate in candidates]
-
-
-def _counting(stream: Iterable[Event], watch: Watch, offers: list[Event]) -> Iterator[Event]:
-    """Yield the events, list the offers, and count the exchanges: prompts, and calls that run or change something."""
-    for event in stream:
-        is_work = event.kind == events.RESULT and event.action in (events.RUN, events.EDIT)
-        if is_work or event.kind == events.PROMPT:
-            watch.exchanges += 1
-        if is_work and "sessionwatch" in event.command and " remember " in event.command:
-            offers.append(event)
-        yield event
+    watch.exchanges += len(work) + sum(each.kind == events.PROMPT for each in told)
+    # After an offer, the person has just decided on this turn's correction.
+    has_offered = any("sessionwatch" in each.command and " remember " in each.command for each in work)
+    return [digest(each.anchor) for each in candidates if not (has_offered and each.family == "corrections")]
 
 
 def _reminder(waiting: int, config: Config) -> Reply:

@@ -14,7 +14,7 @@ from sessionwatch.records import log
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
+    from collections.abc import Iterable, Iterator
 
     from sessionwatch.checks.decide import Triggers
     from sessionwatch.core.project import Project
@@ -38,31 +38,38 @@ class _Past(Surroundings):
 def add_past(project: Project, now: Situation, triggers: Triggers, approved: int) -> None:
     """Add the stamps that the memory lacks, and the calls before its first."""
     past, surroundings = Memory(), _Past(now)
+    turn = 0
     for event in _events(project, now.event, approved):
         earlier = Situation(event, surroundings)
         earlier.memory = past
         past.time = _microseconds(event.timestamp)
         if event.kind == events.PROMPT and event.channel == events.TYPED and not event.agent:
-            past.stamp(memory.TURN)
+            turn = past.tick()
         elif event.kind == events.CALL and memory.may_change_files(earlier):
             memory.begin_call(earlier)
         elif earlier.has_run or event.kind == events.TASK_END:
             triggers.recorder.record(earlier)
-    for prefix in triggers.recorder.awaited:
-        for root in now.call.roots:
-            keys = [now.key(kind, root, [prefix]) for kind in (memory.PASSED, memory.FAILED, memory.UNCLEAR)]
-            is_running = any(task["run"] == memory.hash_of(prefix, root) for task in now.memory.saved["tasks"])
-            if is_running or any(now.memory.when(*key) for key in keys):  # the hook has seen a run for itself
-                for key in keys:
-                    past.saved["stamps"].pop(memory.hash_of(*key), None)
     saved = now.memory.saved
-    if past.when(memory.TURN) > min(saved["stamps"].values(), default=now.memory.time):
-        del past.saved["stamps"][memory.hash_of(memory.TURN)]  # the hook would have seen that turn begin
+    if past.saved["stamps"]:
+        _drop_known_runs(past, now, triggers.recorder.awaited)
+    if 0 < turn <= min(saved["stamps"].values(), default=now.memory.time):  # the hook would have seen a later one begin
+        past.stamp(memory.TURN, time=turn)
     saved["stamps"] = {**past.saved["stamps"], **saved["stamps"]}
     saved["minor"] = {**past.saved["minor"], **saved["minor"]}
     first = min(saved["calls"], default=now.memory.time)
     starts = [start for start in past.saved["calls"][::2] if start < first]
     saved["calls"][:0] = past.saved["calls"][: 2 * len(starts)][-2 * memory.MAX_CALLS :]
+
+
+def _drop_known_runs(past: Memory, now: Situation, prefixes: Iterable[str]) -> None:
+    """Where the hook has seen a run for itself, what a transcript says of such runs does not count."""
+    running = {task["run"] for task in now.memory.saved["tasks"]}
+    for prefix in prefixes:
+        for root in now.call.roots:
+            keys = [now.key(kind, root, [prefix]) for kind in (memory.PASSED, memory.FAILED, memory.UNCLEAR)]
+            if memory.hash_of(prefix, root) in running or any(now.memory.when(*key) for key in keys):
+                for key in keys:
+                    past.saved["stamps"].pop(memory.hash_of(*key), None)
 
 
 def _events(project: Project, present: events.Event, approved: int) -> Iterator[events.Event]:

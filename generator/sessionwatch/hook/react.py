@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sessionwatch.checks.decide import CHORE, TOUCHED, Triggers, after_chore, decide
+from sessionwatch.checks.decide import CHORE, TOUCHED, Decision, Triggers, decide
 from sessionwatch.checks.language import RUN
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from sessionwatch.hook.memory_file import MemoryFile
     from sessionwatch.shell.results import ResultFacts
 
-_LOGGED_TOGETHER = (events.CHANCE, events.BLOCKED, events.RECALLED, events.REMINDED)
+_LOGGED_TOGETHER = (TOUCHED, events.CHANCE, events.BLOCKED, events.RECALLED, events.REMINDED)
 
 
 def react(project: Project, event: events.Event, paths: list[str], facts: ResultFacts) -> events.Reply | None:
@@ -39,12 +39,11 @@ def react(project: Project, event: events.Event, paths: list[str], facts: Result
 
         _log(project, event, reactions)
         reply = merged(event, reactions)
-    for reaction in reactions:
-        if reply and reaction.strength and reaction.check["then"] == RUN and not reaction.missing:
-            from sessionwatch.hook.chores import trust_notice
+    asked_for = [each.check for each in reactions if each.strength and each.check["then"] == RUN and not each.missing]
+    if reply and asked_for:
+        from sessionwatch.hook.chores import trust_notice
 
-            if not now.surroundings.may_run(reaction.check):
-                reply.notice = reply.notice or trust_notice(project, reaction.check)
+        reply.notice = trust_notice(project, asked_for)
     return _told_of(project, event, files.problems, reply or events.Reply()) if files.problems else reply
 
 
@@ -76,7 +75,7 @@ def _run_chore(project: Project, triggers: Triggers, chore: Reaction, now: Situa
     ran.outcome = events.FAILED if failure else events.OK
     _append(project, ran)
     now.surroundings = Disk(project, now.event.host, [])  # what git said before the chore no longer holds
-    return _remembering(project, now.event, lambda memory: after_chore(triggers, chore, failure, now, memory))
+    return _remembering(project, now.event, lambda memory: Decision(triggers, now, memory).after_chore(chore, failure))
 
 
 def _told_of(project: Project, event: events.Event, problems: list[Problem], reply: events.Reply) -> events.Reply:
@@ -104,7 +103,7 @@ def _log(project: Project, event: events.Event, reactions: list[Reaction]) -> No
     for reaction in reactions:
         if reaction.error:
             _record_failure(project, reaction.error)
-        elif reaction.kind == TOUCHED or reaction.kind in _LOGGED_TOGETHER:
+        elif reaction.kind in _LOGGED_TOGETHER:
             together.setdefault(reaction.kind, {})[reaction.lesson] = None
     event.lessons = tuple(together.pop(TOUCHED, ()))
     for kind, lessons in together.items():

@@ -75,9 +75,9 @@ class Repository:
         if not os.path.isdir(self._git):  # a worktree or a submodule
             self._git = os.path.join(self.top, native(_end_of(self._git).strip().removeprefix("gitdir:").strip()))
         self._deadline = asked_at + PATIENCE_SECONDS
-        self._seen = 0
         self._answers: dict[tuple[str, ...], str | None] = {}
         self._ids: dict[str, str] = {}
+        self._times: dict[str, int] = {}
 
     def has(self, name: str) -> bool:
         """Say whether git's own folder holds this."""
@@ -159,28 +159,26 @@ class Repository:
 
     def changed_at(self, path: str) -> int:
         """Return when a file last changed, in microseconds. For one that is gone, its folder tells."""
-        file = os.path.join(self.root, path)
-        while not os.path.lexists(file) and len(file) > len(self.root):
-            file = os.path.dirname(file)
-        facts = os.lstat(file)
-        # A move keeps a file's own time, and changes the other. On Windows that is the time when it was made.
-        return (max(facts.st_mtime_ns, facts.st_ctime_ns) if os.sep != "/" else facts.st_ctime_ns) // 1000
+        if path not in self._times:
+            try:
+                facts = os.lstat(f"{self.root}/{path}")
+            except OSError:
+                return self.changed_at(path.rpartition("/")[0]) if path else 0
+            # A move keeps a file's own time, and changes the other. On Windows that is the time when it was made.
+            self._times[path] = facts.st_ctime_ns if os.sep == "/" else max(facts.st_mtime_ns, facts.st_ctime_ns)
+        return self._times[path] // 1000
 
     def is_untouched(self, glob: str, since: int) -> bool:
         """Say whether the disk shows at a glance that nothing which a glob may name has changed since then."""
-        if glob.startswith("!"):
-            return True
-        folder = folder_of(glob)
-        paths = [folder]
-        try:
-            for path in paths:
-                self._seen += 1
-                if not folder or self._seen + len(paths) > MAX_SEEN_FILES or _latest(self.changed_at(path)) >= since:
+        paths = [folder_of(glob)]
+        for path in paths:
+            if not path or len(self._times) + len(paths) > MAX_SEEN_FILES or _latest(self.changed_at(path)) >= since:
+                return False
+            if path in self._times and os.path.isdir(f"{self.root}/{path}"):
+                try:
+                    paths += [f"{path}/{name}" for name in os.listdir(f"{self.root}/{path}")]
+                except OSError:
                     return False
-                if os.path.isdir(os.path.join(self.root, path)):
-                    paths += [f"{path}/{name}" for name in os.listdir(os.path.join(self.root, path))]
-        except OSError:
-            return False
         return True
 
     def may_have_gone_earlier(self, path: str, time: int) -> bool:
@@ -383,7 +381,8 @@ class Facts:
             calls = now.memory.saved["calls"]
             begin = since or min([*now.memory.saved["minor"].values(), *calls, now.memory.time])
             first = min([begin, *(start for start, end in zip(calls[::2], calls[1::2]) if end >= since)])
-            if not was_edited and all(self.repository.is_untouched(glob, first) for glob in globs):
+            wanted = [glob for glob in globs if not glob.startswith("!")]
+            if not was_edited and all(self.repository.is_untouched(glob, first) for glob in wanted):
                 return dict.fromkeys(paths)
             committed = self.repository.diff_of(self.repository.commits_since(begin, own=True))
             self._work[since] = list({**self.repository.status, **committed})
