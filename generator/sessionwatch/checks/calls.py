@@ -30,14 +30,15 @@ _CLUE_BREAKS = str.maketrans("*?", "  ")
 class Edit:
     """One file or folder of the project that a call changes."""
 
-    text = ""  # what a shell line plainly puts there
-    removes = False
-
-    def __init__(self, root: str, path: str, command: Command | None = None) -> None:
+    def __init__(
+        self, root: str, path: str, command: Command | None = None, text: str = "", removes: bool = False
+    ) -> None:
         self.root = root  # its checkout
         self.path = path  # from there, with forward slashes
         self.file = os.path.join(root, path)
         self.command = command  # the one of a shell line that does it
+        self.text = text  # what a shell line plainly puts there
+        self.removes = removes
 
 
 class Index:
@@ -186,7 +187,15 @@ class Call:
     @cached_property
     def edits(self) -> list[Edit]:
         """What an editing tool names, a shell line plainly writes, or the host saw it change, inside the project."""
-        return [edit for edit in self._tool_edits() + self._shell_edits() if edit.path not in ("", ".")]
+        paths = self.event.paths if self.event.action == events.EDIT else self.event.changed_files
+        targets = [self.checkouts.start.absolute(os.path.expanduser(path.replace("\0", ""))) for path in paths]
+        edits = [Edit(*self.checkouts.locate(target)) for target in targets]
+        for command in filter(_names_its_targets, self.commands):
+            from sessionwatch.shell.writes import writes_of
+
+            for write in writes_of(command, self.flow):
+                edits.append(Edit(*self.checkouts.locate(write.path), command, write.text, write.removes))
+        return [edit for edit in edits if edit.path not in ("", ".")]
 
     @cached_property
     def roots(self) -> list[str]:
@@ -217,22 +226,6 @@ class Call:
             word in self.event.command for word in ("cd", "pushd", "popd", "-C", "-D", "dir", "--prefix", "--cwd")
         )
         return self.event.cwd in ("", self.home) and self.event.syntax == events.POSIX and not moves
-
-    def _tool_edits(self) -> list[Edit]:
-        paths = self.event.paths if self.event.action == events.EDIT else self.event.changed_files
-        targets = [self.checkouts.start.absolute(os.path.expanduser(path.replace("\0", ""))) for path in paths]
-        return [Edit(*self.checkouts.locate(target)) for target in targets]
-
-    def _shell_edits(self) -> list[Edit]:
-        edits = []
-        for command in filter(_may_write, self.commands):
-            from sessionwatch.shell.writes import writes_of
-
-            for write in writes_of(command, self.flow):
-                edit = Edit(*self.checkouts.locate(write.path), command)
-                edit.text, edit.removes = write.text, write.removes
-                edits.append(edit)
-        return edits
 
     def _starting_with(self, prefix: str, runners: bool) -> list[Command]:
         candidates = self._by_program(runners).get(_program_of(prefix))
@@ -291,7 +284,7 @@ def _program_of(prefix: str) -> str:
     return "".join(wanted_words(prefix)[:1]).lower()
 
 
-def _may_write(command: Command) -> bool:
+def _names_its_targets(command: Command) -> bool:
     """Return False for most commands, so that they cost no reading of paths."""
     if command.program == "git":
         return "rm" in command.words or "mv" in command.words or bool(command.writes)

@@ -12,8 +12,8 @@ from sessionwatch.checks.calls import Index, glob_clues, prefix_clue
 from sessionwatch.checks.language import COMMAND, EDIT, ERROR, FINISH, HOLD, PROMPT, REMIND, RUN, SKILL, START, TOOL
 from sessionwatch.checks.memory import hash_of
 from sessionwatch.checks.triggers import CHECK, checks_of
-from sessionwatch.core import events, startup
-from sessionwatch.core.startup import cached_property
+from sessionwatch.core import events
+from sessionwatch.core.startup import cached_property, dumps
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ class Active:
     @cached_property
     def key(self) -> str:
         """The hash by which a memory knows it."""
-        return hash_of(self.lesson, "", startup.dumps(self.check))
+        return hash_of(self.lesson, "", dumps(self.check))
 
 
 class Reaction:
@@ -257,9 +257,10 @@ class Decision:
         check, now = active.check, self.now
         if check["at"] == COMMAND and not now.call.runs(check["match"]):
             return []  # before the judge is loaded
+        if "signatures" in check and set(check["signatures"]).isdisjoint(now.facts.signatures):
+            return []
         if "signatures" in check and "except" not in check:  # a fix is worth knowing wherever its error comes
-            is_met = not set(check["signatures"]).isdisjoint(now.facts.signatures)
-            return self._reminder(active, []) if is_met and not now.surroundings.is_paused(active.lesson) else []
+            return [] if now.surroundings.is_paused(active.lesson) else self._reminder(active, [])
         if _has_past(active):
             now.surroundings.recall_past(now, self.triggers)
         if check["at"] == FINISH and (self.event.running or self.event.awaits_agent or self.memory.saved["tasks"]):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from sessionwatch.checks import language, memory
-from sessionwatch.checks.language import ANY_COMMAND, COMMAND, EDIT, ERROR, FINISH, PROMPT, RUN, SKILL, START, TOOL
+from sessionwatch.checks.language import ANY_COMMAND, COMMAND, EDIT, ERROR, FINISH, PROMPT, RUN, SKILL, TOOL
 from sessionwatch.checks.matching import first_in, folded, gained_lines, names_skill, names_tool
 from sessionwatch.core import events, startup
 
@@ -140,10 +140,8 @@ class Judge:
             is_named = any(names_skill(name, event.skill) for name in match)
         elif moment == TOOL:
             is_named = any(names_tool(name, event.tool) for name in match)
-        elif "signatures" in check:
-            is_named = not set(check["signatures"]).isdisjoint(self.now.facts.signatures)
         else:
-            is_named = moment in (FINISH, START) or bool(self._found(match, check, whole))
+            is_named = "match" not in check or bool(self._found(match, check, whole))
         if is_named and moment == ERROR and call.commands:
             last = call.commands[-1]
             return [] if call.is_elsewhere(last) else [Part(call.root_of(last), last)]

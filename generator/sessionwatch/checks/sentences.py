@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from sessionwatch.checks import language
 from sessionwatch.checks.language import (
+    ANY_COMMAND,
     ASK,
     COMMAND,
+    COUNT,
     DENY,
     EDIT,
     ERROR,
+    FILES,
     FINISH,
     HOLD,
     PROMPT,
@@ -16,6 +18,8 @@ from sessionwatch.checks.language import (
     RUN,
     SKILL,
     START,
+    TOOL,
+    is_usable,
 )
 from sessionwatch.core import events
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
@@ -35,7 +39,7 @@ _OPENINGS = {
     HOLD: "Once for each breach, stop the agent before it {does}",
     ASK: "Ask you before the agent {does}",
     DENY: "Stop the agent whenever it {does}",
-    language.COUNT: "Count the sessions in which the agent {does}",
+    COUNT: "Count the sessions in which the agent {does}",
 }
 _ONCE = {HOLD: "Once a session, stop the agent before it {does}", ASK: "Once a session, ask you before it {does}"}
 # In a wording, {} stands for the values of `match` or of a condition.
@@ -43,7 +47,7 @@ _ACTIONS = {
     COMMAND: "runs {}",
     EDIT: "changes {}",
     SKILL: "starts the skill {}",
-    language.TOOL: "uses the tool {}",
+    TOOL: "uses the tool {}",
     PROMPT: "a prompt contains {}",
     ERROR: "a call fails with {}",
     FINISH: "ends its turn",
@@ -54,7 +58,7 @@ _TEXTS = {
     COMMAND: "the command line",
     EDIT: "the added text",
     SKILL: "its input",
-    language.TOOL: "its input",
+    TOOL: "its input",
     PROMPT: "the prompt",
     ERROR: "the error",
     FINISH: "its last reply",
@@ -78,7 +82,7 @@ _WAYS_OUT = (
 
 def sentence(check: Check) -> str:
     """Return what a check does, for the person who approves it. Commands, paths and names stand in backticks."""
-    if not language.is_usable(check) and not _is_from_a_rule(check):
+    if not is_usable(check) and not _is_from_a_rule(check):
         return "A check that this release of sessionwatch cannot read, and does not act on."
     parts = [_opening(check)]
     if needed := _clauses(check, check.get("if", {}), is_excuse=False):
@@ -94,7 +98,7 @@ def sentence(check: Check) -> str:
 def _is_from_a_rule(check: Check) -> bool:
     """Say whether a check has a word that only `checks_of` writes, for a guard, a recall or a scope."""
     is_plausible = isinstance(check, dict) and check.get("at") in (COMMAND, EDIT, ERROR)
-    return is_plausible and ("once" in check or "signatures" in check or check.get("then") == language.COUNT)
+    return is_plausible and ("once" in check or "signatures" in check or check.get("then") == COUNT)
 
 
 def _opening(check: Check) -> str:
@@ -102,7 +106,7 @@ def _opening(check: Check) -> str:
         return "Tell the agent the fix when this error returns"
     match = check.get("match", [])
     [does] = _filled(_ACTIONS, {check["at"]: match})
-    if check["at"] == COMMAND and language.ANY_COMMAND in match:
+    if check["at"] == COMMAND and ANY_COMMAND in match:
         does = "runs a command"
     if check["at"] in (PROMPT, ERROR):
         return f"Remind the agent when {does}"
@@ -160,7 +164,7 @@ def _what_is_missing(check: Check, phrase: str, paths: Sequence[str]) -> str:
         from shlex import join
 
         files = join(path if path[0].isalnum() else f"./{path}" for path in paths[:MAX_FILES] if path.isprintable())
-        lacking.append(f"a passing run of {_code(check['run'].replace(language.FILES, files or 'FILES'))}")
+        lacking.append(f"a passing run of {_code(check['run'].replace(FILES, files or 'FILES'))}")
     watched = _filled({"changed": " to {}"}, check.get("if", {}))
     wordings = {
         "passed": "a passing run of {} since the last change" + "".join(watched),

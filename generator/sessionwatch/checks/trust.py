@@ -54,7 +54,7 @@ def grant(project: Project, checks: Iterable[Check]) -> None:
     for check in checks:
         if check["then"] != language.RUN:
             continue
-        if not _token(project):
+        if not read_lossy(_token_path(project)):
             write_bytes(_token_path(project), os.urandom(16).hex().encode())
         if folder := _folder(project):
             record = f"{project.repository()}\n{check['run']}\n"
@@ -72,15 +72,11 @@ def revoke(project: Project) -> None:
 
 def _folder(project: Project) -> str:
     """Return "" if there can be no trust: a project's own settings for an agent can point HOME into the project."""
-    home, token = os.path.realpath(os.path.expanduser("~")), _token(project)
+    home, token = os.path.realpath(os.path.expanduser("~")), read_lossy(_token_path(project))
     if not token or within(project.root, home) is not None:
         return ""
     name = digest(f"{project.repository()}\n{token}", 32)
     return os.path.join(home, ".local", "state", "sessionwatch", "trust", name)
-
-
-def _token(project: Project) -> str:
-    return read_lossy(_token_path(project))
 
 
 def _token_path(project: Project) -> str:

@@ -8,6 +8,7 @@ import time
 from sessionwatch import hosts
 from sessionwatch.checks import memory
 from sessionwatch.checks.situation import Situation, Surroundings
+from sessionwatch.checks.triggers import SNOOZED, snoozed
 from sessionwatch.core import events
 from sessionwatch.core.paths import native
 from sessionwatch.core.project import repository_top
@@ -125,8 +126,6 @@ class Disk(Surroundings):
         return self._ask(now, root, lambda facts: facts.repository.written_at()) or 0
 
     def is_paused(self, lesson: str) -> bool:
-        from sessionwatch.checks.triggers import SNOOZED, snoozed
-
         return os.path.exists(os.path.join(self.project.private, SNOOZED)) and lesson in snoozed(self.project)
 
     def may_run(self, check: Check) -> bool:
