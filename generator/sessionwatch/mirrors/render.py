@@ -32,7 +32,7 @@ _UPWARD_PATH = re.compile(rf"(?<!\.\./){_UPWARD}")  # also after a variable, as 
 
 POLICY_FILE = "agents/openai.yaml"
 # Claude Code takes the backslash off `\$1` and `\$ARGUMENTS`. Other hosts would show it to the model.
-_CLAUDES_ESCAPE = re.compile(r"(?<!\\)\\(?=\$(?:ARGUMENTS|\d+(?!\w)))")
+_CLAUDES_ESCAPE = re.compile(r"\\(?<!\\\\)(?=\$(?:ARGUMENTS|\d+(?!\w)))")
 MAX_DESCRIPTION_CHARS = 1024
 MAX_COMPATIBILITY_CHARS = 500
 MAX_KEY_CHARS = 128

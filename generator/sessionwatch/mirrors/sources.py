@@ -8,10 +8,10 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, field
-from functools import cache
+from collections.abc import Iterable, Iterator
+from functools import cache, reduce
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,12 +57,11 @@ class Source(NamedTuple):
         return f"{owner}{self.folder}/{self.main_file}"
 
 
-@dataclass
-class AuthoredSkill:
+class AuthoredSkill(NamedTuple):
     source: Source
     document: frontmatter.Document
-    files: dict[str, File] = field(default_factory=dict)
-    is_private: bool = False  # git ignores it
+    files: dict[str, File]  # all but SKILL.md
+    is_private: bool  # git ignores it
 
 
 @cache
@@ -90,8 +89,8 @@ def decode_skill(data: bytes, file: object, warn: Warn) -> str:
     return text
 
 
-def mode_of(entry: os.DirEntry[str]) -> int:
-    is_executable = os.name != "nt" and entry.stat().st_mode & 0o100
+def mode_of(path: str | os.DirEntry[str]) -> int:
+    is_executable = os.name != "nt" and os.stat(path).st_mode & 0o100
     return EXECUTABLE if is_executable else PLAIN
 
 
@@ -111,55 +110,42 @@ class _Place(NamedTuple):
         return _Place(path, self.links)
 
 
-@dataclass
-class Listing:
-    source: Source
-    main: _Place
-    others: dict[str, tuple[_Place, int]] = field(default_factory=dict)  # each with its mode
-    warnings: list[str] = field(default_factory=list)
-
-    def paths(self) -> Iterator[str]:
-        yield from self.main.paths()
-        for place, _ in self.others.values():
-            yield from place.paths()
-
-    def read(self, ignored: Collection[str]) -> AuthoredSkill:
-        """Read the skill, leaving out what git ignores. A skill that it ignores whole is read whole, as private."""
-        label = self.source.label
-        text = decode_skill(read_bytes(self.main.real) or b"", label, self.warnings.append)
-        skill = AuthoredSkill(self.source, frontmatter.parse(text, label))
-        skill.is_private = any(path in ignored for path in self.main.paths())
-        for name, (place, mode) in self.others.items():
-            if skill.is_private or not any(path in ignored for path in place.paths()):
-                skill.files[name] = File(read_bytes(place.real) or b"", mode)
-        return skill
-
-
-def list_skill(source: Source) -> Listing:
-    folder = _Place(source.root)
-    for name in source.folder.split("/"):
-        folder = folder.enter(name)
-    listing = Listing(source, folder.enter(source.main_file))
-    if os.path.islink(os.path.join(folder.real, source.main_file)) and not _may_follow(listing.main.real, source):
+def _list_skill(source: Source, warn: Warn) -> dict[str, _Place]:
+    """Each of the skill's files, by its path in a mirror."""
+    folder = reduce(_Place.enter, source.folder.split("/"), _Place(source.root))
+    main = folder.enter(source.main_file)
+    if main.links != folder.links and not _may_follow(main.real, source):
         cause = "is a link that is broken or leads outside the project"
         raise BadFileError(Problem(source.label, 0, cause, "Replace it with a real file."))
-    _add_files(listing, "", (folder,))
-    return listing
+    return {SKILL_FILE: main, **dict(_supporting_files(source, "", (folder,), warn))}
 
 
-def _add_files(listing: Listing, prefix: str, entered: tuple[_Place, ...]) -> None:
+def _supporting_files(
+    source: Source, prefix: str, entered: tuple[_Place, ...], warn: Warn
+) -> Iterator[tuple[str, _Place]]:
     for entry in sorted(os.scandir(entered[-1].real), key=lambda entry: entry.name):
         name = prefix + entry.name
         if entry.name in LITTER or name.lower() == "skill.md" or name.endswith(TEMPORARY_SUFFIX):
             continue
         place = entered[-1].enter(entry.name)
-        if entry.is_symlink() and (_loops(place, entered) or not _may_follow(place.real, listing.source)):
-            shown = f"{listing.source.folder}/{name}"
-            listing.warnings.append(f"{shown} is left out: the link is broken, loops or leads outside the project.")
+        if entry.is_symlink() and (_loops(place, entered) or not _may_follow(place.real, source)):
+            warn(f"{source.folder}/{name} is left out: the link is broken, loops or leads outside the project.")
         elif entry.is_dir():
-            _add_files(listing, f"{name}/", (*entered, place))
+            yield from _supporting_files(source, f"{name}/", (*entered, place), warn)
         elif entry.is_file():
-            listing.others[name] = (place, mode_of(entry))
+            yield name, place
+
+
+def _read_skill(source: Source, listing: dict[str, _Place], hidden: set[str], warn: Warn) -> AuthoredSkill:
+    """Leave out the files that git ignores. A skill that it ignores whole is read whole, as private."""
+    main = listing[SKILL_FILE]
+    document = frontmatter.parse(decode_skill(read_bytes(main.real) or b"", source.label, warn), source.label)
+    is_private = not hidden.isdisjoint(main.paths())
+    files = {}
+    for name, place in listing.items():
+        if name != SKILL_FILE and (is_private or hidden.isdisjoint(place.paths())):
+            files[name] = File(read_bytes(place.real) or b"", mode_of(place.real))
+    return AuthoredSkill(source, document, files, is_private)
 
 
 def _loops(place: _Place, entered: tuple[_Place, ...]) -> bool:
@@ -185,23 +171,22 @@ def source_folders(project: Project, package: str = "") -> list[str]:
 def read_skills(project: Project, package: str, result: SyncResult) -> Skills:
     sources = _chosen_sources(project, package, result)
     skills: Skills = dict.fromkeys(sources)
-    listings: dict[str, Listing] = {}
-    for name, source in sources.items():
+    listings = {}
+    for source in sources.values():
         if not os.path.exists(source.path):
             result.warnings.append(f"{source.folder} is a broken link, so its mirrors stay as they are.")
             continue
         try:
-            listings[name] = list_skill(source)
+            listings[source] = _list_skill(source, result.warnings.append)
         except (BadFileError, OSError) as error:
             result.problems += problems_of(error)
-    own = [listing for listing in listings.values() if not listing.source.bundled]
-    hidden = ignored(project.root, [path for listing in own for path in listing.paths()])
-    for name, listing in listings.items():
+    places = chain.from_iterable(listing.values() for source, listing in listings.items() if not source.bundled)
+    hidden = ignored(project.root, chain.from_iterable(map(_Place.paths, places)))
+    for source, listing in listings.items():
         try:
-            skills[name] = listing.read(hidden)
+            skills[source.name] = _read_skill(source, listing, hidden, result.warnings.append)
         except (BadFileError, OSError) as error:
             result.problems += problems_of(error)
-        result.warnings += listing.warnings
     return skills
 
 
