@@ -24,8 +24,8 @@ from sessionwatch.mirrors.sources import SKILL_FILE, AuthoredSkill, File, Source
 
 _OWN_FOLDER = re.compile(r"\$(?:\{CLAUDE_SKILL_DIR\}|CLAUDE_SKILL_DIR\b)(?P<up>(?:/\.\.)*)")
 # What may stand before and after a skill's folder, for the path to mean that folder and no other.
-_BEFORE = re.compile(r"(?:(?P<root>\$\{?CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT)\}?/)|(?<![\w./\\~-])(?:\./)?)\Z")
-_GOES_ON = re.compile(r"\.?[\w-]|/\.\./")
+_BEFORE = r"(?:\$\{?CLAUDE_(?:PROJECT_DIR|PLUGIN_ROOT)\}?/|(?<![\w./\\~-])(?P<dot>\./)?)"
+_AFTER = r"(?!\.?[\w-]|/\.\./)"
 _UPWARD = r"(?P<up>(?:\.\./)+)(?P<rest>[\w%@+./-]*[\w/])"
 _UPWARD_LINK = re.compile(rf"(?<![\w./\\~-])(?:\./)?{_UPWARD}")
 _UPWARD_PATH = re.compile(rf"(?<!\.\./){_UPWARD}")  # also after a variable, as in a script
@@ -65,7 +65,10 @@ class Move(NamedTuple):
         """The text of the skill's file `name`, as the mirror must have it."""
         if "../" in text:
             text = _UPWARD_LINK.sub(lambda path: self._way_to(path, name) or path[0], text)
-        return _OWN_FOLDER.sub(self._expanded, self._with_own_folder_moved(text))
+        if self.source.folder in text:
+            own = _BEFORE + re.escape(self.source.folder) + _AFTER
+            text = re.sub(own, lambda path: (path["dot"] or "") + self.target, text)
+        return _OWN_FOLDER.sub(self._expanded, text)
 
     def broken_paths(self, text: str, name: str) -> Iterator[str]:
         """The relative paths in a file that lead somewhere from the source, but not from the mirror."""
@@ -92,18 +95,6 @@ class Move(NamedTuple):
         inside = path.removeprefix(f"{top}/")
         skill = f"{top}/{inside.partition('/')[0]}"
         return f"{posixpath.dirname(self.target)}/{inside}" if skill in self.neighbours else ""
-
-    def _with_own_folder_moved(self, text: str) -> str:
-        first, *pieces = text.split(self.source.folder)
-        moved = [first]
-        for rest in pieces:
-            before = _BEFORE.search(moved[-1][-32:])
-            if before and not _GOES_ON.match(rest):
-                moved[-1] = moved[-1].removesuffix(before["root"] or "")
-                moved.append(self.target + rest)
-            else:
-                moved.append(self.source.folder + rest)
-        return "".join(moved)
 
     def _expanded(self, variable: re.Match[str]) -> str:
         up = variable["up"]

@@ -32,10 +32,10 @@ _HEADER = re.compile(r"^---[ \t]*\n(.*?)^---[ \t]*$", re.MULTILINE | re.DOTALL)
 
 
 class Seal(NamedTuple):
-    entries: frozenset[str]
-    name: str
-    source: str
-    version: tuple[int, ...]  # of the sessionwatch that bundled the skill; empty for a project's own
+    entries: frozenset[str] = frozenset()
+    name: str = ""
+    source: str = ""
+    version: tuple[int, ...] = ()  # of the sessionwatch that bundled the skill; empty for a project's own
 
 
 class ForeignSkillError(Exception):
@@ -82,21 +82,22 @@ def _value(key: str, header: str) -> str:
     return found[1].strip().strip("\"'") if found else ""
 
 
-def compare(root: str, folder: str, wanted: Mapping[str, File], *, force: bool) -> SyncResult:
-    """The changes that make `folder` hold `wanted`: all of them or, where a person has edited a file, none."""
+def compare(root: str, folder: str, wanted: Mapping[str, File], source: Source | None, *, force: bool) -> SyncResult:
+    """The changes that make `folder` hold `wanted`: all of them or, where a person has edited a file, none.
+
+    Without a `source` nothing is wanted, and a mirror of ours goes.
+    """
     path = os.path.join(root, folder)
-    if wanted and _holds_exactly(path, wanted):
+    if source and _holds_exactly(path, wanted):
         return SyncResult()
-    seal = _own_seal(path)
-    if not (seal or wanted) or (seal and _must_stay(seal, wanted, os.path.basename(path))):
+    seal = _own_seal(path) or Seal()
+    if _must_stay(seal, source, os.path.basename(path)):
         return SyncResult()
-    steps = list(_steps(folder, _found_in(path), wanted, set(seal.entries if seal else ())))
+    steps = list(_steps(folder, _found_in(path), wanted, seal.entries))
     edits = [change for change, is_edited in steps if is_edited]
     if edits and not force:
-        if wanted:
-            seal = read_seal(wanted[SKILL_FILE].data)
-        source = seal.source if seal else ""
-        return SyncResult(withheld=edits, problems=[_edited(change, folder, source) for change in edits])
+        label = source.label if source else seal.source
+        return SyncResult(withheld=edits, problems=[_edited(change, folder, label) for change in edits])
     return SyncResult([change for change, _ in steps])
 
 
@@ -147,17 +148,16 @@ def _holds_exactly(path: str, wanted: Mapping[str, File]) -> bool:
     )
 
 
-def _must_stay(seal: Seal, wanted: Mapping[str, File], name: str) -> bool:
+def _must_stay(seal: Seal, source: Source | None, name: str) -> bool:
     """A newer sessionwatch's bundled skill, or a mirror that someone copied to start a skill of their own."""
     is_newer = seal.version > version_of(__version__)
-    if not wanted:
-        return is_newer or seal.name != name or Source("", seal.source.rpartition("/")[0]).name != name
-    replacement = read_seal(wanted[SKILL_FILE].data) if is_newer else None
-    return bool(replacement and replacement.version)
+    if source:
+        return is_newer and source.bundled
+    return is_newer or seal.name != name or Source("", seal.source.rpartition("/")[0]).name != name
 
 
 def _steps(
-    folder: str, found: Mapping[str, os.DirEntry[str]], wanted: Mapping[str, File], entries: set[str]
+    folder: str, found: Mapping[str, os.DirEntry[str]], wanted: Mapping[str, File], entries: frozenset[str]
 ) -> Iterator[tuple[Change, bool]]:
     """Each change, and whether it would undo a person's work. Removals come first, and SKILL.md last."""
     written = {known.partition(".")[0] for known in entries}
@@ -180,7 +180,7 @@ def _steps(
             yield Change(path, old, old, mode), False
 
 
-def _is_current(name: str, old: bytes, new: bytes, entries: set[str]) -> bool:
+def _is_current(name: str, old: bytes, new: bytes, entries: frozenset[str]) -> bool:
     """Whether a file is what we want, or that after a formatter has been over it."""
     old, new = without_seal(name, old), without_seal(name, new)
     if old == new:
@@ -199,7 +199,7 @@ def _vouches(skill_file: bytes, wanted: Mapping[str, File]) -> bool:
     return is_for_these and all(map(seal.entries.intersection, needed))
 
 
-def _is_edited(name: str, old: bytes, new: bytes, entries: set[str]) -> bool:
+def _is_edited(name: str, old: bytes, new: bytes, entries: frozenset[str]) -> bool:
     """A merge is no edit: git has both sides of a conflict, and a clean merge may leave only the seal behind."""
     if conflict_line(old.decode(errors="replace")) and not conflict_line(new.decode(errors="replace")):
         return False

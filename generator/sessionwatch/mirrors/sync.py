@@ -131,7 +131,8 @@ class _Plan:
             )
 
     def _add_mirror(self, folder: str, skill: AuthoredSkill | None, wanted: dict[str, File]) -> None:
-        result = compare(self.project.root, folder, wanted, force=self.force)
+        source = skill.source if skill and wanted else None
+        result = compare(self.project.root, folder, wanted, source, force=self.force)
         if result.changes and skill:
             if self._is_linked(skill, folder):
                 return
