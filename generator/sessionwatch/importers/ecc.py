@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
 from pathlib import PurePath
-from typing import NamedTuple
 
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.formats.spelling import parse_day
 from sessionwatch.importers.found import Found, Omission, Reading
 from sessionwatch.importers.markdown import ITEM, MarkdownFile, Part, advice, blocks, family_for, named, parts_of
 
-_RULE = re.compile(r"^[ \t]*---[ \t]*$\n?", re.MULTILINE)
+_RULE = r"^[ \t]*---[ \t]*$\n?"
+_ROW = rf"(?:(?!{_RULE}).*\n)"
+# A `---` that no such field follows is a rule in the Markdown.
+_HEADER = re.compile(rf"({_RULE}(?={_ROW}*? ?(?ai:id|trigger)[ \t]*:){_ROW}*{_RULE})", re.MULTILINE)
 _FIELD = re.compile(r"^ ?([A-Za-z_][\w-]*)[ \t]*:(.*(?:\n(?:  |\t)+\S.*)*)", re.MULTILINE)
 _QUOTED = re.compile(r"""(["'])(.*)\1(?:\s+#.*)?""")
 _COUNT = re.compile(r"(?i)\b(?:seen|observed|corrected)\D{0,30}(\d{1,4}) (?:times|instances|sessions|occurrences)")
@@ -24,34 +25,23 @@ _ASIDES = "examples?|related|references|see also"
 _GENERATED = ("auto-extracted", "local-git-analysis")
 
 
-class _Instinct(NamedTuple):
-    header: dict[str, str]
-    line: int
-    start: int
-    end: int  # of the header
-    last_line: int
-
-
 def read_instincts(file: str, text: str) -> Reading | None:
-    instincts = _headers(text)
-    if not any(len(item.header.keys() & {"id", "trigger", "confidence"}) > 1 for item in instincts):
+    above, *pieces = _HEADER.split(text)
+    headers, bodies = pieces[::2], pieces[1::2]
+    if not any(len(_fields(header).keys() & {"id", "trigger", "confidence"}) > 1 for header in headers):
         return None
-    ends = [*(item.start for item in instincts[1:]), len(text)]
-    reading: Reading = [_read(file, item, text[item.end : end]) for item, end in zip(instincts, ends)]
+    reading: Reading = []
+    line = above.count("\n") + 1
+    for header, body in zip(headers, bodies):
+        parts = parts_of(list(blocks(body, line + header.count("\n"))))
+        reading.append(_read(file, line, _fields(header), *parts))
+        line += (header + body).count("\n")
     return [*reading, Omission(file, 0, "ECC's confidence figures and evidence notes")]
 
 
-def _headers(text: str) -> list[_Instinct]:
-    """A `---` that no fields follow is a rule in the Markdown."""
-    found: list[_Instinct] = []
-    line, counted_to = 1, 0
-    for opening, closing in pairwise(_RULE.finditer(text)):
-        between = text[opening.end() : closing.start()]
-        header = {key.lower(): _value(value) for key, value in _FIELD.findall(between)}
-        if header.keys() & {"id", "trigger"} and not (found and opening.start() < found[-1].end):
-            line, counted_to = line + text.count("\n", counted_to, opening.start()), opening.start()
-            found.append(_Instinct(header, line, opening.start(), closing.end(), line + between.count("\n") + 1))
-    return found
+def _fields(header: str) -> dict[str, str]:
+    inside = header.rpartition("---")[0]  # an indented rule would pass for more of the last value
+    return {key.lower(): _value(value) for key, value in _FIELD.findall(inside)}
 
 
 def _value(written: str) -> str:
@@ -64,14 +54,12 @@ def _value(written: str) -> str:
     return quoted[2].replace("''", "'")
 
 
-def _read(file: str, instinct: _Instinct, body: str) -> Found | Omission:
-    header = instinct.header
-    top, *parts = parts_of(list(blocks(body, instinct.last_line + 1)))
+def _read(file: str, line: int, header: dict[str, str], top: Part, *parts: Part) -> Found | Omission:
     main, evidence = named(parts, "action|solution") or top, named(parts, "evidence")
     action, steps, dropped = advice(main.blocks)
     action, trigger = action or header.get("action", ""), header.get("trigger", "")
     if lack := _lack(trigger, action):
-        return Omission(file, instinct.line, f"{excerpt(header.get('id', 'an instinct'), 60)}: {lack}")
+        return Omission(file, line, f"{excerpt(header.get('id', 'an instinct'), 60)}: {lack}")
     problem = named(parts, "problem|why")
     dropped += [f'the section "{part.heading.text}"' for part in parts if part not in (main, evidence, problem)]
     repository = header.get("source_repo", "").rstrip("/").rpartition("/")[2]
@@ -81,7 +69,7 @@ def _read(file: str, instinct: _Instinct, body: str) -> Found | Omission:
         "pattern": advice(problem.blocks).action if problem else "",
         "name": header.get("id", "").removeprefix(f"{repository}-"),
     }
-    return Found(file, instinct.line, family_for(trigger, steps), texts, steps, _count(evidence), dropped=dropped)
+    return Found(file, line, family_for(trigger, steps), texts, steps, _count(evidence), dropped=dropped)
 
 
 def _lack(trigger: str, action: str) -> str:
