@@ -11,8 +11,9 @@ from markdown_it import MarkdownIt
 from sessionwatch.core import local_state
 from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
+from sessionwatch.setup import doctor
 from sessionwatch.trackers import filing
-from sessionwatch.trackers.filing import check_login, file_work_items
+from sessionwatch.trackers.filing import file_work_items
 from sessionwatch.trackers.github import as_text
 from support.github import MockGitHub
 from support.machine import tool
@@ -95,9 +96,9 @@ def test_fails_open_with_no_login(project, github):
     assert statuses(result) == ["failed"]
     assert "Run `gh auth login`. Then run `sessionwatch work-items`." in result.stderr
     assert project.read(PROPOSALS) == before
-    assert check_login(Project(project.root), Config())[0] is False
+    assert next(doctor.tracker(Project(project.root)))[0] == "warning"
     project.env |= github.login
-    assert check_login(Project(project.root), Config())[0] is True
+    assert next(doctor.tracker(Project(project.root)))[1].startswith("Logged in to GitHub")
     assert statuses(file(project)) == ["created"]
 
 

@@ -3,8 +3,9 @@ import pytest
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.project import Project
-from sessionwatch.trackers.filing import Filing, check_login, file_work_items
-from sessionwatch.trackers.manifest import Settings, read_manifest, read_settings
+from sessionwatch.setup import doctor
+from sessionwatch.trackers.filing import Filing, file_work_items
+from sessionwatch.trackers.manifest import Settings, manifest_at, manifest_path, settings_at
 from support.machine import shared_data
 from support.proposals import MANIFEST, propose
 
@@ -26,8 +27,9 @@ CLEAN = "name: café\nwork_items:\n  provider: azure_devops # ours\n  azure_devo
 )
 def test_a_manifest_as_people_save_it(project, saved):
     project.write(MANIFEST, saved)
-    assert read_settings(Project(project.root)) == Settings("azure_devops", area_path="Shop\\Web")
-    assert read_manifest(Project(project.root))["work_items"]["azure_devops"]["area_path"].startswith("Shop\\Web")
+    path = manifest_path(Project(project.root))
+    assert settings_at(path) == Settings("azure_devops", area_path="Shop\\Web")
+    assert manifest_at(path)["work_items"]["azure_devops"]["area_path"].startswith("Shop\\Web")
 
 
 @pytest.mark.parametrize(
@@ -39,7 +41,7 @@ def test_no_tracker_means_silence(project, text):
     if text is not None:
         project.write(MANIFEST, text)
     assert file_work_items(Project(project.root), Config()) == Filing()
-    assert check_login(Project(project.root), Config()) is None
+    assert list(doctor.tracker(Project(project.root))) == [("ok", "None in use.")]
 
 
 def test_the_setting_turns_filing_off(project):
@@ -65,21 +67,21 @@ def test_a_faulty_manifest_is_a_warning(project, text, message):
     project.write(MANIFEST, text)
     (warning,) = file_work_items(Project(project.root), Config()).warnings
     assert message in warning
-    works, sentence = check_login(Project(project.root), Config())
-    assert not works
+    ((status, sentence),) = doctor.tracker(Project(project.root))
+    assert status == "warning"
     assert message in sentence
 
 
-def test_read_manifest_raises_for_what_is_not_yaml(project):
+def test_a_manifest_that_is_not_yaml_is_refused(project):
     project.write(MANIFEST, "a: [")
     with pytest.raises(BadFileError, match="not valid YAML"):
-        read_manifest(Project(project.root))
+        manifest_at(manifest_path(Project(project.root)))
 
 
 def test_real_manifests(project):
     found = []
     for path in sorted(shared_data("stores/manifest").iterdir()):
         project.write(MANIFEST, path.read_bytes())
-        assert read_manifest(Project(project.root))
-        found.append(read_settings(Project(project.root)))
+        assert manifest_at(manifest_path(Project(project.root)))
+        found.append(settings_at(manifest_path(Project(project.root))))
     assert [settings and settings.provider for settings in found] == ["github", "github", None]

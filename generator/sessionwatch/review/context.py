@@ -118,11 +118,12 @@ class ProjectContext:
         return [("active decisions", _wording(each)) for each in reversed(by_id.values()) if _is_active(each)]
 
     def _manifest_settings(self) -> _Passages:
-        if not self._shared_file(f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml"):
+        path = self._shared_file(f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml")
+        if not path:
             return []
-        from sessionwatch.trackers.manifest import read_manifest  # slow to import, and few projects have a manifest
+        from sessionwatch.trackers.manifest import manifest_at  # slow to import, and few projects have a manifest
 
-        return [("manifest.yml", line) for line in _settings(read_manifest(self.project))][:_MOST_SETTINGS]
+        return [("manifest.yml", line) for line in _settings(manifest_at(path))][:_MOST_SETTINGS]
 
 
 def canonical_path(personal: PersonalFiles, skill: str) -> str:

@@ -7,7 +7,6 @@ import sys
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +17,6 @@ from sessionwatch.checks.triggers import newer_triggers, snoozed, trigger_proble
 from sessionwatch.core import events, processes
 from sessionwatch.core.config import load_config
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.events import Event
 from sessionwatch.core.git import ignored
 from sessionwatch.core.jsonfile import read_object
 from sessionwatch.core.project import Project, git_folder, plugin_root
@@ -41,7 +39,7 @@ from sessionwatch.mirrors.sync import sync_mirrors
 from sessionwatch.records.failures import load_failure
 from sessionwatch.records.log import read_log
 from sessionwatch.review.written_rules import changed_rules
-from sessionwatch.trackers.filing import check_login
+from sessionwatch.trackers.filing import find_tracker
 
 OK, WARNING, PROBLEM = "ok", "warning", "problem"
 
@@ -68,7 +66,7 @@ def examine(project: Project) -> list[DoctorLine]:
         "capture": hooks.test_events,
         "python": python,
         "last event": hooks.last_event,
-        "last failure": hooks.last_failure,
+        "last failure": lambda: last_failure(project),
         "config": lambda: config(project),
         "place": lambda: place(project),
         "transcripts": lambda: transcripts(project),
@@ -116,6 +114,12 @@ def python() -> Iterator[Finding]:
     )
 
 
+def last_failure(project: Project) -> Iterator[Finding]:
+    when, words = load_failure(project) or ("", "None.")
+    is_of_today = when[:10] == events.timestamp()[:10]
+    yield WARNING if is_of_today else OK, words
+
+
 def config(project: Project) -> Iterator[Finding]:
     if problems := load_config(project).problems:
         yield from ((PROBLEM, str(problem)) for problem in problems)
@@ -136,20 +140,16 @@ def place(project: Project) -> Iterator[Finding]:
         if os.path.isfile(os.path.join(checkout, ".git")) and not os.path.isdir(git_folder(checkout)):
             yield (
                 WARNING,
-                (
-                    f"The worktree {checkout} has lost its repository, as after a move, so its sessions are recorded "
-                    "apart. Run `git worktree repair` in the main checkout."
-                ),
+                f"The worktree {checkout} has lost its repository, as after a move, so its sessions are recorded "
+                "apart. Run `git worktree repair` in the main checkout.",
             )
     hidden = ignored(project.root, _LEARNED_FILES)
     if hidden and not any(Path(project.root).glob(".claude/*/learned-*")):  # those that exist get their own warning
         folders = " and ".join(sorted(path.partition("/learned-")[0] for path in hidden))
         yield (
             WARNING,
-            (
-                f"git ignores {folders}, so what is approved there reaches no teammate and no cloud session. If it "
-                "should, narrow the line in .gitignore, as from `.claude/` to `.claude/settings.local.json`."
-            ),
+            f"git ignores {folders}, so what is approved there reaches no teammate and no cloud session. If it "
+            "should, narrow the line in .gitignore, as from `.claude/` to `.claude/settings.local.json`.",
         )
 
 
@@ -173,8 +173,14 @@ def mirrors(project: Project) -> Iterator[Finding]:
 
 
 def tracker(project: Project) -> Iterator[Finding]:
-    works, message = check_login(project, load_config(project)) or (True, "None in use.")
-    yield OK if works else WARNING, message
+    try:
+        if found := find_tracker(project, load_config(project)):
+            found.check()
+            yield OK, f"Logged in to {found.name}, and this project's work items can be read."
+        else:
+            yield OK, "None in use."
+    except (SessionwatchError, OSError) as error:
+        yield WARNING, str(error)
 
 
 def shadows(project: Project) -> Iterator[Finding]:
@@ -243,15 +249,21 @@ def _tally(store: Store) -> str:
     return f"{', '.join(most)} and {last}."
 
 
-@dataclass
 class _Log:
     """All that is kept of the log."""
 
-    count: int = 0
-    last: Event | None = None
-    hosts: set[str] = field(default_factory=set)
-    test_sessions: set[str] = field(default_factory=set)
-    skipped_lines: int = 0
+    def __init__(self, project: Project) -> None:
+        self.events_by_host: Counter[str] = Counter()
+        self.last: events.Event | None = None
+        self.test_sessions = set()
+        reader = read_log(project)
+        for event in reader:
+            if event.session.startswith(_TEST_SESSION):
+                self.test_sessions.add(event.session)
+            else:
+                self.events_by_host[event.host] += 1
+                self.last = event
+        self.skipped_lines = reader.skipped_lines
 
 
 class Capture:
@@ -260,7 +272,6 @@ class Capture:
     def __init__(self, project: Project) -> None:
         self._project = project
         self._installed: list[str] = []
-        self._sent: dict[str, tuple[str, str]] = {}  # for each test session: what it went through, and the shell
 
     def test_events(self) -> Iterator[Finding]:
         if os.environ.get("SESSIONWATCH_OFF", "") not in ("", "0"):
@@ -269,16 +280,22 @@ class Capture:
         if not load_config(self._project).enabled:
             yield PROBLEM, 'The config says "enabled": false, so hooks do nothing. Remove that setting.'
             return
+        sent = {}  # each test session, by what it went through
         for host in hosts.HOSTS:
             try:
-                yield from self._send_as(host)
+                if hook := setup_of(host).registered_hook():
+                    self._installed.append(host)
+                    yield from _other_version(host, hook)
+                    sent[host] = self._send(hook, host)
             except SessionwatchError as error:
                 yield PROBLEM, f"{hosts.record(host).title}: {error}"
         if not self._installed:
             yield WARNING, "No agent has the plugin installed. Run `sessionwatch install`, unless you use --plugin-dir."
-            self._send("the bundled hook", self._bundled_playback())
-        for session, (route, shell) in self._sent.items():
-            if session in self._log.test_sessions:
+            hook = None if sys.platform == "win32" else first_hook([plugin_root()])  # there each host has its own shell
+            sent["the bundled hook"] = self._send(hook, "claude")
+        for route, playback in sent.items():
+            shell = Path(playback.shell[0]).stem
+            if playback.session in self._log.test_sessions:
                 yield OK, f"A test event was recorded through {route}."
             else:
                 yield (
@@ -291,69 +308,37 @@ class Capture:
     def last_event(self) -> Iterator[Finding]:
         log = self._log
         if log.last:
-            yield OK, f"{log.last.timestamp} from {log.last.host}; {counted(log.count, 'event')} in the log."
+            count = counted(log.events_by_host.total(), "event")
+            yield OK, f"{log.last.timestamp} from {log.last.host}; {count} in the log."
         for host in self._installed:
-            if host not in log.hosts:
+            if host not in log.events_by_host:
                 yield WARNING, f"{hosts.record(host).title} has sent no event here yet. {setup_of(host).NEXT_STEP}"
         if not log.last and not self._installed:
             yield WARNING, "None yet. Start a new session of your agent in this project."
         if log.skipped_lines:
             yield OK, f"{counted(log.skipped_lines, 'damaged line')} passed over; retention removes such lines."
 
-    def last_failure(self) -> Iterator[Finding]:
-        failure = load_failure(self._project)
-        if failure is None:
-            yield OK, "None."
-            return
-        when, words = failure
-        is_of_today = when[:10] == events.timestamp()[:10]
-        yield WARNING if is_of_today else OK, words
-
-    def _send_as(self, host: str) -> Iterator[Finding]:
-        setup = setup_of(host)
-        hook = setup.registered_hook()
-        if hook is None:
-            return
-        self._installed.append(host)
-        version = _version_behind(hook)
-        if version and version != __version__:
-            yield (
-                WARNING,
-                f"{hosts.record(host).title} has version {version} of the plugin, and this command is {__version__}. "
-                f"Upgrade the older one; `sessionwatch install --host {host}` gives it this version.",
-            )
-        self._send(host, Playback(setup.hook_shell(), hook, self._project.root, _new_session()))
-
-    def _bundled_playback(self) -> Playback:
-        """Returns a session with this plugin's hook. On Windows the shell depends on the host, so none is tried."""
-        hook = first_hook([plugin_root()])
-        if hook is None or sys.platform == "win32":
-            return Playback.bundled(self._project.root, _new_session())
-        return Playback(setup_of("claude").hook_shell(), hook, self._project.root, _new_session())
-
-    def _send(self, route: str, playback: Playback) -> None:
+    def _send(self, hook: Hook | None, host: str) -> Playback:
+        """Returns a session of one prompt. Without a hook it goes straight to this plugin's, through no shell."""
+        session = f"{_TEST_SESSION}{uuid.uuid4().hex[:8]}"
+        if hook:
+            playback = Playback(setup_of(host).hook_shell(), hook, self._project.root, session)
+        else:
+            playback = Playback.bundled(self._project.root, session)
         playback.prompt("test")
-        self._sent[playback.session] = (route, Path(playback.shell[0]).stem)
+        return playback
 
     @cached_property
     def _log(self) -> _Log:
-        log = _Log()
-        reader = read_log(self._project)
-        for event in reader:
-            if event.session in self._sent:
-                log.test_sessions.add(event.session)
-            elif not event.session.startswith(_TEST_SESSION):
-                log.count += 1
-                log.last = event
-                log.hosts.add(event.host)
-        log.skipped_lines = reader.skipped_lines
-        return log
+        return _Log(self._project)
 
 
-def _version_behind(hook: Hook) -> str:
+def _other_version(host: str, hook: Hook) -> Iterator[Finding]:
     plugin = hook.environment.get("CLAUDE_PLUGIN_ROOT")
-    return "" if plugin is None else text_at(read_object(plugin, "plugin.json"), "version")
-
-
-def _new_session() -> str:
-    return f"{_TEST_SESSION}{uuid.uuid4().hex[:8]}"
+    version = plugin and text_at(read_object(plugin, "plugin.json"), "version")
+    if version and version != __version__:
+        yield (
+            WARNING,
+            f"{hosts.record(host).title} has version {version} of the plugin, and this command is {__version__}. "
+            f"Upgrade the older one; `sessionwatch install --host {host}` gives it this version.",
+        )

@@ -21,7 +21,7 @@ from sessionwatch.trackers.azure import AzureBoards
 from sessionwatch.trackers.client import TrackerError
 from sessionwatch.trackers.drafts import Draft, Drafts, Item
 from sessionwatch.trackers.github import GitHub
-from sessionwatch.trackers.manifest import GITHUB, read_settings
+from sessionwatch.trackers.manifest import GITHUB, manifest_path, settings_at
 
 CREATED, DUPLICATE, FAILED = "created", "duplicate", "failed"
 WAIT_SECONDS = 20.0  # for another command that is filing
@@ -47,13 +47,9 @@ class Filing:
     items: list[WorkItem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def warn(self, message: str) -> None:
-        if message not in self.warnings:
-            self.warnings.append(message)
-
 
 def find_tracker(project: Project, config: Config, warn: Warn | None = None) -> Tracker | None:
-    settings = read_settings(project, warn) if config.work_items else None
+    settings = settings_at(manifest_path(project), warn) if config.work_items else None
     if settings is None:
         return None
     if settings.provider == GITHUB:
@@ -69,7 +65,7 @@ def file_work_items(
     if labels is not None and not labels:
         return filing
     try:
-        tracker = find_tracker(project, config, filing.warn)
+        tracker = find_tracker(project, config, filing.warnings.append)
         if tracker and Drafts(project).waiting(labels):
             require_inside(project.root, project.proposals)
             local_state.prepare(project)
@@ -78,7 +74,7 @@ def file_work_items(
                 _file_all(project, tracker, Drafts(project).waiting(labels), limit, filing)
             filing.warnings += tracker.warnings
     except (SessionwatchError, OSError) as error:
-        filing.warn(f"Work items were not filed: {error} {_RETRY}")
+        filing.warnings.append(f"Work items were not filed: {error} {_RETRY}")
     return filing
 
 
@@ -89,18 +85,6 @@ def preview_work_items(project: Project, config: Config) -> list[dict[str, str]]
         return []
     drafts = Drafts(project).waiting(None)
     return [{"proposal": draft.label, "title": draft.title, "body": tracker.body(draft)} for draft in drafts]
-
-
-def check_login(project: Project, config: Config) -> tuple[bool, str] | None:
-    """Return whether the tracker answers us, with a sentence that says so or the remedy. None without a tracker."""
-    try:
-        tracker = find_tracker(project, config)
-        if tracker is None:
-            return None
-        tracker.check()
-    except (SessionwatchError, OSError) as error:
-        return False, str(error)
-    return True, f"Logged in to {tracker.name}, and this project's work items can be read."
 
 
 def _file_all(project: Project, tracker: Tracker, waiting: list[Draft], limit: int | None, filing: Filing) -> None:
@@ -120,9 +104,9 @@ def _file_all(project: Project, tracker: Tracker, waiting: list[Draft], limit: i
                 _record(project, draft, item)
     except TrackerError as error:
         filing.items += [WorkItem(draft.label, FAILED) for draft in batch[len(filing.items) :]]
-        filing.warn(f"Work items were not filed: {error} {_RETRY}")
+        filing.warnings.append(f"Work items were not filed: {error} {_RETRY}")
     if left := len(waiting) - len(filing.items):
-        filing.warn(f"{counted(left, 'proposal')} not filed yet. `sessionwatch work-items` files the rest.")
+        filing.warnings.append(f"{counted(left, 'proposal')} not filed yet. `sessionwatch work-items` files the rest.")
 
 
 def _create(tracker: Tracker, draft: Draft, filing: Filing) -> Item | None:
@@ -133,7 +117,7 @@ def _create(tracker: Tracker, draft: Draft, filing: Filing) -> Item | None:
         if error.is_general:
             raise
         filing.items.append(WorkItem(draft.label, FAILED))
-        filing.warn(f"{draft.label} was not filed: {error} {_RETRY}")
+        filing.warnings.append(f"{draft.label} was not filed: {error} {_RETRY}")
         return None
 
 

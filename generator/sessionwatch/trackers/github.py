@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import os
 import re
 
@@ -134,6 +132,4 @@ def as_text(line: str) -> str:
 
 def _as_csv(label: str) -> str:
     """Return the label as one field of CSV, since `gh` splits a label at its commas."""
-    row = io.StringIO()
-    csv.writer(row, lineterminator="").writerow([label])
-    return row.getvalue()
+    return '"' + label.replace('"', '""') + '"'

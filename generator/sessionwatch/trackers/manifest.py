@@ -27,16 +27,12 @@ class Settings(NamedTuple):
     iteration_path: str = ""
 
 
-def read_manifest(project: Project) -> dict[str, Any]:
-    """Return the whole manifest, empty if there is none, with the tracker's keys in their usual spelling."""
-    return manifest_at(_path(project))
-
-
-def read_settings(project: Project, warn: Warn | None = None) -> Settings | None:
-    return settings_at(_path(project), warn)
+def manifest_path(project: Project) -> str:
+    return first_file(project, f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml") or project.manifest
 
 
 def manifest_at(path: str) -> dict[str, Any]:
+    """Return the whole manifest, empty if there is none, with the tracker's keys in their usual spelling."""
     return dict(_respelt(_parse(read_markdown(path), path)))
 
 
@@ -65,10 +61,6 @@ def settings_at(path: str, warn: Warn | None = None) -> Settings | None:
     if not isinstance(options, dict) or any(isinstance(options.get(name), (dict, list)) for name in Settings._fields):
         raise fault(f"work_items.{provider} is malformed", "Indent its settings under it, each as `name: text`.")
     return Settings(provider, *(_text(options.get(name)) for name in Settings._fields[1:]))
-
-
-def _path(project: Project) -> str:
-    return first_file(project, f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml") or project.manifest
 
 
 def _parse(text: str, path: str) -> dict[str, Any]:
