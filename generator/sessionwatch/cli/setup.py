@@ -11,7 +11,7 @@ import typer
 from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, say, show, styled, warn, wrapped
 from sessionwatch.core.errors import UsageError, did_you_mean
 from sessionwatch.core.text import counted
-from sessionwatch.hosts import HOSTS, PARTIAL_HOSTS
+from sessionwatch.hosts import HOSTS, PARTIAL_HOSTS, record
 
 app = typer.Typer()
 
@@ -79,13 +79,14 @@ def install(
         return
     if source:
         raise UsageError("--source says where teammates get the plugin, so it needs --project.")
+    from sessionwatch.hosts.setups import setup_of
     from sessionwatch.setup import registration
 
-    done = registration.install(host)
-    say(f"Installed for {done.name}, in {done.folder}.", "green")
-    if done.command:
-        say(f"Wrote {done.command}, which the review skill runs.")
-    say(done.next_step, bold=True)
+    script = registration.install(host)
+    say(f"Installed for {record(host).title}, in {registration.copies() / host}.", "green")
+    if script:
+        say(f"Wrote {script}, which the review skill runs.")
+    say(setup_of(host).NEXT_STEP, bold=True)
 
 
 @app.command(epilog=examples("sessionwatch uninstall", "sessionwatch uninstall --host gemini"))
@@ -100,13 +101,13 @@ def uninstall(
     from sessionwatch.setup import link_script, registration
 
     had_script = link_script.script().exists()
-    name, had_us = registration.uninstall(host)
+    had_us = registration.uninstall(host)
     if had_script and not link_script.script().exists():
         say(f"Removed {link_script.script()}. After a new install, `link` writes it again.")
     if had_us:
-        say(f"Removed from {name}. Lessons stay in each project's .ai-engineering folder.", "green")
+        say(f"Removed from {record(host).title}. Lessons stay in each project's .ai-engineering folder.", "green")
     else:
-        say(f"It is not installed for {name}, so there was nothing to remove.")
+        say(f"It is not installed for {record(host).title}, so there was nothing to remove.")
 
 
 @app.command(epilog=examples("! sessionwatch link    (typed in Claude Code)"))
@@ -119,26 +120,28 @@ def link() -> None:
         warn(f"Its folder is not on PATH. {link_script.how_to_put_on_path()}")
 
 
-def _declare(host: str, source: str) -> None:
+def _declare(host: str, place: str) -> None:
+    from sessionwatch.core.git import ignored
     from sessionwatch.hosts.setups import PLUGIN_ID, setup_of
     from sessionwatch.setup.declaration import SETTINGS, declare
 
     _require_claude(host)
-    done = declare(current_project(), source)
+    project = current_project()
+    source = declare(project, place)
     say(f"Declared the plugin in {SETTINGS}. Commit that file.", "green")
-    if done.source is None:
+    if source is None:
         warn(
             "It does not say where to get the plugin, because this copy came from no place that others can reach. "
             "Teammates must install it themselves, and cloud sessions will not have it. To name a place, run "
             "`sessionwatch install --project --source GIT_URL`."
         )
-    elif done.source.get("source") == "directory":
+    elif source.get("source") == "directory":
         say("Teammates get it from the repository, once they trust the project's folder.")
     else:
         say("Cloud sessions install it by themselves. On a teammate's machine it takes this, once, in the project:")
-        say(f"    claude plugin marketplace add {done.source.get('repo') or done.source.get('url')}")
+        say(f"    claude plugin marketplace add {source.get('repo') or source.get('url')}")
         say(f"    claude plugin install {PLUGIN_ID} --scope project")
-    if done.is_ignored_by_git:
+    if ignored(project.root, [SETTINGS]):
         warn(f"git ignores {SETTINGS}, so it reaches nobody. Stop ignoring it, or add it with `git add -f {SETTINGS}`.")
     if setup_of(host).registered_hook() is None:
         say("Claude Code on this machine has not loaded the plugin yet. `sessionwatch install` sees to that.")

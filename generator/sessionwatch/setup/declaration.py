@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -30,14 +29,11 @@ _SSH_ADDRESS = re.compile(r"[\w.-]+@[\w.-]+:\S+")
 Source = dict[str, Any]  # where a marketplace is, as Claude Code's settings say it
 
 
-@dataclass
-class Declared:
-    source: Source | None  # None if we know no place that a teammate could reach
-    is_ignored_by_git: bool
+def declare(project: Project, place: str = "") -> Source | None:
+    """Enables the plugin for the project, and says where to get it: from `place`, else from where this copy came.
 
-
-def declare(project: Project, place: str = "") -> Declared:
-    """Enables the plugin for the project, and says where to get it: from `place`, else from where this copy came."""
+    Returns that source, or None if we know no place that a teammate could reach.
+    """
     path = Path(project.root, SETTINGS)
     text, settings = _read(project, path)
     source: Source | None = object_at(object_at(settings, _MARKETPLACES).get(PLUGIN), "source")
@@ -53,7 +49,7 @@ def declare(project: Project, place: str = "") -> Declared:
         settings.setdefault(_MARKETPLACES, {}).setdefault(PLUGIN, {})["source"] = source
     settings.setdefault(_SWITCHES, {})[PLUGIN_ID] = True
     _save(path, text, settings)
-    return Declared(source, bool(ignored(project.root, [SETTINGS])))
+    return source
 
 
 def withdraw(project: Project) -> bool:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import shutil
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import sessionwatch
@@ -20,31 +19,20 @@ from sessionwatch.setup import link_script
 PLUGIN_PARTS = (".claude-plugin", "bin", "hooks", "skills", "templates", "plugin.json", "requirements.lock")
 
 
-@dataclass
-class Installed:
-    name: str
-    folder: Path
-    next_step: str
-    command: Path | None  # the script that we put in the user's own bin folder
-
-
-def install(host: str) -> Installed:
-    """Copies the plugin and registers the copy. Repeating it upgrades."""
-    setup = setup_of(host)
+def install(host: str) -> Path | None:
+    """Copies the plugin and registers the copy. Repeating it upgrades. Returns the script that it wrote, if any."""
     find_client(host)
-    folder = copies() / host
     with _lock():
-        _copy_plugin(folder)
-        setup.register(str(folder))
+        _copy_plugin(copies() / host)
+        setup_of(host).register(str(copies() / host))
     # Only Claude Code puts a plugin's bin folder on PATH. Elsewhere the review skill needs another way to us.
-    command = None
-    if host != "claude" and not link_script.anothers_file():
-        command = link()
-    return Installed(hosts.record(host).title, folder, setup.NEXT_STEP, command)
+    if host == "claude" or link_script.anothers_file():
+        return None
+    return link()
 
 
-def uninstall(host: str) -> tuple[str, bool]:
-    """Returns the host's name, and whether it had us. Projects are not touched."""
+def uninstall(host: str) -> bool:
+    """Returns whether the host had us. Projects are not touched."""
     setup = setup_of(host)
     folder = copies() / host
     had_us = folder.exists() or setup.registered_hook() is not None
@@ -53,7 +41,7 @@ def uninstall(host: str) -> tuple[str, bool]:
         if had_us and not any(_may_need_us(name) for name in hosts.HOSTS if name != host):
             link_script.remove_script()
         shutil.rmtree(folder, ignore_errors=True)
-    return hosts.record(host).title, had_us
+    return had_us
 
 
 def link() -> Path:
