@@ -145,6 +145,12 @@ def test_what_a_folder_holds_besides_is_listed(project):
     assert not (project.root / ".ai-engineering").exists()
 
 
+def test_an_empty_folder_is_listed_beside_a_file_that_starts_with_its_name(project):
+    project.write("notes.md", instinct())
+    (project.root / "notes").mkdir()
+    assert "Not carried over from notes:" in project.cli("import", "notes", "notes.md").stdout
+
+
 def test_a_missing_path_or_an_unreadable_store_changes_nothing(project):
     project.write("good.md", instinct())
     assert "nowhere does not exist" in project.cli("import", "good.md", "nowhere", code=2).stderr

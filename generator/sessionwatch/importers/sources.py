@@ -33,11 +33,11 @@ class Sources:
         self.problems: list[Problem] = []
         self.warnings: list[str] = []
         self._done: set[str] = set()
-        files = [(file, file == path) for path in paths for file in _files(path)]
+        files = [(file, path) for path in paths for file in _files(path)]
         # An index goes first: it vouches for topic files that nothing else would identify.
-        for file, is_named in sorted(files, key=lambda pair: os.path.basename(pair[0]).lower() != "memory.md"):
-            self._take(file, is_named=is_named)
-        empty = [path for path in paths if not any(file.startswith(path) for file, _ in files)]
+        for file, path in sorted(files, key=lambda pair: os.path.basename(pair[0]).lower() != "memory.md"):
+            self._take(file, is_named=file == path)
+        empty = sorted(set(paths) - {path for _, path in files})
         self.reading += [Omission(path, 0, "it holds no Markdown, YAML or JSON file") for path in empty]
 
     def _take(self, file: str, *, is_named: bool = False, is_listed: bool = False) -> None:
