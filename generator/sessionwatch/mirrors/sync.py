@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
 
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError
@@ -21,7 +22,7 @@ from sessionwatch.mirrors.hosts import (
 )
 from sessionwatch.mirrors.render import Move, make_portable, render_mirror, stranded_paths
 from sessionwatch.mirrors.seal import ForeignSkillError, compare, in_safe_steps
-from sessionwatch.mirrors.sources import AuthoredSkill, File, Skills, foresee, names_in, read_skills
+from sessionwatch.mirrors.sources import AuthoredSkill, File, Skills, Source, foresee, names_in, read_skills
 
 
 def sync_mirrors(
@@ -88,22 +89,20 @@ class _Plan:
 
     def add_host(self, host: str) -> None:
         top = self.package + HOSTS[host].folder
-        taken, private = [], []
+        taken = []
+        private: list[str] = []
         for name in sorted({*self.skills, *names_in(self.project.root, top)}):
             skill = self.skills.get(name)
             folder = f"{top}/{name}"
-            if name in self.skills and not skill:
-                continue
-            try:
-                wanted = self._wanted(host, folder, skill) if skill else {}
-                if skill and not wanted:
-                    private.append(skill.source.folder)
-                self._add_mirror(folder, skill, wanted)
-            except ForeignSkillError:
-                if skill and not self._is_linked(skill, folder):
+            if name not in self.skills:
+                with suppress(ForeignSkillError, BadFileError, OSError):
+                    self._want(folder, {}, None)
+            elif skill and not self._is_linked(skill, folder):
+                try:
+                    self._add_mirror(host, folder, skill, private)
+                except ForeignSkillError:
                     taken.append(name)
-            except (BadFileError, OSError) as error:
-                if skill:
+                except (BadFileError, OSError) as error:
                     self.result.problems += problems_of(error)
         if taken:
             self.result.warnings.append(
@@ -130,23 +129,24 @@ class _Plan:
                 f"{' and '.join(agents)} cannot be told so, and may let the model do it."
             )
 
-    def _add_mirror(self, folder: str, skill: AuthoredSkill | None, wanted: dict[str, File]) -> None:
-        source = skill.source if skill and wanted else None
-        result = compare(self.project.root, folder, wanted, source, force=self.force)
-        if result.changes and skill:
-            if self._is_linked(skill, folder):
-                return
-            result.warnings += stranded_paths(skill, Move(skill.source, folder, self._neighbours))
-        self.result.include(result)
-        if result.changes:
-            self.changes[folder] = result.changes
-
-    def _wanted(self, host: str, folder: str, skill: AuthoredSkill) -> dict[str, File]:
-        """The mirror's files; none if they would put a private skill where git would add it."""
+    def _add_mirror(self, host: str, folder: str, skill: AuthoredSkill, private: list[str]) -> None:
+        """A private skill gets no mirror where git would add it, and is put in `private` instead."""
         move = Move(skill.source, folder, self._neighbours)
         files = render_mirror(skill, self._portable[skill.source.name], host, move)
         paths = {f"{folder}/{name}" for name in files}
-        return {} if skill.is_private and ignored(self.project.root, paths) != paths else files
+        if skill.is_private and ignored(self.project.root, paths) != paths:
+            private.append(skill.source.folder)
+            self._want(folder, {}, None)
+        else:
+            self._want(folder, files, skill.source)
+        if folder in self.changes:
+            self.result.warnings += stranded_paths(skill, move)
+
+    def _want(self, folder: str, files: dict[str, File], source: Source | None) -> None:
+        result = compare(self.project.root, folder, files, source, force=self.force)
+        self.result.include(result)
+        if result.changes:
+            self.changes[folder] = result.changes
 
     def _is_linked(self, skill: AuthoredSkill, folder: str) -> bool:
         """Some installers keep one copy of a skill, and link each host's folder to it."""
