@@ -21,7 +21,7 @@ _CODE = tuple(
     "js jsx mjs cjs javascript ts tsx mts cts typescript json jsonc json5 yaml yml css scss less html vue".split()
 )
 _LAYOUT = b" \t\r\n'\"`~*_-+=#>|:;,()\\"
-_LIST_NUMBER = re.compile(rb"^[ \t>]*\d+[.)] ", re.MULTILINE)
+_LIST_NUMBER = re.compile(rb"\n[ \t>]*\d+[.)] ")  # far quicker to find than `^`
 _SIGN = re.compile(rb"[-+*>=]")
 _STAMP = re.compile(r"^<!-- sessionwatch lesson=(\S+) inputs=(\w+) content=(\w+)(?: meaning=(\w+))? -->$", re.MULTILINE)
 
@@ -98,7 +98,7 @@ def _is_edited(text: str) -> bool:
 
 def _words(data: bytes) -> bytes:
     """Return the text without the spaces, quotes, bullets and list numbers that a formatter may change."""
-    return _LIST_NUMBER.sub(b"", data).translate(None, _LAYOUT)
+    return _LIST_NUMBER.sub(b"", b"\n" + data).translate(None, _LAYOUT)
 
 
 def _meaning(data: bytes) -> str:
