@@ -250,7 +250,7 @@ def work_items(
         return
     filing = file_work_items(project, config)
     if as_json:
-        print_json({"work_items": [item.as_json() for item in filing.items], "warnings": filing.warnings})
+        print_json({"work_items": [item._asdict() for item in filing.items], "warnings": filing.warnings})
     elif filing.items or filing.warnings:
         for item in filing.items:
             where = f"  {item.ref}  {item.url}" if item.ref else ""

@@ -208,7 +208,7 @@ class LogReader:
         recent: set[object] = set()
         earlier: set[object] = set()
         for line in filter(bytes.strip, self._lines):
-            row = _parsed(line)
+            row = parse_row(line)
             if row is None:
                 self.skipped_lines += 1
                 continue
@@ -233,7 +233,7 @@ def read_log(project: Project, containing: str = "") -> LogReader:
 def framework_skills(project: Project) -> Iterator[events.Event]:
     """Yield the `skill_invoked` events of framework-events.ndjson, which we only ever read."""
     for line in lines_of(os.path.join(project.state, "framework-events.ndjson")):
-        row = _parsed(line) if b"skill_invoked" in line else None
+        row = parse_row(line) if b"skill_invoked" in line else None
         if not row or row.get("kind") != "skill_invoked" or not isinstance(row.get("detail"), dict):
             continue
         skill, session = row["detail"].get("skill"), row.get("sessionId")
@@ -255,7 +255,8 @@ def lines_of(path: str) -> Iterator[bytes]:
             yield from iter(lambda: file.readline(MAX_RECORD_BYTES), b"")
 
 
-def _parsed(line: bytes) -> dict[str, Any] | None:
+def parse_row(line: bytes) -> dict[str, Any] | None:
+    """Return None for a damaged line."""
     try:
         row = startup.loads(line.decode().removeprefix("\ufeff"))
     except (ValueError, RecursionError):

@@ -135,7 +135,7 @@ def apply(project: Project, verdicts: Verdicts, *, work_items: bool = True) -> S
     if work_items:
         labels = [lesson.proposal for lesson in summary.lessons("proposed")]
         filing = file_work_items(project, config, labels, MAX_WORK_ITEMS)
-        summary.work_items = [item.as_json() for item in filing.items]
+        summary.work_items = [item._asdict() for item in filing.items]
         summary.warnings += filing.warnings
     return summary
 

@@ -38,9 +38,6 @@ class WorkItem(NamedTuple):
     ref: str | None = None
     url: str | None = None
 
-    def as_json(self) -> dict[str, str | None]:
-        return self._asdict()
-
 
 @dataclass
 class Filing:

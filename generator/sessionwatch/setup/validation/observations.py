@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from sessionwatch.checks.triggers import CHECKS, RULES, TriggerFiles
-from sessionwatch.core import startup
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.jsonfile import parse_json
@@ -17,6 +16,7 @@ from sessionwatch.formats.schemas import violations
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store_faults import HINT, store_faults
+from sessionwatch.records.log import parse_row
 from sessionwatch.setup.validation import Hint, Parsed
 from sessionwatch.trackers.manifest import manifest_at, settings_at
 
@@ -102,7 +102,7 @@ def check_log(path: str) -> Iterator[Problem]:
     torn, shapes = [], set()
     with open(path, "rb") as file:
         for number, line in enumerate(file, 1):
-            event = _event(line)
+            event = parse_row(line[:MAX_LINE_CHARS].strip() or b"{}")
             if event is None:
                 torn.append(number)
             elif "host" in event and _shape(event) not in shapes:
@@ -112,16 +112,6 @@ def check_log(path: str) -> Iterator[Problem]:
     if torn:
         cause = f"has {counted(len(torn), 'line')} that cannot be read, from here on"
         yield Hint(path, torn[0], cause, "They are skipped; remove them if you wish.")
-
-
-def _event(line: bytes) -> dict[str, Any] | None:
-    if len(line) > MAX_LINE_CHARS:
-        return None
-    try:
-        event = startup.loads(line.decode("utf-8-sig").strip() or "{}")
-    except (ValueError, RecursionError):
-        return None
-    return event if isinstance(event, dict) else None
 
 
 def _shape(event: dict[str, Any]) -> tuple[object, ...]:
