@@ -168,6 +168,10 @@ def test_the_audit_ranks_what_is_broken_most_and_lists_what_cannot_be_checked(pr
 
 
 @pytest.mark.slow
+def test_the_brief_list_gives_a_written_rules_delivery_and_no_count_of_sightings(project, audited):
+    assert f"{audited[0]} check?: " in project.cli("list", "--waiting", "--brief").stdout
+
+
 def test_a_rule_that_only_reminds_is_ranked_by_its_breaches_and_a_prompts_reminder_is_none(project, audited):
     pip, push, drop = audited
     for _ in range(3):

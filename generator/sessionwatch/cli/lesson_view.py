@@ -84,9 +84,11 @@ def _short_lines(lessons: list[Lesson], details: dict[str, str]) -> Iterator[str
     fitting = lessons[: BRIEF_CHARS // _SHORTEST_LINE]
     for lesson in fitting:
         detail = details[lesson.id] or lesson.status
-        if lesson.is_waiting and lesson.suggestion and lesson.count:  # what someone who chooses needs to know
+        if lesson.is_waiting and lesson.suggestion:  # what someone who chooses needs to know
             is_chore = any(check["then"] == RUN for check in checks_of(lesson.suggestion))
-            detail = f"{'chore' if is_chore else lesson.suggestion.form}? seen {lesson.count}x"
+            detail = f"{'chore' if is_chore else lesson.suggestion.form}?"
+            if lesson.count:
+                detail += f" seen {lesson.count}x"
         yield plain(shorten(f"{lesson.id} {detail}: {lesson.title}", width))
     if len(fitting) < len(lessons):
         yield f"… and {len(lessons) - len(fitting)} more. `sessionwatch list --search TEXT` finds one."
