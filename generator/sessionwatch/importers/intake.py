@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -64,12 +65,11 @@ def import_lessons(project: Project, paths: Sequence[str], *, write: bool = True
             offers.append(Match(item, *item.as_lesson(today(), project.root)))
         else:
             intake.left_out.append(Omission(item.file, item.line, "it does not say both what to do and when"))
-    if write and offers:
-        with editing(project) as store:
-            _admit(offers, store, load_archive(project), intake)
+    with editing(project) if write and offers else nullcontext():
+        store = load_store(project)
+        _admit(offers, store, load_archive(project), intake)
+        if write:
             store.save()
-    else:
-        _admit(offers, load_store(project), load_archive(project), intake)
     intake.left_out.sort(key=lambda omission: (omission.file, omission.line))
     return intake
 

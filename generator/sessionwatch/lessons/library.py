@@ -23,9 +23,9 @@ _FIRST_MET = "first-met.json"  # kept out of the store, so that merely meeting a
 
 
 class Library:
-    def __init__(self, project: Project, store: Store | None = None) -> None:
+    def __init__(self, project: Project) -> None:
         self.project = project
-        self.store = load_store(project) if store is None else store
+        self.store = load_store(project)
         self.archive = load_archive(project)
         self.proposals = Proposals(project.proposals, read_text(project.proposals))
 
@@ -92,8 +92,8 @@ class Library:
 @contextmanager
 def open_library(project: Project) -> Iterator[Library]:
     """Open the library under the project's lock. The caller saves it."""
-    with editing(project) as store:
-        yield Library(project, store)
+    with editing(project):
+        yield Library(project)
 
 
 def join(one: Lesson, other: Lesson) -> Lesson:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -118,12 +117,16 @@ def load_archive(project: Project) -> Store:
     return Store(project.archive, read_text(project.archive))
 
 
+def shared_files(project: Project) -> tuple[str, ...]:
+    """Return the files of ours that a team has in git, but for the settings."""
+    return project.store, project.archive, project.proposals, project.rules, project.checks
+
+
 @contextmanager
-def editing(project: Project) -> Iterator[Store]:
-    """Read the store under the project's lock. The caller saves it."""
+def editing(project: Project) -> Iterator[None]:
+    """Hold the project's lock, in order to write the store and the files beside it."""
     with local_state.lock(project):
-        for path in (project.store, project.archive, project.proposals, project.rules, project.checks, project.meta):
+        for path in (*shared_files(project), project.meta):
             require_inside(project.root, path)
-        store = load_store(project)
-        sweep(os.path.dirname(project.store))
-        yield store
+        sweep(project.observations)
+        yield

@@ -18,7 +18,7 @@ from sessionwatch.deliver.generate import agents_md_in_step
 from sessionwatch.deliver.learned import FILES, LEARNED_GLOBS, free_name, stamped_files
 from sessionwatch.generated.edits import stamp_in
 from sessionwatch.lessons.lesson import Lesson
-from sessionwatch.lessons.store import Store
+from sessionwatch.lessons.store import Store, shared_files
 from sessionwatch.merge.versions import OURS, THEIRS, Git, find_versions, staged_versions
 from sessionwatch.mirrors.hosts import HOSTS
 from sessionwatch.mirrors.seal import entries_for, path_hash, read_seal
@@ -106,11 +106,6 @@ def _clear_agents(project: Project, git: Git, path: str) -> bool:
         base = staged.base or ""
     sweep(file.parent)
     return write_bytes(file, untangle(text, base, file).encode(errors="surrogateescape"))
-
-
-def shared_files(project: Project) -> tuple[str, ...]:
-    """The files of ours that a team has in git, but for the settings."""
-    return project.store, project.archive, project.proposals, project.rules, project.checks
 
 
 class Staging:

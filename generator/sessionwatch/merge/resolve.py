@@ -8,11 +8,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sessionwatch.core import local_state
 from sessionwatch.core.config import require_config
 from sessionwatch.core.conflicts import Versions, conflict_line
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
-from sessionwatch.core.files import require_inside, sweep, write_text
+from sessionwatch.core.files import require_inside, write_text
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_lossy, read_text
@@ -21,8 +20,8 @@ from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.lessons_md import WrittenLessons
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.proposals import evaluate
-from sessionwatch.lessons.store import Store
-from sessionwatch.merge.generated import BY_HAND, Staging, clear_conflicts, separate_names, shared_files
+from sessionwatch.lessons.store import Store, editing
+from sessionwatch.merge.generated import BY_HAND, Staging, clear_conflicts, separate_names
 from sessionwatch.merge.proposals import Renumbered, merge_proposals, put_in_order
 from sessionwatch.merge.sides import Conflict, Merge, merge_keys
 from sessionwatch.merge.store import merge_stores
@@ -64,9 +63,8 @@ class Resolution:
 def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
     """`choices` names the side to keep for each conflict's subject, in lower case, or under "" for them all."""
     git, merge = Git(project.root), Merge(choices)
-    with local_state.lock(project):
-        for path in (*shared_files(project), project.config, project.meta):
-            require_inside(project.root, path)
+    with editing(project):
+        require_inside(project.root, project.config)
         in_conflict = [path for path in (project.config, project.meta) if conflict_line(read_lossy(path))]
         settings = {path: _merged_settings(project, path, git, merge) for path in in_conflict}
         library = MergedLibrary(project, git, merge)
@@ -78,7 +76,6 @@ def resolve(project: Project, choices: Mapping[str, str]) -> Resolution:
             return Resolution(list(merge.conflicts.values()), warnings=warnings)
         result.proposals = evaluate(library.store, library.proposals, WrittenLessons(project))
         result.likely_twins = likely_twins(library)[:MAX_LIKELY_TWINS]
-        sweep(project.observations)
         result.changed = [project.relative(path) for path, text in settings.items() if write_text(path, text)]
         result.changed += library.save()
         _regenerate(project, git, library, result)
