@@ -110,9 +110,7 @@ def test_codex_names_the_commands_folder_so_the_launch_comes_from_its_transcript
 def test_every_host_has_its_record():
     records = hosts.records()
     assert [record.name for record in records] == [*hosts.HOSTS, *hosts.PARTIAL_HOSTS]
-    assert (
-        len({record.skills_folder for record in records}) == len({record.home() for record in records}) == len(records)
-    )
+    assert len({record.home() for record in records}) == len(records)
 
 
 @pytest.mark.parametrize(

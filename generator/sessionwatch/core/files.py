@@ -7,7 +7,7 @@ import sys
 import time
 
 from sessionwatch.core.errors import SessionwatchError
-from sessionwatch.core.paths import native
+from sessionwatch.core.paths import bytes_in, entries, native
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,12 +56,8 @@ def write_bytes(path: str | os.PathLike[str], data: bytes, *, mode: int | None =
 
 def write_text(path: str | os.PathLike[str], text: str) -> bool:
     """Write UTF-8. A file that has CRLF line ends keeps them."""
-    try:
-        with open(path, "rb") as file:
-            crlf = file.readline(65536).endswith(b"\r\n")
-    except OSError:
-        crlf = False
-    if crlf:
+    first_line, ending, _ = bytes_in(path, 65536).partition(b"\n")
+    if ending and first_line.endswith(b"\r"):
         text = text.replace("\n", "\r\n")
     return write_bytes(path, text.encode("utf-8", "replace"))
 
@@ -118,11 +114,9 @@ def when_free(change: Callable[[], object]) -> None:
 
 def sweep(folder: str | os.PathLike[str]) -> None:
     """Remove what a killed writer left in `folder`. Call it while holding the project's lock."""
-    if not os.path.isdir(folder):
-        return
-    for name in os.listdir(folder):
-        if name.endswith(TEMPORARY_SUFFIX):
-            remove(os.path.join(folder, name))
+    for path in entries(folder):
+        if path.endswith(TEMPORARY_SUFFIX):
+            remove(path)
 
 
 class Lock:

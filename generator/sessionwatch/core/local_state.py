@@ -6,6 +6,7 @@ import os
 
 from sessionwatch.core import startup
 from sessionwatch.core.files import Lock, WriteError, require_inside, write_bytes
+from sessionwatch.core.paths import bytes_in
 from sessionwatch.core.project import FOLDER, Project, git_folder, repository_top
 
 TYPE_CHECKING = False
@@ -44,9 +45,8 @@ def lock(project: Project) -> Lock:
 def load(project: Project, name: str) -> dict[str, Any]:
     """Return a JSON file of the private folder, or one given by its whole path. A missing or damaged one is empty."""
     try:
-        with open(os.path.join(project.private, name), "rb") as file:
-            state = startup.loads(file.read().decode())
-    except (OSError, ValueError, RecursionError):
+        state = startup.loads(bytes_in(os.path.join(project.private, name)).decode() or "{}")
+    except (ValueError, RecursionError):
         return {}
     return state if isinstance(state, dict) else {}
 
@@ -92,17 +92,9 @@ def _hide_from_git(checkout: str) -> None:
     if not os.path.lexists(ignore_file):
         lines = [_HEADER, "/.gitignore", *(f"/{pattern}" for pattern in _PATTERNS)]
         write_bytes(ignore_file, "\n".join([*lines, ""]).encode(), durable=False)
-    elif _HEADER.encode() not in _contents(ignore_file) and (git := git_folder(repository_top(checkout))):
+    elif _HEADER.encode() not in bytes_in(ignore_file) and (git := git_folder(repository_top(checkout))):
         exclude = os.path.join(git, "info", "exclude")
-        old = _contents(exclude)
+        old = bytes_in(exclude)
         if _HEADER.encode() not in old:
             lines = ["", _HEADER, *(f"**/{FOLDER}/{pattern}" for pattern in _PATTERNS)]
             write_bytes(exclude, old + "\n".join([*lines, ""]).encode())
-
-
-def _contents(path: str) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            return file.read()
-    except OSError:
-        return b""

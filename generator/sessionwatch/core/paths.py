@@ -1,4 +1,4 @@
-"""Compare paths as the disk does, however a host or a shell spells them."""
+"""Compare paths as the disk does, however a host or a shell spells them, and look at what lies at one."""
 
 from __future__ import annotations
 
@@ -89,6 +89,27 @@ def brace_choices(text: str, least: int = 1) -> list[str]:
         found = [start + head + choice for start in found for choice in choices.split(",")[:MAX_CHOICES]]
         text = tail
     return [start + text for start in found[:MAX_CHOICES]]
+
+
+def bytes_in(path: str | os.PathLike[str], limit: int = -1, *, from_end: bool = False) -> bytes:
+    """Returns a file's bytes, or at most `limit` from its start or its end. One that cannot be read has none."""
+    if not os.path.isfile(path):
+        return b""
+    try:
+        with open(path, "rb") as file:
+            if from_end:
+                file.seek(max(file.seek(0, os.SEEK_END) - limit, 0))
+            return file.read(limit)
+    except OSError:
+        return b""
+
+
+def entries(folder: str | os.PathLike[str]) -> list[str]:
+    """Returns the paths in a folder, in order. One that cannot be read has none."""
+    try:
+        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
+    except OSError:
+        return []
 
 
 def _is_same(one: str, other: str) -> bool:

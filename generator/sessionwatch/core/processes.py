@@ -11,6 +11,7 @@ import threading
 import time
 
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.paths import bytes_in, entries
 from sessionwatch.core.spawn import find_program as find_program
 
 TYPE_CHECKING = False
@@ -150,11 +151,9 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 def _descendants(root: int) -> list[int]:
     """Only Linux lists them."""
     children: dict[int, list[int]] = {}
-    with contextlib.suppress(OSError):
-        for name in filter(str.isdecimal, os.listdir("/proc")):
-            with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
-                parent = int(file.read().rpartition(b")")[2].split()[1])
-                children.setdefault(parent, []).append(int(name))
+    for name in filter(str.isdecimal, map(os.path.basename, entries("/proc"))):
+        if facts := bytes_in(f"/proc/{name}/stat").rpartition(b")")[2].split():
+            children.setdefault(int(facts[1]), []).append(int(name))
     found = [root]
     for pid in found:
         found += children.pop(pid, [])

@@ -4,7 +4,11 @@ from __future__ import annotations
 
 import os
 
-from sessionwatch.core.paths import in_checkouts, native, within
+from sessionwatch.core.paths import bytes_in, entries, in_checkouts, native, within
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
 
 FOLDER = ".ai-engineering"
 
@@ -112,7 +116,7 @@ class Project:
 def find_project(start: str | os.PathLike[str]) -> Project | None:
     """Returns the nearest folder upwards that holds `.git` or `.ai-engineering`. The home folder is never a project."""
     folder = os.path.realpath(native(os.fspath(start)))
-    top = next(filter(_is_root, _upwards(folder)), "")
+    top = _nearest(folder, _is_root)
     if not top or within(top, os.path.realpath(os.path.expanduser("~"))) == "":
         return None
     return Project(top)
@@ -165,15 +169,16 @@ def _is_in_use(project: Project) -> bool:
 
 def repository_top(folder: str) -> str:
     """Returns the top folder of the checkout that holds a path, or "" if git knows none."""
-    return next(filter(git_folder, _upwards(folder)), "")
+    return _nearest(folder, git_folder)
 
 
-def _upwards(folder: str) -> list[str]:
-    """Returns a folder and all those above it."""
-    found = [folder]
-    while (parent := os.path.dirname(found[-1])) != found[-1]:
-        found.append(parent)
-    return found
+def _nearest(folder: str, is_wanted: Callable[[str], object]) -> str:
+    """Returns the first wanted folder from this one upwards, or ""."""
+    while not is_wanted(folder):
+        if (parent := os.path.dirname(folder)) == folder:
+            return ""
+        folder = parent
+    return folder
 
 
 def _main_checkout(root: str) -> str:
@@ -214,12 +219,8 @@ def _default_checkout(root: str) -> str:
 
 def _linked_worktrees(shared: str) -> dict[str, str]:
     """Returns each worktree's folder, by the folder of git's record of it."""
-    registry = os.path.join(shared, "worktrees")
-    if not os.path.isdir(registry):
-        return {}
     found = {}
-    for name in sorted(os.listdir(registry)):
-        record = os.path.join(registry, name)
+    for record in entries(os.path.join(shared, "worktrees")):
         if link := _first_line(os.path.join(record, "gitdir")):
             found[record] = os.path.dirname(os.path.normpath(os.path.join(record, native(link))))
     return found
@@ -231,9 +232,5 @@ def _first_line(path: str) -> str:
 
 
 def _lines(path: str) -> list[str]:
-    try:
-        with open(path, "rb") as file:
-            text = file.read(_MAX_READ_BYTES).decode("utf-8", "surrogateescape")
-    except (OSError, ValueError):
-        return []
+    text = bytes_in(path, _MAX_READ_BYTES).decode("utf-8", "surrogateescape")
     return [line for line in text.split("\n") if line and "\0" not in line]

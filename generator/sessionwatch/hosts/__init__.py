@@ -38,7 +38,6 @@ class Host:
         *,
         home_variable: str,
         default_home: str,
-        skills_folder: str,
         protected_paths: tuple[str, ...],
         can_ask: bool = False,
         context_before_call: bool = False,
@@ -47,7 +46,6 @@ class Host:
         self.title = title  # as people call it
         self.home_variable = home_variable
         self.default_home = default_home
-        self.skills_folder = skills_folder  # its own, from a project's root
         self.protected_paths = protected_paths  # parts of the paths that hold its permissions and hooks
         self.can_ask = can_ask  # it puts a hook's question to the person; on the others a question is a denial
         self.context_before_call = context_before_call  # a reply to a CALL can give the model context
@@ -67,7 +65,6 @@ CLAUDE = Host(
     "Claude Code",
     home_variable="CLAUDE_CONFIG_DIR",
     default_home=".claude",
-    skills_folder=".claude/skills",
     protected_paths=(".claude/settings", ".claude/hooks"),
     can_ask=True,
     context_before_call=True,
@@ -77,7 +74,6 @@ CODEX = Host(
     "Codex",
     home_variable="CODEX_HOME",
     default_home=".codex",
-    skills_folder=".codex/skills",
     protected_paths=(".codex/",),
     context_before_call=True,
 )
@@ -86,7 +82,6 @@ COPILOT = Host(
     "Copilot",
     home_variable="COPILOT_HOME",
     default_home=".copilot",
-    skills_folder=".github/skills",
     protected_paths=(".github/hooks",),
     can_ask=True,
     context_before_call=True,
@@ -96,7 +91,6 @@ GEMINI = Host(
     "Gemini",
     home_variable="GEMINI_CLI_HOME",
     default_home=".gemini",
-    skills_folder=".gemini/skills",
     protected_paths=(".gemini/settings",),
 )
 CURSOR = Host(
@@ -104,7 +98,6 @@ CURSOR = Host(
     "Cursor",
     home_variable="CURSOR_CONFIG_DIR",
     default_home=".cursor",
-    skills_folder=".cursor/skills",
     protected_paths=(".cursor/hooks",),
 )
 OPENCODE = Host(
@@ -112,7 +105,6 @@ OPENCODE = Host(
     "OpenCode",
     home_variable="OPENCODE_CONFIG_DIR",
     default_home=".config/opencode",
-    skills_folder=".opencode/skills",
     protected_paths=(".opencode/plugin",),
 )
 _RECORDS = {host.name: host for host in (CLAUDE, CODEX, COPILOT, GEMINI, CURSOR, OPENCODE)}

@@ -6,7 +6,7 @@ from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.core.paths import native
 from sessionwatch.hosts import payloads
-from sessionwatch.hosts.fields import JsonObject, decoded, first_text, objects_in, text_at, texts_in
+from sessionwatch.hosts.fields import JsonObject, decoded, first_text, text_at, texts_in
 from sessionwatch.hosts.words import own_words
 
 _KINDS = {
@@ -17,8 +17,11 @@ _KINDS = {
     "postToolUseFailure": events.RESULT,
     "stop": events.STOP,
 }
-_EDITORS = ("Write", "StrReplace", "Delete")
-_READERS = ("Read", "Grep", "Glob", "List")
+_TOOLS = {
+    "Shell": (events.RUN, "working_directory", "cwd"),
+    **dict.fromkeys(("Write", "StrReplace", "Delete"), (events.EDIT, "file_path", "path")),
+    **dict.fromkeys(("Read", "Grep", "Glob", "List"), (events.READ,)),
+}
 
 
 def read_payload(payload: JsonObject) -> Event | None:
@@ -58,33 +61,18 @@ def write_reply(event: Event, reply: Reply) -> JsonObject | None:
 
 
 def _read_call(event: Event, payload: JsonObject) -> None:
-    arguments = decoded(payload.get("tool_input"))
-    event.id, event.tool = text_at(payload, "tool_use_id"), text_at(payload, "tool_name")
-    if event.tool == "Shell":
-        payloads.set_command(event, text_at(arguments, "command"), first_text(arguments, "working_directory", "cwd"))
-    elif event.tool in _EDITORS:
-        event.action = events.EDIT
-        payloads.set_paths(event, first_text(arguments, "file_path", "path"))
-        payloads.set_change(event, objects_in(arguments.get("edits")) or [arguments])
-        event.creates = event.kind == events.CALL and payloads.is_new_file(event)
-    elif event.tool in _READERS:
-        event.action = events.READ
-    else:
-        payloads.read_other(event, arguments)
+    event.id = text_at(payload, "tool_use_id")
+    payloads.read_call(event, text_at(payload, "tool_name"), decoded(payload.get("tool_input")), _TOOLS)
+    event.creates = event.tool in _TOOLS and payloads.is_new_file(event)
     if event.hook_name == "postToolUseFailure":
-        _read_failure(event, payload)
+        payloads.set_failure(
+            event,
+            text_at(payload, "error_message"),
+            is_rejected=bool(payload.get("is_interrupt")),
+            is_denied=payload.get("failure_type") == "permission_denied",
+        )
     elif event.kind == events.RESULT and event.action == events.RUN:
         output = decoded(payload.get("tool_output"))
         streams = (first_text(output, "stdout", "output"), text_at(output, "stderr"))
         event.text = "\n".join(streams).strip()
         payloads.set_exit_code(event, output.get("exitCode"))
-
-
-def _read_failure(event: Event, payload: JsonObject) -> None:
-    event.text = text_at(payload, "error_message")
-    if payload.get("is_interrupt"):
-        event.outcome = events.REJECTED
-    elif payload.get("failure_type") == "permission_denied":
-        event.outcome = events.DENIED
-    else:
-        event.outcome = events.FAILED

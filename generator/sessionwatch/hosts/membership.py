@@ -6,9 +6,9 @@ import os
 
 from sessionwatch import hosts
 from sessionwatch.core import events
-from sessionwatch.core.paths import native, within
+from sessionwatch.core.paths import bytes_in, native, within
 from sessionwatch.core.project import Project, find_project, git_folder
-from sessionwatch.core.startup import digest
+from sessionwatch.core.startup import cached_property, digest
 from sessionwatch.hosts.transcripts import COMPRESSED, Launch, Transcript, files_under
 
 TYPE_CHECKING = False
@@ -101,7 +101,6 @@ class _Membership:
         self._checkouts = project.checkouts()
         self._former = project.former_checkouts()
         self._answers: dict[str, bool | None] = {}
-        self._logged: set[str] | None = None
 
     def of_folder(self, folder: str) -> bool | None:
         """Returns whether the sessions that began in a folder are ours, or None if the folder cannot tell."""
@@ -132,9 +131,16 @@ class _Membership:
         for folder in ("sessions", "reviewed"):
             if os.path.exists(os.path.join(self._project.private, folder, f"{digest(session)}.json")):
                 return True
-        if self._logged is None:
-            self._logged = _sessions_in(self._project.log)
         return session in self._logged
+
+    @cached_property
+    def _logged(self) -> set[str]:
+        found = set()
+        if os.path.isfile(self._project.log):
+            with open(self._project.log, "rb") as file:
+                while lines := file.read(1 << 18) + file.readline(1 << 12):
+                    found |= {piece[: piece.find(b'"')] for piece in lines.split(_SESSION_KEY)[1:]}
+        return {session.decode("utf-8", "replace") for session in found}
 
     def _was_a_worktree(self, launch: Launch) -> bool:
         """Returns whether the folder is gone, lay beside the project or bore its name, and had a branch of ours."""
@@ -143,26 +149,11 @@ class _Membership:
         parent, name = os.path.split(self._project.main_checkout)
         parts = native(launch.folder).split(os.sep)
         is_near = os.path.dirname(launch.folder) == parent or any(part.startswith(name) for part in parts)
-        return is_near and _has_branch(git_folder(self._project.root), launch.branch)
-
-
-def _sessions_in(log: str) -> set[str]:
-    found = set()
-    if os.path.isfile(log):
-        with open(log, "rb") as file:
-            while lines := file.read(1 << 18) + file.readline(1 << 12):
-                found |= {piece[: piece.find(b'"')] for piece in lines.split(_SESSION_KEY)[1:]}
-    return {session.decode("utf-8", "replace") for session in found}
+        git = git_folder(self._project.root)
+        return is_near and bool(git) and _has_branch(git, launch.branch)
 
 
 def _has_branch(git: str, branch: str) -> bool:
-    if not git:
-        return False
     if os.path.isfile(os.path.join(git, "refs", "heads", *branch.split("/"))):
         return True
-    wanted = f" refs/heads/{branch}\n".encode("utf-8", "replace")
-    try:
-        with open(os.path.join(git, "packed-refs"), "rb") as file:
-            return any(line.endswith(wanted) for line in file)
-    except OSError:
-        return False
+    return f" refs/heads/{branch}\n".encode("utf-8", "replace") in bytes_in(os.path.join(git, "packed-refs"))

@@ -7,12 +7,12 @@ import time
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event, Reply
-from sessionwatch.core.paths import native
+from sessionwatch.core.paths import bytes_in, native
 from sessionwatch.hosts.fields import JsonObject, decoded, exit_number, first_text, objects_in, text_at, texts_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
+    from collections.abc import Callable, Mapping
 
 KINDS = {
     "SessionStart": events.START,
@@ -98,13 +98,7 @@ def is_one_shot(client: str) -> bool:
 
 
 def _process_file(process: str, name: str) -> str:
-    if not process.isdecimal():
-        return ""
-    try:
-        with open(f"/proc/{process}/{name}", "rb") as file:
-            return file.read().decode("utf-8", "replace")
-    except OSError:
-        return ""
+    return bytes_in(f"/proc/{process}/{name}").decode("utf-8", "replace") if process.isdecimal() else ""
 
 
 def as_prompt(event: Event, sent: str, own_words: Callable[[str], str]) -> Event | None:
@@ -147,6 +141,15 @@ def set_exit_code(event: Event, given: object) -> None:
         event.outcome, event.exit_code = events.FAILED, code
 
 
+def set_failure(event: Event, message: str, *, is_rejected: bool = False, is_denied: bool = False) -> None:
+    """End a call with an error. If it asked for a skill, that has not begun."""
+    event.skill, event.text = "", message
+    if is_rejected:
+        event.outcome = events.REJECTED
+    else:
+        event.outcome = events.DENIED if is_denied else events.FAILED
+
+
 def set_command(event: Event, command: str, folder: str = "") -> None:
     """Make `event` a run of the system's own shell: PowerShell in a Windows folder, and sh in any other."""
     event.action, event.command = events.RUN, command
@@ -178,6 +181,25 @@ def read_patch(event: Event, patch: str) -> None:
     event.creates = bool(headers) and all(header.startswith(_ADD_FILE) for header in headers)
 
 
+def read_call(event: Event, tool: str, arguments: JsonObject, tools: Mapping[str, tuple[str, ...]]) -> None:
+    """Fill in what a call asks for, by a table of its host's tools.
+
+    An entry holds the tool's action, and then the keys that may give its folder, its file or the skill that it calls.
+    """
+    event.tool = tool
+    event.action, *keys = tools.get(tool, (events.OTHER,))
+    subject = first_text(arguments, *keys)
+    if event.action == events.RUN:
+        set_command(event, text_at(arguments, "command"), subject)
+    elif event.action == events.OTHER:
+        event.skill = event.called_skill = subject
+        read_other(event, arguments)
+    else:
+        set_paths(event, subject)
+        if event.action == events.EDIT:
+            set_change(event, objects_in(arguments.get("edits")) or [arguments])
+
+
 def read_other(event: Event, arguments: JsonObject) -> None:
     """Keep the input of a tool that we do not know. An MCP tool that writes files or runs commands counts as such."""
     event.arguments = arguments
@@ -201,8 +223,9 @@ def changed_lines(diff: list[str]) -> tuple[str, str]:
 
 
 def is_new_file(event: Event) -> bool:
-    """Returns whether the file that a call is about to write is not on the disk yet."""
-    return len(event.paths) == 1 and not os.path.lexists(native(event.paths[0]))
+    """Returns whether a call is about to write a file that is not on the disk yet."""
+    will_write = event.kind == events.CALL and event.action == events.EDIT
+    return will_write and len(event.paths) == 1 and not os.path.lexists(native(event.paths[0]))
 
 
 def derived_id(timestamp: str, subject: object) -> str:
@@ -232,25 +255,19 @@ def last_row(path: str, *phrases: str, before: str = "") -> JsonObject:
     return {}
 
 
-def awaited_row(path: str, pauses: tuple[float, ...], *phrases: str) -> JsonObject:
-    """Returns `last_row`, having waited for it: a host writes its transcript a little after it calls a hook."""
+def awaited_row(
+    path: str, pauses: tuple[float, ...], *phrases: str, until: Callable[[JsonObject], object] = bool
+) -> JsonObject:
+    """Returns `last_row` once `until` accepts it, or an empty one. A host writes a little after it calls a hook."""
     for pause in pauses:
         time.sleep(pause)
-        if row := last_row(path, *phrases):
+        if until(row := last_row(path, *phrases)):
             return row
     return {}
 
 
 def end_of(path: str, size: int) -> bytes:
-    """Returns a file's last bytes, or none if it cannot be read."""
-    if not os.path.isfile(path):
-        return b""
-    try:
-        with open(path, "rb") as file:
-            file.seek(max(file.seek(0, os.SEEK_END) - size, 0))
-            return file.read(size)
-    except OSError:
-        return b""
+    return bytes_in(path, size, from_end=True)
 
 
 def _whole(cwd: str, path: str) -> str:

@@ -9,6 +9,7 @@ from sessionwatch import hosts
 from sessionwatch.core import events, startup
 from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.events import Event
+from sessionwatch.core.paths import bytes_in
 from sessionwatch.core.text import encoding_of
 from sessionwatch.hosts import live
 from sessionwatch.hosts.payloads import set_exit_code
@@ -130,13 +131,15 @@ class Transcript:
                 row = self.row_in(line) if len(line) < MAX_ROW_BYTES else None
                 if row is not None:
                     yield row
-                elif len(line) < MAX_ROW_BYTES and not line.endswith(b"\n"):
-                    if line.strip():
-                        self.skipped_lines += 1
+                    continue
+                if line.strip():
+                    self.skipped_lines += 1
+                if len(line) < MAX_ROW_BYTES and not line.endswith(b"\n"):
                     self.offset -= len(line)
                     return
-                elif line.strip():
-                    self._skip(line, read_line)
+                while line and not line.endswith(b"\n"):  # the rest of one that is too long
+                    line = read_line(1 << 20)
+                    self.offset += len(line)
 
     def _line_reader(self, file: IO[bytes]) -> Callable[[int], bytes]:
         opening = file.read(1 << 14)
@@ -151,12 +154,6 @@ class Transcript:
         self.offset = file.seek(0)
         wide = TextIOWrapper(file, encoding, errors="replace")
         return lambda limit: wide.readline(limit).encode()
-
-    def _skip(self, line: bytes, read_line: Callable[[int], bytes]) -> None:
-        self.skipped_lines += 1
-        while line and not line.endswith(b"\n"):
-            line = read_line(1 << 20)
-            self.offset += len(line)
 
 
 class SlowCommands:
@@ -251,8 +248,7 @@ def _host_of(row: dict[str, Any]) -> str:
 
 def document(path: str) -> dict[str, Any]:
     """Returns a file that is one JSON object over many lines, as some older clients wrote. Any other gives {}."""
-    with open(path, "rb") as file:
-        opening = file.read(64)
+    opening = bytes_in(path, 64)
     if not opening.decode(encoding_of(opening), "replace").lstrip().startswith(("{\n", "{\r", "{ ", "//", "#")):
         return {}
     from sessionwatch.core.jsonfile import read_object
@@ -271,14 +267,6 @@ def _why_unclaimed(has_rows: bool, bad_lines: int) -> tuple[str, str]:
     if bad_lines:
         return "is not a transcript: no line of it is a JSON object", f"{remedy}, as the client wrote it."
     return "is empty", f"{remedy}."
-
-
-def entries(folder: str) -> list[str]:
-    """Returns the paths in a folder, or none if it cannot be read."""
-    try:
-        return [os.path.join(folder, name) for name in sorted(os.listdir(folder))]
-    except OSError:
-        return []
 
 
 def files_under(folder: str, *suffixes: str) -> list[str]:

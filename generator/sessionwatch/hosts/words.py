@@ -59,17 +59,15 @@ def own_words_untagged(text: str) -> str:
     return "" if is_wrapped or text.startswith("<system_") else text
 
 
-def option_labels(arguments: object) -> list[str]:
-    """Returns the labels of all the options that the questions in a call's arguments offer."""
-    labels = []
+def typed_answers(answers: list[str], arguments: object, *own_labels: str) -> str:
+    """Returns what was typed into the questions in a call's arguments, an answer a line.
+
+    Merely choosing says nothing, whether among their options or among the client's `own_labels`.
+    """
+    labels = list(own_labels)
     for question in objects_in(decoded(arguments).get("questions")):
         labels += [text_at(option, "label") for option in objects_in(question.get("options"))]
         labels += texts_in(question.get("options"))
-    return labels
-
-
-def typed_answers(answers: list[str], labels: list[str]) -> str:
-    """Returns what was typed into a question, an answer a line. Merely choosing options says nothing."""
     longest_first = sorted((label.strip() for label in labels), key=len, reverse=True)
     typed = [_without_choices(answer.strip(), longest_first) for answer in answers]
     return "\n".join(text for text in dict.fromkeys(typed) if text)

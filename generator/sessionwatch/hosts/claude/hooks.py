@@ -128,8 +128,7 @@ def _read_tool_use(event: Event, payload: JsonObject) -> None:
         if event.change and event.paths and not event.change[0]:
             event.creates = not os.path.lexists(os.path.join(event.cwd, event.paths[0]))
     elif event.hook_name == "PostToolUseFailure":
-        event.outcome = events.REJECTED if payload.get("is_interrupt") else events.FAILED
-        event.skill, event.text = "", text_at(payload, "error")
+        payloads.set_failure(event, text_at(payload, "error"), is_rejected=bool(payload.get("is_interrupt")))
         event.exit_code = exit_code(event.text)
     elif event.called_skill:
         event.kind, event.text = events.SKILL, text_at(event.arguments, "args")

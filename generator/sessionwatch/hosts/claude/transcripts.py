@@ -12,10 +12,11 @@ from sessionwatch.core import events, startup
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.events import Event
 from sessionwatch.core.jsonfile import read_object
+from sessionwatch.core.paths import entries
 from sessionwatch.hosts import CLAUDE, live
 from sessionwatch.hosts.claude import hooks, wording
 from sessionwatch.hosts.fields import JsonObject, object_at, objects_in, text_at, texts_in
-from sessionwatch.hosts.transcripts import Launch, Transcript, entries, files_under
+from sessionwatch.hosts.transcripts import Launch, Transcript, files_under
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -148,13 +149,18 @@ class _Reader:
             event.skill = text_at(row, "attributionSkill")
         return event
 
+    def add(self, kind: str, row: JsonObject, id: str = "", text: str = "") -> Event:
+        event = self.event(kind, row, id or text_at(row, "uuid"), text)
+        self.found.append(event)
+        return event
+
     def read_assistant(self, row: JsonObject) -> None:
         for block in _blocks_of(row.get("message")):
             kind = block.get("type")
             if kind == "tool_use":
                 self._read_call(row, block)
             elif kind == "text" and not row.get("isApiErrorMessage") and (text := text_at(block, "text")):
-                self.found.append(self.event(events.REPLY, row, text_at(row, "uuid"), text))
+                self.add(events.REPLY, row, text=text)
 
     def read_user(self, row: JsonObject) -> None:
         blocks = _blocks_of(row.get("message"))
@@ -172,7 +178,7 @@ class _Reader:
             self.add_skill(row, _anchor(row, text), skill, arguments)
         elif text.lstrip().startswith(wording.INTERRUPTED):
             self.transcript.messages += 1
-            self.found.append(self.event(events.INTERRUPT, row, _anchor(row, text)))
+            self.add(events.INTERRUPT, row, _anchor(row, text))
         elif _is_from_a_person(row):
             self._read_typed(row, text)
 
@@ -185,9 +191,8 @@ class _Reader:
             self._add_prompt(row, wording.own_words(text), events.QUEUED)
 
     def add_skill(self, row: JsonObject, anchor: str, skill: str, arguments: str) -> None:
-        typed = self.event(events.SKILL, row, anchor, arguments)
+        typed = self.add(events.SKILL, row, anchor, arguments)
         typed.skill, typed.by_person = skill, True
-        self.found.append(typed)
 
     def add_result(self, row: JsonObject, call: Event) -> None:
         self.found.append(call)
@@ -254,10 +259,9 @@ class _Reader:
 
     def _add_prompt(self, row: JsonObject, text: str, channel: str) -> None:
         if text:
-            prompt = self.event(events.PROMPT, row, _anchor(row, text), text)
+            prompt = self.add(events.PROMPT, row, _anchor(row, text), text)
             prompt.channel = channel
             self.transcript.count_prompt(prompt)
-            self.found.append(prompt)
 
 
 class _LiveReader(_Reader):
@@ -274,11 +278,11 @@ class _LiveReader(_Reader):
     def read_assistant(self, row: JsonObject) -> None:
         blocks = _blocks_of(row.get("message"))
         if row.get("isApiErrorMessage") or _text_of(blocks).startswith(_NO_REPLY):
-            self._add(live.CUT_SHORT, row)
+            self.add(live.CUT_SHORT, row)
             return
         super().read_assistant(row)
         if any(block.get("type") == "tool_use" for block in blocks):
-            self._add(live.BUSY, row)
+            self.add(live.BUSY, row)
 
     def read_user(self, row: JsonObject) -> None:
         if "permissionMode" in row:
@@ -286,9 +290,9 @@ class _LiveReader(_Reader):
         text = _text_of(_blocks_of(row.get("message"))).lstrip()
         if row.get("isMeta"):
             if text.startswith("Stop hook feedback"):
-                self._add(live.FORCED, row)
+                self.add(live.FORCED, row)
         elif text and not (text.startswith(wording.INTERRUPTED) or row.get("isCompactSummary")):
-            self._add(live.BEGUN, row)
+            self.add(live.BEGUN, row)
         self._read_notification(row, text)
         super().read_user(row)
 
@@ -296,15 +300,15 @@ class _LiveReader(_Reader):
         attachment = object_at(row, "attachment")
         kind = text_at(attachment, "type") or text_at(row, "subtype")
         if kind == "stop_hook_summary":
-            self._add(live.TURN_ENDED, row)
+            self.add(live.TURN_ENDED, row)
         elif kind == "hook_additional_context" and attachment.get("hookEvent") == "Stop":
-            self._add(live.FORCED, row)
+            self.add(live.FORCED, row)
         elif kind == "compact_boundary":
-            start = self._add(events.START, row)
+            start = self.add(events.START, row)
             start.compacted = start.continued = True
         elif kind in ("instructions", "nested_memory"):
             files = objects_in(attachment.get("files")) or [attachment]
-            self._add(events.LOADED, row).paths = tuple(text_at(file, "path") for file in files)
+            self.add(events.LOADED, row).paths = tuple(text_at(file, "path") for file in files)
         elif kind in _PLAN_SWITCHES:
             self.transcript.planning = _PLAN_SWITCHES[kind]
         else:
@@ -313,7 +317,7 @@ class _LiveReader(_Reader):
 
     def add_skill(self, row: JsonObject, anchor: str, skill: str, arguments: str) -> None:
         """Add the line as it was typed, and then the skill, since a hook gets both."""
-        self.found.append(self.event(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip()))
+        self.add(events.PROMPT, row, anchor, f"/{skill} {arguments}".strip())
         super().add_skill(row, anchor, skill, arguments)
 
     def add_result(self, row: JsonObject, call: Event) -> None:
@@ -340,12 +344,7 @@ class _LiveReader(_Reader):
 
     def _read_notification(self, row: JsonObject, text: str) -> None:
         if text.startswith(hooks.NOTIFICATION):
-            hooks.read_notification(self._add(events.TASK_END, row), text)
-
-    def _add(self, kind: str, row: JsonObject) -> Event:
-        event = self.event(kind, row, text_at(row, "uuid"))
-        self.found.append(event)
-        return event
+            hooks.read_notification(self.add(events.TASK_END, row), text)
 
 
 def _blocks_of(holder: object) -> list[JsonObject]:

@@ -94,13 +94,13 @@ def typed_answers(arguments: object, told: str, result: object) -> str:
         answers += [*texts_in(answer), *texts_in([answer]), remarks]
     if not answers:
         answers = _answers_in(told, [text_at(question, "question") for question in questions])
-    return words.typed_answers(answers, words.option_labels(arguments))
+    return words.typed_answers(answers, arguments)
 
 
 def typed_before_clarifying(arguments: object, told: str) -> str:
     """Returns what was typed before the person left the questions to talk about them."""
     answers = [piece.partition('\n- "')[0] for piece in told.split("\n  Answer: ")[1:]]
-    return words.typed_answers(answers, words.option_labels(arguments))
+    return words.typed_answers(answers, arguments)
 
 
 def _answers_in(told: str, questions: list[str]) -> list[str]:

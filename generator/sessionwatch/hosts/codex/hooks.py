@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-import time
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
+from sessionwatch.core.paths import bytes_in
 from sessionwatch.hosts import payloads
 from sessionwatch.hosts.fields import JsonObject, decoded, first_text, object_at, text_at, texts_in
 
@@ -16,7 +16,7 @@ _OPENING_BYTES = 8192
 
 SHELL = "Bash"  # the name that hooks give to every shell tool
 _SHELLS = (SHELL, "exec_command", "shell", "shell_command", "local_shell", "container.exec")
-_READERS = ("view_image", "read_file", "list_dir", "grep_files")
+_READERS = dict.fromkeys(("view_image", "read_file", "list_dir", "grep_files"), (events.READ, "path", "file_path"))
 _EXIT_LINES = ("Process exited with code ", "Exit code: ")
 _RUNNING_LINE = "Process running with session ID "
 
@@ -92,31 +92,27 @@ def _find_batch(call: Event) -> None:
 
 def _session_field(transcript: str, key: str) -> str:
     """Returns a text of the first row. That row ends with the whole system prompt, so it is not parsed."""
-    try:
-        with open(transcript, "rb") as file:
-            opening = file.readline(_OPENING_BYTES).decode("utf-8", "replace")
-    except (OSError, ValueError):
-        return ""
+    opening = bytes_in(transcript, _OPENING_BYTES).partition(b"\n")[0].decode("utf-8", "replace")
     value = opening.partition(f'"{key}":')[2].lstrip().partition('",')[0].partition('"}')[0]
-    return text_at(decoded(f'{{"value":{value}"}}'), "value")
+    return text_at(decoded(f'{{"value":{value}"}}'), "value") if value else ""
 
 
 def _read_ending(event: Event) -> None:
     """Fill in a command's exit code, which the payload lacks. The transcript has it, under the same id."""
-    event.hides_exit = True
-    if not (event.id and os.path.isfile(event.transcript)):
-        return
-    for pause in _PAUSES:
-        time.sleep(pause)
-        record = object_at(payloads.last_row(event.transcript, f'"{event.id}"'), "payload")
-        if item := object_at(record, "item"):
-            read_item(event, item)
-        elif output := text_at(record, "output"):
-            read_output(event, output)
-        else:
-            continue
-        event.hides_exit = False
-        return
+    ending: JsonObject | str = ""
+    if event.id and os.path.isfile(event.transcript):
+        ending = _ending_in(payloads.awaited_row(event.transcript, _PAUSES, f'"{event.id}"', until=_ending_in))
+    if not ending:
+        event.hides_exit = True
+    elif isinstance(ending, str):
+        read_output(event, ending)
+    else:
+        read_item(event, ending)
+
+
+def _ending_in(row: JsonObject) -> JsonObject | str:
+    """Returns a call's item, or else what the model was told. The row of its request has neither."""
+    return object_at(row.get("payload"), "item") or text_at(row.get("payload"), "output")
 
 
 def read_call(event: Event, tool: str, arguments: JsonObject) -> None:
@@ -125,11 +121,8 @@ def read_call(event: Event, tool: str, arguments: JsonObject) -> None:
         payloads.read_patch(event, first_text(arguments, "input", "command"))
     elif tool in _SHELLS:
         _read_command(event, arguments)
-    elif tool in _READERS:
-        event.action = events.READ
-        payloads.set_paths(event, first_text(arguments, "path", "file_path"))
     else:
-        payloads.read_other(event, arguments)
+        payloads.read_call(event, tool, arguments, _READERS)
 
 
 def read_output(event: Event, output: str) -> str:

@@ -190,8 +190,7 @@ class _Reader:
         answers = []
         for given in object_at(decoded(output), "answers").values():
             answers += [each.removeprefix("user_note: ") for each in texts_in(decoded(given).get("answers"))]
-        labels = [*words.option_labels(question.arguments), "None of the above"]
-        text = words.typed_answers(answers, labels)
+        text = words.typed_answers(answers, question.arguments, "None of the above")
         return Event(events.PROMPT, id=f"{question.id}-answer", timestamp=self.time, text=text, channel=events.ANSWER)
 
 

@@ -6,7 +6,6 @@ A hook config in Claude Code's form gets Claude Code's keys. One in Copilot's ow
 from __future__ import annotations
 
 import os
-import time
 
 from sessionwatch.core import events, startup
 from sessionwatch.core.events import Event, Reply
@@ -64,13 +63,18 @@ _NAMES = {
     "update_todo": "TodoWrite",
 }
 _SYNTAXES = {"Bash": events.POSIX, "PowerShell": events.POWERSHELL}
-# The tools of the agent in VS Code.
-_EDITOR_TERMINALS = ("run_in_terminal", "runInTerminal", "runTerminalCommand")
-_EDITOR_WRITERS = (
-    *("create_file", "replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file"),
-    *("edit_notebook_file", "editFiles", "createFile"),
+_TOOLS = {
+    "Read": (events.READ, "path"),
+    **dict.fromkeys(("Grep", "Glob"), (events.READ,)),
+    "skill": (events.OTHER, "skill"),
+    # Those of the agent in VS Code.
+    **dict.fromkeys(("run_in_terminal", "runInTerminal", "runTerminalCommand"), (events.RUN,)),
+    **dict.fromkeys(("read_file", "list_dir", "file_search", "grep_search", "semantic_search"), (events.READ,)),
+}
+_WRITERS = (
+    *("Edit", "Write", "create_file", "replace_string_in_file", "multi_replace_string_in_file"),
+    *("insert_edit_into_file", "edit_notebook_file", "editFiles", "createFile"),
 )
-_EDITOR_READERS = ("read_file", "list_dir", "file_search", "grep_search", "semantic_search")
 
 POLLS = ("read_bash", "read_powershell")  # these fetch more output from a command that still runs
 _EXIT_WORDS = " with exit code "
@@ -158,10 +162,9 @@ def _find_last_reply(stop: Event, timestamp: str) -> None:
     """Wait until the transcript reaches `timestamp`. Copilot writes it after some 0.1 s of quiet."""
     if not os.path.isdir(os.path.dirname(stop.transcript)):  # the file itself may be missing when a quick turn ends
         return
-    for pause in _PAUSES:
-        time.sleep(pause)
-        if text_at(payloads.last_row(stop.transcript, '"timestamp"'), "timestamp") >= timestamp:
-            break
+    payloads.awaited_row(
+        stop.transcript, _PAUSES, '"timestamp"', until=lambda row: text_at(row, "timestamp") >= timestamp
+    )
     stop.text = text_at(payloads.last_row(stop.transcript, '"assistant.message"').get("data"), "content").strip()
 
 
@@ -177,7 +180,6 @@ def _read_tool_use(event: Event, payload: JsonObject) -> None:
     ending = text_at(result, "result_type")
     text = text_at(result, "text_result_for_llm") or text_at(payload, "tool_response")
     if "error" in payload or ending not in ("", "success"):
-        event.skill = ""
         read_error(event, text_at(payload, "error") or text, ending)
     elif event.called_skill:
         event.kind = events.SKILL
@@ -188,24 +190,17 @@ def _read_tool_use(event: Event, payload: JsonObject) -> None:
             event.task = text_at(arguments, "shellId")
 
 
-def read_call(event: Event, tool: str, given: object) -> None:
-    arguments = decoded(given)
+def read_call(event: Event, tool: str, arguments: JsonObject) -> None:
     event.tool = tool = _NAMES.get(tool, tool)
     if tool in _SYNTAXES:
         event.action, event.command, event.syntax = events.RUN, text_at(arguments, "command"), _SYNTAXES[tool]
-    elif tool in _EDITOR_TERMINALS:
-        payloads.set_command(event, text_at(arguments, "command"))
-    elif tool in ("Grep", "Glob", *_EDITOR_READERS):
-        event.action = events.READ
-    elif tool == "Read" or (arguments.get("command") == "view" and "path" in arguments):
+    elif tool not in _TOOLS and arguments.get("command") == "view" and "path" in arguments:
         event.action = events.READ
         payloads.set_paths(event, text_at(arguments, "path"))
-    elif tool in ("Edit", "Write", *_EDITOR_WRITERS):
+    elif tool in _WRITERS:
         _read_edit(event, arguments)
     else:
-        payloads.read_other(event, arguments)
-        if tool == "skill":
-            event.skill = event.called_skill = text_at(arguments, "skill")
+        payloads.read_call(event, tool, arguments, _TOOLS)
 
 
 def _read_edit(event: Event, arguments: JsonObject) -> None:
@@ -240,11 +235,10 @@ def read_output(event: Event, output: str) -> str:
     return last[:-1].partition("shellId: ")[2].partition(" ")[0]
 
 
-def read_error(event: Event, message: str, code: str = "") -> None:
-    event.text = message.strip()
-    if code == "rejected" or message.startswith("The user rejected"):
-        event.outcome = events.REJECTED
-    elif code == "denied" or message.startswith(("Denied by ", "Permission denied and could not request")):
-        event.outcome = events.DENIED
-    else:
-        event.outcome = events.FAILED
+def read_error(event: Event, message: str, code: str) -> None:
+    payloads.set_failure(
+        event,
+        message.strip(),
+        is_rejected=code == "rejected" or message.startswith("The user rejected"),
+        is_denied=code == "denied" or message.startswith(("Denied by ", "Permission denied and could not request")),
+    )

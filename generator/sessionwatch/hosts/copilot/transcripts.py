@@ -6,10 +6,11 @@ import os
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event
+from sessionwatch.core.paths import entries
 from sessionwatch.hosts import COPILOT, live, payloads, words
 from sessionwatch.hosts.copilot import hooks
 from sessionwatch.hosts.fields import JsonObject, decoded, object_at, text_at, texts_in
-from sessionwatch.hosts.transcripts import Launch, SlowCommands, Transcript, attributed, entries, reply
+from sessionwatch.hosts.transcripts import Launch, SlowCommands, Transcript, attributed, reply
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -116,7 +117,7 @@ class _Reader:
     def _request(self, data: JsonObject) -> None:
         self.transcript.tool_calls += 1
         event = Event(events.RESULT, id=text_at(data, "toolCallId"), batch=self.batch, cwd=self.cwd)
-        hooks.read_call(event, text_at(data, "toolName"), data.get("arguments"))
+        hooks.read_call(event, text_at(data, "toolName"), decoded(data.get("arguments")))
         self.waiting[event.id] = event
         if event.tool in hooks.POLLS:
             self.slow.polls[event.id] = text_at(data.get("arguments"), "shellId")
@@ -137,7 +138,7 @@ class _Reader:
             yield ended
         if event.tool == "AskUserQuestion" and event.text.startswith(_TYPED_ANSWER):
             choices = texts_in(decoded(event.arguments).get("choices"))
-            typed = words.typed_answers([event.text.removeprefix(_TYPED_ANSWER)], choices)
+            typed = words.typed_answers([event.text.removeprefix(_TYPED_ANSWER)], event.arguments, *choices)
             yield Event(events.PROMPT, id=id, text=typed, channel=events.ANSWER)
 
     def _error(self, event: Event, id: str, error: JsonObject) -> Iterator[Event]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
 from sessionwatch.hosts import payloads
-from sessionwatch.hosts.fields import JsonObject, first_text, joined_text, object_at, objects_in, text_at
+from sessionwatch.hosts.fields import JsonObject, joined_text, object_at, objects_in, text_at
 
 KINDS = {
     "SessionStart": events.START,
@@ -16,11 +16,11 @@ KINDS = {
 }
 
 READERS = ("read_file", "read_many_files", "list_directory", "glob", "grep_search", "search_file_content")
-_ACTIONS = {
-    "run_shell_command": events.RUN,
-    "replace": events.EDIT,
-    "write_file": events.EDIT,
-    **dict.fromkeys(READERS, events.READ),
+TOOLS = {
+    "run_shell_command": (events.RUN, "dir_path", "directory"),
+    **dict.fromkeys(("replace", "write_file"), (events.EDIT, "file_path", "absolute_path")),
+    **dict.fromkeys(READERS, (events.READ, "file_path", "absolute_path")),
+    "activate_skill": (events.OTHER, "name"),
 }
 # The lines that may follow a command's output, last first.
 _TRAILERS = ("Process Group PGID: ", "Background PIDs: ", "Signal: ", "Exit Code: ", "Error: (none)")
@@ -68,14 +68,14 @@ def _keep_last_reply(stop: Event) -> None:
 
 def _read_tool_use(event: Event, payload: JsonObject) -> None:
     tool, arguments = text_at(payload, "tool_name"), object_at(payload, "tool_input")
-    read_call(event, tool, arguments)
+    payloads.read_call(event, tool, arguments, TOOLS)
     reply = payloads.last_row(event.transcript, '"toolCalls"')
     event.id, event.batch = _scheduled_id(reply, tool, arguments), text_at(reply, "id")
     if not event.id:
         event.id = payloads.derived_id(text_at(payload, "timestamp"), [tool, arguments])
     response = object_at(payload, "tool_response")
     if event.kind == events.CALL:
-        event.creates = event.action == events.EDIT and payloads.is_new_file(event)
+        event.creates = payloads.is_new_file(event)
     elif error := text_at(response.get("error"), "message"):
         read_error(event, error)
     else:
@@ -87,20 +87,6 @@ def _scheduled_id(reply: JsonObject, tool: str, arguments: JsonObject) -> str:
     wanted = {"status": "scheduled", "name": tool, "args": arguments}
     found = [call for call in objects_in(reply.get("toolCalls")) if wanted.items() <= call.items()]
     return text_at(found[0], "id") if len(found) == 1 else ""
-
-
-def read_call(event: Event, tool: str, arguments: JsonObject) -> None:
-    event.tool, event.action = tool, _ACTIONS.get(tool, events.OTHER)
-    if event.action == events.RUN:
-        payloads.set_command(event, text_at(arguments, "command"), first_text(arguments, "dir_path", "directory"))
-    elif event.action == events.OTHER:
-        payloads.read_other(event, arguments)
-    else:
-        payloads.set_paths(event, first_text(arguments, "file_path", "absolute_path"))
-        if event.action == events.EDIT:
-            payloads.set_change(event, [arguments])
-    if tool == "activate_skill":
-        event.skill = event.called_skill = text_at(arguments, "name")
 
 
 def read_output(event: Event, output: str) -> None:
@@ -133,8 +119,8 @@ def _read_ending(event: Event, text: str) -> str:
 
 
 def read_error(event: Event, message: str) -> None:
-    event.skill, event.text = "", without_hook_context(message)
-    event.outcome = events.DENIED if event.text.startswith(_DENIALS) else events.FAILED
+    message = without_hook_context(message)
+    payloads.set_failure(event, message, is_denied=message.startswith(_DENIALS))
 
 
 def without_hook_context(text: str) -> str:

@@ -5,11 +5,9 @@ from __future__ import annotations
 import os
 
 from sessionwatch.core import events
-from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.events import Event
-from sessionwatch.core.paths import within
-from sessionwatch.core.text import read_text
-from sessionwatch.hosts import GEMINI, live, words
+from sessionwatch.core.paths import bytes_in, entries, within
+from sessionwatch.hosts import GEMINI, live, payloads, words
 from sessionwatch.hosts.fields import JsonObject, decoded, joined_text, object_at, objects_in, text_at, texts_in
 from sessionwatch.hosts.gemini import hooks
 from sessionwatch.hosts.transcripts import (
@@ -17,7 +15,6 @@ from sessionwatch.hosts.transcripts import (
     Transcript,
     attributed,
     document,
-    entries,
     files_under,
     reply,
 )
@@ -125,7 +122,7 @@ class _Reader:
             return
         self.given.add(key)
         event = Event(events.RESULT, id=id, timestamp=text_at(call, "timestamp"), batch=batch, cwd=self.transcript.cwd)
-        hooks.read_call(event, text_at(call, "name"), object_at(call, "args"))
+        payloads.read_call(event, text_at(call, "name"), object_at(call, "args"), hooks.TOOLS)
         parts = objects_in(call.get("result")) or [{}]
         response = object_at(parts[0].get("functionResponse"), "response")
         if status == "cancelled":
@@ -143,16 +140,15 @@ class _Reader:
 
 def _words_in(call: Event) -> Iterator[Event]:
     """Yields what a person typed in answer to a question or a plan."""
-    said = Event(events.PROMPT, id=f"{call.id}-answer", timestamp=call.timestamp)
     if call.tool == "ask_user":
         answers = texts_in(list(object_at(decoded(call.text), "answers").values()))
-        labels = words.option_labels(call.arguments)
-        said.text, said.channel = words.typed_answers(answers, [*labels, "Yes", "No"]), events.ANSWER
-        yield said
+        text, channel = words.typed_answers(answers, call.arguments, "Yes", "No"), events.ANSWER
     elif call.tool == "exit_plan_mode":
         reason = call.text.partition("Plan rejected. User feedback:")[2].partition("\n\nThe plan is stored at")[0]
-        said.text, said.channel = reason.strip(), events.FEEDBACK
-        yield said
+        text, channel = reason.strip(), events.FEEDBACK
+    else:
+        return
+    yield Event(events.PROMPT, id=f"{call.id}-answer", timestamp=call.timestamp, text=text, channel=channel)
 
 
 def _place(path: str) -> tuple[str, str]:
@@ -164,7 +160,4 @@ def _place(path: str) -> tuple[str, str]:
 
 
 def _launch_folder(chats: str) -> str:
-    try:
-        return read_text(os.path.join(os.path.dirname(chats), ".project_root")).strip()
-    except BadFileError:
-        return ""
+    return bytes_in(os.path.join(os.path.dirname(chats), ".project_root")).decode("utf-8-sig", "replace").strip()
