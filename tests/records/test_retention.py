@@ -112,6 +112,19 @@ def test_a_second_session_start_does_not_wait_for_the_first(ours, monkeypatch):
     assert count_lines(ours) == 0
 
 
+@pytest.mark.slow
+def test_a_writer_that_stalls_keeps_the_log_until_the_next_step(ours):
+    fcntl = pytest.importorskip("fcntl")
+    Path(ours.log).write_text(line(40) + line(1, 1))
+    with open(ours.log, "a") as writer:
+        fcntl.flock(writer, fcntl.LOCK_SH)
+        retention.prune(ours)
+        writer.write(line(0, 2))
+    assert count_lines(ours) == 3
+    retention.prune(ours)
+    assert (count_lines(ours), count_blocked(ours)) == (2, 1)
+
+
 def test_a_step_that_dies_before_the_swap_loses_nothing_and_counts_nothing_twice(ours, monkeypatch):
     def die_on_the_log(source, target, replace=os.replace):
         if target == ours.log:
