@@ -27,10 +27,9 @@ _WORD_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "
 class Step:
     """One command that does something."""
 
-    def __init__(self, words: list[str], label: str) -> None:
+    def __init__(self, words: list[str]) -> None:
         self.words = words
-        self.label = label  # as the log spells it
-        self.job = _job(words, label)  # without options and operands: `git push`, `npm run build`, `pytest`
+        self.job = _job(words)  # without options and operands: `git push`, `npm run build`, `pytest`
 
 
 class ToolCall:
@@ -43,11 +42,14 @@ class ToolCall:
         self.failed = event.outcome == events.FAILED
         if event.command:
             self.commands = [command.words for command in syntax.parse(event.command, event.syntax) if command.words]
-            self.labels = list(map(programs.label, self.commands))
         else:
-            self.labels = [label for label in event.programs if label.strip()]
-            self.commands = [label.split() for label in self.labels]
-        self.steps = [Step(words, label) for words, label in zip(self.commands, self.labels) if not _looks(words)]
+            self.commands = [label.split() for label in event.programs if label.strip()]
+        self.steps = [Step(words) for words in self.commands if not _looks(words)]
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """Its commands, as the log spells them."""
+        return list(map(programs.label if self.event.command else " ".join, self.commands))
 
     @cached_property
     def words(self) -> set[str]:
@@ -101,14 +103,13 @@ def _looks(words: list[str]) -> bool:
     return program in programs.LOOKING or not _LOOKING_SUBCOMMANDS.isdisjoint(rest)
 
 
-def _job(words: list[str], label: str) -> str:
-    if " " not in label and words[1:2] != ["-m"]:
-        return words[0]
-    subcommand, *rest = programs.arguments(words)
-    if subcommand not in _RUNNERS:
-        return f"{words[0]} {subcommand}"
-    operands = [word for word in rest if not word.startswith("-")]
-    return " ".join([words[0], subcommand, *operands[:1]])
+def _job(words: list[str]) -> str:
+    has_subcommand = words[0] in programs.WITH_SUBCOMMANDS or words[1:2] == ["-m"]
+    rest = programs.arguments(words) if has_subcommand else []
+    if not rest or rest[0] not in _RUNNERS:
+        return " ".join(words[:1] + rest[:1])
+    operands = [word for word in rest[1:] if not word.startswith("-")]
+    return " ".join([words[0], rest[0], *operands[:1]])
 
 
 def _is_inline_script(words: list[str]) -> bool:

@@ -10,7 +10,7 @@ from sessionwatch.detect import lines
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.corrections import Corrections
 from sessionwatch.detect.failures import Failure
-from sessionwatch.detect.recoveries import Errors, Recoveries
+from sessionwatch.detect.recoveries import Recoveries
 from sessionwatch.detect.workflows import Workflows
 
 TYPE_CHECKING = False
@@ -48,8 +48,7 @@ class Detection:
         self.hidden_failures = 0
         self.programs: list[Line] = []  # a fact for each call that was the first to run some program
         self._corrections = Corrections(resumed, for_review)
-        self._recoveries = Recoveries(for_review)
-        self._errors = Errors(for_review)
+        self._recoveries = Recoveries()
         self._workflows = Workflows()
         self._for_review = for_review
         self._labels: set[str] = set()
@@ -76,7 +75,7 @@ class Detection:
         """Return everything found, whatever its score. Of two with one anchor, the earlier detector's stands."""
         prompts, sequences = self._corrections.candidates(), self._workflows.candidates()
         found: dict[str, Candidate] = {}
-        for candidate in (*prompts, *self._recoveries.found, *self._errors.found, *sequences):
+        for candidate in (*prompts, *self._recoveries.mended, *self._recoveries.errors, *sequences):
             found.setdefault(candidate.anchor, candidate)
         return list(found.values())
 
@@ -109,7 +108,7 @@ class Detection:
         elif not self._is_reviewing:
             self._corrections.has_begun = True
             if result.outcome == events.FAILED and result.action != events.READ:  # a failed search teaches nothing
-                self._errors.see_failure(Failure(ToolCall(result, self._skill)))
+                self._recoveries.see_failure(Failure(ToolCall(result, self._skill), self._for_review))
 
     def _see_call(self, call: ToolCall) -> None:
         """Take a finished call that runs or changes something, or any call that was refused."""
@@ -122,8 +121,8 @@ class Detection:
         failure = None
         is_failed_edit = call.failed and call.event.action == events.EDIT  # a host's own tools fail alike everywhere
         if (call.failed and not is_failed_edit) or call.event.outcome == events.DENIED:
-            failure = Failure(call)
-            self._errors.see_failure(failure)
+            failure = Failure(call, self._for_review)
+            self._recoveries.see_failure(failure)
         self._recoveries.agent(call.event.agent).see(call, failure)
         self._corrections.see_call(call)
         self._workflows.see_call(call)

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from sessionwatch.core import events
-from sessionwatch.core.candidates import FOLDER, SIGNATURE, Candidate
+from sessionwatch.core.candidates import FIX_FOLDER, FOLDER, SIGNATURE, Candidate
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import holds_any
 from sessionwatch.detect import lines
 from sessionwatch.detect.commands import ToolCall, name_words
 from sessionwatch.shell.error_lines import is_diagnostic
 from sessionwatch.shell.programs import INCIDENTAL
+
+MAX_FIXES = 3
 
 # The machine or the project is not as the agent assumed; the code is wrong; a service is down; none of those.
 SETUP, CODE, OUTAGE, UNKNOWN = "setup", "code", "outage", "unknown"
@@ -53,9 +55,10 @@ _CHECKS = ("test", "lint", "check", "tsc", "mypy", "pyright", "ruff", "clippy", 
 
 
 class Failure:
-    def __init__(self, call: ToolCall) -> None:
+    def __init__(self, call: ToolCall, for_review: bool = False) -> None:
         event, error = call.event, call.facts.error
         self.call = call
+        self.for_review = for_review
         self.line = lines.error_text(call) if event.outcome == events.DENIED else error.line
         self.family = error.family if event.text else event.signature
         self.is_check = is_check(call)
@@ -106,17 +109,20 @@ class Failure:
             return (family,)
         return family, digest(job)
 
-    def candidate(self, kind: str, score: float, noise: str, for_review: bool) -> Candidate:
-        """Return the failure as a candidate, so far without a fix."""
+    def candidate(self, kind: str, score: float, noise: str, fixes: list[ToolCall]) -> Candidate:
+        """Return the failure as a candidate, with the last of the calls that mended it."""
         event = self.call.event
+        fixed_by = [call.event for call in fixes[-MAX_FIXES:]]
         facts = [*self.call.skill, lines.line_of(FOLDER, lines.FOLDER, event)]
+        facts += [lines.line_of(FIX_FOLDER, lines.FOLDER, last) for last in fixed_by[-1:] if last.action == events.RUN]
         signature = ""
-        if for_review:
+        if self.for_review:
             facts.append(lines.programs_fact(self.call))
             signature = self.call.facts.signature
         if signature and self.line and " " not in self.line:  # likewise: as a fact, it is kept out of the index
             facts.append(lines.line_of(SIGNATURE, lines.SIGNATURE, event, signature))
             signature = ""
+        fix_lines = [lines.line_of("fix", lines.CALL, fix) for fix in fixed_by]
         return Candidate(
             event.id,
             kind,
@@ -125,10 +131,11 @@ class Failure:
             host=event.host,
             timestamp=event.timestamp,
             noise=noise,
+            fixed_by=tuple(fix.id for fix in fixed_by),
             signature=signature,
             keys=self.keys,
             subject=(lines.line_of("", lines.ERROR, event, lines.error_text(self.call)),),
-            surroundings=(lines.line_of("command", lines.CALL, event),),
+            surroundings=(lines.line_of("command", lines.CALL, event), *fix_lines),
             facts=tuple(facts),
         )
 

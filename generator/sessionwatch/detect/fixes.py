@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from sessionwatch.core import events, startup
+from sessionwatch.core.candidates import Candidate
 from sessionwatch.core.text import holds_any
 from sessionwatch.detect.commands import Step, ToolCall, name_words
 from sessionwatch.detect.failures import CODE, OUTAGE, SETUP, Failure, is_check
@@ -16,8 +17,6 @@ _INSTALLING = frozenset(("install", "add", "sync", "i", "ci", "get"))
 _DATA_FILES = (".json", ".yml", ".yaml", ".toml", ".csv", ".xml", ".md", ".sql", ".db", ".pdf", ".png", ".zip", ".gz")
 _TASK_RUNNERS = frozenset(("npm", "pnpm", "yarn", "bun", "make", "just", "task", "mise", "rake", "gradle", "gradlew"))
 _GENERAL_PROGRAMS = ("python", "node", "ruby", "perl", "bash", "sh", "curl", "psql", "tsx")
-
-MAX_FIXES = 3
 
 _SETTINGS = (
     *(".json", ".toml", ".yml", ".yaml", ".ini", ".cfg", ".conf", ".lock", ".mod", ".txt", ".xml", ".gradle", "rc"),
@@ -51,8 +50,7 @@ def is_attempt(failed: ToolCall, later: ToolCall, blamed: set[str]) -> bool:
     if not steps:
         return False
     if not failed.event.command:  # the log has only the programs, and `uv run` may be running any of them
-        labels = {step.label for step in failed.steps}
-        return any(step.label in labels or step.words[-1] in ("run", "exec") for step in steps)
+        return any(step.words in failed.commands or step.words[-1] in ("run", "exec") for step in steps)
     is_probe = later.runs_inline_script() and not failed.runs_inline_script()  # a script written to look around
     if not is_probe and any(_is_same_job(old, new) for old in _main_steps(failed, blamed) for new in steps):
         return True
@@ -74,7 +72,7 @@ def _is_rerun(failed: ToolCall, later: ToolCall) -> bool:
     if failed.event.action != events.RUN:
         return _arguments(failed) == _arguments(later)
     if not failed.event.command:
-        return [step.label for step in failed.steps] == [step.label for step in later.steps]
+        return [step.words for step in failed.steps] == [step.words for step in later.steps]
     if failed.event.cwd != later.event.cwd and not later.event.command.startswith("cd "):  # another folder is a change
         return False
     before, after = _parts(failed.event.command), _parts(later.event.command)
@@ -102,7 +100,7 @@ def _main_steps(call: ToolCall, blamed: set[str]) -> list[Step]:
 def _is_same_job(old: Step, new: Step) -> bool:
     """Return whether two steps are like `pytest` and `uv run pytest -x`. A general program's name says too little."""
     name = old.job.split()[-1]
-    if old.label.startswith("#") or name.startswith(_GENERAL_PROGRAMS):
+    if programs.label(old.words).startswith("#") or name.startswith(_GENERAL_PROGRAMS):
         return False
     if old.job in ("gh pr", "gh issue") and old.words[:3] != new.words[:3]:
         return False
@@ -145,16 +143,8 @@ def _parts(line: str) -> set[str]:
     return {part.strip() for part in line.split("&&")}
 
 
-class Fix:
-    def __init__(self, calls: list[ToolCall], kind: str, score: float, noise: str) -> None:
-        self.calls = calls[-MAX_FIXES:]
-        self.kind = kind
-        self.score = score
-        self.noise = noise
-
-
-def find_fix(failure: Failure, attempt: ToolCall) -> Fix | None:
-    """Return what got `attempt` past the error: how it differs, or what was done in between. None if neither did."""
+def find_fix(failure: Failure, attempt: ToolCall) -> Candidate | None:
+    """Return the failure with what got `attempt` past it: how that differs, or what was done in between, or None."""
     if _still_shows(failure, attempt):
         return None
     is_red_check = failure.cause == CODE or (failure.is_check and failure.cause != SETUP)
@@ -167,7 +157,7 @@ def find_fix(failure: Failure, attempt: ToolCall) -> Fix | None:
         return None
     preparation = [call for call in failure.changes if _mends(call) and not is_check(call)][-1:]
     noise = failure.noise or _noise(failure, attempt)
-    return Fix([*preparation, attempt], "workarounds", _workaround_score(failure, mends_itself), noise)
+    return failure.candidate("workarounds", _workaround_score(failure, mends_itself), noise, [*preparation, attempt])
 
 
 def _workaround_score(failure: Failure, mends_itself: bool) -> float:
@@ -181,7 +171,7 @@ def _workaround_score(failure: Failure, mends_itself: bool) -> float:
     return 0.6
 
 
-def _fixed_in_between(failure: Failure) -> Fix | None:
+def _fixed_in_between(failure: Failure) -> Candidate | None:
     changes = [call for call in failure.changes if _could_mend(call, failure)]
     if not changes:  # a mere retry teaches nothing
         return None
@@ -193,10 +183,10 @@ def _fixed_in_between(failure: Failure) -> Fix | None:
         if failure.cause == CODE or failure.is_check or failure.is_throwaway():
             noise = noise or "one_time_fixes"
         where_it_failed = [edit for edit in edits if _file_names(edit) & name_words(failure.line.replace(":", " "))]
-        return Fix(where_it_failed or edits, "error_resolution", 0.5, noise)
+        return failure.candidate("error_resolution", 0.5, noise, where_it_failed or edits)
     if telling:
-        return Fix(telling, "error_resolution", 0.8 if is_setup else 0.65, failure.noise)
-    return Fix(edits or changes, "error_resolution", 0.55 if is_setup else 0.5, failure.noise)
+        return failure.candidate("error_resolution", 0.8 if is_setup else 0.65, failure.noise, telling)
+    return failure.candidate("error_resolution", 0.55 if is_setup else 0.5, failure.noise, edits or changes)
 
 
 def _could_mend(call: ToolCall, failure: Failure) -> bool:

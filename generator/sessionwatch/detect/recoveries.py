@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from sessionwatch import hosts
 from sessionwatch.core import events
-from sessionwatch.core.candidates import FIX_FOLDER, Candidate, add_within_limit
+from sessionwatch.core.candidates import Candidate, add_within_limit
 from sessionwatch.core.events import Event
 from sessionwatch.core.text import holds_any, without_middle
 from sessionwatch.detect import lines
 from sessionwatch.detect.commands import ToolCall, name_words
 from sessionwatch.detect.failures import SETUP, Failure
-from sessionwatch.detect.fixes import Fix, find_fix, is_attempt
+from sessionwatch.detect.fixes import find_fix, is_attempt
 from sessionwatch.shell import programs, syntax
 from sessionwatch.shell.command import Command
 from sessionwatch.shell.error_lines import sounds_like_an_error
@@ -48,49 +48,39 @@ _GUARD_FILES = (
 
 
 class Recoveries:
-    def __init__(self, for_review: bool) -> None:
-        self.for_review = for_review
-        self.found: list[Candidate] = []
+    def __init__(self) -> None:
+        self.mended: list[Candidate] = []
+        self.errors: list[Candidate] = []  # each scores 0 until `sessions.like_errors` finds it in another session
         self.agents: dict[str, Agent] = {}
+        self._repeats: dict[str, int] = {}
 
     def see_prompt(self) -> None:
         for failure in self.agent("").open:
             failure.is_of_an_earlier_turn = True
+
+    def see_failure(self, failure: Failure) -> None:
+        event = failure.call.event
+        if not (event.text and event.tool and failure.keys) or events.OWN_VOICE in event.text[:200]:
+            return
+        repeats = self._repeats.get(failure.keys[0], 0)
+        if repeats < MAX_REPEATS and (repeats or len(self._repeats) < MAX_FAMILIES):
+            self._repeats[failure.keys[0]] = repeats + 1
+            add_within_limit(self.errors, failure.candidate("error_resolution", 0.0, "", []))
 
     def agent(self, name: str) -> Agent:
         if name not in self.agents:
             if len(self.agents) >= MAX_AGENTS:
                 oldest_subagent = next(other for other in self.agents if other)
                 del self.agents[oldest_subagent]
-            self.agents[name] = Agent(self.found, self.for_review)
+            self.agents[name] = Agent(self.mended)
         return self.agents[name]
-
-
-class Errors:
-    """Gives each a score of 0, which `sessions.like_errors` raises if the error returns in another session."""
-
-    def __init__(self, for_review: bool) -> None:
-        self.for_review = for_review
-        self.found: list[Candidate] = []
-        self.repeats: dict[str, int] = {}
-
-    def see_failure(self, failure: Failure) -> None:
-        event = failure.call.event
-        if not (event.text and event.tool) or events.OWN_VOICE in event.text[:200]:
-            return
-        for family in failure.keys[:1]:
-            repeats = self.repeats.get(family, 0)
-            if repeats < MAX_REPEATS and (repeats or len(self.repeats) < MAX_FAMILIES):
-                self.repeats[family] = repeats + 1
-                add_within_limit(self.found, failure.candidate("error_resolution", 0.0, "", self.for_review))
 
 
 class Agent:
     """Follows the calls of one agent: a subagent's success mends nothing for its parent."""
 
-    def __init__(self, found: list[Candidate], for_review: bool) -> None:
+    def __init__(self, found: list[Candidate]) -> None:
         self.found = found
-        self.for_review = for_review
         self.open: list[Failure] = []
         self.refused: ToolCall | None = None
         self.calls_since_refusal = 0
@@ -132,9 +122,15 @@ class Agent:
             self.open = [*self.open[1 - MAX_OPEN :], new]
 
     def _settle(self, failure: Failure, attempt: ToolCall) -> None:
-        fix = find_fix(failure, attempt)
-        if fix and not any(_gets_round(call, failure.call) for call in [*failure.changes, attempt]):
-            add_within_limit(self.found, _candidate(failure, fix, attempt, self.for_review))
+        candidate = find_fix(failure, attempt)
+        if not candidate or any(_gets_round(call, failure.call) for call in [*failure.changes, attempt]):
+            return
+        if candidate.kind != "workarounds":  # or the attempt is the fix
+            label = "then ran" if attempt.failed else "then passed"
+            candidate.surroundings += (lines.line_of(label, lines.CALL, attempt.event),)
+        if failure.for_review:
+            candidate.facts += (lines.programs_fact(attempt),)
+        add_within_limit(self.found, candidate)
 
     def _follows_refusal(self, call: ToolCall) -> bool:
         """Return whether this is another way to do what was just refused, so that a fix would be a bypass."""
@@ -165,20 +161,6 @@ def _is_worth_following(failure: Failure) -> bool:
     return "\n" in event.text.strip() or sounds_like_an_error(failure.line)
 
 
-def _candidate(failure: Failure, fix: Fix, attempt: ToolCall, for_review: bool) -> Candidate:
-    candidate = failure.candidate(fix.kind, fix.score, fix.noise, for_review)
-    candidate.fixed_by = tuple(call.event.id for call in fix.calls)
-    candidate.surroundings += tuple(lines.line_of("fix", lines.CALL, call.event) for call in fix.calls)
-    if attempt not in fix.calls:
-        label = "then ran" if attempt.failed else "then passed"
-        candidate.surroundings += (lines.line_of(label, lines.CALL, attempt.event),)
-    if for_review:
-        candidate.facts += (lines.programs_fact(attempt),)
-    if fix.calls[-1].event.action == events.RUN:
-        candidate.facts += (lines.line_of(FIX_FOLDER, lines.FOLDER, fix.calls[-1].event),)
-    return candidate
-
-
 def _is_refusal(failure: Event) -> bool:
     return holds_any(without_middle(failure.text, 1_500, 1_500).lower(), _REFUSALS)
 
@@ -206,15 +188,14 @@ def _overrides(call: ToolCall, failure: Event) -> set[str]:
     line = event.command.lower()
     found = {override for override in _OVERRIDES if override in line}
     found |= _RAISERS.intersection(line.replace("(", " ").split())
-    if event.unsandboxed:
-        found.add("unsandboxed")
-    if any(map(_is_forced, call.commands)):
-        found.add("force")
-    if any(_takes_access(words, failure) for words in call.commands):
-        found.add("access")
-    if _is_guard_file(event.command) and any(map(_changes_guard_file, syntax.parse(event.command, event.syntax))):
-        found.add("edit")
-    return found
+    commands = syntax.parse(event.command, event.syntax) if _is_guard_file(event.command) else []
+    others = {
+        "unsandboxed": event.unsandboxed,
+        "force": any(map(_is_forced, call.commands)),
+        "access": any(_takes_access(words, failure) for words in call.commands),
+        "edit": any(map(_changes_guard_file, commands)),
+    }
+    return found | {name for name, holds in others.items() if holds}
 
 
 def _is_forced(words: list[str]) -> bool:

@@ -50,8 +50,8 @@ class Workflows:
                 self.commands.add(lines.line_of(who, f"{lines.STEP} {number}", call.event, step.job), call.event)
 
     def candidates(self) -> list[Candidate]:
-        self.skills.close()
-        self.commands.close()
+        self.skills.cut()
+        self.commands.cut()
         return self.found
 
 
@@ -74,16 +74,13 @@ class _Sequences:
         if self.names and self.names[-1] == step.text:
             return
         if step.text in self.names:
-            self._cut(self.names.index(step.text) + 1)
+            self.cut(self.names.index(step.text) + 1)
         elif len(self.names) >= MAX_STEPS:
-            self.close()
+            self.cut()
         self.names.append(step.text)
         self.steps.append((step, event))
 
-    def close(self) -> None:
-        self._cut(len(self.names))
-
-    def _cut(self, count: int) -> None:
+    def cut(self, count: int = MAX_STEPS) -> None:
         """Keep the sequence if it is new and more than routine. Then drop its first `count` steps."""
         names = tuple(self.names)
         if len(names) >= self.least_steps and names not in self.seen and not self.is_full():

@@ -19,7 +19,6 @@ EXPANSION = "\0"
 CMD = "cmd"  # the syntax of Windows' cmd.exe, which only a `cmd /c` inside a line has
 MAX_WRAPPERS = 8
 MAX_DEPTH = 16
-MAX_SUBSTITUTION_CHARS = 200  # of a substitution's text, which is kept only to recognise `$(pwd)` and its like
 
 KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"))
 SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh"))
@@ -148,8 +147,16 @@ class LineReader:
             zeros = bytes.maketrans(enders.encode(), bytes(len(enders)))
             self._stops[enders] = self.text.encode("ascii", "replace").translate(zeros) + b"\0"
         start = self.at
-        self.at = max(start, self._stops[enders].find(0, start))
+        self.at = self._stops[enders].find(0, start)
         return self.text[start : self.at]
+
+    def read_template(self, closers: str, enders: str, read_piece: Callable[[], str]) -> str:
+        """Return the text up to any of the closers. At each of the other `enders`, a piece is read in its own way."""
+        parts = []
+        text = self.text
+        while self.at < len(text) and text[self.at] not in closers:
+            parts.append(read_piece() if text[self.at] in enders else self.read_plain(enders))
+        return "".join(parts)
 
     def read_name(self) -> str:
         start = self.at
@@ -186,10 +193,6 @@ class LineReader:
             if level == 0:
                 return
 
-    def expansion_from(self, start: int) -> str:
-        """Return the text from `start` to here as one expansion of a word's template."""
-        return EXPANSION + self.text[start : min(self.at, start + MAX_SUBSTITUTION_CHARS)] + EXPANSION
-
 
 def word_from(template: str) -> str:
     """Return the word for a template, in which each expansion stands between two of EXPANSION."""
@@ -218,12 +221,11 @@ def unwrap(command: Command) -> None:
     """Move what stands before the real program out of the command's words."""
     words = command.words
     command.words = []
-    is_wrapped = False
     at = 0
     while at < len(words):
         word = words[at]
         at += 1
-        if word in KEYWORDS or _is_assignment(word):
+        if word in KEYWORDS or ("=" in word and _is_assignment(word)):
             continue
         if word in ("for", "case", "select"):
             if word == "for" and words[at + 1 : at + 2] == ["in"]:
@@ -236,14 +238,13 @@ def unwrap(command: Command) -> None:
         if not inner:
             command.words = [program, *words[at:]]
             break
-        is_wrapped = True
         if len(command.spellings) < MAX_WRAPPERS:
             command.spellings.append([program, *words[at:]])
         at = inner
-    if is_wrapped:
+    if command.spellings:
         if any(spelling[0] == "sudo" for spelling in command.spellings):
             command.spellings.append(["sudo", *command.words])
-    elif not command.words or command.program in _DECLARATIONS:
+    elif not command.words or command.words[0] in _DECLARATIONS:
         command.assignments += [_assignment(word) for word in words if _is_assignment(word)]
 
 

@@ -195,35 +195,21 @@ class PowerShellParser(LineReader):
         if text.startswith(("(", "@("), start):
             self.read_to("(")
             return word_from(self._read_parentheses())
-        parts = []
-        if self.take("~"):
-            parts.append(f"{EXPANSION}~{EXPANSION}")
-        while self.at < len(text) and text[self.at] not in _ENDS_WORD:
-            if text[self.at] in "'\"":
-                parts.append(self._read_string())
-            else:
-                parts.append(self.read_plain(_ENDS_PLAIN) or self._read_piece())
-        return word_from("".join(parts))
+        home = f"{EXPANSION}~{EXPANSION}" if self.take("~") else ""
+        return word_from(home + self.read_template(_ENDS_WORD, _ENDS_PLAIN, self._read_piece))
 
-    def _read_string(self) -> str:
-        quote = self.text[self.at]
-        enders = "'" if quote == "'" else '"`$'
-        parts = []
+    def _read_string(self, quote: str) -> str:
+        template = self.read_template(quote, "'" if quote == "'" else '"`$', self._read_piece)
         self.at += 1
-        while self.at < len(self.text):
-            if self.take(quote * 2):
-                parts.append(quote)
-            elif self.text[self.at] == quote:
-                break
-            else:
-                parts.append(self.read_plain(enders) or self._read_piece())
-        self.at += 1
-        return "".join(parts)
+        is_doubled = self.text.startswith(quote, self.at)  # it stands for itself, and opens the rest of the string
+        return template + quote if is_doubled else template
 
     def _read_piece(self) -> str:
-        """Return one escape, variable or subexpression."""
+        """Return one string, escape, variable or subexpression."""
         char, following = self.text[self.at], self.text[self.at + 1 : self.at + 2]
         self.at += 1
+        if char in "'\"":
+            return self._read_string(char)
         if char == "`":
             self.at += 1
             return _ESCAPES.get(following, following)

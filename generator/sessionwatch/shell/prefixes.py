@@ -8,7 +8,6 @@ from sessionwatch.shell.command import program_name
 MAX_RUNNERS = 4
 
 _PLAIN = frozenset("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789 -_:./@=")
-_known: dict[str, list[str]] = {}
 
 _CONTAINERS = ("docker", "docker-compose", "podman")
 # Each runner, with the subcommands after which a command follows. "" is for one that needs none.
@@ -45,15 +44,11 @@ _TEST_FIRST = {"mvn": ("package", "verify", "install"), "gradle": ("check", "bui
 
 
 def wanted_words(prefix: str) -> list[str]:
-    """Return the words to look for, reading each prefix only once. There are none unless it is exactly one command."""
-    if prefix not in _known:
-        bare = prefix.strip().removesuffix(":*").removesuffix(" *")
-        _known[prefix] = bare.split() if _is_plain(bare) else _parsed_prefix(bare)
-    return _known[prefix]
-
-
-def _parsed_prefix(prefix: str) -> list[str]:
-    commands = [command for command in syntax.parse(prefix) if not command.assignments or command.words]
+    """Return the words to look for. There are none unless the prefix is exactly one command."""
+    bare = prefix.strip().removesuffix(":*").removesuffix(" *")
+    if _is_plain(bare):
+        return bare.split()
+    commands = [command for command in syntax.parse(bare) if not command.assignments or command.words]
     if len(commands) != 1 or commands[0].writes:
         return []
     return [*commands[0].spellings, commands[0].words][0]

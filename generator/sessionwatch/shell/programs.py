@@ -22,7 +22,7 @@ INCIDENTAL = frozenset(
 VIEWERS = frozenset("curl gh journalctl log logs diff show blame grep rg doc".split())
 # Programs whose arguments `shell.writes` reads for the files that they change.
 WRITERS = frozenset("cp ln mv perl rm rmdir sed tee touch truncate unlink".split())
-_WITH_SUBCOMMANDS = frozenset(
+WITH_SUBCOMMANDS = frozenset(
     "apt apt-get aws az brew bun bundle cargo composer conda deno docker dotnet flutter gcloud gem gh git go gradle "
     "gradlew helm just kubectl make mise mix mvn npm npx pip pip3 pipx pnpm podman poetry pre-commit rails rake ruff "
     "rustup sessionwatch swift systemctl task terraform turbo uv uvx yarn".split()
@@ -79,7 +79,7 @@ _READING_GIT = frozenset(
 def arguments(words: list[str]) -> list[str]:
     """A command's words from its subcommand on. For a program without subcommands, all but the program."""
     at = 1
-    if words and words[0] in _WITH_SUBCOMMANDS:
+    if words and words[0] in WITH_SUBCOMMANDS:
         while at < len(words) and words[at].startswith(("-", "+")):  # cargo +nightly
             at += 2 if words[at] in _GLOBAL_OPTIONS.get(words[0], ()) else 1
     return words[at:]
@@ -131,7 +131,7 @@ def only_reads(command: Command) -> bool:
 def label(words: list[str]) -> str:
     """`git push`, `pytest`, or `#1a2b3c`: a word that we do not know may be a secret, so it is hashed."""
     program = words[0]
-    if program not in _WITH_SUBCOMMANDS:
+    if program not in WITH_SUBCOMMANDS:
         return program if program in _OTHERS or program in INCIDENTAL else _hashed(program)
     subcommand = [word if word in _SUBCOMMANDS else _hashed(word) for word in arguments(words)[:1]]
     return " ".join([program, *subcommand])

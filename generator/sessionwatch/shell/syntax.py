@@ -16,7 +16,6 @@ from sessionwatch.shell.command import (
     EXPANSION,
     GROUP,
     KEYWORDS,
-    MAX_SUBSTITUTION_CHARS,
     PIPE,
     SHELLS,
     SUBSHELL,
@@ -31,13 +30,14 @@ from sessionwatch.shell.command import (
 MAX_CHARS = 500_000
 MAX_KNOWN_LINES, MAX_KNOWN_CHARS = 1_000, 10_000
 MAX_STEPS = 2_000  # of each end of a line
+MAX_SUBSTITUTION_CHARS = 200  # of a substitution's text, which is kept only to recognise `$(pwd)` and its like
 
 _known: dict[tuple[str, str], list[Command | str]] = {}
 
 _ENDS_WORD = " \t\r\n;&|()<>"
 _ENDS_PLAIN = _ENDS_WORD + "'\"\\$`"
 _ENDS_PLAIN_WORDS = _ENDS_PLAIN.replace(" ", "#~")
-_REDIRECTIONS = ("<<<", "<<-", "&>>", "<<", ">>", ">|", "&>", ">&", "<&", "<>", ">", "<")
+_REDIRECTIONS = (">&", ">>", ">|", ">", "<<<", "<<-", "<<", "<&", "<>", "<", "&>>", "&>")
 _WRITING = frozenset((">", ">>", ">|", "&>", "&>>", "<>"))
 _KEYWORD_STEPS = {
     "{": GROUP,
@@ -125,9 +125,7 @@ class _Parser(LineReader):
         text = self.text
         while self.at < len(text):
             char = text[self.at]
-            if char not in _ENDS_PLAIN_WORDS:
-                self._read_words(command)
-            elif char in "\t\r":
+            if char in " \t\r":
                 self.at += 1
             elif char == "\\" and text.startswith("\\\n", self.at):
                 self.at += 2
@@ -148,23 +146,19 @@ class _Parser(LineReader):
                 self.steps.append(separator)
                 command = Command()
             else:
-                self._read_whole_word(command)
+                self._read_words(command)
         self.add_command(command)
 
     def _read_words(self, command: Command) -> None:
         """Most words need no more than splitting at spaces. The last may go on with a quote or an expansion."""
         words = self.read_plain(_ENDS_PLAIN_WORDS).split(" ")
         begun = "" if self.text[self.at : self.at + 1] in "\n;&|)" else words.pop()
-        self.at -= len(begun)
         for word in filter(None, words):
             self._add_word(command, word)
-        if begun:
-            self._read_whole_word(command)
-
-    def _read_whole_word(self, command: Command) -> None:
-        word = self._read_word()
-        if not (word.isdigit() and self.text.startswith(("<", ">"), self.at)):  # the 2 of 2>file
-            self._add_word(command, word)
+        if begun or not words:
+            word = self._read_word(begun)
+            if not (word.isdigit() and self.text.startswith(("<", ">"), self.at)):  # the 2 of 2>file
+                self._add_word(command, word)
 
     def _add_word(self, command: Command, word: str) -> None:
         if not command.words:
@@ -200,32 +194,26 @@ class _Parser(LineReader):
         elif operator in _WRITING and target:
             command.writes.append(target)
 
-    def _read_word(self) -> str:
-        text = self.text
-        if self.take("~"):
-            parts = [f"{EXPANSION}~{self.read_name()}{EXPANSION}"]
-        else:
-            parts = [self.read_plain(_ENDS_PLAIN)]
-        while self.at < len(text) and text[self.at] not in _ENDS_WORD:
-            if self.take('"'):
-                parts.append(self._read_quoted('"'))
-            elif self.take("'"):
-                parts.append(self.read_past("'"))
-            elif self.take("$'"):
-                parts.append(self._read_quoted("'"))
-            else:
-                parts.append(self.read_plain(_ENDS_PLAIN) or self._read_piece(quoted=False))
-        return word_from("".join(parts))
+    def _read_word(self, begun: str = "") -> str:
+        if not begun and self.take("~"):
+            begun = f"{EXPANSION}~{self.read_name()}{EXPANSION}"
+        return word_from(begun + self.read_template(_ENDS_WORD, _ENDS_PLAIN, self._read_string_or_piece))
 
-    def _read_quoted(self, quote: str) -> str:
-        parts = []
-        enders = '"\\$`' if quote == '"' else "'\\"
-        while self.at < len(self.text) and self.text[self.at] != quote:
-            parts.append(self.read_plain(enders) or self._read_piece(quoted=True))
+    def _read_string_or_piece(self) -> str:
+        if self.take('"'):
+            return self._read_quoted('"', '"\\$`')
+        if self.take("'"):
+            return self.read_past("'")
+        if self.take("$'"):
+            return self._read_quoted("'", "'\\")
+        return self._read_piece(quoted=False)
+
+    def _read_quoted(self, quote: str, enders: str) -> str:
+        template = self.read_template(quote, enders, self._read_piece)
         self.at += 1
-        return "".join(parts)
+        return template
 
-    def _read_piece(self, quoted: bool) -> str:
+    def _read_piece(self, quoted: bool = True) -> str:
         """Return one escape or expansion, and record the commands of a substitution."""
         text, start = self.text, self.at
         self.at += 1
@@ -239,12 +227,11 @@ class _Parser(LineReader):
             self.skip_balanced("(", ")")
         elif text.startswith("${", start):
             self.skip_balanced("{", "}")
-        elif text.startswith("$(", start):
-            self.at += 1
+        elif self.take("("):
             self.read_nested(")", SUBSHELL)
         else:
             self.read_name()
-        return self.expansion_from(start)
+        return EXPANSION + text[start : min(self.at, start + MAX_SUBSTITUTION_CHARS)] + EXPANSION
 
     def _read_escaped(self, quoted: bool) -> str:
         escaped = self.text[self.at : self.at + 1]
