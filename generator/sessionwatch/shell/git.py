@@ -16,7 +16,12 @@ MAX_EARLIER = 100  # commands of a line that are looked back on
 
 # What a step does to the files that it names.
 _ADD, _ADD_TRACKED, _DROP, _COMMITTED, _RESTORED = range(5)
-_PULL_REQUESTS = {"gh": ["pr", "create"], "glab": ["mr", "create"], "az": ["repos", "pr", "create"]}
+# How each forge's program opens a pull request, and its options for the base and for the head.
+_PULL_REQUESTS = {
+    "gh": (["pr", "create"], ("--base", "-B"), ("--head", "-H")),
+    "glab": (["mr", "create"], ("--target-branch", "-b"), ("--source-branch", "-s")),
+    "az": (["repos", "pr", "create"], ("--target-branch", "-t"), ("--source-branch", "-s")),
+}
 _FORGE_OPTIONS = (
     "-B -H -F -t -b -s --base --head --title --body --body-file --notes-file --source-branch --target-branch"
 )
@@ -25,13 +30,15 @@ _CHOOSING = ("-p", "--patch", "--interactive", "--pathspec-from-file")
 
 
 class _Git:
-    """One git command, split up."""
+    """One command of git or of a forge, split up. Only git's has a verb."""
 
     def __init__(self, command: Command, flow: Flow) -> None:
         self.command = command
         self.place = flow.places[command].of(command)
-        self.verb, *self.rest = (programs.arguments(command.words) if command.program == "git" else []) or [""]
-        options, self.operands = programs.split_options(self.rest, programs.valued_options(command.words or [""]))
+        self.rest = programs.arguments(command.words)
+        self.verb = self.rest.pop(0) if self.rest and command.program == "git" else ""
+        valued = programs.valued_options(command.words) if self.verb else _FORGE_OPTIONS
+        options, self.operands = programs.split_options(self.rest, valued)
         self.options = dict(options)
         self.commits = self.verb == "commit" and not self.has(*_ASKING)
 
@@ -62,12 +69,12 @@ class Commit:
     def holds(self, path: str, staged: bool, tracked: bool) -> bool:
         """Return whether a changed file is in it, given what git says of that file before the line runs."""
         is_gone = False
-        for action, named, excluded in self._steps:
+        for action in [action for action, named, excluded in self._steps if _names(named, excluded, path)]:
             if action == _COMMITTED:
-                is_gone = is_gone or (staged and _names(named, excluded, path))
+                is_gone = is_gone or staged
             elif action == _RESTORED:
-                is_gone = is_gone or (tracked and not staged and _names(named, excluded, path))
-            elif _names(named, excluded, path):
+                is_gone = is_gone or (tracked and not staged)
+            else:
                 staged = action == _ADD or (action == _ADD_TRACKED and (tracked or staged))
         return staged and not is_gone and (self._only is None or _names(*self._only, path))
 
@@ -150,17 +157,11 @@ def push_of(command: Command, flow: Flow) -> Push | None:
 
 
 def pull_request_of(command: Command, flow: Flow) -> PullRequest | None:
-    opening = _PULL_REQUESTS.get(command.program)
-    rest = programs.arguments(command.words)
-    if not opening or rest[: len(opening)] != opening or not set(_ASKING).isdisjoint(rest):
+    forge = _Git(command, flow)
+    opening, base, head = _PULL_REQUESTS.get(command.program, ([], (), ()))
+    if not opening or forge.rest[: len(opening)] != opening or forge.has(*_ASKING):
         return None
-    given = dict(programs.split_options(rest, _FORGE_OPTIONS)[0])
-    if command.program == "gh":
-        base, head = given.get("--base") or given.get("-B"), given.get("--head") or given.get("-H")
-    else:
-        base = given.get("--target-branch") or given.get("-b" if command.program == "glab" else "-t")
-        head = given.get("--source-branch") or given.get("-s")
-    return PullRequest(_branch(base or ""), _branch((head or "").rpartition(":")[2]))
+    return PullRequest(_branch(forge.value(*base)), _branch(forge.value(*head).rpartition(":")[2]))
 
 
 def branch_at(command: Command, flow: Flow) -> str | None:
@@ -185,12 +186,9 @@ def text_files(command: Command, flow: Flow) -> list[str]:
     if command.program not in ("git", "gh", "glab"):
         return []
     git = _Git(command, flow)
-    if command.program == "git":
-        named = [git.value("-F", "--file")] if git.verb in ("commit", "tag", "merge", "notes") else []
-    else:
-        options, _ = programs.split_options(command.words[1:], _FORGE_OPTIONS)
-        named = [value for name, value in options if name in ("-F", "--body-file", "--notes-file")]
-    found = [path for name in named if name not in ("", "-") for path in git.place.paths(name)]
+    takes_text = command.program != "git" or git.verb in ("commit", "tag", "merge", "notes")
+    named = git.value("-F", "--file", "--body-file", "--notes-file")
+    found = git.place.paths(named) if takes_text and named != "-" else []
     read = list(command.reads)
     feeder = flow.feeders.get(command)
     if feeder and feeder.program == "cat":

@@ -36,28 +36,28 @@ class Write:
 def writes_of(command: Command, flow: Flow) -> list[Write]:
     """Return what the command changes, by absolute path."""
     place = flow.places[command]
+    feeder = flow.feeders.get(command)
+    text = _output(command, _output(feeder) if feeder else "")
     targets = [] if command.program == "[[" else command.writes  # there `>` compares
-    found = _each(place, targets, _output(command, flow))
+    found = _each(place, targets, text)
     words = command.words
     if command.program == "git":
         words = programs.arguments(words)
         if words[:1] not in (["rm"], ["mv"]) or not {"--cached", "--dry-run", "-n"}.isdisjoint(words):
             return found
     if words and words[0] in _VALUE_OPTIONS:
-        found += _by_program(words, place.of(command), _input(command, flow))
+        found += _by_program(words, place.of(command), text)
     return found
 
 
-def _by_program(words: list[str], place: Place, piped_in: str) -> list[Write]:
+def _by_program(words: list[str], place: Place, text: str) -> list[Write]:
     program = words[0]
     if program in ("sed", "perl"):
         return _in_place(words, place)
     options, operands = programs.split_options(words[1:], _VALUE_OPTIONS[words[0]])
     if program in ("cp", "mv", "ln"):
         return _transfers(program, dict(options), operands, place)
-    if program == "tee":
-        return _each(place, operands, piped_in)
-    return _each(place, operands, removes=program in ("rm", "rmdir", "unlink"))
+    return _each(place, operands, text, removes=program in ("rm", "rmdir", "unlink"))
 
 
 def _each(place: Place, words: list[str], text: str = "", removes: bool = False) -> list[Write]:
@@ -104,16 +104,10 @@ def _replacement(script: str) -> str:
     return parts[2].replace("\0", divider) if len(parts) > 3 else ""
 
 
-def _output(command: Command, flow: Flow) -> str:
+def _output(command: Command, piped_in: str = "") -> str:
+    """Return what the command plainly prints."""
     if command.program in ("echo", "printf"):
         return " ".join(command.words[1:])
-    return _input(command, flow) if command.program in ("cat", "tee") else ""
-
-
-def _input(command: Command, flow: Flow) -> str:
-    feeder = flow.feeders.get(command)
-    if command.inputs or feeder is None:
-        return "\n".join(command.inputs)
-    if feeder.program in ("echo", "printf"):
-        return " ".join(feeder.words[1:])
-    return "\n".join(feeder.inputs) if feeder.program == "cat" else ""
+    if command.program not in ("cat", "tee"):
+        return ""
+    return "\n".join(command.inputs) if command.inputs else piped_in
