@@ -23,6 +23,7 @@ MAX_DEPTH = 16
 KEYWORDS = frozenset(("!", "{", "}", "if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac"))
 SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh"))
 _SEPARATORS = {"&&": AND, "||": OR, "|&": PIPE, "|": PIPE, "&": BACKGROUND}
+_WITH_WORD_LISTS = ("for", "case", "select")
 _DECLARATIONS = ("export", "local", "declare", "readonly")
 # Programs that run their arguments as a command, each with its options that take a value.
 _WRAPPERS = {
@@ -59,6 +60,10 @@ _SCRIPT_OPTIONS = {
     "mise": (POSIX, ["-c", "--command"]),
     "nix-shell": (POSIX, ["--run", "--command"]),
 }
+# Any other word of small letters that opens a command is its real program.
+_NOT_THE_PROGRAM = frozenset(
+    (*KEYWORDS, *_WITH_WORD_LISTS, *_DECLARATIONS, *_WRAPPERS, *_LAUNCHERS, *SHELLS, *_SCRIPT_OPTIONS, "eval")
+)
 _MAX_LAUNCHER_WORDS = 16
 _SCRIPT_DEPTH = 4  # a script inside a line is read once more, so it counts as this many levels
 _EXECUTABLE_ENDINGS = (".exe", ".cmd", ".bat")
@@ -126,12 +131,14 @@ class LineReader:
 
     def add_command(self, command: Command) -> None:
         """Add a command whose words are all read. A script that it hands to a shell takes its place."""
-        unwrap(command)
-        script, syntax = _inner_script(command)
-        if script:
-            self.add_script(script, syntax, GROUP if command.program == "eval" else SUBSHELL)
-            command.spellings.append(command.words)
-            command.words = []
+        first = command.program
+        if not (first.isalpha() and first.islower()) or first in _NOT_THE_PROGRAM:
+            unwrap(command)
+            script, syntax = _inner_script(command)
+            if script:
+                self.add_script(script, syntax, GROUP if command.program == "eval" else SUBSHELL)
+                command.spellings.append(command.words)
+                command.words = []
         if command.words or command.writes or command.spellings or command.assignments:
             self.steps.append(command)
 
@@ -225,16 +232,16 @@ def unwrap(command: Command) -> None:
     while at < len(words):
         word = words[at]
         at += 1
-        if word in KEYWORDS or ("=" in word and _is_assignment(word)):
+        if word in KEYWORDS or _is_assignment(word):
             continue
-        if word in ("for", "case", "select"):
+        if word in _WITH_WORD_LISTS:
             if word == "for" and words[at + 1 : at + 2] == ["in"]:
                 command.assignments.append((words[at], words[at + 2 :]))
             return
         program = program_name(word)
         if program == "command" and words[at : at + 1] in (["-v"], ["-V"]):
             return
-        inner = _wrapped_at(program, words, at) if program in _WRAPPERS or program in _LAUNCHERS else 0
+        inner = _wrapped_at(program, words, at)
         if not inner:
             command.words = [program, *words[at:]]
             break
@@ -244,7 +251,7 @@ def unwrap(command: Command) -> None:
     if command.spellings:
         if any(spelling[0] == "sudo" for spelling in command.spellings):
             command.spellings.append(["sudo", *command.words])
-    elif not command.words or command.words[0] in _DECLARATIONS:
+    elif not command.words or command.program in _DECLARATIONS:
         command.assignments += [_assignment(word) for word in words if _is_assignment(word)]
 
 
