@@ -259,3 +259,8 @@ def test_no_outcome_contradicts_what_bash_did(seed, tmp_path):
                 assert found != NOT_RUN or not has_run, (line, command.words)
                 known += 1
     assert known > 30
+
+
+def test_a_negated_script_has_an_outcome():
+    flow, outcomes = judged("! bash -c 'grep -q TODO a.py'", 1, "")
+    assert outcomes.of(flow.commands[-1], "bash -c") == PASSED

@@ -98,3 +98,8 @@ def test_a_line_says_where_it_was_not_read():
 def test_the_detectors_read_powershell_as_the_hook_does():
     line = r'& "C:\tools\npm.cmd" install; Get-ChildItem src'
     assert ToolCall(events.Event(events.RESULT, command=line, syntax=events.POWERSHELL)).labels == ["npm install", "ls"]
+
+
+def test_a_job_may_lack_its_subcommand():
+    call = ToolCall(events.Event(events.RESULT, command="git -m; npm run; python -m pytest -x"))
+    assert [step.job for step in call.steps] == ["git", "npm run", "python -m pytest"]

@@ -81,7 +81,7 @@ def starts_with(words: list[str], wanted: list[str]) -> bool:
 
 def tasks(words: list[str]) -> list[str]:
     """Return the tasks that a task runner is given, in order: `lint` and `test` for `make -j 4 lint test`."""
-    if words[0] not in _TASK_RUNNERS:
+    if not words or words[0] not in _TASK_RUNNERS:
         return []
     own = words[: words.index("--")] if "--" in words else words
     _, operands = programs.split_options(own[1:], _TASK_RUNNERS[words[0]])
