@@ -285,6 +285,14 @@ def test_another_repository_and_a_new_worktree_are_not_main(begin, shop):
     assert [live.run(line) for line in lines] == ["", "", "deny", ""]
 
 
+def test_an_option_may_name_another_repository(begin, shop):
+    shop.git("init", "-q", "-b", "main", "../notes")
+    live = begin({**NOT_TO_MAIN, "match": ["git commit", "npm install"]})
+    lines = ["git --git-dir=../notes/.git commit", "git --work-tree ../notes --git-dir ../notes/.git commit"]
+    lines += ["npm --prefix=../notes install", "git --git-dir=.git commit"]
+    assert [live.run(line) for line in lines] == ["", "", "", "deny"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "is_stopped"),
     [

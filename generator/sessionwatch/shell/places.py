@@ -10,7 +10,7 @@ import posixpath
 
 from sessionwatch.core.events import POSIX
 from sessionwatch.core.paths import brace_choices, ignores_case, in_checkouts, is_windows_path, portable
-from sessionwatch.shell.command import EXPANSION, Command, template_of
+from sessionwatch.shell.command import EXPANSION, Command, template_of, word_from
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -26,7 +26,8 @@ MAX_STACK = 32
 _TEMPORARY = ("/tmp/", "/private/tmp/", "/var/tmp/", "/var/folders/", "/private/var/folders/")
 _UNKNOWN_PART = "\1"
 _FOLDER_OPTIONS = {
-    **dict.fromkeys(("git", "go", "make", "poetry", "uv"), ("-C", "--directory")),
+    **dict.fromkeys(("go", "make", "poetry", "uv"), ("-C", "--directory")),
+    "git": ("-C", "--git-dir"),
     "env": ("-C", "--chdir"),
     "sudo": ("-D", "--chdir"),
     "npm": ("--prefix",),
@@ -75,9 +76,11 @@ class Place:
             options = _FOLDER_OPTIONS.get(words[0]) if words else None
             at = 1
             while options and at + 1 < len(words) and words[at].startswith("-"):
-                if words[at] in options:
-                    place = place._moved(place._folder_named(words[at + 1]))
-                at += 2 if words[at] in (*options, "-c", "-u") else 1
+                name, is_joined, value = template_of(words[at]).partition("=")
+                if name in options:
+                    folder = place._folder_named(word_from(value) if is_joined else words[at + 1])
+                    place = place._moved(folder.removesuffix("/.git"))
+                at += 2 if words[at] in (*options, "-c", "-u", "--work-tree") else 1
         return place
 
     def after(self, command: Command) -> Place:
