@@ -157,9 +157,10 @@ def test_an_example_has_its_branch_its_prompt_and_short_paths(project):
     assert example in project.cli("replay", "--check", json.dumps(check)).stdout
 
 
-def test_a_new_branch_counts_before_the_rows_name_it(project):
+@pytest.mark.parametrize("leaving", ["git switch -c side", "git checkout -", "git checkout - && git commit -m x"])
+def test_a_new_branch_counts_before_the_rows_name_it(project, leaving):
     session = Session(project)
-    for line in ("git commit -m a", "git switch -c side", "git commit -m b", "git switch main", "git commit -m c"):
+    for line in ("git commit -m a", leaving, "git commit -m b", "git switch main", "git commit -m c"):
         session.run(line, gitBranch="main")
     on_main = {"at": "command", "match": ["git commit"], "if": {"branch": ["main"]}, "then": "deny"}
     assert [firing["excerpt"][-1] for firing in replay(project, on_main).json["checks"][0]["fired"]] == ["a", "c"]

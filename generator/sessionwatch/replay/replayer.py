@@ -69,8 +69,8 @@ class Replayer(Surroundings):
             self._switched = {}
         self._place = (event.launch, event.cwd)
         self.now = Situation(event, self)
-        if event.kind == events.RESULT and event.branch and (branch := _branch_switched_to(self.now)):
-            recorded = next(iter(self._switched), event.branch)
+        recorded = next(iter(self._switched), event.branch)
+        if event.kind == events.RESULT and recorded and (branch := _branch_switched_to(self.now)) is not None:
             self._switched = {recorded: branch}  # a host may take a few rows to notice
         if self.ruled_out:
             index = self.triggers.on_changes
@@ -142,18 +142,18 @@ def _opened(transcript: Transcript) -> Transcript | None:
     return known
 
 
-def _branch_switched_to(now: Situation) -> str:
-    """Return the branch that a line has plainly checked out in the session's own folder, or ""."""
+def _branch_switched_to(now: Situation) -> str | None:
+    """Return the branch that a line has checked out in the session's own folder: None if none, "" if unknown."""
     event = now.event
     if not holds_any(event.command, ("switch", "checkout")) or event.outcome != events.OK or now.facts.failed:
-        return ""
+        return None
     then = Call(
         events.Event(events.CALL, command=f"{event.command}\ntrue", cwd=event.cwd, syntax=event.syntax), now.call.roots
     )
     last = then.commands[-1]
     if then.root_of(last) != then.root_of(None):
-        return ""
-    return git.branch_at(last, then.flow) or ""
+        return None
+    return git.branch_at(last, then.flow)
 
 
 @dataclass(frozen=True)
