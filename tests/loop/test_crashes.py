@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from sessionwatch.checks.triggers import trigger_problems
+from sessionwatch.checks.triggers import trigger_files
 from sessionwatch.core.project import Project
 from sessionwatch.formats.spelling import today
 from sessionwatch.lessons.library import Library
@@ -75,7 +75,7 @@ def test_a_fault_at_any_write(project, tmp_path, set_up, fault):
             break
         assert "Traceback" not in result.stderr
         assert list(Library(Project(project.root)))
-        assert not trigger_problems(Project(project.root))
+        assert not trigger_files(Project(project.root)).problems
         if set_up is approval and "status: approved" not in project.store.read_text():
             assert [name for name in project.files() if "learned-" in name or name.endswith("rules.json")] == []
         project.cli(*command)

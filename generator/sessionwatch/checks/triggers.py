@@ -73,7 +73,7 @@ class TriggerFiles:
         self._project = project
         self.triggers: list[Trigger] = []
         self.problems: list[Problem] = []
-        self.newer: list[Problem] = []
+        self.newer: list[Problem] = []  # what needs a later release
         for path in filter(os.path.exists, paths):
             found = self._usable(path, os.path.basename(path).removesuffix(".json"))
             if self.triggers:
@@ -162,19 +162,16 @@ def snoozed(project: Project) -> dict[str, float]:
     return {lesson: until for lesson, until in saved.items() if isinstance(until, (int, float)) and until > time.time()}
 
 
+def trigger_files(project: Project) -> TriggerFiles:
+    """Return the files that are in force in this project."""
+    paths = []
+    for checkout in project.in_force(project.root):
+        paths += [checkout.rules, checkout.checks]
+    return TriggerFiles(paths)
+
+
 def load_triggers(project: Project) -> list[Trigger]:
-    """Return the triggers that act in this project."""
-    return _files_of(project).triggers
-
-
-def trigger_problems(project: Project) -> list[Problem]:
-    """Return what is broken in the two files."""
-    return _files_of(project).problems
-
-
-def newer_triggers(project: Project) -> list[Problem]:
-    """Return a problem for each entry that needs a later release."""
-    return _files_of(project).newer
+    return trigger_files(project).triggers
 
 
 def is_newer(entry: object, name: str) -> bool:
@@ -240,13 +237,6 @@ def _touch(path: str) -> None:
         os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
     except OSError:  # as before the private folder is made; the next call examines the file again
         pass
-
-
-def _files_of(project: Project) -> TriggerFiles:
-    paths = []
-    for checkout in project.in_force(project.root):
-        paths += [checkout.rules, checkout.checks]
-    return TriggerFiles(paths)
 
 
 def _plain_json(path: str) -> object:

@@ -86,12 +86,12 @@ def trust(
     """Show this project's chores, and let them run on this machine."""
     from sessionwatch.checks import trust
     from sessionwatch.checks.sentences import sentence
-    from sessionwatch.checks.triggers import trigger_problems
+    from sessionwatch.checks.triggers import trigger_files
 
     project = current_project()
     if revoke:
         trust.revoke(project)
-    elif problems := trigger_problems(project):
+    elif problems := trigger_files(project).problems:
         raise BadFileError(*problems)
     chores = trust.chores(project)
     waiting = [check for _, check in chores if not revoke and not trust.is_trusted(project, check)]

@@ -22,9 +22,8 @@ from sessionwatch.checks.triggers import (
     Trigger,
     checks_of,
     load_triggers,
-    newer_triggers,
     snoozed,
-    trigger_problems,
+    trigger_files,
 )
 from sessionwatch.core import events
 from sessionwatch.core.errors import BadFileError, SessionwatchError
@@ -70,7 +69,7 @@ class Judgement(NamedTuple):
 
 def check_diff(project: Project, *, staged: bool, base: str | None) -> Judgement:
     """Judge what is staged, the commits since `base`, or else all that is not committed. No chore is run."""
-    if problems := trigger_problems(project):
+    if problems := trigger_files(project).problems:
         raise BadFileError(*problems)
     paused = snoozed(project)
     triggers = [each for each in load_triggers(project) if each["as"] in (GUARD, CHECK)]
@@ -85,7 +84,7 @@ def check_diff(project: Project, *, staged: bool, base: str | None) -> Judgement
         findings = sorted(set(diff.findings(judged)))
     except GitError as error:
         raise SessionwatchError(f"Nothing was checked, because git gave no diff: {error}.") from None
-    others = len(pairs) - len(judged) + len(newer_triggers(project))
+    others = len(pairs) - len(judged) + len(trigger_files(project).newer)
     return Judgement(findings, len(diff.changed), len(judged), others, diff.unread)
 
 

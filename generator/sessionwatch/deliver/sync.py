@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from contextlib import nullcontext
 
-from sessionwatch.checks.triggers import trigger_problems
+from sessionwatch.checks.triggers import trigger_files
 from sessionwatch.core.config import MIRROR_HOSTS, require_config
 from sessionwatch.core.errors import BadFileError, UsageError, did_you_mean
 from sessionwatch.core.local_state import lock
@@ -32,7 +32,7 @@ def sync_project(project: Project, named_hosts: Sequence[str], *, write: bool, f
 def _from_store(project: Project, write: bool) -> SyncResult:
     """Regenerate. A learned skill or rule that a person edited has become theirs, so not even --force touches it."""
     if not os.path.exists(project.store):
-        problems = trigger_problems(project)
+        problems = trigger_files(project).problems
         for problem in problems:
             problem.remedy = "There is no store to make it from. Restore it from git, or remove it."
         return SyncResult(problems=problems)

@@ -9,13 +9,13 @@ from sessionwatch.core.events import Event
 from sessionwatch.detect import lines
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.detect.corrections import Corrections
-from sessionwatch.detect.failures import Failure
-from sessionwatch.detect.recoveries import Recoveries
 from sessionwatch.detect.workflows import Workflows
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
+
+    from sessionwatch.detect.recoveries import Recoveries
 
 MIN_SCORES = {"low": 0.25, "medium": 0.5, "high": 0.75}
 OWN_SKILLS = ("ai-session-watch", "continuous-learning")
@@ -48,7 +48,7 @@ class Detection:
         self.hidden_failures = 0
         self.programs: list[Line] = []  # a fact for each call that was the first to run some program
         self._corrections = Corrections(resumed, for_review)
-        self._recoveries = Recoveries()
+        self._recoveries: Recoveries | None = None
         self._workflows = Workflows()
         self._for_review = for_review
         self._labels: set[str] = set()
@@ -68,14 +68,15 @@ class Detection:
                 self._see_skill(event)
             elif event.kind == events.INTERRUPT and not self._is_reviewing:
                 self._corrections.see_interrupt()
-            elif event.kind == events.BLOCKED:
+            elif event.kind == events.BLOCKED and self._recoveries:
                 self._recoveries.agents.pop(event.agent, None)  # whatever passes next may have gone round the guard
 
     def candidates(self) -> list[Candidate]:
         """Return everything found, whatever its score. Of two with one anchor, the earlier detector's stands."""
         prompts, sequences = self._corrections.candidates(), self._workflows.candidates()
+        failures = [*self._recoveries.mended, *self._recoveries.errors] if self._recoveries else []
         found: dict[str, Candidate] = {}
-        for candidate in (*prompts, *self._recoveries.mended, *self._recoveries.errors, *sequences):
+        for candidate in (*prompts, *failures, *sequences):
             found.setdefault(candidate.anchor, candidate)
         return list(found.values())
 
@@ -83,7 +84,8 @@ class Detection:
         if prompt.agent or (self._is_reviewing and prompt.channel != events.TYPED):
             return
         self._corrections.see_prompt(prompt, _skill_fact(prompt) or self._skill)
-        self._recoveries.see_prompt()
+        if self._recoveries:
+            self._recoveries.see_prompt()
         self._is_reviewing = False
         if prompt.channel == events.TYPED:
             self._skill = ()
@@ -108,7 +110,7 @@ class Detection:
         elif not self._is_reviewing:
             self._corrections.has_begun = True
             if result.outcome == events.FAILED and result.action != events.READ:  # a failed search teaches nothing
-                self._recoveries.see_failure(Failure(ToolCall(result, self._skill), self._for_review))
+                self._follow_failures().see_failure(ToolCall(result, self._skill))
 
     def _see_call(self, call: ToolCall) -> None:
         """Take a finished call that runs or changes something, or any call that was refused."""
@@ -118,14 +120,18 @@ class Detection:
         self._tally(call)
         if self._is_reviewing:
             return
-        failure = None
-        is_failed_edit = call.failed and call.event.action == events.EDIT  # a host's own tools fail alike everywhere
-        if (call.failed and not is_failed_edit) or call.event.outcome == events.DENIED:
-            failure = Failure(call, self._for_review)
-            self._recoveries.see_failure(failure)
-        self._recoveries.agent(call.event.agent).see(call, failure)
+        if self._recoveries or call.failed or call.event.outcome != events.OK:
+            self._follow_failures().see_call(call)
         self._corrections.see_call(call)
         self._workflows.see_call(call)
+
+    def _follow_failures(self) -> Recoveries:
+        """Begin with the first. Most turns have none, and the hook is then spared four modules."""
+        if not self._recoveries:
+            from sessionwatch.detect.recoveries import Recoveries
+
+            self._recoveries = Recoveries(self._for_review)
+        return self._recoveries
 
     def _tally(self, call: ToolCall) -> None:
         outcome = call.event.outcome

@@ -11,7 +11,6 @@ from sessionwatch.core.events import Event
 from sessionwatch.core.paths import within
 from sessionwatch.detect.commands import ToolCall
 from sessionwatch.shell import syntax
-from sessionwatch.shell.places import Checkouts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -133,6 +132,8 @@ def _said(reply: Event) -> str:
 
 def _folder(call: Event) -> str:
     """Return where a command ran, after any `cd` that opens it. The folder that the session began in is "."."""
+    from sessionwatch.shell.places import Checkouts
+
     root = call.launch or call.cwd
     place = Checkouts([root], call.cwd, call.syntax).start
     if call.command.lower().startswith(("cd ", "set-location ")):

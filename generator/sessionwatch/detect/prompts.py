@@ -157,13 +157,11 @@ def words_of(text: str) -> list[str]:
 
 def _index_phrases() -> None:
     for cue, listing in _PHRASES.items():
-        for entry in listing.split(","):
-            words = entry.split()
-            if words[0] >= "\u3000":
-                _unspaced.append((" ".join(words), cue))
-            else:
-                longest = max(reversed(words), key=len)  # most often the rarest, so that few phrases are tried
-                _by_word.setdefault(longest, []).append((f" {' '.join(words)} ", cue))
+        for phrase in map(str.strip, listing.split(",")):
+            if phrase >= "\u3000":
+                _unspaced.append((phrase, cue))
+            else:  # its last word is most often its rarest, so that few phrases are tried
+                _by_word.setdefault(phrase.rpartition(" ")[2], []).append((f" {phrase} ", cue))
 
 
 def features(text: str, *, previous: str, first: bool, after_interrupt: bool, channel: str) -> set[str]:

@@ -48,7 +48,8 @@ _GUARD_FILES = (
 
 
 class Recoveries:
-    def __init__(self) -> None:
+    def __init__(self, for_review: bool) -> None:
+        self._for_review = for_review
         self.mended: list[Candidate] = []
         self.errors: list[Candidate] = []  # each scores 0 until `sessions.like_errors` finds it in another session
         self.agents: dict[str, Agent] = {}
@@ -58,14 +59,21 @@ class Recoveries:
         for failure in self.agent("").open:
             failure.is_of_an_earlier_turn = True
 
-    def see_failure(self, failure: Failure) -> None:
-        event = failure.call.event
-        if not (event.text and event.tool and failure.keys) or events.OWN_VOICE in event.text[:200]:
-            return
-        repeats = self._repeats.get(failure.keys[0], 0)
-        if repeats < MAX_REPEATS and (repeats or len(self._repeats) < MAX_FAMILIES):
-            self._repeats[failure.keys[0]] = repeats + 1
-            add_within_limit(self.errors, failure.candidate("error_resolution", 0.0, "", []))
+    def see_call(self, call: ToolCall) -> None:
+        failure = None
+        is_failed_edit = call.failed and call.event.action == events.EDIT  # a host's own tools fail alike everywhere
+        if (call.failed and not is_failed_edit) or call.event.outcome == events.DENIED:
+            failure = self.see_failure(call)
+        self.agent(call.event.agent).see(call, failure)
+
+    def see_failure(self, call: ToolCall) -> Failure:
+        failure, event = Failure(call, self._for_review), call.event
+        if event.text and event.tool and failure.keys and events.OWN_VOICE not in event.text[:200]:
+            repeats = self._repeats.get(failure.keys[0], 0)
+            if repeats < MAX_REPEATS and (repeats or len(self._repeats) < MAX_FAMILIES):
+                self._repeats[failure.keys[0]] = repeats + 1
+                add_within_limit(self.errors, failure.candidate("error_resolution", 0.0, "", []))
+        return failure
 
     def agent(self, name: str) -> Agent:
         if name not in self.agents:

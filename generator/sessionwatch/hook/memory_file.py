@@ -117,7 +117,10 @@ def _lost() -> Exception:
 def _parsed(data: bytes) -> Saved | None:
     try:
         stored = startup.loads(data.decode())
-        stored.setdefault("stamps", stored.get("marks"))  # as release 1.1 named them
+        if "stamps" not in stored:
+            from sessionwatch.migrate.records import old_memory
+
+            stored = old_memory(stored)
         empty: dict[str, Any] = dict(blank())
         saved: Any = {key: stored.get(key, value) for key, value in empty.items()}  # release 1.1 kept fewer
         times = [stored["clock"], *saved["stamps"].values(), *saved["minor"].values(), *saved["calls"]]

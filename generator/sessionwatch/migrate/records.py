@@ -79,3 +79,8 @@ def open_brief(stored: dict[str, Any]) -> dict[str, Any]:
         if isinstance(part, dict):
             part.update({key: dict(zip(_OCCURRENCE_KEYS, old)) for key, old in part.items() if isinstance(old, list)})
     return stored
+
+
+def old_memory(stored: dict[str, Any]) -> dict[str, Any]:
+    """Return a session's memory. 1.1 had another name for its stamps."""
+    return {**stored, "stamps": stored["marks"]}

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from sessionwatch import __version__, hosts
 from sessionwatch.checks import trust
-from sessionwatch.checks.triggers import newer_triggers, snoozed, trigger_problems
+from sessionwatch.checks.triggers import snoozed, trigger_files
 from sessionwatch.core import events, processes
 from sessionwatch.core.config import load_config
 from sessionwatch.core.errors import SessionwatchError
@@ -218,9 +218,9 @@ class Lessons:
         yield OK, f"{lessons}, {waiting} waiting for a decision, {len(library.archive)} archived."
 
     def deliveries(self) -> Iterator[Finding]:
-        for problem in trigger_problems(self._project):
+        for problem in trigger_files(self._project).problems:
             yield PROBLEM, str(problem)
-        for problem in newer_triggers(self._project):
+        for problem in trigger_files(self._project).newer:
             yield WARNING, str(problem)
         if self._store is None:
             return
