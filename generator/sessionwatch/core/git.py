@@ -5,9 +5,9 @@ from __future__ import annotations
 import os
 
 from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.paths import bytes_in
 from sessionwatch.core.project import git_folder
 from sessionwatch.core.spawn import output_of
-from sessionwatch.core.text import read_lossy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -71,8 +71,8 @@ def _may_name_filters(root: str) -> bool:
     shared = git_folder(root)
     if not shared or os.path.exists(os.path.join(shared, "commondir")):
         return True
-    text = read_lossy(os.path.join(shared, "config")).lower()
-    return not text or any(word in text for word in ("filter", "include", "worktreeconfig"))
+    text = bytes_in(os.path.join(shared, "config")).lower()
+    return not text or any(word in text for word in (b"filter", b"include", b"worktreeconfig"))
 
 
 def ask_git(root: str, *arguments: str, stdin: bytes = b"") -> bytes | None:
