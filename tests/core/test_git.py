@@ -1,6 +1,6 @@
 import pytest
 
-from sessionwatch.core.git import run_git_guarded
+from sessionwatch.core.git import ask_git_guarded
 from support.machine import posix_only
 
 
@@ -16,7 +16,7 @@ def test_a_guarded_git_runs_nothing_that_the_repository_names(project, file):
         project.git("config", "--file", file, key, "touch ran; cat")
     project.git("config", "--file", file, "filter.Own.required", "true")
     project.write("a.txt", "two\n")
-    assert run_git_guarded(str(project.root), "status", "--porcelain", timeout=60) == b" M a.txt\n"
+    assert ask_git_guarded(str(project.root), "status", "--porcelain", timeout=60) == b" M a.txt\n"
     assert not (project.root / "ran").exists()
     project.git("-c", "core.fsmonitor=", "status")
     assert (project.root / "ran").exists()

@@ -16,12 +16,12 @@ def python(script, **options):
 def test_a_program_gets_its_input_folder_and_variables(tmp_path):
     script = "import os, sys; print(len(sys.stdin.read()), os.listdir(), os.environ['A']); sys.exit('no')"
     done = python(script, cwd=str(tmp_path), env={"A": "b"}, stdin=b"x" * 300_000)
-    assert (done.code, done.out.strip(), done.err.strip()) == (1, b"300000 ['home'] b", b"no")
+    assert (done.returncode, done.stdout.strip(), done.stderr.strip()) == (1, b"300000 ['home'] b", b"no")
 
 
 def test_only_the_end_of_a_flood_is_kept():
     done = python("import os; os.write(1, b'x' * 5_000_000); os.write(2, b'end')", tail=10, stdin=b"x" * 300_000)
-    assert (done.code, done.out, done.err) == (0, b"xxxxxxxend", b"")
+    assert (done.returncode, done.stdout, done.stderr) == (0, b"xxxxxxxend", b"")
 
 
 def test_a_missing_program_is_named():
@@ -37,13 +37,13 @@ def test_a_bare_name_is_never_taken_from_the_working_folder(project, monkeypatch
     monkeypatch.chdir(project.root)
     monkeypatch.setenv("PATH", f"{entry}{os.pathsep}{os.defpath}")
     assert processes.find_program("tool", str(project.root)) is None
-    assert processes.run(["./tool"], cwd=str(project.root), timeout=60).out == b"ran\n"
+    assert processes.run(["./tool"], cwd=str(project.root), timeout=60).stdout == b"ran\n"
 
 
 @POSIX
 def test_what_a_program_leaves_running_is_ended_and_not_waited_for(tmp_path):
     script = "(while echo x >> beats; do sleep 0.02; done) & touch beats; echo done"
-    assert processes.run(["sh", "-c", script], cwd=str(tmp_path), timeout=60).out == b"done\n"
+    assert processes.run(["sh", "-c", script], cwd=str(tmp_path), timeout=60).stdout == b"done\n"
     assert has_stopped_writing(tmp_path / "beats")
 
 

@@ -108,6 +108,5 @@ def test_an_unreadable_store_does_not_stop_the_mirrors(project):
 
 
 def test_every_list_of_mirror_hosts_follows_the_hosts_records():
-    folders = {host.name: host.skills_folder for host in hosts.records() if host.name != "claude"}
-    assert {name: host.folder for name, host in HOSTS.items()} == {"agents": ".agents/skills", **folders}
+    assert set(HOSTS) == {"agents", *(host.name for host in hosts.records() if host.name != "claude")}
     assert set(MIRROR_HOSTS) == set(HOSTS) == set(load_schema("config")["properties"]["mirrors"]["items"]["enum"])

@@ -173,10 +173,10 @@ def test_forks_count_once_on_every_host(project, form):
 
 
 def test_logged_calls_of_a_session_that_has_a_transcript_are_not_parsed(project, monkeypatch):
-    session, parsed, record = Session(project), [], log.parse_row
+    session, parsed, record = Session(project), [], log.startup.object_in
     session.prompt("Hello")
     for id in (session.id, session.id, "gone"):
         log.append(Project(project.root), Event(events.RESULT, session=id, id=id, tool="Bash", action="run"))
-    monkeypatch.setattr(log, "parse_row", lambda line: parsed.append(line) or record(line))
+    monkeypatch.setattr(log.startup, "object_in", lambda line: parsed.append(line) or record(line))
     scanned(session, project=project)
     assert [json.loads(line)["session"] for line in parsed] == ["gone"]

@@ -8,7 +8,7 @@ from sessionwatch.checks.language import ANY_COMMAND
 from sessionwatch.core import events
 from sessionwatch.core.startup import cached_property
 from sessionwatch.shell import syntax
-from sessionwatch.shell.command import UNREAD
+from sessionwatch.shell.command import UNREAD, Command
 from sessionwatch.shell.programs import WRITERS
 
 TYPE_CHECKING = False
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Sequence
     from typing import Any
 
-    from sessionwatch.shell.command import Command
     from sessionwatch.shell.flow import Flow
     from sessionwatch.shell.outcomes import Outcomes
     from sessionwatch.shell.places import Checkouts

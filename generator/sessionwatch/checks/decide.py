@@ -9,9 +9,22 @@ from __future__ import annotations
 from sessionwatch.checks import language
 from sessionwatch.checks import memory as stamps
 from sessionwatch.checks.calls import Index, glob_clues, prefix_clue
-from sessionwatch.checks.language import COMMAND, EDIT, ERROR, FINISH, HOLD, PROMPT, REMIND, RUN, SKILL, START, TOOL
-from sessionwatch.checks.memory import hash_of
-from sessionwatch.checks.triggers import CHECK, checks_of
+from sessionwatch.checks.language import (
+    COMMAND,
+    EDIT,
+    ERROR,
+    FINISH,
+    HOLD,
+    PROMPT,
+    REMIND,
+    RUN,
+    SKILL,
+    START,
+    TOOL,
+    Check,
+)
+from sessionwatch.checks.memory import Memory, Recorder, hash_of
+from sessionwatch.checks.triggers import CHECK, Trigger, checks_of
 from sessionwatch.core import events
 from sessionwatch.core.startup import cached_property, dumps
 
@@ -20,10 +33,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
 
     from sessionwatch.checks.judging import Judge, Part
-    from sessionwatch.checks.language import Check
-    from sessionwatch.checks.memory import Memory, Recorder
     from sessionwatch.checks.situation import Situation
-    from sessionwatch.checks.triggers import Trigger
 
 # Reactions that are no kind of logged event.
 TOUCHED = "touched"  # the call changes a guard's or a scope's paths

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from sessionwatch.checks import language, memory
 from sessionwatch.checks.calls import Call
-from sessionwatch.checks.judging import DUE, EXCUSED, IDLE, Part
+from sessionwatch.checks.judging import DUE, EXCUSED, IDLE, Judge, Part
 from sessionwatch.checks.language import EDIT, FINISH
 from sessionwatch.checks.memory import hash_of
 from sessionwatch.core import events, startup
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from sessionwatch.checks.decide import Active
-    from sessionwatch.checks.judging import Judge
 
     Hold = dict[str, Any]
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from sessionwatch.checks import language, memory
-from sessionwatch.checks.language import ANY_COMMAND, COMMAND, EDIT, ERROR, FINISH, PROMPT, RUN, SKILL, TOOL
+from sessionwatch.checks.language import ANY_COMMAND, COMMAND, EDIT, ERROR, FINISH, PROMPT, RUN, SKILL, TOOL, Check
 from sessionwatch.checks.matching import first_in, folded, gained_lines, names_skill, names_tool
 from sessionwatch.core import events, startup
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from sessionwatch.checks.calls import Edit
-    from sessionwatch.checks.language import Check
     from sessionwatch.checks.situation import Changes, Globs, Situation
     from sessionwatch.shell.command import Command
 
@@ -170,12 +169,7 @@ class Judge:
             return first_in(phrases, self._text(check["at"], part.command), whole_words=check["at"] == PROMPT)
         before, after, _ = self._edit(part.edit)
         excepted = check.get("except", {}).get("text", ())
-        for phrase in phrases:
-            numbers = gained_lines(before, after, phrase)
-            lines = after.split("\n") if numbers else []
-            if any(not first_in(excepted, folded(lines[number - 1])) for number in numbers):
-                return phrase
-        return ""
+        return next((phrase for phrase in phrases if gained_lines(before, after, phrase, excepted)), "")
 
     def _text(self, moment: str, command: Command | None) -> str:
         event = self.now.event

@@ -160,10 +160,11 @@ def first_in(phrases: Iterable[str], text: str, *, whole_words: bool = False) ->
     return ""
 
 
-def gained_lines(before: str, after: str, phrase: str) -> list[int]:
+def gained_lines(before: str, after: str, phrase: str, excepted: Iterable[str] = ()) -> list[int]:
     """Return the numbers of the lines that have the phrase after an edit, less those in which it already stood.
 
     It stood in a line that was only moved or indented, and in one that takes the place of a line that had it.
+    A line with one of the `excepted` phrases does not count.
     """
     wanted = folded(phrase)
     if wanted not in folded(after):
@@ -182,22 +183,12 @@ def gained_lines(before: str, after: str, phrase: str) -> list[int]:
     lost = {index for indexes in unmatched.values() for index in indexes}
     if gained and lost:
         gained = _not_reworded(old, new, lost, set(gained))
-    return [index + 1 for index in gained]
+    return [index + 1 for index in gained if not first_in(excepted, new[index])]
 
 
 def names_tool(pattern: str, name: str) -> bool:
     """Say whether a name fits a pattern, in which `*` stands for anything. Case is ignored."""
-    first, *rest = pattern.lower().split("*")
-    name = name.lower()
-    if not rest or not name.startswith(first):
-        return name == first
-    at = len(first)
-    for piece in rest[:-1]:
-        at = name.find(piece, at)
-        if at < 0:
-            return False
-        at += len(piece)
-    return name[at:].endswith(rest[-1])
+    return _matches_name(pattern.lower(), name.lower())
 
 
 def names_skill(pattern: str, name: str) -> bool:

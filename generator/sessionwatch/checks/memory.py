@@ -6,7 +6,7 @@ No path or command is kept. Most stamps are the hash of a check's own glob, pref
 from __future__ import annotations
 
 from sessionwatch.checks import language
-from sessionwatch.checks.calls import Index, glob_clues, prefix_clue
+from sessionwatch.checks.calls import Edit, Index, glob_clues, prefix_clue
 from sessionwatch.core import events
 from sessionwatch.core.startup import cached_property, digest
 from sessionwatch.shell import programs
@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from collections.abc import Callable, Iterable
     from typing import Any, TypedDict
 
-    from sessionwatch.checks.calls import Edit
     from sessionwatch.checks.language import Check
     from sessionwatch.checks.situation import Globs, Situation
     from sessionwatch.shell.command import Command

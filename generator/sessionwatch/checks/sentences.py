@@ -19,6 +19,8 @@ from sessionwatch.checks.language import (
     SKILL,
     START,
     TOOL,
+    Check,
+    Conditions,
     is_usable,
 )
 from sessionwatch.core import events
@@ -30,7 +32,6 @@ if TYPE_CHECKING:
     from typing import Any
 
     from sessionwatch.checks.decide import Reaction
-    from sessionwatch.checks.language import Check, Conditions
 
 MAX_FILES = 10
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sessionwatch.checks.calls import Call
+from sessionwatch.checks.calls import Call, Edit
 from sessionwatch.core import events
 from sessionwatch.shell.results import ResultFacts
 
@@ -10,7 +10,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Container, Iterable, Sequence
 
-    from sessionwatch.checks.calls import Edit
     from sessionwatch.checks.decide import Triggers
     from sessionwatch.checks.language import Check
     from sessionwatch.checks.memory import Memory

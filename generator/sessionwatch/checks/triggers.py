@@ -10,14 +10,14 @@ import time
 
 from sessionwatch import __version__
 from sessionwatch.checks import language
-from sessionwatch.checks.language import are_texts
+from sessionwatch.checks.language import Check, Exceptions, are_texts
 from sessionwatch.core import events, startup
+from sessionwatch.core.paths import bytes_in
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, TypedDict
 
-    from sessionwatch.checks.language import Check, Exceptions
     from sessionwatch.core.errors import Problem
     from sessionwatch.core.project import Project
 
@@ -110,14 +110,19 @@ class TriggerFiles:
         return usable
 
     def _entries(self, path: str, name: str) -> list[Any]:
-        document = _plain_json(path)
+        document: object = startup.object_in(bytes_in(path, _MAX_PLAIN_BYTES))  # as `sync` wrote it, at no import
         if document is None:
-            from sessionwatch.core.errors import BadFileError
+            from sessionwatch.core.errors import BadFileError, ConflictProblem
+            from sessionwatch.core.jsonfile import parse_json
+            from sessionwatch.core.text import read_text
 
             try:
-                document = _edited_json(path)
+                document = parse_json(read_text(path), path, check_depth=False)  # only the top of each entry is read
             except BadFileError as error:
-                self.problems += error.problems
+                [problem] = error.problems
+                if not isinstance(problem, ConflictProblem):
+                    problem.remedy += f" Until then nothing in it acts. {_REMAKE}"
+                self.problems.append(problem)
                 return []
         if isinstance(document, dict) and document.get("version") == VERSION and type(document.get(name)) is list:
             return list(document[name])
@@ -237,35 +242,6 @@ def _touch(path: str) -> None:
         os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
     except OSError:  # as before the private folder is made; the next call examines the file again
         pass
-
-
-def _plain_json(path: str) -> object:
-    """Return the file's value if it is as `sync` wrote it, else None. This spares a hook three imports."""
-    if not os.path.isfile(path):
-        return None
-    try:
-        with open(path, "rb", buffering=0) as file:
-            if os.fstat(file.fileno()).st_size > _MAX_PLAIN_BYTES:
-                return None
-            return startup.loads(file.read().decode())
-    except (OSError, ValueError, RecursionError):
-        return None
-
-
-def _edited_json(path: str) -> object:
-    from sessionwatch.core.errors import BadFileError, ConflictError, Problem
-    from sessionwatch.core.jsonfile import parse_json
-    from sessionwatch.core.text import read_text
-
-    text = read_text(path)
-    try:
-        return parse_json(text, path, check_depth=False)  # only the top of each entry is read
-    except ConflictError:
-        raise
-    except BadFileError as error:
-        first = error.problems[0]
-        remedy = f"Until it is mended nothing in it acts. {_REMAKE}"
-        raise BadFileError(Problem(path, first.line, first.cause, remedy)) from None
 
 
 def _problem(path: str, cause: str, remedy: str) -> Problem:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import os
 
 from sessionwatch.checks import language
-from sessionwatch.checks.triggers import checks_of, load_triggers
+from sessionwatch.checks.triggers import Trigger, checks_of, load_triggers
 from sessionwatch.core.files import write_bytes
 from sessionwatch.core.paths import within
 from sessionwatch.core.startup import digest
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
 
     from sessionwatch.checks.language import Check
-    from sessionwatch.checks.triggers import Trigger
     from sessionwatch.core.project import Project
 
 MEANING = (

@@ -8,6 +8,7 @@ from sessionwatch.cli.output import print_json, say, show, styled, warn, wrapped
 from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import counted
+from sessionwatch.generated.changes import some_of
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.replay.trials import Trial
 from sessionwatch.review.apply import Summary, trial_lines
@@ -15,7 +16,6 @@ from sessionwatch.review.audit import AuditResult, has_too_few
 from sessionwatch.review.written_rules import Passage
 
 NOTHING = "No consolidation needed -- session had no corrections, recoveries, or notable workflow patterns."
-_MOST_NAMED = 8
 _MOST_WAITING = 8
 _EXAMPLES = 2
 _IN_DETAIL = 5  # the rules that get examples
@@ -68,10 +68,8 @@ def _closing(summary: Summary) -> list[str]:
     approved = summary.lessons("approved")
     lines = [f"Approved automatically: {lesson.id} as {' and '.join(lesson.forms)}" for lesson in approved]
     lines += [f"Suggestion taken back: {lesson.id}  {lesson.title}" for lesson in summary.lessons("withdrawn")]
-    if ids := list(summary.ids["archived"]):
-        if len(ids) > _MOST_NAMED:
-            ids[_MOST_NAMED:] = ["…"]
-        lines.append(f"Archived after fading, until new evidence brings them back: {', '.join(ids)}")
+    if ids := summary.ids["archived"]:
+        lines.append(f"Archived after fading, until new evidence brings them back: {some_of(ids)}")
     if summary.files:
         lines.append(f"Files written: {', '.join(summary.files)}")
     return lines

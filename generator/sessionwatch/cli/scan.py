@@ -12,6 +12,7 @@ import typer
 
 from sessionwatch.cli.output import JsonFlag, current_project, examples, print_json, progress, say, show, styled, warn
 from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, WORKFLOWS, Candidate
+from sessionwatch.core.project import find_project
 from sessionwatch.core.redaction import excerpt
 from sessionwatch.core.text import counted
 
@@ -46,7 +47,6 @@ def scan(
 ) -> None:
     """Show what past sessions could teach. Uses no model and writes nothing."""
     from sessionwatch.core.config import Config, require_config
-    from sessionwatch.core.project import find_project
     from sessionwatch.sessions import scan as scanner
     from sessionwatch.sessions.sessions import named_sessions, past_sessions
 

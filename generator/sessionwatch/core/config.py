@@ -6,7 +6,7 @@ import os
 
 from sessionwatch.core.candidates import KINDS, NOISE, THRESHOLDS
 from sessionwatch.core.errors import BadFileError, Problem, did_you_mean
-from sessionwatch.core.jsonfile import line_of, parse_json
+from sessionwatch.core.jsonfile import line_of, parse_object
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_text
 
@@ -44,14 +44,11 @@ class Config:
     def read(self, path: str) -> None:
         try:
             text = read_text(path)
-            settings = parse_json(text, path)
+            settings = parse_object(text, path, 'Write it as {"setting": value}.')
         except BadFileError as error:
             self.problems += error.problems
             return
-        if not isinstance(settings, (dict, type(None))):
-            self.problems.append(Problem(path, 1, "is not a JSON object", 'Write it as {"setting": value}.'))
-            return
-        for key, value in (settings or {}).items():
+        for key, value in settings.items():
             if fault := self._set(key.strip().lower(), value):
                 self.problems.append(Problem(path, line_of(text, key), *fault))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from sessionwatch.core.errors import BadFileError, ConflictError, Problem
+from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 
 _MARKER = re.compile(r"\ufeff?(<{7,}|\|{7,}|={7,}|>{7,})(?: [^\n]*)?\r?\n?")
 _OUTER_MARKER = re.compile(r"^\ufeff?(?:<{7,}(?: |\r?$)|>{7,} )", re.MULTILINE)
@@ -39,10 +39,10 @@ def conflict_line(text: str) -> int:
     return text.count("\n", 0, marker.start()) + 1 if marker else 0
 
 
-def refuse_conflicts(text: str, name: object) -> str:
+def refuse_conflicts(text: str, name: object, remedy: str = "") -> str:
     """The text, if it holds no markers."""
     if line := conflict_line(text):
-        raise ConflictError(name, line)
+        raise BadFileError(ConflictProblem(name, line, remedy))
     return text
 
 

@@ -45,17 +45,10 @@ class BadFileError(SessionwatchError):
 
 
 class ConflictProblem(Problem):
-    """The place of git's conflict markers in a file."""
+    """The place of git's conflict markers in a file. `resolve` mends our own files; any other needs its `remedy`."""
 
-    def __init__(self, file: object, line: int, remedy: str = "Run `sessionwatch resolve`.") -> None:
-        super().__init__(file, line, "holds git conflict markers", remedy)
-
-
-class ConflictError(BadFileError):
-    """One of our own files that git left with conflict markers, which `resolve` can mend."""
-
-    def __init__(self, file: object, line: int) -> None:
-        super().__init__(ConflictProblem(file, line))
+    def __init__(self, file: object, line: int, remedy: str = "") -> None:
+        super().__init__(file, line, "holds git conflict markers", remedy or "Run `sessionwatch resolve`.")
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -32,13 +32,13 @@ def run_git(root: str, *arguments: str, stdin: bytes = b"") -> bytes:
         done = processes.run(["git", *_SETTINGS, *arguments], cwd=root, stdin=stdin, timeout=PATIENCE_SECONDS)
     except processes.ProcessError as error:
         raise GitError(str(error).rstrip(".")) from None
-    if done.code:
-        raise GitError(done.err.decode(errors="replace").strip().partition("\n")[0])
-    return done.out
+    if done.returncode:
+        raise GitError(done.stderr.decode(errors="replace").strip().partition("\n")[0])
+    return done.stdout
 
 
-def run_git_guarded(root: str, *arguments: str, stdin: bytes = b"", timeout: float) -> bytes:
-    """Like `run_git`, for hooks, which act in any folder that is opened, such as a stranger's unpacked archive.
+def ask_git_guarded(root: str, *arguments: str, stdin: bytes = b"", timeout: float) -> bytes | None:
+    """Like `ask_git`, for hooks, which act in any folder that is opened, such as a stranger's unpacked archive.
 
     git reaches no remote, and runs no filter that the repository's own settings name. A submodule has settings of its
     own, so give `status` the option `--ignore-submodules=dirty`.
@@ -46,24 +46,23 @@ def run_git_guarded(root: str, *arguments: str, stdin: bytes = b"", timeout: flo
     settings = ["-c", "safe.bareRepository=explicit"]
     if _may_name_filters(root):
         listing = _run_quickly(root, "config", "--list", "--show-scope", "--name-only", "-z", timeout=timeout)
+        if listing is None:
+            return None
         fields = os.fsdecode(listing).split("\0")
         for scope, key in zip(fields[::2], fields[1::2]):
             if scope in ("local", "worktree") and key.startswith("filter."):
-                if "=" in key:
-                    raise GitError(f"the setting {key} cannot be switched off")
+                if "=" in key:  # such a setting cannot be switched off
+                    return None
                 settings += ["-c", f"{key}="]
     return _run_quickly(root, *settings, *arguments, stdin=stdin, timeout=timeout)
 
 
-def _run_quickly(root: str, *arguments: str, stdin: bytes = b"", timeout: float) -> bytes:
+def _run_quickly(root: str, *arguments: str, stdin: bytes = b"", timeout: float) -> bytes | None:
     command = ["git", "-C", root, *_SETTINGS, *arguments]
     try:
-        printed = output_of(command, timeout=timeout, env={"GIT_ALLOW_PROTOCOL": "none"}, stdin=stdin)
+        return output_of(command, timeout=timeout, env={"GIT_ALLOW_PROTOCOL": "none"}, stdin=stdin)
     except (OSError, ValueError, SessionwatchError):
-        printed = None
-    if printed is None:
-        raise GitError("git gave no answer")
-    return printed
+        return None
 
 
 def _may_name_filters(root: str) -> bool:
@@ -87,6 +86,21 @@ def git_names(root: str, *arguments: str, stdin: bytes = b"") -> list[str]:
     """The entries that a command prints when it is given `-z`."""
     listing = ask_git(root, *arguments, stdin=stdin) or b""
     return [os.fsdecode(name) for name in listing.split(b"\0") if name]
+
+
+def read_blobs(root: str, ids: Iterable[str], limit: int) -> dict[str, bytes | None]:
+    """The contents that git has under these ids, with None for one of over `limit` bytes."""
+    from io import BytesIO
+
+    listing = run_git(root, "cat-file", "--batch-check", stdin="\n".join(ids).encode()).decode()
+    sizes = {id: int(size) for id, *_, size in map(str.split, listing.splitlines()) if size.isdecimal()}
+    wanted = [id for id, size in sizes.items() if size <= limit]
+    stream = BytesIO(run_git(root, "cat-file", "--batch", stdin="\n".join(wanted).encode()))
+    blobs: dict[str, bytes | None] = dict.fromkeys(sizes)
+    for id in wanted:
+        stream.readline()
+        blobs[id] = stream.read(sizes[id] + 1)[:-1]
+    return blobs
 
 
 def ignored(root: str, paths: Iterable[str]) -> set[str]:

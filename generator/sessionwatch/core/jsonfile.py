@@ -30,6 +30,14 @@ def parse_json(text: str, name: object, *, check_depth: bool = True) -> Any:
     return value
 
 
+def parse_object(text: str, name: object, remedy: str) -> dict[str, Any]:
+    """Like `parse_json`, for a file that must hold an object, or nothing."""
+    value = parse_json(text, name)
+    if not isinstance(value, (dict, type(None))):
+        raise BadFileError(Problem(name, 1, "is not a JSON object", remedy))
+    return value or {}
+
+
 def read_object(*path: str) -> dict[str, Any]:
     """The object in a file. It is empty if the file is missing or holds another kind of value."""
     file = os.path.join(*path)

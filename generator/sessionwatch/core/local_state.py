@@ -6,7 +6,7 @@ import os
 
 from sessionwatch.core import startup
 from sessionwatch.core.files import Lock, WriteError, require_inside, write_bytes
-from sessionwatch.core.paths import bytes_in
+from sessionwatch.core.paths import bytes_in, entries
 from sessionwatch.core.project import FOLDER, Project, git_folder, repository_top
 
 TYPE_CHECKING = False
@@ -44,11 +44,7 @@ def lock(project: Project) -> Lock:
 
 def load(project: Project, name: str) -> dict[str, Any]:
     """Return a JSON file of the private folder, or one given by its whole path. A missing or damaged one is empty."""
-    try:
-        state = startup.loads(bytes_in(os.path.join(project.private, name)).decode() or "{}")
-    except (ValueError, RecursionError):
-        return {}
-    return state if isinstance(state, dict) else {}
+    return startup.object_in(bytes_in(os.path.join(project.private, name)) or b"{}") or {}
 
 
 def save(project: Project, name: str, state: dict[str, Any]) -> None:
@@ -59,10 +55,8 @@ def save(project: Project, name: str, state: dict[str, Any]) -> None:
 
 def names(project: Project, folder: str) -> list[str]:
     """Return the names of the files in one folder, without their ending."""
-    path = os.path.join(project.private, folder)
-    if not os.path.isdir(path):
-        return []
-    return [name.removesuffix(".json") for name in sorted(os.listdir(path)) if name.endswith(".json")]
+    files = map(os.path.basename, entries(os.path.join(project.private, folder)))
+    return [name.removesuffix(".json") for name in files if name.endswith(".json")]
 
 
 def claim(project: Project, *key: str) -> bool:

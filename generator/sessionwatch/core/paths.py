@@ -46,7 +46,7 @@ def ignores_case(folder: str) -> bool:
         if name and name == name.swapcase():
             _ignores_case[folder] = ignores_case(parent)
         else:
-            _ignores_case[folder] = bool(name) and _is_same(folder, os.path.join(parent, name.swapcase()))
+            _ignores_case[folder] = bool(name) and is_same_file(folder, os.path.join(parent, name.swapcase()))
     return _ignores_case[folder]
 
 
@@ -112,7 +112,8 @@ def entries(folder: str | os.PathLike[str]) -> list[str]:
         return []
 
 
-def _is_same(one: str, other: str) -> bool:
+def is_same_file(one: str, other: str) -> bool:
+    """Returns whether two names lead to one file. A symbolic link is a file of its own."""
     try:
         return os.path.samestat(os.lstat(one), os.lstat(other))
     except (OSError, ValueError):

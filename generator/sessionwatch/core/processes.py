@@ -31,13 +31,6 @@ class LateError(ProcessError):
     """A program ran past its time limit, and was ended."""
 
 
-class Finished:
-    def __init__(self, code: int, out: bytes, err: bytes) -> None:
-        self.code = code
-        self.out = out
-        self.err = err
-
-
 def run(
     command: Sequence[str],
     *,
@@ -46,7 +39,7 @@ def run(
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
     tail: int = 0,
-) -> Finished:
+) -> subprocess.CompletedProcess[bytes]:
     """Run a program to its end, with `env` added to our environment, and end what it leaves running.
 
     With `tail`, both streams go to `out`, and only that many of their last bytes are kept.
@@ -70,7 +63,7 @@ def run(
     deadline = time.monotonic() + _DRAIN_SECONDS
     for thread in threads:
         thread.join(deadline - time.monotonic())
-    return Finished(process.returncode, bytes(out), bytes(err))
+    return subprocess.CompletedProcess(command, process.returncode, bytes(out), bytes(err))
 
 
 def is_batch_file(program: str) -> bool:

@@ -117,6 +117,10 @@ def for_sharing(text: str, root: str = "") -> str:
     return without_phones(without_addresses(redact(without_homes(text, root)), MASK), MASK)
 
 
+def line_for_sharing(text: str, root: str, limit: int) -> str:
+    return shorten(for_sharing(text, root), limit)
+
+
 def pair_for_sharing(failed: str, fix: str, root: str = "") -> tuple[str, str]:
     """Return a failed command and its fix as `for_sharing` does, but never alike if they differed."""
     for base in (root, ""):  # the fix may be to spell out the project's folder

@@ -40,7 +40,7 @@ def output_of(command: list[str], *, timeout: float, env: Mapping[str, str], std
         from sessionwatch.core import processes
 
         done = processes.run(command, timeout=timeout, env=env, stdin=stdin)
-        return None if done.code else done.out
+        return None if done.returncode else done.stdout
     its_input, feed = os.pipe()
     printed, its_output = os.pipe()
     # Our copy of its input stays open, so that writing cannot fail where the program does not read.

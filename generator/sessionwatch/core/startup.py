@@ -60,6 +60,15 @@ def loads(text: str) -> Any:
     return json.loads(text)
 
 
+def object_in(data: bytes) -> dict[str, Any] | None:
+    """Return the JSON object in bytes that a program wrote, or None if they are damaged or hold another value."""
+    try:
+        value = loads(data.decode().removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
 def read_json(stream: RawIOBase) -> Any:
     """Return a JSON object as soon as it is whole, since a host may leave the stream open after it."""
     data = bytearray()

@@ -10,7 +10,7 @@ from typing import Any
 from sessionwatch.checks import triggers
 from sessionwatch.checks.triggers import Trigger
 from sessionwatch.core.errors import BadFileError
-from sessionwatch.core.jsonfile import parse_json
+from sessionwatch.core.jsonfile import parse_object
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_bytes
 from sessionwatch.deliver.deliveries import entries_of
@@ -78,10 +78,9 @@ def _as_json(value: object) -> str:
 
 def _parsed(text: str) -> dict[str, Any]:
     try:
-        document = parse_json(text, "")
+        return parse_object(text, "", "")
     except BadFileError:
         return {}
-    return document if isinstance(document, dict) else {}
 
 
 def _salvaged(text: str) -> list[Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import os
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
@@ -13,7 +12,7 @@ from sessionwatch.checks import language
 from sessionwatch.checks.calls import Call, Edit
 from sessionwatch.checks.decide import FAULT, Reaction, Triggers, decide
 from sessionwatch.checks.language import Check
-from sessionwatch.checks.matching import first_in, folded, gained_lines, matches_any
+from sessionwatch.checks.matching import gained_lines, matches_any
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation, Surroundings
 from sessionwatch.checks.triggers import (
@@ -21,14 +20,14 @@ from sessionwatch.checks.triggers import (
     GUARD,
     Trigger,
     checks_of,
-    load_triggers,
     snoozed,
     trigger_files,
 )
 from sessionwatch.core import events
 from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.events import Event
-from sessionwatch.core.git import GitError, ask_git, run_git
+from sessionwatch.core.git import GitError, ask_git, read_blobs, run_git
+from sessionwatch.core.paths import bytes_in
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.text import MAX_FILE_BYTES, encoding_of
 from sessionwatch.deliver.agents_md import with_blank_block
@@ -69,10 +68,11 @@ class Judgement(NamedTuple):
 
 def check_diff(project: Project, *, staged: bool, base: str | None) -> Judgement:
     """Judge what is staged, the commits since `base`, or else all that is not committed. No chore is run."""
-    if problems := trigger_files(project).problems:
-        raise BadFileError(*problems)
+    files = trigger_files(project)
+    if files.problems:
+        raise BadFileError(*files.problems)
     paused = snoozed(project)
-    triggers = [each for each in load_triggers(project) if each["as"] in (GUARD, CHECK)]
+    triggers = [each for each in files.triggers if each["as"] in (GUARD, CHECK)]
     pairs = [(trigger, check) for trigger in triggers for check in checks_of(trigger)]
     judged: list[Trigger] = [
         {"lesson": trigger["lesson"], "as": CHECK, "check": check, "text": trigger.get("text", "")}
@@ -84,7 +84,7 @@ def check_diff(project: Project, *, staged: bool, base: str | None) -> Judgement
         findings = sorted(set(diff.findings(judged)))
     except GitError as error:
         raise SessionwatchError(f"Nothing was checked, because git gave no diff: {error}.") from None
-    others = len(pairs) - len(judged) + len(trigger_files(project).newer)
+    others = len(pairs) - len(judged) + len(files.newer)
     return Judgement(findings, len(diff.changed), len(judged), others, diff.unread)
 
 
@@ -133,7 +133,10 @@ class _Diff(Surroundings):
     def _of_edits(self, triggers: list[Trigger]) -> Iterator[Finding]:
         globs = [trigger["check"]["match"] for trigger in triggers]
         changes = [each for each in self.changed.values() if any(matches_any(match, each.path) for match in globs)]
-        blobs = _blobs(self.root, {id for change in changes for id in (*change.before, change.after) if id.strip("0")})
+        ids = {id for change in changes for id in (*change.before, change.after) if id.strip("0")}
+        blobs = read_blobs(self.root, ids, MAX_FILE_BYTES)
+        if missing := ids - blobs.keys():
+            raise GitError(f"the object {min(missing)} is missing")
         indexed = Triggers(triggers)
         for change in changes:
             before = "\n".join(self._text(change.path, blobs.get(id, b"")) for id in change.before)
@@ -179,9 +182,7 @@ def _lines_at_fault(reaction: Reaction, before: str, after: str) -> list[int]:
     phrases = reaction.check.get("if", {}).get("text", ())
     excepted = reaction.check.get("except", {}).get("text", ())
     if phrases:
-        lines = after.split("\n")
-        gained = [number for phrase in phrases for number in gained_lines(before, after, phrase)]
-        return [number for number in gained if not first_in(excepted, folded(lines[number - 1]))]
+        return [number for phrase in phrases for number in gained_lines(before, after, phrase, excepted)]
     pairs = zip_longest(before.split("\n"), after.split("\n"), fillvalue="")
     first = next((number for number, (old, new) in enumerate(pairs, 1) if old != new), 1)
     return [min(first, after.count("\n", 0, -1) + 1)]
@@ -209,8 +210,7 @@ def _read_changes(root: str, staged: bool, base: str | None) -> list[Change]:
 
 
 def _id_of(file: str) -> str:
-    with open(file, "rb") as opened:
-        data = opened.read(MAX_FILE_BYTES)
+    data = bytes_in(file, MAX_FILE_BYTES)
     return hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest()
 
 
@@ -242,20 +242,3 @@ def _differences(root: str, *sides: str) -> list[Change]:
         after = new_id if new_mode.startswith(_REGULAR_FILE) else ""
         changes.append(Change(next(fields), status[0] in "AR", before, after))
     return changes
-
-
-def _blobs(root: str, ids: set[str]) -> dict[str, bytes | None]:
-    """Return the contents that git keeps under these ids, with None for one that is too large."""
-    sizes = {}
-    for line in run_git(root, "cat-file", "--batch-check", stdin="\n".join(ids).encode()).decode().splitlines():
-        id, *_, size = line.split()
-        if not size.isdecimal():
-            raise GitError(f"the object {id} is missing")
-        sizes[id] = int(size)
-    wanted = [id for id, size in sizes.items() if size <= MAX_FILE_BYTES]
-    stream = io.BytesIO(run_git(root, "cat-file", "--batch", stdin="\n".join(wanted).encode()))
-    blobs: dict[str, bytes | None] = dict.fromkeys(ids)
-    for id in wanted:
-        stream.readline()
-        blobs[id] = stream.read(sizes[id] + 1)[:-1]
-    return blobs

@@ -12,6 +12,7 @@ from sessionwatch.checks import language, trust
 from sessionwatch.core import local_state, processes, startup
 from sessionwatch.core.events import OWN_VOICE
 from sessionwatch.core.paths import within
+from sessionwatch.core.text import without_colours
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,8 +46,8 @@ def run_chore(check: Check, root: str, paths: list[str]) -> str:
             done = processes.run(
                 command, cwd=root, env={"SESSIONWATCH_OFF": "1"}, timeout=deadline - time.monotonic(), tail=_KEPT_BYTES
             )
-            if done.code:
-                return f"{shown} failed with exit code {done.code}. {_quoted(done.out)}"
+            if done.returncode:
+                return f"{shown} failed with exit code {done.returncode}. {_quoted(done.stdout)}"
     except processes.LateError:
         return f"{shown} timed out after {seconds} seconds, and was stopped. {_YOURSELF}"
     except processes.ProcessError as error:
@@ -98,7 +99,6 @@ def _commands(words: list[str], files: list[str]) -> list[list[str]]:
 def _quoted(output: bytes) -> str:
     """Return the end of a chore's output, redacted, with each line marked so that none can pass for ours."""
     from sessionwatch.core.redaction import redact
-    from sessionwatch.core.text import without_colours
 
     text = redact(without_colours(output.decode("utf-8", "replace")))
     lines = ["".join(filter(str.isprintable, line.expandtabs(4))) for line in text.splitlines() if line.strip()]

@@ -10,8 +10,8 @@ from sessionwatch.checks import memory
 from sessionwatch.checks.situation import Situation, Surroundings
 from sessionwatch.checks.triggers import SNOOZED, snoozed
 from sessionwatch.core import events
-from sessionwatch.core.paths import native
-from sessionwatch.core.project import repository_top
+from sessionwatch.core.paths import bytes_in, native
+from sessionwatch.core.project import Project, repository_top
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,7 +22,6 @@ if TYPE_CHECKING:
     from sessionwatch.checks.decide import Triggers
     from sessionwatch.checks.language import Check
     from sessionwatch.checks.situation import Changes, Globs
-    from sessionwatch.core.project import Project
     from sessionwatch.hook.repository import Facts
     from sessionwatch.shell.command import Command
 
@@ -72,15 +71,10 @@ class Disk(Surroundings):
         return [ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in refs.split()]
 
     def read(self, file: str) -> str | None:
-        try:
-            if os.path.isfile(native(file)):
-                with open(native(file), "rb") as opened:
-                    data = opened.read(MAX_READ_BYTES + 1)
-                if len(data) <= MAX_READ_BYTES:
-                    return data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8-sig", "replace")
-        except OSError:
-            pass
-        return None
+        data = bytes_in(native(file), MAX_READ_BYTES + 1)
+        if len(data) > MAX_READ_BYTES or not (data or os.path.isfile(native(file))):
+            return None
+        return data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8-sig", "replace")
 
     def exists(self, file: str) -> bool:
         return os.path.lexists(native(file))

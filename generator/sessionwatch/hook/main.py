@@ -10,6 +10,7 @@ import os
 
 from sessionwatch import hosts
 from sessionwatch.core import events, startup
+from sessionwatch.core.paths import bytes_in
 from sessionwatch.core.project import Project, session_project
 from sessionwatch.records import log
 from sessionwatch.shell.results import ResultFacts
@@ -107,13 +108,12 @@ def _joined(ours: events.Reply | None, triggered: events.Reply | None) -> events
 
 def _is_enabled(project: Project) -> bool:
     """Say whether the settings leave us on. Loading them costs a tenth of a call, so first look for the key."""
-    for path in filter(os.path.isfile, (project.config, project.local_config)):
-        with open(path, "rb") as file:
-            if b"enabled" in file.read(1 << 20).replace(b"\0", b"").lower():
-                from sessionwatch.core.config import load_config
+    settings = bytes_in(project.config, 1 << 20) + bytes_in(project.local_config, 1 << 20)
+    if b"enabled" not in settings.replace(b"\0", b"").lower():
+        return True
+    from sessionwatch.core.config import load_config
 
-                return load_config(project).enabled
-    return True
+    return load_config(project).enabled
 
 
 def _attempt(

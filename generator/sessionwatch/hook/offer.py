@@ -9,14 +9,10 @@ from sessionwatch import hosts
 from sessionwatch.core import local_state
 from sessionwatch.core.config import load_config
 from sessionwatch.core.events import OWN_VOICE, SKILL, Event, Reply
-from sessionwatch.core.project import plugin_root
+from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.spawn import find_program
 from sessionwatch.core.startup import digest
 from sessionwatch.records.reviews import load_review
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from sessionwatch.core.project import Project
 
 MAX_NOTE_CHARS = 700
 

@@ -9,7 +9,7 @@ from sessionwatch.checks import memory
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation, Surroundings
 from sessionwatch.core import events
-from sessionwatch.hosts.payloads import end_of
+from sessionwatch.core.paths import bytes_in
 from sessionwatch.records import log
 
 TYPE_CHECKING = False
@@ -93,7 +93,7 @@ def _events(project: Project, present: events.Event, approved: int) -> Iterator[
     ids = {event.id.encode() for event in told if event.tool}
     since = min((event.timestamp for event in told), default="")[:_WHOLE_SECONDS]
     opening = f'{{"timestamp":"{since}'.encode()  # our lines open so, and thus sort by time
-    recent = [line for line in end_of(project.log, MAX_LOG_BYTES).split(b"\n") if line >= opening]
+    recent = [line for line in bytes_in(project.log, MAX_LOG_BYTES, from_end=True).split(b"\n") if line >= opening]
     lines = [line for line in recent if line.partition(b'"id":"')[2].partition(b'"')[0] in ids]
     times = {(event.kind, event.id): event.timestamp for event in log.LogReader(lines)}
     for event, following in zip(told, [*told[1:], present]):

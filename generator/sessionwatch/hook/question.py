@@ -9,23 +9,20 @@ import time
 from sessionwatch.checks import language, trust
 from sessionwatch.checks.calls import Call
 from sessionwatch.checks.sentences import sentence
-from sessionwatch.checks.triggers import GUARD, checks_of, load_triggers
+from sessionwatch.checks.triggers import GUARD, Trigger, checks_of, load_triggers
 from sessionwatch.core import local_state, startup
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.events import OWN_VOICE, Event, Reply
-from sessionwatch.core.paths import native, within
+from sessionwatch.core.paths import entries, native, within
 from sessionwatch.core.project import Project, find_project, plugin_root
 from sessionwatch.core.spawn import find_program
 from sessionwatch.core.text import MAX_FIELD_CHARS, counted
 from sessionwatch.records.index import WORDS, store_stamp
-from sessionwatch.shell.command import Expanding, program_name
+from sessionwatch.shell.command import Command, Expanding, program_name
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
-
-    from sessionwatch.checks.triggers import Trigger
-    from sessionwatch.shell.command import Command
 
     Entry = dict[str, Any]  # a lesson in the copy that `cli.lesson_view.save_words` keeps
 
@@ -126,8 +123,7 @@ def _our_words(command: Command) -> list[str]:
 
 def _folder_of(project: Project, call: Call, command: Command, given: Arguments, is_unchanged: bool) -> str:
     """Return where the command runs, or raise if the line does not tell exactly what it would decide."""
-    is_fed = any(spelling[0] == "xargs" for spelling in command.spellings)
-    if is_fed or any(isinstance(word, Expanding) for word in given.words):
+    if command.is_fed or any(isinstance(word, Expanding) for word in given.words):
         raise SessionwatchError(
             "The user must see the exact words, and the shell would change these. Run it again with each argument "
             "written out, and any text in single quotes."
@@ -322,8 +318,7 @@ def _must_install() -> bool:
     """Say whether our command's first use is still to come, at which the launcher installs its packages."""
     cache = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "sessionwatch")
     signs = [os.path.join(plugin_root(), "installed-python"), os.environ.get("SESSIONWATCH_PYTHON", "")]
-    if os.path.isdir(cache):
-        signs += [os.path.join(cache, name, "ready") for name in os.listdir(cache)]
+    signs += [os.path.join(environment, "ready") for environment in entries(cache)]
     return not any(map(os.path.exists, signs)) and not find_program("sessionwatch")
 
 
@@ -350,9 +345,9 @@ def _preview(project: Project, arguments: list[str], folder: str) -> str:
             done = processes.run(command, timeout=patience, cwd=folder, env=environment)
         except processes.ProcessError:
             continue
-        if done.code == 0:
-            return done.out.decode(errors="replace")
-        complaint = "\n" + done.err.decode(errors="replace")
+        if done.returncode == 0:
+            return done.stdout.decode(errors="replace")
+        complaint = "\n" + done.stderr.decode(errors="replace")
         if refusal := complaint.replace("\nError: ", "\nerror: ").partition("\nerror: ")[2]:
             raise SessionwatchError(f"It would fail: {refusal.strip()[:1500]}")
     return ""

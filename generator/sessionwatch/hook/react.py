@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from sessionwatch.checks.decide import CHORE, TOUCHED, Decision, Triggers, decide
+from sessionwatch.checks.decide import CHORE, TOUCHED, Decision, Reaction, Triggers, decide
 from sessionwatch.checks.language import RUN
 from sessionwatch.checks.memory import Memory
 from sessionwatch.checks.situation import Situation
@@ -15,7 +15,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from sessionwatch.checks.decide import Reaction
     from sessionwatch.checks.memory import Saved
     from sessionwatch.core.errors import Problem
     from sessionwatch.core.project import Project

@@ -10,11 +10,10 @@ from sessionwatch.checks import memory
 from sessionwatch.checks.matching import folder_of
 from sessionwatch.checks.memory import hash_of
 from sessionwatch.core import events, local_state, startup
-from sessionwatch.core.paths import native
-from sessionwatch.core.project import git_folder, repository_top
+from sessionwatch.core.paths import bytes_in, native
+from sessionwatch.core.project import Project, git_folder, repository_top
 from sessionwatch.core.startup import cached_property
 from sessionwatch.hook.memory_file import FOLDER, load_run
-from sessionwatch.hosts.payloads import end_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
 
     from sessionwatch.checks.calls import Edit
     from sessionwatch.checks.situation import Changes, Globs, Situation
-    from sessionwatch.core.project import Project
     from sessionwatch.shell.command import Command
     from sessionwatch.shell.git import Commit
 
@@ -75,7 +73,7 @@ class Repository:
         if not os.path.isdir(self._git):  # a worktree or a submodule
             self._git = os.path.join(self.top, native(_end_of(self._git).strip().removeprefix("gitdir:").strip()))
         self._deadline = asked_at + PATIENCE_SECONDS
-        self._answers: dict[tuple[str, ...], str | None] = {}
+        self._answers: dict[tuple[str, ...], bytes | None] = {}
         self._ids: dict[str, str] = {}
         self._times: dict[str, int] = {}
 
@@ -192,16 +190,12 @@ class Repository:
         key = (*arguments, stdin)
         left = self._deadline - time.monotonic()
         if key not in self._answers and self.top and left > 0:
-            from sessionwatch.core.git import GitError, run_git_guarded
+            from sessionwatch.core.git import ask_git_guarded
 
-            try:
-                printed = run_git_guarded(self.top, *arguments, stdin=stdin.encode(), timeout=left)
-                self._answers[key] = os.fsdecode(printed)
-            except GitError:
-                self._answers[key] = None
+            self._answers[key] = ask_git_guarded(self.top, *arguments, stdin=stdin.encode(), timeout=left)
         if (answer := self._answers.get(key)) is None:
             raise NoAnswerError
-        return answer
+        return os.fsdecode(answer)
 
     def _require_rest(self) -> None:
         """In the middle of a rebase or a merge, what differs is other commits' work."""
@@ -247,7 +241,7 @@ def _content(name: str) -> str:
 
 
 def _end_of(path: str, size: int = 4096) -> str:
-    return end_of(path, size).decode("utf-8", "replace")
+    return bytes_in(path, size, from_end=True).decode("utf-8", "replace")
 
 
 class Facts:

@@ -31,6 +31,11 @@ def object_at(mapping: object, key: str) -> JsonObject:
     return value if isinstance(value, dict) else {}
 
 
+def list_at(mapping: object, key: str) -> list[object]:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return value if isinstance(value, list) else []
+
+
 def objects_in(value: object) -> list[JsonObject]:
     if not isinstance(value, list):
         return []

@@ -240,7 +240,7 @@ def last_row(path: str, *phrases: str, before: str = "") -> JsonObject:
     """
     wanted = [phrase.encode() for phrase in phrases]
     for size in _WINDOWS:
-        end = end_of(path, size)
+        end = bytes_in(path, size, from_end=True)
         is_whole = len(end) < size
         if before:
             end = end.partition(before.encode())[0]
@@ -264,10 +264,6 @@ def awaited_row(
         if until(row := last_row(path, *phrases)):
             return row
     return {}
-
-
-def end_of(path: str, size: int) -> bytes:
-    return bytes_in(path, size, from_end=True)
 
 
 def _whole(cwd: str, path: str) -> str:

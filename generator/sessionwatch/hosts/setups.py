@@ -269,8 +269,8 @@ def _run_client(program: str, *arguments: str, cwd: str | None = None, env: dict
         done = processes.run([find_client(program), *arguments], timeout=CLIENT_PATIENCE_SECONDS, cwd=cwd, env=env)
     except processes.LateError:
         raise SessionwatchError(f"`{shown}` did not finish. Run it yourself to see what it waits for.") from None
-    if done.code:
-        said = shorten((done.err.strip() or done.out).decode(errors="replace")[-400:], 400)
+    if done.returncode:
+        said = shorten((done.stderr.strip() or done.stdout).decode(errors="replace")[-400:], 400)
         raise SessionwatchError(f"`{shown}` failed: {said}\nMend that or update {program}, then run this again.")
 
 

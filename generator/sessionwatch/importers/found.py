@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any, NamedTuple
 
-from sessionwatch.core.redaction import MASK, for_sharing
+from sessionwatch.core.redaction import MASK, line_for_sharing
 from sessionwatch.core.text import MAX_FIELD_CHARS, counted, shorten
 from sessionwatch.lessons.fields import MAX_STEPS
 from sessionwatch.lessons.lesson import MAX_TITLE_CHARS, Lesson, new_lesson
@@ -78,7 +78,7 @@ def sentences(text: str) -> list[str]:
 
 def _clean(text: str, root: str) -> str:
     limit = MAX_FIELD_CHARS + MAX_STEPS * MAX_STEP_CHARS + 1000
-    return shorten(for_sharing(_CONTROLS.sub("", text[: 4 * limit]), root), limit)
+    return line_for_sharing(_CONTROLS.sub("", text[: 4 * limit]), root, limit)
 
 
 def _pieces(text: str, limit: int) -> list[str]:

@@ -7,7 +7,7 @@ from enum import Flag, auto
 from functools import cache
 from typing import Any
 
-from sessionwatch.core.redaction import MASK, for_sharing
+from sessionwatch.core.redaction import MASK, for_sharing, line_for_sharing
 from sessionwatch.core.text import MAX_FIELD_CHARS, shorten, without_colours
 from sessionwatch.formats.spelling import as_list
 
@@ -115,7 +115,7 @@ def redaction_warnings(given: Mapping[str, Any], keys: Iterable[str], root: str 
 
 def _clean(value: Any, root: str) -> Any:
     if isinstance(value, str):
-        return shorten(for_sharing(_printable(value), root), MAX_FIELD_CHARS)
+        return line_for_sharing(_printable(value), root, MAX_FIELD_CHARS)
     if isinstance(value, list):
         return list(filter(None, (_clean(item, root) for item in value[:MAX_STEPS])))
     return value

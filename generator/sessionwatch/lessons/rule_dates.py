@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 from collections import Counter
@@ -10,9 +9,9 @@ from collections.abc import Iterable
 
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.events import timestamp
-from sessionwatch.core.git import ask_git, git_names
+from sessionwatch.core.git import GitError, ask_git, git_names, read_blobs
 from sessionwatch.core.project import Project
-from sessionwatch.core.text import read_bytes
+from sessionwatch.core.text import MAX_FILE_BYTES, read_bytes
 from sessionwatch.formats.markdown import decode_markdown
 from sessionwatch.lessons.lesson import Lesson
 
@@ -62,13 +61,12 @@ def _history(root: str, pathspecs: list[str]) -> tuple[dict[str, int], set[str]]
 
 
 def _passages_in(root: str, blobs: set[str]) -> dict[str, set[str]]:
-    found: dict[str, set[str]] = {blob: set() for blob in blobs}
-    stream = io.BytesIO(ask_git(root, "cat-file", "--batch", stdin="\n".join([*blobs, ""]).encode()) or b"")
-    for header in stream:
-        blob, *kind_and_size = header.decode().split()
-        if len(kind_and_size) == 2:  # or else it is missing, as for a file that did not exist yet
-            found[blob] = _hashes(stream.read(int(kind_and_size[1]) + 1)[:-1])
-    return found
+    """A blob may be missing, as for a file that did not exist yet."""
+    try:
+        texts = read_blobs(root, blobs, MAX_FILE_BYTES) if blobs else {}
+    except GitError:
+        texts = {}
+    return {blob: _hashes(texts.get(blob) or b"") for blob in blobs}
 
 
 def _hashes(data: bytes) -> set[str]:

@@ -12,7 +12,7 @@ from sessionwatch.core.config import require_config
 from sessionwatch.core.conflicts import Versions, conflict_line
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.files import require_inside, write_text
-from sessionwatch.core.jsonfile import parse_json
+from sessionwatch.core.jsonfile import parse_object
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_lossy, read_text
 from sessionwatch.deliver.generate import regenerate
@@ -154,8 +154,7 @@ def _merged_settings(project: Project, path: str, git: Git, merge: Merge) -> str
 
 def _settings(text: str, path: str) -> dict[str, Any]:
     try:
-        if isinstance(settings := parse_json(text, path) or {}, dict):
-            return settings
+        return parse_object(text, path, "")
     except BadFileError:
-        pass
-    raise BadFileError(Problem(path, 0, "one side of the merge is not a JSON object", "Settle its conflicts by hand."))
+        cause = "one side of the merge is not a JSON object"
+        raise BadFileError(Problem(path, 0, cause, "Settle its conflicts by hand.")) from None

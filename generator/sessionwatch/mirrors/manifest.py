@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from sessionwatch.core import local_state
-from sessionwatch.core.conflicts import conflict_line, conflict_sides
-from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
+from sessionwatch.core.conflicts import conflict_line, conflict_sides, refuse_conflicts
+from sessionwatch.core.errors import BadFileError, Problem
 from sessionwatch.core.git import ask_git
-from sessionwatch.core.jsonfile import line_of, parse_json
+from sessionwatch.core.jsonfile import line_of, parse_object
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import decode, read_text
 from sessionwatch.generated.changes import Change, SyncResult, write_changes
@@ -22,6 +22,7 @@ CLAUDE_MANIFEST = ".claude-plugin/plugin.json"
 
 _NOT_FOR_CLAUDE = ("$schema", "extensions")
 _LAST_SYNCED = "manifest.json"
+_AS_AN_OBJECT = 'Write it as {"name": "your-plugin"}.'
 
 
 def is_plugin(project: Project) -> bool:
@@ -78,22 +79,15 @@ def version_of(text: str) -> tuple[int, ...]:
 
 
 def _root_manifest(text: str) -> dict[str, Any]:
-    if line := conflict_line(text):
-        raise BadFileError(ConflictProblem(ROOT_MANIFEST, line, "Settle the conflict in this file."))
-    return {key: value for key, value in _manifest(text, ROOT_MANIFEST).items() if key not in _NOT_FOR_CLAUDE}
-
-
-def _manifest(text: str, name: str) -> dict[str, Any]:
-    manifest = parse_json(text, name)
-    if not isinstance(manifest, (dict, type(None))):
-        raise BadFileError(Problem(name, 1, "is not a JSON object", 'Write it as {"name": "your-plugin"}.'))
-    return manifest or {}
+    refuse_conflicts(text, ROOT_MANIFEST, "Settle the conflict in this file.")
+    manifest = parse_object(text, ROOT_MANIFEST, _AS_AN_OBJECT)
+    return {key: value for key, value in manifest.items() if key not in _NOT_FOR_CLAUDE}
 
 
 def _current(text: str, force: bool) -> dict[str, Any]:
     """Claude Code's manifest as it stands; in a conflict, the keys of both sides."""
     try:
-        ours, theirs = (_manifest(side, CLAUDE_MANIFEST) for side in conflict_sides(text))
+        ours, theirs = (parse_object(side, CLAUDE_MANIFEST, _AS_AN_OBJECT) for side in conflict_sides(text))
     except BadFileError:
         if force:
             return {}

@@ -7,6 +7,7 @@ import sys
 import time
 
 from sessionwatch.core import events, startup
+from sessionwatch.core.paths import entries, is_same_file
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -91,17 +92,8 @@ def add_link(project: Project) -> None:
 
 def links(project: Project, *, deleted: bool) -> list[str]:
     """Return the second names of the logs that were deleted, or else those of the present log, oldest first."""
-    folder = os.path.join(project.lasting, "logs")
-    names = os.listdir(folder) if os.path.isdir(folder) else []
-    paths = [os.path.join(folder, name) for name in sorted(names)]
-    return [path for path in paths if _is_present_log(project, path) != deleted]
-
-
-def _is_present_log(project: Project, link: str) -> bool:
-    try:
-        return os.path.samefile(link, project.log)
-    except OSError:
-        return False
+    paths = entries(os.path.join(project.lasting, "logs"))
+    return [path for path in paths if is_same_file(path, project.log) != deleted]
 
 
 def record(event: events.Event) -> dict[str, object]:
@@ -208,7 +200,7 @@ class LogReader:
         recent: set[object] = set()
         earlier: set[object] = set()
         for line in filter(bytes.strip, self._lines):
-            row = parse_row(line)
+            row = startup.object_in(line)
             if row is None:
                 self.skipped_lines += 1
                 continue
@@ -233,7 +225,7 @@ def read_log(project: Project, containing: str = "") -> LogReader:
 def framework_skills(project: Project) -> Iterator[events.Event]:
     """Yield the `skill_invoked` events of framework-events.ndjson, which we only ever read."""
     for line in lines_of(os.path.join(project.state, "framework-events.ndjson")):
-        row = parse_row(line) if b"skill_invoked" in line else None
+        row = startup.object_in(line) if b"skill_invoked" in line else None
         if not row or row.get("kind") != "skill_invoked" or not isinstance(row.get("detail"), dict):
             continue
         skill, session = row["detail"].get("skill"), row.get("sessionId")
@@ -253,15 +245,6 @@ def lines_of(path: str) -> Iterator[bytes]:
     if os.path.isfile(path):
         with open(path, "rb") as file:
             yield from iter(lambda: file.readline(MAX_RECORD_BYTES), b"")
-
-
-def parse_row(line: bytes) -> dict[str, Any] | None:
-    """Return None for a damaged line."""
-    try:
-        row = startup.loads(line.decode().removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
-        return None
-    return row if isinstance(row, dict) else None
 
 
 def _event(row: dict[str, Any]) -> events.Event | None:

@@ -8,6 +8,7 @@ import time
 from sessionwatch.core import events, local_state
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import Lock, WriteError, remove
+from sessionwatch.core.paths import bytes_in, entries
 from sessionwatch.migrate.records import old_sessions
 from sessionwatch.records.log import add_link, links, swap_in
 
@@ -39,7 +40,8 @@ def prune(project: Project) -> None:
     add_link(project)
     oldest_kept = _trusted_time(project) - RETENTION_DAYS * DAY
     cutoff = events.timestamp(oldest_kept)[:10]
-    if local_state.load(project, _PRUNED).get("day") == cutoff and not _opens_expired(project.log, cutoff.encode()):
+    first_line = bytes_in(project.log, 4096).lstrip().partition(b"\n")[0]
+    if local_state.load(project, _PRUNED).get("day") == cutoff and not _has_expired(first_line, cutoff.encode()):
         return
     deadline = time.monotonic() + STEP_SECONDS
     try:
@@ -144,11 +146,6 @@ def _lines(log: BinaryIO) -> Iterator[bytes]:
         yield b"{\n"
 
 
-def _opens_expired(path: str, cutoff: bytes) -> bool:
-    with open(path, "rb") as log:
-        return _has_expired(log.read(4096).lstrip().partition(b"\n")[0], cutoff)
-
-
 def _has_expired(line: bytes, cutoff: bytes) -> bool:
     """Return whether a whole line may go. One without a readable date may, since nothing could ever expire it."""
     if not line.strip() or not line.endswith((b"\n", b"}")):
@@ -161,9 +158,8 @@ def _prune_folders(project: Project, oldest_kept: float, deadline: float) -> boo
     """Remove the files about single sessions that were not written since. Return whether it reached them all."""
     removed = 0
     for name in _EXPIRING:
-        folder = os.path.join(project.private, name)
-        for file in os.listdir(folder) if os.path.isdir(folder) else ():
-            removed += _remove_if_older(os.path.join(folder, file), oldest_kept)
+        for file in entries(os.path.join(project.private, name)):
+            removed += _remove_if_older(file, oldest_kept)
             if removed >= BATCH_LINES and time.monotonic() > deadline:
                 return False
     return True

@@ -17,9 +17,9 @@ from sessionwatch.checks.situation import Situation, Surroundings
 from sessionwatch.checks.triggers import CHECK, Trigger
 from sessionwatch.core import events, startup
 from sessionwatch.core.project import Project
-from sessionwatch.core.redaction import for_sharing
+from sessionwatch.core.redaction import line_for_sharing
 from sessionwatch.core.redaction_personal import without_homes
-from sessionwatch.core.text import holds_any, shorten
+from sessionwatch.core.text import holds_any
 from sessionwatch.detect.prompts import CUTS, features, log_odds
 from sessionwatch.sessions.sessions import Progress, Transcript, map_sessions, past_sessions
 from sessionwatch.shell import git
@@ -277,4 +277,4 @@ def _line_with(phrases: list[str], text: str) -> str:
 @lru_cache(maxsize=16)  # several checks often speak at one event, or after one prompt
 def _excerpt(text: str, root: str) -> str:
     """Return one short line that a reviewing model may see, with paths from the project's root."""
-    return shorten(for_sharing(text[: 24 * MAX_EXCERPT_CHARS], root), MAX_EXCERPT_CHARS)
+    return line_for_sharing(text[: 24 * MAX_EXCERPT_CHARS], root, MAX_EXCERPT_CHARS)

@@ -12,9 +12,9 @@ from typing import Any
 from sessionwatch.core import events, local_state
 from sessionwatch.core.candidates import FAMILIES
 from sessionwatch.core.config import Config, require_config
-from sessionwatch.core.errors import BadFileError, Problem, SessionwatchError
+from sessionwatch.core.errors import BadFileError, SessionwatchError
 from sessionwatch.core.files import write_text
-from sessionwatch.core.jsonfile import parse_json
+from sessionwatch.core.jsonfile import parse_object
 from sessionwatch.core.project import Project
 from sessionwatch.core.text import read_text
 from sessionwatch.deliver.approval import approve, preview
@@ -154,9 +154,7 @@ def _close(library: Library, upsert: Upsert) -> Summary:
 
 def _write_checkpoint(project: Project, config: Config) -> None:
     """Puts the time and the thresholds in meta.json, where ai-engineering keeps keys of its own."""
-    meta = parse_json(read_text(project.meta), project.meta) or {}
-    if not isinstance(meta, dict):
-        raise BadFileError(Problem(project.meta, 1, "is not a JSON object", "Delete it; a review makes it anew."))
+    meta = parse_object(read_text(project.meta), project.meta, "Delete it; a review makes it anew.")
     thresholds = {
         "proposalConfidence": evidence.PROPOSAL_CONFIDENCE,
         "proposalEvidence": evidence.PROPOSAL_EVIDENCE,

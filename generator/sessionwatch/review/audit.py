@@ -9,9 +9,9 @@ from functools import cached_property
 import msgspec
 
 from sessionwatch.core.project import Project
-from sessionwatch.core.redaction import excerpt, for_sharing
+from sessionwatch.core.redaction import excerpt, for_sharing, line_for_sharing
 from sessionwatch.core.startup import digest
-from sessionwatch.core.text import counted, shorten
+from sessionwatch.core.text import counted
 from sessionwatch.deliver.deliveries import entries_of
 from sessionwatch.formats.spelling import parse_day
 from sessionwatch.hosts.claude.transcripts import kept_days
@@ -99,10 +99,7 @@ class RuleBriefs:
         first = self.warnings[:_MOST_WARNINGS]
         if len(first) < len(self.warnings):
             first.append(f"`sessionwatch audit` gives {len(self.warnings) - len(first)} more.")
-        return [self._shared(warning, _WARNING_CHARS // len(first)) for warning in first]
-
-    def _shared(self, text: str, limit: int) -> str:
-        return shorten(for_sharing(text, self.project.root), limit)
+        return [line_for_sharing(warning, self.project.root, _WARNING_CHARS // len(first)) for warning in first]
 
     def _rows(self, passages: list[Passage], lessons: dict[Passage, list[Lesson]], room: int) -> list[RuleRow]:
         """Returns a row for as many of the passages as fit, from the first."""
@@ -111,8 +108,8 @@ class RuleBriefs:
             text = re.sub(r"\s*\n\s*", " ⏎ ", for_sharing(passage.text, self.project.root))
             row = RuleRow(passage.anchor, excerpt(passage.file, 200), passage.line, text)
             if previous is None or (previous.file, previous.heading) != (passage.file, passage.heading):
-                row.heading = self._shared(passage.heading, 1_000) or "(no heading)"
-                row.scope = self._shared(passage.scope, 1_000)
+                row.heading = line_for_sharing(passage.heading, self.project.root, 1_000) or "(no heading)"
+                row.scope = line_for_sharing(passage.scope, self.project.root, 1_000)
             row.reviewed = passage in lessons
             row.counted_for = [lesson.id for lesson in lessons.get(passage, ())]
             room -= size(row)

@@ -11,8 +11,8 @@ from typing import Any
 from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.jsonfile import read_object
 from sessionwatch.core.project import FOLDER, Project
-from sessionwatch.core.redaction import for_sharing
-from sessionwatch.core.text import read_lossy, shorten
+from sessionwatch.core.redaction import line_for_sharing
+from sessionwatch.core.text import read_lossy
 from sessionwatch.detect.lines import asks
 from sessionwatch.formats.markdown import read_markdown, sections
 from sessionwatch.formats.spelling import parse_day, today
@@ -68,13 +68,10 @@ class ProjectContext:
         ]
         context: dict[str, list[str]] = {}
         for source, text in dict.fromkeys(chosen):
-            passages = context.setdefault(self._safe(source, 200), [])
+            passages = context.setdefault(line_for_sharing(source, self.project.root, 200), [])
             if size(passages) < room:
-                passages.append(self._safe(text, PASSAGE_CHARS))
+                passages.append(line_for_sharing(text, self.project.root, PASSAGE_CHARS))
         return _fitted(context, room)
-
-    def _safe(self, text: str, limit: int) -> str:
-        return shorten(for_sharing(text, self.project.root), limit)
 
     def _read(self, reader: Callable[[], _Passages]) -> _Passages:
         try:
@@ -84,7 +81,7 @@ class ProjectContext:
             return []
 
     def _warn(self, warning: str) -> None:
-        self.warnings.append(self._safe(warning, 400))
+        self.warnings.append(line_for_sharing(warning, self.project.root, 400))
 
     def _shared_file(self, *places: str) -> str:
         """Returns the first of these files that exists, or "" if none does or it is personal."""

@@ -17,7 +17,7 @@ from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.git import ask_git, git_names
 from sessionwatch.core.paths import within
 from sessionwatch.core.project import FOLDER, Project
-from sessionwatch.core.redaction import for_sharing
+from sessionwatch.core.redaction import line_for_sharing
 from sessionwatch.core.text import read_lossy, shorten
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.hosts.fields import object_at
@@ -191,7 +191,7 @@ def _first_words(script: str, dialect: str = events.POSIX) -> list[str]:
 
 def _fitted(entries: list[str], name: str, room: float, root: str) -> str:
     """Returns the first entries that fit, redacted and sorted. Commands are cut short before any is left out."""
-    lines = [shorten(for_sharing(entry[:4_000], root), _WIDTHS[0]) for entry in entries[: int(room) // 10]]
+    lines = [line_for_sharing(entry[:4_000], root, _WIDTHS[0]) for entry in entries[: int(room) // 10]]
     for width in _WIDTHS:
         if name in ("hooks", "scripts") and sum(len(line) + 2 for line in lines) > room:
             lines = [shorten(line, width) for line in lines]

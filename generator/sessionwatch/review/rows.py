@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import msgspec
 
 from sessionwatch.core.candidates import CORRECTIONS, RECOVERIES, Candidate
-from sessionwatch.core.redaction import for_sharing, pair_for_sharing
+from sessionwatch.core.redaction import for_sharing, line_for_sharing, pair_for_sharing
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted, shorten
 from sessionwatch.detect.lines import GAP, gist
@@ -300,8 +300,8 @@ def _lesson_row(lesson: Lesson, library: Library) -> LessonRow:
     status = lesson.status if library.store.get(lesson.id) else "archived"
     return LessonRow(
         id=lesson.id,
-        trigger=shorten(for_sharing(lesson.trigger, library.project.root), _TRIGGER_CHARS),
-        action=shorten(for_sharing(lesson.action, library.project.root), _ACTION_CHARS),
+        trigger=line_for_sharing(lesson.trigger, library.project.root, _TRIGGER_CHARS),
+        action=line_for_sharing(lesson.action, library.project.root, _ACTION_CHARS),
         evidence_count=lesson.count,
         last_seen=str(lesson.last_seen or ""),
         status="" if status == OBSERVED else status,

@@ -12,6 +12,7 @@ from sessionwatch.core.errors import Problem
 from sessionwatch.core.text import shorten, without_colours
 from sessionwatch.formats.schemas import Violation, violations
 from sessionwatch.formats.yamlfile import is_json, locate, parse_yaml
+from sessionwatch.hosts.fields import list_at
 from sessionwatch.lessons.library import Library
 from sessionwatch.review.judged import Answer
 
@@ -61,7 +62,7 @@ class Verdicts:
 
     def _faults_in_checks(self) -> Iterator[Violation]:
         for place, verdict in self._numbered():
-            for number, check in enumerate(_list_at(verdict.get("delivery"), "checks")):
+            for number, check in enumerate(list_at(verdict.get("delivery"), "checks")):
                 path = ("verdicts", place, "delivery", "checks", number)
                 for where, cause, remedy in check_problems(check):
                     yield Violation(path, f"is wrong at {where}: {cause}", remedy)
@@ -73,12 +74,12 @@ class Verdicts:
                 value = verdict.get(key)
                 if isinstance(value, str) and value.strip():
                     yield ("verdicts", place, key), value
-                for number, item in enumerate(_list_at(verdict, key)):
+                for number, item in enumerate(list_at(verdict, key)):
                     if isinstance(item, str):
                         yield ("verdicts", place, key, number), item
 
     def _numbered(self) -> list[tuple[int, Verdict]]:
-        items = enumerate(_list_at(self.document, "verdicts"))
+        items = enumerate(list_at(self.document, "verdicts"))
         return [(place, item) for place, item in items if isinstance(item, dict)]
 
 
@@ -95,11 +96,6 @@ def parse_verdicts(text: str, name: str) -> Verdicts:
             items = [_even(item) for item in items]
         document = {**document, "verdicts": items}
     return Verdicts(name, text, source, document)
-
-
-def _list_at(mapping: object, key: str) -> list[object]:
-    value = mapping.get(key) if isinstance(mapping, dict) else None
-    return value if isinstance(value, list) else []
 
 
 def _even(verdict: Any) -> Any:

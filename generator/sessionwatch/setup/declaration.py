@@ -13,7 +13,7 @@ from sessionwatch.core.conflicts import refuse_conflicts
 from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.files import remove, require_inside, write_text
 from sessionwatch.core.git import ask_git, ignored
-from sessionwatch.core.jsonfile import line_of, parse_json, read_object
+from sessionwatch.core.jsonfile import line_of, parse_object, read_object
 from sessionwatch.core.project import Project, plugin_root
 from sessionwatch.core.text import read_text
 from sessionwatch.hosts.fields import object_at
@@ -81,14 +81,12 @@ def _read(project: Project, path: Path) -> tuple[str, dict[str, Any]]:
     text = refuse_conflicts(read_text(path), path)
     if not text.strip():
         return "{}\n", {}
-    parse_json(text, path)  # its messages are better for most faults, but it lets comments pass
+    settings = parse_object(text, path, "Put its settings between { and }.")
     try:
-        settings = json.loads(text)
+        json.loads(text)  # unlike us, Claude Code lets no comment pass
     except json.JSONDecodeError as error:
         cause = "has a comment or a trailing comma, which plain JSON does not allow"
         raise BadFileError(Problem(path, error.lineno, cause, "Remove it.")) from None
-    if not isinstance(settings, dict):
-        raise BadFileError(Problem(path, 1, "is not a JSON object", "Put its settings between { and }."))
     for parent, key in ((settings, _SWITCHES), (settings, _MARKETPLACES), (object_at(settings, _MARKETPLACES), PLUGIN)):
         if not isinstance(parent.get(key, {}), dict):
             raise BadFileError(Problem(path, line_of(text, key), f"{key} is not an object", "Make it one: {}."))

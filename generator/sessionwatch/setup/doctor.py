@@ -103,8 +103,8 @@ def python() -> Iterator[Finding]:
         if path is None or _opens_apples_dialog(path):
             continue
         done = processes.run([path, "-I", "-c", probe], timeout=PROBE_SECONDS)
-        if done.code == 0:
-            version = done.out.decode(errors="replace").strip()
+        if done.returncode == 0:
+            version = done.stdout.decode(errors="replace").strip()
             yield OK, f"{version} on PATH for hooks, and {sys.version.split()[0]} for commands."
             return
     yield (
@@ -202,7 +202,7 @@ def _opens_apples_dialog(python: str) -> bool:
     if not os.path.exists(selector):
         return False
     done = processes.run([selector, "--print-path"], timeout=PROBE_SECONDS)
-    return done.code != 0 or not os.path.exists(done.out.strip() + b"/usr/bin/python3")
+    return done.returncode != 0 or not os.path.exists(done.stdout.strip() + b"/usr/bin/python3")
 
 
 class Lessons:

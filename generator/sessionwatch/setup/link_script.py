@@ -9,6 +9,7 @@ from pathlib import Path
 
 from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import remove, write_bytes
+from sessionwatch.core.paths import bytes_in
 
 _SIGNATURE = "Written by sessionwatch. Runs the version of it that is installed now."
 _SH_HEADER = f"#!/bin/sh\n# {_SIGNATURE}\n"
@@ -84,10 +85,7 @@ def _sh_script() -> Path:
 
 
 def _is_ours(path: Path) -> bool:
-    if path.is_symlink() or not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(200).startswith((_SH_HEADER.encode(), _CMD_HEADER.encode()))
+    return not path.is_symlink() and bytes_in(path, 200).startswith((_SH_HEADER.encode(), _CMD_HEADER.encode()))
 
 
 def _sh_text(source: Path, python: str, others: list[Path]) -> str:

@@ -106,4 +106,4 @@ def _own_python() -> str:
         return ""
     # The launcher isolates Python, which hides packages that `pip install --user` put in the home folder.
     probe = processes.run([sys.executable, "-I", "-c", "import typer, yaml, msgspec"], timeout=120)
-    return "" if probe.code else sys.executable
+    return "" if probe.returncode else sys.executable

@@ -88,6 +88,11 @@ class Command:
     def program(self) -> str:
         return self.words[0] if self.words else ""
 
+    @property
+    def is_fed(self) -> bool:
+        """Whether `xargs` adds arguments that the line does not show."""
+        return any(spelling[0] == "xargs" for spelling in self.spellings)
+
 
 class Expanding(str):
     """A word that the shell would expand. It reads as it was typed, but with `$` for what is in brackets."""

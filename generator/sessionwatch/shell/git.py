@@ -83,7 +83,7 @@ class Commit:
             return
         if git.verb in ("add", "stage"):
             is_update = git.has("-u", "--update")
-            if git.operands or is_update or git.has("-A", "--all", *_CHOOSING) or _is_fed(git.command):
+            if git.operands or is_update or git.has("-A", "--all", *_CHOOSING) or git.command.is_fed:
                 self._record(_ADD_TRACKED if is_update else _ADD, git, git.operands)
         elif git.verb in ("rm", "mv"):
             self._record(_ADD, git, git.operands)
@@ -103,7 +103,7 @@ class Commit:
     def _record(self, action: int, git: _Git, pathspecs: list[str]) -> None:
         named: list[str] = []
         excluded: list[str] = []
-        is_told = not _is_fed(git.command) and not git.has(*_CHOOSING)
+        is_told = not git.command.is_fed and not git.has(*_CHOOSING)
         for pathspec in pathspecs:
             bare = _without_magic(pathspec, git.place)
             paths = git.place.paths(bare)
@@ -247,10 +247,6 @@ def _ref(refspec: str, deletes: bool) -> tuple[str | None, str]:
 def _branch(name: str) -> str:
     """Return a branch's short name. `HEAD`, and a name that only the shell knows, give ""."""
     return "" if name in ("HEAD", "@", "-") or "$" in name else name.removeprefix("refs/heads/")
-
-
-def _is_fed(command: Command) -> bool:
-    return any(spelling[0] == "xargs" for spelling in command.spellings)
 
 
 def _without_magic(pathspec: str, place: Place) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from sessionwatch.core.git import ask_git
+from sessionwatch.hosts.fields import object_at
 from sessionwatch.trackers.client import Client, TrackerError
 from sessionwatch.trackers.drafts import FINGERPRINT, TAGS, Draft, Item
 from sessionwatch.trackers.manifest import Settings
@@ -108,7 +109,7 @@ def _option(name: str, value: str) -> str:
 
 
 def _item(record: dict[str, Any]) -> Item:
-    fields = record["fields"] if isinstance(record.get("fields"), dict) else {}
+    fields = object_at(record, "fields")
     page = re.sub("(?i)/_apis/wit/workItems/", "/_workitems/edit/", str(record.get("url") or ""))
     title, body = (str(fields.get(f"System.{name}") or "") for name in ("Title", "Description"))
     return Item(f"AB#{record['id']}", page, title, html.unescape(body))

@@ -81,4 +81,4 @@ class Client(NamedTuple):
         except processes.LateError:
             cause = f"`{self.program}` gave no answer in {TIMEOUT_SECONDS:g} seconds"
             raise TrackerError(cause, _UNREACHABLE, is_unreachable=True) from None
-        return done.code, done.out.decode("utf-8-sig", "replace"), done.err.decode("utf-8", "replace")
+        return done.returncode, done.stdout.decode("utf-8-sig", "replace"), done.stderr.decode("utf-8", "replace")

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from sessionwatch.core.project import Project
-from sessionwatch.core.redaction import for_sharing
+from sessionwatch.core.redaction import line_for_sharing
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import cut_utf16, shorten
 from sessionwatch.lessons.lesson import PROPOSED, REJECTED, RETIRED, Lesson
@@ -96,7 +96,7 @@ class Drafts:
         """Return a field without the one escape that proposals.md adds, and without what must not be sent."""
         text = markdown[: MAX_FIELD_CHARS * 5].replace("\\<", "<")
         text = re.sub(r"[\x00-\x08\x0e-\x1f\x7f]", "", text)  # a control character could end an argument
-        return shorten(for_sharing(text, self.root), MAX_FIELD_CHARS)
+        return line_for_sharing(text, self.root, MAX_FIELD_CHARS)
 
 
 def _gist(text: str) -> str:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any, NamedTuple
 
-from sessionwatch.core.errors import BadFileError, ConflictError, Problem, did_you_mean
+from sessionwatch.core.conflicts import refuse_conflicts
+from sessionwatch.core.errors import BadFileError, Problem, did_you_mean
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import redact
 from sessionwatch.core.text import read_lossy
@@ -64,11 +65,7 @@ def settings_at(path: str, warn: Warn | None = None) -> Settings | None:
 
 
 def _parse(text: str, path: str) -> dict[str, Any]:
-    try:
-        document = parse_yaml(text, path)
-    except ConflictError as error:  # `resolve` mends only our own files
-        problem = error.problems[0]
-        raise BadFileError(Problem(path, problem.line, problem.cause, "Settle the conflict in your editor.")) from None
+    document = parse_yaml(refuse_conflicts(text, path, "Settle the conflict in your editor."), path)
     if not isinstance(document, (dict, type(None))):
         raise BadFileError(Problem(path, 1, "is not a mapping", "Write each setting as `name: value`."))
     return document or {}

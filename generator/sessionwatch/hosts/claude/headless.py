@@ -10,6 +10,7 @@ import os
 import re
 import tempfile
 from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Any, NamedTuple
 
 from sessionwatch.core import processes
@@ -84,9 +85,9 @@ def _as_argument(schema: dict[str, Any]) -> str:
     return text.translate({ord(sign): f"\\u{ord(sign):04x}" for sign in _CMD_SIGNS})
 
 
-def _read_reply(done: processes.Finished) -> Reply:
+def _read_reply(done: CompletedProcess[bytes]) -> Reply:
     try:
-        result = json.loads(done.out)
+        result = json.loads(done.stdout)
         if isinstance(result, list):  # with `verbose` set it prints every message
             result = result[-1]
         cost = float(result.get("total_cost_usd") or 0)
@@ -101,12 +102,12 @@ def _read_reply(done: processes.Finished) -> Reply:
     return Reply(result["structured_output"], cost)
 
 
-def _why_it_failed(done: processes.Finished) -> str:
-    said = (done.err or done.out).decode(errors="replace").strip()
+def _why_it_failed(done: CompletedProcess[bytes]) -> str:
+    said = (done.stderr or done.stdout).decode(errors="replace").strip()
     if "unknown option" in said:
         return f"claude is too old for this ({excerpt(said, 100)}). Run `claude update` to get {OLDEST_CLIENT} or newer"
     if not said:
-        return f"claude failed with exit code {done.code}, and said nothing"
+        return f"claude failed with exit code {done.returncode}, and said nothing"
     return f"claude failed: {excerpt(said, 300)}"
 
 

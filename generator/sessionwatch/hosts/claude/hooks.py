@@ -6,6 +6,7 @@ import os
 
 from sessionwatch.core import events
 from sessionwatch.core.events import Event, Reply
+from sessionwatch.core.paths import bytes_in
 from sessionwatch.hosts import payloads
 from sessionwatch.hosts.fields import JsonObject, first_text, object_at, objects_in, text_at, texts_in
 
@@ -112,7 +113,7 @@ def _read_prompt(event: Event, payload: JsonObject) -> Event | None:
     sent = text_at(payload, "prompt")
     if sent.startswith(NOTIFICATION):
         read_notification(event, sent)
-        event.text = payloads.end_of(element(sent, "output-file"), _OUTPUT_BYTES).decode("utf-8", "replace")
+        event.text = bytes_in(element(sent, "output-file"), _OUTPUT_BYTES, from_end=True).decode("utf-8", "replace")
         return event
     event.id = text_at(payload, "prompt_id")
     return payloads.as_prompt(event, sent, own_words)

@@ -49,12 +49,12 @@ class Playback:
                 env={"CLAUDE_PROJECT_DIR": self.cwd, **self.hook.environment},
                 timeout=HOOK_PATIENCE_SECONDS,
             )
-            reply: dict[str, Any] = json.loads(done.out or "{}")
+            reply: dict[str, Any] = json.loads(done.stdout or "{}")
         except (processes.LateError, ValueError):
             raise SessionwatchError("The hook hung or answered nonsense. Run `sessionwatch install` again.") from None
-        if done.code:
+        if done.returncode:
             raise SessionwatchError(
-                f"The hook failed under {os.path.basename(self.shell[0])} with exit code {done.code}, which an "
+                f"The hook failed under {os.path.basename(self.shell[0])} with exit code {done.returncode}, which an "
                 "agent may take for a refusal. Upgrade the plugin, or run `sessionwatch install` again."
             )
         return reply

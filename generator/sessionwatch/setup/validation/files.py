@@ -13,6 +13,7 @@ from sessionwatch.core.errors import BadFileError, Problem, UsageError
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.text import read_lossy
 from sessionwatch.deliver.generate import regenerate
+from sessionwatch.generated.changes import problems_of
 from sessionwatch.lessons.store import load_store
 from sessionwatch.mirrors.hosts import HOSTS, nested_packages
 from sessionwatch.mirrors.manifest import CLAUDE_MANIFEST, ROOT_MANIFEST, is_plugin
@@ -116,10 +117,8 @@ def _findings(path: str, findings: Findings) -> Iterator[Problem]:
         else:
             remedy = "Name a skill, a plugin's manifest, or a file under .ai-engineering."
             yield Hint(path, 0, "is not a file of sessionwatch's, so it was not checked", remedy)
-    except BadFileError as error:
-        yield from error.problems
-    except OSError as error:
-        yield Problem(path, 0, f"cannot be read ({error.strerror})", "Check its permissions.")
+    except (BadFileError, OSError) as error:
+        yield from problems_of(error)
 
 
 def _by_name(path: str, names: dict[str, Checker]) -> Checker | None:

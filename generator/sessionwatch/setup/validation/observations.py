@@ -10,13 +10,13 @@ from sessionwatch.checks.triggers import CHECKS, RULES, TriggerFiles
 from sessionwatch.core.config import Config
 from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
 from sessionwatch.core.jsonfile import parse_json
+from sessionwatch.core.startup import object_in
 from sessionwatch.core.text import MAX_LINE_CHARS, counted, read_lossy, read_text
 from sessionwatch.formats.markdown import prose_conflict_line
 from sessionwatch.formats.schemas import violations
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.lessons.proposals import Proposals
 from sessionwatch.lessons.store_faults import HINT, store_faults
-from sessionwatch.records.log import parse_row
 from sessionwatch.setup.validation import Hint, Parsed
 from sessionwatch.trackers.manifest import manifest_at, settings_at
 
@@ -102,7 +102,7 @@ def check_log(path: str) -> Iterator[Problem]:
     torn, shapes = [], set()
     with open(path, "rb") as file:
         for number, line in enumerate(file, 1):
-            event = parse_row(line[:MAX_LINE_CHARS].strip() or b"{}")
+            event = object_in(line[:MAX_LINE_CHARS].strip() or b"{}")
             if event is None:
                 torn.append(number)
             elif "host" in event and _shape(event) not in shapes:

@@ -9,10 +9,11 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
-from sessionwatch.core.conflicts import conflict_line
-from sessionwatch.core.errors import BadFileError, ConflictProblem, Problem
+from sessionwatch.core.conflicts import refuse_conflicts
+from sessionwatch.core.errors import Problem
 from sessionwatch.core.jsonfile import parse_json
 from sessionwatch.core.text import encoding_of, read_bytes
+from sessionwatch.hosts.fields import list_at, object_at, text_at
 from sessionwatch.setup.validation import Parsed, Place
 
 HOOK_EVENTS = (
@@ -33,7 +34,7 @@ def check_plugin(path: str) -> Iterator[Problem]:
     yield from manifest.against("plugin")
     fields = manifest.value if isinstance(manifest.value, dict) else {}
     for key in _PATH_KEYS:
-        for item in _part(fields, key, list) or [fields.get(key)]:
+        for item in list_at(fields, key) or [fields.get(key)]:
             if isinstance(item, str):
                 yield from _must_exist(manifest, [key], root, item)
     has_hooks = os.path.isfile(os.path.join(root, "hooks", "hooks.json"))
@@ -47,27 +48,27 @@ def check_marketplace(path: str) -> Iterator[Problem]:
     yield from _spelling(marketplace)
     yield from marketplace.against("marketplace")
     names = set()
-    for number, plugin in enumerate(_part(marketplace.value, "plugins", list)):
-        name, source = _part(plugin, "name", str), _part(plugin, "source", str)
+    for number, plugin in enumerate(list_at(marketplace.value, "plugins")):
+        name, source = text_at(plugin, "name"), text_at(plugin, "source")
         if name and name in names:
             yield marketplace.problem(["plugins", number, "name"], f"{name} is listed twice", "Keep one of them.")
         names.add(name)
-        if source.startswith("./") and not _part(_part(marketplace.value, "metadata", dict), "pluginRoot", str):
+        if source.startswith("./") and not text_at(object_at(marketplace.value, "metadata"), "pluginRoot"):
             yield from _must_exist(marketplace, ["plugins", number, "source"], _plugin_folder(path), source)
 
 
 def check_hooks(path: str) -> Iterator[Problem]:
     config = Parsed(path, _parse)
     yield from _spelling(config)
-    if _part(config.value, "version", int):  # Copilot's and Cursor's own form
+    if isinstance(config.value, dict) and config.value.get("version"):  # Copilot's and Cursor's own form
         return
     yield from config.against("hooks")
-    events = _part(config.value, "hooks", dict)
+    events = object_at(config.value, "hooks")
     for event in events:
         if event not in HOOK_EVENTS:
             yield _unknown_event(config, event)
-        for place, hook in _hooks_in(event, _part(events, event, list)):
-            words = " ".join(map(str, [_part(hook, "command", str), *_part(hook, "args", list)]))
+        for place, hook in _hooks_in(event, list_at(events, event)):
+            words = " ".join(map(str, [text_at(hook, "command"), *list_at(hook, "args")]))
             for file in dict.fromkeys(_PLUGIN_FILE.findall(words)):
                 yield from _must_exist(config, [*place, "command"], _plugin_folder(path), file)
 
@@ -83,15 +84,12 @@ def _unknown_event(config: Parsed, event: str) -> Problem:
 
 def _hooks_in(event: str, groups: list[object]) -> Iterator[tuple[Place, object]]:
     for group_number, group in enumerate(groups):
-        for number, hook in enumerate(_part(group, "hooks", list)):
+        for number, hook in enumerate(list_at(group, "hooks")):
             yield ("hooks", event, group_number, "hooks", number), hook
 
 
 def _parse(text: str, path: str) -> Any:
-    if line := conflict_line(text):
-        raise BadFileError(
-            ConflictProblem(path, line, "Settle the conflict in this file, then run `sessionwatch sync`.")
-        )
+    refuse_conflicts(text, path, "Settle the conflict in this file, then run `sessionwatch sync`.")
     return parse_json(text, path)
 
 
@@ -117,9 +115,3 @@ def _plugin_folder(path: str) -> str:
     if name == "hooks" or re.fullmatch(r"\..+-plugin", name):
         return os.path.dirname(folder)
     return folder
-
-
-def _part(value: object, key: str, kind: type) -> Any:
-    """A key's value, or an empty one if it is of the wrong kind, which the schema reports."""
-    part = value.get(key) if isinstance(value, dict) else None
-    return part if isinstance(part, kind) else kind()
