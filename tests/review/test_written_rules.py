@@ -4,6 +4,7 @@ import json
 import os
 import re
 import time
+from datetime import timedelta
 
 import pytest
 
@@ -111,6 +112,16 @@ def test_a_rule_that_we_generated_is_not_called_personal(project):
     project.cli("approve", add(project), "--as", "rule")
     assert list(project.root.glob(".claude/rules/**/*.md"))
     assert prepare_rules(project)["warnings"] == []
+
+
+def test_the_days_of_an_audit_reach_to_the_end_of_a_session_that_was_resumed(project):
+    commit(project, 40, CLAUDE=NO_PIP)
+    session = Session(project, days_ago=9)
+    session.run("uv add httpx")
+    session.clock += timedelta(days=4)
+    session.run("pip install httpx")
+    audit(project)
+    assert project.cli("audit", "--json").json["history"]["days"] == 5
 
 
 def test_a_files_history_gives_its_passages_the_hashes_that_the_audit_does():

@@ -175,6 +175,7 @@ class PastSession:
     ids: list[str]
     origin: str
     started: str = ""
+    ended: str = ""
     calls: dict[str, str] = field(default_factory=dict)  # the time of each that ran or changed something, by its id
     prompts: dict[str, str] = field(default_factory=dict)  # the time of each, by the hash of its anchor
     objections: set[str] = field(default_factory=set)  # the times of the prompts that are worded as corrections
@@ -185,6 +186,7 @@ class PastSession:
     def add_fork(self, fork: PastSession) -> None:
         """Add a fork. What it copied from its parent counts once."""
         self.ids += fork.ids
+        self.ended = max(self.ended, fork.ended)
         self.calls |= fork.calls
         self.prompts |= fork.prompts
         self.objections |= fork.objections
@@ -221,6 +223,7 @@ def _read(project: Project, triggers: ReplayedTriggers, files: Files) -> PastSes
     for event in session_events(files):
         time = event.timestamp
         session.started = session.started or time
+        session.ended = max(session.ended, time)
         if event.kind == events.CALL and event.action in (events.RUN, events.EDIT):
             session.calls[event.id] = time
         elif (event.kind == events.PROMPT or event.by_person) and not event.agent:

@@ -141,7 +141,7 @@ class Trial:
         self.sessions = 0
         self.older = 0  # the sessions that were left out
         self.calls = 0  # those that ran or changed something, in the whole history
-        self.days = ("", "")  # of the first session and the last
+        self.days = ("", "")  # the first and the last that the sessions cover
         self.caught: dict[str, str] = {}  # how it fared in each session of its lesson's evidence
         self._fared: Counter[str] = Counter()
 
@@ -331,6 +331,7 @@ def fill_in(project: Project, trials: Sequence[Trial], on_progress: Progress | N
                     replayed.fired_sessions.add(session.ids[0])
                     replayed.worked += sum(digest(each.anchor) not in session.failures for each in session.fired[place])
     starts = [session.started for session in sessions]
+    last_day = max((session.ended[:10] for session in sessions), default="")
     calls = sum(len(session.calls) for session in sessions)
     by_hash = {digest(name): session for session in sessions for name in session.ids}
     first = 0
@@ -339,7 +340,7 @@ def fill_in(project: Project, trials: Sequence[Trial], on_progress: Progress | N
         trial.older = bisect_left(starts, trial.since)
         trial.sessions = len(starts) - trial.older
         if trial.sessions:
-            trial.days = (starts[trial.older][:10], starts[-1][:10])
+            trial.days = (starts[trial.older][:10], last_day)
         trial._judge_evidence(range(first, first + len(trial.checks)), by_hash)
         first += len(trial.checks)
     return len(sessions)
