@@ -186,6 +186,7 @@ def test_stopping_most_sessions_is_a_warning_and_reminding_them_is_not(project):
         ({"if": {"branch": ["main"]}, "unless": {"branch": ["dev", "main"]}}, True),
         ({"if": {"text": ["--force-with-lease"]}, "unless": {"text": ["--force"]}}, True),
         ({"unless": {"ran": ["pip install"]}}, True),
+        ({"unless": {"passed": ["pip install"]}}, True),
         ({"at": "tool", "match": ["Read"]}, True),
         ({"at": "tool", "match": ["Bash"]}, True),
         ({"match": ["rm -rf *"]}, False),

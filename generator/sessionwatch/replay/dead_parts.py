@@ -72,8 +72,9 @@ def _always_excused(check: language.Check) -> str:
         wanted, excusing = needed.get(key), excuses.get(key, [])
         if wanted and set(wanted) <= set(excusing) and not any(value.startswith("!") for value in excusing):
             return key
-    if check["at"] == language.COMMAND and set(check["match"]) <= set(excuses.get("ran", [])):
-        return "ran"
+    for key in ("ran", "passed"):  # the command that would satisfy a check is never stopped by it
+        if check["at"] == language.COMMAND and set(check["match"]) <= set(excuses.get(key, [])):
+            return key
     sure_texts = list(needed.get("text", []))
     if not sure_texts and check["at"] in (language.PROMPT, language.ERROR):
         sure_texts = check["match"]
