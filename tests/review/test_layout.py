@@ -40,6 +40,14 @@ def test_where_projects_keep_their_commands(project, name, text, part, shown):
     assert layout(project)[part] == shown
 
 
+def test_a_review_sees_which_slash_commands_the_team_has_already(project):
+    for name in ("commands/ship.md", "skills/deploy/SKILL.md", "skills/deploy/notes.md", "skills/learned-a/SKILL.md"):
+        project.write(f".claude/{name}", "Do it.\n")
+    project.commit()
+    project.write(".claude/commands/mine.md", "Do it.\n")
+    assert layout(project)["scripts"] == "/deploy exists; /ship exists"
+
+
 def test_a_review_sees_the_hooks_that_git_is_set_to_run(project):
     project.write("tools/hooks/pre-push", "make check\n")
     project.git("config", "core.hooksPath", "tools/hooks")

@@ -34,7 +34,7 @@ else:
 # Each list's label, and its share of the room.
 _LISTS = {
     "hooks": ("Hooks of git and of the agent, which run without being asked", 0.17),
-    "scripts": ("Scripts and tasks", 0.26),
+    "scripts": ("Scripts, tasks and slash commands", 0.26),
     "folders": ("Folders, with their commonest kinds of file", 0.28),
     "edited": ("Folders most edited, with the number of recent sessions", 0.11),
     "commands": ("Commands most run, with the number of recent sessions", 0.16),
@@ -63,6 +63,7 @@ _HOOKS = (
 _NOT_COMMANDS = "description desc help name type repo rev language env additional_dependencies".split()
 _LOCK_FILES = ("package-lock.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "uv.lock", "poetry.lock")
 _HOOK_NAMES = ("pre-commit", "commit-msg", "pre-push")
+_SLASH_COMMAND = re.compile(r"\.claude/(?:commands|skills)/(?!learned-)([\w-]+)(?:/SKILL)?\.md")
 _RECIPE = re.compile(r"^@?([A-Za-z][\w/-]*)[^:=\n]*:(?![:=])(.*(?:\n[ \t]+.*)*)", re.MULTILINE)
 _COMMENT = re.compile(r"(?:^|\s)#.*", re.MULTILINE)
 _PLAIN_WORD = re.compile(r"[A-Za-z][A-Za-z0-9:_-]{0,29}")
@@ -107,6 +108,7 @@ def _hook_scripts(personal: PersonalFiles) -> Iterator[str]:
 
 def _scripts(personal: PersonalFiles, tracked: list[PurePosixPath]) -> Iterator[str]:
     yield from (f"{name} is in use" for name in _LOCK_FILES if PurePosixPath(name) in tracked)
+    yield from (f"/{named[1]} exists" for named in map(_SLASH_COMMAND.fullmatch, map(str, tracked)) if named)
     yield from _configured(personal, _SCRIPTS)
     for runner, pattern in (("make", "*[Mm]akefile"), ("just", "*[Jj]ustfile")):
         for path in personal.shared(personal.root.glob(pattern)):
