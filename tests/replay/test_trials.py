@@ -127,3 +127,77 @@ def test_a_ban_on_a_failing_call_is_doubted_if_it_stops_calls_that_worked(projec
     lesson = project.cli("add", *words, "--json").json["lesson"]["id"]
     warnings = project.cli("replay", lesson, "--check", json.dumps(check)).stderr
     assert warning in warnings if warning else "calls that worked" not in warnings
+
+
+LINT = {"at": "finish", "if": {"changed": ["*.ts"]}, "then": "run", "run": "pnpm lint"}
+LINT_AT_COMMIT = {"at": "command", "match": ["git commit"], "unless": {"passed": ["pnpm lint"]}, "then": "hold"}
+LINT_ERROR = "src/cart.ts\n  3:7  error  'total' is never reassigned  prefer-const\n\n✖ 1 problem (1 error, 0 warnings)"
+
+
+def lint_error(session, command="pnpm lint", exit_code=1, rerun="pnpm lint"):
+    """The anchor of an error that the agent met by running the linter unasked."""
+    session.prompt("Mend the cart")
+    session.edit("src/cart.ts")
+    anchor = session.run(command, LINT_ERROR, exit_code)
+    session.edit("src/cart.ts")
+    session.run(rerun)
+    session.reply("Done.")
+    return anchor
+
+
+def shown_for_all(project, sessions, anchors, check):
+    prepare(project, *sessions)
+    lesson = apply(project, new(*anchors))["new"][0]
+    return project.cli("replay", lesson, "--check", json.dumps(check))
+
+
+@pytest.mark.parametrize(
+    ("check", "how"),
+    [
+        (LINT, {}),
+        (LINT, {"rerun": "ls"}),
+        (LINT, {"command": "pnpm lint | tail", "exit_code": 0}),
+        (LINT, {"command": "npx eslint src/cart.ts"}),
+        ({**LINT, "run": "make tidy"}, {"command": "make tidy", "rerun": "make tidy"}),
+        (LINT_AT_COMMIT, {}),
+    ],
+)
+def test_an_error_that_the_agent_met_by_running_the_step_is_no_missed_evidence(project, check, how):
+    sessions = [Session(project), Session(project)]
+    sessions[1].prompt("Rename the cart")  # here the check's moment has come once already
+    sessions[1].edit("src/cart.ts")
+    sessions[1].run(check.get("run", "pnpm lint"))
+    sessions[1].run("git commit -am cart")
+    sessions[1].reply("Done.")
+    anchors = [lint_error(session, **how) for session in sessions]
+    result = shown_for_all(project, sessions, anchors, check)
+    assert result.stderr == ""
+    assert "In 2 the agent ran the step itself" in result.stdout
+
+
+@pytest.mark.parametrize("cites_its_error", [False, True])
+def test_a_chore_that_would_not_have_run_where_a_person_asked_still_misses_its_evidence(project, cites_its_error):
+    *others, asked = sessions = [Session(project) for _ in range(4)]
+    anchors = [lint_error(session) for session in others]
+    asked.prompt("Mend the cart")
+    asked.edit("src/cart.ts")
+    asked.run("pnpm test")
+    asked.reply("Done.")
+    anchors.append(asked.prompt("No, you must always run the linter before you say that it is done"))
+    error = asked.run("pnpm lint", LINT_ERROR, 1)
+    if cites_its_error:
+        anchors.append(error)
+    chore = {**LINT, "unless": {"passed": ["pnpm test"]}}
+    assert "misses its own evidence" in shown_for_all(project, sessions, anchors, chore).stderr
+
+
+def test_a_chore_that_comes_after_the_error_that_it_should_prevent_misses_its_evidence(project):
+    session = Session(project)
+    session.prompt("Mend the cart")
+    session.edit("src/cart.ts")
+    anchor = session.run("pnpm test", "Error: Cannot find module './dist/cart'", 1)
+    session.run("pnpm build")
+    session.run("pnpm test")
+    session.edit("src/cart.ts")
+    session.reply("Done.")
+    assert "only afterwards in 1" in shown(project, session, anchor, {**LINT, "run": "pnpm build"}).stderr

@@ -179,7 +179,8 @@ class PastSession:
     calls: dict[str, str] = field(default_factory=dict)  # the time of each that ran or changed something, by its id
     prompts: dict[str, str] = field(default_factory=dict)  # the time of each, by the hash of its anchor
     objections: set[str] = field(default_factory=set)  # the times of the prompts that are worded as corrections
-    failures: dict[str, str] = field(default_factory=dict)  # the time of each, by the hash of its anchor
+    failures: set[str] = field(default_factory=set)  # the hashes of their anchors
+    errors: dict[str, events.Event] = field(default_factory=dict)  # those of the failures that a lesson cites
     chances: dict[int, str] = field(default_factory=dict)  # when each check first applied
     fired: dict[int, list[Firing]] = field(default_factory=dict)
 
@@ -191,6 +192,7 @@ class PastSession:
         self.prompts |= fork.prompts
         self.objections |= fork.objections
         self.failures |= fork.failures
+        self.errors |= fork.errors
         self.chances = fork.chances | self.chances
         for place, firings in fork.fired.items():
             known = self.fired.setdefault(place, [])
@@ -199,14 +201,17 @@ class PastSession:
 
 
 def find_firings(
-    project: Project, groups: Sequence[list[language.Check]], on_progress: Progress | None
+    project: Project, groups: Sequence[list[language.Check]], cited: set[str], on_progress: Progress | None
 ) -> list[PastSession]:
-    """Return the project's past sessions, oldest first, each read once. A group of checks acts as one lesson."""
+    """Return the project's past sessions, oldest first, each read once. A group of checks acts as one lesson.
+
+    `cited` holds the hashes of the lessons' anchors.
+    """
     entries: list[Trigger] = []
     for number, group in enumerate(groups):
         for check in group:
             entries.append({"lesson": str(number), "as": CHECK, "check": check, "text": str(len(entries))})
-    read = partial(_read, project, ReplayedTriggers(entries))
+    read = partial(_read, project, ReplayedTriggers(entries), cited)
     parts = map_whole_sessions(read, whole_sessions(project), on_progress)
     sessions: dict[str, PastSession] = {}
     for part in sorted(parts, key=lambda part: (part.started, part.ids)):
@@ -215,11 +220,11 @@ def find_firings(
     return list(sessions.values())
 
 
-def _read(project: Project, triggers: ReplayedTriggers, files: Files) -> PastSession:
+def _read(project: Project, triggers: ReplayedTriggers, cited: set[str], files: Files) -> PastSession:
     session = PastSession([files[0].id], files[0].origin or files[0].path)
     replayer = Replayer(project, triggers)
     asked = ""
-    spoken_to = set()  # only these calls are searched for a failure behind an exit code of 0
+    spoken_to = set()  # only these and the cited calls are searched for a failure behind an exit code of 0
     for event in session_events(files):
         time = event.timestamp
         session.started = session.started or time
@@ -232,8 +237,12 @@ def _read(project: Project, triggers: ReplayedTriggers, files: Files) -> PastSes
             cues = features(asked, previous="", first=False, after_interrupt=False, channel=event.channel)
             if log_odds(cues) >= CUTS[1]:
                 session.objections.add(time)
-        elif event.outcome != events.OK or (event.id in spoken_to and ResultFacts(event).hidden):
-            session.failures[startup.digest(event.id)] = time
+        elif event.kind in (events.RESULT, events.TASK_END):
+            anchor = startup.digest(event.id)
+            if event.outcome != events.OK or (event.id in spoken_to and ResultFacts(event).hidden):
+                session.failures.add(anchor)
+            if anchor in cited and (event.outcome != events.OK or ResultFacts(event).hidden):
+                session.errors[anchor] = event
         for reaction in replayer.react(event):
             place = int(reaction.trigger["text"])
             session.chances.setdefault(place, time)

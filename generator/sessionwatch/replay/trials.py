@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from sessionwatch.checks.calls import Call
 from sessionwatch.checks.language import (
     ASK,
     COMMAND,
@@ -20,13 +21,17 @@ from sessionwatch.checks.language import (
     TOOL,
     Check,
     asks_for_a_step,
+    awaited_runs,
 )
 from sessionwatch.checks.sentences import sentence
 from sessionwatch.checks.triggers import CHECK, GUARD, Trigger, checks_of
 from sessionwatch.core.candidates import RECOVERIES
+from sessionwatch.core.events import Event
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.core.text import counted
+from sessionwatch.detect.commands import ToolCall
+from sessionwatch.detect.failures import CODE, UNKNOWN, Failure
 from sessionwatch.lessons.evidence import Sighting
 from sessionwatch.lessons.lesson import Lesson
 from sessionwatch.lessons.rule_dates import written_times
@@ -43,7 +48,7 @@ ENOUGH_CALLS = 50
 NEARLY_ALL = 0.8
 
 # How a check fared in a session that its lesson came from.
-IN_TIME, LATE, SILENT, ASKED_AHEAD = "in time", "late", "silent", "asked ahead"
+IN_TIME, LATE, SILENT, ASKED_AHEAD, RAN_ITSELF = "in time", "late", "silent", "asked ahead", "ran itself"
 
 _VERBS = {
     REMIND: "reminded the agent",
@@ -103,6 +108,20 @@ class Replayed:
     def guesses(self) -> list[str]:
         keys = {*self.check.get("if", ()), *self.check.get("unless", ())}
         return [guess for key, guess in _GUESSES.items() if key in keys]
+
+    def is_step_in(self, error: Event) -> bool:
+        """Say whether a failed call was the step that it asks for, which would have met the same error.
+
+        A linter goes by many names, so any call that found fault with the code counts, unless the check never applied.
+        """
+        if not asks_for_a_step(self.check):
+            return False
+        steps = [*awaited_runs(self.check), *self.check.get("unless", {}).get("ran", ())]
+        if Call(error, []).runs(steps, runners=True):
+            return True
+        failure = Failure(ToolCall(error))
+        found_fault = failure.cause == CODE or (failure.is_check and failure.cause == UNKNOWN)
+        return found_fault and bool(steps and self.chances)
 
     def how_often(self, sessions: int) -> str:
         if not self.can_be_told:
@@ -277,11 +296,15 @@ class Trial:
 
     def _fared_in(self, session: PastSession, sighting: Sighting, places: range) -> str:
         asked = max(session.prompts.get(anchor, "") for anchor in sighting.hashes)
-        failed = max(session.failures.get(anchor, "") for anchor in sighting.hashes)
-        cited = max(asked, failed)
+        errors = [session.errors[anchor] for anchor in sighting.hashes if anchor in session.errors]
+        avoidable = [error for error in errors if not any(each.is_step_in(error) for each in self.checks)]
+        failed = max((error.timestamp for error in avoidable), default="")
+        cited = max(asked, failed) or max((error.timestamp for error in errors), default="")
         spoke = [firing.timestamp for place in places for firing in session.fired.get(place, ())]
         if spoke and (not cited or min(spoke) <= cited):
             return IN_TIME
+        if errors and not asked and not failed:
+            return RAN_ITSELF
         had_worked = any(time <= asked for time in session.calls.values())
         had_applied = any(session.chances[place] <= asked for place in places if place in session.chances)
         is_a_step = any(asks_for_a_step(each.check) and each.chances for each in self.checks)
@@ -293,7 +316,7 @@ class Trial:
 
     def _misses_evidence(self) -> bool:
         """A lesson that the user mostly asked for ahead of time has too little evidence that could be missed."""
-        catchable = len(self.caught) - self._fared[ASKED_AHEAD]
+        catchable = len(self.caught) - self._fared[ASKED_AHEAD] - self._fared[RAN_ITSELF]
         return catchable > self._fared[ASKED_AHEAD] and self._fared[IN_TIME] < LEAST_CAUGHT * catchable
 
     def _caught_in_words(self) -> str:
@@ -303,6 +326,8 @@ class Trial:
             text += f", and only afterwards in {self._fared[LATE]}"
         if self._fared[ASKED_AHEAD]:
             text += f". In {self._fared[ASKED_AHEAD]} the user asked before its moment came"
+        if self._fared[RAN_ITSELF]:
+            text += f". In {self._fared[RAN_ITSELF]} the agent ran the step itself, and met the error there"
         return f"{text}."
 
 
@@ -316,10 +341,12 @@ def replay(project: Project, trials: Sequence[Trial], on_progress: Progress | No
 
 def fill_in(project: Project, trials: Sequence[Trial], on_progress: Progress | None) -> int:
     """Like `replay`, but return the number of sessions."""
-    written = written_times(project, [trial.lesson for trial in trials if trial._lesson])
+    lessons = [trial.lesson for trial in trials if trial._lesson]
+    written = written_times(project, lessons)
     for trial in trials:
         trial.since = written.get(trial.lesson.id, "") if trial._lesson else ""
-    sessions = find_firings(project, [[each.check for each in trial.checks] for trial in trials], on_progress)
+    cited = {anchor for lesson in lessons for sighting in lesson.evidence for anchor in sighting.anchors}
+    sessions = find_firings(project, [[each.check for each in trial.checks] for trial in trials], cited, on_progress)
     owners = [(trial, each) for trial in trials for each in trial.checks]
     for session in sessions:
         for place in session.chances:
