@@ -179,8 +179,8 @@ class PastSession:
     calls: dict[str, str] = field(default_factory=dict)  # the time of each that ran or changed something, by its id
     prompts: dict[str, str] = field(default_factory=dict)  # the time of each, by the hash of its anchor
     objections: set[str] = field(default_factory=set)  # the times of the prompts that are worded as corrections
-    failures: set[str] = field(default_factory=set)  # the hashes of their anchors
-    errors: dict[str, events.Event] = field(default_factory=dict)  # those of the failures that a lesson cites
+    failures: set[str] = field(default_factory=set)  # the ids of the calls that did not succeed
+    errors: dict[str, events.Event] = field(default_factory=dict)  # the failures that a lesson cites, by their hashes
     chances: dict[int, str] = field(default_factory=dict)  # when each check first applied
     fired: dict[int, list[Firing]] = field(default_factory=dict)
 
@@ -240,7 +240,7 @@ def _read(project: Project, triggers: ReplayedTriggers, cited: set[str], files: 
         elif event.kind in (events.RESULT, events.TASK_END):
             anchor = startup.digest(event.id)
             if event.outcome != events.OK or (event.id in spoken_to and ResultFacts(event).hidden):
-                session.failures.add(anchor)
+                session.failures.add(event.id)
             if anchor in cited and (event.outcome != events.OK or ResultFacts(event).hidden):
                 session.errors[anchor] = event
         for reaction in replayer.react(event):

@@ -72,10 +72,13 @@ class Replayed:
 
     check: Check
     entry: Trigger  # the check or guard that it is, or is a part of
-    chances: set[str] = field(default_factory=set)  # the sessions in which it applied
-    fired: list[Firing] = field(default_factory=list)
-    fired_sessions: set[str] = field(default_factory=set)
+    chances: dict[str, str] = field(default_factory=dict)  # the sessions in which it applied, and when it first did
+    fired_in: dict[str, list[Firing]] = field(default_factory=dict)  # by session
     worked: int = 0  # how many of the calls that it spoke to went on to succeed
+
+    @property
+    def fired(self) -> list[Firing]:
+        return [firing for firings in self.fired_in.values() for firing in firings]
 
     @property
     def written(self) -> dict[str, object]:
@@ -127,12 +130,12 @@ class Replayed:
         if not self.can_be_told:
             return "Past sessions do not show when it would have applied."
         past = counted(sessions, "past session")
-        line = f"It would have {_VERBS[self.check['then']]} in {len(self.fired_sessions)} of {past}"
+        line = f"It would have {_VERBS[self.check['then']]} in {len(self.fired_in)} of {past}"
         if not self.fired:
             line = f"It would have stayed silent in {past}"
-        elif len(self.fired) > len(self.fired_sessions):
+        elif len(self.fired) > len(self.fired_in):
             line += f", {len(self.fired)} times in all"
-        if silent := len(self.chances - self.fired_sessions):
+        if silent := len(self.chances) - len(self.fired_in):
             line += f". In {silent} {'more' if self.fired else 'of them'} it applied, and had nothing to say"
         return f"{line}."
 
@@ -171,11 +174,11 @@ class Trial:
 
     @property
     def broken_sessions(self) -> set[str]:
-        return {session for each in self.checks if each.shows_a_breach for session in each.fired_sessions}
+        return {session for each in self.checks if each.shows_a_breach for session in each.fired_in}
 
     @property
     def stopped_sessions(self) -> set[str]:
-        return {session for each in self.checks if each.stops for session in each.fired_sessions}
+        return {session for each in self.checks if each.stops for session in each.fired_in}
 
     @property
     def guesses(self) -> list[str]:
@@ -232,7 +235,7 @@ class Trial:
             return "Every past session is older than the rule, so none can have broken it."
         if not self.sessions:
             return "No past session of this project is on this machine to try it on."
-        spoken = {session for each in self.checks for session in each.fired_sessions}
+        spoken = {session for each in self.checks for session in each.fired_in}
         line = f"It would have spoken in {len(spoken)} of {counted(self.sessions, 'past session')}"
         if self._fared[IN_TIME]:
             line += f", and in time in {self._fared[IN_TIME]} of the {len(self.caught)} that it was learned from"
@@ -262,7 +265,7 @@ class Trial:
                 "delivery": {"as": CHECK, "checks": [each.written]},
                 "sentence": sentence(each.check),
                 "chances": len(each.chances),
-                "fired_sessions": len(each.fired_sessions),
+                "fired_sessions": len(each.fired_in),
                 "examples": list(each.examples(4)),
             }
             for each in self.checks
@@ -287,26 +290,27 @@ class Trial:
         examples = [excerpt for excerpt, _ in Counter(firings.values()).most_common(10)]
         return {"sessions": self.sessions, "calls": self.calls, "stopped": len(firings), "examples": examples}
 
-    def _judge_evidence(self, places: range, by_hash: dict[str, PastSession]) -> None:
+    def _judge_evidence(self, by_hash: dict[str, PastSession]) -> None:
         for sighting in self._lesson.evidence if self._lesson else ():
             session = next(filter(None, map(by_hash.get, sighting.hashes)), None)
             if session and session.started >= self.since:
-                self.caught[session.ids[0]] = self._fared_in(session, sighting, places)
+                self.caught[session.ids[0]] = self._fared_in(session, sighting)
         self._fared.update(self.caught.values())
 
-    def _fared_in(self, session: PastSession, sighting: Sighting, places: range) -> str:
+    def _fared_in(self, session: PastSession, sighting: Sighting) -> str:
+        name = session.ids[0]
         asked = max(session.prompts.get(anchor, "") for anchor in sighting.hashes)
         errors = [session.errors[anchor] for anchor in sighting.hashes if anchor in session.errors]
         avoidable = [error for error in errors if not any(each.is_step_in(error) for each in self.checks)]
         failed = max((error.timestamp for error in avoidable), default="")
         cited = max(asked, failed) or max((error.timestamp for error in errors), default="")
-        spoke = [firing.timestamp for place in places for firing in session.fired.get(place, ())]
+        spoke = [firing.timestamp for each in self.checks for firing in each.fired_in.get(name, ())]
         if spoke and (not cited or min(spoke) <= cited):
             return IN_TIME
         if errors and not asked and not failed:
             return RAN_ITSELF
         had_worked = any(time <= asked for time in session.calls.values())
-        had_applied = any(session.chances[place] <= asked for place in places if place in session.chances)
+        had_applied = any(each.chances[name] <= asked for each in self.checks if name in each.chances)
         is_a_step = any(asks_for_a_step(each.check) and each.chances for each in self.checks)
         # A correction is of something that was done, so a ban that has not applied by then has the wrong words.
         is_ahead = not had_applied and (is_a_step or asked not in session.objections)
@@ -349,25 +353,22 @@ def fill_in(project: Project, trials: Sequence[Trial], on_progress: Progress | N
     sessions = find_firings(project, [[each.check for each in trial.checks] for trial in trials], cited, on_progress)
     owners = [(trial, each) for trial in trials for each in trial.checks]
     for session in sessions:
-        for place in session.chances:
+        for place, when in session.chances.items():
             trial, replayed = owners[place]
             if session.started >= trial.since:
-                replayed.chances.add(session.ids[0])
-                if place in session.fired:
-                    replayed.fired += session.fired[place]
-                    replayed.fired_sessions.add(session.ids[0])
-                    replayed.worked += sum(digest(each.anchor) not in session.failures for each in session.fired[place])
+                replayed.chances[session.ids[0]] = when
+                if firings := session.fired.get(place):
+                    replayed.fired_in[session.ids[0]] = firings
+                    replayed.worked += sum(each.anchor not in session.failures for each in firings)
     starts = [session.started for session in sessions]
     last_day = max((session.ended[:10] for session in sessions), default="")
     calls = sum(len(session.calls) for session in sessions)
     by_hash = {digest(name): session for session in sessions for name in session.ids}
-    first = 0
     for trial in trials:
         trial.is_replayed, trial.calls = True, calls
         trial.older = bisect_left(starts, trial.since)
         trial.sessions = len(starts) - trial.older
         if trial.sessions:
             trial.days = (starts[trial.older][:10], last_day)
-        trial._judge_evidence(range(first, first + len(trial.checks)), by_hash)
-        first += len(trial.checks)
+        trial._judge_evidence(by_hash)
     return len(sessions)
