@@ -10,9 +10,10 @@ import os
 
 from sessionwatch import __version__
 from sessionwatch.core import local_state, startup
-from sessionwatch.core.errors import BadFileError, SessionwatchError
+from sessionwatch.core.errors import SessionwatchError
 from sessionwatch.core.files import write_bytes
-from sessionwatch.core.text import read_bytes
+from sessionwatch.core.paths import bytes_in
+from sessionwatch.core.text import MAX_FILE_BYTES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,11 +46,7 @@ def store_stamp(project: Project) -> str:
 
 def load_entry(project: Project, name: str, stamp: str) -> Any:
     """Return what was saved under this name with this stamp, or None."""
-    try:
-        content = read_bytes(os.path.join(folder(project), name)) or b""
-    except BadFileError:
-        return None
-    checksum, _, body = content.partition(b"\n")
+    checksum, _, body = bytes_in(os.path.join(folder(project), name), MAX_FILE_BYTES).partition(b"\n")
     return startup.loads(body.decode()) if checksum == _checksum(stamp, body) else None
 
 

@@ -242,9 +242,7 @@ class Lessons:
 
 def _tally(store: Store) -> str:
     """Returns how many deliveries of each kind are approved."""
-    counts: Counter[str] = Counter()
-    for lesson in store:
-        counts.update(delivery.form for delivery in known(lesson.deliveries))
+    counts = Counter(delivery.form for lesson in store for delivery in known(lesson.deliveries))
     *most, last = [counted(counts[form], form) for form in KINDS if counts[form] or form != SHORTCUT]
     return f"{', '.join(most)} and {last}."
 
