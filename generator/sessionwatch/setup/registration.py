@@ -74,9 +74,13 @@ def _copy_plugin(folder: Path) -> None:
         shutil.rmtree(leftover, ignore_errors=True)
     try:
         _assemble(new)
-        if folder.exists():
-            when_free(lambda: folder.rename(old))
-        when_free(lambda: new.rename(folder))
+        try:
+            if folder.exists():
+                when_free(lambda: folder.rename(old))
+            when_free(lambda: new.rename(folder))
+        finally:
+            if old.exists() and not folder.exists():  # the swap broke off halfway
+                when_free(lambda: old.rename(folder))
     except shutil.Error as error:
         raise SessionwatchError(f"{folder} could not be written: {error.args[0][0][2]}. Check the disk.") from None
     except OSError as error:
