@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from sessionwatch.lessons.evidence import Sighting
@@ -14,42 +15,74 @@ Credits = dict[str, list[str]]  # the hashes of anchors, each with the lessons t
 
 
 class Judged:
-    """What counted for a lesson that this checkout's store lacks, as on a discarded branch, is not judged."""
+    """What counted for a lesson that this checkout's store lacks, as on a discarded branch, is not judged.
+
+    What is entered stays in memory until `save`.
+    """
 
     def __init__(self, library: Library) -> None:
-        self.table = load_table(library.project)
-        self.reviewed_until = {session: row.ended for session, row in self.table.items() if row.count}
+        self.project = library.project
+        self.table = defaultdict(lambda: Review({}), load_table(self.project))
         self.reasons = self.table[WRITTEN_RULES].reasons
         self.alone: Credits = {}
         self.grouped: Credits = {}
-        self._lost: set[str] = set()
+        self._changed: set[str] = set()
         self._lessons: set[str] = set()
         self._evidence = {WRITTEN_RULES}  # a written rule needs no sighting
         for lesson in library:
-            self._lessons.update([lesson.id, *lesson.texts("aliases")])
+            self._lessons.update([lesson.id, *lesson.aliases])
             for sighting in (*lesson.evidence, *lesson.contradictions):
-                self._evidence.update([sighting.session, *sighting.anchors])
+                self._evidence.update(sighting.hashes)
         for name, row in self.table.items():
             self.alone |= self._standing(name, row.anchors)
             self.grouped |= self._standing(name, row.grouped)
-            self._lost.update(key for key in row.grouped if key not in self.grouped)
+        self._once_grouped = {key for row in self.table.values() for key in row.grouped}
 
     def is_counted(self, key: str) -> bool:
         """Says whether a member adds nothing new to its group."""
-        return key not in self._lost and (key in self.grouped or key in self.alone)
+        return key in self.grouped or (key in self.alone and key not in self._once_grouped)
+
+    def is_reviewed(self, session: str, until: str) -> bool:
+        row = self.table.get(session)
+        return bool(row and row.count and row.ended >= until)
 
     def lessons_of(self, key: str) -> list[str]:
         return list(dict.fromkeys([*self.alone.get(key, ()), *self.grouped.get(key, ())]))
 
-    def assume_answered(self, shown: Shown) -> None:
-        """Takes a brief as judged, in memory only."""
-        for key in (*shown.anchors, *shown.rules):
-            self.alone.setdefault(key, [])
-        for key in shown.members:
-            self.grouped.setdefault(key, [])
-            self._lost.discard(key)
-        for session, span in shown.sessions.items():
-            self.reviewed_until[session] = max(span.ended, self.reviewed_until.get(session, ""))
+    def enter(self, briefs: Sequence[Shown]) -> None:
+        """Enters all that these briefs showed, as one review."""
+        for shown in briefs:
+            for key, occurrence in shown.anchors.items():
+                self.enter_alone(occurrence.session, key)
+            for key, occurrence in shown.members.items():
+                self.enter_grouped(occurrence.session, key)
+            for key in shown.rules:
+                self.enter_alone(WRITTEN_RULES, key)
+            for session, span in shown.sessions.items():
+                row = self._row(session)
+                row.started = span.started
+                row.ended = max(row.ended, span.ended)
+                row.programs = span.programs
+        for session in {occurrence.session for shown in briefs for occurrence in shown.anchors.values()}:
+            self._row(session).count += 1
+
+    def enter_alone(self, row: str, key: str, *lessons: str) -> None:
+        self._row(row).anchors[key] = _extend(self.alone, key, lessons)
+
+    def enter_grouped(self, row: str, key: str, *lessons: str) -> None:
+        self._row(row).grouped[key] = _extend(self.grouped, key, lessons)
+
+    def explain_rule(self, key: str, reason: str) -> None:
+        """Keeps the model's reason why no check can watch a written rule."""
+        self.enter_alone(WRITTEN_RULES, key)
+        self.reasons[key] = reason
+
+    def save(self) -> None:
+        save_rows(self.project, {name: self.table[name] for name in sorted(self._changed)})
+
+    def _row(self, name: str) -> Review:
+        self._changed.add(name)
+        return self.table[name]
 
     def _standing(self, row: str, credits: Credits) -> Credits:
         return {key: lessons for key, lessons in credits.items() if not lessons or self._is_in_store(row, key, lessons)}
@@ -75,12 +108,10 @@ class Answer:
     """Finds the anchors of one set of verdicts in this machine's briefs, and enters what they judged in the table."""
 
     def __init__(self, library: Library, brief_id: str) -> None:
-        self.project = library.project
-        self.briefs = load_shown(self.project)
+        self.briefs = load_shown(library.project)
         self.judged = Judged(library)
         self._named = self.briefs.get(brief_id)
         self._cited: dict[str, Shown] = {}
-        self._changed: dict[str, Review] = {}
         ours = reviewer()
         self._likeliest_first = sorted(
             self.briefs.values(), key=lambda shown: (shown is not self._named, shown.is_preview, shown.reviewer != ours)
@@ -108,17 +139,9 @@ class Answer:
     def credit(self, cited: Iterable[Cited], *lessons: str) -> None:
         for each in cited:
             if not each.by_group and each.hash in self._cited[each.hash].anchors:
-                self._enter_alone(each.at.session, each.hash, *lessons)
+                self.judged.enter_alone(each.at.session, each.hash, *lessons)
             if each.by_group or each.hash in self._cited[each.hash].members:
-                self._enter_grouped(each.at.session, each.hash, *lessons)
-
-    def credit_rule(self, key: str, lesson_id: str) -> None:
-        self._enter_alone(WRITTEN_RULES, key, lesson_id)
-
-    def explain_rule(self, key: str, reason: str) -> None:
-        """Keeps the model's reason why no check can watch a written rule."""
-        self._enter_alone(WRITTEN_RULES, key)
-        self._row(WRITTEN_RULES).reasons[key] = reason
+                self.judged.enter_grouped(each.at.session, each.hash, *lessons)
 
     @property
     def is_audit(self) -> bool:
@@ -126,23 +149,8 @@ class Answer:
 
     def save(self) -> None:
         """Enters all that the answered brief showed, whether it was cited or not."""
-        sessions = set()
-        for shown in self._answered():
-            for key, occurrence in shown.anchors.items():
-                self._enter_alone(occurrence.session, key)
-                sessions.add(occurrence.session)
-            for key, occurrence in shown.members.items():
-                self._enter_grouped(occurrence.session, key)
-            for key in shown.rules:
-                self._enter_alone(WRITTEN_RULES, key)
-            for session, span in shown.sessions.items():
-                row = self._row(session)
-                row.started = span.started
-                row.ended = max(row.ended, span.ended)
-                row.programs = span.programs
-        for session in sessions:
-            self._row(session).count += 1
-        save_rows(self.project, self._changed)
+        self.judged.enter(self._answered())
+        self.judged.save()
 
     def _find(self, anchor: str) -> tuple[str, Shown] | None:
         for shown in self._likeliest_first:
@@ -158,15 +166,6 @@ class Answer:
             if (self._cited or not shown.is_preview) and shown.names().issuperset(self._cited):
                 return [shown]
         return list({id(shown): shown for shown in self._cited.values()}.values())
-
-    def _row(self, name: str) -> Review:
-        return self._changed.setdefault(name, self.judged.table.get(name) or Review({}))
-
-    def _enter_alone(self, row: str, key: str, *lessons: str) -> None:
-        self._row(row).anchors[key] = _extend(self.judged.alone, key, lessons)
-
-    def _enter_grouped(self, row: str, key: str, *lessons: str) -> None:
-        self._row(row).grouped[key] = _extend(self.judged.grouped, key, lessons)
 
 
 def _extend(credits: Credits, key: str, lessons: Iterable[str]) -> list[str]:

@@ -96,8 +96,7 @@ class Runner:
         while True:
             library = Library(self.project)
             judged = Judged(library)
-            for shown in sent:
-                judged.assume_answered(shown)
+            judged.enter(sent)  # never saved
             brief = self.source.next(library, judged, SENT_WHOLE)
             yield brief
             if not brief.rows:

@@ -71,8 +71,7 @@ class Backlog:
         pending = []
         for session in self.sessions.values():
             candidates = [candidate for candidate in session.candidates if digest(candidate.anchor) not in judged.alone]
-            reviewed_until = judged.reviewed_until.get(digest(session.id))
-            if candidates or session.is_asked_for or reviewed_until is None or reviewed_until < session.ended:
+            if candidates or session.is_asked_for or not judged.is_reviewed(digest(session.id), session.ended):
                 pending.append(replace(session, candidates=candidates))
         return sorted(pending, key=lambda session: (session.is_current, session.ended), reverse=True)
 

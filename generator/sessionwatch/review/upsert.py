@@ -105,7 +105,7 @@ class Upsert:
     def _with_written_rule(self, lesson: Lesson, verdict: Verdict) -> Lesson:
         rules = self.answer.rules(verdict.get("anchors", ()))
         for key in rules:
-            self.answer.credit_rule(key, lesson.id)
+            self.answer.judged.enter_alone(WRITTEN_RULES, key, lesson.id)
         if not rules or not (lesson.is_open or lesson.written_rule):
             return lesson
         if lesson.written_rule and any(rule.digest == lesson.written_rule.digest for rule in rules.values()):
@@ -148,13 +148,13 @@ class Upsert:
         if "anchors" not in verdict:
             self._withdraw_suggestion(self.library.require(verdict["lesson"]), reason)
         elif rules := list(self.answer.rules(verdict["anchors"])):
-            self.answer.explain_rule(rules[0], reason)  # the others only repeat it
+            self.answer.judged.explain_rule(rules[0], reason)  # the others only repeat it
 
     def _withdraw_suggestion(self, lesson: Lesson, reason: str) -> None:
         """The model takes back a check that it could not mend. An audit then lists the rule as unchecked."""
         for key in self.answer.judged.table[WRITTEN_RULES].anchors:
             if self.answer.judged.lessons_of(key) == [lesson.id]:
-                self.answer.explain_rule(key, reason)
+                self.answer.judged.explain_rule(key, reason)
         if lesson.suggestion:
             self.ids["withdrawn"].append(lesson.id)
             self.library.store.put(lesson.changed(suggested=None, suggestedChecks=None))
@@ -200,5 +200,5 @@ def _with_sightings(lesson: Lesson, cited: list[Cited]) -> Lesson:
 
 def _not_among(cited: list[Cited], sightings: list[Sighting]) -> list[Cited]:
     """Returns those from sessions that are not counted yet, as themselves or as a fork."""
-    known = {key for sighting in sightings for key in (sighting.session, *sighting.anchors)}
+    known = {key for sighting in sightings for key in sighting.hashes}
     return [each for each in cited if not known & {each.hash, each.at.session, each.at.fork_root}]
