@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -21,7 +22,7 @@ from sessionwatch.replay.trials import Trial, fill_in
 from sessionwatch.review.brief import FRAME_CHARS, Brief, Limits, RuleSource, Shown
 from sessionwatch.review.judged import Judged
 from sessionwatch.review.layout import layout_lines, project_layout
-from sessionwatch.review.rows import lesson_lines, lesson_rows, room_wanted, size
+from sessionwatch.review.rows import first_that_fit, lesson_lines, lesson_rows, room_wanted, size
 from sessionwatch.review.written_rules import Passage, changed_rules, written_passages
 from sessionwatch.sessions.sessions import Progress
 
@@ -102,8 +103,10 @@ class RuleBriefs:
         return [line_for_sharing(warning, self.project.root, _WARNING_CHARS // len(first)) for warning in first]
 
     def _rows(self, passages: list[Passage], lessons: dict[Passage, list[Lesson]], room: int) -> list[RuleRow]:
-        """Returns a row for as many of the passages as fit, from the first."""
-        rows: list[RuleRow] = []
+        """Returns a row for as many of the passages as fit, and for the first even if it does not."""
+        return first_that_fit(self._every_row(passages, lessons), room) or list(self._every_row(passages[:1], lessons))
+
+    def _every_row(self, passages: list[Passage], lessons: dict[Passage, list[Lesson]]) -> Iterator[RuleRow]:
         for passage, previous in zip(passages, [None, *passages]):
             text = re.sub(r"\s*\n\s*", " ⏎ ", for_sharing(passage.text, self.project.root))
             row = RuleRow(passage.anchor, excerpt(passage.file, 200), passage.line, text)
@@ -112,11 +115,7 @@ class RuleBriefs:
                 row.scope = line_for_sharing(passage.scope, self.project.root, 1_000)
             row.reviewed = passage in lessons
             row.counted_for = [lesson.id for lesson in lessons.get(passage, ())]
-            room -= size(row)
-            if room < 0 and rows:
-                break
-            rows.append(row)
-        return rows
+            yield row
 
 
 def _lessons_by_passage(passages: list[Passage], library: Library, judged: Judged) -> dict[Passage, list[Lesson]]:

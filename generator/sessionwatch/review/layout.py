@@ -8,7 +8,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import partial, reduce
-from itertools import accumulate, takewhile
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -22,6 +22,7 @@ from sessionwatch.core.text import read_lossy, shorten
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.hosts.fields import object_at
 from sessionwatch.lessons.personal_files import PersonalFiles
+from sessionwatch.review.rows import first_that_fit
 from sessionwatch.sessions.sessions import Transcript, map_sessions, past_sessions
 from sessionwatch.shell import syntax
 from sessionwatch.shell.programs import INCIDENTAL
@@ -160,9 +161,7 @@ def _folders(tracked: list[PurePosixPath]) -> list[str]:
 
 def _habits(project: Project, most_bytes: int) -> dict[str, list[str]]:
     """Returns what two recent sessions or more have in common, commonest first, each with their number."""
-    transcripts = past_sessions(project)
-    totals = accumulate(transcript.size() for transcript in transcripts)
-    newest = [transcript for transcript, total in zip(transcripts, totals) if total <= most_bytes]
+    newest = first_that_fit(past_sessions(project), most_bytes, Transcript.size)
     sessions: Counter[tuple[str, str]] = Counter()
     for found in map_sessions(partial(_habits_of, project.root), newest):
         sessions.update(found)
@@ -197,5 +196,4 @@ def _fitted(entries: list[str], name: str, room: float, root: str) -> str:
     for width in _WIDTHS:
         if name in ("hooks", "scripts") and sum(len(line) + 2 for line in lines) > room:
             lines = [shorten(line, width) for line in lines]
-    used = accumulate(len(line) + 2 for line in lines)
-    return "; ".join(sorted(line for line, total in zip(lines, used) if total <= room))
+    return "; ".join(sorted(first_that_fit(lines, room, lambda line: len(line) + 2)))

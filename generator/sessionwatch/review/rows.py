@@ -6,7 +6,8 @@ All of their text is redacted and cut short here.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 import msgspec
 
@@ -19,6 +20,8 @@ from sessionwatch.lessons.lesson import OBSERVED, PROPOSED, Lesson
 from sessionwatch.lessons.library import Library
 from sessionwatch.lessons.matching import index_lessons
 from sessionwatch.sessions.groups import Group
+
+Item = TypeVar("Item")
 
 MAX_MEMBERS = 10
 MAX_PARTS = 4
@@ -228,11 +231,7 @@ def lesson_rows(library: Library, subjects: list[str], room: int) -> list[Lesson
         rows[_NEAREST:] = [LessonRow(id=row.id, trigger=row.trigger, action=row.action) for row in rows[_NEAREST:]]
     if size(rows) > room:
         rows[_NEAREST:] = [LessonRow(id=row.id, action=row.action) for row in rows[_NEAREST:]]
-    for number, row in enumerate(rows):
-        room -= size(row)
-        if room < 0:
-            return rows[:number]
-    return rows
+    return first_that_fit(rows, room)
 
 
 def left_out(library: Library, rows: list[LessonRow]) -> int:
@@ -252,6 +251,17 @@ def lesson_lines(library: Library, rows: list[LessonRow]) -> list[str]:
 def size(value: object) -> int:
     """Returns the length of a value in JSON, which is always longer than its text form."""
     return len(msgspec.json.encode(value).decode()) + 1
+
+
+def first_that_fit(items: Iterable[Item], room: float, size_of: Callable[[Item], int] = size) -> list[Item]:
+    """Returns the items before the first for which there is no room. Those after it are never asked for."""
+    fitting = []
+    for item in items:
+        room -= size_of(item)
+        if room < 0:
+            break
+        fitting.append(item)
+    return fitting
 
 
 def _one_line(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from sessionwatch.core.config import Config
 from sessionwatch.core.project import Project
 from sessionwatch.core.startup import digest
 from sessionwatch.review.judged import Judged
-from sessionwatch.review.rows import PromptRow, RowMaker, size
+from sessionwatch.review.rows import PromptRow, RowMaker, first_that_fit, size
 from sessionwatch.sessions.groups import Group
 from sessionwatch.sessions.index import Session, load_text
 from sessionwatch.sessions.scan import scan
@@ -189,22 +189,17 @@ class _Selector:
         """Returns a row for each of the session's first candidates, or None where its group has said it all."""
         load_text(session.candidates)
         room = self.room if session.id in self.listed else self.room - size(_listing(session))
-        rows: list[PromptRow | None] = []
+        return first_that_fit(self._rows_of(session), room, lambda row: size(row) if row else 0)
+
+    def _rows_of(self, session: Pending) -> Iterator[PromptRow | None]:
         met: set[str] = set()
         for candidate in session.candidates:
             group = self.backlog.group_of.get(candidate.anchor)
-            row = None
             if group and self._is_due(group) and group.anchor not in met:
                 met.add(group.anchor)
-                row = self._row(candidate, group)
-            elif self._needs_own_row(candidate, session):
-                row = self._row(candidate)
-            if row:
-                room -= size(row)
-            if room < 0:
-                break
-            rows.append(row)
-        return rows
+                yield self._row(candidate, group)
+            else:
+                yield self._row(candidate) if self._needs_own_row(candidate, session) else None
 
     def _has_row(self, candidate: Candidate, session: Pending) -> bool:
         group = self.backlog.group_of.get(candidate.anchor)
