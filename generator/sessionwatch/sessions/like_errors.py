@@ -51,16 +51,20 @@ class LikeErrors(Group):
 
 
 def group_errors(errors: list[Candidate], origins: Origins) -> list[LikeErrors]:
-    """Return the families that two sessions share, and raise their members' scores."""
+    """Return the families that two sessions share."""
     families = lists_by([error for error in errors if error.keys], lambda error: error.keys[0])
-    groups = [LikeErrors(members, origins) for members in families.values() if count_sessions(members, origins) > 1]
+    return [LikeErrors(members, origins) for members in families.values() if count_sessions(members, origins) > 1]
+
+
+def lift_repeated(errors: list[Candidate], origins: Origins) -> None:
+    """Raise the scores of the errors that are in a group."""
+    groups = group_errors(errors, origins)
     for group in groups:
         for member in group.members:
             member.score = lifted(max(member.score, UNFIXED_SCORE), group.sessions)
             if member.noise == "one_time_fixes":  # it has turned out not to be one
                 member.noise = ""
     _offer_related(errors, groups)
-    return groups
 
 
 def _offer_related(errors: list[Candidate], groups: list[LikeErrors]) -> None:

@@ -15,9 +15,9 @@ from sessionwatch.detect.detector import MIN_SCORES, Detection, shortlist
 from sessionwatch.hosts import GEMINI
 from sessionwatch.records.log import LogReader, framework_skills, lines_of
 from sessionwatch.sessions.chains import Chain, find_chains
-from sessionwatch.sessions.groups import Group, Origins, count_sessions, lists_by, oldest_first
+from sessionwatch.sessions.groups import Group, Origins, lists_by, oldest_first
 from sessionwatch.sessions.index import Session, load_lines, load_text, read_sessions, settle
-from sessionwatch.sessions.like_errors import LikeErrors, group_errors
+from sessionwatch.sessions.like_errors import group_errors, lift_repeated
 from sessionwatch.sessions.like_requests import group_requests
 from sessionwatch.sessions.sessions import Progress, Transcript
 
@@ -100,16 +100,13 @@ def _ranked(
 ) -> tuple[list[Candidate], list[Candidate], list[Group]]:
     said = [prompt for prompt in families[CORRECTIONS] if _is_asked_for(prompt, config)]
     requests = group_requests(said, origins)
-    errors = group_errors(families[RECOVERIES], origins)
+    lift_repeated(families[RECOVERIES], origins)
     chains = find_chains(families[WORKFLOWS], origins)
     found = said + families[RECOVERIES] + _workflows(families[WORKFLOWS], chains)
     candidates = shortlist(sorted(found, key=lambda each: each.timestamp, reverse=True), config)
     listed = set(candidates)
     groups: list[Group] = [*requests, *(chain for chain in chains if chain.members[0] in listed)]
-    for group in errors:
-        members = [member for member in group.members if member in listed]
-        if count_sessions(members, origins) > 1:
-            groups.append(LikeErrors(members, origins))
+    groups += group_errors([error for error in families[RECOVERIES] if error in listed], origins)
     for each in groups:
         for member in each.members:
             member.group, member.sessions = each.anchor, each.sessions
