@@ -9,14 +9,14 @@ import os
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, NoReturn
 
 import typer
 
 from sessionwatch import __version__
 from sessionwatch.cli.output import complain, examples, say
 from sessionwatch.core import local_state
-from sessionwatch.core.errors import SessionwatchError
+from sessionwatch.core.errors import SessionwatchError, UsageError
 from sessionwatch.core.project import Project, find_project
 from sessionwatch.core.startup import PREVIEW_VARIABLE, loads
 from sessionwatch.records.index import WORDS, store_stamp
@@ -75,12 +75,13 @@ def main() -> None:
     except SessionwatchError as error:
         _fail(error, error.exit_code)
     except OSError as error:
-        _fail(f"{error.filename or os.getcwd()}: {error.strerror}. Check the path, its permissions and the disk.", 1)
+        place = error.filename or _current_folder()
+        _fail(f"{place}: {error.strerror}. Check the path, its permissions and the disk.", 1)
 
 
 def _run(arguments: list[str]) -> None:
     """Run a command, and leave the hook a current copy of the lessons if it changed or showed them."""
-    project = find_project(os.getcwd())
+    project = find_project(_current_folder())
     if PREVIEW_VARIABLE in os.environ:  # a hook is asking
         _save_words(project)
         approval = loads(os.environ[PREVIEW_VARIABLE])
@@ -106,6 +107,13 @@ def _save_words(project: Project | None) -> None:
             save_words(project)
 
 
-def _fail(message: object, exit_code: int) -> None:
+def _current_folder() -> str:
+    try:
+        return os.getcwd()
+    except FileNotFoundError:  # as after `git worktree remove`
+        _fail("The current folder no longer exists. Change to your project's folder.", UsageError.exit_code)
+
+
+def _fail(message: object, exit_code: int) -> NoReturn:
     complain(message)
     sys.exit(exit_code)
