@@ -85,3 +85,10 @@ def test_no_color(project):
 def test_scan_shows_progress(project):
     learn(project)
     assert "Reading sessions" in in_terminal(project, "scan")
+
+
+@pytest.mark.parametrize("mistake", [["guard", "", ""], ["check", "{at: ["]])
+def test_a_mistake_in_another_delivery_keeps_the_one_chosen_before(project, mistake):
+    lesson = learn(project, times=3)
+    in_terminal(project, "approve", answers=["d", "rule", "d", *mistake, "a"])
+    assert [delivery["as"] for delivery in lessons(project)[lesson]["deliveries"]] == ["rule"]

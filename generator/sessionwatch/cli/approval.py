@@ -139,12 +139,15 @@ def _decide(project: Project, lesson: Lesson) -> str:
         previews = _try_preview(project, lesson, request)
         others = [_DELIVER, _EDIT, _REJECT, _SKIP, _QUIT]
         choice = choose("", [_APPROVE, *others] if previews else others, _SKIP)
-        if choice == _EDIT:
-            lesson = _edit(project, lesson)
-        elif choice == _DELIVER:
-            request = _ask_for_delivery()
-        else:
+        if choice not in (_EDIT, _DELIVER):
             break
+        try:
+            if choice == _EDIT:
+                lesson = _edit(project, lesson)
+            else:
+                request = _ask_for_delivery()
+        except SessionwatchError as error:
+            warn(error)
         say()
     if choice == _APPROVE:
         _approve_as_shown(previews)
@@ -154,11 +157,7 @@ def _decide(project: Project, lesson: Lesson) -> str:
 
 
 def _edit(project: Project, lesson: Lesson) -> Lesson:
-    try:
-        decision = decisions.reword(project, lesson.id, ask_for_wording(lesson))
-    except SessionwatchError as error:
-        warn(error)
-        return lesson
+    decision = decisions.reword(project, lesson.id, ask_for_wording(lesson))
     warn(*decision.warnings)
     return decision.lesson
 
@@ -209,19 +208,14 @@ def _ask_for_guard() -> Request:
     command = _ask_or_skip("Command to stop (Enter for none)")
     path = _ask_or_skip("Files to protect, as a glob (Enter for none)")
     if not command and not path:
-        say("A guard needs one of the two, so the delivery stays as it was.")
-        return Request()
+        raise SessionwatchError("A guard needs one of the two, so the delivery stays as it was.")
     once = typer.confirm("Stop it only once a session, as a reminder?")
     return Request((GUARD,), commands=command, paths=path, once=once)
 
 
 def _ask_for_check() -> Request:
     say(f"For example: {_CHECK_EXAMPLE}", dim=True)
-    try:
-        return Request((CHECK,), checks=parse_checks(_ask_or_skip("The check (Enter for the suggested one, if any)")))
-    except SessionwatchError as error:
-        warn(error)
-        return Request()
+    return Request((CHECK,), checks=parse_checks(_ask_or_skip("The check (Enter for the suggested one, if any)")))
 
 
 def _ask_or_skip(question: str) -> tuple[str, ...]:
