@@ -7,7 +7,7 @@ import pytest
 from sessionwatch.checks.validator import check_problems
 from sessionwatch.deliver import KINDS
 from sessionwatch.formats.schemas import load_schema
-from support.reviews import apply, corrected, learn, lessons, new, prepare
+from support.reviews import apply, corrected, learn, lessons, new, prepare, prepare_rules
 from support.sessions import Session
 
 HOLD_PIP = {"at": "command", "match": ["pip install"], "then": "hold"}
@@ -166,3 +166,14 @@ def test_validate_judges_verdicts_as_apply_does(project):
     result = project.cli("validate", project.write("verdicts.json", json.dumps({"verdicts": [verdict]})), code=1)
     assert "cannot deny" in result.stdout + result.stderr
     assert "family" not in result.stdout + result.stderr
+
+
+def test_a_written_rule_whose_guard_is_dropped_does_not_wait(project):
+    session = Session(project)
+    for number in range(60):
+        session.run(f"make step{number}")
+    project.write("CLAUDE.md", "- Never run make deploy.\n")
+    (rule,) = prepare_rules(project)["rules"]
+    result = apply(project, new(rule["anchor"], delivery={"as": "guard", "commands": ["make"]}))
+    assert "was left out" in result["warnings"][0]
+    assert result["waiting"] == []

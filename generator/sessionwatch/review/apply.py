@@ -175,6 +175,7 @@ def _try_suggestions(project: Project, summary: Summary) -> None:
             with open_library(project) as library:
                 library.store.put(library.take(trial.lesson.id).changed(suggested=None))
                 library.save()
+            summary.library = library
             summary.warnings.append(f"The guard suggested for {trial.lesson.id} was left out: {trial.refusal}")
         else:
             summary.trials.append(trial)
