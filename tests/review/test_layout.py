@@ -81,3 +81,15 @@ def test_a_large_folder_crowds_out_no_other_and_many_scripts_all_keep_their_name
     assert "migrations/ (1 .sql)" in shown["folders"]
     assert [name for name in scripts if f"{name}:" not in shown["scripts"]] == []
     assert len(json.dumps(shown)) < 7_500
+
+
+@pytest.mark.parametrize("name", ["Makefile", ".husky/pre-push", ".claude/rules/big.md", ".claude/commands/ship.md"])
+def test_a_file_that_cannot_be_read_stops_no_brief(project, monkeypatch, name):
+    monkeypatch.setattr("sessionwatch.core.text.MAX_FILE_BYTES", 100_000)
+    project.write(name, "x" * 100_001)
+    project.write("CLAUDE.md", "Keep it tidy.\n")
+    session = Session(project)
+    session.call("Skill", {"skill": "ship"})
+    session.correction()
+    assert "Keep it tidy." in project.cli("review", "prepare", "--rules").stdout
+    assert "skill ship" in project.cli("review", "prepare").stdout

@@ -12,7 +12,6 @@ from sessionwatch.core.errors import BadFileError
 from sessionwatch.core.jsonfile import read_object
 from sessionwatch.core.project import FOLDER, Project
 from sessionwatch.core.redaction import line_for_sharing
-from sessionwatch.core.text import read_lossy
 from sessionwatch.detect.lines import asks
 from sessionwatch.formats.markdown import read_markdown, sections
 from sessionwatch.formats.spelling import parse_day, today
@@ -21,7 +20,7 @@ from sessionwatch.lessons.lessons_md import PLACES, first_file
 from sessionwatch.lessons.matching import Index, terms
 from sessionwatch.lessons.personal_files import PersonalFiles
 from sessionwatch.review.rows import size
-from sessionwatch.review.written_rules import written_passages
+from sessionwatch.review.written_rules import text_if_readable, written_passages
 
 PASSAGE_CHARS = 240
 
@@ -131,7 +130,7 @@ def canonical_path(personal: PersonalFiles, skill: str) -> str:
     for place in (*_TARGETS, *_MIRRORS):
         path = personal.root / place.format(name)
         if personal.shared([path]):
-            source = re.search(r"""^\s*canonical_source: *["']?([\w./-]+)""", read_lossy(path), re.MULTILINE)
+            source = re.search(r"""^\s*canonical_source: *["']?([\w./-]+)""", text_if_readable(path), re.MULTILINE)
             return source[1] if source else place.format(name)
     return ""
 

@@ -23,6 +23,7 @@ from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.hosts.fields import object_at
 from sessionwatch.lessons.personal_files import PersonalFiles
 from sessionwatch.review.rows import first_that_fit
+from sessionwatch.review.written_rules import text_if_readable
 from sessionwatch.sessions.sessions import Transcript, map_sessions, past_sessions
 from sessionwatch.shell import syntax
 from sessionwatch.shell.programs import INCIDENTAL
@@ -102,9 +103,9 @@ def _hook_scripts(personal: PersonalFiles) -> Iterator[str]:
     folders = dict.fromkeys([active.removesuffix("/_"), ".husky"])  # husky's own folder only starts those above it
     for path in (personal.root / folder / name for folder in folders for name in _HOOK_NAMES):
         if personal.shared([path]):
-            yield f"{path.name}: {_COMMENT.sub('', read_lossy(path))}"
+            yield f"{path.name}: {_COMMENT.sub('', text_if_readable(path))}"
         elif os.path.isfile(path) and os.access(path, os.X_OK):
-            yield f"{path.name} (on this machine): {', '.join(_first_words(read_lossy(path)))}"
+            yield f"{path.name} (on this machine): {', '.join(_first_words(text_if_readable(path)))}"
 
 
 def _scripts(personal: PersonalFiles, tracked: list[PurePosixPath]) -> Iterator[str]:
@@ -113,7 +114,7 @@ def _scripts(personal: PersonalFiles, tracked: list[PurePosixPath]) -> Iterator[
     yield from _configured(personal, _SCRIPTS)
     for runner, pattern in (("make", "*[Mm]akefile"), ("just", "*[Jj]ustfile")):
         for path in personal.shared(personal.root.glob(pattern)):
-            for name, recipe in _RECIPE.findall(read_lossy(path)):
+            for name, recipe in _RECIPE.findall(text_if_readable(path)):
                 yield f"{runner} {name}: {_COMMENT.sub('', recipe)}"
     yield from [str(path) for path in tracked if str(path.parent) in _SCRIPT_FOLDERS][:_MOST_SCRIPT_FILES]
 

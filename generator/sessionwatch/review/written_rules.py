@@ -77,6 +77,14 @@ def changed_rules(project: Project, lessons: Iterable[Lesson]) -> dict[str, str]
     return {lesson.id: _why_gone(project, lesson, rule.file) for lesson, rule in audited if rule.digest not in written}
 
 
+def text_if_readable(path: Path) -> str:
+    """For a file that a brief can do without. A sandbox, or its size, may keep it from being read."""
+    try:
+        return read_lossy(path)
+    except BadFileError:
+        return ""
+
+
 def _why_gone(project: Project, lesson: Lesson, file: str) -> str:
     behind = f'The rule in {file} behind {lesson.id} ("{lesson.title}")'
     path = Path(project.root, file)
@@ -208,4 +216,4 @@ def _read(path: Path, name: str, scope: str, warn: Warn, *, is_rule: bool) -> _F
 
 
 def _is_generated(path: Path) -> bool:
-    return _is_rule(path.as_posix()) and os.path.isfile(path) and stamp_in(read_lossy(path)) is not None
+    return _is_rule(path.as_posix()) and os.path.isfile(path) and stamp_in(text_if_readable(path)) is not None
