@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,11 +46,11 @@ class ProjectContext:
         self.project = project
         self.warnings: list[str] = []
         self._personal = PersonalFiles(project)
-        self._lessons = self._read(lambda: self._sections(*PLACES, name="LESSONS.md"))
-        self._instructions = self._read(self._instruction_passages)
-        self._constitution = self._read(lambda: self._sections("CONSTITUTION.md", f"{FOLDER}/CONSTITUTION.md"))
-        self._decisions = self._read(self._active_decisions)
-        self._settings = self._read(self._manifest_settings)
+        self._lessons = self._read(partial(self._sections, name="LESSONS.md"), *PLACES)
+        self._instructions = self._instruction_passages()
+        self._constitution = self._read(self._sections, "CONSTITUTION.md", f"{FOLDER}/CONSTITUTION.md")
+        self._decisions = self._read(_active_decisions, f"{FOLDER}/state/decision-store.json")
+        self._settings = self._read(_manifest_settings, f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml")
         for warning in self._personal.warnings():
             self._warn(warning)
 
@@ -72,9 +73,11 @@ class ProjectContext:
                 passages.append(line_for_sharing(text, self.project.root, PASSAGE_CHARS))
         return _fitted(context, room)
 
-    def _read(self, reader: Callable[[], _Passages]) -> _Passages:
+    def _read(self, reader: Callable[[str], _Passages], *places: str) -> _Passages:
+        """Returns the passages of the first of these files that exists, unless it is personal."""
+        path = first_file(self.project, *places)
         try:
-            return reader()
+            return reader(path) if path and self._personal.shared([Path(path)]) else []
         except BadFileError as error:
             self._warn(str(error.problems[0]))
             return []
@@ -82,16 +85,8 @@ class ProjectContext:
     def _warn(self, warning: str) -> None:
         self.warnings.append(line_for_sharing(warning, self.project.root, 400))
 
-    def _shared_file(self, *places: str) -> str:
-        """Returns the first of these files that exists, or "" if none does or it is personal."""
-        path = first_file(self.project, *places)
-        return path if path and self._personal.shared([Path(path)]) else ""
-
-    def _sections(self, *places: str, name: str = "") -> _Passages:
+    def _sections(self, path: str, name: str = "") -> _Passages:
         """Returns a passage for each section. A line that states its rule goes first, so that it survives a cut."""
-        path = self._shared_file(*places)
-        if not path:
-            return []
         passages = []
         for heading, body in sections(read_markdown(path, self._warn)):
             lines = sorted(body.split("\n"), key=lambda line: not line.startswith("**Rule"))
@@ -103,23 +98,6 @@ class ProjectContext:
         """Returns the passages, without the rows of tables, which mean little away from their columns' names."""
         passages = written_passages(self.project, self._warn)
         return [(passage.file, passage.text) for passage in passages if " | " not in passage.text]
-
-    def _active_decisions(self) -> _Passages:
-        path = self._shared_file(f"{FOLDER}/state/decision-store.json")
-        if not path:
-            return []
-        store = read_object(path)
-        listed = objects_in(store.get("active_decisions")) + objects_in(store.get("decisions"))
-        by_id = {str(decision.get("id") or decision): decision for decision in listed}
-        return [("active decisions", _wording(each)) for each in reversed(by_id.values()) if _is_active(each)]
-
-    def _manifest_settings(self) -> _Passages:
-        path = self._shared_file(f"{FOLDER}/manifest.yml", f"{FOLDER}/manifest.yaml")
-        if not path:
-            return []
-        from sessionwatch.trackers.manifest import manifest_at  # slow to import, and few projects have a manifest
-
-        return [("manifest.yml", line) for line in _settings(manifest_at(path))][:_MOST_SETTINGS]
 
 
 def canonical_path(personal: PersonalFiles, skill: str) -> str:
@@ -177,6 +155,13 @@ def _fitted(context: dict[str, list[str]], room: int) -> dict[str, list[str]]:
     return context
 
 
+def _active_decisions(path: str) -> _Passages:
+    store = read_object(path)
+    listed = objects_in(store.get("active_decisions")) + objects_in(store.get("decisions"))
+    by_id = {str(decision.get("id") or decision): decision for decision in listed}
+    return [("active decisions", _wording(each)) for each in reversed(by_id.values()) if _is_active(each)]
+
+
 def _wording(decision: dict[str, Any]) -> str:
     parts = map(decision.get, ("id", "title", "decision", "description", "context"))
     return ": ".join(str(part) for part in parts if part)
@@ -185,6 +170,12 @@ def _wording(decision: dict[str, Any]) -> str:
 def _is_active(decision: dict[str, Any]) -> bool:
     expires = parse_day(decision.get("expiresAt") or decision.get("expires_at"))
     return str(decision.get("status") or "active").lower() == "active" and (expires is None or expires >= today())
+
+
+def _manifest_settings(path: str) -> _Passages:
+    from sessionwatch.trackers.manifest import manifest_at  # slow to import, and few projects have a manifest
+
+    return [("manifest.yml", line) for line in _settings(manifest_at(path))][:_MOST_SETTINGS]
 
 
 def _settings(manifest: dict[str, Any], prefix: str = "") -> Iterator[str]:
