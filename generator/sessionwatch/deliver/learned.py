@@ -82,7 +82,9 @@ def place_of(lesson: Lesson, delivery: Delivery) -> str:
 def file_of(project: Project, lesson: Lesson, delivery: Delivery) -> Path | None:
     """Return where its file is, or None if it has none or that is on another machine."""
     if delivery.form == SKILL and delivery.options.get("external"):
-        paths = local_state.load(project, DESTINATIONS).get(lesson.id)
+        chosen = local_state.load(project, DESTINATIONS)
+        ids = (*lesson.aliases, lesson.id)  # the skill may have come with a lesson that was joined into this one
+        paths = [path for each in ids for path in chosen.get(each, ())]
         return Path(paths[-1]) if paths else None
     return Path(project.root, place_of(lesson, delivery)) if delivery.form in FILES else None
 

@@ -173,7 +173,8 @@ class _Planner:
     def _skill(self, earlier: dict[str, Any]) -> dict[str, Any]:
         dest = self.request.dest
         if "name" in earlier and not dest:
-            return {"external": "external" in earlier and not self.request.forms}
+            # Beside another kind, as in a step up, `--as skill` only keeps it. Alone, it brings it into the project.
+            return {"external": "external" in earlier and _forms_asked_for(self.request) != [SKILL]}
         name = free_name(self.project, self.store, self.lesson, Delivery(SKILL), dest)
         return {"name": name, "external": dest}
 
