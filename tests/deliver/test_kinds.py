@@ -67,6 +67,15 @@ def test_what_a_newer_release_approved_is_kept_reported_and_never_acted_on(proje
     assert stored in lessons(project)["c1"][key]
 
 
+@pytest.mark.parametrize("fields", [UNKNOWN["kind"], UNKNOWN["key"]])
+def test_a_check_is_remembered_beside_a_newer_delivery(project, fields):
+    store_with(project, **fields)
+    check = {"at": "edit", "match": ["lib/**"], "then": "deny"}
+    project.cli("remember", "--trigger=logging", "--action=Use the logger", "--check", json.dumps(check))
+    stored = lessons(project)["c1"]
+    assert (stored["deliveries"], stored["checks"]) == (fields["deliveries"], [check])
+
+
 def test_approve_does_not_guess_in_place_of_a_newer_suggestion(project):
     store_with(project, status="observed", suggested={"as": "banner"})
     assert "needs a newer sessionwatch" in project.cli("approve", "c1", code=1).stderr

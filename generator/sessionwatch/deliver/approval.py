@@ -250,7 +250,7 @@ def _reinforce(
 ) -> tuple[Decision, NextStep | None]:
     is_all_shown = CHECK not in lesson.forms and not lesson.steps and not reworded_lessons(project, [lesson])
     if request.checks and is_all_shown:
-        firmer = Request(forms=tuple(lesson.forms), checks=request.checks)
+        firmer = Request(forms=tuple(delivery.form for delivery in known(lesson.deliveries)), checks=request.checks)
         return approve(preview(project, [lesson.with_evidence(sightings)], firmer, replayed=False))[0], None
     with open_library(project) as library:
         decision = Decision("Kept", library.take(lesson.id).with_evidence(sightings))
