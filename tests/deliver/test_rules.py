@@ -57,6 +57,16 @@ def test_a_full_budget_does_not_cost_the_check(project):
     assert forms(project, lesson) == ["check"]
 
 
+def test_past_the_budget_only_what_would_take_more_room_is_refused(project):
+    store_rules(project, 26, "word " * 98)  # as after a merge of two branches that each kept to it
+    project.cli("edit", "c0", "--action", "Be brief")
+    project.cli("approve", "c1", "--as=rule", "--as=guard", "--command=npm i")
+    assert forms(project, "c1") == ["rule", "guard"]
+    assert "budget" in project.cli("edit", "c0", "--action", "Be very brief", code=1).stderr
+    project.write(project.store, project.store.read_text().replace("Be brief", "Be very brief"))
+    assert "budget" in project.cli("approve", "c0", code=1).stderr
+
+
 def test_auto_approve_delivers_no_chore(project):
     project.configure(auto_approve=True)
     chore = {"at": "edit", "match": ["*.py"], "then": "run", "run": "ruff format {files}"}

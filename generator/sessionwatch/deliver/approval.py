@@ -224,7 +224,7 @@ def _warnings(shown: Preview, library: Library) -> Iterator[str]:
     if lesson.written_rule and known(deliveries, RULE):
         yield f"{lesson.written_rule.file} already says this, so a rule is a second copy of it. A check is not."
     lacks_its_rule = known(default_deliveries(lesson), RULE) and not known(deliveries, RULE)
-    if lacks_its_rule and shown.request == Request() and over_budget(library.store, lesson):
+    if lacks_its_rule and shown.request == Request() and over_budget(project, library.store, lesson):
         yield "The rules have used up their budget, so this comes without one. `sessionwatch report` lists stale rules."
     for delivery in known(deliveries, SKILL, SHORTCUT):
         if "external" in delivery.options:

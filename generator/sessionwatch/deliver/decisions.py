@@ -122,7 +122,7 @@ def reword(project: Project, reference: str, given: Mapping[str, Any]) -> Decisi
         # A person approves what they type, but not a teammate's change to the rest, which they may not have read.
         if old.status == APPROVED and not reworded_lessons(project, [old]):
             new = with_approved_wording(new)
-        if RULE in new.forms and (refusal := over_budget(library.store, new)):
+        if RULE in new.forms and (refusal := over_budget(project, library.store, new)):
             raise SessionwatchError(refusal)
         if proposal := library.proposals.of(old):
             proposal.follow(old, new)

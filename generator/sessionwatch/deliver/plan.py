@@ -15,6 +15,7 @@ from sessionwatch.core.redaction import for_sharing
 from sessionwatch.deliver import CHECK, GUARD, RECALL, RULE, SHORTCUT, SKILL
 from sessionwatch.deliver.deliveries import WATCHING, known, stops, tidy, unknown_part
 from sessionwatch.deliver.learned import SHORTCUT_NAME, free_name, names_of_others, shortcut_name, skill_in_question
+from sessionwatch.deliver.rewording import reworded_lessons
 from sessionwatch.deliver.wording import statement
 from sessionwatch.formats.yamlfile import parse_yaml
 from sessionwatch.lessons.lesson import Delivery, Lesson
@@ -123,10 +124,17 @@ def automatic_request(lesson: Lesson) -> Request | None:
     return Request(forms=(RULE,)) if any(map(stops, default_deliveries(lesson))) else Request()
 
 
-def over_budget(lessons: Iterable[Lesson], lesson: Lesson) -> str:
-    """Return why `lesson`, as a rule, does not fit beside the other rules, or ""."""
-    others = sum(len(statement(other)) for other in lessons if RULE in other.forms and other.id != lesson.id)
-    if others + len(statement(lesson)) <= BUDGET_CHARS:
+def over_budget(project: Project, store: Store, lesson: Lesson) -> str:
+    """Return why `lesson`, as a rule, does not fit beside the other rules, or "".
+
+    A merge can take the rules past their budget. One that was approved then keeps the room that it has.
+    """
+    others = sum(len(statement(other)) for other in store if RULE in other.forms and other.id != lesson.id)
+    room = BUDGET_CHARS - others
+    stored = store.get(lesson.id)
+    if stored and RULE in stored.forms and not reworded_lessons(project, [stored]):
+        room = max(room, len(statement(stored)))
+    if len(statement(lesson)) <= room:
         return ""
     return (
         f"The rules in .claude/rules already take {others:,} of their budget of {BUDGET_CHARS:,} characters. "
@@ -150,7 +158,7 @@ class _Planner:
             if must_choose:
                 _refuse_to_guess(lesson)
             return [self.reminder_at_skill() or Delivery(SKILL)]
-        if self.request.flags_given() or over_budget(self.store, lesson):  # flags name the whole set
+        if self.request.flags_given() or over_budget(self.project, self.store, lesson):  # flags name the whole set
             return known([lesson.suggestion])
         return defaults
 
@@ -188,7 +196,7 @@ class _Planner:
         return {"name": name}
 
     def _rule(self, earlier: dict[str, Any]) -> dict[str, Any]:
-        if refusal := over_budget(self.store, self.lesson):
+        if refusal := over_budget(self.project, self.store, self.lesson):
             raise SessionwatchError(refusal)
         name = earlier.get("name") or free_name(self.project, self.store, self.lesson, Delivery(RULE))
         return {"name": name, "paths": normal_globs(self.request.paths or earlier.get("paths", ()))}
