@@ -40,15 +40,14 @@ class Sighting(NamedTuple):
 
 def unite(sightings: Iterable[Sighting]) -> list[Sighting]:
     """Return one sighting for each session, whatever their order. Those that share an anchor are forks of one."""
-    groups: dict[str, list[Sighting]] = {}  # by each of their sessions and anchors
+    groups: dict[str, frozenset[Sighting]] = {}  # by each of their sessions and anchors
     for sighting in sightings:
-        joined = [sighting]
-        for group in _distinct(groups[key] for key in sighting.hashes if key in groups):
-            joined += group
+        touched = {groups[key] for key in sighting.hashes if key in groups}
+        joined = frozenset([sighting]).union(*touched)
         for member in joined:
             groups.update(dict.fromkeys(member.hashes, joined))
     # Sorted by hash, so that teammates' additions land on different lines.
-    return sorted(map(_join, _distinct(groups.values())))
+    return sorted(map(_join, set(groups.values())))
 
 
 def to_stored(sightings: list[Sighting], old: Iterable[dict[str, Any]] = ()) -> list[dict[str, Any]]:
@@ -57,11 +56,7 @@ def to_stored(sightings: list[Sighting], old: Iterable[dict[str, Any]] = ()) -> 
     return [unchanged.get(sighting) or sighting.stored() for sighting in sightings]
 
 
-def _distinct(groups: Iterable[list[Sighting]]) -> list[list[Sighting]]:
-    return list({id(group): group for group in groups}.values())
-
-
-def _join(group: list[Sighting]) -> Sighting:
+def _join(group: frozenset[Sighting]) -> Sighting:
     first = min(group, key=lambda sighting: (sighting.date, sighting.session))
     forks = {sighting.session for sighting in group} - {first.session}
     return first._replace(anchors=frozenset().union(forks, *(sighting.anchors for sighting in group)))
