@@ -182,3 +182,11 @@ def test_a_stop_says_how_to_mend_it(project, lesson):
     live = Live(project)
     live.edit("src/a.js", "console.log(1)")
     assert all(f"sessionwatch {command} {lesson}" in live.words for command in ("except", "snooze"))
+
+
+def test_new_paths_for_a_kept_lesson_are_never_dropped_in_silence(project):
+    words = ("remember", "--trigger=logging", "--action=Use the logger")
+    project.cli(*words)
+    result = project.cli(*words, "--path=lib/**", "--check={at: edit, match: [lib/**], then: deny}")
+    assert "as rule and check" in result.stdout
+    assert "Its files stay" in result.stderr

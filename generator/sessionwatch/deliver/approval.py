@@ -251,7 +251,10 @@ def _reinforce(
     is_all_shown = CHECK not in lesson.forms and not lesson.steps and not reworded_lessons(project, [lesson])
     if request.checks and is_all_shown:
         firmer = Request(forms=tuple(delivery.form for delivery in known(lesson.deliveries)), checks=request.checks)
-        return approve(preview(project, [lesson.with_evidence(sightings)], firmer, replayed=False))[0], None
+        [decision] = approve(preview(project, [lesson.with_evidence(sightings)], firmer, replayed=False))
+        if request.paths:
+            decision.warnings.append(f"Its files stay. `sessionwatch approve {lesson.id}` can change them.")
+        return decision, None
     with open_library(project) as library:
         decision = Decision("Kept", library.take(lesson.id).with_evidence(sightings))
         decision.warnings.append(f"{lesson.id} (approved) already says this.")
