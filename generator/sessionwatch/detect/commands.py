@@ -21,7 +21,8 @@ _SHAPING = frozenset(("head", "tail", "echo", "printf", "sleep", "tee", "wc", "s
 _INTERPRETERS = ("python", "node", "ruby", "perl")
 _INLINE_FLAGS = frozenset(("-c", "-e", "-"))
 _RUNNERS = frozenset(("run", "exec", "dlx", "-m"))
-_WORD_BREAKS = bytes(code if code > 127 or chr(code).isalnum() or chr(code) in "_-./:@" else 32 for code in range(256))
+_SIGNS = bytes(range(32)) + b"!\"#$%&'()*+,;<=>?[\\]^`{|}~\x7f"  # all but those of names and paths
+_WORD_BREAKS = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 
 
 class Step:

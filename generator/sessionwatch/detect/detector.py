@@ -21,9 +21,11 @@ MIN_SCORES = {"low": 0.25, "medium": 0.5, "high": 0.75}
 OWN_SKILLS = ("ai-session-watch", "continuous-learning")
 
 
-def find_candidates(stream: Iterable[Event], config: Config, *, resumed: bool = False) -> list[Candidate]:
+def find_candidates(
+    stream: Iterable[Event], config: Config, *, resumed: bool = False, for_review: bool = True
+) -> list[Candidate]:
     """Return a stream's shortlist. `resumed` says that its first prompt is not the session's opening one."""
-    detection = Detection(resumed=resumed)
+    detection = Detection(resumed=resumed, for_review=for_review)
     detection.read(stream)
     return shortlist(detection.candidates(), config)
 

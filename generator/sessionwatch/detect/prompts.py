@@ -119,6 +119,8 @@ _SPELLINGS = (
 )
 _WORD_BREAKS = bytes.maketrans(b',;:()[]{}"`*-/', b" " * 14)
 
+_LISTINGS = {cue: f" {listing.strip()}," for cue, listing in _PHRASES.items()}
+_WORDS = frozenset("".join(_LISTINGS.values()).replace(",", " ").split())
 _by_word: dict[str, list[tuple[str, str]]] = {}
 _unspaced: list[tuple[str, str]] = []
 
@@ -129,8 +131,6 @@ _PASTED_OPENINGS = ("#", "<", "{", "[", "|", "$ ", "Traceback", "http")
 
 
 def cues_in(text: str) -> set[str]:
-    if not _by_word:
-        _index_phrases()
     words = words_of(text)
     while len(words) > 2 and words[0] in _LEAD_INS:
         words = words[1:]
@@ -139,12 +139,12 @@ def cues_in(text: str) -> set[str]:
         line = line.replace(idiom, " _ ")
     line = line.replace(" ^ . ", " ^ ", 1) + line[2:40]  # the opening is also the start of a sentence
     found = set()
-    for word in _by_word.keys() & words:
-        for phrase, cue in _by_word[word]:
+    for word in _WORDS.intersection(words):
+        for phrase, cue in _phrases_ending_in(word):
             if phrase in line:
                 found.add(cue)
     if not text.isascii():
-        found.update(cue for phrase, cue in _unspaced if phrase in line)
+        found.update(cue for phrase, cue in _unspaced_phrases() if phrase in line)
     return found
 
 
@@ -155,13 +155,22 @@ def words_of(text: str) -> list[str]:
     return text.encode("utf-8", "replace").translate(_WORD_BREAKS).decode().split()
 
 
-def _index_phrases() -> None:
-    for cue, listing in _PHRASES.items():
-        for phrase in map(str.strip, listing.split(",")):
-            if phrase >= "\u3000":
-                _unspaced.append((phrase, cue))
-            else:  # its last word is most often its rarest, so that few phrases are tried
-                _by_word.setdefault(phrase.rpartition(" ")[2], []).append((f" {phrase} ", cue))
+def _phrases_ending_in(word: str) -> list[tuple[str, str]]:
+    """Return them with their cues. A phrase's last word is most often its rarest, so few are tried."""
+    if word not in _by_word:
+        _by_word[word] = []
+        for cue, listing in _LISTINGS.items():
+            for before in listing.split(f" {word},")[:-1]:
+                phrase = " ".join([*before.rpartition(",")[2].split(), word])
+                _by_word[word].append((f" {phrase} ", cue))
+    return _by_word[word]
+
+
+def _unspaced_phrases() -> list[tuple[str, str]]:
+    if not _unspaced:
+        for cue, listing in _LISTINGS.items():
+            _unspaced.extend((phrase, cue) for phrase in map(str.strip, listing.split(",")) if phrase >= "\u3000")
+    return _unspaced
 
 
 def features(text: str, *, previous: str, first: bool, after_interrupt: bool, channel: str) -> set[str]:
