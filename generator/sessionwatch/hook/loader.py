@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _PACKAGE = __name__.partition(".")[0]
 _SOURCES = __file__[: -len(f"{__name__}.py")]  # the folder that holds the package, with its slash
-_MAX_BYTECODE_BYTES = 64 * 1024
 
 
 def _light_os() -> "ModuleType":
@@ -111,11 +110,11 @@ def _cached_code(module: "ModuleType", folder: str, name: str) -> "CodeType | No
     try:
         source = os.stat(module.__file__)
         descriptor = os.open(f"{folder}/__pycache__/{name}.{sys.implementation.cache_tag}.pyc", _READ)
-        data = os.read(descriptor, _MAX_BYTECODE_BYTES)
+        data = os.read(descriptor, os.fstat(descriptor).st_size)
         os.close(descriptor)
         stamp = (int(source.st_mtime) & 0xFFFFFFFF) << 32 | source.st_size << 64  # after four bytes of flags
         header = MAGIC_NUMBER + stamp.to_bytes(12, "little")
-        return marshal.loads(data[16:]) if data.startswith(header) else None
+        return marshal.loads(memoryview(data)[16:]) if data.startswith(header) else None
     except (OSError, EOFError, ValueError):
         return None
 
