@@ -97,9 +97,10 @@ def bytes_in(path: str | os.PathLike[str], limit: int = -1, *, from_end: bool = 
         return b""
     try:
         with open(path, "rb") as file:
-            if from_end:
-                file.seek(max(file.seek(0, os.SEEK_END) - limit, 0))
-            return file.read(limit)
+            excess = os.fstat(file.fileno()).st_size - limit
+            if from_end and excess > 0:
+                file.seek(excess)
+            return file.read(limit if excess > 0 else -1)  # a limit is allocated whole, however small the file
     except OSError:
         return b""
 

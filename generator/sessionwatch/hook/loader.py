@@ -37,7 +37,7 @@ def _light_os() -> "ModuleType":
     light = type(sys)("os")
     environ = {_decoded(name): _decoded(value) for name, value in posix.environ.items()}
     vars(light).update(vars(posix), sep="/", curdir=".", pardir="..", environ=environ, fsdecode=_decoded)
-    vars(light).update(__name__="os", SEEK_END=2, __getattr__=from_real_os)
+    vars(light).update(__name__="os", __getattr__=from_real_os)
     sys.modules["os"] = light  # only for as long as `posixpath` takes to import it
     try:
         vars(light)["path"] = builtins.__import__("posixpath")

@@ -83,7 +83,7 @@ def _read_on(event: Event, watch: Watch, config: Config) -> list[str]:
     is_resumed = transcript.offset > 0
     told = list(transcript.events())
     work = [each for each in told if each.kind == events.RESULT and each.action in (events.RUN, events.EDIT)]
-    candidates = find_candidates(told, config, resumed=is_resumed)
+    candidates = find_candidates(told, config, resumed=is_resumed, for_review=False)
     watch.offset = transcript.offset
     watch.exchanges += len(work) + sum(each.kind == events.PROMPT for each in told)
     # After an offer, the person has just decided on this turn's correction.
