@@ -1,7 +1,5 @@
 """The conversation round an approval: the draft, the replay, and the walk through what is waiting."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import sys

@@ -1,7 +1,5 @@
 """Play demo.yml through the real hook, detectors, store, copier and sync. Only the model's part is recorded."""
 
-from __future__ import annotations
-
 import json
 import os
 import shlex

@@ -1,7 +1,5 @@
 """Lessons as people see them: the list, one lesson with its evidence, what a decision did, and the hook's copy."""
 
-from __future__ import annotations
-
 import json
 import shutil
 import sys

@@ -1,7 +1,5 @@
 """The entry point: the list of commands, and the one place where an error becomes a message."""
 
-from __future__ import annotations
-
 import atexit
 import gc
 import io

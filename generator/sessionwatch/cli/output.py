@@ -1,7 +1,5 @@
 """What commands share: their common arguments, and how they speak. Results go to stdout, all else to stderr."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

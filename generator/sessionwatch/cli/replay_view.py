@@ -1,7 +1,5 @@
 """Choose what `replay` tries, and show the trials."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from sessionwatch.checks.sentences import sentence

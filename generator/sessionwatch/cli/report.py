@@ -1,7 +1,5 @@
 """`replay` and `report`: what checks would have done in past sessions, and whether each lesson helped."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

@@ -1,7 +1,5 @@
 """The report as lines for a terminal."""
 
-from __future__ import annotations
-
 import shutil
 import textwrap
 

@@ -1,7 +1,5 @@
 """What a review did and what an audit found, as people read it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from sessionwatch.cli.output import print_json, say, show, styled, warn, wrapped

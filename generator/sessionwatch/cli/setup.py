@@ -1,7 +1,5 @@
 """Trying us out and setting us up: `demo`, `install`, `uninstall`, `link`, `doctor` and `validate`."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Annotated

@@ -5,8 +5,6 @@ which the other agents keep, so our lines stand in one. Outside it stand a perso
 and one whose own file git ignores, since a teammate's Claude Code has no other copy.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable
 from pathlib import Path

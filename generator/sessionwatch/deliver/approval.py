@@ -1,7 +1,5 @@
 """An approval: first what it would deliver and would have done in past sessions, then just that."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import timedelta

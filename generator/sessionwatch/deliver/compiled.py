@@ -1,7 +1,5 @@
 """rules.json and checks.json: what the hook acts on, compiled from the store."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection
 from pathlib import Path

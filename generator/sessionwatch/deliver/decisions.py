@@ -1,7 +1,5 @@
 """What a person decides about a lesson. Each decision changes the store and all that follows from it, or nothing."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """What a stored delivery means. One that only a newer release understands is kept, and never acted on."""
 
-from __future__ import annotations
-
 import json
 import shlex
 from collections.abc import Iterable

@@ -1,7 +1,5 @@
 """Hold a diff to the approved checks, so that a lesson also binds people, and agents that run none of our hooks."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Iterator, Sequence

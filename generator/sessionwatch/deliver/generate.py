@@ -3,8 +3,6 @@
 They follow from the store, so approving, retiring, merging and recovering from a crash all end in this one step.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 

@@ -1,7 +1,5 @@
 """The deliveries that are files of their own: skills, shortcuts and rules. Their names, places and text."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

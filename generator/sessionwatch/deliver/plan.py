@@ -1,7 +1,5 @@
 """From a person's flags and a review's suggestion to the deliveries that will be stored."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path

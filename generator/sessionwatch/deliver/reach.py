@@ -1,7 +1,5 @@
 """How far lessons reach: where one will not go although its user thinks so, and what they all cost in context."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -4,8 +4,6 @@ An approved lesson whose words have changed since, as by a merge, waits for a pe
 stays as it is, so a guard goes on guarding, with the words that were approved.
 """
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """The next, firmer delivery for an approved lesson that keeps coming back."""
 
-from __future__ import annotations
-
 import shlex
 from collections.abc import Iterable
 from typing import NamedTuple

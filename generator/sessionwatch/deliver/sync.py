@@ -1,7 +1,5 @@
 """The whole of `sessionwatch sync`: what the store generates, the plugin's manifest, then the mirrors."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Sequence
 from contextlib import nullcontext

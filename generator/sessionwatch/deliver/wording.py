@@ -4,8 +4,6 @@ A rule is only searched for `@path` imports, which code hides. A skill is also s
 commands to run, and code hides nothing there. tests/deliver/test_text_arrives.py holds this to the real Claude Code.
 """
 
-from __future__ import annotations
-
 import os
 import re
 

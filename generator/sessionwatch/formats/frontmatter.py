@@ -3,8 +3,6 @@
 Every scalar is read as text, so `version: 1.10` and `name: no` keep their spelling.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """An instruction file's text as Claude Code reads it: what reaches the model, what it imports, and its passages."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """Forgive the ways in which people and other tools spell a key, a list or a date."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, timezone

@@ -3,8 +3,6 @@
 A round-trip YAML library would do this too, but is 15 times slower on a large store.
 """
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any

@@ -4,8 +4,6 @@ We record two fingerprints: of what we wrote, and of that without its layout. A 
 whatever a formatter such as Prettier has done to it. A learned file has them in its stamp, and a mirror in its seal.
 """
 
-from __future__ import annotations
-
 import re
 from hashlib import sha256
 from typing import NamedTuple

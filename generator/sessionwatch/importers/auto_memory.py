@@ -1,7 +1,5 @@
 """Claude Code's auto memory: topic files with one rule or several, and MEMORY.md, their index."""
 
-from __future__ import annotations
-
 import os
 import re
 from pathlib import Path, PurePath

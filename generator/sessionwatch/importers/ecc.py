@@ -1,7 +1,5 @@
 """ECC's instincts, whose headers only look like YAML, and its learned skills."""
 
-from __future__ import annotations
-
 import re
 from pathlib import PurePath
 

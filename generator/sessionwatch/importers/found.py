@@ -1,7 +1,5 @@
 """What a reader finds in a file, and how that becomes a lesson of ours."""
 
-from __future__ import annotations
-
 import re
 import textwrap
 from dataclasses import dataclass, field

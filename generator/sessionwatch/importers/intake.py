@@ -1,7 +1,5 @@
 """Add what the readers found to the store. A lesson that the project already knows, in any state, is left as it is."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Markdown as a flat list of blocks, and the advice that a run of them gives."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """Find the files under the given paths, and give each to the reader of its format."""
 
-from __future__ import annotations
-
 import os
 import re
 import unicodedata

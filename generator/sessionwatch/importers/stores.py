@@ -1,7 +1,5 @@
 """ai-engineering's instincts.yml, versions 1 and 2, and any project's observations.yml."""
 
-from __future__ import annotations
-
 import re
 from typing import Any
 

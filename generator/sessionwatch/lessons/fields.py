@@ -1,7 +1,5 @@
 """The fields of a lesson: what each key is for, and how text is made fit to be committed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from enum import Flag, auto
 from functools import cache

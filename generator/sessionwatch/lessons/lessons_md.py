@@ -1,7 +1,5 @@
 """What the project has already written down in LESSONS.md, which we only ever read, and only if it is the team's."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
 

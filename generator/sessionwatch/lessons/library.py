@@ -1,7 +1,5 @@
 """The three files that hold lessons, opened together: how lessons move between them, and a save that is crash-safe."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date

@@ -1,7 +1,5 @@
 """Which lessons are about one thing. The model judges meaning; this only shortlists, and catches near repeats."""
 
-from __future__ import annotations
-
 import heapq
 import math
 import re

@@ -1,7 +1,5 @@
 """Tell a person's files from the team's. What a brief quotes may reach the store, which is in git."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from pathlib import Path

@@ -1,7 +1,5 @@
 """proposals.md, and which lessons enter it. People edit it too, so we append sections and change single lines."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

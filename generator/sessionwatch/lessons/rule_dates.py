@@ -1,7 +1,5 @@
 """When the words of a written rule were written, by git's history. An older session cannot have broken it."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections import Counter

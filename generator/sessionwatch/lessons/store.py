@@ -1,7 +1,5 @@
 """The store and the archive: two files of one form. A file that cannot be read is never written."""
 
-from __future__ import annotations
-
 import heapq
 from collections.abc import Iterator
 from contextlib import contextmanager

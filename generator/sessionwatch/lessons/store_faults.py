@@ -1,7 +1,5 @@
 """All that can be wrong in a store. Every read refuses what is fatal, and `validate` shows the rest too."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import timedelta
 from difflib import get_close_matches

@@ -1,7 +1,5 @@
 """Clear the generated files of conflicts, so that they can be made anew, and stage those that are ours alone."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase

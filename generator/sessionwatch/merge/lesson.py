@@ -1,7 +1,5 @@
 """Merge two versions of one lesson: evidence is united, text and decisions merge three ways."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial

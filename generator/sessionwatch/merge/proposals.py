@@ -1,7 +1,5 @@
 """Merge the versions of proposals.md, by section and by line, and bring it in step with the merged lessons."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable

@@ -1,7 +1,5 @@
 """The two sides of a merge, and who settles what both of them changed."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple

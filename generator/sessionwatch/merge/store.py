@@ -1,7 +1,5 @@
 """Merge the versions of a store or an archive, with their comments, and open one that a merge left in disorder."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator

@@ -1,7 +1,5 @@
 """After a merge one lesson may stand in several places: in both files, under an alias, or in other words."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from heapq import nlargest
 

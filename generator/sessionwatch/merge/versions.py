@@ -4,8 +4,6 @@ Git's own copies are better than the markers, since they show the base and each 
 of what a person has typed since, so they are used only while the file is as git left it.
 """
 
-from __future__ import annotations
-
 import os
 import tempfile
 from collections.abc import Collection, Iterator

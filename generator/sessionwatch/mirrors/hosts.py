@@ -1,7 +1,5 @@
 """Where mirrors lie: each host's folder, at the project's root and in each package of a monorepo that has skills."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterator
 from pathlib import Path

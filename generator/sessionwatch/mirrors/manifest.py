@@ -1,7 +1,5 @@
 """Generate .claude-plugin/plugin.json, the only manifest that Claude Code reads, from the root plugin.json."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

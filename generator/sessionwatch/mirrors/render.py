@@ -1,7 +1,5 @@
 """The files of one skill's mirror: frontmatter that every host loads, and paths that work from the new folder."""
 
-from __future__ import annotations
-
 import json
 import os
 import posixpath

@@ -4,8 +4,6 @@ The seal is the last line of the frontmatter. Its entries each hold a hash of a 
 content. No path is ever read from a mirror, so a forged one cannot direct a removal.
 """
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator, Mapping

@@ -1,7 +1,5 @@
 """Bring every mirror into step with its source."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress

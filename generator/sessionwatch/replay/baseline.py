@@ -1,7 +1,5 @@
 """Keep what the report will compare with, while it can be known: past sessions, and when each delivery came."""
 
-from __future__ import annotations
-
 import json
 import os
 import time

@@ -1,7 +1,5 @@
 """Find the parts of a well-formed check that can never match, such as a pattern where words are taken literally."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import Any
 

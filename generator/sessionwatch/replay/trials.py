@@ -1,7 +1,5 @@
 """The one result of a replay: what a lesson's checks and guards would have done, in figures, words and warnings."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """Whether each session was a chance for a lesson and what became of it, before the approval and since."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator

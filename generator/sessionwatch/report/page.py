@@ -1,7 +1,5 @@
 """The report as one HTML page that loads nothing and runs no script."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
 

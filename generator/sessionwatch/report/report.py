@@ -1,7 +1,5 @@
 """The report: for each approved lesson what was observed, what may be inferred, and whether it needs attention."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterator

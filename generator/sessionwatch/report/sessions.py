@@ -1,7 +1,5 @@
 """The sessions that this machine has records of, indexed so that no lesson has to look at each of them."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Iterable

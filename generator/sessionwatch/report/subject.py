@@ -1,7 +1,5 @@
 """An approved lesson as the report sees it: the things by which a session shows it, and from when it could act."""
 
-from __future__ import annotations
-
 import os
 import time
 

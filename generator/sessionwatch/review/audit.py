@@ -1,7 +1,5 @@
 """An audit: briefs of the project's written rules, and a replay of their checks that shows which are broken most."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field

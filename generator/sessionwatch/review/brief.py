@@ -1,7 +1,5 @@
 """A brief: what a model is given to judge, be it sessions or written rules, and the record of it on this machine."""
 
-from __future__ import annotations
-
 import os
 import re
 import time

@@ -1,7 +1,5 @@
 """What the project already says, cut down to what bears on a brief's rows. These files are only ever read."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator

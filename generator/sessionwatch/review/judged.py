@@ -1,7 +1,5 @@
 """What has been judged on this machine, and what one answer to a brief adds to that."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A project's folders, scripts, git hooks and usual commands in a few lines, so that a model need not guess them."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys

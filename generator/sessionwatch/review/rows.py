@@ -3,8 +3,6 @@
 All of their text is redacted and cut short here.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar

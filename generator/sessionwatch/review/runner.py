@@ -1,7 +1,5 @@
 """Get briefs judged: one for the model that asked for it, or all of them through the user's own `claude -p`."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Choose what a brief shows: the sessions that were asked for, what recurs most, then other sessions, newest first."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Briefs of past sessions: what a model needs in order to judge them, redacted, and within a fixed size."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any

@@ -1,7 +1,5 @@
 """Enter verdicts in the library. The model named the lessons and the anchors; every count and date is made here."""
 
-from __future__ import annotations
-
 from collections import Counter, defaultdict
 from datetime import date
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Read a model's verdicts, and find all that is wrong with them. Their form is in `verdicts.schema.json` alone."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """The passages of the files in which a project instructs its agents: CLAUDE.md, AGENTS.md, .claude/rules, imports."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress

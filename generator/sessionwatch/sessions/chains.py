@@ -1,7 +1,5 @@
 """Find the chains of steps that several sessions share, each whole and once."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Reduce a prompt, and each of its clauses, to the words that say what is asked."""
 
-from __future__ import annotations
-
 import re
 from functools import lru_cache
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A group is the candidates, in two or more sessions, that look like repeats of one thing."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar

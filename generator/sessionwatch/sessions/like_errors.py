@@ -1,7 +1,5 @@
 """Group the errors of one family, and say which fix worked most often."""
 
-from __future__ import annotations
-
 from functools import cached_property
 
 from sessionwatch.core.candidates import FIX_FOLDER, FOLDER, Candidate

@@ -1,7 +1,5 @@
 """Group the prompts that ask for one thing in like words, as a whole or in one clause."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -1,7 +1,5 @@
 """Quote a lesson's evidence from the transcripts on this machine. Quotes are redacted, and never stored."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, partial

@@ -1,7 +1,5 @@
 """Read many sessions, group what repeats in them, and rank what is worth a look."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict
 from collections.abc import Iterator

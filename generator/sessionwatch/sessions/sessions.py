@@ -1,7 +1,5 @@
 """Find a project's past sessions and read them quickly. Commands reach transcripts through this module alone."""
 
-from __future__ import annotations
-
 import errno
 import gc
 import os

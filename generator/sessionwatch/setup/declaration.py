@@ -1,7 +1,5 @@
 """`install --project`: name the plugin in the project's own Claude Code settings, for teammates and cloud sessions."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

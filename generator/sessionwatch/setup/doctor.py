@@ -1,7 +1,5 @@
 """`doctor`: prove that capture works, and check everything that could keep a lesson from arriving."""
 
-from __future__ import annotations
-
 import os
 import sys
 import uuid

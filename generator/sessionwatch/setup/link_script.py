@@ -1,7 +1,5 @@
 """The scripts that give `sessionwatch` to a terminal. A symbolic link would break at the next plugin update."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import sys

@@ -1,7 +1,5 @@
 """Give a host its own copy of the plugin, so that it keeps working whatever becomes of the copy that we run from."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import sys

@@ -1,7 +1,5 @@
 """Azure Boards work items, through `az boards`."""
 
-from __future__ import annotations
-
 import html
 import os
 import re

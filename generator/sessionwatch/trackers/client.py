@@ -1,7 +1,5 @@
 """Run a tracker's command line, so that it can neither ask a question nor keep us waiting."""
 
-from __future__ import annotations
-
 import json
 import re
 from typing import Any, NamedTuple

@@ -1,7 +1,5 @@
 """Which proposals want a work item, what it would say, and whether the tracker has it already."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple

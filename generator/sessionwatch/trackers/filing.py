@@ -1,7 +1,5 @@
 """File each proposal once. Whatever goes wrong is a warning, because a review must not fail for its tracker."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Collection

@@ -1,7 +1,5 @@
 """GitHub issues, through `gh`."""
 
-from __future__ import annotations
-
 import os
 import re
 

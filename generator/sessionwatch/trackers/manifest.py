@@ -1,7 +1,5 @@
 """manifest.yml, which another tool owns. We read it for the tracker's settings."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 

@@ -1,7 +1,5 @@
 """A JSON Schema for every file that we read or write."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterable, Iterator
 from itertools import chain

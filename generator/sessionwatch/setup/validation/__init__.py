@@ -1,7 +1,5 @@
 """`validate`: every problem in every file of ours, at once. Here is how a place in a document becomes a line."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any

@@ -1,7 +1,5 @@
 """Find the files to check, and the check for each."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator

@@ -1,7 +1,5 @@
 """Checks of the files under .ai-engineering. Each starts with the loader that the commands use."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from typing import Any

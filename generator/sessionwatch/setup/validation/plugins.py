@@ -1,7 +1,5 @@
 """Checks of a plugin's manifest, marketplace and hook config."""
 
-from __future__ import annotations
-
 import json
 import os
 import re

@@ -1,7 +1,5 @@
 """Which hosts would refuse a SKILL.md, and why. Each list of hosts is what the real clients do with such a file."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Iterator
