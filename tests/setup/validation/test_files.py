@@ -58,6 +58,7 @@ def is_a_plugin(project):
         (".claude-plugin/marketplace.json", '{"name": "m", "plugins": []}', 1, "owner is missing"),
         ("hooks/hooks.json", hooks("PostTooluse"), 3, "Did you mean PostToolUse?"),
         ("hooks/hooks.json", hooks(timeout="10"), 9, "a number"),
+        ("hooks/hooks.json", hooks(timeout="10").replace("{", '{"version": "1.0.0",', 1), 9, "a number"),
         ("hooks/hooks.json", hooks(command='sh "${CLAUDE_PLUGIN_ROOT}/gone.sh"'), 8, "gone.sh is not in the plugin"),
     ],
 )

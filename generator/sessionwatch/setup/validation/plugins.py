@@ -58,7 +58,8 @@ def check_marketplace(path: str) -> Iterator[Problem]:
 def check_hooks(path: str) -> Iterator[Problem]:
     config = Parsed(path, _parse)
     yield from _spelling(config)
-    if isinstance(config.value, dict) and config.value.get("version"):  # Copilot's and Cursor's own form
+    version = config.value.get("version") if isinstance(config.value, dict) else None
+    if version and isinstance(version, int):  # Copilot's and Cursor's own form
         return
     yield from config.against("hooks")
     events = object_at(config.value, "hooks")
