@@ -82,7 +82,7 @@ def waits(active: Active, judge: Judge) -> bool:
     now, check = judge.now, active.check
     if now.event.awaits_agent:
         return True
-    prefixes = [*language.awaited_runs(check), *check.get("unless", {}).get("ran", ())]
+    prefixes = language.excusing_runs(check)
     for line in now.event.running:
         if Call(events.Event(events.CALL, command=line, cwd=now.event.cwd), now.call.roots).runs(prefixes, True):
             return True

@@ -186,25 +186,25 @@ class Judge:
         from sessionwatch.shell.git import text_files
 
         files = text_files(command, self.call.flow)
-        return "\n".join([self._texts[moment], *(folded(self.now.surroundings.read(file) or "") for file in files)])
+        return "\n".join([self._texts[moment], *(folded(self.now.surroundings.read(file)) for file in files)])
 
     def _edit(self, edit: Edit) -> tuple[str, str, str]:
         """Return a file's text before and after an edit, as far as they are known, and the lines that it gains."""
         if edit not in self._edits:
             event = self.now.event
             old, new = event.change or ("", edit.text)
-            on_disk = self.now.surroundings.read(edit.file) if event.kind == events.CALL else None
-            on_disk = on_disk and on_disk.replace("\r\n", "\n")
+            on_disk = self.now.surroundings.read(edit.file) if event.kind == events.CALL else ""
+            on_disk = on_disk.replace("\r\n", "\n")
+            is_only_file = on_disk and len(event.paths) == 1
+            is_rewritten_by_shell = edit.command and not any(map(event.command.__contains__, _APPENDING))
             if edit.command and edit.command.program in ("sed", "perl"):  # the rest of its script is what it replaces
                 old = "".join(" ".join(edit.command.words).rsplit(new or "\0", 1)).replace("\\", "")
                 scripts = [word.split(word[1]) for word in edit.command.words if word.startswith(("s/", "s|", "s#"))]
                 if on_disk and new and len(scripts) == 1 and scripts[0][1] and scripts[0][1] in on_disk:  # plain text
                     old, new = on_disk, on_disk.replace(scripts[0][1], new)
-            elif edit.command and not any(map(event.command.__contains__, _APPENDING)):
-                old = on_disk or ""
-            elif on_disk and len(event.paths) == 1 and event.overwrites:
+            elif is_rewritten_by_shell or (is_only_file and event.overwrites):
                 old = on_disk
-            elif on_disk and len(event.paths) == 1 and old and old in on_disk:
+            elif is_only_file and old and old in on_disk:
                 old, new = on_disk, on_disk.replace(old, new)
             kept = set(old.split("\n"))
             self._edits[edit] = (old, new, "\n".join(line for line in new.split("\n") if line not in kept))

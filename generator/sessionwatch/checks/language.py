@@ -125,6 +125,11 @@ def awaited_runs(check: Check) -> list[str]:
     return prefixes
 
 
+def excusing_runs(check: Check) -> list[str]:
+    """Return the prefixes of all commands that can excuse the check, by passing or by merely running."""
+    return [*awaited_runs(check), *check.get("unless", {}).get("ran", ())]
+
+
 def watched_files(check: Check) -> tuple[str, ...]:
     """Return the globs of the files whose change calls for the check's step anew."""
     globs = tuple(check.get("if", {}).get("changed", ANY_FILE))

@@ -187,7 +187,7 @@ def gained_lines(before: str, after: str, phrase: str, excepted: Iterable[str] =
 
 
 def names_tool(pattern: str, name: str) -> bool:
-    """Say whether a name fits a pattern, in which `*` stands for anything. Case is ignored."""
+    """Say whether a name fits a pattern, which has the wildcards of a glob. Case is ignored."""
     return _matches_name(pattern.lower(), name.lower())
 
 

@@ -49,9 +49,9 @@ class Surroundings:
         """Return the branches that a bare `git push`, or one with `--all`, would update."""
         return None
 
-    def read(self, file: str) -> str | None:
-        """Return a file's text."""
-        return None
+    def read(self, file: str) -> str:
+        """Return a file's text, or "" if it is not known."""
+        return ""
 
     def exists(self, file: str) -> bool:
         """Where that cannot be known, nothing is taken to be missing."""

@@ -70,10 +70,10 @@ class Disk(Surroundings):
         refs = self._ask(now, root, lambda facts: facts.repository.ask(*question)) or ""
         return [ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1] for ref in refs.split()]
 
-    def read(self, file: str) -> str | None:
+    def read(self, file: str) -> str:
         data = bytes_in(native(file), MAX_READ_BYTES + 1)
-        if len(data) > MAX_READ_BYTES or not (data or os.path.isfile(native(file))):
-            return None
+        if len(data) > MAX_READ_BYTES:
+            return ""
         return data.decode("utf-16" if data.startswith(b"\xff\xfe") else "utf-8-sig", "replace")
 
     def exists(self, file: str) -> bool:

@@ -239,10 +239,11 @@ def _read(project: Project, triggers: ReplayedTriggers, cited: set[str], files: 
                 session.objections.add(time)
         elif event.kind in (events.RESULT, events.TASK_END):
             anchor = startup.digest(event.id)
-            if event.outcome != events.OK or (event.id in spoken_to and ResultFacts(event).hidden):
+            is_searched = event.id in spoken_to or anchor in cited
+            if event.outcome != events.OK or (is_searched and ResultFacts(event).hidden):
                 session.failures.add(event.id)
-            if anchor in cited and (event.outcome != events.OK or ResultFacts(event).hidden):
-                session.errors[anchor] = event
+                if anchor in cited:
+                    session.errors[anchor] = event
         for reaction in replayer.react(event):
             place = int(reaction.trigger["text"])
             session.chances.setdefault(place, time)

@@ -19,7 +19,7 @@ from sessionwatch.checks.language import (
     TOOL,
     Check,
     asks_for_a_step,
-    awaited_runs,
+    excusing_runs,
 )
 from sessionwatch.checks.sentences import sentence
 from sessionwatch.checks.triggers import CHECK, GUARD, Trigger, checks_of
@@ -117,7 +117,7 @@ class Replayed:
         """
         if not asks_for_a_step(self.check):
             return False
-        steps = [*awaited_runs(self.check), *self.check.get("unless", {}).get("ran", ())]
+        steps = excusing_runs(self.check)
         if Call(error, []).runs(steps, runners=True):
             return True
         failure = Failure(ToolCall(error))
@@ -129,12 +129,12 @@ class Replayed:
             return "Past sessions do not show when it would have applied."
         past = counted(sessions, "past session")
         line = f"It would have {_VERBS[self.check['then']]} in {len(self.fired_in)} of {past}"
-        if not self.fired:
+        if not self.fired_in:
             line = f"It would have stayed silent in {past}"
         elif len(self.fired) > len(self.fired_in):
             line += f", {len(self.fired)} times in all"
         if silent := len(self.chances) - len(self.fired_in):
-            line += f". In {silent} {'more' if self.fired else 'of them'} it applied, and had nothing to say"
+            line += f". In {silent} {'more' if self.fired_in else 'of them'} it applied, and had nothing to say"
         return f"{line}."
 
     def examples(self, most: int) -> Iterator[str]:
@@ -196,7 +196,7 @@ class Trial:
 
     @property
     def warnings(self) -> list[str]:
-        found = [reason for each in self.checks for reason in dead_parts(each.check, has_fired=bool(each.fired))]
+        found = [reason for each in self.checks for reason in dead_parts(each.check, has_fired=bool(each.fired_in))]
         if not all(each.can_be_told for each in self.checks):
             return found
         # A ban that never applied was simply kept.
